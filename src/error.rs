@@ -1,0 +1,66 @@
+//! The one error type: what went wrong, what to do about it, and the exit code.
+
+use crate::finding::Finding;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Whose fault it is. The discriminant is the exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    Refused = 1,
+    Usage = 2,
+    System = 3,
+    Interrupted = 130,
+}
+
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub fault: Fault,
+    /// Scripts match on this, so it never changes.
+    pub code: &'static str,
+    pub message: String,
+    pub hints: Vec<String>,
+    /// The lines at fault, where there are any.
+    pub findings: Vec<Finding>,
+}
+
+impl Error {
+    fn new(fault: Fault, code: &'static str, message: impl Into<String>) -> Self {
+        Self { fault, code, message: message.into(), hints: Vec::new(), findings: Vec::new() }
+    }
+
+    pub fn refused(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Fault::Refused, code, message)
+    }
+
+    pub fn usage(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Fault::Usage, code, message)
+    }
+
+    pub fn system(code: &'static str, message: impl Into<String>) -> Self {
+        Self::new(Fault::System, code, message)
+    }
+
+    pub fn interrupted() -> Self {
+        Self::new(Fault::Interrupted, "interrupted", "cancelled")
+    }
+
+    /// `action` completes "cannot …".
+    pub fn io(action: impl std::fmt::Display, cause: &std::io::Error) -> Self {
+        Self::system("io", format!("cannot {action}: {cause}"))
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        self.hints([hint.into()])
+    }
+
+    pub fn hints(mut self, hints: impl IntoIterator<Item = String>) -> Self {
+        self.hints.extend(hints);
+        self
+    }
+
+    pub fn findings(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
+        self.findings.extend(findings);
+        self
+    }
+}

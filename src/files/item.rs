@@ -1,0 +1,157 @@
+//! The nodes of a tree of files. A folder is listed when it is first looked into.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use super::{File, Mode};
+use crate::error::{Error, Result};
+use crate::git::{Object, Oid, Repo};
+
+type Entries = BTreeMap<Box<str>, Item>;
+
+#[derive(Clone)]
+pub enum Item {
+    Folder(Arc<Folder>),
+    File(Content, Mode),
+    Submodule,
+}
+
+#[derive(Clone)]
+pub enum Content {
+    Git(Arc<Repo>, Oid),
+    Disk(PathBuf),
+    Memory(Arc<[u8]>),
+}
+
+pub struct Folder {
+    source: Content,
+    entries: OnceLock<Result<Entries, Box<Error>>>,
+}
+
+fn io_error(cause: std::io::Error) -> Error {
+    Error::system("io", cause.to_string()).hint("check the file's permissions")
+}
+
+impl Content {
+    pub fn read(&self) -> Result<Vec<u8>> {
+        match self {
+            Self::Git(repo, blob) => repo.read_blob(*blob),
+            Self::Disk(path) => std::fs::read(path).map_err(io_error),
+            Self::Memory(bytes) => Ok(bytes.to_vec()),
+        }
+    }
+
+    pub fn size(&self) -> Result<usize> {
+        match self {
+            Self::Git(repo, blob) => repo.blob_size(*blob),
+            Self::Disk(path) => {
+                Ok(std::fs::metadata(path).map_err(io_error)?.len().try_into().unwrap_or(usize::MAX))
+            }
+            Self::Memory(bytes) => Ok(bytes.len()),
+        }
+    }
+}
+
+impl Folder {
+    fn unlisted(source: Content) -> Arc<Self> {
+        Arc::new(Self { source, entries: OnceLock::new() })
+    }
+
+    pub fn of(entries: impl IntoIterator<Item = (Box<str>, Item)>) -> Arc<Self> {
+        Arc::new(Self {
+            source: Content::Memory(Arc::default()),
+            entries: Ok(entries.into_iter().collect()).into(),
+        })
+    }
+
+    pub fn in_git(repo: &Arc<Repo>, tree: Oid) -> Arc<Self> {
+        Self::unlisted(Content::Git(repo.clone(), tree))
+    }
+
+    pub fn on_disk(folder: PathBuf) -> Arc<Self> {
+        Self::unlisted(Content::Disk(folder))
+    }
+
+    pub fn embedded(folder: &include_dir::Dir<'static>) -> Arc<Self> {
+        Self::of(folder.entries().iter().map(|entry| {
+            let item = match entry {
+                include_dir::DirEntry::Dir(inner) => Item::Folder(Self::embedded(inner)),
+                include_dir::DirEntry::File(file) => {
+                    Item::File(Content::Memory(file.contents().into()), Mode::Plain)
+                }
+            };
+            (entry.path().file_name().unwrap_or_default().to_string_lossy().into(), item)
+        }))
+    }
+
+    /// A copy of `item` with files written or deleted. Folders that no change touches are shared.
+    pub fn changed(item: Option<&Item>, changes: &[(&str, Option<&File>)]) -> Result<Arc<Self>> {
+        let mut entries = match item {
+            Some(Item::Folder(folder)) => folder.entries()?.clone(),
+            _ => Entries::new(),
+        };
+        let mut deeper: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for &(path, file) in changes {
+            match (path.split_once('/'), file) {
+                (Some((name, rest)), _) => deeper.entry(name).or_default().push((rest, file)),
+                (None, Some(file)) => drop(
+                    entries.insert(path.into(), Item::File(Content::Memory(file.bytes.clone()), file.mode)),
+                ),
+                (None, None) => drop(entries.remove(path)),
+            }
+        }
+        for (name, changes) in deeper {
+            let folder = Self::changed(entries.remove(name).as_ref(), &changes)?;
+            if !folder.entries()?.is_empty() {
+                entries.insert(name.into(), Item::Folder(folder));
+            }
+        }
+        Ok(Self::of(entries))
+    }
+
+    pub fn entries(&self) -> Result<&Entries> {
+        self.entries.get_or_init(|| self.list().map_err(Box::new)).as_ref().map_err(|error| (**error).clone())
+    }
+
+    fn list(&self) -> Result<Entries> {
+        let mut entries = Vec::new();
+        match &self.source {
+            Content::Git(repo, tree) => repo.read_tree(*tree, |name, object, id| {
+                entries.push((
+                    name.into(),
+                    match object {
+                        Object::Tree => Item::Folder(Self::in_git(repo, id)),
+                        Object::Blob(mode) => Item::File(Content::Git(repo.clone(), id), mode),
+                        Object::Submodule => Item::Submodule,
+                    },
+                ));
+            })?,
+            Content::Disk(folder) => {
+                for entry in std::fs::read_dir(folder).map_err(io_error)? {
+                    entries.extend(disk_entry(&entry.map_err(io_error)?).map_err(io_error)?);
+                }
+            }
+            Content::Memory(_) => {}
+        }
+        Ok(entries.into_iter().collect())
+    }
+}
+
+/// Leaves out what git would not store: `.git`, pipes and devices.
+fn disk_entry(entry: &std::fs::DirEntry) -> std::io::Result<Option<(Box<str>, Item)>> {
+    let (name, kind) = (entry.file_name(), entry.file_type()?);
+    let item = if name == ".git" {
+        return Ok(None);
+    } else if kind.is_dir() {
+        Item::Folder(Folder::on_disk(entry.path()))
+    } else if kind.is_symlink() {
+        let target = std::fs::read_link(entry.path())?;
+        Item::File(Content::Memory(target.to_string_lossy().as_bytes().into()), Mode::Link)
+    } else if kind.is_file() {
+        Item::File(Content::Disk(entry.path()), Mode::Plain)
+    } else {
+        return Ok(None);
+    };
+    Ok(Some((name.to_string_lossy().into(), item)))
+}

@@ -1,0 +1,245 @@
+//! A read-only tree of files: a commit, a folder on disk, or either with changes laid over it.
+//! Symbolic links are followed only while they stay inside the tree, as Argo CD follows them.
+
+mod disk;
+mod item;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use disk::{occupied, write};
+use item::{Folder, Item};
+
+use crate::error::{Error, Result};
+use crate::git::{Oid, Repo};
+use crate::path::{self, RepoPath};
+use crate::yaml::{Document, Unreadable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Plain,
+    Executable,
+    /// The bytes are the link's target.
+    Link,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub bytes: Arc<[u8]>,
+    pub mode: Mode,
+}
+
+impl File {
+    pub fn plain(bytes: impl AsRef<[u8]>) -> Self {
+        Self { bytes: bytes.as_ref().into(), mode: Mode::Plain }
+    }
+
+    pub fn text(&self) -> Option<&str> {
+        std::str::from_utf8(&self.bytes).ok()
+    }
+}
+
+/// A file to write or, without content, to delete.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub path: RepoPath,
+    pub file: Option<File>,
+}
+
+/// What a path leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Found {
+    File,
+    Folder,
+    Nothing,
+    /// A link leads out of the tree.
+    Outside,
+    /// It lies in a submodule, whose files are not read.
+    Unknown,
+}
+
+#[derive(Clone)]
+pub struct Files {
+    root: Item,
+}
+
+impl Files {
+    pub fn empty() -> Self {
+        Self { root: Item::Folder(Folder::of([])) }
+    }
+
+    pub fn of_commit(repo: &Arc<Repo>, commit: Oid) -> Result<Self> {
+        Ok(Self { root: Item::Folder(Folder::in_git(repo, repo.tree_of(commit)?)) })
+    }
+
+    pub fn on_disk(folder: &Path) -> Self {
+        Self { root: Item::Folder(Folder::on_disk(folder.to_owned())) }
+    }
+
+    pub fn embedded(folder: &include_dir::Dir<'static>) -> Self {
+        Self { root: Item::Folder(Folder::embedded(folder)) }
+    }
+
+    pub fn with(&self, changes: &[Change]) -> Result<Self> {
+        let changes: Vec<_> =
+            changes.iter().map(|change| (change.path.as_str(), change.file.as_ref())).collect();
+        Ok(Self { root: Item::Folder(Folder::changed(Some(&self.root), &changes)?) })
+    }
+
+    /// The item at `path` and its path without links, or why there is none.
+    fn follow(&self, path: &str, hops_left: u8) -> Result<Result<(&Item, String), Found>> {
+        let (mut item, mut rest) = (&self.root, path);
+        while !rest.is_empty() {
+            let (name, after) = rest.split_once('/').unwrap_or((rest, ""));
+            let next = match item {
+                Item::Folder(folder) => folder.entries().map_err(|cause| unreadable(path, cause))?.get(name),
+                Item::Submodule => return Ok(Err(Found::Unknown)),
+                Item::File(..) => None,
+            };
+            item = match next {
+                None => return Ok(Err(Found::Nothing)),
+                Some(Item::File(_, Mode::Link)) if hops_left == 0 => return Ok(Err(Found::Nothing)),
+                Some(Item::File(content, Mode::Link)) => {
+                    let target = content.read().map_err(|cause| unreadable(path, cause))?;
+                    let (folder, target) =
+                        (&path[..path.len() - rest.len()], String::from_utf8_lossy(&target));
+                    return match path::resolve(folder, &path::join(&target, after))
+                        .filter(|_| !target.starts_with('/'))
+                    {
+                        Some(inside) => self.follow(&inside, hops_left - 1),
+                        None => Ok(Err(Found::Outside)),
+                    };
+                }
+                Some(item) => item,
+            };
+            rest = after;
+        }
+        Ok(Ok((item, path.to_owned())))
+    }
+
+    fn locate(&self, path: &str) -> Result<Result<(&Item, String), Found>> {
+        const MAX_LINKS: u8 = 10;
+        self.follow(path, MAX_LINKS)
+    }
+
+    fn item(&self, path: &str) -> Result<Option<&Item>> {
+        Ok(self.locate(path)?.ok().map(|(item, _)| item))
+    }
+
+    pub fn find(&self, path: &str) -> Found {
+        match self.locate(path) {
+            Ok(Ok((Item::File(..), _))) => Found::File,
+            Ok(Ok((Item::Folder(_), _))) => Found::Folder,
+            Ok(Err(found)) => found,
+            Ok(Ok((Item::Submodule, _))) | Err(_) => Found::Unknown,
+        }
+    }
+
+    pub fn has_file(&self, path: &str) -> bool {
+        self.find(path) == Found::File
+    }
+
+    /// Where `path` leads once its links are followed.
+    pub fn real_path(&self, path: &str) -> Option<String> {
+        self.locate(path).ok()?.ok().map(|(_, real)| real)
+    }
+
+    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        match self.item(path)? {
+            Some(Item::File(content, _)) => content.read().map(Some).map_err(|cause| unreadable(path, cause)),
+            _ => Ok(None),
+        }
+    }
+
+    /// Like `read`, for a search: a file that is too large or unreadable holds nothing.
+    pub fn skim(&self, path: &str) -> Vec<u8> {
+        match self.item(path) {
+            Ok(Some(Item::File(content, _)))
+                if content.size().is_ok_and(|size| size <= crate::yaml::MAX_BYTES) =>
+            {
+                content.read().unwrap_or_default()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn parse(&self, path: &str) -> Result<Option<Result<Document, Unreadable>>> {
+        if let Some(Item::File(content @ item::Content::Disk(_), _)) = self.item(path)?
+            && let Err(too_large) = Unreadable::check_size(path, content.size()?)
+        {
+            return Ok(Some(Err(too_large)));
+        }
+        Ok(self.read(path)?.map(|bytes| Document::from_bytes(path, bytes)))
+    }
+
+    /// The document at `path`, for a reader that can do without it.
+    pub fn document(&self, path: &str) -> Option<Document> {
+        self.parse(path).ok()??.ok()
+    }
+
+    fn entry(&self, path: &str) -> Result<Option<&Item>> {
+        match self.item(path::folder(path))? {
+            Some(Item::Folder(folder)) => Ok(folder.entries()?.get(path::file_name(path))),
+            _ => Ok(None),
+        }
+    }
+
+    /// The file as git stores it: a link is not followed.
+    pub fn stored(&self, path: &str) -> Result<Option<File>> {
+        let Some(Item::File(content, mode)) = self.entry(path)? else { return Ok(None) };
+        let bytes = content.read().map_err(|cause| unreadable(path, cause))?;
+        Ok(Some(File { bytes: bytes.into(), mode: *mode }))
+    }
+
+    pub fn is_link(&self, path: &str) -> bool {
+        matches!(self.entry(path), Ok(Some(Item::File(_, Mode::Link))))
+    }
+
+    /// What stops a new file from being written at `path`: the path itself, or a file or link above it.
+    pub fn obstacle<'p>(&self, path: &'p str) -> Result<Option<&'p str>> {
+        for end in path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]) {
+            match self.entry(&path[..end])? {
+                None => break,
+                Some(Item::Folder(_)) if end < path.len() => {}
+                Some(_) => return Ok(Some(&path[..end])),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The names directly in `folder`.
+    pub fn names(&self, folder: &str) -> Result<Vec<&str>> {
+        match self.item(folder)? {
+            Some(Item::Folder(found)) => Ok(found.entries()?.keys().map(|name| &**name).collect()),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    /// The files and links below `folder`, in the folders that `enter` accepts.
+    pub fn walk(&self, folder: &str, enter: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        let mut waiting: Vec<_> =
+            self.item(folder)?.map(|item| (folder.to_owned(), item)).into_iter().collect();
+        while let Some((folder, item)) = waiting.pop() {
+            let Item::Folder(inside) = item else { continue };
+            for (name, item) in inside.entries().map_err(|cause| unreadable(&folder, cause))? {
+                let path = path::join(&folder, name);
+                match item {
+                    Item::File(..) => found.push(path),
+                    Item::Folder(_) if enter(&path) => waiting.push((path, item)),
+                    _ => {}
+                }
+            }
+        }
+        found.sort();
+        Ok(found)
+    }
+
+    pub fn below(&self, folder: &str) -> Result<Vec<String>> {
+        self.walk(folder, |_| true)
+    }
+}
+
+fn unreadable(path: &str, cause: Error) -> Error {
+    Error { message: format!("cannot read {path}: {}", cause.message), ..cause }
+}

@@ -1,0 +1,105 @@
+//! Something to say about a line of a file.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    #[serde(flatten)]
+    pub place: Place,
+    /// Holds no line number, so that a finding is still the same one after lines have moved.
+    pub message: String,
+    pub expected: Option<String>,
+    pub hint: Option<String>,
+    pub related: Vec<Place>,
+}
+
+impl Finding {
+    pub fn new(rule: &'static str, severity: Severity, place: Place, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity,
+            place,
+            message: message.into(),
+            expected: None,
+            hint: None,
+            related: Vec::new(),
+        }
+    }
+
+    pub fn expected(mut self, value: impl Into<String>) -> Self {
+        self.expected = Some(value.into());
+        self
+    }
+
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.hint = Some(hint.into());
+        self
+    }
+
+    pub fn related(mut self, places: impl IntoIterator<Item = Place>) -> Self {
+        self.related.extend(places);
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Place {
+    pub path: String,
+    pub line: usize,
+    /// The env branch that holds the file, where more than one is read.
+    pub branch: Option<String>,
+    #[serde(skip)]
+    pub excerpt: Option<Excerpt>,
+}
+
+/// One line of source, and the part of it that is meant.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    pub line: String,
+    pub span: Range<usize>,
+}
+
+impl Place {
+    /// A file as a whole.
+    pub fn file(path: &str) -> Self {
+        Self { path: path.to_owned(), line: 1, branch: None, excerpt: None }
+    }
+
+    /// The bytes `span` of `source`, cut to the line on which they start.
+    pub fn within(path: &str, source: &str, span: Range<usize>) -> Self {
+        let start = source.floor_char_boundary(span.start);
+        let line_start = text::line_start(source, start);
+        let line = source[line_start..].lines().next().unwrap_or_default();
+        let within_line = |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
+        let span = within_line(start)..within_line(span.end.max(start));
+        Self {
+            line: 1 + memchr::memchr_iter(b'\n', &source.as_bytes()[..line_start]).count(),
+            excerpt: Some(Excerpt { line: line.to_owned(), span }),
+            ..Self::file(path)
+        }
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.path, self.line)
+    }
+}

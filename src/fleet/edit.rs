@@ -1,0 +1,133 @@
+//! Adds and removes a values file's entries. Every edit is parsed again and compared with what was meant.
+
+use super::{Chart, Entry, Values};
+use crate::error::{Error, Result};
+use crate::settings::{Convention, Form};
+use crate::yaml::collection::Collection;
+use crate::yaml::{Document, Node, scalar, splice};
+
+impl Values {
+    fn collection(&self) -> Option<Collection<'_>> {
+        Some(Collection::new(&self.document, self.children()?))
+    }
+
+    fn unchangeable(&self, app: &str, cause: &str) -> Error {
+        let place = self.entry(app).map_or_else(|| self.top(), |entry| self.place(&entry.label));
+        Error::refused("cannot-edit", format!("{place}: cannot change the entry {app}: {cause}"))
+    }
+
+    /// The entry for an app that needs no more than its name.
+    pub fn bare_snippet(&self, app: &str, on: bool) -> String {
+        let name = scalar::write(app, false);
+        match self.form {
+            Form::List => format!("- name: {name}\n"),
+            Form::Map => format!("{name}:\n  enabled: {on}\n"),
+            Form::Booleans => format!("{name}: {on}\n"),
+        }
+    }
+
+    /// An entry as text that another file can take: as written, unless it leans on this file's anchors.
+    pub fn snippet(&self, app: &str) -> String {
+        let Some(entry) = self.entry(app) else { return self.bare_snippet(app, true) };
+        let written = self.collection().and_then(|collection| collection.snippet(entry.start));
+        written.filter(|text| Document::parse("", text.as_str()).is_ok()).unwrap_or_else(|| match self.form {
+            Form::List => format!("- {}\n", entry.node.to_flow()),
+            Form::Map | Form::Booleans => format!("{}: {}\n", entry.label.to_flow(), entry.node.to_flow()),
+        })
+    }
+
+    /// Adds `snippet` as the last entry, or switches on the entry that is there.
+    pub fn with_app(&self, app: &str, snippet: &str, convention: &Convention, chart: &Chart) -> Result<Self> {
+        let text = match self.entry(app).and_then(Entry::switch) {
+            Some(switch) => self.flipped(switch),
+            None => self.appended(app, snippet)?,
+        };
+        self.verified(text, app, true, convention, chart)
+    }
+
+    pub fn without_app(&self, app: &str, convention: &Convention, chart: &Chart) -> Result<Self> {
+        let on_by_default = chart.default_of(app) == Some(true);
+        let text = match self.entry(app) {
+            None => self.appended(app, &self.bare_snippet(app, false))?,
+            Some(entry) => {
+                // `with_app` appends what it does not find, so only the last entry may be one of its making.
+                let is_last = self.entries.iter().all(|other| other.start <= entry.start);
+                match entry.switch().filter(|_| on_by_default || !is_last) {
+                    Some(switch) => self.flipped(switch),
+                    None if on_by_default => {
+                        let unlisted = self.verified(self.removed(entry)?, app, true, convention, chart)?;
+                        unlisted.appended(app, &self.bare_snippet(app, false))?
+                    }
+                    None => self.removed(entry)?,
+                }
+            }
+        };
+        self.verified(text, app, false, convention, chart)
+    }
+
+    fn flipped(&self, switch: &Node) -> String {
+        let opposites =
+            [("true", "false"), ("True", "False"), ("TRUE", "FALSE"), ("yes", "no"), ("on", "off")];
+        let written = switch.text().unwrap_or_default();
+        let in_kind = opposites
+            .iter()
+            .find_map(|&(on, off)| [(on, off), (off, on)].into_iter().find(|(word, _)| *word == written));
+        let opposite = in_kind
+            .map_or_else(|| (switch.boolean() == Some(false)).to_string(), |(_, word)| word.to_owned());
+        splice::plain(&self.document.text, &[(switch.span(), opposite)])
+    }
+
+    fn appended(&self, app: &str, snippet: &str) -> Result<String> {
+        let collection = self.collection().ok_or_else(|| {
+            self.unchangeable(app, &format!("the file has no `{}`", self.key))
+                .hint("add that key, and run this again")
+        })?;
+        Ok(collection.append(&Document::parse(&format!("the entry of {app}"), snippet)?))
+    }
+
+    fn removed(&self, entry: &Entry) -> Result<String> {
+        self.collection().and_then(|collection| collection.remove(entry.start)).ok_or_else(|| {
+            self.unchangeable(&entry.name, "it comes from an anchor elsewhere in the file")
+                .hint("change it there, by hand")
+        })
+    }
+
+    fn verified(
+        &self,
+        text: String,
+        app: &str,
+        runs: bool,
+        convention: &Convention,
+        chart: &Chart,
+    ) -> Result<Self> {
+        let anchor_in_use = || {
+            self.unchangeable(app, "it defines an anchor that the rest of the file uses")
+                .hint("move the anchor to an entry that stays, and run this again")
+        };
+        let edited =
+            Document::parse(&self.document.path, text).map(|document| Self::new(document, convention, chart));
+        match edited {
+            Ok(edited) if edited.runs(app) == runs && edited.all_but(app) == self.all_but(app) => Ok(edited),
+            _ if self.entry(app).is_some_and(|entry| self.defines_anchor(entry)) => Err(anchor_in_use()),
+            _ => Err(self.unchangeable(app, "the edit would not give what was meant")
+                .hint(format!("check that the entry is named {app}, and that no other entry has that name or shares its lines"))),
+        }
+    }
+
+    fn defines_anchor(&self, entry: &Entry) -> bool {
+        let line = crate::text::line_start(&self.document.text, entry.start);
+        let written = self.collection().and_then(|collection| collection.snippet(entry.start));
+        written.as_deref().unwrap_or(&self.document.text[line..entry.node.span().end.max(line)]).contains('&')
+    }
+
+    /// The meaning of everything except one app's entry.
+    fn all_but(&self, app: &str) -> Vec<String> {
+        let others = self.entries.iter().filter(|entry| entry.name != app);
+        let mut meaning: Vec<_> =
+            others.map(|entry| format!("{}: {}", entry.name, entry.node.to_flow())).collect();
+        self.walk_settings(|keys, node| {
+            meaning.extend(node.scalar_type().map(|_| format!("{keys:?}: {}", node.to_flow())))
+        });
+        meaning
+    }
+}

@@ -1,0 +1,204 @@
+//! A read-only view of the repository: its branches, their clusters, and each cluster's files.
+
+mod branch;
+mod child;
+mod discover;
+mod edit;
+mod mentions;
+mod parent;
+mod project;
+mod subject;
+pub mod values;
+
+use std::sync::{Arc, OnceLock};
+
+pub use branch::{Branch, Chart};
+pub use child::{Child, Destination};
+pub use mentions::{Names, is_distinctive};
+pub use parent::Parent;
+pub use subject::{Rendering, Subject};
+pub use values::{Entry, Values};
+
+use crate::error::{Error, Result};
+use crate::files::Change;
+use crate::repo_url::RepoUrl;
+use crate::settings::{ClusterId, Convention, Settings};
+use crate::text;
+
+/// A cluster's two files.
+#[derive(Clone, Debug)]
+pub struct Cluster {
+    pub id: ClusterId,
+    pub parent: Option<String>,
+    /// Its own values file, which may be missing.
+    pub values: String,
+}
+
+/// A cluster, with where it was found.
+#[derive(Clone, Copy)]
+pub struct Member<'a> {
+    pub fleet: &'a Fleet,
+    pub branch: &'a Branch,
+    pub cluster: &'a Cluster,
+}
+
+/// What is known of the repository's URL before any file is read.
+#[derive(Clone, Default)]
+pub struct UrlHints {
+    pub given: Option<RepoUrl>,
+    pub of_remote: Option<RepoUrl>,
+}
+
+pub struct Fleet {
+    pub settings: Arc<Settings>,
+    pub branches: Vec<Arc<Branch>>,
+    pub names: Names,
+    url_hints: UrlHints,
+    url: OnceLock<Option<RepoUrl>>,
+}
+
+impl Fleet {
+    pub fn new(settings: Arc<Settings>, branches: Vec<Arc<Branch>>, url_hints: UrlHints) -> Self {
+        let names = Names::new(
+            branches.iter().flat_map(|branch| &branch.clusters).map(|cluster| cluster.id.name.as_str()),
+        );
+        Self { settings, branches, names, url_hints, url: OnceLock::new() }
+    }
+
+    pub fn convention(&self) -> &Convention {
+        &self.settings.convention
+    }
+
+    /// The fleet with changes made to some of its branches. Its URL stays what it was.
+    pub fn with<'c>(&self, changes: impl Fn(&Branch) -> Option<&'c [Change]>) -> Result<Self> {
+        let changed = |branch: &Arc<Branch>| match changes(branch) {
+            Some(changes) => {
+                Branch::read(self.convention(), branch.name.as_deref(), branch.files.with(changes)?)
+            }
+            None => Ok(branch.clone()),
+        };
+        let hints = UrlHints { given: self.url().cloned(), of_remote: None };
+        Ok(Self::new(self.settings.clone(), self.branches.iter().map(changed).collect::<Result<_>>()?, hints))
+    }
+
+    pub fn with_url(&self, url: RepoUrl) -> Self {
+        Self::new(
+            self.settings.clone(),
+            self.branches.clone(),
+            UrlHints { given: Some(url), of_remote: None },
+        )
+    }
+
+    pub fn branch(&self, name: &str) -> Option<&Branch> {
+        self.branches.iter().map(|branch| &**branch).find(|branch| branch.name.as_deref() == Some(name))
+    }
+
+    pub fn members_of<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = Member<'a>> {
+        branch.clusters.iter().map(move |cluster| Member { fleet: self, branch, cluster })
+    }
+
+    /// Every cluster, including any whose files lie on another env's branch.
+    pub fn all_members(&self) -> impl Iterator<Item = Member<'_>> {
+        self.branches.iter().flat_map(|branch| self.members_of(branch))
+    }
+
+    /// The clusters that Argo CD reads: those on their env's own branch.
+    pub fn members(&self) -> impl Iterator<Item = Member<'_>> {
+        self.all_members().filter(Member::is_on_own_branch)
+    }
+
+    pub fn member(&self, id: &ClusterId) -> Option<Member<'_>> {
+        self.members().find(|member| member.cluster.id == *id)
+    }
+
+    /// Like `member`, with an error that says what is there instead.
+    pub fn require(&self, id: &ClusterId) -> Result<Member<'_>> {
+        self.member(id).ok_or_else(|| {
+            let namesakes = self.members().map(|member| member.id()).filter(|other| other.name == id.name);
+            let nearest = text::did_you_mean(
+                &id.name,
+                self.members().map(|member| &member.id().name).filter(|name| **name != id.name),
+            );
+            Error::refused("unknown-cluster", format!("{} has no cluster {id}", id.env.branch))
+                .hints(namesakes.map(|other| format!("there is {other}: {}", text::shell(other.flags()))))
+                .hints(nearest)
+                .hint("`incubate list` shows the clusters")
+        })
+    }
+
+    /// The flag, else the settings, else what the parents say, else the remote.
+    pub fn url(&self) -> Option<&RepoUrl> {
+        let UrlHints { given, of_remote } = &self.url_hints;
+        let find = || {
+            given
+                .clone()
+                .or_else(|| self.settings.repo_url.clone())
+                .or_else(|| self.url_of_parents())
+                .or_else(|| of_remote.clone())
+        };
+        self.url.get_or_init(find).as_ref()
+    }
+
+    /// The remote's repository if any parent names it, else the one that most parents name.
+    fn url_of_parents(&self) -> Option<RepoUrl> {
+        const SAMPLE: usize = 15;
+        let with_parent: Vec<_> =
+            self.all_members().filter(|member| member.cluster.parent.is_some()).collect();
+        let sample = with_parent.iter().step_by(with_parent.len().div_ceil(SAMPLE).max(1));
+        let urls: Vec<_> = sample
+            .filter_map(|member| RepoUrl::parse(member.parent()?.source()?.text_at("repoURL")?).ok())
+            .collect();
+        let support = |url: &&RepoUrl| {
+            let is_remote = self.url_hints.of_remote.as_ref().is_some_and(|remote| remote.is(url.as_str()));
+            (is_remote, urls.iter().filter(|other| other == url).count())
+        };
+        urls.iter().rev().max_by_key(support).cloned()
+    }
+}
+
+impl<'a> Member<'a> {
+    pub fn id(&self) -> &'a ClusterId {
+        &self.cluster.id
+    }
+
+    pub fn convention(&self) -> &'a Convention {
+        self.fleet.convention()
+    }
+
+    pub fn is_on_own_branch(&self) -> bool {
+        self.branch.name.as_ref().is_none_or(|name| *name == self.id().env.branch)
+    }
+
+    /// The parent, for a reader that can do without it.
+    pub fn parent(&self) -> Option<Parent> {
+        self.branch.files.document(self.cluster.parent.as_ref()?).map(Parent::new)
+    }
+
+    /// The values, for a reader that can do without them.
+    pub fn values(&self) -> Option<Values> {
+        self.require_values().ok()
+    }
+
+    pub fn require_values(&self) -> Result<Values> {
+        let document = self.branch.files.parse(&self.cluster.values)?.ok_or_else(|| {
+            Error::refused(
+                "values-file-missing",
+                format!("{} has no values file at {}", self.id(), self.cluster.values),
+            )
+            .hint("`incubate check --all` says more")
+        })?;
+        Ok(Values::new(document?, self.convention(), self.chart()))
+    }
+
+    pub fn chart(&self) -> &'a Chart {
+        &self.branch.chart
+    }
+
+    /// The same cluster's other kind.
+    pub fn twin(&self) -> Option<Member<'a>> {
+        let id = self.id();
+        self.fleet.members_of(self.branch).find(|other| {
+            other.id().name == id.name && other.id().env == id.env && other.id().kind != id.kind
+        })
+    }
+}

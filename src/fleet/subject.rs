@@ -1,0 +1,170 @@
+//! A cluster with its files parsed and its children worked out: what the rules look at.
+
+use super::{Child, Member, Parent, Values};
+use crate::error::Result;
+use crate::finding::Place;
+use crate::helm::{self, Rendered};
+use crate::names;
+use crate::repo_url::RepoUrl;
+use crate::yaml::{Document, Node, Unreadable};
+
+pub struct Subject<'a> {
+    pub member: Member<'a>,
+    pub parent: Option<Parent>,
+    pub values: Option<Values>,
+    pub unreadable: Vec<Unreadable>,
+    pub children: Vec<Child>,
+    pub rendering: Rendering,
+}
+
+pub enum Rendering {
+    NotTried,
+    /// Why Helm could not be asked.
+    Skipped(&'static str),
+    Failed(String),
+    Done(Document),
+}
+
+impl<'a> std::ops::Deref for Subject<'a> {
+    type Target = Member<'a>;
+
+    fn deref(&self) -> &Member<'a> {
+        &self.member
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn load(member: Member<'a>) -> Result<Self> {
+        let mut unreadable = Vec::new();
+        let mut parse = |path: &String| -> Result<_> {
+            Ok(member
+                .branch
+                .files
+                .parse(path)?
+                .and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok()))
+        };
+        let parent = member.cluster.parent.as_ref().map(&mut parse).transpose()?.flatten().map(Parent::new);
+        let values = parse(&member.cluster.values)?
+            .map(|document| Values::new(document, member.convention(), member.chart()));
+        let children = values.as_ref().map(|values| Child::predicted(member, values)).unwrap_or_default();
+        Ok(Self { member, parent, values, unreadable, children, rendering: Rendering::NotTried })
+    }
+
+    /// Puts the children that Helm renders in place of the predicted ones.
+    pub fn render(&mut self) -> Result<()> {
+        let Some(values) = &self.values else { return Ok(()) };
+        self.rendering = match helm::template(&self.job())? {
+            Rendered::NeedsDependencies => {
+                Rendering::Skipped("the chart's dependencies are not in the repository")
+            }
+            Rendered::Failed(said) => Rendering::Failed(said),
+            Rendered::Manifests(text) => match Document::parse("Helm's output", text) {
+                Ok(output) => {
+                    let applications =
+                        output.roots.iter().filter(|root| root.text_at("kind") == Some("Application"));
+                    self.children =
+                        applications.map(|manifest| Child::rendered(manifest, self.member, values)).collect();
+                    Rendering::Done(output)
+                }
+                Err(fault) => Rendering::Failed(format!("its output cannot be read: {}", fault.cause)),
+            },
+        };
+        Ok(())
+    }
+
+    /// What Argo CD would run, less the faults that other rules report: a missing file, a release name too long.
+    fn job(&self) -> helm::Job<'a> {
+        let (convention, files) = (self.convention(), &self.member.branch.files);
+        let parent = self.parent.as_ref();
+        let mut value_files = parent.map(|parent| parent.value_paths(convention, files)).unwrap_or_default();
+        value_files.retain(|path| files.has_file(path));
+        if !value_files.contains(&self.cluster.values) {
+            value_files = vec![self.cluster.values.clone()];
+        }
+        let release = parent
+            .and_then(|parent| parent.release_name()?.text())
+            .map_or_else(|| convention.parent_name(self.id()), str::to_owned);
+        let release = if names::is_subdomain(&release) { release } else { names::slug(&release) };
+        let helm = parent.and_then(|parent| parent.source()?.get("helm"));
+        let inline = helm.and_then(|helm| {
+            helm.get("valuesObject").map(Node::to_flow).or_else(|| helm.text_at("values").map(str::to_owned))
+        });
+        let parameters = helm.map(|helm| helm.items_at("parameters")).unwrap_or_default();
+        helm::Job {
+            files,
+            chart: parent.map_or_else(|| convention.chart.clone(), |parent| parent.chart(convention, files)),
+            release: names::shorten(&release, names::MAX_RELEASE).to_owned(),
+            namespace: &self.id().env.namespace,
+            value_files,
+            inline_values: inline,
+            parameters: parameters.iter().filter_map(|parameter| self.helm_argument(parameter)).collect(),
+        }
+    }
+
+    fn helm_argument(&self, parameter: &Node) -> Option<String> {
+        let source = self.parent.as_ref()?.source()?;
+        let variables = [("REPO_URL", "repoURL"), ("TARGET_REVISION", "targetRevision"), ("PATH", "path")];
+        let value =
+            variables.iter().fold(parameter.text_at("value")?.to_owned(), |value, (variable, key)| {
+                value.replace(
+                    &format!("$ARGOCD_APP_SOURCE_{variable}"),
+                    source.text_at(key).unwrap_or_default(),
+                )
+            });
+        let flag = if parameter.get("forceString").and_then(Node::boolean) == Some(true) {
+            "--set-string"
+        } else {
+            "--set"
+        };
+        Some(format!("{flag}={}={}", parameter.text_at("name")?, value.replace(',', "\\,")))
+    }
+
+    pub fn is_rendered(&self) -> bool {
+        matches!(self.rendering, Rendering::Done(_))
+    }
+
+    pub fn parent_name(&self) -> Option<String> {
+        let written = self.parent.as_ref().and_then(|parent| parent.text_at("metadata.name"));
+        self.cluster
+            .parent
+            .as_ref()
+            .map(|_| written.map_or_else(|| self.convention().parent_name(self.id()), str::to_owned))
+    }
+
+    /// The name that Argo CD knows the cluster by.
+    pub fn destination_name(&self) -> String {
+        let declared = || Some(self.values.as_ref()?.destination()?.0);
+        let destination = self.children.iter().find_map(|child| child.destination.clone()).or_else(declared);
+        match destination {
+            Some(destination) if destination.is_local() => names::IN_CLUSTER.to_owned(),
+            Some(super::Destination::Name(name)) => name,
+            _ => self.id().name.clone(),
+        }
+    }
+
+    /// Whether `url` is the repository that the cluster's files are in.
+    pub fn is_own_repo(&self, url: &str) -> bool {
+        let of_parent = || RepoUrl::parse(self.parent.as_ref()?.source()?.text_at("repoURL")?).ok();
+        self.fleet.url().is_some_and(|own| own.is(url)) || of_parent().is_some_and(|own| own.is(url))
+    }
+
+    /// The line to change for something about the cluster as a whole.
+    pub fn place(&self) -> Place {
+        match (&self.parent, &self.values) {
+            (Some(parent), _) => parent.place("metadata.name"),
+            (None, Some(values)) => values.top(),
+            (None, None) => Place::file(self.cluster.parent.as_ref().unwrap_or(&self.cluster.values)),
+        }
+    }
+
+    /// The line to change for a child's `value`: in its entry, else anywhere in the file, else the entry's name.
+    pub fn origin(&self, child: &Child, value: &str) -> Place {
+        let Some(values) = &self.values else { return self.place() };
+        let entry = values.entry(&child.app);
+        let in_entry = entry.and_then(|entry| {
+            entry.node.pairs().map(|(.., node)| node).filter(|node| node.text() == Some(value)).last()
+        });
+        let node = in_entry.or_else(|| values.find_scalar(value)).or(entry.map(|entry| &entry.label));
+        node.map_or_else(|| values.top(), |node| values.place(node))
+    }
+}

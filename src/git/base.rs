@@ -1,0 +1,89 @@
+//! Finds branches and revisions.
+
+use git2::{BranchType, ErrorCode, Oid};
+
+use super::{Remote, Repo};
+use crate::error::{Error, Result};
+use crate::text;
+
+/// The commit that stands for an env branch.
+#[derive(Clone, Debug)]
+pub struct Base {
+    /// The env branch, which a review branch is merged into.
+    pub branch: String,
+    /// Where the commit was found: `origin/develop`, `develop`, or the revision that the user gave.
+    pub source: String,
+    pub commit: Oid,
+}
+
+impl Repo {
+    fn tip(&self, reference: &str) -> Result<Option<Oid>> {
+        self.with(|repo| match repo.refname_to_id(reference) {
+            Ok(commit) => Ok(Some(commit)),
+            Err(cause) if matches!(cause.code(), ErrorCode::NotFound | ErrorCode::InvalidSpec) => Ok(None),
+            Err(cause) => Err(cause.into()),
+        })
+    }
+
+    pub fn local_tip(&self, branch: &str) -> Result<Option<Oid>> {
+        self.tip(&format!("refs/heads/{branch}"))
+    }
+
+    pub fn remote_tip(&self, remote: Option<&Remote>, branch: &str) -> Result<Option<Oid>> {
+        remote.map_or(Ok(None), |remote| self.tip(&remote.tracking_ref(branch)))
+    }
+
+    /// The remote-tracking branch, else the local one.
+    pub fn base(&self, remote: Option<&Remote>, branch: &str) -> Result<Option<Base>> {
+        let base = |source, commit| Base { branch: branch.to_owned(), source, commit };
+        Ok(match remote.zip(self.remote_tip(remote, branch)?) {
+            Some((remote, commit)) => Some(base(format!("{}/{branch}", remote.name), commit)),
+            None => self.local_tip(branch)?.map(|commit| base(branch.to_owned(), commit)),
+        })
+    }
+
+    pub fn revision(&self, revision: &str) -> Result<Oid> {
+        self.with(|repo| Ok(repo.revparse_single(revision)?.peel_to_commit()?.id())).map_err(|_| {
+            let branch = revision.strip_prefix("origin/").unwrap_or(revision);
+            let fetch =
+                text::shell(["git", "fetch", "origin", &format!("{branch}:refs/remotes/origin/{branch}")]);
+            Error::usage("unknown-revision", format!("`{revision}` is no commit of this repository")).hint(
+                format!("if it is a branch that this clone lacks, run `{fetch}` and use origin/{branch}"),
+            )
+        })
+    }
+
+    /// The branch that HEAD is on, even if it has no commit yet.
+    pub fn head_branch(&self) -> Option<String> {
+        self.symbolic_target("HEAD", "refs/heads/")
+    }
+
+    pub fn default_branch(&self, remote: &Remote) -> Option<String> {
+        self.symbolic_target(&remote.tracking_ref("HEAD"), &remote.tracking_ref(""))
+    }
+
+    fn symbolic_target(&self, reference: &str, prefix: &str) -> Option<String> {
+        let target =
+            self.with(|repo| Ok(repo.find_reference(reference)?.symbolic_target()?.map(str::to_owned)));
+        target.ok()??.strip_prefix(prefix).map(str::to_owned)
+    }
+
+    pub fn has_commits(&self) -> Result<bool> {
+        self.with(|repo| Ok(repo.references()?.next().is_some()))
+    }
+
+    /// A local branch that stops `branch` from existing, as `a` does `a/b`, or `a/b` does `a`.
+    pub fn branch_in_the_way(&self, branch: &str) -> Result<Option<String>> {
+        self.with(|repo| {
+            for other in repo.branches(Some(BranchType::Local))? {
+                let other = String::from_utf8_lossy(other?.0.name_bytes()?).into_owned();
+                if other != branch
+                    && (crate::path::is_under(&other, branch) || crate::path::is_under(branch, &other))
+                {
+                    return Ok(Some(other));
+                }
+            }
+            Ok(None)
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! Writes a commit and its branch. HEAD, the index and the work tree are not involved.
+
+use std::time::Duration;
+
+use git2::{ErrorCode, Oid};
+
+use super::Repo;
+use crate::error::{Error, Result};
+use crate::files::Change;
+use crate::interrupt;
+
+/// Proof that git has an identity to commit with.
+pub struct Committer {
+    signs: bool,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Created {
+    Yes,
+    /// Another process made a branch of that name first.
+    Taken,
+}
+
+impl Repo {
+    pub fn committer(&self) -> Result<Committer> {
+        let ask = |arguments: &[&str]| self.git(arguments, None);
+        let (signs, (author, committer)) = rayon::join(
+            || ask(&["config", "--type=bool", "--default=false", "commit.gpgsign"]),
+            || rayon::join(|| ask(&["var", "GIT_AUTHOR_IDENT"]), || ask(&["var", "GIT_COMMITTER_IDENT"])),
+        );
+        let signs = signs?.map_err(|said| {
+            Error::system("git", format!("git cannot read its configuration: {said}"))
+                .hint("mend it with `git config --edit`")
+        })?;
+        author?.and(committer?).map_err(|said| {
+            let cause = said.lines().last().unwrap_or_default().trim_start_matches("fatal: ");
+            Error::system("no-identity", format!("git does not know who commits here: {cause}"))
+                .hint("git config --global user.name 'Your Name'")
+                .hint("git config --global user.email you@example.com")
+        })?;
+        Ok(Committer { signs: signs.trim() == "true" })
+    }
+
+    /// The commit is on no branch yet, so a failure after this leaves nothing that anyone sees.
+    pub fn commit(
+        &self,
+        committer: &Committer,
+        parent: Option<Oid>,
+        changes: &[Change],
+        message: &str,
+    ) -> Result<Oid> {
+        let tree = self.write_tree(parent, changes)?.to_string();
+        let parent = parent.map(|parent| parent.to_string());
+        let mut arguments = vec!["commit-tree", &tree];
+        arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
+        arguments.extend(committer.signs.then_some("-S"));
+        let commit = self.git(&arguments, Some(message))?.map_err(|said| {
+            let (code, hint) = match committer.signs {
+                true => ("signing-failed", "commit.gpgsign is on: check that `git commit` can sign here"),
+                false => ("git", "check the free space and the permissions of the repository"),
+            };
+            Error::system(code, format!("git could not make the commit, so nothing was committed: {said}"))
+                .hint(hint)
+        })?;
+        Ok(Oid::from_str(commit.trim())?)
+    }
+
+    /// Never moves a branch that exists, and never removes a lock.
+    pub fn create_branch(&self, branch: &str, commit: Oid) -> Result<Created> {
+        const LOCK_TRIES: u32 = 20;
+        let reference = format!("refs/heads/{branch}");
+        let _whole = interrupt::hold();
+        self.with(|repo| {
+            for _ in 0..LOCK_TRIES {
+                // Only the expected old value is checked under the lock; `force = false` alone races.
+                match repo.reference_matching(&reference, commit, false, Oid::ZERO_SHA1, "incubate: created")
+                {
+                    Ok(_) => return Ok(Created::Yes),
+                    Err(cause) => match cause.code() {
+                        ErrorCode::Exists | ErrorCode::Modified => return Ok(Created::Taken),
+                        ErrorCode::Locked => std::thread::sleep(Duration::from_millis(25)),
+                        _ => return Err(cause.into()),
+                    },
+                }
+            }
+            let reftable = repo.commondir().join("reftable/tables.list.lock");
+            let lock =
+                if reftable.exists() { reftable } else { repo.commondir().join(format!("{reference}.lock")) };
+            Err(Error::system("locked", format!("the branch {branch} is locked by {}", lock.display()))
+                .hint("if no other git or incubate is running, delete that file and run this again"))
+        })
+    }
+}

@@ -1,0 +1,67 @@
+//! Questions about past commits.
+
+use git2::{Oid, Repository};
+
+use super::Repo;
+use crate::error::Result;
+
+/// How far back a search goes, so that a long history costs no more than a short one.
+const MAX_COMMITS: usize = 5000;
+
+pub struct Recorded {
+    pub id: Oid,
+    pub parent: Option<Oid>,
+    pub author: String,
+    pub message: String,
+}
+
+impl Recorded {
+    fn read(repo: &Repository, id: Oid) -> Result<Self> {
+        let commit = repo.find_commit(id)?;
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let author =
+            format!("{} <{}>", text(commit.author().name_bytes()), text(commit.author().email_bytes()));
+        Ok(Self { id, parent: commit.parent_id(0).ok(), author, message: text(commit.message_bytes()) })
+    }
+}
+
+impl Repo {
+    pub fn recorded(&self, commit: Oid) -> Result<Recorded> {
+        self.with(|repo| Recorded::read(repo, commit))
+    }
+
+    /// The commits that `tip` has and `other` lacks, newest first.
+    pub fn commits(&self, tip: Oid, other: Option<Oid>) -> Result<Vec<Recorded>> {
+        self.with(|repo| {
+            let mut walk = repo.revwalk()?;
+            walk.push(tip)?;
+            other.into_iter().try_for_each(|other| walk.hide(other))?;
+            walk.take(MAX_COMMITS).map(|id| Recorded::read(repo, id?)).collect()
+        })
+    }
+
+    /// `None` where a shallow clone does not reach back to it.
+    pub fn merge_base(&self, one: Oid, other: Oid) -> Option<Oid> {
+        self.with(|repo| Ok(repo.merge_base(one, other)?)).ok()
+    }
+
+    /// The files that differ between two commits, each with whether it is in the one and in the other.
+    pub fn differences(&self, old: Oid, new: Oid) -> Result<Vec<(String, bool, bool)>> {
+        self.with(|repo| {
+            let (old, new) = (repo.find_commit(old)?.tree()?, repo.find_commit(new)?.tree()?);
+            let diff = repo.diff_tree_to_tree(Some(&old), Some(&new), None)?;
+            let path = |file: git2::DiffFile<'_>| {
+                String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned()
+            };
+            Ok(diff
+                .deltas()
+                .map(|delta| (path(delta.new_file()), delta.old_file().exists(), delta.new_file().exists()))
+                .collect())
+        })
+    }
+
+    /// The id of what `commit` has at `path`.
+    pub fn entry_at(&self, commit: Oid, path: &str) -> Option<Oid> {
+        self.with(|repo| Ok(repo.find_commit(commit)?.tree()?.get_path(path.as_ref())?.id())).ok()
+    }
+}

@@ -1,0 +1,102 @@
+//! Paths inside a repository. They always use `/`.
+
+use crate::error::{Error, Result};
+
+/// A path that is safe to write: inside the repository, and outside `.git`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RepoPath(String);
+
+impl RepoPath {
+    pub fn new(path: impl Into<String>) -> Result<Self> {
+        let path = path.into();
+        let allowed = |part: &str| {
+            // Windows drops trailing dots and spaces, and knows `.git` as `git~1` too.
+            let name = part.trim_end_matches(['.', ' ']).to_ascii_lowercase();
+            !matches!(name.as_str(), "" | ".git" | "git~1")
+                && !part.contains(['\\', ':'])
+                && !part.contains(char::is_control)
+        };
+        if path.split('/').all(allowed) {
+            return Ok(Self(path));
+        }
+        Err(Error::refused("unsafe-path", format!("`{path}` is not a path inside the repository"))
+            .hint("write it from the repository's root, with `/`, and without `..` or `.git`"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// `path` without `.yaml` or `.yml`, if it ends in one.
+pub fn without_yaml(path: &str) -> Option<&str> {
+    path.strip_suffix(".yaml").or_else(|| path.strip_suffix(".yml"))
+}
+
+pub fn stem(path: &str) -> &str {
+    file_name(without_yaml(path).unwrap_or(path))
+}
+
+/// Whether `path` is `folder` or lies below it.
+pub fn is_under(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Follows `reference` from `folder` as Argo CD does: a leading `/` starts at the repository's root.
+/// `None` if it leaves the repository.
+pub fn resolve(folder: &str, reference: &str) -> Option<String> {
+    let start = if reference.starts_with('/') { "" } else { folder };
+    let mut parts = Vec::new();
+    for part in start.split('/').chain(reference.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// How `path` is written from inside `folder`.
+pub fn relative(folder: &str, path: &str) -> String {
+    let from: Vec<_> = folder.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    let to: Vec<_> = path.split('/').collect();
+    let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
+    "../".repeat(from.len() - shared) + &to[shared..].join("/")
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.to_owned() } else { [folder, name].join("/") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_is_written_outside_the_repository_or_into_git() {
+        for path in
+            ["../x", "/etc/x", "a/../../x", ".git/config", "a/.GIT/hooks/x", ".git./x", "a\\b", "a//b", ""]
+        {
+            assert!(RepoPath::new(path).is_err(), "{path}");
+        }
+        assert!(RepoPath::new(".github/x.yaml").is_ok());
+    }
+
+    #[test]
+    fn references_resolve_from_the_chart() {
+        assert_eq!(resolve("a/chart", "../../values/x.yaml").as_deref(), Some("values/x.yaml"));
+        assert_eq!(resolve("chart", "/values/x.yaml").as_deref(), Some("values/x.yaml"));
+        assert_eq!(resolve("chart", "../../x.yaml"), None);
+        assert_eq!(relative("a/chart", "a/values/x.yaml"), "../values/x.yaml");
+        assert_eq!(relative("chart", "chart/x.yaml"), "x.yaml");
+    }
+}

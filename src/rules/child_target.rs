@@ -1,0 +1,64 @@
+//! A rendered child is created in its env's Argo CD namespace, and deploys to its own cluster.
+
+use super::{Rule, foreign};
+use crate::finding::Finding;
+use crate::fleet::{Destination, Subject, Values};
+use crate::text;
+
+pub const DESTINATION: Rule = Rule::error("child-destination");
+pub const NAMESPACE: Rule = Rule::error("child-namespace");
+
+pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    let Some(values) = subject.values.as_ref().filter(|_| subject.is_rendered()) else { return };
+    let id = subject.id();
+    // One wrong line usually misleads every child, and the rules on the values may have named it already.
+    let mut report = |finding: Finding| {
+        if !found.iter().any(|other| {
+            other.message == finding.message || (other.is_error() && other.place == finding.place)
+        }) {
+            found.push(finding);
+        }
+    };
+    for child in &subject.children {
+        if let Some(namespace) =
+            child.argocd_namespace.as_ref().filter(|namespace| **namespace != id.env.namespace)
+        {
+            let finding = NAMESPACE
+                .at(subject.origin(child, namespace), format!("a child of {id} is created in {namespace}"));
+            report(
+                finding
+                    .expected(&id.env.namespace)
+                    .hint("another Argo CD would take it, or none; correct the values or the chart"),
+            );
+        }
+        let (place, message) = match &child.destination {
+            Some(destination) if is_own(subject, values, destination) => continue,
+            Some(destination) => (
+                subject.origin(child, destination.as_str()),
+                format!("a child of {id} deploys to {destination}"),
+            ),
+            None => (subject.origin(child, &child.app), format!("a child of {id} has no destination")),
+        };
+        report(
+            DESTINATION
+                .at(place, message)
+                .expected(&id.name)
+                .hint("correct the values, or the chart if they do not set it"),
+        );
+    }
+}
+
+fn is_own(subject: &Subject<'_>, values: &Values, destination: &Destination) -> bool {
+    let convention = subject.convention();
+    let declared = values.destination().is_some_and(|(declared, _)| {
+        declared == *destination || (declared.is_local() && destination.is_local())
+    });
+    if declared {
+        return true;
+    }
+    foreign::other_cluster(subject, destination).is_none()
+        && (text::contains_whole(destination.as_str(), &subject.id().name)
+            || values.find_scalar(destination.as_str()).is_some_and(|_| values.destination().is_none())
+            || (destination.is_local() && (convention.argocd_per_cluster || subject.id().env.hosts_argocd))
+            || !convention.incubator_values)
+}

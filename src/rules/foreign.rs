@@ -1,0 +1,136 @@
+//! Leftovers of another cluster or env in a values file.
+
+use super::{Rule, entry_paths};
+use crate::finding::Finding;
+use crate::fleet::values::{Source, is_repo_key, key_has};
+use crate::fleet::{Destination, Subject, Values, is_distinctive};
+use crate::names;
+use crate::yaml::Node;
+
+pub const REVISION: Rule = Rule::error("foreign-revision");
+pub const WORKING_BRANCH: Rule = Rule::warning("working-branch");
+pub const NAMESPACE: Rule = Rule::error("foreign-namespace");
+pub const DESTINATION: Rule = Rule::error("foreign-destination");
+pub const NAME: Rule = Rule::warning("foreign-name");
+
+pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    let Some(values) = &subject.values else { return };
+    check_revisions(subject, values, found);
+    let env = &subject.id().env;
+    values.walk_settings(|keys, node| {
+        let Some(written) = node
+            .text()
+            .filter(|text| *text != env.namespace && keys.iter().any(|key| key_has(key, "namespace")))
+        else {
+            return;
+        };
+        if let Some(other) = subject.convention().envs.iter().find(|other| other.namespace == written) {
+            let finding = NAMESPACE
+                .at(values.place(node), format!("`{written}` is the Argo CD namespace of {}", other.name));
+            found.push(
+                finding
+                    .expected(&env.namespace)
+                    .hint(format!("the children of a {} cluster belong in its own", env.name)),
+            );
+        }
+    });
+    let reported = check_identity(subject, values, found);
+    check_names(subject, values, &reported, found);
+}
+
+fn check_revisions(subject: &Subject<'_>, values: &Values, found: &mut Vec<Finding>) {
+    let (env, shared) = (&subject.id().env, values.sources());
+    let team_url = shared.iter().find_map(|source| source.url);
+    let of_entries = values.running().filter_map(|entry| Source::of(&entry.node));
+    for Source { url, revision } in shared.into_iter().chain(of_entries) {
+        let Some((node, written)) =
+            revision.and_then(|node| Some((node, node.text()?))).filter(|(_, text)| *text != env.branch)
+        else {
+            continue;
+        };
+        // Another repository has branches of its own.
+        if subject.fleet.url().is_some()
+            && url.or(team_url).and_then(Node::text).is_some_and(|url| !subject.is_own_repo(url))
+        {
+            continue;
+        }
+        let finding = match subject.convention().envs.iter().find(|other| other.branch == written) {
+            Some(other) => {
+                REVISION.at(values.place(node), format!("`{written}` is the branch of {}", other.name))
+            }
+            None if written.contains('/') && !written.starts_with("refs/") && !written.contains("{{") => {
+                WORKING_BRANCH.at(
+                    values.place(node),
+                    format!("`{written}` looks like a working branch, which goes away once it is merged"),
+                )
+            }
+            None => continue,
+        };
+        found.push(
+            finding
+                .expected(&env.branch)
+                .hint(format!("a {} cluster follows that branch, or pins a tag or a commit", env.name)),
+        );
+    }
+}
+
+/// The other cluster of the fleet that `destination` stands for.
+pub fn other_cluster<'d>(subject: &Subject<'_>, destination: &'d Destination) -> Option<&'d str> {
+    let Destination::Name(name) = destination else { return None };
+    let name = names::cluster_in_context(name).unwrap_or(name);
+    Some(name).filter(|name| *name != subject.id().name && subject.fleet.names.contains(name))
+}
+
+/// Returns the nodes that say which cluster this is.
+fn check_identity<'v>(subject: &Subject<'_>, values: &'v Values, found: &mut Vec<Finding>) -> Vec<&'v Node> {
+    let own = &subject.id().name;
+    let destination = values.destination();
+    if let Some((node, other)) = destination
+        .as_ref()
+        .and_then(|(destination, node)| Some((node, other_cluster(subject, destination)?)))
+    {
+        let finding =
+            DESTINATION.at(values.place(node), format!("the children of {own} would deploy to {other}"));
+        found.push(finding.expected(own).hint("write the name that Argo CD knows this cluster by"));
+    } else if let Some((node, name)) =
+        values.own_name().and_then(|node| Some((node, node.text()?))).filter(|(_, name)| name != own)
+    {
+        let finding = DESTINATION.at(values.place(node), format!("the values of {own} call it `{name}`"));
+        found.push(
+            finding
+                .expected(own)
+                .hint("it ends each child's name; `destination` takes the name that Argo CD knows"),
+        );
+    }
+    destination.map(|(_, node)| node).into_iter().chain(values.own_name()).collect()
+}
+
+fn check_names(subject: &Subject<'_>, values: &Values, identity: &[&Node], found: &mut Vec<Finding>) {
+    let (own, conventional) = (&subject.id().name, subject.convention().incubator_values);
+    let Some(root) = values.document.root() else { return };
+    root.walk(&mut |keys, node| {
+        let (Some(text), Some(key)) = (node.text(), keys.last()) else { return };
+        if (conventional && entry_paths::names_folder(key)) || is_repo_key(key) {
+            return;
+        }
+        let means_cluster = |name: &str| is_distinctive(name) || (name == text && key_has(key, "cluster"));
+        let is_app = |name: &str| values.apps.iter().any(|app| app.contains(name));
+        if let Some((span, other)) = subject
+            .fleet
+            .names
+            .find(text)
+            .find(|(_, name)| name != own && means_cluster(name) && !is_app(name))
+            && !identity.iter().any(|known| known.span() == node.span())
+        {
+            let finding =
+                NAME.at(values.place(node), format!("the values of {own} mention the cluster {other}"));
+            let expected = format!("{}{own}{}", &text[..span.start], &text[span.end..]);
+            let finding =
+                if text.contains('\n') { finding.expected(own) } else { finding.expected(expected) };
+            found.push(
+                finding
+                    .hint(format!("if that is meant, end the line with `# incubate: ignore {}`", NAME.name)),
+            );
+        }
+    });
+}

@@ -1,0 +1,36 @@
+//! A cluster's files are in the right folder, on the right branch.
+
+use super::Rule;
+use crate::finding::Finding;
+use crate::fleet::Subject;
+use crate::path;
+
+pub const FOLDER: Rule = Rule::error("incubator-location");
+pub const BRANCH: Rule = Rule::error("wrong-branch");
+
+pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    let (id, convention) = (subject.id(), subject.convention());
+    if let Some(branch) = subject.branch.name.as_ref().filter(|_| !subject.is_on_own_branch()) {
+        let finding = BRANCH.at(subject.place(), format!("the files of {id} are on {branch}"));
+        found.push(
+            finding
+                .expected(&id.env.branch)
+                .hint(format!("Argo CD reads {} from that branch; move them there", id.env.name)),
+        );
+    }
+    let Some(file) = subject.cluster.parent.as_ref().filter(|_| convention.incubator_parents) else { return };
+    let finding = |message: String| FOLDER.at(subject.place(), message);
+    found.push(match convention.parent_path(id) {
+        _ if !id.env.kinds.contains(&id.kind) => {
+            finding(format!("{} has no clusters of kind {}", id.env.name, id.kind))
+                .hint("`kinds` in the settings allows it")
+        }
+        None => {
+            finding(format!("{} has no incubators, only values files", id.env.name)).hint("delete this file")
+        }
+        Some(expected) if path::without_yaml(&expected) == path::without_yaml(file) => return,
+        Some(expected) => finding(format!("this is not where the incubator of {id} belongs"))
+            .expected(expected)
+            .hint("move the file, or correct its valueFiles if the env is wrong"),
+    });
+}

@@ -1,0 +1,113 @@
+//! The rules. `check` and the gate before each commit run the same ones.
+
+mod app_needs;
+mod child_target;
+mod collisions;
+mod engine;
+mod entries;
+mod entry_paths;
+mod foreign;
+mod incubator_fields;
+mod location;
+mod name_limits;
+mod project;
+pub mod removals;
+mod rendering;
+mod retyped;
+pub mod review;
+mod syntax;
+mod unknown_fields;
+mod values_file;
+
+pub use engine::{Checked, caused_by_change, check, settle};
+
+use crate::finding::{Finding, Place, Severity};
+
+pub struct Rule {
+    /// Scripts and settings use it, so it never changes.
+    pub name: &'static str,
+    pub severity: Severity,
+}
+
+impl Rule {
+    const fn error(name: &'static str) -> Self {
+        Self { name, severity: Severity::Error }
+    }
+
+    const fn warning(name: &'static str) -> Self {
+        Self { name, severity: Severity::Warning }
+    }
+
+    const fn note(name: &'static str) -> Self {
+        Self { name, severity: Severity::Note }
+    }
+
+    pub fn at(&self, place: Place, message: impl Into<String>) -> Finding {
+        Finding::new(self.name, self.severity, place, message)
+    }
+}
+
+pub const ALL: &[Rule] = &[
+    syntax::INVALID,
+    syntax::LIMITS,
+    syntax::DUPLICATE_KEY,
+    syntax::SEVERAL_DOCUMENTS,
+    retyped::RULE,
+    incubator_fields::NAME,
+    incubator_fields::TYPE,
+    incubator_fields::NAMESPACE,
+    incubator_fields::FINALIZER,
+    incubator_fields::PROJECT,
+    incubator_fields::REPO,
+    incubator_fields::REVISION,
+    incubator_fields::CHART,
+    incubator_fields::DESTINATION,
+    unknown_fields::RULE,
+    location::FOLDER,
+    location::BRANCH,
+    values_file::MISSING,
+    values_file::EMPTY,
+    values_file::OUTSIDE,
+    values_file::RELATIVE,
+    values_file::FOREIGN,
+    values_file::OFF_CONVENTION,
+    values_file::UNUSED,
+    entries::CHILDREN_KEY,
+    entries::INVALID,
+    entries::UNKNOWN_KEY,
+    entries::DUPLICATE,
+    project::NOT_ALLOWED,
+    project::REFUSES,
+    entry_paths::MISSING,
+    entry_paths::FOREIGN,
+    foreign::REVISION,
+    foreign::WORKING_BRANCH,
+    foreign::NAMESPACE,
+    foreign::DESTINATION,
+    foreign::NAME,
+    name_limits::INVALID,
+    name_limits::RELEASE,
+    name_limits::LABEL,
+    collisions::APPLICATION,
+    collisions::BOTH_KINDS,
+    collisions::CASE,
+    collisions::DESTINATION,
+    app_needs::NEEDS,
+    app_needs::CONFLICT,
+    rendering::FAILED,
+    rendering::NO_CHILDREN,
+    child_target::DESTINATION,
+    child_target::NAMESPACE,
+    removals::CLUSTER,
+    removals::APP,
+    review::NAME_SUGGESTS_ENV,
+    review::ADDRESS,
+    review::ID,
+    review::HOST,
+    review::WORD,
+    review::NAME,
+    review::ENV,
+    review::SECRET,
+    review::PARENT,
+    review::SHARED_FILE,
+];

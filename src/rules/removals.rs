@@ -1,0 +1,91 @@
+//! What a change takes away, and what Argo CD deletes because of it.
+
+use rayon::prelude::*;
+
+use super::Rule;
+use super::engine::on_branch;
+use crate::error::Result;
+use crate::finding::{Finding, Place};
+use crate::fleet::{Branch, Child, Fleet, Member, Subject};
+use crate::text;
+
+pub const CLUSTER: Rule = Rule::warning("cluster-removed");
+pub const APP: Rule = Rule::warning("app-removed");
+
+/// Compares one branch of the fleet before and after a change.
+pub fn check((before, old): (&Fleet, &Branch), (after, new): (&Fleet, &Branch)) -> Result<Vec<Finding>> {
+    let compare = |was: Member<'_>| {
+        let is = after.members_of(new).find(|member| member.id() == was.id());
+        let bytes = |member: &Member<'_>| {
+            member
+                .cluster
+                .parent
+                .iter()
+                .chain([&member.cluster.values])
+                .map(|path| member.branch.files.skim(path))
+                .collect::<Vec<_>>()
+        };
+        if is.is_some_and(|is| bytes(&is) == bytes(&was)) {
+            return Ok(Vec::new());
+        }
+        Ok(removed(&Subject::load(was)?, is.map(Subject::load).transpose()?.as_ref()))
+    };
+    let found: Vec<_> =
+        before.members_of(old).collect::<Vec<_>>().into_par_iter().map(compare).collect::<Result<_>>()?;
+    Ok(on_branch(new, found.concat()))
+}
+
+fn removed(was: &Subject<'_>, is: Option<&Subject<'_>>) -> Vec<Finding> {
+    let new_name = is.and_then(Subject::parent_name);
+    let Some(is) = is.filter(|_| new_name == was.parent_name() || was.cluster.parent.is_none()) else {
+        let children =
+            text::short_list(was.children.iter().filter(|child| child.cascades).map(Child::label), 8);
+        let fate = if children.is_empty() {
+            String::new()
+        } else {
+            format!("; deleting that destroys the workloads of {children}")
+        };
+        let message = match (was.parent_name(), new_name) {
+            (Some(old), Some(new)) => {
+                format!("{old} is renamed to {new}, and the old Application stays in Argo CD{fate}")
+            }
+            (Some(old), None) => {
+                format!("{old} is removed from git, and stays in Argo CD, unable to render{fate}")
+            }
+            (None, _) => format!(
+                "the values of {} are removed, and what they rendered stays in Argo CD{fate}",
+                was.id()
+            ),
+        };
+        let command = text::shell(
+            ["incubate", "remove", "--dry-run"].map(str::to_owned).into_iter().chain(was.id().flags()),
+        );
+        // The old line is gone, so it is neither shown nor able to silence this.
+        let place = Place { excerpt: None, ..was.place() };
+        return vec![
+            CLUSTER.at(place, message).hint(format!("before the merge, follow the steps of `{command}`")),
+        ];
+    };
+    let Some(values) = &is.values else { return Vec::new() };
+    let place = values.children().map_or_else(|| values.top(), |(key, _)| values.place(key));
+    let stays = |child: &&Child| is.children.iter().any(|kept| kept.label() == child.label());
+    let finding = |child: &Child| {
+        let message = format!("{} is removed or renamed: {}", child.label(), consequence(child));
+        APP.at(place.clone(), message)
+            .hint("to keep the workloads, strip the child's finalizer before the parent prunes it")
+    };
+    was.children.iter().filter(|child| !stays(child)).map(finding).collect()
+}
+
+/// What follows when `child` is no longer rendered.
+pub fn consequence(child: &Child) -> String {
+    let namespace = child
+        .namespace
+        .as_ref()
+        .map_or_else(String::new, |namespace| format!(" in the namespace {namespace}"));
+    match (child.protected, child.cascades) {
+        (true, _) => "it is protected, so Argo CD leaves it and its workloads".to_owned(),
+        (_, true) => format!("once the parent prunes it, Argo CD deletes its workloads{namespace}"),
+        (_, false) => "once the parent prunes it, its workloads stay, unmanaged".to_owned(),
+    }
+}

@@ -1,0 +1,84 @@
+//! A bare scalar that Helm or Kubernetes reads as a number or a boolean, where a string is needed.
+
+use super::Rule;
+use crate::finding::Finding;
+use crate::fleet::Subject;
+use crate::fleet::values::is_revision_key;
+use crate::settings::Form;
+use crate::yaml::scalar::{self, Type};
+use crate::yaml::{Document, Node};
+
+pub const RULE: Rule = Rule::error("retyped-scalar");
+
+const STRING_KEYS: [&str; 14] = [
+    "name",
+    "namespace",
+    "project",
+    "path",
+    "chart",
+    "version",
+    "chartVersion",
+    "releaseName",
+    "cluster",
+    "clusterName",
+    "destination",
+    "env",
+    "argocdNamespace",
+    "valueFiles",
+];
+
+fn needs_string(keys: &[&str]) -> bool {
+    match keys {
+        [.., "labels" | "annotations", _] => true,
+        [.., last] => STRING_KEYS.contains(last) || last.ends_with("Dir") || is_revision_key(last),
+        [] => false,
+    }
+}
+
+pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    let mut inspect = |document: &Document, keys: &[&str], node: &Node| {
+        let becomes = match node.scalar_type() {
+            Some(Type::Boolean(value)) if needs_string(keys) => format!("the boolean {value}"),
+            Some(Type::Number(value)) if needs_string(keys) => format!("the number {value}"),
+            _ => return,
+        };
+        let written = node.text().unwrap_or_default();
+        let message = format!("`{written}` is read as {becomes}, where a string is needed");
+        found.push(
+            RULE.at(document.place(node), message)
+                .expected(format!("\"{}\"", scalar::escape(written)))
+                .hint("put it in quotes"),
+        );
+    };
+    // An app's own values, written inline, follow that app's schema, which may well want numbers.
+    let is_inline = |keys: &[&str]| keys.iter().any(|key| matches!(*key, "values" | "valuesObject"));
+    if let Some(parent) = &subject.parent
+        && let Some(root) = parent.root()
+    {
+        root.walk(&mut |keys, node| {
+            if !is_inline(keys) {
+                inspect(&parent.document, keys, node);
+            }
+        });
+    }
+    let Some(values) = &subject.values else { return };
+    let conventional = subject.convention().incubator_values;
+    values.walk_settings(|keys, node| {
+        let about_argocd =
+            conventional && keys[0].ends_with("Spec") || keys.last() == Some(&"targetRevision");
+        if about_argocd && !is_inline(keys) {
+            inspect(&values.document, keys, node);
+        }
+    });
+    for entry in &values.entries {
+        if subject.convention().form != Form::List {
+            inspect(&values.document, &["name"], &entry.label);
+        }
+        entry.node.walk(&mut |keys, node| {
+            if matches!(keys, [_] | ["labels" | "annotations", _] | [_, "targetRevision"]) && !is_inline(keys)
+            {
+                inspect(&values.document, keys, node);
+            }
+        });
+    }
+}

@@ -1,0 +1,49 @@
+//! YAML that cannot be read, or that is read with a part silently lost.
+
+use super::Rule;
+use crate::finding::Finding;
+use crate::fleet::Subject;
+
+pub const INVALID: Rule = Rule::error("invalid-yaml");
+pub const LIMITS: Rule = Rule::error("yaml-limits");
+pub const DUPLICATE_KEY: Rule = Rule::error("duplicate-key");
+pub const SEVERAL_DOCUMENTS: Rule = Rule::error("several-documents");
+
+pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+    for fault in subject.unreadable.iter().cloned() {
+        found.push(match fault.past_limit {
+            true => fault
+                .into_finding(LIMITS.name)
+                .hint("split the file, or move its bulk into the apps' own values"),
+            false => {
+                fault.into_finding(INVALID.name).hint("nothing else in this file is checked until it parses")
+            }
+        });
+    }
+    let values = subject.values.as_ref().map(|values| &values.document);
+    for document in subject.parent.iter().map(|parent| &parent.document).chain(values) {
+        for (first, second) in &document.repeated_keys {
+            let message = format!(
+                "`{}` is given twice, and the first is dropped whole",
+                second.text().unwrap_or_default()
+            );
+            found.push(
+                DUPLICATE_KEY
+                    .at(document.place(second), message)
+                    .related([document.place(first)])
+                    .hint("join the two"),
+            );
+        }
+    }
+    if let Some(document) = values
+        && let Some(later) = document.roots.iter().skip(1).find(|root| !root.is_null())
+    {
+        let message = "this is a further YAML document: Helm 3 ignores it, and Helm 4 merges it";
+        found.push(
+            SEVERAL_DOCUMENTS
+                .at(document.place(later), message)
+                .expected("one document")
+                .hint("remove the `---` above it"),
+        );
+    }
+}

@@ -1,0 +1,167 @@
+//! The tree of a parsed document. Aliases and merge keys are already resolved in it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+
+use super::scalar::{self, Type};
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub(super) start: u32,
+    pub(super) end: u32,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    /// `bare` is a scalar without quotes or tag, whose type depends on its spelling.
+    Scalar {
+        text: Arc<str>,
+        bare: bool,
+    },
+    List(Arc<[Node]>),
+    /// Each key's text, to its node and its value.
+    Map(Arc<IndexMap<Arc<str>, (Node, Node)>>),
+}
+
+impl Node {
+    /// Where it is written; for an alias, where the alias is.
+    pub fn span(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// The type that Helm gives a scalar.
+    pub fn scalar_type(&self) -> Option<Type> {
+        match &self.value {
+            Value::Scalar { text, bare: true } => Some(scalar::resolve(text)),
+            Value::Scalar { .. } => Some(Type::String),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(&self.value, Value::Scalar { text, bare: true } if scalar::is_null(text))
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
+    }
+
+    /// A scalar as it was written, whatever its type; `None` for null.
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Scalar { text, .. } if !self.is_null() => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn boolean(&self) -> Option<bool> {
+        match self.scalar_type()? {
+            Type::Boolean(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// A map's keys as text, as nodes, and their values.
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &Node, &Node)> {
+        let map = match &self.value {
+            Value::Map(map) => Some(map.iter()),
+            _ => None,
+        };
+        map.into_iter().flatten().map(|(name, (key, value))| (&**name, key, value))
+    }
+
+    /// The key's own node, and its value.
+    pub fn pair(&self, key: &str) -> Option<&(Node, Node)> {
+        match &self.value {
+            Value::Map(map) => map.get(key),
+            _ => None,
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.pair(key).map(|(_, value)| value)
+    }
+
+    /// Like `pair`, along keys joined by dots.
+    pub fn pair_at(&self, keys: &str) -> Option<&(Node, Node)> {
+        match keys.rsplit_once('.') {
+            Some((outer, last)) => self.at(outer)?.pair(last),
+            None => self.pair(keys),
+        }
+    }
+
+    pub fn at(&self, keys: &str) -> Option<&Node> {
+        keys.split('.').try_fold(self, Node::get)
+    }
+
+    pub fn text_at(&self, keys: &str) -> Option<&str> {
+        self.at(keys)?.text()
+    }
+
+    pub fn items_at(&self, keys: &str) -> &[Node] {
+        self.at(keys).map_or(&[], Node::items)
+    }
+
+    /// The node to point at for a path of keys and indexes: its key, or the deepest part that exists.
+    pub fn nearest<S: AsRef<str>>(&self, path: impl IntoIterator<Item = S>) -> &Node {
+        let (mut shown, mut inside) = (self, self);
+        for step in path {
+            let item = step.as_ref().parse().ok().and_then(|index: usize| inside.items().get(index));
+            (shown, inside) = match (inside.pair(step.as_ref()), item) {
+                (Some((key, value)), _) => (key, value),
+                (_, Some(item)) => (item, item),
+                _ => break,
+            };
+        }
+        shown
+    }
+
+    /// Calls `visit` with this node and each one below it, and the keys of the map or maps above it.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&[&'a str], &'a Node)) {
+        self.walk_below(&mut Vec::new(), visit);
+    }
+
+    fn walk_below<'a>(&'a self, keys: &mut Vec<&'a str>, visit: &mut impl FnMut(&[&'a str], &'a Node)) {
+        visit(keys, self);
+        match &self.value {
+            Value::Scalar { .. } => {}
+            Value::List(items) => items.iter().for_each(|item| item.walk_below(keys, visit)),
+            Value::Map(map) => {
+                for (name, (_, value)) in map.iter() {
+                    keys.push(name);
+                    value.walk_below(keys, visit);
+                    keys.pop();
+                }
+            }
+        }
+    }
+
+    /// The same value on one line, without aliases. Two nodes that give the same line mean the same.
+    pub fn to_flow(&self) -> String {
+        match &self.value {
+            Value::Scalar { .. } if self.is_null() => "null".to_owned(),
+            Value::Scalar { text, .. } if self.scalar_type() != Some(Type::String) => text.to_string(),
+            Value::Scalar { text, .. } => scalar::write(text, true),
+            Value::List(items) => format!("[{}]", crate::text::list(items.iter().map(Node::to_flow))),
+            Value::Map(_) => {
+                let pairs =
+                    self.pairs().map(|(_, key, value)| format!("{}: {}", key.to_flow(), value.to_flow()));
+                format!("{{{}}}", crate::text::list(pairs))
+            }
+        }
+    }
+}
