@@ -25,6 +25,9 @@ pub struct Finding {
     pub expected: Option<String>,
     pub hint: Option<String>,
     pub related: Vec<Place>,
+    /// Copied text that `--replace` can change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
 }
 
 impl Finding {
@@ -37,6 +40,7 @@ impl Finding {
             expected: None,
             hint: None,
             related: Vec::new(),
+            token: None,
         }
     }
 

@@ -94,10 +94,6 @@ impl ClusterName {
             _ => format!("try `{better}`; --destination takes the name that Argo CD knows it by"),
         }))
     }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
 }
 
 impl fmt::Display for ClusterName {
@@ -113,7 +109,7 @@ mod tests {
     #[test]
     fn accepts_dns_names_that_look_like_other_types() {
         for name in ["no", "on", "0123", "1e3", "1.10", "a", &"a".repeat(63)] {
-            assert_eq!(ClusterName::parse(name).unwrap().as_str(), name);
+            assert_eq!(ClusterName::parse(name).unwrap().to_string(), name);
         }
     }
 

@@ -5,6 +5,7 @@ mod child;
 mod discover;
 mod edit;
 mod mentions;
+mod owned;
 mod parent;
 mod project;
 mod subject;
@@ -111,6 +112,11 @@ impl Fleet {
         self.members().find(|member| member.cluster.id == *id)
     }
 
+    /// The same cluster's other kind.
+    pub fn twin<'a>(&'a self, branch: &'a Branch, id: &ClusterId) -> Option<Member<'a>> {
+        self.members_of(branch).find(|other| other.id().is_same_cluster(id) && other.id().kind != id.kind)
+    }
+
     /// Like `member`, with an error that says what is there instead.
     pub fn require(&self, id: &ClusterId) -> Result<Member<'_>> {
         self.member(id).ok_or_else(|| {
@@ -194,11 +200,7 @@ impl<'a> Member<'a> {
         &self.branch.chart
     }
 
-    /// The same cluster's other kind.
     pub fn twin(&self) -> Option<Member<'a>> {
-        let id = self.id();
-        self.fleet.members_of(self.branch).find(|other| {
-            other.id().name == id.name && other.id().env == id.env && other.id().kind != id.kind
-        })
+        self.fleet.twin(self.branch, self.id())
     }
 }

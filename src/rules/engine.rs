@@ -54,7 +54,10 @@ pub fn check<'a, T: Send>(
         PER_CLUSTER.iter().for_each(|rule| rule(&subject, &mut findings));
         Ok((on_branch(member.branch, findings), (collisions::Claims::of(&subject), keep(subject))))
     };
-    let results: Vec<_> = members.par_iter().map(one).collect::<Result<_>>()?;
+    // A team that merges its env branches into one another turns that rule off; the copies then count for nothing.
+    let ignores_copies = fleet.settings.rule_levels.get(location::BRANCH.name) == Some(&Level::Off);
+    let members = members.par_iter().filter(|member| !ignores_copies || member.is_on_own_branch());
+    let results: Vec<_> = members.map(one).collect::<Result<_>>()?;
     let (findings, (claims, kept)): (Vec<_>, (Vec<_>, Vec<_>)) = results.into_iter().unzip();
 
     let strays = fleet.branches.iter().flat_map(|branch| on_branch(branch, values_file::strays(branch)));

@@ -10,16 +10,16 @@ mod foreign;
 mod incubator_fields;
 mod location;
 mod name_limits;
-mod project;
+pub mod project;
 pub mod removals;
-mod rendering;
+pub mod rendering;
 mod retyped;
 pub mod review;
 mod syntax;
 mod unknown_fields;
 mod values_file;
 
-pub use engine::{Checked, caused_by_change, check, settle};
+pub use engine::{caused_by_change, check, settle};
 
 use crate::finding::{Finding, Place, Severity};
 

@@ -66,6 +66,10 @@ impl App {
         Error::refused("invalid-catalog", format!("{} {message}", self.layer.shown(&self.folder())))
     }
 
+    pub fn uses(&self, variable: &str) -> Result<bool> {
+        Ok(self.templates()?.uses(variable))
+    }
+
     pub fn entry_source(&self) -> Result<String> {
         self.layer.text(&path::join(&self.folder(), template::ENTRY))?.ok_or_else(|| {
             self.fault(format!("has no {}", template::ENTRY))
@@ -159,9 +163,7 @@ impl Catalog {
     }
 
     pub(super) fn uses(&self, variable: &str) -> Result<bool> {
-        self.apps()
-            .filter(|app| !app.built_in)
-            .try_fold(false, |used, app| Ok(used || app.templates()?.uses(variable)))
+        self.apps().filter(|app| !app.built_in).try_fold(false, |used, app| Ok(used || app.uses(variable)?))
     }
 
     /// `app` after all that it needs, each once.

@@ -84,6 +84,11 @@ impl ClusterId {
         self.fill(pattern).fill(&[("app", app)]).to_string()
     }
 
+    /// Whether the two differ at most in their kind.
+    pub fn is_same_cluster(&self, other: &Self) -> bool {
+        self.name == other.name && self.env == other.env
+    }
+
     /// The flags that name it.
     pub fn flags(&self) -> Vec<String> {
         let kind = (self.kind != Kind::Infra).then(|| ["--kind", self.kind.as_str()]);

@@ -52,6 +52,20 @@ impl Layer {
         Ok(has_settings.then(|| Self { files, folder: folder.to_owned(), shown_as: shown_as.to_owned() }))
     }
 
+    pub fn files(&self) -> &Files {
+        &self.files
+    }
+
+    /// The files that incubate reads, of all that the folder holds.
+    pub fn own_files(&self) -> Result<Vec<String>> {
+        let mut found = Vec::new();
+        for entry in OWN_ENTRIES {
+            found.extend(self.files.has_file(&path::join(&self.folder, entry)).then(|| entry.to_owned()));
+            found.extend(self.below(entry)?.iter().map(|file| path::join(entry, file)));
+        }
+        Ok(found)
+    }
+
     pub fn shown(&self, name: &str) -> String {
         path::join(&self.shown_as, name)
     }

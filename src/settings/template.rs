@@ -94,7 +94,7 @@ impl TemplateSet {
         .hint("mend it; `incubate templates test` tries every env and kind")
     }
 
-    fn variables_of(&self, name: &str) -> BTreeSet<&str> {
+    pub fn variables_of(&self, name: &str) -> BTreeSet<&str> {
         self.tera.get_template_variables(name).unwrap_or_default().into_iter().collect()
     }
 
@@ -117,7 +117,13 @@ impl TemplateSet {
         let mut context = Context::new();
         variables.0.iter().for_each(|(name, value)| context.insert_value(name.clone(), value.clone()));
         let mut output = Bounded(Vec::new());
-        self.tera.render_to(name, &context, &mut output).map_err(|cause| self.fault(&cause))?;
+        let rendered = self.tera.render_to(name, &context, &mut output);
+        if output.is_full() {
+            let message =
+                format!("{} writes more than the limit of {} MiB", self.shown(name), yaml::MAX_BYTES >> 20);
+            return Err(Error::refused("invalid-template", message).hint("look for a loop that runs away"));
+        }
+        rendered.map_err(|cause| self.fault(&cause))?;
         let inert = String::from_utf8_lossy(&output.0);
 
         let file = name.strip_suffix(SUFFIX).unwrap_or(name);
@@ -160,15 +166,15 @@ fn inert_words(text: &str) -> impl Iterator<Item = splice::Edit> {
 /// Stops a runaway loop in a template.
 struct Bounded(Vec<u8>);
 
+impl Bounded {
+    fn is_full(&self) -> bool {
+        self.0.len() > yaml::MAX_BYTES
+    }
+}
+
 impl Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() > yaml::MAX_BYTES {
-            return Err(io::Error::other(format!(
-                "its output passes the limit of {} MiB",
-                yaml::MAX_BYTES >> 20
-            )));
-        }
-        self.0.write(bytes)
+        if self.is_full() { Err(io::ErrorKind::StorageFull.into()) } else { self.0.write(bytes) }
     }
 
     fn flush(&mut self) -> io::Result<()> {

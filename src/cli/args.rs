@@ -1,0 +1,326 @@
+//! The command line. Commands and flags are a promise to scripts: add to them, and change none.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::request::Answers;
+use crate::settings::Kind;
+
+/// Onboard a Kubernetes cluster into an Argo CD app-of-apps repository
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "\
+Examples:
+  incubate                                   # the wizard
+  incubate add --env stg --cluster edge-1    # the same, from a script
+  incubate check                             # lint the work tree
+  incubate demo                              # try it on a throw-away fleet
+
+Exit codes: 0 done or nothing to do; 1 refused, or errors found; 2 wrong usage;
+3 git, Helm or the system failed; 130 interrupted."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub global: Global,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Everywhere")]
+pub struct Global {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true)]
+    pub directory: Option<PathBuf>,
+    /// Read the settings from DIR, in place of .incubate
+    #[arg(long, value_name = "DIR", global = true)]
+    pub config: Option<PathBuf>,
+    /// How to print the result; github is for check
+    #[arg(long, global = true, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Github,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Onboard a cluster, on a new review branch
+    #[command(after_help = "\
+Examples:
+  incubate add
+  incubate add --env prd --cluster edge-1 --app traefik --without external-dns --dry-run
+  incubate add --env prd --cluster edge-2 --like edge-1 --replace 192.0.2.7=192.0.2.8 --pr
+  incubate add --from clusters.csv --format json")]
+    Add(Add),
+    /// Offboard a cluster, on a new review branch
+    #[command(after_help = "\
+Examples:
+  incubate remove --env stg --cluster edge-1 --dry-run
+  incubate remove --env stg --cluster edge-1 --kind apps --yes --pr")]
+    Remove(Remove),
+    /// Add an app to clusters that exist, or remove one
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  incubate app add traefik --env stg --cluster 'edge-*'
+  incubate app remove traefik --env stg --cluster edge-1 --yes"
+    )]
+    App(App),
+    /// Find what Argo CD would reject, or silently get wrong
+    #[command(after_help = "\
+Examples:
+  incubate check
+  incubate check --all --render
+  incubate check --since origin/main --format github")]
+    Check(Check),
+    /// Show the clusters of every env branch
+    #[command(after_help = "\
+Examples:
+  incubate list
+  incubate list --env prd --app cert-manager --format json")]
+    List(List),
+    /// Print a cluster's children, as Helm renders them
+    #[command(after_help = "\
+Examples:
+  incubate render --env prd --cluster edge-1
+  incubate render --env int --cluster edge-2 --ref origin/pre-prod | kubectl apply -f -")]
+    Render(Render),
+    /// List the known apps, or explain one
+    #[command(after_help = "\
+Examples:
+  incubate catalog
+  incubate catalog kube-prometheus-stack")]
+    Catalog {
+        /// The app to explain
+        app: Option<String>,
+    },
+    /// Override and test the templates
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  incubate templates export
+  incubate templates test --update"
+    )]
+    Templates(Templates),
+    /// Create a fleet, or propose what an existing one lacks
+    #[command(after_help = "\
+Examples:
+  incubate init fleet --repo-url https://git.example.com/platform/fleet.git
+  incubate init --dry-run")]
+    Init(Init),
+    /// Run the wizard on a throw-away fleet
+    #[command(after_help = "\
+Examples:
+  incubate demo
+  incubate demo playground")]
+    Demo {
+        /// Where to create it [default: a temporary folder]
+        dir: Option<PathBuf>,
+    },
+    /// Print a shell's completion script
+    #[command(after_help = "\
+Examples:
+  source <(incubate completions bash)
+  incubate completions fish > ~/.config/fish/completions/incubate.fish")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// The flags of every command that commits.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Committing")]
+pub struct Commit {
+    /// Show the change, and commit nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Ask nothing: take the defaults, and confirm
+    #[arg(long, short)]
+    pub yes: bool,
+    /// The review branch's name
+    #[arg(long, value_name = "NAME")]
+    pub branch: Option<String>,
+    /// Start from REV, in place of the env's branch
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
+    /// The commit's subject
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    pub message: Option<String>,
+    /// The URL that Argo CD reads this repository from
+    #[arg(long, value_name = "URL")]
+    pub repo_url: Option<String>,
+    /// Do not run the change through Helm
+    #[arg(long)]
+    pub no_render: bool,
+    /// The remote [default: origin, or the only one]
+    #[arg(long, value_name = "NAME")]
+    pub remote: Option<String>,
+    /// Fetch the env branches first
+    #[arg(long)]
+    pub fetch: bool,
+    /// Fetch, commit and push
+    #[arg(long)]
+    pub push: bool,
+    /// Push, and open a pull request with gh or glab
+    #[arg(long)]
+    pub pr: bool,
+}
+
+#[derive(Args, Default)]
+pub struct Add {
+    #[command(flatten)]
+    pub answers: Answers,
+    /// Onboard every row of a YAML, JSON or CSV file; - is standard input
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace"])]
+    pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub commit: Commit,
+}
+
+/// Names a cluster that exists.
+#[derive(Args)]
+pub struct Which {
+    /// The cluster's env
+    #[arg(long, value_name = "ENV")]
+    pub env: String,
+    /// The cluster's name
+    #[arg(long, value_name = "NAME")]
+    pub cluster: String,
+    /// Platform tools, or app workloads
+    #[arg(long, ignore_case = true, default_value = "infra")]
+    pub kind: Kind,
+}
+
+#[derive(Args)]
+pub struct Remove {
+    #[command(flatten)]
+    pub which: Which,
+    #[command(flatten)]
+    pub commit: Commit,
+}
+
+#[derive(Subcommand)]
+pub enum App {
+    /// Add an app to every cluster that matches, in one commit
+    #[command(
+        mut_arg("cluster", as_glob),
+        after_help = "\
+Examples:
+  incubate app add traefik --env stg --cluster '*'
+  incubate app add grafana --env prd --cluster edge-1 --set grafana.host=grafana.example.com"
+    )]
+    Add(AppAdd),
+    /// Remove an app from every cluster that matches, in one commit
+    #[command(
+        mut_arg("cluster", as_glob),
+        after_help = "\
+Examples:
+  incubate app remove traefik --env stg --cluster 'edge-*' --dry-run
+  incubate app remove traefik --env stg --cluster edge-1 --yes"
+    )]
+    Remove(AppRemove),
+}
+
+fn as_glob(cluster: clap::Arg) -> clap::Arg {
+    cluster.value_name("GLOB").help("A cluster's name, or a glob for several")
+}
+
+#[derive(Args)]
+pub struct AppAdd {
+    /// An app of the catalog, a chart folder, or an entry of another cluster
+    pub app: String,
+    #[command(flatten)]
+    pub which: Which,
+    /// Answer the app's question, as APP.KEY=VALUE
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+    /// Change text copied from another cluster, in all its places
+    #[arg(long, value_name = "OLD=NEW")]
+    pub replace: Vec<String>,
+    #[command(flatten)]
+    pub commit: Commit,
+}
+
+#[derive(Args)]
+pub struct AppRemove {
+    /// The entry's name
+    pub app: String,
+    #[command(flatten)]
+    pub which: Which,
+    #[command(flatten)]
+    pub commit: Commit,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Read REV, in place of the work tree
+    #[arg(long = "ref", value_name = "REV")]
+    pub revision: Option<String>,
+    /// Read every env branch, in place of the work tree
+    #[arg(long, conflicts_with = "revision")]
+    pub all: bool,
+    /// Report only what has come since REV, and what Argo CD will delete
+    #[arg(long, value_name = "REV")]
+    pub since: Option<String>,
+    /// Run each cluster through Helm, and check the children too
+    #[arg(long)]
+    pub render: bool,
+}
+
+#[derive(Args)]
+pub struct List {
+    /// Only this env's clusters
+    #[arg(long, value_name = "ENV")]
+    pub env: Option<String>,
+    /// Only the clusters that run this app
+    #[arg(long, value_name = "APP")]
+    pub app: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Render {
+    #[command(flatten)]
+    pub which: Which,
+    /// Read REV [default: the work tree if it has the cluster, else the env's branch]
+    #[arg(long = "ref", value_name = "REV")]
+    pub revision: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Templates {
+    /// Write the built-in templates to .incubate/templates
+    #[command(after_help = "Examples:\n  incubate templates export")]
+    Export,
+    /// Render every env and kind, run the rules, and compare with .incubate/snapshots
+    #[command(after_help = "\
+Examples:
+  incubate templates test
+  incubate templates test --set team=payments --update")]
+    Test {
+        /// Accept what is rendered as the new snapshots
+        #[arg(long)]
+        update: bool,
+        /// Give a variable that has no default
+        #[arg(long, value_name = "KEY=VALUE")]
+        set: Vec<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// A new or empty folder, or a repository [default: here]
+    pub dir: Option<PathBuf>,
+    #[command(flatten)]
+    pub commit: Commit,
+}

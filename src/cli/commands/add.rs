@@ -1,0 +1,204 @@
+//! `incubate add`, for one cluster.
+
+use crate::cli::args::{Add, Commit};
+use crate::cli::deliver::{Delivery, Proposal, Work};
+use crate::cli::session::{Ground, Session};
+use crate::cli::ui::{self, BOLD, CYAN, Ui, paint};
+use crate::cli::wizard;
+use crate::error::{Error, Result};
+use crate::plan::like::Library;
+use crate::plan::{add, standing, steps};
+use crate::request::{self, Answers, Inputs, Request};
+use crate::text;
+
+pub fn run(ui: &Ui, Add { mut answers, from, commit: options }: Add) -> Result<()> {
+    let mut session = Session::to_commit(ui, &options)?;
+    if let Some(file) = from {
+        return super::batch::run(ui, &session, &file, answers.strict, &options);
+    }
+    let settings = session.settings.clone();
+    if let Some(fault) = answers.faults(&settings.convention).into_iter().next() {
+        return Err(fault);
+    }
+    let asks = ui.is_terminal() && !options.yes;
+    if !asks && !answers.missing().is_empty() {
+        return Err(all_missing(&session, &answers));
+    }
+    let known_env = answers.env.as_deref().map(|env| settings.convention.env(env)).transpose()?;
+    session.fetch(
+        &options,
+        known_env.as_ref().map(|env| env.branch.as_str()).as_slice(),
+        &standing::onboarding_branches(&answers, &settings.convention),
+    )?;
+    let kind = answers.kind.unwrap_or_default();
+    if asks {
+        before_asking(&session, &options, known_env.is_none())?;
+    }
+    let env = known_env.map_or_else(
+        || settings.convention.env(&wizard::env(&session, kind, answers.cluster.as_deref())?),
+        Ok,
+    )?;
+    answers.env = Some(env.name.clone());
+
+    let mut ground = session.ground(ui, &options, &[&env.branch])?;
+    let branch = add::branch_for(&ground.fleet, &env.branch)?;
+    let needs_url = add::needs_url(&ground.fleet, branch, &env, kind);
+    if answers.cluster.is_none() {
+        let (name, destination) = wizard::cluster(&session, &ground, &env, kind)?;
+        (answers.cluster, answers.destination) = (Some(name), answers.destination.or(destination));
+    }
+    let mut request = answers.validate(&settings.convention)?;
+    let branch = options.branch.clone().unwrap_or_else(|| standing::onboarding_branch(&request.id));
+    let work = standing(&session, &ground, &request, &branch, asks)?;
+    if work.is_none() && asks {
+        if needs_url {
+            let url = wizard::repo_url()?;
+            (ground.fleet, session.given_url) = (ground.fleet.with_url(url.clone()), Some(url));
+        }
+        interview(&ground, &mut request)?;
+    }
+    let is_new = work.is_none();
+    let library = Library::new(&ground.fleet);
+    let work = work.map_or_else(|| add::plan(&library, &request)?.complete().map(Work::New), Ok)?;
+    let proposal = Proposal {
+        base: ground.base(&session, &env.branch)?,
+        branch,
+        subject: format!("Onboard {}", request.id),
+        requests: vec![session.recorded(request.words())],
+        clusters: vec![request.id.clone()],
+        work,
+    };
+    let command = one_line(ui, &session, &request, &options);
+    ui.report().add("command", &command);
+    delivery(ui, &session, &ground, &options).run(vec![proposal])?;
+    if asks && is_new {
+        ui::write_stderr(&format!(
+            "\n{}\n  {}\n",
+            paint(BOLD, "The same, without questions"),
+            paint(CYAN, &command)
+        ));
+    }
+    Ok(())
+}
+
+pub(super) fn delivery<'a>(
+    ui: &'a Ui,
+    session: &'a Session,
+    ground: &'a Ground,
+    options: &'a Commit,
+) -> Delivery<'a> {
+    Delivery {
+        ui,
+        session,
+        ground,
+        options,
+        consent: None,
+        steps: &|route, after, proposal| steps::onboarding(route, after, &proposal.clusters),
+    }
+}
+
+/// Whatever can fail without an answer fails before the first question.
+fn before_asking(session: &Session, options: &Commit, any_env: bool) -> Result<()> {
+    session.settings.templates()?;
+    session.settings.catalog()?;
+    if !options.dry_run {
+        session.repo.committer()?;
+    }
+    if let Some(revision) = &options.base {
+        return session.repo.revision(revision).map(drop);
+    }
+    if !any_env {
+        return Ok(());
+    }
+    let Ground { bases, fleet } = session.ground_on(session.bases()?)?;
+    let charts: Vec<_> = bases.iter().map(|base| add::branch_for(&fleet, &base.branch).map(drop)).collect();
+    if charts.iter().any(Result::is_ok) { Ok(()) } else { charts.into_iter().collect() }
+}
+
+/// The work, if it is done or in review already.
+pub(super) fn standing(
+    session: &Session,
+    ground: &Ground,
+    request: &Request,
+    branch: &str,
+    asks: bool,
+) -> Result<Option<Work>> {
+    let (id, recorded) = (&request.id, session.recorded(request.words()));
+    let base = ground.base(session, &id.env.branch)?;
+    let history = session.history(base);
+    if history.has_cluster(&ground.fleet, request, &recorded)? {
+        return Ok(Some(Work::Exists(format!("{id} is on {} already.", base.source))));
+    }
+    // Before its other questions the wizard has only the name, and that alone contradicts no earlier run.
+    let is_open_ended = asks && request.words().len() == id.flags().len() + 1;
+    let is_same = |earlier: &&str| {
+        *earlier == recorded || (is_open_ended && earlier.starts_with(&format!("{recorded} ")))
+    };
+    let values = session.settings.convention.values_path(id);
+    let pending = history
+        .pending(branch, Some(&values), |earlier| earlier.len() == 1 && earlier.iter().all(is_same))?;
+    Ok(pending.map(Work::Pending))
+}
+
+fn interview(ground: &Ground, request: &mut Request) -> Result<()> {
+    let library = Library::new(&ground.fleet);
+    wizard::choices(&library, request)?;
+    let unsettled = Request { strict: false, ..request.clone() };
+    wizard::settle(&mut request.inputs, |inputs: &Inputs| {
+        add::plan(&library, &Request { inputs: inputs.clone(), ..unsettled.clone() })
+    })
+}
+
+/// Names every flag that is missing, as far as that can be told without the env and the cluster.
+fn all_missing(session: &Session, answers: &Answers) -> Error {
+    let settings = &session.settings;
+    let apps = answers.app.iter().filter_map(|name| settings.catalog().ok()?.get(name));
+    let questions = apps.flat_map(|app| {
+        app.about.questions.iter().map(|(key, question)| (format!("{}.{key}", app.name), question))
+    });
+    let required = settings
+        .variables
+        .iter()
+        .map(|(name, question)| (name.clone(), question))
+        .chain(questions)
+        .filter(|(_, question)| question.default.is_none());
+    let unset = required
+        .map(|(name, _)| format!("{name}="))
+        .filter(|name| answers.set.iter().all(|given| !given.starts_with(name)));
+    let knows_url = session
+        .bases()
+        .and_then(|bases| session.ground_on(bases))
+        .is_ok_and(|ground| ground.fleet.url().is_some());
+    let flags = answers
+        .missing()
+        .into_iter()
+        .chain(unset.map(|name| format!("--set {name}VALUE")))
+        .chain((!knows_url).then(|| add::URL_FLAG.to_owned()));
+    request::missing_flags(&flags.collect::<Vec<_>>())
+}
+
+/// The command that makes the same commit, asking nothing.
+fn one_line(ui: &Ui, session: &Session, request: &Request, options: &Commit) -> String {
+    let shown = |path: Option<std::path::PathBuf>| path.map(|path| path.display().to_string());
+    let here = shown(std::env::current_dir().ok().filter(|_| ui.is_elsewhere()));
+    let valued = [
+        ("-C", &here),
+        ("--config", &shown(ui.global.config.clone())),
+        ("--branch", &options.branch),
+        ("--base", &options.base),
+        ("--message", &options.message),
+        ("--remote", &options.remote),
+    ];
+    let valued =
+        valued.into_iter().filter_map(|(flag, value)| Some([flag.to_owned(), value.clone()?])).flatten();
+    let switches = [
+        ("--strict", request.strict),
+        ("--no-render", options.no_render),
+        ("--fetch", options.fetch),
+        ("--push", options.push),
+        ("--pr", options.pr),
+        ("--yes", true),
+    ];
+    let switches = switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned());
+    format!("incubate {} {}", session.recorded(request.words()), text::shell(valued.chain(switches)))
+}

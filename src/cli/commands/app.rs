@@ -1,0 +1,156 @@
+//! `incubate app add` and `incubate app remove`.
+
+use rayon::prelude::*;
+
+use super::remove::{ask_unless_yes, show_losses, with_children};
+use crate::cli::args::{AppAdd, AppRemove, Commit, Which};
+use crate::cli::deliver::{Delivery, Proposal, Work};
+use crate::cli::session::{Ground, Session};
+use crate::cli::ui::Ui;
+use crate::cli::{prompt, wizard};
+use crate::error::Result;
+use crate::fleet::{Fleet, Member};
+use crate::plan::like::Library;
+use crate::plan::sources::{Sources, app_name};
+use crate::plan::steps::Route;
+use crate::plan::{Plan, app};
+use crate::request::{self, Inputs};
+use crate::settings::ClusterId;
+use crate::{git, names, text};
+
+/// What the two commands share: the clusters meant, and the branch that the request always gives.
+struct RollOut<'a> {
+    verb: &'static str,
+    app: &'a str,
+    pattern: ClusterId,
+    session: Session,
+    ground: Ground,
+    options: &'a Commit,
+}
+
+impl<'a> RollOut<'a> {
+    fn open(ui: &Ui, verb: &'static str, app: &'a str, which: &Which, options: &'a Commit) -> Result<Self> {
+        let session = Session::to_commit(ui, options)?;
+        request::word("the app", app)?;
+        let pattern = session.cluster(which)?;
+        session.fetch(options, &[&pattern.env.branch], &[format!("app-{verb}/{}/", pattern.env.name)])?;
+        let ground = session.ground(ui, options, &[&pattern.env.branch])?;
+        Ok(Self { verb, app, pattern, session, ground, options })
+    }
+
+    /// The matching clusters that run the app, or that do not.
+    fn members(&self, running: bool) -> Result<Vec<Member<'_>>> {
+        let matching = app::matching(&self.ground.fleet, &self.pattern)?;
+        let runs: Vec<_> = matching
+            .par_iter()
+            .map(|member| Ok(member.require_values()?.runs(app_name(self.app))))
+            .collect::<Result<_>>()?;
+        Ok(matching
+            .into_iter()
+            .zip(runs)
+            .filter(|(_, runs)| *runs == running)
+            .map(|(member, _)| member)
+            .collect())
+    }
+
+    fn propose(
+        &self,
+        members: &[Member<'_>],
+        inputs: &Inputs,
+        plan: impl FnOnce() -> Result<Plan>,
+    ) -> Result<Proposal<'_>> {
+        let (verb, app, pattern) = (self.verb, app_name(self.app), &self.pattern);
+        let base = self.ground.base(&self.session, &pattern.env.branch)?;
+        let target = [vec!["app".to_owned(), verb.to_owned(), self.app.to_owned()], pattern.flags()].concat();
+        // Not the answers: other answers for the same clusters must meet this branch, and be refused.
+        let usual = format!(
+            "app-{verb}/{}/{}-{}",
+            pattern.env.name,
+            names::slug(app),
+            git::digest(&text::shell(&target))
+        );
+        let branch = self.options.branch.clone().unwrap_or(usual);
+        let requests = vec![self.session.recorded([target, inputs.flags()].concat())];
+        let work = match members.first() {
+            None if verb == "add" => Work::Exists(format!("Every cluster that matches runs {app} already.")),
+            None => Work::Exists(format!("No cluster that matches runs {app}.")),
+            Some(first) => match self.session.history(base).pending_exactly(
+                &branch,
+                Some(&first.cluster.values),
+                &requests,
+            )? {
+                Some(pending) => Work::Pending(pending),
+                None => Work::New(plan()?),
+            },
+        };
+        let clusters: Vec<_> = members.iter().map(|member| member.id().clone()).collect();
+        let whom = if let [only] = clusters.as_slice() {
+            only.to_string()
+        } else {
+            format!("{} of {}", text::count(clusters.len(), "cluster"), pattern.env.name)
+        };
+        let subject =
+            if verb == "add" { format!("Add {app} to {whom}") } else { format!("Remove {app} from {whom}") };
+        Ok(Proposal { base, branch, subject, requests, clusters, work })
+    }
+}
+
+pub fn add(ui: &Ui, AppAdd { app, which, set, replace, commit: options }: &AppAdd) -> Result<()> {
+    let mut inputs = Inputs::parse(set, replace)?;
+    let roll_out = RollOut::open(ui, "add", app, which, options)?;
+    let RollOut { session, ground, .. } = &roll_out;
+    let (members, library) = (roll_out.members(false)?, Library::new(&ground.fleet));
+    if ui.is_terminal() && !options.yes && !members.is_empty() {
+        if !options.dry_run {
+            session.repo.committer()?;
+        }
+        // One new value for many clusters would give them all one identity, so only a single cluster's review is asked.
+        let plan = |inputs: &Inputs| {
+            app::add(&library, &members, app, inputs)
+                .map(|plan| if members.len() > 1 { Plan { review: Vec::new(), ..plan } } else { plan })
+        };
+        wizard::settle(&mut inputs, plan)?;
+    }
+    let proposal =
+        roll_out.propose(&members, &inputs, || app::add(&library, &members, app, &inputs)?.complete())?;
+    let steps = |route: &Route<'_>, after: &Fleet, proposal: &Proposal<'_>| {
+        app::steps_to_add(route, after, &proposal.clusters, app_name(app))
+    };
+    Delivery { ui, session, ground, options, consent: None, steps: &steps }.run(vec![proposal])
+}
+
+pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) -> Result<()> {
+    let roll_out = RollOut::open(ui, "remove", app, which, options)?;
+    let (RollOut { session, ground, pattern, .. }, app) = (&roll_out, app_name(app));
+    let members = roll_out.members(true)?;
+    if members.is_empty() {
+        warn_of_a_slip(ui, &ground.fleet, pattern, app);
+    }
+    let proposal = roll_out.propose(&members, &Inputs::default(), || app::remove(&members, app))?;
+    let subjects: Vec<_> =
+        members.par_iter().map(|member| with_children(*member, options)).collect::<Result<_>>()?;
+    let doomed: Vec<_> =
+        subjects.iter().flat_map(|subject| &subject.children).filter(|child| child.app == app).collect();
+    let show = || show_losses(ui, "Pruning, after the merge,", &doomed);
+    if !members.is_empty() && (options.dry_run || !matches!(proposal.work, Work::New(_))) {
+        show();
+    }
+    let consent = || {
+        show();
+        ask_unless_yes(ui, options, || prompt::confirm(&format!("Remove {app}?"), false))
+    };
+    let steps =
+        |route: &Route<'_>, _: &Fleet, _: &Proposal<'_>| Ok(app::steps_to_remove(route, &subjects, app));
+    Delivery { ui, session, ground, options, consent: Some(&consent), steps: &steps }.run(vec![proposal])
+}
+
+/// Nothing to remove is a success, so that a second run is one; but the name may be misspelt.
+fn warn_of_a_slip(ui: &Ui, fleet: &Fleet, id: &ClusterId, app: &str) {
+    let known = fleet
+        .branch(&id.env.branch)
+        .and_then(|branch| Sources { fleet, branch, id }.offered().ok())
+        .unwrap_or_default();
+    if let Some(guess) = text::did_you_mean(app, known.keys()).filter(|_| !known.contains_key(app)) {
+        ui.warn(&format!("no app is called {app}; {guess}"));
+    }
+}

@@ -1,0 +1,112 @@
+//! `incubate demo`: the wizard, on a fleet made for the purpose.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::init::{Foundation, in_new_repository};
+use crate::cli::args::Add;
+use crate::cli::ui::Ui;
+use crate::error::{Error, Fault, Result};
+use crate::files::{self, Files};
+use crate::fleet::{Branch, Fleet, UrlHints};
+use crate::plan::like::Library;
+use crate::plan::{Plan, add, init};
+use crate::repo_url::RepoUrl;
+use crate::request::{Answers, Request};
+use crate::settings::{Layer, Settings};
+use crate::{batch, text};
+
+const CLUSTERS: &str = "demo.yaml";
+
+/// A temporary fleet that the user has not yet been given.
+static THROW_AWAY: Mutex<Option<PathBuf>> = Mutex::new(None);
+
+fn throw_away(folder: Option<PathBuf>) -> Option<PathBuf> {
+    std::mem::replace(&mut THROW_AWAY.lock().unwrap_or_else(PoisonError::into_inner), folder)
+}
+
+/// A cancelled demo leaves nothing behind.
+pub fn discard() {
+    let _ = throw_away(None).map(std::fs::remove_dir_all);
+}
+
+pub fn run(ui: &Ui, dir: Option<PathBuf>) -> Result<()> {
+    let folder = match dir {
+        Some(dir) if files::occupied(&dir) => {
+            return Err(Error::refused("not-empty", format!("{} is not empty", dir.display()))
+                .hint("name a new folder, or none"));
+        }
+        Some(dir) => std::path::absolute(&dir)
+            .map_err(|cause| Error::io(format_args!("use {}", dir.display()), &cause))?,
+        None => {
+            let temporary = tempfile::Builder::new()
+                .prefix("incubate-demo-")
+                .tempdir()
+                .map_err(|cause| Error::io("create a temporary folder", &cause))?
+                .keep();
+            throw_away(Some(temporary.clone()));
+            temporary
+        }
+    };
+    let result = play(ui, &folder);
+    if result.as_ref().is_err_and(|error| error.fault != Fault::Refused) {
+        discard();
+    }
+    throw_away(None);
+    result
+}
+
+fn play(ui: &Ui, folder: &Path) -> Result<()> {
+    let settings = Arc::new(Settings::load(None)?);
+    let mut rows =
+        batch::read(CLUSTERS, &Layer::built_in().read(CLUSTERS)?.unwrap_or_default(), &settings.convention)?;
+    let sample = rows.pop().map(|row| row.request);
+    let foundation = foundation(
+        &settings,
+        &RepoUrl::of_folder(folder),
+        &rows.iter().map(|row| &row.request).collect::<Vec<_>>(),
+    )?;
+    in_new_repository(folder, |repo| {
+        // It has to work on a machine where git is not set up yet, and without asking for a signing key.
+        repo.configure("commit.gpgsign", "false")?;
+        if repo.committer().is_err() {
+            repo.configure("user.name", "incubate demo")?;
+            repo.configure("user.email", "demo@example.com")?;
+        }
+        foundation.write(repo, None)
+    })?;
+    std::env::set_current_dir(folder)
+        .map_err(|cause| Error::io(format_args!("enter {}", folder.display()), &cause))?;
+    ui.say(&format!(
+        "This is a throw-away fleet in {}, with {}.",
+        folder.display(),
+        text::list(rows.iter().map(|row| &row.request.id))
+    ));
+    ui.report().add("directory", folder.to_string_lossy());
+
+    let answers = sample.filter(|_| !ui.is_terminal()).map(|Request { id, apps, .. }| Answers {
+        env: Some(id.env.name.clone()),
+        cluster: Some(id.name),
+        app: apps.into_iter().collect(),
+        ..Answers::default()
+    });
+    super::add::run(ui, Add { answers: answers.unwrap_or_default(), ..Add::default() })
+}
+
+fn foundation(settings: &Arc<Settings>, url: &RepoUrl, clusters: &[&Request]) -> Result<Foundation> {
+    let mut foundation = Foundation::plan(settings, Some(url))?;
+    foundation.shared = Plan::joined([foundation.shared, init::demo_files()?])?;
+    let files = Files::empty().with(&foundation.shared.changes)?;
+    for (name, commits) in &mut foundation.branches {
+        let branch = Branch::read(&settings.convention, Some(name), files.clone())?;
+        let fleet = Fleet::new(
+            settings.clone(),
+            vec![branch],
+            UrlHints { given: Some(url.clone()), of_remote: None },
+        );
+        for request in clusters.iter().filter(|request| request.id.env.branch == *name) {
+            commits.push((format!("Onboard {}", request.id), add::plan(&Library::new(&fleet), request)?));
+        }
+    }
+    Ok(foundation)
+}

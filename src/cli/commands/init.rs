@@ -1,0 +1,269 @@
+//! `incubate init`: a new fleet, or review branches with what an existing repository lacks.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::cli::args::{Commit, Init};
+use crate::cli::deliver::{Delivery, Proposal, Work};
+use crate::cli::preview;
+use crate::cli::report::{Change, FileChange, Status};
+use crate::cli::session::{self, Session};
+use crate::cli::ui::{self, Ui};
+use crate::error::{Error, Result};
+use crate::files::{self, Files};
+use crate::fleet::{Branch, Fleet};
+use crate::git::{self, Base, Oid, Repo};
+use crate::interrupt;
+use crate::plan::steps::{Route, Step};
+use crate::plan::{Plan, init};
+use crate::repo_url::RepoUrl;
+use crate::settings::Settings;
+use crate::text::{self, shell};
+
+pub fn run(ui: &Ui, Init { dir, commit: options }: &Init) -> Result<()> {
+    let url = options.validate()?;
+    let folder = dir.as_deref().unwrap_or(Path::new("."));
+    // An empty folder that is named is meant as the new fleet, even inside another repository.
+    let repo = if folder.is_dir() && (dir.is_none() || files::occupied(folder)) {
+        Repo::discover(folder)?
+    } else {
+        None
+    };
+    match repo {
+        Some(repo) if repo.has_commits()? => {
+            std::env::set_current_dir(folder)
+                .map_err(|cause| Error::io(format_args!("enter {}", folder.display()), &cause))?;
+            propose(ui, options)
+        }
+        None if files::occupied(folder) => Err(Error::refused(
+            "not-empty",
+            format!("{} is not empty, and is no git repository", folder.display()),
+        )
+        .hint("name a new folder: incubate init fleet")),
+        repo => create(ui, folder, repo, url.as_ref(), options),
+    }
+}
+
+/// The first commits of a fleet: one that all env branches share, and each one's own.
+pub(super) struct Foundation {
+    pub shared: Plan,
+    pub branches: Vec<(String, Vec<(String, Plan)>)>,
+}
+
+impl Foundation {
+    pub fn plan(settings: &Settings, url: Option<&RepoUrl>) -> Result<Self> {
+        let empty = Branch::read(&settings.convention, None, Files::empty())?;
+        let own = |branch: &str| {
+            Ok((
+                branch.to_owned(),
+                vec![("Add the AppProjects".to_owned(), init::projects(settings, &empty, branch)?)],
+            ))
+        };
+        Ok(Self {
+            shared: Plan::joined([init::chart(settings, &empty)?, init::config(settings, &empty, url)?])?,
+            branches: settings.convention.branches().into_iter().map(own).collect::<Result<_>>()?,
+        })
+    }
+
+    /// Writes the commits and the branches, checks out the first, and returns each tip.
+    pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<Oid>> {
+        let committer = repo.committer()?;
+        let root = repo.commit(
+            &committer,
+            None,
+            &self.shared.changes,
+            &format!("{}\n", subject.unwrap_or("Start the fleet")),
+        )?;
+        let tip = |(_, commits): &(String, Vec<(String, Plan)>)| {
+            let mut commits = commits.iter().filter(|(_, plan)| !plan.changes.is_empty());
+            commits.try_fold(root, |parent, (subject, plan)| {
+                repo.commit(&committer, Some(parent), &plan.changes, &format!("{subject}\n"))
+            })
+        };
+        let tips = self.branches.iter().map(tip).collect::<Result<Vec<_>>>()?;
+        self.branches
+            .iter()
+            .zip(&tips)
+            .try_for_each(|((branch, _), tip)| repo.create_branch(branch, *tip).map(drop))?;
+        self.branches.first().map_or(Ok(()), |(first, _)| repo.check_out(first))?;
+        Ok(tips)
+    }
+}
+
+/// Makes a repository in `folder`, which is new or empty, and leaves it so if `fill` fails.
+pub(super) fn in_new_repository<T>(folder: &Path, fill: impl FnOnce(&Repo) -> Result<T>) -> Result<T> {
+    let existed = folder.exists();
+    let filled = Repo::create(folder).and_then(|repo| fill(&repo));
+    if filled.is_err() {
+        let _whole = interrupt::hold();
+        let _ = std::fs::remove_dir_all(if existed { folder.join(".git") } else { folder.to_owned() });
+    }
+    filled
+}
+
+fn create(
+    ui: &Ui,
+    folder: &Path,
+    empty_repo: Option<Arc<Repo>>,
+    url: Option<&RepoUrl>,
+    options: &Commit,
+) -> Result<()> {
+    if options.fetches() || options.branch.is_some() || options.base.is_some() || options.remote.is_some() {
+        return Err(Error::usage("usage", "a new fleet has no review branch and no remote yet")
+            .hint("leave out --branch, --base, --remote, --fetch, --push and --pr"));
+    }
+    let settings = Settings::load(session::given_settings(ui)?)?;
+    let foundation = Foundation::plan(&settings, url)?;
+    let write = |repo: &Repo| foundation.write(repo, options.message.as_deref());
+    let tips = match &empty_repo {
+        _ if options.dry_run => Vec::new(),
+        Some(repo) => write(repo)?,
+        None => in_new_repository(folder, write)?,
+    };
+    let mut all_files = indexmap::IndexSet::new();
+    for (index, (branch, commits)) in foundation.branches.iter().enumerate() {
+        let changes =
+            foundation.shared.changes.iter().chain(commits.iter().flat_map(|(_, plan)| &plan.changes));
+        all_files.extend(changes.clone().map(|change| change.path.as_str()));
+        ui.report().changes.push(Change {
+            branch: Some(branch.clone()),
+            commit: tips.get(index).map(Oid::to_string),
+            files: changes.map(|change| FileChange::new(change.path.as_str(), false, true)).collect(),
+            ..Change::new(if options.dry_run { Status::Planned } else { Status::Created }, branch)
+        });
+    }
+    let branches = text::list(settings.convention.branches());
+    ui.done(&format!(
+        "{} a fleet in {}, with the branches {branches}.",
+        if options.dry_run { "Dry run: this would create" } else { "Created" },
+        folder.display()
+    ));
+    ui::write_stderr(&preview::files(
+        &all_files.iter().map(|path| FileChange::new(path, false, true)).collect::<Vec<_>>(),
+    ));
+    if !options.dry_run {
+        let enter = (folder != Path::new("."))
+            .then(|| shell(["cd", &std::path::absolute(folder).unwrap_or_default().to_string_lossy()]));
+        let has_remote =
+            empty_repo.is_some_and(|repo| repo.remote(None).is_ok_and(|remote| remote.is_some()));
+        let add_remote = (!has_remote)
+            .then(|| shell(["git", "remote", "add", "origin", url.map_or("URL", RepoUrl::as_str)]));
+        let push = Step::new(
+            "push",
+            "Push it to where Argo CD reads it.",
+            enter.into_iter().chain(add_remote).chain(["git push --all origin".to_owned()]),
+        );
+        ui::write_stderr(&preview::steps(&[
+            push,
+            Step::new("add", "Onboard the first cluster.", ["incubate add".to_owned()]),
+        ]));
+    }
+    Ok(())
+}
+
+fn propose(ui: &Ui, options: &Commit) -> Result<()> {
+    let session = Session::to_commit(ui, options)?;
+    let settings = &session.settings;
+    session.fetch(options, &[], &["init/".to_owned()])?;
+    let env_branches = settings.convention.branches();
+    options.require_one_base(&env_branches)?;
+    let (bases, unborn) = bases(ui, &session, options)?;
+    let ground = session.ground_on(bases)?;
+
+    let mut proposals = Vec::new();
+    for (base, branch) in ground.bases.iter().zip(&ground.fleet.branches) {
+        let wants_config = base.branch == env_branches[0] && settings.team.is_none();
+        let chart = settings.convention.incubator_values.then(|| init::chart(settings, branch));
+        let config = wants_config.then(|| init::config(settings, branch, session.given_url.as_ref()));
+        let plan = Plan::joined(
+            chart
+                .into_iter()
+                .chain([init::projects(settings, branch, &base.branch)])
+                .chain(config)
+                .collect::<Result<Vec<_>>>()?,
+        )?;
+        let content = plan.changes.iter().map(|change| {
+            format!(
+                "{}\n{}",
+                change.path.as_str(),
+                change.file.as_ref().and_then(|file| file.text()).unwrap_or_default()
+            )
+        });
+        let name = options
+            .branch
+            .clone()
+            .unwrap_or_else(|| format!("init/{}-{}", base.branch, git::digest(&content.collect::<String>())));
+        let requests = vec![session.recorded(vec!["init".to_owned()])];
+        let work = match plan.changes.first() {
+            None => Work::Exists(format!("{} has the chart and the AppProjects.", base.source)),
+            Some(first) => session
+                .history(base)
+                .pending_exactly(&name, Some(first.path.as_str()), &requests)?
+                .map_or(Work::New(plan), Work::Pending),
+        };
+        proposals.push(Proposal {
+            base,
+            branch: name,
+            subject: format!("Add what {} lacks for onboarding", base.branch),
+            requests,
+            clusters: Vec::new(),
+            work,
+        });
+    }
+    let steps = |route: &Route<'_>, _: &Fleet, Proposal { base, .. }: &Proposal<'_>| {
+        let create = match route.remote {
+            Some(remote) => {
+                shell(["git", "push", &remote.name, &format!("{}:refs/heads/{}", base.commit, base.branch)])
+            }
+            None => shell(["git", "branch", &base.branch, &base.commit.to_string()]),
+        };
+        let create = unborn.contains(&base.branch).then(|| {
+            Step::new(
+                "branch",
+                format!("Create {}, unless it exists and this clone merely lacks it.", base.branch),
+                [create],
+            )
+        });
+        Ok(create.into_iter().chain(route.push()).chain([route.merge()]).collect())
+    };
+    Delivery { ui, session: &session, ground: &ground, options, consent: None, steps: &steps }.run(proposals)
+}
+
+/// The env branches, and the names of those that do not exist yet and would start from the default branch.
+fn bases(ui: &Ui, session: &Session, options: &Commit) -> Result<(Vec<Base>, Vec<String>)> {
+    let (repo, env_branches) = (&session.repo, session.settings.convention.branches());
+    if options.base.is_some() {
+        return Ok((session.ground(ui, options, &env_branches)?.bases, Vec::new()));
+    }
+    let (mut bases, mut unborn) = (session.bases()?, Vec::new());
+    let missing: Vec<_> =
+        env_branches.into_iter().filter(|branch| bases.iter().all(|base| base.branch != *branch)).collect();
+    let on_head =
+        || repo.head_branch().map_or(Ok(None), |branch| repo.base(session.remote.as_ref(), &branch));
+    let default =
+        session::default_base(repo, session.remote.as_ref())?.map_or_else(on_head, |base| Ok(Some(base)))?;
+    // A branch cut from one with clusters would carry them onto the wrong branch.
+    let start = default
+        .filter(|base| session.branch_at(None, base.commit).is_ok_and(|branch| branch.clusters.is_empty()));
+    for branch in missing {
+        match &start {
+            Some(start) => {
+                bases.push(Base { branch: branch.to_owned(), ..start.clone() });
+                unborn.push(branch.to_owned());
+            }
+            None => {
+                let fetch = session
+                    .remote
+                    .as_ref()
+                    .map(|remote| format!("fetch it with `{}`, or ", remote.fetch_command(branch)))
+                    .unwrap_or_default();
+                let create = format!(
+                    "git branch {} \"$(git commit-tree \"$(git mktree </dev/null)\" -m 'Start an env branch')\"",
+                    text::shell_word(branch)
+                );
+                ui.warn(&format!("there is no branch {branch}: {fetch}create it empty, and run `incubate init` again\n  {create}"));
+            }
+        }
+    }
+    Ok((bases, unborn))
+}

@@ -1,0 +1,82 @@
+//! `incubate render`.
+
+use serde_json::{Value, json};
+
+use crate::cli::args::Render;
+use crate::cli::session::Session;
+use crate::cli::ui::Ui;
+use crate::error::{Error, Result};
+use crate::fleet::{Branch, Fleet, Rendering, Subject};
+use crate::settings::ClusterId;
+use crate::yaml::Node;
+use crate::yaml::scalar::Type;
+use crate::{helm, rules};
+
+pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
+    let session = Session::open(ui)?;
+    let id = session.cluster(which)?;
+    let (fleet, source) = read(&session, &id, revision.as_deref())?;
+    let member = fleet.require(&id)?;
+    member.require_values()?;
+    helm::require()?;
+    ui.aside(&format!("Rendering {id} from {source}."));
+    let mut subject = Subject::load(member)?;
+    subject.render()?;
+    match &subject.rendering {
+        Rendering::Done(output) => {
+            ui.verbatim(&output.text);
+            ui.report().add(
+                "children",
+                subject
+                    .children
+                    .iter()
+                    .filter_map(|child| child.manifest.as_ref())
+                    .map(to_json)
+                    .collect::<Vec<_>>(),
+            );
+            Ok(())
+        }
+        Rendering::Skipped(why) => Err(Error::system("helm", format!("Helm cannot render {id}: {why}"))
+            .hint("run `helm dependency build` in the chart, and commit the result")),
+        Rendering::Failed(_) | Rendering::NotTried => {
+            let mut found = Vec::new();
+            rules::rendering::check(&subject, &mut found);
+            Err(Error::refused("findings", format!("{id} does not render")).findings(found))
+        }
+    }
+}
+
+/// The fleet to render from, and what to call it.
+fn read(session: &Session, id: &ClusterId, revision: Option<&str>) -> Result<(Fleet, String)> {
+    let name = Some(id.env.branch.as_str());
+    if let Some(revision) = revision {
+        return Ok((
+            session.fleet(vec![session.branch_at(name, session.repo.revision(revision)?)?]),
+            revision.to_owned(),
+        ));
+    }
+    let on_disk = session
+        .work_tree()
+        .map(|files| Branch::read(&session.settings.convention, name, files))
+        .transpose()?;
+    if let Some(fleet) =
+        on_disk.map(|branch| session.fleet(vec![branch])).filter(|fleet| fleet.member(id).is_some())
+    {
+        return Ok((fleet, "the work tree".to_owned()));
+    }
+    let ground = session.ground_on(session.bases()?)?;
+    let source = ground.base(session, &id.env.branch)?.source.clone();
+    Ok((ground.fleet, source))
+}
+
+fn to_json(node: &Node) -> Value {
+    match node.scalar_type() {
+        Some(Type::Null) => Value::Null,
+        Some(Type::Boolean(value)) => json!(value),
+        Some(Type::Number(value)) if value.fract() == 0.0 && value.abs() < 1e15 => json!(value as i64),
+        Some(Type::Number(value)) => json!(value),
+        Some(Type::String) => json!(node.text()),
+        None if node.is_list() => node.items().iter().map(to_json).collect(),
+        None => node.pairs().map(|(key, _, value)| (key, to_json(value))).collect(),
+    }
+}

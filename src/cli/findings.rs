@@ -1,0 +1,109 @@
+//! Findings as annotated source, and as GitHub's workflow commands.
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+
+use crate::finding::{Finding, Place, Severity};
+use crate::text::{self, printable};
+
+/// Further places are counted, not shown.
+const MOST_PLACES: usize = 4;
+
+fn shown_path(place: &Place) -> String {
+    printable(
+        &place
+            .branch
+            .as_ref()
+            .map_or_else(|| place.path.clone(), |branch| format!("{branch}:{}", place.path)),
+    )
+}
+
+fn element<'a>(place: &Place, kind: AnnotationKind, label: Option<String>) -> Element<'a> {
+    let Some(excerpt) = &place.excerpt else {
+        return Origin::path(shown_path(place)).line(place.line).into();
+    };
+    let line = printable(excerpt.line.trim_start_matches('\u{feff}'));
+    let span =
+        if line == excerpt.line && !excerpt.span.is_empty() { excerpt.span.clone() } else { 0..line.len() };
+    Snippet::source(line)
+        .line_start(place.line)
+        .path(shown_path(place))
+        .annotation(kind.span(span).label(label))
+        .into()
+}
+
+pub fn annotated(findings: &[Finding]) -> String {
+    let renderer = Renderer::styled();
+    let render = |finding: &Finding| {
+        let level = match finding.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let expected = finding
+            .expected
+            .as_ref()
+            .filter(|_| finding.token.is_none())
+            .map(|value| format!("expected {}", printable(value)));
+        let has_source = finding.place.excerpt.is_some();
+        let more = finding
+            .related
+            .len()
+            .checked_sub(MOST_PLACES)
+            .filter(|more| *more > 0)
+            .map(|more| format!("and in {}", text::count(more, "more place")));
+        let notes = expected.clone().filter(|_| !has_source).into_iter().chain(more);
+        let group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule))
+            .element(element(&finding.place, AnnotationKind::Primary, expected))
+            .elements(
+                finding
+                    .related
+                    .iter()
+                    .take(MOST_PLACES)
+                    .map(|place| element(place, AnnotationKind::Context, None)),
+            )
+            .elements(notes.map(|note| Level::NOTE.message(note)))
+            .elements(finding.hint.iter().map(|hint| Level::HELP.with_name("hint").message(printable(hint))));
+        renderer.render(&[group]) + "\n\n"
+    };
+    findings.iter().map(render).collect()
+}
+
+pub fn github(findings: &[Finding]) -> String {
+    let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let command = |finding: &Finding| {
+        let level = match finding.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "notice",
+        };
+        let details = [
+            finding.place.branch.as_ref().map(|branch| format!("on {branch}")),
+            finding.expected.as_ref().map(|value| format!("expected {value}")),
+            finding.related.first().map(|place| format!("see also {}:{}", shown_path(place), place.line)),
+            finding.hint.as_ref().map(|hint| format!("hint: {hint}")),
+        ];
+        let message = [finding.message.clone()]
+            .into_iter()
+            .chain(details.into_iter().flatten())
+            .collect::<Vec<_>>()
+            .join("\n");
+        format!(
+            "::{level} file={},line={},title={}::{}\n",
+            property(&finding.place.path),
+            finding.place.line,
+            finding.rule,
+            data(&message)
+        )
+    };
+    findings.iter().map(command).collect()
+}
+
+/// Takes the branch's name off the places that are on `branch`, where that goes without saying.
+pub fn on_one_branch(findings: &mut [Finding], branch: Option<&str>) {
+    for finding in findings {
+        for place in finding.related.iter_mut().chain([&mut finding.place]) {
+            place.branch.take_if(|name| Some(name.as_str()) == branch);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! A change as people read it: a diff or a list of files, the children, and the next steps.
+
+use std::fmt::Write;
+
+use similar::{ChangeTag, TextDiff};
+
+use super::report::{Action, FileChange};
+use super::ui::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint};
+use crate::error::Result;
+use crate::files::{Change, Files};
+use crate::fleet::Child;
+use crate::plan::steps::Step;
+use crate::text;
+
+/// Longer lists are cut on a terminal. JSON holds them whole.
+const MOST_LINES: usize = 60;
+
+/// A unified diff, with each change made to `base`.
+pub fn diff(base: &Files, changes: &[Change]) -> Result<String> {
+    let mut painted = String::new();
+    for Change { path, file } in changes {
+        let old = base.stored(path.as_str())?;
+        let name = |side: &str, is_there: bool| {
+            if is_there { format!("{side}/{}", path.as_str()) } else { "/dev/null".to_owned() }
+        };
+        let _ = writeln!(painted, "{}", paint(DIM, &format!("--- {}", name("a", old.is_some()))));
+        let _ = writeln!(painted, "{}", paint(BOLD, &format!("+++ {}", name("b", file.is_some()))));
+        match [&old, file].map(|side| side.as_ref().map_or(Some(""), |file| file.text())) {
+            [Some(old), Some(new)] => painted += &hunks(old, new),
+            _ => painted += "Binary files differ\n",
+        }
+    }
+    Ok(painted)
+}
+
+pub fn hunks(old: &str, new: &str) -> String {
+    let mut painted = String::new();
+    for hunk in TextDiff::from_lines(old, new).unified_diff().iter_hunks() {
+        let _ = writeln!(painted, "{}", paint(CYAN, &hunk.header().to_string()));
+        for line in hunk.iter_changes() {
+            let style = match line.tag() {
+                ChangeTag::Insert => GREEN,
+                ChangeTag::Delete => RED,
+                ChangeTag::Equal => anstyle::Style::new(),
+            };
+            let _ = writeln!(
+                painted,
+                "{}",
+                paint(style, &format!("{}{}", line.tag(), line.value().trim_end_matches(['\r', '\n'])))
+            );
+        }
+    }
+    painted
+}
+
+/// Indents each painted line, and counts those past the limit.
+pub fn listing(lines: impl IntoIterator<Item = String>, indent: usize) -> String {
+    let mut lines = lines.into_iter();
+    let mut listed: String =
+        lines.by_ref().take(MOST_LINES).map(|line| format!("{:indent$}{line}\n", "")).collect();
+    if let more @ 1.. = lines.count() {
+        let _ = writeln!(
+            listed,
+            "{:indent$}{}",
+            "",
+            paint(DIM, &format!("# and {more} more, which --format json lists"))
+        );
+    }
+    listed
+}
+
+pub fn files(changes: &[FileChange]) -> String {
+    let line = |change: &FileChange| {
+        let sign = match change.action {
+            Action::Create => paint(GREEN, "+"),
+            Action::Update => paint(YELLOW, "~"),
+            Action::Delete => paint(RED, "-"),
+        };
+        format!("{sign} {}", text::printable(&change.path))
+    };
+    listing(changes.iter().map(line), 2)
+}
+
+/// Rows in columns, with two spaces between them.
+pub fn table(rows: &[Vec<String>]) -> Vec<String> {
+    let width = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>()
+    };
+    rows.iter().map(|row| text::printable(line(row).trim_end()).replace('\n', "\\n")).collect()
+}
+
+pub fn children(children: &[Child]) -> String {
+    let row = |child: &Child| {
+        let place = child
+            .destination
+            .iter()
+            .map(ToString::to_string)
+            .chain(child.namespace.clone())
+            .collect::<Vec<_>>()
+            .join("/");
+        let project = child.project.as_ref().map(|project| format!("project {project}"));
+        vec![
+            child.label().to_owned(),
+            project.unwrap_or_default(),
+            if place.is_empty() { place } else { format!("→ {place}") },
+        ]
+    };
+    let rows = table(&children.iter().map(row).collect::<Vec<_>>());
+    format!(
+        "{}\n{}",
+        paint(
+            BOLD,
+            &format!("{}:", text::count(children.len(), "child")).replace("0 children:", "No children yet.")
+        ),
+        listing(rows, 2)
+    )
+}
+
+pub fn steps(steps: &[Step]) -> String {
+    let step = |(index, step): (usize, &Step)| {
+        let commands = listing(step.commands.iter().map(|command| paint(CYAN, command)), 5);
+        format!("{:2}. {}\n{commands}", index + 1, text::printable(&step.title))
+    };
+    format!("\n{}\n{}", paint(BOLD, "Next steps"), steps.iter().enumerate().map(step).collect::<String>())
+}

@@ -1,0 +1,308 @@
+//! Opens the repository, finds the settings and the env branches, and says where each came from.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::args::{Commit, Which};
+use super::ui::Ui;
+use crate::error::{Error, Result};
+use crate::files::Files;
+use crate::fleet::{Branch, Fleet, UrlHints};
+use crate::git::{self, Base, Remote, Repo};
+use crate::plan::standing::History;
+use crate::repo_url::RepoUrl;
+use crate::settings::{self, ClusterId, Layer, Settings};
+use crate::{names, text};
+
+pub struct Session {
+    pub repo: Arc<Repo>,
+    pub remote: Option<Remote>,
+    pub settings: Arc<Settings>,
+    /// `--repo-url`.
+    pub given_url: Option<RepoUrl>,
+}
+
+/// The env branches that this clone has, and the fleet on them.
+pub struct Ground {
+    pub bases: Vec<Base>,
+    pub fleet: Fleet,
+}
+
+impl Commit {
+    pub fn pushes(&self) -> bool {
+        self.push || self.pr
+    }
+
+    pub fn fetches(&self) -> bool {
+        self.fetch || self.pushes()
+    }
+
+    /// Checks the flags that need no repository, and returns `--repo-url` without its credentials.
+    pub fn validate(&self) -> Result<Option<RepoUrl>> {
+        if let Some(name) =
+            self.branch.as_ref().filter(|name| !git::is_branch_name(name) || name.starts_with("refs/"))
+        {
+            let message = format!("`{}` cannot be a branch's name", name.escape_debug());
+            return Err(Error::usage("invalid-branch", message)
+                .hint("`git check-ref-format --branch` tells what git accepts"));
+        }
+        if let Some(message) = &self.message {
+            message.lines().try_for_each(|line| names::one_line("--message", &line.replace('\t', " ")))?;
+            if message.trim().is_empty() || message.contains(crate::plan::standing::TRAILER) {
+                return Err(Error::usage(
+                    "invalid-value",
+                    "--message is empty, or holds incubate's own trailer",
+                )
+                .hint("say what the commit does"));
+            }
+        }
+        self.repo_url.as_deref().map(RepoUrl::parse).transpose()
+    }
+
+    /// Refuses the flags that name one branch, where a run makes several.
+    pub fn require_one_base(&self, bases: &[&str]) -> Result<()> {
+        if bases.len() > 1 && (self.branch.is_some() || self.base.is_some()) {
+            return Err(Error::usage(
+                "usage",
+                format!("--branch and --base are for one base, and this run has {}", text::list(bases)),
+            )
+            .hint("leave them out, or run once for each base"));
+        }
+        Ok(())
+    }
+}
+
+/// The settings that `--config` names.
+pub fn given_settings(ui: &Ui) -> Result<Option<Layer>> {
+    let given = |folder: &Path| {
+        let layer = folder
+            .is_dir()
+            .then(|| Layer::find(Files::on_disk(folder), "", &folder.display().to_string()))
+            .transpose()?
+            .flatten();
+        layer.ok_or_else(|| {
+            Error::usage(
+                "no-settings",
+                format!("--config {}: that is no folder with settings in it", folder.display()),
+            )
+            .hint("give the folder that holds config.yaml, templates/ or catalog/")
+        })
+    };
+    ui.global.config.as_deref().map(given).transpose()
+}
+
+pub fn not_a_repository() -> Error {
+    let here = std::env::current_dir().unwrap_or_default();
+    Error::refused("not-a-repository", format!("{} is not in a git repository", here.display()))
+        .hint("run this in your fleet's repository, or name it with -C DIR")
+        .hint("`incubate init DIR` creates a fleet, and `incubate demo` a throw-away one")
+}
+
+impl Session {
+    pub fn open(ui: &Ui) -> Result<Self> {
+        Self::to_commit(ui, &Commit::default())
+    }
+
+    pub fn to_commit(ui: &Ui, options: &Commit) -> Result<Self> {
+        let given_url = options.validate()?;
+        let repo = Repo::discover(Path::new("."))?.ok_or_else(not_a_repository)?;
+        let remote = repo.remote(options.remote.as_deref())?;
+        if remote.is_none() && options.fetches() {
+            return Err(Error::usage(
+                "no-remote",
+                "--fetch, --push and --pr need a remote, and there is no `origin`",
+            )
+            .hint("name one with --remote, or add one: git remote add origin URL"));
+        }
+        let layer = find_settings(ui, &repo, remote.as_ref())?;
+        if let Some(layer) = &layer {
+            ui.aside(&format!("Settings: {}", layer.shown("")));
+        }
+        let settings = Arc::new(Settings::load(layer)?);
+        if let Some(env) =
+            settings.convention.envs.iter().find(|env| Some(&env.branch) == options.branch.as_ref())
+        {
+            return Err(Error::usage(
+                "invalid-branch",
+                format!("--branch {} is the branch of {}", env.branch, env.name),
+            )
+            .hint("name a new review branch"));
+        }
+        Ok(Self { repo, remote, settings, given_url })
+    }
+
+    pub fn cluster(&self, which: &Which) -> Result<ClusterId> {
+        let convention = &self.settings.convention;
+        let env = convention.env(&which.env)?;
+        convention.require_kind(&env, which.kind)?;
+        crate::request::word("--cluster", &which.cluster)?;
+        Ok(ClusterId { env, name: which.cluster.clone(), kind: which.kind })
+    }
+
+    /// If a flag allows it: the `needed` env branches, the others if they exist, and review branches by their start.
+    pub fn fetch(&self, options: &Commit, needed: &[&str], review_branches: &[String]) -> Result<()> {
+        let Some(remote) = self.remote.as_ref().filter(|_| options.fetches()) else { return Ok(()) };
+        let (required, others): (Vec<_>, Vec<_>) = self
+            .settings
+            .convention
+            .branches()
+            .into_iter()
+            .map(str::to_owned)
+            .partition(|branch| needed.contains(&branch.as_str()));
+        let optional =
+            others.into_iter().chain(review_branches.iter().cloned()).chain(options.branch.clone());
+        self.repo.fetch(remote, &required, &optional.collect::<Vec<_>>())
+    }
+
+    pub fn bases(&self) -> Result<Vec<Base>> {
+        let found = self
+            .settings
+            .convention
+            .branches()
+            .into_iter()
+            .map(|branch| self.repo.base(self.remote.as_ref(), branch));
+        found.filter_map(Result::transpose).collect()
+    }
+
+    pub fn missing_base(&self, branch: &str) -> Error {
+        let envs = self.settings.convention.envs.iter().filter(|env| env.branch == branch);
+        let error = Error::refused(
+            "no-base",
+            format!(
+                "this clone has no branch {branch}, which is where {} lives",
+                text::list(envs.map(|env| &env.name))
+            ),
+        );
+        match &self.remote {
+            Some(remote) => error
+                .hint(format!("fetch it: {}", remote.fetch_command(branch)))
+                .hint("if it does not exist yet, `incubate init` says how to create it"),
+            None => error
+                .hint("`incubate init` says how to create it; `envs` in .incubate/config.yaml names another"),
+        }
+    }
+
+    /// The ground for a commit on each of `needed`.
+    pub fn ground(&self, ui: &Ui, options: &Commit, needed: &[&str]) -> Result<Ground> {
+        options.require_one_base(needed)?;
+        let mut bases = self.bases()?;
+        for branch in needed {
+            if let Some(revision) = &options.base {
+                bases.retain(|base| base.branch != *branch);
+                bases.insert(
+                    0,
+                    Base {
+                        branch: (*branch).to_owned(),
+                        source: revision.clone(),
+                        commit: self.repo.revision(revision)?,
+                    },
+                );
+                continue;
+            }
+            let base =
+                bases.iter().find(|base| base.branch == *branch).ok_or_else(|| self.missing_base(branch))?;
+            self.warn_if_ahead(ui, base)?;
+        }
+        self.ground_on(bases)
+    }
+
+    pub fn warn_if_ahead(&self, ui: &Ui, base: &Base) -> Result<()> {
+        let Some(local) = self.repo.local_tip(&base.branch)?.filter(|local| *local != base.commit) else {
+            return Ok(());
+        };
+        if let ahead @ 1.. = self.repo.commits(local, Some(base.commit))?.len() {
+            ui.warn(&format!(
+                "your {} has {} that {} lacks; this reads {2}",
+                base.branch,
+                text::count(ahead, "commit"),
+                base.source
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn ground_on(&self, bases: Vec<Base>) -> Result<Ground> {
+        Ok(Ground { fleet: self.fleet(self.branches(&bases)?), bases })
+    }
+
+    pub fn branches(&self, bases: &[Base]) -> Result<Vec<Arc<Branch>>> {
+        bases.par_iter().map(|base| self.branch_at(Some(&base.branch), base.commit)).collect()
+    }
+
+    pub fn branch_at(&self, name: Option<&str>, commit: git::Oid) -> Result<Arc<Branch>> {
+        Branch::read(&self.settings.convention, name, Files::of_commit(&self.repo, commit)?)
+    }
+
+    /// The work tree, where there is a whole one.
+    pub fn work_tree(&self) -> Option<Files> {
+        self.repo.work_tree().filter(|_| !self.repo.is_sparse()).map(Files::on_disk)
+    }
+
+    pub fn fleet(&self, branches: Vec<Arc<Branch>>) -> Fleet {
+        let of_remote = self.remote.as_ref().and_then(|remote| remote.url.clone());
+        Fleet::new(self.settings.clone(), branches, UrlHints { given: self.given_url.clone(), of_remote })
+    }
+
+    pub fn history<'a>(&'a self, base: &'a Base) -> History<'a> {
+        History { repo: &self.repo, remote: self.remote.as_ref(), base }
+    }
+
+    /// What a commit records of a command, and what makes two runs the same.
+    pub fn recorded(&self, words: Vec<String>) -> String {
+        let url = self.given_url.iter().flat_map(|url| ["--repo-url".to_owned(), url.to_string()]);
+        text::shell(words.into_iter().chain(url))
+    }
+
+    /// Says which env branches could not be read, and how to get them.
+    pub fn warn_of_missing(&self, ui: &Ui, bases: &[Base]) {
+        for branch in self
+            .settings
+            .convention
+            .branches()
+            .into_iter()
+            .filter(|branch| bases.iter().all(|base| base.branch != *branch))
+        {
+            let fetch =
+                self.remote.as_ref().map(|remote| format!("; to fetch it: {}", remote.fetch_command(branch)));
+            ui.warn(&format!(
+                "{branch} was not read, since this clone does not have it{}",
+                fetch.unwrap_or_default()
+            ));
+        }
+    }
+}
+
+impl Ground {
+    pub fn base(&self, session: &Session, branch: &str) -> Result<&Base> {
+        self.bases.iter().find(|base| base.branch == branch).ok_or_else(|| session.missing_base(branch))
+    }
+}
+
+/// `--config`, else the work tree, else the default branch.
+fn find_settings(ui: &Ui, repo: &Arc<Repo>, remote: Option<&Remote>) -> Result<Option<Layer>> {
+    let in_work_tree = || {
+        repo.work_tree()
+            .map_or(Ok(None), |root| Layer::find(Files::on_disk(root), settings::FOLDER, settings::FOLDER))
+    };
+    if let Some(layer) = given_settings(ui)?.map_or_else(in_work_tree, |given| Ok(Some(given)))? {
+        return Ok(Some(layer));
+    }
+    let Some(base) = default_base(repo, remote)? else { return Ok(None) };
+    Layer::find(
+        Files::of_commit(repo, base.commit)?,
+        settings::FOLDER,
+        &format!("{}:{}", base.source, settings::FOLDER),
+    )
+}
+
+/// The branch that the remote, or a bare repository, calls its default; else git's usual ones.
+pub fn default_base(repo: &Repo, remote: Option<&Remote>) -> Result<Option<Base>> {
+    let named = [
+        remote.and_then(|remote| repo.default_branch(remote)),
+        repo.head_branch().filter(|_| repo.work_tree().is_none()),
+    ];
+    let candidates = named.into_iter().flatten().chain(["main", "master"].map(str::to_owned));
+    candidates.filter_map(|branch| repo.base(remote, &branch).transpose()).next().transpose()
+}

@@ -1,0 +1,229 @@
+//! The questions of `add`. Each answer becomes the flag that would have given it, and a default becomes none.
+
+use std::collections::BTreeSet;
+
+use indexmap::IndexMap;
+
+use super::session::{Ground, Session};
+use super::ui::{self, BOLD, DIM, paint};
+use super::{preview, prompt};
+use crate::error::{Error, Result};
+use crate::fleet::Member;
+use crate::names::{self, ClusterName};
+use crate::plan::like::{self, Library};
+use crate::plan::sources::Sources;
+use crate::plan::{Plan, add};
+use crate::repo_url::RepoUrl;
+use crate::request::{self, Inputs, Request};
+use crate::settings::{ClusterId, Env, Kind};
+use crate::text;
+
+pub fn env(session: &Session, kind: Kind, cluster: Option<&str>) -> Result<String> {
+    let (convention, bases) = (&session.settings.convention, session.bases()?);
+    let envs: Vec<_> = convention.envs.iter().filter(|env| env.kinds.contains(&kind)).collect();
+    let is_here = |env: &Env| bases.iter().any(|base| base.branch == env.branch);
+    let row = |env: &&std::sync::Arc<Env>| {
+        let lacking = if is_here(env) { "" } else { "(not in this clone)" };
+        vec![
+            env.name.clone(),
+            format!("branch {}", env.branch),
+            format!("namespace {}", env.namespace),
+            lacking.to_owned(),
+        ]
+    };
+    let named = cluster.and_then(|name| name.split('-').find_map(|part| convention.env_called(part)));
+    let default =
+        envs.iter().position(|env| Some(*env) == named).or_else(|| envs.iter().position(|env| is_here(env)));
+    let Some(default) = default else {
+        convention.require_kind(&convention.envs[0], kind)?;
+        return Err(session.missing_base(&convention.envs[0].branch));
+    };
+    Ok(envs[prompt::select("Env", &envs.iter().map(row).collect::<Vec<_>>(), default)?].name.clone())
+}
+
+/// The name and, where a GKE context or an EKS ARN was pasted, the destination.
+pub fn cluster(
+    session: &Session,
+    ground: &Ground,
+    env: &std::sync::Arc<Env>,
+    kind: Kind,
+) -> Result<(String, Option<String>)> {
+    let history = session.history(ground.base(session, &env.branch)?);
+    let free = |name: &str| {
+        let name = ClusterName::parse(name)?.to_string();
+        history
+            .require_free_name(&ground.fleet, &ClusterId { env: env.clone(), name: name.clone(), kind })
+            .map(|()| name)
+    };
+    let typed = prompt::input("Cluster name", None, |typed| match names::cluster_in_context(typed) {
+        Some(_) => request::word("the context", typed).map(|()| typed.to_owned()),
+        None => free(typed),
+    })?;
+    match names::cluster_in_context(&typed) {
+        Some(name) => Ok((
+            prompt::input("That is its destination. Its name in files", Some(&names::slug(name)), free)?,
+            Some(typed),
+        )),
+        None => Ok((typed, None)),
+    }
+}
+
+pub fn repo_url() -> Result<RepoUrl> {
+    prompt::input("The URL that Argo CD reads this repository from", None, RepoUrl::parse)
+}
+
+/// Asks for the destination, the sibling and the apps, unless flags gave them.
+pub fn choices<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<()> {
+    let (fleet, id) = (library.fleet, &request.id.clone());
+    let branch = add::branch_for(fleet, &id.env.branch)?;
+    if id.env.hosts_argocd && request.destination.is_none() && !fleet.convention().argocd_per_cluster {
+        let rows = [
+            [id.name.as_str(), "a cluster that is registered with Argo CD"],
+            [names::IN_CLUSTER, "the cluster that Argo CD itself runs in"],
+        ];
+        let chosen = prompt::select("Destination", &rows.map(|row| row.map(str::to_owned).to_vec()), 0)?;
+        request.destination = (chosen == 1).then(|| names::IN_CLUSTER.to_owned());
+    }
+    let sibling = match &request.like {
+        Some(name) => Some(like::named(fleet, name, id)?),
+        None if add::follows_siblings(fleet, branch)? => Some(sibling(library, request)?),
+        None => None,
+    };
+    if !request.apps.is_empty() || !request.without.is_empty() {
+        return Ok(());
+    }
+    let usual: Vec<String> = match sibling {
+        Some(sibling) => sibling
+            .values()
+            .filter(|_| sibling.id().kind == id.kind)
+            .map(|values| values.apps)
+            .unwrap_or_default(),
+        None => add::default_apps(fleet, branch, id)?.into_iter().map(str::to_owned).collect(),
+    };
+    let mut offered = Sources { fleet, branch, id }.offered()?;
+    let mut rows: IndexMap<_, _> = usual
+        .iter()
+        .map(|app| (app.clone(), offered.shift_remove(app).filter(|_| sibling.is_none()).unwrap_or_default()))
+        .collect();
+    let on_twin =
+        fleet.twin(branch, id).and_then(|twin| twin.values()).map(|values| values.apps).unwrap_or_default();
+    offered.retain(|app, _| !on_twin.contains(app));
+    rows.extend(offered);
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let theirs = sibling.and_then(|sibling| Some((sibling, sibling.values()?)));
+    let mut ticked = Vec::new();
+    for (app, about) in &mut rows {
+        let lacks_chart = theirs
+            .as_ref()
+            .is_some_and(|(sibling, values)| like::missing_chart(*sibling, values, app, branch).is_some());
+        let obstacle = match (lacks_chart, on_twin.contains(app)) {
+            (true, _) => Some(format!("its chart is not on {}", id.env.branch)),
+            (_, true) => Some("the cluster's other values file has it".to_owned()),
+            _ => None,
+        };
+        ticked.push(usual.contains(app) && obstacle.is_none());
+        *about = obstacle.unwrap_or(std::mem::take(about));
+    }
+    let chosen = prompt::tick(
+        "Apps",
+        &rows.iter().map(|(app, about)| vec![app.clone(), about.clone()]).collect::<Vec<_>>(),
+        &ticked,
+    )?;
+    let chosen: BTreeSet<_> =
+        chosen.into_iter().filter_map(|row| Some(rows.get_index(row)?.0.clone())).collect();
+    let usual: BTreeSet<_> = usual.into_iter().collect();
+    (request.apps, request.without) = (&chosen - &usual, &usual - &chosen);
+    Ok(())
+}
+
+fn sibling<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<Member<'a>> {
+    const OFFERED: usize = 12;
+    let best = library.best_sibling(&request.id)?;
+    let others = like::closest(library.fleet, &request.id, best.id().kind)
+        .into_iter()
+        .filter(|other| other.id() != best.id());
+    let offered: Vec<_> = [best].into_iter().chain(others).take(OFFERED).collect();
+    if offered.len() == 1 || best.id().kind != request.id.kind {
+        return Ok(best);
+    }
+    let row = |member: &Member<'_>| {
+        vec![
+            member.id().name.clone(),
+            member.id().env.name.clone(),
+            text::count(member.values().map_or(0, |values| values.apps.len()), "app"),
+        ]
+    };
+    let chosen = offered[prompt::select("Model it on", &offered.iter().map(row).collect::<Vec<_>>(), 0)?];
+    if chosen.id() != best.id() {
+        let ClusterId { env, name, .. } = chosen.id();
+        let is_unique = like::named(library.fleet, name, &request.id)?.id() == chosen.id();
+        request.like = Some(if is_unique { name.clone() } else { format!("{}/{name}", env.name) });
+    }
+    Ok(chosen)
+}
+
+/// Asks the plan's open questions, and then about what it copied, planning again after each.
+pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Result<()> {
+    let mut asked = BTreeSet::new();
+    let mut current = plan(inputs)?;
+    while let Some(open) = current
+        .questions
+        .iter()
+        .find(|open| (!open.quiet || open.question.default.is_none()) && asked.insert(open.name.clone()))
+        .cloned()
+    {
+        let default = open.question.default.as_deref();
+        let answer =
+            prompt::input(
+                &format!("{}: {}", open.name, open.question.prompt),
+                default,
+                |answer| match answer {
+                    "" if default.is_none() => Err(Error::usage("invalid-value", "this one needs an answer")),
+                    _ => open.question.accept(&open.name, answer).map(|()| answer.to_owned()),
+                },
+            )?;
+        if Some(answer.as_str()) != default {
+            inputs.set.insert(open.name, answer);
+            current = plan(inputs)?;
+        }
+    }
+    let items: Vec<_> =
+        current.review.iter().filter_map(|finding| Some((finding, finding.token.as_ref()?))).collect();
+    if !items.is_empty() {
+        let heading = format!(
+            "{} to review. Enter keeps one, for the checklist in the commit.",
+            text::count(items.len(), "copied value")
+        );
+        ui::write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
+    }
+    for (finding, token) in items {
+        let places = text::short_list([&finding.place].into_iter().chain(&finding.related), 2);
+        let others = finding
+            .hint
+            .as_deref()
+            .and_then(|hint| hint.rsplit_once("; change it with"))
+            .map(|(others, _)| others.to_owned());
+        let details = [places]
+            .into_iter()
+            .chain(others)
+            .chain(finding.expected.as_ref().map(|value| format!("perhaps {value}")));
+        ui::write_stderr(&format!(
+            "{}\n{}",
+            text::printable(&finding.message),
+            preview::listing(details.map(|detail| paint(DIM, &detail)), 2)
+        ));
+        let changed = prompt::input("New value", Some(token), |answer| {
+            names::one_line("the value", answer)?;
+            let mut changed = inputs.clone();
+            if answer != token {
+                changed.replace.insert(token.clone(), answer.to_owned());
+                plan(&changed)?;
+            }
+            Ok(changed)
+        })?;
+        *inputs = changed;
+    }
+    Ok(())
+}

@@ -1,0 +1,189 @@
+//! A cluster's own files beside its parent and values file: its overrides.
+
+use std::collections::BTreeMap;
+
+use super::{Member, Values, is_distinctive};
+use crate::files::Found;
+use crate::settings::{Kind, Pattern};
+use crate::{path, text};
+
+pub struct Owned {
+    pub path: String,
+    /// `None` for a file that serves the whole cluster.
+    pub app: Option<String>,
+}
+
+/// Prose and pictures that merely have the cluster's name in theirs are about it, not of it.
+const ABOUT: [&str; 6] = [".md", ".txt", ".rst", ".png", ".svg", ".pdf"];
+
+impl Member<'_> {
+    /// Found by what the values refer to, by the settings' patterns and, failing those, by the cluster's name.
+    pub fn owned_files(&self, values: &Values) -> Vec<Owned> {
+        let (id, convention, files) = (self.id(), self.convention(), &self.branch.files);
+        let mut owned: BTreeMap<String, Option<String>> = BTreeMap::new();
+        let under = |place: &str| {
+            if files.has_file(place) {
+                vec![place.to_owned()]
+            } else {
+                files.below(place).unwrap_or_default()
+            }
+        };
+
+        if convention.files.is_empty() {
+            let twin = self.twin().and_then(|twin| twin.values());
+            let guess = |file: String| (self.app_by_name(&file, values, twin.as_ref()), file);
+            owned.extend(self.named_after().into_iter().map(guess).map(|(app, file)| (file, app)));
+        }
+        for pattern in convention.files.iter().chain([&convention.app_values]).map(|pattern| id.fill(pattern))
+        {
+            for (place, app) in self.places_of(&pattern) {
+                owned.extend(under(&place).into_iter().map(|file| (file, app.clone())));
+            }
+        }
+        let mut referred = self.referred_to(values);
+        // The most specific reference is applied last.
+        referred.sort_by_key(|(place, _)| place.len());
+        for (place, app) in referred {
+            for file in under(&place) {
+                let known = owned.entry(file).or_default();
+                *known = app.clone().or(known.take());
+            }
+        }
+        owned.retain(|file, _| !self.branch.is_cluster_file(file));
+        owned.into_iter().map(|(path, app)| Owned { path, app }).collect()
+    }
+
+    /// Whether a file is for this values file: one of a running app's or, for infra, one of the whole cluster's.
+    pub fn uses(&self, file: &Owned, values: &Values) -> bool {
+        match &file.app {
+            Some(app) => values.runs(app),
+            None => self.id().kind == Kind::Infra || values.document.text.contains(path::folder(&file.path)),
+        }
+    }
+
+    /// What exists of a pattern in which only `{app}` is open.
+    fn places_of(&self, pattern: &Pattern) -> Vec<(String, Option<String>)> {
+        let written = pattern.to_string();
+        let Some((before, _)) = written.split_once("{app}") else { return vec![(written, None)] };
+        let segment =
+            written[pattern.root().len()..].trim_start_matches('/').split('/').next().unwrap_or_default();
+        let Ok(segment) = Pattern::parse(segment, &["app"], &[]) else { return Vec::new() };
+        let apps = self
+            .branch
+            .files
+            .names(path::folder(before))
+            .unwrap_or_default()
+            .into_iter()
+            .filter_map(|name| segment.capture(name, "app"));
+        let spellings = |app: &str| {
+            let place = pattern.fill(&[("app", app)]).to_string();
+            let other = path::without_yaml(&place).map(|stem| format!("{stem}.yml"));
+            other.into_iter().chain([place]).map(|place| (place, Some(app.to_owned()))).collect::<Vec<_>>()
+        };
+        apps.flat_map(spellings).collect()
+    }
+
+    /// The files and folders that the values name and that carry the cluster's name, each with its entry.
+    fn referred_to(&self, values: &Values) -> Vec<(String, Option<String>)> {
+        let mut places = Vec::new();
+        let mut note = |written: Option<&str>, app: Option<&String>| {
+            let place =
+                written.filter(|text| text.contains('/') && self.fleet.names.mentions(text, &self.id().name));
+            let place = place.and_then(|text| {
+                path::resolve("", text).or_else(|| path::resolve(&self.convention().chart, text))
+            });
+            let is_chart = |place: &str| self.convention().charts.matches(place).is_some();
+            let place = place.filter(|place| {
+                matches!(self.branch.files.find(place), Found::File | Found::Folder) && !is_chart(place)
+            });
+            places.extend(place.map(|place| (place, app.cloned())));
+        };
+        values.walk_settings(|_, node| note(node.text(), None));
+        for entry in &values.entries {
+            entry.node.walk(&mut |_, node| note(node.text(), Some(&entry.name)));
+        }
+        places
+    }
+
+    fn named_after(&self) -> Vec<String> {
+        let (id, outline) = (self.id(), self.branch.outline());
+        let folders = outline.cluster_folders.iter().filter(|folder| path::file_name(folder) == id.name);
+        let in_folders = folders.flat_map(|folder| self.branch.files.below(folder).unwrap_or_default());
+        let is_about = |file: &str| {
+            ABOUT.iter().any(|suffix| file.ends_with(suffix)) && !path::folder(file).contains(&id.name)
+        };
+        let elsewhere =
+            outline.files.iter().filter(|file| self.fleet.names.mentions(file, &id.name) && !is_about(file));
+
+        let others = || {
+            self.branch
+                .clusters
+                .iter()
+                .map(|other| &other.id)
+                .filter(|other| other.env != id.env || other.name != id.name)
+        };
+        let namesake_envs: Vec<_> =
+            others().filter(|other| other.name == id.name).map(|other| &other.env.name).collect();
+        let is_own = |file: &String| {
+            let of_namesake = namesake_envs.iter().any(|env| file.split('/').any(|segment| segment == *env));
+            let of_other =
+                self.fleet.names.find(file).any(|(_, name)| name != id.name && is_distinctive(name));
+            let is_chart = self.branch.files.has_file(&path::join(
+                &self.convention().charts.fill(&[("app", &id.name)]).to_string(),
+                "Chart.yaml",
+            ));
+            // A plain word proves nothing, unless another cluster has the same folder or file under its own name.
+            let head = &file
+                [..file.find(&id.name).and_then(|at| Some(at + file[at..].find('/')?)).unwrap_or(file.len())];
+            let has_counterpart = || {
+                others().take(50).any(|other| {
+                    other.name != id.name
+                        && self.branch.files.find(&head.replacen(&id.name, &other.name, 1)) != Found::Nothing
+                })
+            };
+            !of_namesake
+                && !of_other
+                && !file.starts_with('.')
+                && ((is_distinctive(&id.name) && !is_chart) || has_counterpart())
+        };
+        in_folders.chain(elsewhere.cloned()).filter(is_own).collect()
+    }
+
+    fn app_by_name(&self, file: &str, values: &Values, twin: Option<&Values>) -> Option<String> {
+        let rest = file.replace(&self.id().name, "");
+        let listed = values
+            .entries
+            .iter()
+            .chain(twin.into_iter().flat_map(|twin| &twin.entries))
+            .map(|entry| entry.name.as_str());
+        let known: Vec<_> = listed.chain(self.chart().defaults.iter().map(|(app, _)| app.as_str())).collect();
+        let folders = || path::folder(&rest).split('/').rev().filter(|segment| !segment.is_empty());
+        let has_chart = |app: &&str| {
+            self.branch.files.find(&self.convention().charts.fill(&[("app", app)]).to_string())
+                == Found::Folder
+        };
+        // A folder beside the apps' own that nothing refers to is left over from an app that is gone.
+        let is_leftover = |name: &&str| {
+            let beside = file
+                .split_once(&format!("/{name}/"))
+                .map(|(above, _)| above)
+                .filter(|above| above.contains(&self.id().name));
+            beside.is_some_and(|above| {
+                known.iter().any(|app| self.branch.files.find(&path::join(above, app)) == Found::Folder)
+            }) && !self.chart().words().contains(*name)
+                && !text::contains_whole(&values.document.text, name)
+        };
+        let by_folder = folders()
+            .find(|segment| known.contains(segment))
+            .or_else(|| folders().find(has_chart))
+            .or_else(|| folders().find(is_leftover));
+        let by_file = || {
+            known
+                .iter()
+                .copied()
+                .filter(|app| text::contains_whole(path::file_name(&rest), app))
+                .max_by_key(|app| app.len())
+        };
+        by_folder.or_else(by_file).map(str::to_owned)
+    }
+}

@@ -1,0 +1,17 @@
+//! Models a new cluster on a sibling: copies its files as bytes, renames what follows the name, and
+//! lists what is particular to the sibling. The other clusters are the witnesses to which is which.
+
+mod copy;
+mod library;
+mod model;
+mod rename;
+mod review;
+mod secrets;
+mod sibling;
+mod sites;
+mod tokens;
+
+pub use copy::{Copier, missing_chart};
+pub use library::Library;
+pub use model::moved;
+pub use sibling::{closest, named};

@@ -1,0 +1,292 @@
+//! The review list: copied text that is particular to the sibling, each token once. A noisy list is useless,
+//! so a value is never listed merely for differing.
+
+use std::cell::LazyCell;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::copy::Piece;
+use super::library::Text;
+use super::rename::Doubt;
+use super::sites::{self, Fact};
+use super::tokens::{self, Token};
+use crate::finding::{Finding, Place};
+use crate::fleet::is_distinctive;
+use crate::fleet::values::{is_repo_key, is_revision_key};
+use crate::rules::review;
+use crate::text;
+use crate::yaml::scalar::Type;
+
+/// So many clusters make a pattern.
+const QUORUM: usize = 3;
+
+struct Item {
+    doubt: Doubt,
+    /// What other clusters have in its place.
+    others: IndexSet<String>,
+}
+
+type Counterparts = Vec<Option<Arc<Text>>>;
+
+/// `files` holds the final text of each file that a piece went into.
+pub fn list(pieces: &[Piece<'_>], files: &[(&str, &str)], is_settled: impl Fn(&str) -> bool) -> Vec<Finding> {
+    let (mut specific, mut general) = (Vec::new(), Vec::new());
+    // What a cluster's other kind says of it is true of it.
+    let is_foreign = |piece: &&Piece<'_>| !piece.model.sibling.id().is_same_cluster(&piece.model.target.id);
+    for piece in pieces.iter().filter(is_foreign) {
+        let counterparts = LazyCell::new(|| piece.counterparts());
+        let counterparts = || &*counterparts;
+        for fact in sites::facts(&piece.text, &piece.address) {
+            specific.extend(
+                tokens::find(&fact)
+                    .into_iter()
+                    .filter_map(|token| identity(pieces, piece, &fact, token, counterparts())),
+            );
+            let is_copied = text::contains_whole(&piece.original, &fact.value)
+                && !text::contains_whole(&fact.value, &piece.model.target.id.name);
+            if is_copied && !is_repo_key(&fact.key) && !is_revision_key(&fact.key) {
+                let found =
+                    other_env(piece, &fact, &counterparts).or_else(|| by_env(piece, &fact, &counterparts));
+                general.extend(found.or_else(|| own_word(piece, &fact, &counterparts)));
+            }
+        }
+        specific.extend(other_clusters(piece, &counterparts));
+    }
+    let doubts = pieces
+        .iter()
+        .flat_map(|piece| &piece.doubts)
+        .map(|doubt| Item { doubt: doubt.clone(), others: IndexSet::new() });
+
+    let mut items: IndexMap<String, Item> = IndexMap::new();
+    for item in doubts.chain(specific) {
+        items
+            .entry(item.doubt.token.clone())
+            .or_insert(Item { others: IndexSet::new(), doubt: item.doubt })
+            .others
+            .extend(item.others);
+    }
+    for item in general {
+        if !items.keys().any(|listed| text::contains_whole(&item.doubt.token, listed)) {
+            items.insert(item.doubt.token.clone(), item);
+        }
+    }
+    items
+        .into_values()
+        .filter(|item| !is_settled(&item.doubt.token))
+        .filter_map(|item| finding(item, pieces.first()?, files))
+        .collect()
+}
+
+fn finding(Item { doubt, others }: Item, piece: &Piece<'_>, files: &[(&str, &str)]) -> Option<Finding> {
+    let Doubt { token, rule, why, suggestion } = doubt;
+    let places_in = |(path, text): &(&str, &str)| {
+        piece
+            .model
+            .replaceable(text, &token)
+            .into_iter()
+            .map(|span| Place::within(path, text, span))
+            .collect::<Vec<_>>()
+    };
+    let mut places = files.iter().flat_map(places_in);
+    let others = if others.is_empty() {
+        String::new()
+    } else {
+        format!("other clusters have {}; ", text::short_list(others, 3))
+    };
+    let replace = text::shell([format!("--replace={token}={}", suggestion.as_deref().unwrap_or("NEW"))]);
+    let replace = replace
+        .strip_prefix("--replace=")
+        .filter(|pair| !pair.starts_with('-'))
+        .map_or(replace.clone(), |pair| format!("--replace {pair}"));
+    let finding = rule
+        .at(places.next()?, format!("`{token}` {why}"))
+        .related(places)
+        .hint(format!("{others}change it with {replace}"));
+    Some(Finding { token: Some(token), expected: suggestion, ..finding })
+}
+
+fn item(
+    token: &str,
+    rule: &'static crate::rules::Rule,
+    why: String,
+    others: impl IntoIterator<Item = String>,
+) -> Item {
+    Item {
+        doubt: Doubt { token: token.to_owned(), rule, why, suggestion: None },
+        others: others.into_iter().filter(|other| other != token).collect(),
+    }
+}
+
+fn values_at<'c>(counterparts: &'c Counterparts, fact: &'c Fact) -> impl Iterator<Item = (usize, &'c str)> {
+    let known = counterparts.iter().enumerate().filter(|_| !fact.address.is_empty());
+    known.filter_map(|(witness, file)| Some((witness, file.as_ref()?.value_at(&fact.address)?)))
+}
+
+/// An address or an id, unless most clusters share it; a host or a bucket, unless another cluster has it.
+fn identity(
+    pieces: &[Piece<'_>],
+    piece: &Piece<'_>,
+    fact: &Fact,
+    (kind, token): (Token, &str),
+    counterparts: &Counterparts,
+) -> Option<Item> {
+    // What renaming or --replace made is settled.
+    text::find_whole(&piece.original, token).next()?;
+    let holders = pieces
+        .iter()
+        .filter(|other| Arc::ptr_eq(&other.model, &piece.model) && other.original.contains(token));
+    let sharing = holders
+        .flat_map(|holder| holder.counterparts().into_iter().enumerate())
+        .filter(|(_, file)| file.as_ref().is_some_and(|file| text::contains_whole(&file.text, token)));
+    let (sharers, read) =
+        (1 + sharing.map(|(witness, _)| witness).collect::<HashSet<_>>().len(), 1 + counterparts.len());
+    let (rule, what, is_shared) = match kind {
+        Token::Address => (&review::ADDRESS, "an address", sharers >= QUORUM && 2 * sharers > read),
+        Token::Id => (&review::ID, "an id", sharers >= QUORUM && 2 * sharers > read),
+        Token::Host => (&review::HOST, "a host", sharers > 1),
+        Token::Bucket => (&review::HOST, "a bucket", sharers > 1),
+    };
+    let of_same_kind = |(_, value): (usize, &str)| {
+        let theirs = Fact {
+            value: value.to_owned(),
+            key: fact.key.clone(),
+            address: String::new(),
+            scalar_type: fact.scalar_type,
+        };
+        tokens::find(&theirs).into_iter().find(|(other, _)| *other == kind).map(|(_, token)| token.to_owned())
+    };
+    let why = format!("is {what} of {}", piece.model.sibling.id().name);
+    (!is_shared)
+        .then(|| item(token, rule, why, values_at(counterparts, fact).filter_map(of_same_kind).take(8)))
+}
+
+fn is_word(fact: &Fact) -> bool {
+    let is_size_or_version = fact.value.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())
+        && (fact.value.len() < 8 || fact.value.contains('.'));
+    fact.scalar_type == Type::String
+        && !is_size_or_version
+        && fact.value.contains(char::is_alphabetic)
+        && !fact.value.contains(char::is_whitespace)
+}
+
+/// A word that is different on every cluster.
+fn own_word<'c>(
+    piece: &Piece<'_>,
+    fact: &Fact,
+    counterparts: &impl Fn() -> &'c Counterparts,
+) -> Option<Item> {
+    if !is_word(fact) {
+        return None;
+    }
+    let mut seen = IndexSet::from([fact.value.as_str()]);
+    // `all` stops at the first value seen twice, so most words cost one witness's file.
+    let all_differ = values_at(counterparts(), fact).all(|(_, value)| seen.insert(value));
+    let last_part = |value: &str| value.rsplit('=').next().unwrap_or(value).to_owned();
+    let why = format!(
+        "is particular to {}: `{}` is different on every cluster",
+        piece.model.sibling.id().name,
+        fact.key
+    );
+    (all_differ && seen.len() >= QUORUM)
+        .then(|| item(&last_part(&fact.value), &review::WORD, why, seen.into_iter().map(last_part)))
+}
+
+/// Across envs, a switch or a word on which each of the two envs agrees, differently.
+fn by_env<'c>(piece: &Piece<'_>, fact: &Fact, counterparts: &impl Fn() -> &'c Counterparts) -> Option<Item> {
+    let model = &piece.model;
+    if !model.crosses_envs() || !(is_word(fact) || matches!(fact.scalar_type, Type::Boolean(_))) {
+        return None;
+    }
+    let of_env = |env| {
+        values_at(counterparts(), fact)
+            .filter(|(witness, _)| model.witnesses[*witness].1.id.env == env)
+            .map(|(_, value)| value)
+            .collect::<Vec<_>>()
+    };
+    let theirs = of_env(model.target.id.env.clone());
+    let wanted = *theirs
+        .first()
+        .filter(|wanted| **wanted != fact.value && theirs.iter().all(|value| value == *wanted))?;
+    let ours = of_env(model.sibling.id().env.clone());
+    if 1 + ours.len() + theirs.len() < QUORUM || ours.iter().any(|value| *value != fact.value) {
+        return None;
+    }
+    // With its key, so that --replace leaves every other `true` alone.
+    let with_key = |value: &str| format!("{}: {value}", fact.key);
+    let (token, suggestion) = if piece.text.contains(&with_key(&fact.value)) {
+        (with_key(&fact.value), with_key(wanted))
+    } else {
+        (fact.value.clone(), wanted.to_owned())
+    };
+    let why = format!(
+        "is how {} has it; every cluster read in {} has `{wanted}`",
+        model.sibling.id().env.name,
+        model.target.id.env.name
+    );
+    Some(Item {
+        doubt: Doubt { token, rule: &review::ENV, why, suggestion: Some(suggestion) },
+        others: IndexSet::new(),
+    })
+}
+
+/// A value that names an env which is neither the sibling's nor, as on other clusters, a fixed name.
+fn other_env<'c>(
+    piece: &Piece<'_>,
+    fact: &Fact,
+    counterparts: &impl Fn() -> &'c Counterparts,
+) -> Option<Item> {
+    let model = &piece.model;
+    if !is_word(fact) || fact.value.starts_with('/') || fact.value.contains('=') {
+        return None;
+    }
+    let (convention, whole) = (model.sibling.convention(), model.whole_names(&fact.value));
+    let pieces = text::runs(&fact.value, char::is_alphanumeric)
+        .filter(|run| whole.iter().all(|(span, _)| !span.contains(&run.start)));
+    let by_name = pieces.filter_map(|run| convention.env_called(&fact.value[run]));
+    let by_namespace = whole
+        .iter()
+        .filter(|(_, name)| *name != model.target.id.env.namespace)
+        .filter_map(|(_, name)| convention.envs.iter().find(|env| env.namespace == *name));
+    // `admin` and `int` are ordinary words too, so only an env that has clusters counts.
+    let in_use = |env: &&Arc<_>| {
+        **env == model.target.id.env || model.sibling.fleet.members().any(|member| member.id().env == **env)
+    };
+    let env = by_name.filter(|env| **env != model.sibling.id().env).chain(by_namespace).find(in_use)?;
+
+    let theirs: Vec<_> = values_at(counterparts(), fact).collect();
+    let in_new_env = |witness: usize| model.witnesses[witness].1.id.env == model.target.id.env;
+    let is_usual = theirs
+        .iter()
+        .any(|(witness, value)| *value == fact.value && (in_new_env(*witness) || !model.crosses_envs()));
+    let why = format!("names the env {}, as it did on {}", env.name, model.sibling.id());
+    (!is_usual).then(|| {
+        item(
+            &fact.value,
+            &review::ENV,
+            why,
+            theirs.iter().filter(|(witness, _)| in_new_env(*witness)).map(|(_, value)| (*value).to_owned()),
+        )
+    })
+}
+
+/// A third cluster's name, in comments too, unless most clusters mention it there.
+fn other_clusters<'c>(piece: &Piece<'_>, counterparts: &impl Fn() -> &'c Counterparts) -> Vec<Item> {
+    let (model, names) = (&piece.model, &piece.model.sibling.fleet.names);
+    let is_third = |name: &&str| {
+        names.contains(name)
+            && is_distinctive(name)
+            && *name != model.target.id.name
+            && *name != model.sibling.id().name
+    };
+    let is_usual = |name: &str| {
+        let sharers =
+            1 + counterparts().iter().flatten().filter(|file| names.mentions(&file.text, name)).count();
+        sharers >= QUORUM && 2 * sharers > 1 + counterparts().len()
+    };
+    let mentioned: IndexSet<_> =
+        model.whole_names(&piece.text).into_iter().map(|(_, name)| name).filter(is_third).collect();
+    let unusual = mentioned.into_iter().filter(|name| piece.original.contains(name) && !is_usual(name));
+    unusual.map(|name| item(name, &review::NAME, "is another cluster's name".to_owned(), [])).collect()
+}

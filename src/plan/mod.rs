@@ -1,0 +1,113 @@
+//! Plans: plain data that says which files change on one base. Making one writes nothing.
+
+pub mod add;
+pub mod app;
+mod draft;
+pub mod gate;
+pub mod init;
+pub mod like;
+pub mod message;
+pub mod remove;
+pub mod sources;
+pub mod standing;
+pub mod steps;
+
+use std::collections::BTreeMap;
+
+use crate::error::{Error, Result};
+use crate::files::{Change, File, Files};
+use crate::finding::Finding;
+use crate::path::RepoPath;
+use crate::request;
+use crate::settings::{ClusterId, Question};
+
+#[derive(Default)]
+pub struct Plan {
+    pub changes: Vec<Change>,
+    /// The clusters that it creates, changes or removes. None, if it concerns them all.
+    pub clusters: Vec<ClusterId>,
+    /// Files that the user has to add. The gate takes them as given.
+    pub awaited: Vec<RepoPath>,
+    /// What a person has to look at before the merge.
+    pub review: Vec<Finding>,
+    /// Choices that were made for the user.
+    pub notes: Vec<String>,
+    /// What `--set` could answer and has not. If one has no default, the plan is not complete.
+    pub questions: Vec<OpenQuestion>,
+}
+
+#[derive(Clone)]
+pub struct OpenQuestion {
+    /// Its name in `--set`.
+    pub name: String,
+    pub question: Question,
+    /// It belongs to a default app, which has to work unasked.
+    pub quiet: bool,
+}
+
+impl Plan {
+    pub fn missing_flags(&self) -> Vec<String> {
+        let required = self.questions.iter().filter(|open| open.question.default.is_none());
+        required
+            .map(|open| format!("--set {}=VALUE", open.name))
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    pub fn complete(self) -> Result<Self> {
+        match self.missing_flags().as_slice() {
+            [] => Ok(self),
+            flags => {
+                let required = self.questions.iter().filter(|open| open.question.default.is_none());
+                let prompts: indexmap::IndexSet<_> =
+                    required.map(|open| format!("{}: {}", open.name, open.question.prompt)).collect();
+                Err(request::missing_flags(flags).hints(prompts))
+            }
+        }
+    }
+
+    /// Adds a file. It never takes the place of anything that `base` has.
+    fn create(&mut self, base: &Files, path: &str, file: File) -> Result<()> {
+        if let Some(obstacle) = base.obstacle(path)? {
+            return Err(Error::refused(
+                "file-exists",
+                format!("{obstacle} is already there, and incubate overwrites nothing"),
+            )
+            .hint("if it is left over from something that is gone, delete it first"));
+        }
+        self.write(path, Some(file))
+    }
+
+    fn write(&mut self, path: &str, file: Option<File>) -> Result<()> {
+        self.changes.push(Change { path: RepoPath::new(path)?, file });
+        Ok(())
+    }
+
+    /// One plan that does all that `plans` do. They may write the same file only with the same content.
+    pub fn joined(plans: impl IntoIterator<Item = Self>) -> Result<Self> {
+        let (mut all, mut written) = (Self::default(), BTreeMap::new());
+        for plan in plans {
+            for change in plan.changes {
+                match written.insert(change.path.clone(), change.file.clone()) {
+                    None => all.changes.push(change),
+                    Some(same) if same == change.file => {}
+                    Some(_) => {
+                        return Err(Error::refused(
+                            "file-exists",
+                            format!("two clusters would both write {}", change.path.as_str()),
+                        )
+                        .hint("give one of them another name"));
+                    }
+                }
+            }
+            all.clusters.extend(plan.clusters);
+            all.awaited.extend(plan.awaited);
+            all.review.extend(plan.review);
+            all.notes.extend(plan.notes);
+            all.questions.extend(plan.questions);
+        }
+        all.notes = all.notes.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect();
+        Ok(all)
+    }
+}

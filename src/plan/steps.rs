@@ -1,0 +1,229 @@
+//! What the user does next, as exact commands. They work whatever is checked out.
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::fleet::{Fleet, Subject};
+use crate::git::Remote;
+use crate::settings::ClusterId;
+use crate::text::shell;
+use crate::{forge, names};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Step {
+    /// Says which step it is to a script.
+    pub id: &'static str,
+    pub title: String,
+    pub commands: Vec<String>,
+}
+
+impl Step {
+    pub fn new(
+        id: &'static str,
+        title: impl Into<String>,
+        commands: impl IntoIterator<Item = String>,
+    ) -> Self {
+        Self {
+            id,
+            title: title.into(),
+            commands: commands.into_iter().collect::<IndexSet<_>>().into_iter().collect(),
+        }
+    }
+
+    /// The step, if there is anything to run.
+    pub fn of(id: &'static str, title: &str, commands: impl IntoIterator<Item = String>) -> Option<Self> {
+        Some(Self::new(id, title, commands)).filter(|step| !step.commands.is_empty())
+    }
+}
+
+/// A review branch on its way into an env branch.
+pub struct Route<'a> {
+    pub fleet: &'a Fleet,
+    pub remote: Option<&'a Remote>,
+    pub branch: &'a str,
+    pub target: &'a str,
+    pub is_pushed: bool,
+    /// False where only the remote has the branch.
+    pub is_local: bool,
+    /// The pull request, once it is open.
+    pub request: Option<&'a str>,
+    pub is_bare: bool,
+}
+
+impl Route<'_> {
+    pub fn push(&self) -> Option<Step> {
+        Step::of(
+            "push",
+            "Push the branch.",
+            self.remote.filter(|_| !self.is_pushed).map(|remote| remote.push_command(self.branch)),
+        )
+    }
+
+    pub fn merge(&self) -> Step {
+        let Self { branch, target, .. } = *self;
+        let Some(remote) = self.remote else {
+            let commands = match self.is_bare {
+                true => vec![shell(["git", "fetch", ".", &format!("{branch}:{target}")])],
+                false => vec![shell(["git", "switch", target]), shell(["git", "merge", "--no-edit", branch])],
+            };
+            return Step::new("merge", format!("Review it, and merge it into {target}."), commands);
+        };
+        let fetch = remote.fetch_command(target);
+        match self
+            .request
+            .map(str::to_owned)
+            .or_else(|| forge::compare_url(&self.fleet.settings, remote, target, branch))
+        {
+            Some(url) => Step::new(
+                "merge",
+                format!("Have it reviewed and merged at {url} and fetch the result."),
+                [fetch],
+            ),
+            None => {
+                let tip = if self.is_local { branch.to_owned() } else { format!("{}/{branch}", remote.name) };
+                let direct = shell(["git", "push", &remote.name, &format!("{tip}:{target}")]);
+                Step::new(
+                    "merge",
+                    format!("Have it reviewed and merged into {target}, or merge it yourself."),
+                    [direct, fetch],
+                )
+            }
+        }
+    }
+
+    /// The merge, as the request itself tells it.
+    pub fn merged_by_request(&self) -> Step {
+        Step::new(
+            "merge",
+            "Merge this request, and fetch the result.",
+            self.remote.map(|remote| remote.fetch_command(self.target)),
+        )
+    }
+
+    /// The env branch once the merge is fetched.
+    pub fn merged(&self) -> String {
+        self.remote
+            .map_or_else(|| self.target.to_owned(), |remote| format!("{}/{}", remote.name, self.target))
+    }
+
+    pub fn apply(&self, path: &str, namespace: &str) -> String {
+        let show = shell(["git", "show", &format!("{}:{path}", self.merged())]);
+        format!("{show} | {}", shell(["kubectl", "apply", "--namespace", namespace, "--filename", "-"]))
+    }
+
+    /// Pipes a cluster's children, as `revision` has them, into `kubectl`.
+    pub fn render_into(&self, id: &ClusterId, revision: &str, kubectl: &[&str]) -> String {
+        let render = ["incubate".to_owned(), "render".to_owned()]
+            .into_iter()
+            .chain(id.flags())
+            .chain(["--ref".to_owned(), revision.to_owned()]);
+        format!("{} | {}", shell(render), shell([&["kubectl"], kubectl, &["-f", "-"]].concat()))
+    }
+}
+
+pub fn qualified(subject: &Subject<'_>) -> Option<String> {
+    Some(format!("{}/{}", subject.id().env.namespace, subject.parent_name()?))
+}
+
+pub fn load<'a>(fleet: &'a Fleet, clusters: &[ClusterId]) -> Result<Vec<Subject<'a>>> {
+    use rayon::prelude::*;
+    let wanted: std::collections::HashSet<_> = clusters.iter().collect();
+    fleet
+        .members()
+        .filter(|member| wanted.contains(member.id()))
+        .collect::<Vec<_>>()
+        .into_par_iter()
+        .map(Subject::load)
+        .collect()
+}
+
+/// What the catalog says a person has to do for the apps that `is_new` accepts.
+pub fn app_notes(subjects: &[Subject<'_>], is_new: impl Fn(&str) -> bool) -> Vec<Step> {
+    let notes = subjects.iter().flat_map(|subject| {
+        let catalog = subject.fleet.settings.catalog().ok();
+        let entries =
+            subject.values.iter().flat_map(|values| values.running()).filter(|entry| is_new(&entry.name));
+        let apps = entries.filter_map(move |entry| subject.chart().catalog_app(catalog?, entry));
+        apps.flat_map(|app| app.about.notes.iter().map(|note| format!("{}: {note}", app.name)))
+    });
+    notes.collect::<IndexSet<_>>().into_iter().map(|note| Step::new("prepare", note, [])).collect()
+}
+
+pub fn sync(route: &Route<'_>, subjects: &[Subject<'_>], prune: bool) -> impl Iterator<Item = Step> {
+    let sync =
+        |name: String| shell(["argocd", "app", "sync", &name].into_iter().chain(prune.then_some("--prune")));
+    let title = if prune {
+        "Sync the parent with pruning. This is the step that deletes."
+    } else {
+        "Sync the parent, which creates the children."
+    };
+    let parentless = subjects.iter().filter(|subject| subject.cluster.parent.is_none() && !prune);
+    let apply = |subject: &Subject<'_>| {
+        route.render_into(
+            subject.id(),
+            &route.merged(),
+            &["apply", "--namespace", &subject.id().env.namespace],
+        )
+    };
+    let by_hand =
+        "There is no parent in this env. If no tooling of yours reads its values files, apply the children.";
+    Step::of("sync", title, subjects.iter().filter_map(qualified).map(sync)).into_iter().chain(Step::of(
+        "apply",
+        by_hand,
+        parentless.map(apply),
+    ))
+}
+
+pub fn onboarding(route: &Route<'_>, after: &Fleet, clusters: &[ClusterId]) -> Result<Vec<Step>> {
+    let subjects = load(after, clusters)?;
+    let before = || route.fleet.members().map(|member| member.id());
+    let known: std::collections::HashSet<_> = before().map(|id| (&id.env.namespace, &id.name)).collect();
+    let namespaces: IndexSet<_> = subjects.iter().map(|subject| &subject.id().env.namespace).collect();
+    let first_in =
+        namespaces.into_iter().filter(|namespace| before().all(|id| id.env.namespace != **namespace));
+
+    let mut steps: Vec<_> = route.push().into_iter().chain([route.merge()]).collect();
+    steps.extend(first_in.filter_map(|namespace| projects(route, after, namespace)));
+    let unregistered =
+        subjects.iter().filter(|subject| !known.contains(&(&subject.id().env.namespace, &subject.id().name)));
+    let destinations = unregistered
+        .map(Subject::destination_name)
+        .filter(|name| name != names::IN_CLUSTER && !after.convention().argocd_per_cluster);
+    let register = destinations.map(|name| shell(["argocd", "cluster", "add", &name, "--name", &name]));
+    steps.extend(Step::of(
+        "register",
+        "Register the cluster. The first argument is its context in your kubeconfig.",
+        register,
+    ));
+    steps.extend(app_notes(&subjects, |_| true));
+    let apply = |subject: &Subject<'_>| {
+        Some(route.apply(subject.cluster.parent.as_ref()?, &subject.id().env.namespace))
+    };
+    steps.extend(Step::of(
+        "apply",
+        "Apply the parent, in the cluster that Argo CD runs in.",
+        subjects.iter().filter_map(apply),
+    ));
+    steps.extend(sync(route, &subjects, false));
+    let look = |subject: &Subject<'_>| match qualified(subject) {
+        Some(name) => shell(["argocd", "app", "get", &name]),
+        None => shell(["argocd", "app", "list", "--app-namespace", &subject.id().env.namespace]),
+    };
+    steps.extend(Step::of("look", "Look at the children.", subjects.iter().map(look)));
+    Ok(steps)
+}
+
+fn projects(route: &Route<'_>, after: &Fleet, namespace: &str) -> Option<Step> {
+    let (branch, wanted) = (after.branch(route.target)?, &after.convention().projects);
+    let found: Vec<_> = wanted.iter().filter_map(|name| branch.project(name, namespace)).collect();
+    let title = match found.len() {
+        _ if wanted.is_empty() => return None,
+        0 => format!(
+            "Make sure that {namespace} has the AppProjects {}: without them no child syncs.",
+            wanted.join(" and ")
+        ),
+        _ => format!("Apply the AppProjects, which are new in {namespace}: without them no child syncs."),
+    };
+    Some(Step::new("projects", title, found.iter().map(|project| route.apply(project.path(), namespace))))
+}

@@ -1,0 +1,2 @@
+description: Issues and renews TLS certificates
+chartVersion: 1

@@ -1,0 +1,2 @@
+description: Collects the logs of every node
+chartVersion: 1
