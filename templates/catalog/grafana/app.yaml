@@ -1,0 +1,10 @@
+description: Dashboards for metrics, logs and traces
+chartVersion: 1
+needs: [namespaces]
+questions:
+  host:
+    prompt: The host of an ingress for Grafana
+    default: ""
+    pattern: "[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
+notes:
+  - once it has synced, read the admin's password from the Secret monitoring/grafana.
