@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use granit_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, StructureStyle, Tag};
+use granit_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 use indexmap::IndexMap;
 
 use super::{Node, Unreadable, Value};
 use crate::finding::Place;
 
+/// What `!!` stands for.
+const YAML_TAGS: &str = "tag:yaml.org,2002:";
 const MAX_DEPTH: usize = 100;
 /// Of a file with every alias written out: each node counts as one byte more than its text.
 const MAX_EXPANDED_BYTES: usize = 16 << 20;
@@ -110,8 +112,10 @@ impl Builder {
         match event {
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let implicit = matches!(style, ScalarStyle::Plain { implicit: true, .. });
-                let bare = match tag.as_deref().map(Tag::core_suffix) {
-                    Some(suffix) => matches!(suffix, Some("int" | "float" | "bool" | "null" | "merge")),
+                let bare = match tag.as_deref().map(|tag| tag.suffix_in_namespace(YAML_TAGS)) {
+                    Some(name) => {
+                        matches!(name.as_deref(), Some("int" | "float" | "bool" | "null" | "merge"))
+                    }
                     None => matches!(style, ScalarStyle::Plain { .. }),
                 };
                 let text: Arc<str> = if implicit { "".into() } else { value.as_ref().into() };

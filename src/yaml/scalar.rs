@@ -57,7 +57,12 @@ fn integer(text: &str) -> Option<f64> {
         _ => (10, unsigned),
     };
     let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
-    Some(if text.starts_with('-') { -(magnitude as f64) } else { magnitude as f64 })
+    // With a sign, it has to fit a signed integer.
+    match text.as_bytes()[0] {
+        b'-' => 0_i64.checked_sub_unsigned(magnitude).map(|value| value as f64),
+        b'+' => i64::try_from(magnitude).ok().map(|value| value as f64),
+        _ => Some(magnitude as f64),
+    }
 }
 
 /// Whether every YAML reader takes `text`, bare, for that same string.
@@ -65,7 +70,7 @@ pub fn can_be_bare(text: &str, in_flow: bool) -> bool {
     // Other readers see dates, times and numbers too large for Helm in these.
     let numeric_looking = text.starts_with(|c: char| c.is_ascii_digit() || c == '.')
         && text.chars().all(|c| c.is_ascii_digit() || "_:-+.eETtZ ".contains(c))
-        && (text.contains(':') || text.matches('.').count() < 2);
+        && text.matches('.').count() < 2;
     text.starts_with(|c: char| c.is_alphanumeric() || "/._$^(".contains(c))
         && !text.ends_with([' ', ':'])
         && !text.starts_with("...")
