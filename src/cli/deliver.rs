@@ -88,6 +88,7 @@ impl Delivery<'_> {
                     (committer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), verdict)
                 })
             };
+            self.session.repo.require_nothing_missed()?;
             let (committer, verdict) = (committer?, verdict?);
             self.preview(&proposals, &verdict)?;
             if let Some(committer) = committer {

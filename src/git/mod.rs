@@ -10,6 +10,7 @@ mod remote;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use base::Base;
@@ -28,6 +29,7 @@ pub struct Repo {
     work_tree: Option<PathBuf>,
     /// libgit2 allows one thread on a handle, so each thread borrows its own.
     idle_handles: Mutex<Vec<Repository>>,
+    met_missing_object: AtomicBool,
 }
 
 impl From<git2::Error> for Error {
@@ -60,6 +62,7 @@ impl Repo {
             git_dir: handle.path().to_owned(),
             work_tree: handle.workdir().map(|folder| folder.components().collect()),
             idle_handles: Mutex::new(vec![handle]),
+            met_missing_object: AtomicBool::new(false),
         })
     }
 

@@ -1,6 +1,7 @@
 //! Reads and writes trees and blobs.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering;
 
 use git2::build::TreeUpdateBuilder;
 use git2::{ErrorCode, FileMode, ObjectType, Oid};
@@ -23,7 +24,7 @@ impl Repo {
     /// Calls `visit` with each entry's name, kind and id.
     pub fn read_tree(&self, tree: Oid, mut visit: impl FnMut(&str, Object, Oid)) -> Result<()> {
         self.with(|repo| {
-            for entry in &repo.find_tree(tree).map_err(absent)? {
+            for entry in &repo.find_tree(tree).map_err(|cause| self.unread(cause))? {
                 let object = match entry.filemode() {
                     0o040_000 => Object::Tree,
                     0o160_000 => Object::Submodule,
@@ -38,11 +39,27 @@ impl Repo {
     }
 
     pub fn read_blob(&self, blob: Oid) -> Result<Vec<u8>> {
-        self.with(|repo| Ok(repo.odb()?.read(blob).map_err(absent)?.data().to_vec()))
+        self.with(|repo| Ok(repo.odb()?.read(blob).map_err(|cause| self.unread(cause))?.data().to_vec()))
     }
 
     pub fn blob_size(&self, blob: Oid) -> Result<usize> {
-        self.with(|repo| Ok(repo.odb()?.read_header(blob).map_err(absent)?.0))
+        self.with(|repo| Ok(repo.odb()?.read_header(blob).map_err(|cause| self.unread(cause))?.0))
+    }
+
+    fn unread(&self, cause: git2::Error) -> Error {
+        if cause.code() != ErrorCode::NotFound {
+            return cause.into();
+        }
+        self.met_missing_object.store(true, Ordering::Relaxed);
+        missing("this partial clone has not fetched it")
+    }
+
+    /// A search passes over a file that it cannot read, so what it found holds only if there was none.
+    pub fn require_nothing_missed(&self) -> Result<()> {
+        match self.met_missing_object.load(Ordering::Relaxed) {
+            true => Err(missing("this partial clone has not fetched files that the change depends on")),
+            false => Ok(()),
+        }
     }
 
     /// Writes the tree of `parent` with `changes` made to it.
@@ -76,10 +93,6 @@ impl Repo {
     }
 }
 
-fn absent(cause: git2::Error) -> Error {
-    if cause.code() != ErrorCode::NotFound {
-        return cause.into();
-    }
-    Error::system("object-missing", "this partial clone has not fetched it")
-        .hint("fetch every file: git fetch --refetch --no-filter")
+fn missing(message: &str) -> Error {
+    Error::system("object-missing", message).hint("fetch every file: git fetch --refetch --no-filter")
 }
