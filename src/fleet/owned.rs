@@ -32,7 +32,7 @@ impl Member<'_> {
         if convention.files.is_empty() {
             let twin = self.twin().and_then(|twin| twin.values());
             let guess = |file: String| (self.app_by_name(&file, values, twin.as_ref()), file);
-            owned.extend(self.named_after().into_iter().map(guess).map(|(app, file)| (file, app)));
+            owned.extend(self.named_after(values).into_iter().map(guess).map(|(app, file)| (file, app)));
         }
         for pattern in convention.files.iter().chain([&convention.app_values]).map(|pattern| id.fill(pattern))
         {
@@ -105,7 +105,7 @@ impl Member<'_> {
         places
     }
 
-    fn named_after(&self) -> Vec<String> {
+    fn named_after(&self, values: &Values) -> Vec<String> {
         let (id, outline) = (self.id(), self.branch.outline());
         let folders = outline.cluster_folders.iter().filter(|folder| path::file_name(folder) == id.name);
         let in_folders = folders.flat_map(|folder| self.branch.files.below(folder).unwrap_or_default());
@@ -144,9 +144,19 @@ impl Member<'_> {
             !of_namesake
                 && !of_other
                 && !file.starts_with('.')
-                && ((is_distinctive(&id.name) && !is_chart) || has_counterpart())
+                && ((is_distinctive(&id.name) && !is_chart && !self.may_be_a_longer_name(head, values))
+                    || has_counterpart())
         };
         in_folders.chain(elsewhere.cloned()).filter(is_own).collect()
+    }
+
+    /// `NAME-b`, beside a `NAME`, may be a cluster that is still in review or on a branch that was not read.
+    fn may_be_a_longer_name(&self, place: &str, values: &Values) -> bool {
+        let name = &self.id().name;
+        let Some((before, after)) = place.split_once(&format!("{name}-")) else { return false };
+        let (suffix, rest) = after.split_at(after.find('.').unwrap_or(after.len()));
+        values.entry(suffix).is_none()
+            && self.branch.files.find(&format!("{before}{name}{rest}")) != Found::Nothing
     }
 
     fn app_by_name(&self, file: &str, values: &Values, twin: Option<&Values>) -> Option<String> {
