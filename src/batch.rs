@@ -39,7 +39,7 @@ fn fault(place: Place, message: impl Into<String>) -> Finding {
 pub fn fault_of(place: &Place, error: &Error) -> Finding {
     Finding {
         rule: error.code,
-        hint: Some(error.hints.join("; ")).filter(|hint| !hint.is_empty()),
+        hint: Some(text::clauses(&error.hints)).filter(|hint| !hint.is_empty()),
         ..fault(place.clone(), &error.message)
     }
 }

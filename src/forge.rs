@@ -16,12 +16,12 @@ impl Forge {
     }
 }
 
-/// The host and path of the remote's web page, unless the remote is a folder.
+/// The host and path of the remote's web page, unless the remote is a folder or an alias of SSH's configuration.
 fn web_page(remote: &Remote) -> Option<String> {
     let url = remote.url.as_ref()?;
     let (host, path) = url.host_and_path();
     let with_port = url.as_str().strip_prefix("https://").and_then(|rest| rest.split('/').next());
-    (!host.is_empty()).then(|| format!("https://{}/{path}", with_port.unwrap_or(host)))
+    host.contains('.').then(|| format!("https://{}/{path}", with_port.unwrap_or(host)))
 }
 
 fn of(settings: &Settings, remote: &Remote) -> Option<Forge> {
@@ -65,7 +65,10 @@ impl<'a> Client<'a> {
     fn run(&self, verb: [&str; 2], flags: &[(&str, &str)], input: Option<&str>) -> Result<String> {
         let mut command = Command::new(self.forge.program());
         let repository = web_page(self.remote);
-        let flags = flags.iter().copied().chain(repository.as_deref().map(|url| ("--repo", url)));
+        // gh documents HOST/OWNER/REPO. To glab, that would be a path of groups.
+        let scheme = if self.forge == Forge::Github { "https://" } else { "" };
+        let repository = repository.as_deref().map(|url| ("--repo", url.strip_prefix(scheme).unwrap_or(url)));
+        let flags = flags.iter().copied().chain(repository);
         command.args(verb).args(flags.map(|(flag, value)| format!("{flag}={value}")));
         process::run(&mut command, input)?.map_err(|said| {
             Error::system(

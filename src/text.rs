@@ -40,6 +40,11 @@ pub fn short_list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -
     }
 }
 
+/// Several hints on one line.
+pub fn clauses(hints: &[String]) -> String {
+    hints.join("; ").replace("?; ", "? ")
+}
+
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun) {

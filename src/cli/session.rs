@@ -171,7 +171,7 @@ impl Session {
         let error = Error::refused(
             "no-base",
             format!(
-                "this clone has no branch {branch}, which is where {} lives",
+                "this clone has no branch {branch}, the home of {}",
                 text::list(envs.map(|env| &env.name))
             ),
         );

@@ -76,6 +76,8 @@ impl<'a> Draft<'a> {
 
     /// Asks for the team's variables that `is_needed` accepts.
     pub fn ask_variables(&mut self, is_needed: impl Fn(&str) -> bool) -> Result<()> {
+        // Loading them finds a variable that none uses, which must not be asked for.
+        self.fleet.settings.templates()?;
         let needed = self.fleet.settings.variables.iter().filter(|(name, _)| is_needed(name));
         self.variables = self.answered(
             "",

@@ -180,8 +180,12 @@ pub fn steps(route: &Route<'_>, subject: &Subject<'_>, base: &str) -> Vec<Step> 
             format!("OR keep the workloads: strip the children's finalizers.{sync_warning}"),
             stop_syncing.into_iter().chain(strip),
         ),
-        Step::new("keep", "Verify that every child shows <none>.", verify),
-        Step::new("keep", format!("Only then delete {what}."), delete.into_iter().flatten()),
+        Step::new("keep", "If you keep them: verify that every child shows <none>.", verify),
+        Step::new(
+            "keep",
+            format!("If you keep them: only then delete {what}."),
+            delete.into_iter().flatten(),
+        ),
         route.merge(),
     ]);
     let destination = subject.destination_name();

@@ -11,6 +11,8 @@ use crate::{path, text};
 pub const MISSING: Rule = Rule::error("path-missing");
 pub const FOREIGN: Rule = Rule::error("path-foreign");
 
+const EXISTING: &str = "a path that exists";
+
 /// Each key that names a folder, and the files of which our chart needs one there.
 const FOLDERS: [(&str, &[&str]); 5] = [
     ("chartDir", &["Chart.yaml"]),
@@ -50,7 +52,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                         values.place(node),
                         format!("{lacking} is not on this branch, and {key} of {} needs it", entry.name),
                     );
-                    Some(finding.expected(&lacking).hint(hint_for(subject, entry, &lacking)))
+                    Some(with_remedy(finding, subject, entry, &lacking))
                 }));
             }
             faulty.extend((found.len() > before).then_some(&entry.name));
@@ -71,7 +73,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                 subject.origin(child, path::folder(&needed)),
                 format!("{needed} is not on this branch, and {} needs it", child.label()),
             );
-            found.push(finding.expected(needed).hint("add it, or correct the entry"));
+            found.push(finding.expected(EXISTING).hint("add it, or correct the entry"));
         }
     }
 }
@@ -114,12 +116,13 @@ fn lacking(subject: &Subject<'_>, entry: &Entry, folder: &str, one_of: &[&str]) 
     one_of.first().filter(|_| !complete).map(|file| path::join(&resolved, file))
 }
 
-fn hint_for(subject: &Subject<'_>, entry: &Entry, lacking: &str) -> String {
+fn with_remedy(finding: Finding, subject: &Subject<'_>, entry: &Entry, lacking: &str) -> Finding {
+    let finding = finding.expected(EXISTING);
     let app = subject.fleet.settings.catalog().ok().and_then(|catalog| catalog.get(&entry.name));
     if let Some((_, commands)) =
         app.and_then(|app| app.about.requires.iter().find(|(required, _)| path::is_under(required, lacking)))
     {
-        return format!("add it with: {}", commands.join(" && "));
+        return finding.hint(format!("add it with: {}", commands.join(" && ")));
     }
     let (files, mut above) = (&subject.branch.files, lacking);
     while !above.is_empty() && files.find(path::folder(above)) != Found::Folder {
@@ -130,8 +133,12 @@ fn hint_for(subject: &Subject<'_>, entry: &Entry, lacking: &str) -> String {
         .unwrap_or_default()
         .into_iter()
         .filter(|name| !subject.fleet.names.contains(name) || *name == subject.id().name);
-    text::did_you_mean(path::file_name(above), beside)
-        .unwrap_or_else(|| "add it, or correct the path".to_owned())
+    match text::nearest(path::file_name(above), beside) {
+        Some(meant) => finding
+            .expected(path::join(path::folder(above), meant) + &lacking[above.len()..])
+            .hint(format!("did you mean `{meant}`?")),
+        None => finding.hint("add it, or correct the path"),
+    }
 }
 
 /// The message, and the path that this cluster would have.

@@ -111,3 +111,16 @@ pub const ALL: &[Rule] = &[
     review::PARENT,
     review::SHARED_FILE,
 ];
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_has_a_section_for_each_rule_and_no_other() {
+        let manual = include_str!("../../docs/rules.md");
+        let mut documented: Vec<_> = manual.lines().filter_map(|line| line.strip_prefix("### ")).collect();
+        let mut names: Vec<_> = super::ALL.iter().map(|rule| rule.name).collect();
+        documented.sort_unstable();
+        names.sort_unstable();
+        assert_eq!(documented, names);
+    }
+}

@@ -41,7 +41,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                 .map(|to| to.as_str())
                 .filter(|to| name.contains(to) && !names::is_subdomain(to));
             match shared {
-                Some(to) => found.push(invalid(subject.origin(child, to), "a part of an Application", to)),
+                Some(to) => found.push(invalid_destination(subject.origin(child, to), to, cluster)),
                 None => found.extend(application(name, place)),
             }
         }
@@ -64,6 +64,18 @@ fn invalid(place: Place, what: &str, name: &str) -> Finding {
         .at(place, format!("`{name}` cannot be the name of {what}"))
         .expected(names::slug(name))
         .hint("use lower-case letters, digits and `-`, with a letter or digit at each end")
+}
+
+fn invalid_destination(place: Place, destination: &str, cluster: &str) -> Finding {
+    INVALID
+        .at(
+            place,
+            format!(
+                "the chart names the children after `{destination}`, which no Application's name can hold"
+            ),
+        )
+        .expected(cluster)
+        .hint("register the cluster under that name, with `argocd cluster add CONTEXT --name NAME`")
 }
 
 fn application(name: &str, place: impl Fn() -> Place) -> Option<Finding> {

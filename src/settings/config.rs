@@ -164,8 +164,9 @@ pub(super) fn lay(documents: &[Document], team: Option<Layer>) -> Result<Setting
     let repo_url = own.repo_url.map(|url| RepoUrl::parse(&url)).transpose();
     Ok(Settings {
         convention,
-        repo_url: repo_url
-            .map_err(|error| typed::fault_at(check.0, &["repoURL"], error.message, error.hints.join("; ")))?,
+        repo_url: repo_url.map_err(|error| {
+            typed::fault_at(check.0, &["repoURL"], error.message, text::clauses(&error.hints))
+        })?,
         forge: own.forge,
         default_apps: own.default_apps.or(base.default_apps).unwrap_or_default(),
         variables,
@@ -218,7 +219,7 @@ impl Checker<'_> {
     fn folder(&self, keys: &[&str], path: &str) -> Result<String> {
         match RepoPath::new(path.trim_start_matches("./").trim_end_matches('/')) {
             Ok(path) => Ok(path.as_str().to_owned()),
-            Err(error) => Err(typed::fault_at(self.0, keys, error.message, error.hints.join("; "))),
+            Err(error) => Err(typed::fault_at(self.0, keys, error.message, text::clauses(&error.hints))),
         }
     }
 

@@ -44,7 +44,7 @@ pub fn read<T: DeserializeOwned>(document: &Document) -> Result<T> {
         let cause = error.inner().to_string();
         let cause = cause.rsplit_once(" at line ").map_or(cause.as_str(), |(cause, _)| cause);
         let (message, hints) = explain(cause);
-        fault_at(document, &keys, message, hints.join("; "))
+        fault_at(document, &keys, message, text::clauses(&hints))
     })
 }
 

@@ -37,10 +37,10 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
     let doomed: Vec<_> = subject.iter().flat_map(|subject| &subject.children).collect();
     let is_new = matches!(work, Work::New(_));
     if subject.is_some() && (!is_new || options.dry_run) {
-        show_losses(ui, "Deleting the parent", &doomed);
+        show_losses(ui, "Offboarding", &doomed);
     }
     let consent = || {
-        show_losses(ui, "Deleting the parent", &doomed);
+        show_losses(ui, "Offboarding", &doomed);
         ask_unless_yes(ui, options, || {
             prompt::input("Type the cluster's name to offboard it", None, |typed| match typed == id.name {
                 true => Ok(()),
