@@ -5,3 +5,21 @@
 mod support;
 
 mod add;
+mod argocd;
+mod batch;
+mod catalog;
+mod check;
+mod durability;
+mod helm;
+mod init;
+mod layouts;
+mod like;
+mod manual;
+mod properties;
+mod publish;
+mod remove;
+mod repositories;
+mod roll_out;
+mod rules;
+mod settings;
+mod wizard;

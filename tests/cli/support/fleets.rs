@@ -29,6 +29,14 @@ pub fn write_chart(fleet: &Dir, name: &str) {
     fleet.write(&format!("charts/{name}/templates/values.yaml"), template);
 }
 
+/// Puts a stand-in where `jb install` would put the real library.
+pub fn vendor_kube_prometheus(fleet: &Dir) {
+    fleet.write(
+        "jsonnet/vendor/github.com/prometheus-operator/kube-prometheus/jsonnet/kube-prometheus/main.libsonnet",
+        include_str!("kube-prometheus.libsonnet"),
+    );
+}
+
 pub const TEAM_APPS: [&str; 4] = ["certs", "dns", "logs", "scaler"];
 pub const UNITS: [&str; 3] = ["north", "south", "west"];
 /// Each env with its branch, Argo CD namespace and incubator folder.

@@ -1,0 +1,1 @@
+description: Jsonnet with a library and both kinds of argument

@@ -1,0 +1,5 @@
+local configMap = import 'config-map.libsonnet';
+
+function(replicas, suffix) [
+  configMap('computed' + suffix, { cluster: std.extVar('cluster'), doubled: std.toString(replicas * 2) }),
+]

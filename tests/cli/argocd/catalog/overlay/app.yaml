@@ -1,0 +1,1 @@
+description: A Kustomize overlay with a field that someone else owns

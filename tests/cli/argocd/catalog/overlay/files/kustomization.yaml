@@ -1,0 +1,4 @@
+configMapGenerator:
+  - name: overlay
+    literals: [owner=git]
+    options: {disableNameSuffixHash: true}

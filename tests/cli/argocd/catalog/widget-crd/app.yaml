@@ -1,0 +1,1 @@
+description: A CRD that is too large for client-side apply

@@ -1,0 +1,2 @@
+description: A resource of another app's CRD
+needs: [widget-crd]

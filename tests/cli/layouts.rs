@@ -1,0 +1,163 @@
+//! Three invented layouts, one for each form of children. Their settings are the ones that the manual shows.
+
+use crate::support::{Dir, URL, each, fleets, snapshot};
+
+/// The YAML block of the manual that follows `heading`.
+fn documented(heading: &str) -> &'static str {
+    let (_, section) = include_str!("../../docs/settings.md").split_once(heading).unwrap();
+    section.split_once("```yaml\n").unwrap().1.split_once("```").unwrap().0
+}
+
+/// Three clusters of `env` on `main`, each with `files`, in whose paths and texts `@` is its name.
+fn fleet(heading: &str, chart: &str, defaults: &str, template: &str, files: &[(&str, &str)]) -> Dir {
+    let root = Dir::sandbox();
+    root.git("init --quiet fleet");
+    let fleet = root.join("fleet");
+    fleet.git(&format!("remote add origin {URL}"));
+    fleet.write(".incubate/config.yaml", documented(heading));
+    fleet.write(&format!("{chart}/Chart.yaml"), "apiVersion: v2\nname: children\nversion: 1.0.0\n");
+    fleet
+        .write(&format!("{chart}/values.yaml"), defaults)
+        .write(&format!("{chart}/templates/all.yaml"), template);
+    for (number, cluster) in ["oslo-1", "lima-1", "pune-1"].iter().enumerate() {
+        for (path, text) in files {
+            let text = text.replace('@', cluster).replace("ADDRESS", &format!("192.0.2.{}", number + 1));
+            fleet.write(&path.replace('@', cluster), text.replace("URL!", URL));
+        }
+    }
+    fleet.commit();
+    fleet
+}
+
+const CHILD: &str = "---\nkind: Application\napiVersion: argoproj.io/v1alpha1\nmetadata: {name: {{ $app }}-{{ $.Values.cluster }}, namespace: argocd}\n\
+    spec: {project: default, destination: {name: {{ $.Values.cluster }}, namespace: {{ $app }}}}\n";
+
+fn list() -> Dir {
+    let parent = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: @, namespace: argocd}\nspec:\n  project: default\n  \
+        source:\n    repoURL: URL!\n    targetRevision: main\n    path: bootstrap\n    helm: {valueFiles: [../clusters/live/@/values.yaml]}\n";
+    fleet(
+        "### A list",
+        "bootstrap",
+        "",
+        &format!("{{{{ range .Values.applications }}}}{{{{ $app := .name }}}}\n{CHILD}{{{{ end }}}}"),
+        &[
+            ("clusters/live/@/parent.yaml", parent),
+            (
+                "clusters/live/@/values.yaml",
+                "cluster: @\napplications:\n- name: dns\n- name: logs\n  wave: 2\n",
+            ),
+            ("apps/dns/values-@.yaml", "owner: @\n"),
+            ("apps/logs/values-@.yaml", "gateway: ADDRESS\n"),
+        ],
+    )
+}
+
+fn map() -> Dir {
+    let values = "cluster: @\nargo:\n  apps:\n    dns:\n      enabled: true\n    mesh:\n      enabled: false\n    logs:\n      wave: 2\n";
+    fleet(
+        "### A map of objects",
+        "platform",
+        "",
+        &format!(
+            "{{{{ range $app, $it := .Values.argo.apps }}}}{{{{ if ne (toString $it.enabled) \"false\" }}}}\n{CHILD}{{{{ end }}}}{{{{ end }}}}"
+        ),
+        &[
+            ("platform/values-@.yaml", values),
+            ("config/@/dns/values.yaml", "owner: @\n"),
+            ("config/@/logs/values.yaml", "gateway: ADDRESS\n"),
+            ("config/@/mesh/values.yaml", "left: over\n"),
+        ],
+    )
+}
+
+fn booleans() -> Dir {
+    fleet(
+        "### A map of booleans",
+        "stack",
+        "enabled:\n  dns: true\n  logs: false\n  mesh: false\n",
+        &format!(
+            "{{{{ range $app, $on := .Values.enabled }}}}{{{{ if $on }}}}\n{CHILD}{{{{ end }}}}{{{{ end }}}}"
+        ),
+        &[
+            ("envs/live/@.yaml", "cluster: @\nenabled:\n  logs: true\n"),
+            ("envs/live/@/logs.yaml", "gateway: ADDRESS\n"),
+        ],
+    )
+}
+
+fn layouts() -> [(&'static str, Dir); 3] {
+    [("list", list()), ("map", map()), ("booleans", booleans())]
+}
+
+fn apps_of(fleet: &Dir, cluster: &str) -> Vec<String> {
+    let report = fleet.json("list");
+    let row = report["clusters"].as_array().unwrap().iter().find(|row| row["cluster"] == cluster).unwrap();
+    let mut apps: Vec<String> = serde_json::from_value(row["apps"].clone()).unwrap();
+    apps.sort();
+    apps
+}
+
+#[test]
+fn add_check_list_and_remove_follow_the_settings() {
+    for (form, fleet) in layouts() {
+        let before = fleet.git("rev-parse HEAD");
+        assert_eq!(apps_of(&fleet, "oslo-1"), ["dns", "logs"], "{form}");
+        let add = "add --env live --cluster oslo-2";
+        assert_eq!(
+            each(&fleet.json(&format!("{add} --dry-run"))["findings"], "token"),
+            ["192.0.2.1"],
+            "{form}"
+        );
+        snapshot(&format!("layout_{form}"), fleet.merged(add).added("HEAD"));
+
+        fleet.merged("add --env live --cluster oslo-3 --without dns");
+        assert_eq!(apps_of(&fleet, "oslo-3"), ["logs"], "{form}");
+        assert!(!fleet.changed("HEAD").iter().any(|path| path.contains("dns")), "{form}");
+        fleet.run("check").ok().says("0 errors, 0 warnings in 5 clusters");
+
+        for cluster in ["oslo-2", "oslo-3"] {
+            fleet.merged(&format!("remove --env live --cluster {cluster} --yes"));
+        }
+        assert_eq!(fleet.git(&format!("diff --stat {before}")), "", "{form}");
+    }
+}
+
+#[test]
+fn an_app_rolls_out_and_back_in_each_form() {
+    for (form, fleet) in layouts() {
+        fleets::write_chart(&fleet, "scaler");
+        let before = fleet.commit().git("rev-parse HEAD");
+        fleet.merged("app add scaler --env live --cluster '*'");
+        assert_eq!(apps_of(&fleet, "lima-1"), ["dns", "logs", "scaler"], "{form}");
+        fleet.merged("app remove scaler --env live --cluster '*' --yes");
+        assert_eq!(fleet.git(&format!("diff {before}")), "", "{form}");
+    }
+}
+
+#[test]
+fn check_finds_what_is_wrong_in_any_layout() {
+    let faults = [
+        (list(), "clusters/live/oslo-1/values.yaml", "- name: logs", "- name: dns", "duplicate-entry"),
+        (map(), "platform/values-oslo-1.yaml", "  apps:", "  app:", "children-key"),
+        (booleans(), "envs/live/oslo-1.yaml", "logs: true", "logs: 'false'", "invalid-entry"),
+        (booleans(), "envs/live/oslo-1.yaml", "cluster: oslo-1", "cluster: lima-1", "foreign-name"),
+    ];
+    for (fleet, path, old, new, rule) in faults {
+        assert_eq!(each(&fleet.edit(path, old, new).json("check")["findings"], "rule"), [rule]);
+    }
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn helm_renders_the_children_that_list_shows() {
+    for (form, fleet) in layouts() {
+        let fleet = fleet.with_helm();
+        fleet.merged("add --env live --cluster oslo-2 --without dns").run("check --render").ok();
+        let children = &fleet.json("render --env live --cluster oslo-2")["children"];
+        assert_eq!(
+            (children[0]["metadata"]["name"].as_str(), children.get(1)),
+            (Some("logs-oslo-2"), None),
+            "{form}"
+        );
+    }
+}

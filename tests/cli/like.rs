@@ -1,0 +1,352 @@
+//! Modelling a cluster on a sibling. The tests named by a letter are the kinds of mistake that real histories show.
+
+use serde_json::Value;
+
+use crate::support::fleets::{self, NORTH, NORTH_PARENT, NORTH_VALUES, UNITS};
+use crate::support::{Dir, URL, each, snapshot};
+
+const EAST: &str = "k8s-east-prd-eu1";
+const ADD: &str = "add --env prd --cluster k8s-east-prd-eu1 --like k8s-north-prd-eu1";
+const BRANCH: &str = "onboard/prd/k8s-east-prd-eu1";
+
+/// Gives each of the three clusters of `env` the override `file`, with `UNIT` and `CLUSTER` filled in.
+fn on_every_cluster(fleet: &Dir, env: &str, file: &str, texts: [&str; 3]) {
+    for (unit, text) in UNITS.iter().zip(texts) {
+        let cluster = format!("k8s-{unit}-{env}-eu1");
+        let text = text.replace("CLUSTER", &cluster).replace("UNIT", unit);
+        fleet.write(&format!("overrides/{cluster}/{file}"), text);
+    }
+    fleet.commit();
+}
+
+fn on_north(fleet: &Dir, file: &str, text: &str) {
+    fleet.write(&format!("overrides/{NORTH}/{file}"), text);
+}
+
+fn on_east(fleet: &Dir, file: &str) -> String {
+    fleet.show(BRANCH, &format!("overrides/{EAST}/{file}"))
+}
+
+/// The review list of a run that succeeds.
+fn listed(fleet: &Dir, line: &str) -> Vec<String> {
+    each(&fleet.run(&format!("{line} --format json")).ok().json()["findings"], "token")
+}
+
+/// Without the two apps whose address and id are always listed.
+fn listed_for_east(fleet: &Dir) -> Vec<String> {
+    listed(fleet, &format!("{ADD} --without logs,scaler"))
+}
+
+#[test]
+fn a_copy_across_units_or_envs_leaves_no_trace_of_the_sibling() {
+    let fleet = fleets::team();
+    for (env, branch) in [("prd", "main"), ("stg", "develop"), ("int", "pre-prod")] {
+        let cluster = format!("k8s-east-{env}-eu1");
+        let tokens = listed(&fleet, &format!("add --env {env} --cluster {cluster} --like {NORTH}"));
+        assert_eq!(tokens, ["203.0.113.40", "5e0b7740-91c4-4d2a-8f36-2b7a90c1de44"]);
+        let review = format!("onboard/{env}/{cluster}");
+        let written = fleet.added(&review);
+        assert!(!written.contains("north") && (env == "prd" || !written.contains("prd")), "{written}");
+        assert!(written.contains(&format!("targetRevision: {branch}\n")), "{written}");
+        assert!(written.contains(&format!("namespace: east-{env}-logs\n")), "{written}");
+        assert_eq!(each(&fleet.json(&format!("check --ref {review}"))["findings"], "message"), [""; 0]);
+    }
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn and_renders() {
+    let fleet = fleets::team().with_helm();
+    for env in ["prd", "stg", "int", "admin"] {
+        let branch = fleet.run(&format!("add --env {env} --cluster k8s-east-{env}-eu1 --like {NORTH}")).ok();
+        let report = fleet.json(&format!("check --render --ref {}", branch.stdout.trim()));
+        assert_eq!(each(&report["findings"], "message"), [""; 0]);
+    }
+}
+
+#[test]
+fn the_closest_sibling_is_taken_unasked_and_named() {
+    let fleet = fleets::team();
+    let run = fleet.run("add --env stg --cluster k8s-west-stg-eu2").ok();
+    let branch = run.stdout.trim();
+    snapshot(
+        "like",
+        format!(
+            "{run}--- commit\n{}\n\n{}",
+            fleet.git(&format!("log -1 --format=%B {branch}")),
+            fleet.added(branch)
+        ),
+    );
+}
+
+#[test]
+fn the_first_apps_file_takes_none_of_the_infra_entries() {
+    let fleet = fleets::team();
+    fleet.run("add --env dev --cluster k8s-west-dev-eu1 --kind apps").ok().says("none of its apps");
+    snapshot("like_first_apps_file", fleet.added("onboard-apps/dev/k8s-west-dev-eu1"));
+}
+
+#[test]
+fn files_are_copied_as_bytes_with_their_modes() {
+    let fleet = fleets::team();
+    let text = |cluster: &str| format!("\u{feff}---\r\n# {cluster}\r\nz:   &z [1,2]  # why\r\na: *z");
+    on_north(&fleet, "certs/values.yaml", &text(NORTH));
+    fleet.script(&format!("overrides/{NORTH}/certs/renew.sh"), &format!("renew {NORTH}"));
+    fleet.write(&format!("overrides/{NORTH}/certs/root.der"), b"\x30\x82\xff\x00");
+    let link = fleet.path.join(format!("overrides/{NORTH}/certs/dns.yaml"));
+    std::os::unix::fs::symlink(format!("../../{NORTH}/dns/values.yaml"), link).unwrap();
+    fleet.commit().run(ADD).ok();
+
+    assert_eq!(on_east(&fleet, "certs/values.yaml"), text(EAST));
+    assert_eq!(on_east(&fleet, "certs/renew.sh"), format!("#!/bin/sh\nrenew {EAST}\n"));
+    assert_eq!(on_east(&fleet, "certs/dns.yaml"), format!("../../{EAST}/dns/values.yaml"));
+    let listing = |format: &str, cluster: &str, file: &str| {
+        fleet.git(&format!("ls-tree --format=%({format}) {BRANCH} overrides/{cluster}/certs/{file}"))
+    };
+    assert_eq!(listing("objectmode", EAST, ""), "120000\n100755\n100644\n100644");
+    assert_eq!(listing("objectname", EAST, "root.der"), listing("objectname", NORTH, "root.der"));
+}
+
+#[test]
+fn secrets_are_steps_for_the_user_and_never_copied() {
+    let fleet = fleets::team();
+    let secrets = [
+        ("dns/a.yaml", "token: ENC[AES256_GCM,data:hunter2]\nsops: {mac: x}\n"),
+        ("dns/b.yaml", "kind: SealedSecret\nspec:\n  encryptedData: {token: hunter2}\n"),
+        ("dns/c.yaml", "kind: ConfigMap\n---\nkind: Secret\nstringData: {token: hunter2}\n"),
+    ];
+    secrets.iter().for_each(|(file, text)| on_north(&fleet, file, text));
+    on_north(&fleet, "dns/d.yaml", "ref: {kind: Secret, name: token}\n");
+    let report = fleet.commit().json(&format!("{ADD} --without logs,scaler"));
+    assert_eq!(each(&report["findings"], "rule"), ["secret-not-copied"; 3]);
+    assert_eq!(
+        each(&report["findings"], "path"),
+        secrets.map(|(file, _)| format!("overrides/{EAST}/{file}"))
+    );
+    assert!(!fleet.added(BRANCH).contains("hunter2") && on_east(&fleet, "dns/d.yaml").contains("token"));
+}
+
+#[test]
+fn an_app_that_another_cluster_runs_is_borrowed() {
+    let fleet = fleets::team();
+    fleet.merged("app remove scaler --env prd --cluster k8s-north-prd-eu1 --yes");
+    let tokens = listed(&fleet, &format!("{ADD} --without logs --app scaler"));
+    assert_eq!(tokens, ["5e0b7742-91c4-4d2a-8f36-2b7a90c1de44"]);
+    let values = fleet.show(BRANCH, &NORTH_VALUES.replace(NORTH, EAST));
+    assert!(values.ends_with(&format!("    valuesDir: overrides/{EAST}/scaler\n")), "{values}");
+}
+
+#[test]
+fn an_app_whose_chart_has_not_reached_the_branch_is_named() {
+    let fleet = fleets::team();
+    fleets::write_chart(fleet.switch("develop"), "mesh");
+    fleet.commit().merged("app add mesh --env stg --cluster k8s-north-stg-eu1");
+    let add = format!("add --env prd --cluster {EAST} --like k8s-north-stg-eu1");
+    fleet.run(&add).exits(1).says("main lacks charts/mesh").says("--without mesh");
+    fleet.run(&format!("{add} --without mesh")).ok();
+}
+
+#[test]
+fn the_printed_replace_settles_an_item_and_strict_refuses_what_is_left() {
+    let fleet = fleets::team();
+    let strict = format!("{ADD} --strict");
+    fleet.run(&strict).exits(1).says("--replace 203.0.113.40=NEW").says("2 copied values left to review");
+    fleet.run(&format!("{ADD} --replace 203.0.113.4=1")).exits(2).says("nothing copied has that text");
+    let id = "5e0b7740-91c4-4d2a-8f36-2b7a90c1de44";
+    let settled = format!("{strict} --replace 203.0.113.40=203.0.113.7 --replace {id}={id}");
+    assert_eq!(listed(&fleet, &settled), [""; 0]);
+    assert_eq!(
+        on_east(&fleet, "logs/values.yaml"),
+        "gateway: 203.0.113.7:5140 # in this cluster's network\n"
+    );
+    assert!(on_east(&fleet, "scaler/values.yaml").contains(id));
+}
+
+#[test]
+fn a_word_that_differs_everywhere_is_listed_and_what_all_share_is_not() {
+    let fleet = fleets::team();
+    let texts = [("otter", "small", "1Gi", true), ("heron", "small", "2Gi", false), ("lynx", "large", "4Gi", true)].map(
+        |(pager, tier, memory, debug)| {
+            format!("pager: {pager}\nntp: 192.0.2.123\ntier: {tier}\nmemory: {memory}\ndebug: {debug}\nalso: [{pager}]\n")
+        },
+    );
+    on_every_cluster(&fleet, "prd", "certs/values.yaml", texts.each_ref().map(String::as_str));
+    for (env, branch) in [("stg", "develop"), ("dev", "develop"), ("int", "pre-prod")] {
+        on_every_cluster(fleet.switch(branch), env, "certs/values.yaml", ["ntp: 192.0.2.123\n"; 3]);
+    }
+    let findings = &fleet.json(&format!("{ADD} --without logs,scaler"))["findings"];
+    assert_eq!(each(findings, "token"), ["otter"]);
+    assert_eq!((&findings[0]["line"], &findings[0]["related"][0]["line"]), (&1.into(), &6.into()));
+    let hint = findings[0]["hint"].as_str().unwrap();
+    assert!(hint.contains("heron") && hint.contains("lynx"), "{hint}");
+}
+
+#[test]
+fn shared_files_that_mention_the_sibling_are_listed() {
+    let fleet = fleets::team();
+    fleet
+        .write("alerts/routes.yaml", format!("routes:\n  - {NORTH}\n"))
+        .write("alerts/other.yaml", format!("{NORTH}2\n"));
+    let findings = &fleet.commit().json(&format!("{ADD} --without logs,scaler"))["findings"];
+    assert_eq!(
+        (each(findings, "rule"), each(findings, "path")),
+        (vec!["shared-file".into()], vec!["alerts/routes.yaml".into()])
+    );
+}
+
+#[test]
+fn what_the_siblings_parent_has_beyond_the_template_is_said() {
+    let fleet = fleets::team();
+    fleet.edit(NORTH_PARENT, "spec:\n", "spec:\n  syncPolicy: {automated: {}}\n").commit();
+    fleet.run(ADD).ok().says("has more than the template writes: spec.syncPolicy");
+    assert!(!fleet.added(BRANCH).contains("syncPolicy"));
+}
+
+/// Clusters of prd under names that are hazards, each a copy of north with `text` as an override.
+fn with_clusters(names: &[&str], text: &str) -> Dir {
+    let fleet = fleets::team();
+    for name in names {
+        fleet.merged(&format!("add --env prd --cluster {name} --like {NORTH} --without dns,logs,scaler"));
+        fleet.write(&format!("overrides/{name}/certs/values.yaml"), text.replace("CLUSTER", name)).commit();
+    }
+    fleet
+}
+
+#[test]
+fn a_name_inside_a_longer_word_or_name_stays() {
+    let fleet = with_clusters(&["base", "edge"], "cluster: CLUSTER\nengine: database\nimage: base\n");
+    fleet.run("add --env prd --cluster core --like base").ok();
+    assert_eq!(
+        fleet.show("onboard/prd/core", "overrides/core/certs/values.yaml"),
+        "cluster: core\nengine: database\nimage: base\n"
+    );
+
+    let fleet = with_clusters(&["eu-cm", "eu-cm-dev"], "issuer: CLUSTER-ca\nmirror: eu-cm-dev\n");
+    assert_eq!(listed(&fleet, "add --env prd --cluster us-cm --like eu-cm"), ["eu-cm-dev"]);
+    assert_eq!(
+        fleet.show("onboard/prd/us-cm", "overrides/us-cm/certs/values.yaml"),
+        "issuer: us-cm-ca\nmirror: eu-cm-dev\n"
+    );
+}
+
+#[test]
+fn a_name_that_every_cluster_mentions_is_left_and_asked_about() {
+    let fleet = fleets::team();
+    on_every_cluster(&fleet, "prd", "certs/values.yaml", ["hub: k8s-north-prd-eu1\n"; 3]);
+    assert_eq!(listed_for_east(&fleet), [NORTH]);
+    assert_eq!(on_east(&fleet, "certs/values.yaml"), format!("hub: {NORTH}\n"));
+}
+
+#[test]
+fn a_another_clusters_name_is_renamed_in_every_spelling_or_listed() {
+    let fleet = fleets::team();
+    let text = |name: &str| {
+        let shouted = name.replace('-', "_").to_uppercase();
+        format!(
+            "# For {name}.\nclient: argocd-{name}\nvariable: {shouted}_URL\nfile: /overrides/{name}/dns/values.yaml\n# As on k8s-west-stg-eu1.\n"
+        )
+    };
+    on_north(&fleet, &format!("certs/{NORTH}.yaml"), &text(NORTH));
+    assert_eq!(listed_for_east(fleet.commit()), ["k8s-west-stg-eu1"]);
+    assert_eq!(on_east(&fleet, &format!("certs/{EAST}.yaml")), text(EAST));
+}
+
+#[test]
+fn b_a_siblings_working_branch_is_not_inherited() {
+    let fleet = fleets::team();
+    for file in [NORTH_PARENT, NORTH_VALUES] {
+        fleet.edit(file, "targetRevision: main", "targetRevision: try/new-dns");
+    }
+    fleet.commit().run(ADD).ok();
+    assert_eq!(fleet.added(BRANCH).matches("targetRevision: main\n").count(), 2);
+}
+
+fn refusal(fleet: &Dir) -> Value {
+    let report = fleet.commit().run(&format!("{ADD} --format json")).exits(1).json();
+    assert_eq!(fleet.git("branch --list onboard/*"), "");
+    report
+}
+
+#[test]
+fn c_a_siblings_wrong_path_is_refused() {
+    let fleet = fleets::team();
+    fleet.edit(NORTH_VALUES, "overrides/k8s-north-prd-eu1/dns", "overrides/k8s-nroth-prd-eu1/dns");
+    assert!(each(&refusal(&fleet)["findings"], "rule").contains(&"path-missing".to_owned()));
+}
+
+#[test]
+fn d_an_empty_values_file_is_no_model() {
+    let fleet = fleets::team();
+    assert_eq!(each(&refusal(fleet.write(NORTH_VALUES, ""))["findings"], "rule"), ["values-file-empty"]);
+    fleet.run("add --env prd --cluster k8s-north-prd-eu2").ok().says("Modelled on k8s-south-prd-eu1");
+}
+
+#[test]
+fn e_the_siblings_identity_is_listed() {
+    let fleet = fleets::team();
+    let text = "args: ['--proxy=http://192.0.2.9:3128', '--tenant-id=t-4471']\nrole: arn:aws:iam::123456789012:role/dns\n\
+        url: https://login.example.org/0b1f6c1e-7a52-4c3d-9e80-5d2a41f6b7c9/v2\nbackup: s3://heron-backups/daily\n\
+        listen: 0.0.0.0\nstore: loki.monitoring.svc.cluster.local\nimage: ghcr.io/acme/dns:1.2.3\n";
+    on_north(&fleet, "certs/values.yaml", text);
+    let mut tokens = listed_for_east(fleet.commit());
+    tokens.sort();
+    assert_eq!(
+        tokens,
+        [
+            "0b1f6c1e-7a52-4c3d-9e80-5d2a41f6b7c9",
+            "123456789012",
+            "192.0.2.9",
+            "heron-backups",
+            "login.example.org",
+            "t-4471"
+        ]
+    );
+    assert!(fleet.git(&format!("log -1 --format=%B {BRANCH}")).contains("- [ ] `192.0.2.9` is an address"));
+}
+
+#[test]
+fn f_what_belongs_to_the_siblings_env_is_listed() {
+    let fleet = fleets::team();
+    on_every_cluster(&fleet, "prd", "certs/values.yaml", ["sandbox: false\naudit: true\n"; 3]);
+    fleet.switch("develop");
+    on_every_cluster(&fleet, "stg", "certs/values.yaml", ["sandbox: true\naudit: true\n"; 3]);
+    on_every_cluster(&fleet, "dev", "certs/values.yaml", ["nextEnvironment: staging\n"; 3]);
+    let across = |to: &str, from: &str| {
+        listed(
+            &fleet,
+            &format!(
+                "add --env {to} --cluster k8s-east-{to}-eu1 --like k8s-north-{from}-eu1 --without logs,scaler"
+            ),
+        )
+    };
+    assert_eq!(across("prd", "stg"), ["sandbox: true"]);
+    assert_eq!(across("stg", "dev"), ["staging"]);
+}
+
+#[test]
+fn g_a_name_that_is_too_long_or_differs_only_in_case_is_refused() {
+    let fleet = fleets::team();
+    fleet.run(&format!("add --env prd --cluster {}", "a".repeat(64))).exits(2).says("the limit is 63");
+    fleet.git(&format!("mv {NORTH_VALUES} {}", NORTH_VALUES.replace(NORTH, "K8s-east-prd-eu1")));
+    let report = fleet.commit().run(&format!("add --env prd --cluster {EAST} --format json")).exits(1).json();
+    assert!(each(&report["findings"], "rule").contains(&"name-case".to_owned()), "{report:#}");
+}
+
+#[test]
+fn h_overrides_come_only_for_the_apps_that_run() {
+    let fleet = fleets::team();
+    on_north(&fleet, "retired/values.yaml", "replicas: 1\n");
+    fleet.commit().run(&format!("{ADD} --without logs,scaler")).ok();
+    let overrides = fleet.git(&format!("ls-tree --name-only {BRANCH}:overrides/{EAST}"));
+    assert_eq!(overrides, "certs\ndns");
+}
+
+#[test]
+fn i_the_repository_that_the_sibling_came_from_is_not_inherited() {
+    let fleet = fleets::team();
+    for file in [NORTH_PARENT, NORTH_VALUES] {
+        fleet.edit(file, "platform/fleet", "vendor/template");
+    }
+    fleet.commit().run(ADD).ok();
+    assert_eq!(fleet.added(BRANCH).matches(&format!("repoURL: {URL}\n")).count(), 2);
+}

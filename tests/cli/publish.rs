@@ -1,0 +1,135 @@
+//! `--fetch`, `--push` and `--pr`, against a real bare remote and stand-ins for `gh` and `glab`.
+
+use serde_json::Value;
+
+use crate::support::{Dir, fleets, snapshot};
+
+const ADD: &str = "add --env stg --cluster k8s-east-stg-eu1";
+const BRANCH: &str = "onboard/stg/k8s-east-stg-eu1";
+
+/// A bare remote, and a shallow clone of it as CI makes one.
+fn remote_and_clone() -> (Dir, Dir) {
+    let remote = fleets::team().cloned("remote", "--bare");
+    let clone = remote.cloned("clone", "--depth 1");
+    (remote, clone)
+}
+
+fn change(clone: &Dir, line: &str, code: i32) -> Value {
+    clone.run(&format!("{line} --format json")).exits(code).json()["changes"][0].take()
+}
+
+#[test]
+fn the_network_is_used_only_when_a_flag_says_so() {
+    let remote = fleets::team();
+    let clone = remote.cloned("clone", "");
+    let moved = remote.switch("develop").commit().git("rev-parse HEAD");
+    assert_ne!(change(&clone, &format!("{ADD} --dry-run"), 0)["baseCommit"], moved);
+    assert_eq!(change(&clone, &format!("{ADD} --fetch"), 0)["baseCommit"], moved);
+    assert_eq!(remote.git("branch --list onboard/*"), "");
+}
+
+#[test]
+fn a_push_is_accepted_and_a_fresh_clone_then_has_nothing_to_do() {
+    let (remote, clone) = remote_and_clone();
+    let first = change(&clone, &format!("{ADD} --push"), 0);
+    assert_eq!(
+        (&first["pushed"], &first["commit"]),
+        (&true.into(), &remote.git(&format!("rev-parse {BRANCH}")).into())
+    );
+
+    let again = change(&remote.cloned("again", "--depth 1"), &format!("{ADD} --push"), 0);
+    assert_eq!((&again["status"], &again["commit"]), (&"unchanged".into(), &first["commit"]));
+
+    let other = remote.cloned("other", "--depth 1");
+    other
+        .run(&format!("{ADD} --without logs --push"))
+        .exits(1)
+        .says("other answers, by Test <test@example.com>");
+    assert_eq!(first["commit"], remote.git(&format!("rev-parse {BRANCH}")));
+}
+
+#[test]
+fn a_rejected_push_keeps_the_commit_and_a_second_run_carries_on() {
+    let (remote, clone) = remote_and_clone();
+    remote.script("hooks/pre-receive", "echo 'frozen until Monday' >&2; exit 1");
+    clone
+        .run(&format!("{ADD} --push"))
+        .exits(3)
+        .says("frozen until Monday")
+        .says(&format!("git push origin {BRANCH}"));
+    let kept = clone.git(&format!("rev-parse {BRANCH}"));
+    assert_eq!(remote.git("branch --list onboard/*"), "");
+
+    remote.script("hooks/pre-receive", "exit 0");
+    assert_eq!(change(&clone, &format!("{ADD} --push"), 0)["status"], "unchanged");
+    assert_eq!(remote.git(&format!("rev-parse {BRANCH}")), kept);
+}
+
+#[test]
+fn a_branch_that_appears_after_the_fetch_is_not_overwritten() {
+    let (remote, clone) = remote_and_clone();
+    let theirs = remote.git("rev-parse main");
+    let race = format!("git --git-dir='{}' branch {BRANCH} main 2>/dev/null; exit 0", remote.path.display());
+    clone.script(".git/hooks/pre-push", &race);
+    clone.run(&format!("{ADD} --push")).exits(3).says("cannot push");
+    assert_eq!(remote.git(&format!("rev-parse {BRANCH}")), theirs);
+}
+
+/// A clone whose `origin` is at `host` by name, and is the local remote by `insteadOf`.
+fn clone_at(host: &str) -> Dir {
+    let (remote, clone) = remote_and_clone();
+    let url = format!("https://{host}/platform/fleet.git");
+    clone.git(&format!("remote set-url origin {url}"));
+    clone.git(&format!("config url.{}.insteadOf {url}", remote.url()));
+    clone
+}
+
+/// Records its arguments and input. It lists a request once one was created, and fails while `down` exists.
+fn stand_in(clone: &Dir, program: &str, url_key: &str) {
+    let root = clone.root();
+    let script = format!(
+        r#"cd '{}'; [ ! -e down ] || {{ echo 'HTTP 502' >&2; exit 1; }}
+        {{ echo '$ {program}'; printf '<%s>\n' "$@"; cat; }} >> calls
+        url=https://forge.example.com/requests/7
+        if [ $2 = create ]; then : > created; echo $url
+        elif [ -e created ]; then echo '[{{"{url_key}": "'$url'"}}]'
+        else echo '[]'; fi"#,
+        root.path.display()
+    );
+    root.script(&format!("bin/{program}"), &script);
+}
+
+#[test]
+fn one_request_is_opened_however_often_it_runs() {
+    for (host, program, url_key) in
+        [("github.example.com", "gh", "url"), ("gitlab.example.com", "glab", "web_url")]
+    {
+        let clone = clone_at(host);
+        let line = format!("{ADD} --pr --message '--draft @everyone $(true)'");
+        stand_in(&clone, program, url_key);
+        let root = clone.root();
+        root.write("down", "");
+        clone.run(&line).exits(3).says("HTTP 502").says("the branch is pushed");
+        std::fs::remove_file(root.path.join("down")).unwrap();
+        for _ in 0..2 {
+            assert_eq!(change(&clone, &line, 0)["pullRequest"], "https://forge.example.com/requests/7");
+        }
+        assert_eq!(root.read("calls").matches("<create>").count(), 1);
+        snapshot(&format!("request_{program}"), root.read("calls"));
+    }
+}
+
+#[test]
+fn without_a_client_the_compare_url_is_printed() {
+    clone_at("github.example.com")
+        .run(&format!("{ADD} --pr"))
+        .ok()
+        .says(&format!("https://github.example.com/platform/fleet/compare/develop...{BRANCH}?expand=1"));
+}
+
+#[test]
+fn a_dry_run_pushes_nothing() {
+    let (remote, clone) = remote_and_clone();
+    clone.run(&format!("{ADD} --pr --dry-run")).ok();
+    assert_eq!(remote.git("branch --list onboard/*") + &clone.git("branch --list onboard/*"), "");
+}

@@ -1,0 +1,224 @@
+//! Each rule fires on its fault, and not on a near miss of it.
+
+use crate::support::fleets::{self, NORTH_PARENT as PARENT, NORTH_VALUES as VALUES, TEAM_TEMPLATE};
+use crate::support::{Dir, URL, each};
+
+/// A change to a clean work tree.
+enum Change {
+    Edit(&'static str, &'static str, &'static str),
+    Sh(&'static str),
+    With(fn(&Dir)),
+}
+use Change::{Edit, Sh, With};
+
+struct Case {
+    rule: &'static str,
+    fault: Change,
+    near_miss: Change,
+}
+
+const fn case(rule: &'static str, fault: Change, near_miss: Change) -> Case {
+    Case { rule, fault, near_miss }
+}
+
+const REFERENCE: &str = "../values/prd/incubator-infra-k8s-north-prd-eu1-values.yaml";
+const FINALIZER: &str = "    - resources-finalizer.argocd.argoproj.io\n";
+const LAST_LINE: &str = "overrides/k8s-north-prd-eu1/scaler\n";
+
+/// Adds a cluster by the rival's method.
+fn copy_north(fleet: &Dir, name: &str, env: &str) {
+    let renamed = |text: &str| text.replace(fleets::NORTH, name).replace("/prd/", &format!("/{env}/"));
+    let overrides = fleets::TEAM_APPS.map(|app| format!("overrides/{}/{app}/values.yaml", fleets::NORTH));
+    for path in [PARENT, VALUES].into_iter().chain(overrides.iter().map(String::as_str)) {
+        fleet.write(&renamed(path), renamed(&fleet.read(path)));
+    }
+}
+
+fn with_long_name(fleet: &Dir, length: usize, release_name: bool) {
+    let name = "a".repeat(length);
+    copy_north(fleet, &name, "prd");
+    if release_name {
+        fleet.edit(
+            &format!("incubator/prd/incubator-infra-{name}.yaml"),
+            "    helm:\n",
+            "    helm:\n      releaseName: short\n",
+        );
+    }
+}
+
+fn nested(fleet: &Dir, depth: usize) {
+    fleet.write(VALUES, format!("{}extra: {}{}\n", fleet.read(VALUES), "[".repeat(depth), "]".repeat(depth)));
+}
+
+#[rustfmt::skip]
+const ON_MAIN: &[Case] = &[
+    case("invalid-yaml", Edit(VALUES, "unit: north}", "unit: north"), Edit(VALUES, "unit: north}", "unit: '{{ north'}")),
+    case("yaml-limits", With(|fleet| nested(fleet, 100)), With(|fleet| nested(fleet, 99))),
+    case("duplicate-key", Edit(VALUES, "teamSpec:", "appSpec: []\nteamSpec:"), Edit(VALUES, "{env: prd,", "{<<: {env: x}, env: prd,")),
+    case("several-documents", Edit(VALUES, "appSpec:", "---\nappSpec:"), Edit(VALUES, LAST_LINE, "overrides/k8s-north-prd-eu1/scaler\n---\n")),
+    case("retyped-scalar", Edit(VALUES, "targetRevision: main", "targetRevision: 1.10"), Edit(VALUES, "targetRevision: main", "targetRevision: '1.10'")),
+    case("retyped-scalar", Edit(VALUES, "unit: north", "unit: no"), Edit(VALUES, "teamSpec:", "teamSpec:\n  paged: no")),
+    case("retyped-scalar", Edit(VALUES, "namespace: dns", "namespace: 0123"), Edit(VALUES, "namespace: dns", "namespace: !!str 0123")),
+    case("incubator-name", Edit(PARENT, "name: incubator-infra-k8s-north", "name: incubator-infra-k8s-east"), Sh("git mv $P ${P%.yaml}.yml")),
+    case("incubator-type", Edit(PARENT, "v1alpha1", "v1"), Edit(PARENT, "kind: Application", "kind: 'Application'")),
+    case("incubator-type", Sh(": > $P"), Sh("echo 'resources: []' > incubator/prd/kustomization.yaml")),
+    case("incubator-namespace", Edit(PARENT, "argocd-prd", "argocd-dev"), Edit(PARENT, "argocd-prd", "\"argocd-prd\" # ours")),
+    case("incubator-finalizer", Edit(PARENT, FINALIZER, ""), Edit(PARENT, FINALIZER, "  - resources-finalizer.argocd.argoproj.io\n")),
+    case("incubator-project", Edit(PARENT, "project: default", "project: sre"), Edit(PARENT, "project: default", "project: \"default\"")),
+    case("incubator-repo", Edit(PARENT, "platform/fleet", "platform/template"), Edit(PARENT, URL, "git@git.example.com:platform/fleet")),
+    case("incubator-revision", Edit(PARENT, "Revision: main", "Revision: onboard/prd/x"), Edit(PARENT, "Revision: main", "Revision: 'main'")),
+    case("incubator-chart", Edit(PARENT, "path: generic-argo-apps-chart", "path: generic-argo-app-chart"), Edit(PARENT, "path: generic-argo-apps-chart", "path: ./generic-argo-apps-chart/")),
+    case("incubator-destination", Edit(PARENT, "name: in-cluster", "name: k8s-north-prd-eu1"), Edit(PARENT, "name: in-cluster", "name: 'in-cluster'")),
+    case("incubator-destination", Edit(PARENT, "name: in-cluster", "name: in-cluster\n    server: https://kubernetes.default.svc"), Sh(":")),
+    case("incubator-field", Edit(PARENT, "valueFiles", "valuesFiles"), Edit(PARENT, "spec:", "  labels: {team: a}\nspec:\n  syncPolicy: {automated: {prune: true}}")),
+    case("incubator-location", Sh("git mv $P incubator/"), Sh("echo Ours > incubator/README.md")),
+    case("values-file-missing", Sh("git rm -q $V"), Sh("git mv $V real.yaml; ln -s ../../real.yaml $V")),
+    case("values-file-empty", Sh("echo '# Soon.' > $V"), Sh("echo 'appSpec: []' > $V")),
+    case("values-file-outside", Edit(PARENT, "../values", "../../values"), Edit(PARENT, "../values", "/values")),
+    case("values-file-outside", Sh("git rm -q $V; ln -s ../../../home/.gitconfig $V"), Sh(":")),
+    case("values-file-relative", Edit(PARENT, "../values", "values"), Edit(PARENT, "../values", "./../values")),
+    case("values-file-foreign", Edit(PARENT, REFERENCE, "../values/prd/incubator-infra-k8s-west-prd-eu1-values.yaml"), With(|fleet| {
+        fleet.write("values/common.yaml", "a: 1\n").edit(PARENT, "valueFiles:\n", "valueFiles:\n        - ../values/common.yaml\n");
+    })),
+    case("values-file-path", With(|fleet| drop(fleet.edit(PARENT, "values/prd/", "values/").git(&format!("mv {VALUES} values/")))), With(|fleet| {
+        fleet.edit(PARENT, "-values.yaml", "-values.yml").git(&format!("mv {VALUES} {}", VALUES.replace(".yaml", ".yml")));
+    })),
+    case("values-file-unused", Sh("git rm -q $P"), Sh("echo 'a: 1' > values/prd/common.yaml")),
+    case("values-file-unused", Sh("cat $V > values/incubator-infra-new-values.yaml"), Sh(":")),
+    case("children-key", Edit(VALUES, "appSpec:", "appspec:"), Edit(VALUES, "appSpec:", "appDefaults: {}\nappSpec:")),
+    case("children-key", Sh("echo 'clusterSpec: {}' > $V"), Sh("echo 'appSpec:' > $V")),
+    case("invalid-entry", Edit(VALUES, "- name: dns\n    namespace", "- namespace"), Edit(VALUES, "name: dns\n    namespace: dns", "namespace: dns\n    name: dns")),
+    case("unknown-key", Edit(VALUES, "chartDir", "chartdir"), Edit(VALUES, "    chartDir", "    owner: us\n    chartDir")),
+    case("duplicate-entry", Edit(VALUES, "- name: dns", "- name: certs"), Edit(VALUES, "- name: dns", "- name: certs-2")),
+    case("project-not-allowed", Edit(VALUES, "project: sec", "project: default"), Edit(VALUES, "project: sec", "project: sre")),
+    case("project-refuses", Edit("projects/sec.yaml", "{name: \"*\"", "{name: \"k8s-[sw]*\""), Edit("projects/sec.yaml", "{name: \"*\"", "{name: \"k8s-{north,south,west}-*\"")),
+    case("path-missing", Edit(VALUES, "charts/dns", "charts/dsn"), With(|fleet| {
+        fleet.edit(VALUES, "charts/dns", "charts/dsn").edit(VALUES, "platform/fleet", "platform/charts");
+    })),
+    case("path-foreign", Edit(VALUES, "k8s-north-prd-eu1/dns", "k8s-west-prd-eu1/dns"), Edit(VALUES, "overrides/k8s-north-prd-eu1/dns", "charts/dns")),
+    case("foreign-revision", Edit(VALUES, "Revision: main", "Revision: develop"), Edit(VALUES, "Revision: main", "Revision: v2.1.0")),
+    case("working-branch", Edit(VALUES, "Revision: main", "Revision: fix/dns"), Edit(VALUES, "Revision: main", "Revision: refs/tags/v2")),
+    case("foreign-namespace", Edit(VALUES, "argocd-prd", "argocd-dev"), Edit(VALUES, "namespace: dns", "namespace: argocd-dev")),
+    case("foreign-destination", Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-west-prd-eu1"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-north-prd-eu1")),
+    case("foreign-name", Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu1-client"), Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu12")),
+    case("invalid-name", Edit(VALUES, "- name: dns", "- name: DNS_1"), Edit(VALUES, "- name: dns", "- name: dns.v2")),
+    case("invalid-name", Edit(VALUES, "namespace: dns", "namespace: dns.v2"), Sh(":")),
+    case("release-name-length", With(|fleet| with_long_name(fleet, 38, false)), With(|fleet| with_long_name(fleet, 37, false))),
+    case("name-length", With(|fleet| with_long_name(fleet, 48, true)), With(|fleet| with_long_name(fleet, 47, true))),
+    case("duplicate-application", With(|fleet| copy_north(fleet, fleets::NORTH, "admin")), With(|fleet| copy_north(fleet, "hub", "admin"))),
+    case("shared-destination", With(|fleet| {
+        fleet.edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster");
+        copy_north(fleet, "hub", "admin");
+    }), Edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster")),
+];
+
+const STG_VALUES: &str = "values/stg/incubator-infra-k8s-north-stg-eu1-values.yaml";
+
+fn with_apps_file(fleet: &Dir, app: &str) {
+    let apps = |text: String| text.replace("incubator-infra", "incubator-apps").replace("/infra/", "/apps/");
+    let parent = "incubator/infra/incubator-infra-k8s-north-stg-eu1.yaml";
+    let frame = fleet.read(STG_VALUES).split("appSpec:").next().unwrap().to_owned();
+    fleet
+        .write(&apps(parent.into()), apps(fleet.read(parent)))
+        .write(&apps(STG_VALUES.into()), format!("{frame}appSpec:\n  - {{name: {app}, namespace: a}}\n"));
+}
+
+#[rustfmt::skip]
+const ON_DEVELOP: &[Case] = &[
+    case("app-in-both-kinds", With(|fleet| with_apps_file(fleet, "dns")), With(|fleet| with_apps_file(fleet, "shop"))),
+];
+
+#[rustfmt::skip]
+const RENDERED: &[Case] = &[
+    case("render-failed", Edit(VALUES, "teamSpec:", "teamSpecs:"), Edit(VALUES, "teamSpec:", "teamSpecs: {}\nteamSpec:")),
+    case("no-children", Edit(TEAM_TEMPLATE, ".Values.appSpec", ".Values.apps"), Edit(VALUES, "appSpec:", "appSpec: []\nretired:")),
+    case("child-destination", Edit(TEAM_TEMPLATE, "{{ $cluster.destination.name | quote }}", "in-cluster"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster")),
+    case("child-namespace", Edit(TEAM_TEMPLATE, "{{ $cluster.controlNamespace }}", "argocd"), Edit(TEAM_TEMPLATE, "{{ $cluster.controlNamespace }}", "{{ $.Release.Namespace }}")),
+    case("invalid-name", Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-north-prd-eu1"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: k8s-north-prd-eu1.gke")),
+    case("path-missing", Sh("git mv overrides/k8s-north-prd-eu1/dns/values.yaml overrides/k8s-north-prd-eu1/dns/value.yaml"), Sh(": > overrides/k8s-north-prd-eu1/dns/values.yaml")),
+    case("duplicate-application", Edit(TEAM_TEMPLATE, "-{{ $cluster.destination.name }}", ""), Edit(TEAM_TEMPLATE, "-{{ $cluster.destination.name }}", ".{{ $cluster.destination.name }}")),
+];
+
+fn rules_after(fleet: &Dir, change: &Change, check: &str) -> Vec<String> {
+    match change {
+        Edit(path, old, new) => drop(fleet.edit(path, old, new)),
+        Sh(script) => drop(fleet.sh(&format!("P={PARENT} V={VALUES}\n{script}")).ok()),
+        With(change) => change(fleet),
+    }
+    let findings = &fleet.json(check)["findings"];
+    for finding in findings.as_array().unwrap() {
+        assert!(finding["line"].as_u64() >= Some(1) && finding["hint"].is_string(), "{finding}");
+    }
+    fleet.sh("git reset -q --hard; git clean -qfd").ok();
+    let mut rules = each(findings, "rule");
+    rules.dedup();
+    rules
+}
+
+fn assert_cases(fleet: &Dir, cases: &[Case], check: &str) {
+    let mut wrong = Vec::new();
+    for Case { rule, fault, near_miss } in cases {
+        let (fired, missed) = (rules_after(fleet, fault, check), rules_after(fleet, near_miss, check));
+        wrong.extend(
+            (fired != [*rule] || !missed.is_empty())
+                .then(|| format!("{rule}: the fault gave {fired:?}, and the near miss {missed:?}")),
+        );
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn each_fault_gives_its_rule_alone_and_each_near_miss_nothing() {
+    let fleet = fleets::team().with_programs(&["ln"]);
+    assert_cases(&fleet, ON_MAIN, "check");
+    assert_cases(fleet.switch("develop"), ON_DEVELOP, "check");
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn so_do_the_rules_on_rendered_children() {
+    assert_cases(&fleets::team().with_helm(), RENDERED, "check --render");
+}
+
+#[test]
+fn an_envs_files_belong_on_its_branch() {
+    let fleet = fleets::team();
+    assert_eq!(each(&fleet.switch("pre-prod").json("check")["findings"], "rule"), [""; 0]);
+    fleet.git(&format!("checkout main -- {PARENT} {VALUES} overrides"));
+    fleet.commit();
+    let findings = &fleet.json("check --all")["findings"];
+    assert_eq!(each(findings, "rule"), ["wrong-branch", "duplicate-application"]);
+    assert_eq!(
+        (&findings[1]["branch"], &findings[1]["related"][0]["branch"]),
+        (&"pre-prod".into(), &"main".into())
+    );
+    fleet.write(".incubate/config.yaml", "version: 1\nrules: {wrong-branch: off}\n").run("check --all").ok();
+}
+
+#[test]
+fn int_has_no_incubators() {
+    let fleet = fleets::team();
+    let parent = fleet
+        .read(PARENT)
+        .replace("argocd-prd", "argocd-shared-int")
+        .replace("prd", "int")
+        .replace("main", "pre-prod");
+    fleet.switch("pre-prod").write(&PARENT.replace("prd", "int"), parent);
+    assert_eq!(
+        each(&fleet.json("check")["findings"], "message"),
+        ["int has no incubators, only values files"]
+    );
+}
+
+#[test]
+fn names_may_not_differ_only_in_case() {
+    let fleet = fleets::team();
+    // In different envs, so that the test also runs where the file system folds case.
+    for (env, name, collides) in [("admin", "K8S-west-stg-eu1", true), ("admin", "K8S-west-stg-eu2", false)] {
+        copy_north(&fleet, name, env);
+        fleet.commit();
+        let rules = each(&fleet.json("check --all")["findings"], "rule");
+        assert_eq!(rules.contains(&"name-case".to_owned()), collides, "{rules:?}");
+        fleet.git("reset --quiet --hard HEAD^");
+    }
+}

@@ -1,0 +1,184 @@
+//! The wizard, in a real pseudo-terminal.
+
+use rexpect::process::WaitStatus;
+use rexpect::session::{PtySession, spawn_command};
+
+use crate::support::{Dir, fleets};
+
+const DOWN: &str = "\x1b[B";
+const ENTER: &str = "\r";
+const ESC: &str = "\x1b";
+const CTRL_C: &str = "\x03";
+const HIDE_CURSOR: &str = "\x1b[?25l";
+const SHOW_CURSOR: &str = "\x1b[?25h";
+
+struct Terminal {
+    session: PtySession,
+    seen: String,
+}
+
+impl Terminal {
+    fn start(dir: &Dir, line: &str) -> Self {
+        let mut command = dir.command("incubate");
+        command
+            .args(shlex::split(line).unwrap())
+            .env("TERM", "xterm")
+            .env("NO_COLOR", "1")
+            .stdin(std::process::Stdio::inherit());
+        Self { session: spawn_command(command, Some(30_000)).unwrap(), seen: String::new() }
+    }
+
+    /// Waits for `prompt`, and then types each of `keys`.
+    #[track_caller]
+    fn answer(mut self, prompt: &str, keys: &[&str]) -> Self {
+        self.seen += &(self.session.exp_string(prompt).unwrap() + prompt);
+        for key in keys {
+            self.await_raw_mode();
+            self.session.send(key).and_then(|_| self.session.flush()).unwrap();
+        }
+        self
+    }
+
+    /// A key that comes before the terminal is raw would be taken by the line discipline.
+    fn await_raw_mode(&self) {
+        use rustix::termios::{LocalModes, tcgetattr};
+        let terminal = self.session.process().get_file_handle().unwrap();
+        for _ in 0..3000 {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            if !tcgetattr(&terminal).unwrap().local_modes.contains(LocalModes::ICANON) {
+                return;
+            }
+        }
+        panic!("no question is open after:\n{}", self.seen);
+    }
+
+    /// All that was printed.
+    #[track_caller]
+    fn exits(mut self, code: i32) -> String {
+        self.seen += &self.session.exp_eof().unwrap();
+        let status = self.session.process().wait().unwrap();
+        assert!(
+            matches!(status, WaitStatus::Exited(_, actual) if actual == code),
+            "{status:?} after:\n{}",
+            self.seen
+        );
+        self.seen
+    }
+}
+
+/// The wizard's branch has the tree that its printed command gives, and that command then has nothing to do.
+fn assert_command_gives_the_same(fleet: &Dir, screen: &str, branch: &str) -> String {
+    let command = screen.lines().rev().find_map(|line| line.trim().strip_prefix("incubate ")).unwrap();
+    let tree = || fleet.git(&format!("rev-parse {branch}^{{tree}}"));
+    let by_wizard = tree();
+    assert_eq!(fleet.json(command)["changes"][0]["status"], "unchanged");
+    fleet.git(&format!("branch -D {branch}"));
+    fleet.sh(&format!("incubate {command}")).ok();
+    assert_eq!(tree(), by_wizard);
+    command.to_owned()
+}
+
+#[test]
+fn the_wizard_and_its_printed_command_give_one_tree() {
+    let fleet = fleets::ours();
+    let screen = Terminal::start(&fleet, "")
+        .answer("argocd-shared-int", &[DOWN, ENTER])
+        .answer("Cluster name", &["Edge_1", ENTER])
+        .answer("try `edge-1`", &["no", ENTER])
+        .answer("charts/hello", &[" ", "\x1b[A", " ", ENTER])
+        .answer("Commit to onboard/stg/no?", &[ENTER])
+        .exits(0);
+    assert!(screen.contains("+  name: \"no\"") && screen.contains("Next steps"), "{screen}");
+    let command = assert_command_gives_the_same(&fleet, &screen, "onboard/stg/no");
+    assert_eq!(command, "add --env stg --cluster no --app hello --without cert-manager --yes");
+}
+
+#[test]
+fn on_a_teams_chart_it_offers_siblings_and_asks_about_what_it_copied() {
+    let fleet = fleets::team();
+    let screen = Terminal::start(&fleet, "add --env prd --cluster k8s-north-prd-eu2")
+        .answer("Model it on", &[DOWN, ENTER])
+        .answer("scaler", &[" ", ENTER])
+        .answer("is an address of k8s-south-prd-eu1", &["203.0.113.99", ENTER])
+        .answer("is an id of", &[ENTER])
+        .answer("Commit to", &[ENTER])
+        .exits(0);
+    assert!(!screen.contains("Cluster name"), "{screen}");
+    let command = assert_command_gives_the_same(&fleet, &screen, "onboard/prd/k8s-north-prd-eu2");
+    assert!(
+        command
+            .ends_with("--like k8s-south-prd-eu1 --without certs --replace 203.0.113.41=203.0.113.99 --yes"),
+        "{command}"
+    );
+}
+
+#[test]
+fn it_asks_for_the_destination_the_url_and_the_teams_variables() {
+    let fleet = fleets::ours();
+    fleet.write(
+        ".incubate/config.yaml",
+        "version: 1\nvariables:\n  team: {prompt: Who owns it, pattern: '[a-z]+'}\n",
+    );
+    fleet.write(".incubate/templates/app-values.yaml.tera", "team: {{ team }}\n");
+    let screen = Terminal::start(&fleet, "add --env admin --cluster hub --app hello")
+        .answer("The URL", &["https://git.example.com/x.git", ENTER])
+        .answer("Argo CD itself runs in", &[DOWN, ENTER])
+        .answer("Who owns it", &["Pay", ENTER])
+        .answer("it must match", &["pay", ENTER])
+        .answer("Commit to", &["y"])
+        .exits(0);
+    let command = assert_command_gives_the_same(&fleet, &screen, "onboard/admin/hub");
+    assert!(command.ends_with("--destination in-cluster --app hello --set team=pay --repo-url https://git.example.com/x.git --yes"), "{command}");
+}
+
+#[test]
+fn esc_and_ctrl_c_leave_nothing_behind_at_any_question() {
+    let fleet = fleets::ours();
+    let before = (fleet.state(), fleet.git("count-objects"));
+    let questions: [(&str, &[&str]); 4] = [
+        ("argocd-shared-int", &[ENTER]),
+        ("Cluster name", &["a", ENTER]),
+        ("charts/hello", &[ENTER]),
+        ("Commit to", &[]),
+    ];
+    for (key, last) in
+        [ESC, CTRL_C].into_iter().flat_map(|key| (0..questions.len()).map(move |last| (key, last)))
+    {
+        let reached = questions[..last]
+            .iter()
+            .fold(Terminal::start(&fleet, "add"), |terminal, (prompt, keys)| terminal.answer(prompt, keys));
+        let screen = reached.answer(questions[last].0, &[key]).exits(130);
+        assert!(screen.rfind(SHOW_CURSOR) > screen.rfind(HIDE_CURSOR), "{screen:?}");
+    }
+    assert_eq!((fleet.state(), fleet.git("count-objects")), before);
+}
+
+#[test]
+fn what_can_fail_fails_before_the_first_question() {
+    let fleet = fleets::ours();
+    assert!(
+        Terminal::start(&fleet, "add --cluster Not_A_Name").exits(2).contains("cannot be a cluster's name")
+    );
+    fleet.root().write("home/.gitconfig", "[user]\nuseConfigOnly = true\n");
+    assert!(Terminal::start(&fleet, "add").exits(3).contains("git does not know who commits here"));
+}
+
+#[test]
+fn a_removal_needs_the_name_typed() {
+    let fleet = fleets::ours();
+    fleet.merged("add --env prd --cluster edge-1");
+    let screen = Terminal::start(&fleet, "remove --env prd --cluster edge-1")
+        .answer("Type the cluster's name", &["y", ENTER])
+        .answer("that is not edge-1", &["edge-1", ENTER])
+        .exits(0);
+    assert!(screen.contains("cert-manager-edge-1") && screen.contains("Committed"), "{screen}");
+}
+
+#[test]
+fn a_cancelled_demo_removes_its_fleet() {
+    let root = Dir::sandbox();
+    for key in [ESC, CTRL_C] {
+        Terminal::start(&root, "demo").answer("argocd-shared-int", &[key]).exits(130);
+        assert_eq!(std::fs::read_dir(root.path.join("tmp")).unwrap().count(), 0);
+    }
+}
