@@ -1,5 +1,8 @@
 //! A batch file: YAML, JSON or CSV, with the names of `add`'s flags as keys.
 
+mod documents;
+mod table;
+
 use std::collections::HashMap;
 
 use clap::ValueEnum;
@@ -9,7 +12,7 @@ use crate::finding::{Finding, Place, Severity};
 use crate::request::{Answers, Request};
 use crate::settings::{Convention, Kind};
 use crate::text;
-use crate::yaml::{self, Document, Node};
+use crate::yaml;
 
 pub const MAX_BYTES: usize = yaml::MAX_BYTES;
 const MAX_ROWS: usize = 10_000;
@@ -65,9 +68,9 @@ pub fn read(name: &str, bytes: &[u8], convention: &Convention) -> Result<Vec<Row
     }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let mut faults = Vec::new();
-    let unchecked = match table(name, &text, &mut faults) {
+    let unchecked = match table::rows(name, &text, &mut faults) {
         Some(rows) => rows,
-        None => documents(name, &text, &mut faults),
+        None => documents::rows(name, &text, &mut faults),
     };
     if unchecked.len() > MAX_ROWS {
         return Err(too_large(format!("{MAX_ROWS} rows")));
@@ -88,148 +91,6 @@ pub fn read(name: &str, bytes: &[u8], convention: &Convention) -> Result<Vec<Row
 fn unknown_key(key: &str, place: Place) -> Finding {
     let hint = text::did_you_mean(key, KEYS).unwrap_or_else(|| format!("the keys are {}", text::list(KEYS)));
     fault(place, format!("unknown key `{key}`")).hint(hint)
-}
-
-/// The rows of a CSV. `None` if no line is a header, which names `env` or `cluster` in a column of its own.
-fn table(name: &str, text: &str, faults: &mut Vec<Finding>) -> Option<Vec<Unchecked>> {
-    const MAX_TITLE_ROWS: usize = 20;
-    let records = |delimiter| {
-        csv::ReaderBuilder::new()
-            .delimiter(delimiter)
-            .has_headers(false)
-            .flexible(true)
-            .trim(csv::Trim::All)
-            .from_reader(text.as_bytes())
-            .into_records()
-            .flatten()
-    };
-    let keys_of = |record: &csv::StringRecord| {
-        record
-            .iter()
-            .map(|cell| cell.trim_matches(['"', ' ']).trim_start_matches("--").to_lowercase())
-            .collect::<Vec<_>>()
-    };
-    let header_at = |delimiter| {
-        records(delimiter)
-            .take(MAX_TITLE_ROWS)
-            .position(|record| keys_of(&record).iter().any(|key| KEYS[..2].contains(&key.as_str())))
-    };
-    let (delimiter, header) = [b',', b';', b'\t', b'|']
-        .into_iter()
-        .find_map(|delimiter| Some((delimiter, header_at(delimiter)?)))?;
-
-    let mut lines = LineCounter { name, text, offset: 0, line: 1 };
-    let mut records =
-        records(delimiter).skip(header).filter(|record| record.iter().any(|cell| !cell.is_empty()));
-    let header = records.next()?;
-    let (keys, place) = (keys_of(&header), lines.place(&header));
-    faults.extend(
-        keys.iter()
-            .filter(|key| !key.is_empty() && !KEYS.contains(&key.as_str()))
-            .map(|key| unknown_key(key, place.clone())),
-    );
-    if !faults.is_empty() && KEYS[..2].iter().any(|key| !keys.iter().any(|given| given == key)) {
-        return Some(Vec::new());
-    }
-    let row = |record: csv::StringRecord| {
-        let place = lines.place(&record);
-        let mut cells = Vec::new();
-        for (column, value) in record.iter().enumerate().filter(|(_, value)| !value.is_empty()) {
-            match keys.get(column).map(String::as_str).unwrap_or_default() {
-                "" => faults.push(
-                    fault(place.clone(), format!("`{value}` is in a column without a header"))
-                        .hint("put a cell that holds a comma in quotes"),
-                ),
-                key @ ("set" | "replace") => cells.push(Cell {
-                    key: key.to_owned(),
-                    values: value.lines().map(str::to_owned).collect(),
-                    place: place.clone(),
-                }),
-                key if KEYS.contains(&key) => cells.push(Cell {
-                    key: key.to_owned(),
-                    values: vec![value.to_owned()],
-                    place: place.clone(),
-                }),
-                _ => {}
-            }
-        }
-        (place, cells)
-    };
-    Some(records.filter(|record| keys_of(record) != keys).map(row).collect())
-}
-
-/// Gives the places of records that come in order, without counting from the top each time.
-struct LineCounter<'t> {
-    name: &'t str,
-    text: &'t str,
-    offset: usize,
-    line: usize,
-}
-
-impl LineCounter<'_> {
-    fn place(&mut self, record: &csv::StringRecord) -> Place {
-        let start = self
-            .text
-            .floor_char_boundary(record.position().map_or(0, |position| position.byte() as usize))
-            .max(self.offset);
-        let start = self.text.len() - self.text[start..].trim_start_matches(['\r', '\n']).len();
-        self.line += self.text[self.offset..start].matches('\n').count();
-        self.offset = start;
-        Place { line: self.line, ..Place::within(self.name, &self.text[start..], 0..usize::MAX) }
-    }
-}
-
-/// The rows of YAML or JSON: a list of maps, or a map for each document.
-fn documents(name: &str, text: &str, faults: &mut Vec<Finding>) -> Vec<Unchecked> {
-    let form = "write a list of maps with `env` and `cluster`, or a CSV with those columns";
-    let document = match Document::parse(name, text) {
-        Ok(document) => document,
-        Err(unreadable) => {
-            faults.push(unreadable.into_finding(RULE).hint(form));
-            return Vec::new();
-        }
-    };
-    faults.extend(document.repeated_keys.iter().map(|(_, key)| {
-        fault(document.place(key), format!("{} is given twice", key.to_flow()))
-            .hint("keep one; several values go in a list")
-    }));
-    let roots = document.roots.iter().filter(|root| !root.is_null());
-    let mut rows = Vec::new();
-    for row in roots
-        .flat_map(|root| if root.is_list() { root.items() } else { std::slice::from_ref(root) })
-        .take(MAX_ROWS + 1)
-    {
-        let mut cells = Vec::new();
-        for (key, label, value) in row.pairs().filter(|(.., value)| !value.is_null()) {
-            let texts: Option<Vec<_>> = match value.text() {
-                Some(text) => Some(vec![text.to_owned()]),
-                None if value.is_list() => {
-                    value.items().iter().map(|item| item.text().map(str::to_owned)).collect()
-                }
-                None => value
-                    .pairs()
-                    .map(|(old, _, new)| {
-                        new.scalar_type().map(|_| format!("{old}={}", new.text().unwrap_or_default()))
-                    })
-                    .collect(),
-            };
-            match texts {
-                _ if !KEYS.contains(&key) => faults.push(unknown_key(key, document.place(label))),
-                Some(values) => {
-                    cells.push(Cell { key: key.to_owned(), values, place: document.place(label) })
-                }
-                None => faults.push(
-                    fault(document.place(label), format!("`{key}` holds more than text"))
-                        .hint("give a value, a list of values or a flat map"),
-                ),
-            }
-        }
-        match Node::is_map(row) {
-            true => rows.push((document.place(row), cells)),
-            false => faults.push(fault(document.place(row), "this is not a row").hint(form)),
-        }
-    }
-    rows
 }
 
 /// Puts a cell's values into `answers`, or says what the key takes.

@@ -1,0 +1,178 @@
+//! What follows the commit: say what happened, push, open the request, and print the next steps.
+
+use std::io::IsTerminal;
+
+use super::{Delivery, Proposal, Work};
+use crate::cli::report::{Change, FileChange, Status};
+use crate::cli::{preview, ui};
+use crate::error::{Error, Result};
+use crate::fleet::Fleet;
+use crate::plan::message;
+use crate::plan::standing::Pending;
+use crate::plan::steps::Route;
+use crate::{forge, git, text};
+
+impl Delivery<'_> {
+    pub(super) fn conclude(
+        &self,
+        proposal: &Proposal<'_>,
+        is_new: bool,
+        after: Option<&Fleet>,
+    ) -> Result<()> {
+        let Proposal { base, branch, .. } = proposal;
+        let mut change = Change {
+            base_commit: Some(base.commit.to_string()),
+            branch: Some(branch.clone()).filter(|_| !matches!(proposal.work, Work::Exists(_))),
+            clusters: proposal.clusters.iter().map(Into::into).collect(),
+            ..Change::new(Status::Exists, &base.branch)
+        };
+        let result = match &proposal.work {
+            Work::Exists(how) => {
+                self.ui.done(&format!("{how} Nothing to do."));
+                Ok(())
+            }
+            Work::New(plan) => {
+                let before = self.files_of(base)?;
+                change.status = Status::Planned;
+                change.files = plan
+                    .changes
+                    .iter()
+                    .map(|file| {
+                        FileChange::new(
+                            file.path.as_str(),
+                            before.has_file(file.path.as_str()),
+                            file.file.is_some(),
+                        )
+                    })
+                    .collect();
+                self.ui.done(&format!(
+                    "Dry run: {} would go to {branch}, from {}.",
+                    text::count(change.files.len(), "file"),
+                    base.source
+                ));
+                self.next_steps(proposal, after.unwrap_or(&self.ground.fleet), &mut change)
+            }
+            Work::Pending(pending) => {
+                self.announce(proposal, pending, is_new, after.filter(|_| is_new), &mut change)
+            }
+        };
+        self.ui.report().changes.push(change);
+        result
+    }
+
+    fn announce(
+        &self,
+        proposal: &Proposal<'_>,
+        pending: &Pending,
+        is_new: bool,
+        after: Option<&Fleet>,
+        change: &mut Change,
+    ) -> Result<()> {
+        let Proposal { base, branch, .. } = proposal;
+        let files =
+            self.session.repo.differences(pending.commit.parent.unwrap_or(base.commit), pending.commit.id)?;
+        change.files =
+            files.iter().map(|(path, existed, exists)| FileChange::new(path, *existed, *exists)).collect();
+        (change.commit, change.pushed) = (Some(pending.tip.to_string()), pending.is_pushed);
+        change.status = if is_new { Status::Created } else { Status::Unchanged };
+        if is_new {
+            self.ui.done(&format!(
+                "Committed {} to {branch}, from {}.",
+                git::short(pending.tip),
+                base.source
+            ));
+            ui::write_stderr(&preview::files(&change.files));
+        } else {
+            self.ui.done(&format!(
+                "{branch} has this already, as {}. Nothing to commit.",
+                git::short(pending.commit.id)
+            ));
+        }
+        if !std::io::stdout().is_terminal() {
+            self.ui.data(&format!("{branch}\n"));
+        }
+        let on_branch = || {
+            Ok::<_, Error>(self.session.fleet(vec![self.session.branch_at(Some(&base.branch), pending.tip)?]))
+        };
+        let reread = after.is_none().then(on_branch).transpose()?;
+        let after = after.or(reread.as_ref()).unwrap_or(&self.ground.fleet);
+        if !self.options.dry_run {
+            self.publish(proposal, pending, after, change)?;
+        }
+        self.next_steps(proposal, after, change)
+    }
+
+    fn route<'r>(&'r self, proposal: &'r Proposal<'_>, change: &'r Change) -> Route<'r> {
+        Route {
+            fleet: &self.ground.fleet,
+            remote: self.session.remote.as_ref(),
+            branch: &proposal.branch,
+            target: &proposal.base.branch,
+            is_pushed: change.pushed,
+            is_local: !matches!(&proposal.work, Work::Pending(pending) if !pending.is_local),
+            request: change.pull_request.as_deref(),
+            is_bare: self.session.repo.work_tree().is_none(),
+        }
+    }
+
+    /// Each part is skipped if it is done already, so a second run carries on where the first stopped.
+    fn publish(
+        &self,
+        proposal: &Proposal<'_>,
+        pending: &Pending,
+        after: &Fleet,
+        change: &mut Change,
+    ) -> Result<()> {
+        let Some(remote) = self.session.remote.as_ref().filter(|_| self.options.pushes()) else {
+            return Ok(());
+        };
+        let (branch, target, settings) = (&proposal.branch, &proposal.base.branch, &self.session.settings);
+        if !change.pushed {
+            self.session.repo.push(remote, branch)?;
+            change.pushed = true;
+            self.ui.done(&format!("Pushed it to {}.", remote.name));
+        }
+        if !self.options.pr {
+            return Ok(());
+        }
+        let Some(client) = forge::Client::find(settings, remote) else {
+            let place = forge::compare_url(settings, remote, target, branch)
+                .map_or_else(|| format!("from {branch} into {target}"), |url| format!("at {url}"));
+            self.ui.warn(&format!(
+                "there is no gh or glab for this remote on PATH; open the request yourself, {place}"
+            ));
+            return Ok(());
+        };
+        let url = match client.existing(target, branch)? {
+            Some(url) => url,
+            None => {
+                let steps = (self.steps)(&self.route(proposal, change), after, proposal)?;
+                let (title, body) = message::request(
+                    &pending.commit.message,
+                    steps,
+                    self.route(proposal, change).merged_by_request(),
+                );
+                client.open(target, branch, &title, &body)?
+            }
+        };
+        self.ui.done(&format!("The request is open: {url}"));
+        change.pull_request = Some(url);
+        Ok(())
+    }
+
+    fn next_steps(&self, proposal: &Proposal<'_>, after: &Fleet, change: &mut Change) -> Result<()> {
+        let mut steps = (self.steps)(&self.route(proposal, change), after, proposal)?;
+        if let Some(first) = steps.first_mut().filter(|_| self.ui.is_elsewhere()) {
+            first.commands.insert(
+                0,
+                text::shell(["cd", &std::env::current_dir().unwrap_or_default().to_string_lossy()]),
+            );
+        }
+        // A removal's steps are what its dry run is for.
+        if !self.options.dry_run || self.consent.is_some() {
+            ui::write_stderr(&preview::steps(&steps));
+        }
+        change.steps = steps;
+        Ok(())
+    }
+}
