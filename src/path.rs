@@ -41,6 +41,11 @@ pub fn without_yaml(path: &str) -> Option<&str> {
     path.strip_suffix(".yaml").or_else(|| path.strip_suffix(".yml"))
 }
 
+/// Whether the file is for people to read, going by its name.
+pub fn is_prose(path: &str) -> bool {
+    [".md", ".txt", ".rst", ".adoc", ".png", ".svg", ".pdf"].iter().any(|suffix| path.ends_with(suffix))
+}
+
 pub fn stem(path: &str) -> &str {
     file_name(without_yaml(path).unwrap_or(path))
 }

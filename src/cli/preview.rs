@@ -110,14 +110,11 @@ pub fn children(children: &[Child]) -> String {
         ]
     };
     let rows = table(&children.iter().map(row).collect::<Vec<_>>());
-    format!(
-        "{}\n{}",
-        paint(
-            BOLD,
-            &format!("{}:", text::count(children.len(), "child")).replace("0 children:", "No children yet.")
-        ),
-        listing(rows, 2)
-    )
+    let heading = match children.len() {
+        0 => "No children yet.".to_owned(),
+        count => format!("{}:", text::count(count, "child")),
+    };
+    format!("{}\n{}", paint(BOLD, &heading), listing(rows, 2))
 }
 
 pub fn steps(steps: &[Step]) -> String {

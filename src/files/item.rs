@@ -42,13 +42,12 @@ impl Content {
         }
     }
 
-    pub fn size(&self) -> Result<usize> {
+    /// `None` if it is not at hand, as a large file in a clone with `--filter=blob:limit`.
+    pub fn size(&self) -> Option<usize> {
         match self {
             Self::Git(repo, blob) => repo.blob_size(*blob),
-            Self::Disk(path) => {
-                Ok(std::fs::metadata(path).map_err(io_error)?.len().try_into().unwrap_or(usize::MAX))
-            }
-            Self::Memory(bytes) => Ok(bytes.len()),
+            Self::Disk(path) => std::fs::metadata(path).ok()?.len().try_into().ok(),
+            Self::Memory(bytes) => Some(bytes.len()),
         }
     }
 }

@@ -155,7 +155,7 @@ impl Files {
     pub fn skim(&self, path: &str) -> Vec<u8> {
         match self.item(path) {
             Ok(Some(Item::File(content, _)))
-                if content.size().is_ok_and(|size| size <= crate::yaml::MAX_BYTES) =>
+                if content.size().is_some_and(|size| size <= crate::yaml::MAX_BYTES) =>
             {
                 content.read().unwrap_or_default()
             }
@@ -165,7 +165,7 @@ impl Files {
 
     pub fn parse(&self, path: &str) -> Result<Option<Result<Document, Unreadable>>> {
         if let Some(Item::File(content @ item::Content::Disk(_), _)) = self.item(path)?
-            && let Err(too_large) = Unreadable::check_size(path, content.size()?)
+            && let Err(too_large) = Unreadable::check_size(path, content.size().unwrap_or_default())
         {
             return Ok(Some(Err(too_large)));
         }

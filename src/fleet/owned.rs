@@ -13,9 +13,6 @@ pub struct Owned {
     pub app: Option<String>,
 }
 
-/// Prose and pictures that merely have the cluster's name in theirs are about it, not of it.
-const ABOUT: [&str; 6] = [".md", ".txt", ".rst", ".png", ".svg", ".pdf"];
-
 impl Member<'_> {
     /// Found by what the values refer to, by the settings' patterns and, failing those, by the cluster's name.
     pub fn owned_files(&self, values: &Values) -> Vec<Owned> {
@@ -109,9 +106,8 @@ impl Member<'_> {
         let (id, outline) = (self.id(), self.branch.outline());
         let folders = outline.cluster_folders.iter().filter(|folder| path::file_name(folder) == id.name);
         let in_folders = folders.flat_map(|folder| self.branch.files.below(folder).unwrap_or_default());
-        let is_about = |file: &str| {
-            ABOUT.iter().any(|suffix| file.ends_with(suffix)) && !path::folder(file).contains(&id.name)
-        };
+        // Prose that merely has the cluster's name in its own is about it, not of it.
+        let is_about = |file: &str| path::is_prose(file) && !path::folder(file).contains(&id.name);
         let elsewhere =
             outline.files.iter().filter(|file| self.fleet.names.mentions(file, &id.name) && !is_about(file));
 

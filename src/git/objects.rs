@@ -42,8 +42,9 @@ impl Repo {
         self.with(|repo| Ok(repo.odb()?.read(blob).map_err(|cause| self.unread(cause))?.data().to_vec()))
     }
 
-    pub fn blob_size(&self, blob: Oid) -> Result<usize> {
-        self.with(|repo| Ok(repo.odb()?.read_header(blob).map_err(|cause| self.unread(cause))?.0))
+    /// `None` if it cannot be told.
+    pub fn blob_size(&self, blob: Oid) -> Option<usize> {
+        self.with(|repo| Ok(repo.odb()?.read_header(blob)?.0)).ok()
     }
 
     fn unread(&self, cause: git2::Error) -> Error {
@@ -54,7 +55,7 @@ impl Repo {
         missing("this partial clone has not fetched it")
     }
 
-    /// A search passes over a file that it cannot read, so what it found holds only if there was none.
+    /// Siblings and witnesses that cannot be read are passed over, so a plan holds only if there were none.
     pub fn require_nothing_missed(&self) -> Result<()> {
         match self.met_missing_object.load(Ordering::Relaxed) {
             true => Err(missing("this partial clone has not fetched files that the change depends on")),

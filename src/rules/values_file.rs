@@ -104,7 +104,8 @@ fn check_references(subject: &Subject<'_>, parent: &Parent, found: &mut Vec<Find
                     || "add the file, or correct the path".to_owned(),
                     |stray| format!("a file of that name is at {stray}"),
                 );
-                finding(MISSING, format!("there is no file {path}")).hint(hint)
+                let meant = if written == expected { "a file that exists" } else { &expected };
+                finding(MISSING, format!("there is no file {path}")).expected(meant).hint(hint)
             }
         });
     }

@@ -45,5 +45,5 @@ teamSpec: {}
 #     serverSideDiff: true      # lets the API server's defaults count as in sync
 #     ignoreDifferences:        # neither compared nor overwritten
 #       - {group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}
-#     protect: true             # nothing that it deployed is ever pruned or deleted
+#     protect: true             # it never prunes by itself, and outlives its parent
 appSpec: []

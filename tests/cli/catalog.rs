@@ -18,7 +18,9 @@ fn hub_without(left_out: &str) -> Dir {
     } else {
         ""
     };
-    fleet.merged(&format!("add --env admin --cluster hub --app {} {HOSTS} {prometheus}", apps.join(",")));
+    let add = format!("add --env admin --cluster hub --app {} {HOSTS} {prometheus}", apps.join(","));
+    fleet.run(&add).ok().says(&format!("\n{} children:\n", apps.len()));
+    fleet.merged(&add);
     fleet
 }
 

@@ -80,6 +80,14 @@ fn the_closest_sibling_is_taken_unasked_and_named() {
 }
 
 #[test]
+fn on_our_chart_the_catalogs_own_text_is_nothing_to_review() {
+    let fleet = fleets::ours();
+    fleet.merged("add --env prd --cluster edge-1");
+    let report = fleet.json("add --env prd --cluster edge-2 --like edge-1");
+    assert_eq!(each(&report["findings"], "message"), [""; 0]);
+}
+
+#[test]
 fn the_first_apps_file_takes_none_of_the_infra_entries() {
     let fleet = fleets::team();
     fleet.run("add --env dev --cluster k8s-west-dev-eu1 --kind apps").ok().says("none of its apps");
@@ -182,16 +190,31 @@ fn a_word_that_differs_everywhere_is_listed_and_what_all_share_is_not() {
 }
 
 #[test]
+fn hosts_in_a_domain_of_the_siblings_own_are_one_item() {
+    let fleet = fleets::team();
+    let hosts = |domain: &str| format!("[a.{domain}, b.{domain}, c.{domain}]");
+    let text = format!(
+        "own: {}\nmixed: {}\nowner: ops@example.io\n",
+        hosts("heron.example.org"),
+        hosts("example.com")
+    );
+    on_every_cluster(&fleet, "prd", "certs/values.yaml", [&text, "mixed: [d.example.com]\n", ""]);
+    assert_eq!(
+        listed_for_east(&fleet),
+        ["heron.example.org", "a.example.com", "b.example.com", "c.example.com"]
+    );
+}
+
+#[test]
 fn shared_files_that_mention_the_sibling_are_listed() {
     let fleet = fleets::team();
     fleet
         .write("alerts/routes.yaml", format!("routes:\n  - {NORTH}\n"))
         .write("alerts/other.yaml", format!("{NORTH}2\n"));
+    fleet.write("docs/example.md", NORTH).write("docs/fleet.md", format!("{NORTH}, k8s-west-prd-eu1"));
     let findings = &fleet.commit().json(&format!("{ADD} --without logs,scaler"))["findings"];
-    assert_eq!(
-        (each(findings, "rule"), each(findings, "path")),
-        (vec!["shared-file".into()], vec!["alerts/routes.yaml".into()])
-    );
+    assert_eq!(each(findings, "rule"), ["shared-file"; 2]);
+    assert_eq!(each(findings, "path"), ["alerts/routes.yaml", "docs/fleet.md"]);
 }
 
 #[test]
@@ -286,7 +309,7 @@ fn e_the_siblings_identity_is_listed() {
     let fleet = fleets::team();
     let text = "args: ['--proxy=http://192.0.2.9:3128', '--tenant-id=t-4471']\nrole: arn:aws:iam::123456789012:role/dns\n\
         url: https://login.example.org/0b1f6c1e-7a52-4c3d-9e80-5d2a41f6b7c9/v2\nbackup: s3://heron-backups/daily\n\
-        listen: 0.0.0.0\nstore: loki.monitoring.svc.cluster.local\nimage: ghcr.io/acme/dns:1.2.3\n";
+        listen: 0.0.0.0\nresolver: 8.8.8.8\nstore: loki.monitoring.svc.cluster.local\nimage: ghcr.io/acme/dns:1.2.3\n";
     on_north(&fleet, "certs/values.yaml", text);
     let mut tokens = listed_for_east(fleet.commit());
     tokens.sort();

@@ -68,6 +68,9 @@ fn links_between_pages_lead_somewhere() {
         for link in
             page(&format!("{folder}{name}")).split("](").skip(1).map(|rest| rest.split(')').next().unwrap())
         {
+            if link.starts_with("https://") {
+                continue;
+            }
             let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = page(&format!("{folder}{}", if file.is_empty() { name } else { file }));
             let slug = |heading: &str| {

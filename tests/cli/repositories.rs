@@ -56,6 +56,9 @@ fn a_single_branch_clone_is_told_how_to_fetch() {
 fn a_partial_clone_is_told_what_it_lacks() {
     let fleet = fleets::team();
     fleet.git("config uploadpack.allowFilter true");
+    fleet.switch("develop").write("scan.json", "0".repeat(200_000)).commit().switch("main");
+    fleet.cloned("small-files", "--filter=blob:limit=100k").run(ADD).ok();
+
     let clone = fleet.cloned("clone", "--filter=blob:none");
     let fetch = "git fetch --refetch --no-filter";
     clone.run(ADD).exits(3).says(fetch);

@@ -3,20 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::destination::aim;
+use super::frame::frame;
 use super::library::{Library, Text};
 use super::model::{Model, Route};
-use super::rename::{self, Doubt, Renaming};
+use super::rename::{Doubt, Renaming};
 use super::{review, secrets};
 use crate::error::{Error, Result};
 use crate::files::{File, Found, Mode};
 use crate::finding::{Finding, Place};
 use crate::fleet::values::{CLUSTER_SPEC, TEAM_SPEC};
-use crate::fleet::{Branch, Destination, Member, Values};
+use crate::fleet::{Branch, Member, Values};
 use crate::path::RepoPath;
 use crate::plan::Plan;
 use crate::rules::review as rule;
-use crate::settings::{ClusterId, Form};
-use crate::yaml::{Document, collection};
+use crate::settings::ClusterId;
+use crate::yaml::Document;
 use crate::{path, text};
 
 /// One copied text, before and after.
@@ -274,7 +276,7 @@ impl<'a> Copier<'a> {
         let files: Vec<_> =
             all.filter(|(path, _)| self.pieces.iter().any(|piece| piece.path == *path)).collect();
         let mut found = review::list(&self.pieces, &files, |token| self.replace.contains_key(token));
-        found.extend(parents.and_then(|(sibling, parent)| parent_differences(sibling, parent)));
+        found.extend(parents.and_then(|(sibling, parent)| super::parent::differences(sibling, parent)));
 
         let whole_copy = self
             .pieces
@@ -307,105 +309,4 @@ pub fn missing_chart(from: Member<'_>, values: &Values, app: &str, target: &Bran
         target.files.find(&chart) == Found::Nothing && from.branch.files.find(&chart) == Found::Folder;
     // A chart that is the sibling's own is copied with its other files.
     (is_missing && !from.fleet.names.mentions(&chart, &from.id().name)).then_some(chart)
-}
-
-/// The start of a cluster's first file of a kind. With the other kind's entries, two parents would own the same children.
-fn frame(sibling: Member<'_>, theirs: &Values, id: &ClusterId) -> Result<Values> {
-    let (convention, source) = (sibling.convention(), &theirs.document.text);
-    let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
-    let sections = || {
-        theirs
-            .document
-            .root()
-            .into_iter()
-            .flat_map(|root| root.pairs())
-            .filter(|(key, ..)| [CLUSTER_SPEC, TEAM_SPEC].contains(key))
-    };
-    let as_written = sections().map(|(_, key, _)| {
-        source[collection::block_at(source, text::line_start(source, key.span().start))].trim_end().to_owned()
-    });
-    let resolved = sections().map(|(key, _, value)| format!("{key}: {}", value.to_flow()));
-    let document = |sections: Vec<String>| {
-        let heading = format!("# The {} of {}.", id.kind, sibling.id().name);
-        let children = format!(
-            "{}: {}",
-            convention.children_key,
-            if convention.form == Form::List { "[]" } else { "{}" }
-        );
-        Document::parse(
-            &theirs.document.path,
-            format!(
-                "{heading}{newline}{}{newline}",
-                [sections, vec![children]].concat().join(&newline.repeat(2))
-            ),
-        )
-    };
-    // The sections may lean on anchors that are left behind, or share a line with the entries.
-    let stands_alone = |document: &Document| {
-        document.repeated_keys.is_empty()
-            && document.root().is_some_and(|root| root.pairs().count() == sections().count() + 1)
-    };
-    let written = document(as_written.collect()).ok().filter(stands_alone);
-    Ok(Values::new(written.map_or_else(|| document(resolved.collect()), Ok)?, convention, sibling.chart()))
-}
-
-/// Points the copy at the new cluster, whatever the sibling's destination was called.
-fn aim(model: &Model<'_>, values: &Values, given: Option<&str>, plan: &mut Plan) -> Result<Renaming> {
-    let (convention, sibling, own) =
-        (model.sibling.convention(), &model.sibling.id().name, &model.target.id.name);
-    let set = |node, value: &str| rename::set_scalar(&values.document.text, node, value);
-    let mut renaming = Renaming::default();
-    match (values.destination(), given) {
-        (Some((Destination::Name(_), node)), Some(given)) => renaming.edits.push(set(node, given)),
-        (_, Some(given)) if given != own => {
-            return Err(Error::refused(
-                "no-destination-key",
-                format!("--destination: nothing in the values of {sibling} names a destination"),
-            )
-            .hint("change the value that your chart reads with --replace OLD=NEW"));
-        }
-        (Some((to, _)), _)
-            if to.as_str().contains("{{")
-                || (to.is_local() && (convention.argocd_per_cluster || !convention.incubator_values)) => {}
-        (Some((Destination::Name(name), node)), _)
-            if name != *sibling && text::contains_whole(&name, sibling) =>
-        {
-            let token = name.replace(sibling, own);
-            renaming.edits.push(set(node, &token));
-            let why = format!("is a guess at the destination, from that of {sibling}; --destination sets it");
-            renaming.doubts.push(Doubt { token, rule: &rule::NAME, why, suggestion: None });
-        }
-        (Some((Destination::Name(name), node)), _) => {
-            renaming.edits.push(set(node, own));
-            plan.notes.extend((name != *sibling).then(|| {
-                format!("It deploys to {own}, not to {name} as the sibling does; --destination changes that.")
-            }));
-        }
-        _ => {}
-    }
-    renaming.edits.extend(values.own_name().map(|node| set(node, own)));
-    Ok(renaming)
-}
-
-/// The parent comes from the template, so whatever the sibling's has beyond that is not carried over.
-fn parent_differences(sibling: Member<'_>, parent: &Document) -> Option<Finding> {
-    let (theirs, ours) = (sibling.parent()?, parent.root()?);
-    let mut lacking: Vec<String> = Vec::new();
-    theirs.root()?.walk(&mut |keys, node| {
-        let address = keys.join(".");
-        let has_more_files =
-            address.ends_with("valueFiles") && node.items().len() > ours.items_at(&address).len();
-        let is_new = keys.iter().try_fold(ours, |node, key| node.get(key)).is_none()
-            && !matches!(keys.last(), Some(&("releaseName" | "server")));
-        if (is_new || has_more_files) && !lacking.iter().any(|above| address.starts_with(above)) {
-            lacking.push(address);
-        }
-    });
-    let message = format!(
-        "the parent of {} has more than the template writes: {}",
-        sibling.id().name,
-        text::list(&lacking)
-    );
-    let hint = "if new clusters need that, run `incubate templates export` and add it to incubator.yaml.tera";
-    (!lacking.is_empty()).then(|| rule::PARENT.at(Place::file(&parent.path), message).hint(hint))
 }

@@ -11,8 +11,8 @@ use super::sites::{self, Fact};
 use crate::error::{Error, Result};
 use crate::finding::Place;
 use crate::fleet::{Branch, Fleet, Member, is_distinctive};
-use crate::rules;
 use crate::settings::{ClusterId, Kind};
+use crate::{path, rules};
 
 /// A witness's file.
 pub struct Text {
@@ -114,13 +114,20 @@ impl<'a> Library<'a> {
             let mention = |file: &String| {
                 let text =
                     String::from_utf8(branch.files.skim(file)).ok().filter(|text| text.contains(name))?;
-                // A plain word is a cluster's name only in a file that names another cluster too.
-                let is_meant = is_distinctive(name) || names.find(&text).any(|(_, found)| found != name);
+                // Prose counts if it lists the fleet. A plain word is a name only beside another cluster's.
+                let named: HashSet<_> = names.find(&text).map(|(_, found)| found).collect();
+                let is_meant = match path::is_prose(file) {
+                    true => named.len() > 1 && 2 * named.len() > branch.clusters.len(),
+                    false => named.len() > 1 || is_distinctive(name),
+                };
                 let (span, _) = names.find(&text).find(|(_, found)| *found == name && is_meant)?;
                 Some(Place::within(file, &text, span))
             };
             let is_shared = |file: &&String| {
+                let is_our_chart =
+                    branch.chart.is_ours() && path::is_under(file, &self.fleet.convention().chart);
                 !branch.is_cluster_file(file)
+                    && !is_our_chart
                     && names.find(file).all(|(_, found)| !is_distinctive(found) && found != name)
             };
             branch.outline().files.par_iter().filter(is_shared).filter_map(mention).collect()

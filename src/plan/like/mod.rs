@@ -2,8 +2,11 @@
 //! lists what is particular to the sibling. The other clusters are the witnesses to which is which.
 
 mod copy;
+mod destination;
+mod frame;
 mod library;
 mod model;
+mod parent;
 mod rename;
 mod review;
 mod secrets;

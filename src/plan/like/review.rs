@@ -67,6 +67,7 @@ pub fn list(pieces: &[Piece<'_>], files: &[(&str, &str)], is_settled: impl Fn(&s
             .others
             .extend(item.others);
     }
+    fold_into_domains(&mut items, pieces);
     for item in general {
         if !items.keys().any(|listed| text::contains_whole(&item.doubt.token, listed)) {
             items.insert(item.doubt.token.clone(), item);
@@ -77,6 +78,29 @@ pub fn list(pieces: &[Piece<'_>], files: &[(&str, &str)], is_settled: impl Fn(&s
         .filter(|item| !is_settled(&item.doubt.token))
         .filter_map(|item| finding(item, pieces.first()?, files))
         .collect()
+}
+
+/// Hosts in a domain that is the sibling's alone are one item, since one `--replace` settles them all.
+fn fold_into_domains(items: &mut IndexMap<String, Item>, pieces: &[Piece<'_>]) {
+    let is_in = |item: &Item, domain: &str| {
+        item.doubt.rule.name == review::HOST.name
+            && item.doubt.token.strip_suffix(domain).is_some_and(|start| start.ends_with('.'))
+    };
+    let mut domains: IndexSet<_> =
+        items.keys().filter_map(|host| Some(host.split_once('.')?.1.to_owned())).collect();
+    domains.sort_by_key(|domain| std::cmp::Reverse(domain.len()));
+    for domain in domains.iter().filter(|domain| domain.contains('.')) {
+        let holders = || pieces.iter().filter(|piece| piece.original.contains(domain));
+        let is_shared =
+            || holders().flat_map(Piece::counterparts).flatten().any(|file| file.text.contains(domain));
+        let hosts = items.values().filter(|item| is_in(item, domain)).count();
+        let Some(holder) = holders().next() else { continue };
+        if items.contains_key(domain) || (hosts >= QUORUM && !is_shared()) {
+            items.retain(|_, item| !is_in(item, domain));
+            let why = format!("is a domain of {}", holder.model.sibling.id().name);
+            items.entry(domain.clone()).or_insert_with(|| item(domain, &review::HOST, why, []));
+        }
+    }
 }
 
 fn finding(Item { doubt, others }: Item, piece: &Piece<'_>, files: &[(&str, &str)]) -> Option<Finding> {

@@ -26,10 +26,11 @@ const TOP_DOMAINS: [&str; 17] = [
 /// The tokens in a value, inside strings too.
 pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
     let (key, value) = (fact.key.as_str(), fact.value.as_str());
-    let names_software = ["image", "repository", "registry", "apiVersion", "version", "tag", "group"]
-        .iter()
-        .any(|word| key_has(key, word))
-        || is_repo_key(key);
+    let names_software =
+        ["image", "repository", "helmRepo", "registry", "apiVersion", "version", "tag", "group"]
+            .iter()
+            .any(|word| key_has(key, word))
+            || is_repo_key(key);
     let mut found = Vec::new();
     let is_one_word = !value.contains(char::is_whitespace)
         && !value.contains("{{")
@@ -55,6 +56,8 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
         let (before, word, after) =
             (&value[..run.start], value[run.clone()].trim_end_matches('.'), &value[run.end..]);
         found.extend(uuid_in(word).map(|uuid| (Token::Id, uuid)));
+        let is_annotation_key = after.starts_with('/') && before.is_empty() && word.ends_with(".io");
+        let is_email = before.ends_with('@') && !value.contains(':');
         let first_label = word.split('.').next().unwrap_or(word);
         let is_aws_account = first_label.len() == 12
             && first_label.bytes().all(|byte| byte.is_ascii_digit())
@@ -66,16 +69,9 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
             found.push((Token::Id, first_label));
         } else if BUCKET_SCHEMES.iter().any(|scheme| before.ends_with(scheme)) {
             found.push((Token::Bucket, word));
-        } else if !names_software
-            && word.parse().is_ok_and(|address: Ipv4Addr| {
-                !address.is_loopback() && !address.is_unspecified() && address.octets()[0] != 255
-            })
-        {
+        } else if !names_software && is_address(word) {
             found.push((Token::Address, word));
-        } else if !names_software
-            && is_host(word)
-            && !(after.starts_with('/') && before.is_empty() && word.ends_with(".io"))
-        {
+        } else if !names_software && is_host(word) && !is_email && !is_annotation_key {
             found.push((Token::Host, word));
         }
     }
@@ -90,6 +86,14 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
     };
     found.extend(colons.filter(is_ipv6).map(|word| (Token::Address, word)));
     found
+}
+
+/// An IPv4 address, unless it is a netmask or means the same everywhere.
+fn is_address(word: &str) -> bool {
+    const PUBLIC_RESOLVERS: [&str; 5] = ["8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9"];
+    let is_particular =
+        |address: Ipv4Addr| !address.is_link_local() && !matches!(address.octets()[0], 0 | 127 | 255);
+    word.parse().is_ok_and(is_particular) && !PUBLIC_RESOLVERS.contains(&word)
 }
 
 fn is_id_key(key: &str) -> bool {

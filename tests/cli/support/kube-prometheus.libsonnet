@@ -12,7 +12,7 @@ local rbac = 'rbac.authorization.k8s.io/v1';
 
   kubePrometheus: { namespace: object('v1', 'Namespace', home) },
   prometheusOperator: {
-    clusterRole: object(rbac, 'ClusterRole', 'operator'),
+    clusterRole: object(rbac, 'ClusterRole', 'operator') { metadata+: { namespace:: null } },
     '0probeCustomResourceDefinition': object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'probes.example.com') {
       spec: {
         group: 'example.com',
