@@ -98,7 +98,7 @@ fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'
     const ONE: &str = "one value";
     let words = values
         .iter()
-        .flat_map(|value| value.split([',', ';', ' ', '\n', '\r']))
+        .flat_map(|value| value.split(|c: char| c.is_whitespace() || c == ',' || c == ';'))
         .filter(|word| !word.is_empty());
     let one = || values.first().filter(|_| values.len() == 1).ok_or(ONE);
     let once = |slot: &mut Option<String>| slot.replace(one()?.clone()).map_or(Ok(()), |_| Err(ONE));

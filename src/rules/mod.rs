@@ -50,6 +50,7 @@ impl Rule {
 pub const ALL: &[Rule] = &[
     syntax::INVALID,
     syntax::LIMITS,
+    syntax::NO_BREAK_SPACE,
     syntax::DUPLICATE_KEY,
     syntax::SEVERAL_DOCUMENTS,
     retyped::RULE,

@@ -1,11 +1,13 @@
 //! YAML that cannot be read, or that is read with a part silently lost.
 
 use super::Rule;
-use crate::finding::Finding;
+use crate::finding::{Finding, Place};
 use crate::fleet::Subject;
+use crate::yaml;
 
 pub const INVALID: Rule = Rule::error("invalid-yaml");
 pub const LIMITS: Rule = Rule::error("yaml-limits");
+pub const NO_BREAK_SPACE: Rule = Rule::warning("no-break-space");
 pub const DUPLICATE_KEY: Rule = Rule::error("duplicate-key");
 pub const SEVERAL_DOCUMENTS: Rule = Rule::error("several-documents");
 
@@ -22,6 +24,11 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     }
     let values = subject.values.as_ref().map(|values| &values.document);
     for document in subject.parent.iter().map(|parent| &parent.document).chain(values) {
+        found.extend(yaml::no_break_space(&document.text).map(|span| {
+            NO_BREAK_SPACE
+                .at(Place::within(&document.path, &document.text, span), yaml::NO_BREAK_SPACE)
+                .hint("it often comes with text from a web page; type a plain space in its place")
+        }));
         for (first, second) in &document.repeated_keys {
             let message = format!(
                 "`{}` is given twice, and the first is dropped whole",

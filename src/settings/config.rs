@@ -13,14 +13,14 @@ use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, typed};
 use crate::{git, names, rules, text};
 
-const VERSION: u32 = 1;
+const VERSION: &str = "1";
 /// Written where a built-in value is to be taken away.
 const NONE: &str = "none";
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Config {
-    version: Option<u32>,
+    version: Option<String>,
     #[serde(rename = "repoURL")]
     repo_url: Option<String>,
     forge: Option<Forge>,
@@ -180,7 +180,7 @@ pub(super) fn lay(documents: &[Document], team: Option<Layer>) -> Result<Setting
 fn read(document: &Document) -> Result<Config> {
     // The version comes first: a later format's keys would only be reported as unknown.
     let version = document.root().map(|root| root.text_at("version"));
-    if let Some(Some(other)) = version.filter(|version| *version != Some(&VERSION.to_string())) {
+    if let Some(Some(other)) = version.filter(|version| *version != Some(VERSION)) {
         let message =
             format!("this is version {other} of the settings, and this incubate reads version {VERSION}");
         return Err(typed::fault_at(

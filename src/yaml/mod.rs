@@ -9,6 +9,7 @@ pub mod typed;
 
 use crate::finding::{Finding, Place, Severity};
 pub use node::{Node, Value};
+pub use parse::{NO_BREAK_SPACE, no_break_space};
 
 /// The largest file that is parsed.
 pub const MAX_BYTES: usize = 4 << 20;

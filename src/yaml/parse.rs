@@ -29,13 +29,29 @@ pub(super) fn byte_range(span: &Span) -> Range<usize> {
     span.byte_range().unwrap_or_default()
 }
 
+pub const NO_BREAK_SPACE: &str = "this is a no-break space, which YAML does not take for a space";
+
+/// A no-break space where a plain one was meant: in the indentation, or after a dash or the line's first colon.
+pub fn no_break_space(text: &str) -> Option<Range<usize>> {
+    let is_misplaced = |at: &usize| {
+        let before = text[crate::text::line_start(text, *at)..*at].trim_start_matches([' ', '-']);
+        before.is_empty() || before.strip_suffix(':').is_some_and(|key| !key.contains([' ', '#']))
+    };
+    memchr::memmem::find_iter(text.as_bytes(), "\u{a0}")
+        .find(is_misplaced)
+        .map(|at| at..at + '\u{a0}'.len_utf8())
+}
+
 type RepeatedKeys = Vec<(Node, Node)>;
 
 pub(super) fn parse(path: &str, text: &str) -> Result<(Vec<Node>, RepeatedKeys), Unreadable> {
-    let unreadable = |span, cause, past_limit| Unreadable {
-        place: Box::new(Place::within(path, text, span)),
-        cause,
-        past_limit,
+    let unreadable = |span, cause, past_limit: bool| {
+        // It is invisible, and the parser stumbles only some lines later.
+        let (span, cause) = match no_break_space(text).filter(|_| !past_limit) {
+            Some(found) => (found, NO_BREAK_SPACE.to_owned()),
+            None => (span, cause),
+        };
+        Unreadable { place: Box::new(Place::within(path, text, span)), cause, past_limit }
     };
     let mut builder = Builder::default();
     for event in events(text) {

@@ -39,6 +39,7 @@ fn every_format_and_spreadsheet_habit_gives_the_same_change() {
     let forms = [
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
         CLEAN.replace(',', ";"),
+        CLEAN.replace("hello,", "hello\u{a0}").replace("dev,", "dev\u{a0},"),
         CLEAN.replace("env,cluster,app", " Env , CLUSTER,App ").replace("stg,", " Staging ,"),
         format!("New clusters,,,,\n,,,,\n{}\n\n", CLEAN.replace("\ndev", "\n,,,,\n\ndev")),
         CLEAN.replace('\n', ",,\n").trim_end().to_owned(),

@@ -63,6 +63,14 @@ fn one_broken_file_is_one_finding_and_the_rest_is_checked() {
 }
 
 #[test]
+fn a_no_break_space_that_breaks_the_file_is_named() {
+    let fleet = fleets::team();
+    let finding = &fleet.edit(PARENT, "  name: inc", "  name:\u{a0}inc").json("check")["findings"][0];
+    assert_eq!(finding["line"], 4);
+    assert!(finding["message"].as_str().unwrap().contains("no-break space"), "{finding}");
+}
+
+#[test]
 fn a_finding_is_silenced_on_its_line_and_a_rule_in_the_settings() {
     let fleet = faulty();
     let severities = || each(&fleet.json("check")["findings"], "severity");
@@ -72,7 +80,7 @@ fn a_finding_is_silenced_on_its_line_and_a_rule_in_the_settings() {
     assert_eq!(severities(), ["warning", "error"]);
     fleet.write(
         ".incubate/config.yaml",
-        "version: 1\nrules:\n  foreign-name: off\n  duplicate-entry: warning\n",
+        "version: '1'\nrules:\n  foreign-name: off\n  duplicate-entry: warning\n",
     );
     assert_eq!(severities(), ["warning"]);
     fleet.run("check").ok();

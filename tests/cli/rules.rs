@@ -54,6 +54,7 @@ fn nested(fleet: &Dir, depth: usize) {
 const ON_MAIN: &[Case] = &[
     case("invalid-yaml", Edit(VALUES, "unit: north}", "unit: north"), Edit(VALUES, "unit: north}", "unit: '{{ north'}")),
     case("yaml-limits", With(|fleet| nested(fleet, 100)), With(|fleet| nested(fleet, 99))),
+    case("no-break-space", Edit(VALUES, "teamSpec:", "notes:\n  owner:\u{a0}us\nteamSpec:"), Edit(VALUES, "teamSpec:", "notes: 5\u{a0}GB # Note:\u{a0}ours\nteamSpec:")),
     case("duplicate-key", Edit(VALUES, "teamSpec:", "appSpec: []\nteamSpec:"), Edit(VALUES, "{env: prd,", "{<<: {env: x}, env: prd,")),
     case("several-documents", Edit(VALUES, "appSpec:", "---\nappSpec:"), Edit(VALUES, LAST_LINE, "overrides/k8s-north-prd-eu1/scaler\n---\n")),
     case("retyped-scalar", Edit(VALUES, "targetRevision: main", "targetRevision: 1.10"), Edit(VALUES, "targetRevision: main", "targetRevision: '1.10'")),
