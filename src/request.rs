@@ -122,7 +122,7 @@ impl Answers {
 
 pub fn missing_flags(flags: &[String]) -> Error {
     Error::usage("missing-flags", format!("missing {}", text::list(flags)))
-        .hint("on a terminal, and without --yes, incubate asks instead")
+        .hint("on a terminal, `add` and `app add` ask instead, unless --yes is given")
 }
 
 pub fn word(flag: &str, value: &str) -> Result<()> {
@@ -143,6 +143,16 @@ fn flag(name: &str, value: String) -> Vec<String> {
 impl Inputs {
     pub fn parse(set: &[String], replace: &[String]) -> Result<Self> {
         Ok(Self { set: pairs("--set", "KEY=VALUE", set)?, replace: pairs("--replace", "OLD=NEW", replace)? })
+    }
+
+    /// Ends a sentence on something that exists, to say which flags have therefore done nothing.
+    pub fn left_idle(&self, has_like: bool) -> String {
+        let flags =
+            [("--like", has_like), ("--set", !self.set.is_empty()), ("--replace", !self.replace.is_empty())];
+        match text::list(flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag)).as_str() {
+            "" => String::new(),
+            given => format!(", so {given} changed no file"),
+        }
     }
 
     pub fn flags(&self) -> Vec<String> {

@@ -55,13 +55,15 @@ pub fn refusal(make: fn(&'static str, String) -> Error, faults: Vec<Finding>) ->
     .findings(faults)
 }
 
-/// Every row, or every fault.
-pub fn read(name: &str, bytes: &[u8], convention: &Convention) -> Result<Vec<Row>> {
-    let refuse = |faults| refusal(Error::usage, faults);
+/// The sound rows, and the faults of the others.
+pub fn read(name: &str, bytes: &[u8], convention: &Convention) -> Result<(Vec<Row>, Vec<Finding>)> {
     let too_large = |limit: String| {
-        refuse(vec![
-            fault(Place::file(name), format!("the batch is past the limit of {limit}")).hint("split it"),
-        ])
+        refusal(
+            Error::usage,
+            vec![
+                fault(Place::file(name), format!("the batch is past the limit of {limit}")).hint("split it"),
+            ],
+        )
     };
     if bytes.len() > MAX_BYTES {
         return Err(too_large(format!("{} MiB", MAX_BYTES >> 20)));
@@ -84,8 +86,7 @@ pub fn read(name: &str, bytes: &[u8], convention: &Convention) -> Result<Vec<Row
                 .hint("give each cluster a row with `env` and `cluster`"),
         );
     }
-    faults.sort_by_key(|fault| fault.place.line);
-    if faults.is_empty() { Ok(rows) } else { Err(refuse(faults)) }
+    Ok((rows, faults))
 }
 
 fn unknown_key(key: &str, place: Place) -> Finding {

@@ -248,6 +248,9 @@ pub struct AppAdd {
     /// Change text copied from another cluster, in all its places
     #[arg(long, value_name = "OLD=NEW")]
     pub replace: Vec<String>,
+    /// Refuse while anything copied is left to review
+    #[arg(long)]
+    pub strict: bool,
     #[command(flatten)]
     pub commit: Commit,
 }

@@ -4,6 +4,8 @@ mod args;
 mod commands;
 mod deliver;
 mod findings;
+mod losses;
+mod options;
 mod preview;
 mod prompt;
 mod report;

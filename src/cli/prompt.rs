@@ -78,11 +78,20 @@ pub fn tick(prompt: &str, rows: &[Vec<String>], ticked: &[bool]) -> Result<Vec<u
     Ok(chosen)
 }
 
+/// The line breaks of a paste must not confirm what nobody has read.
+fn discard_typed_ahead() {
+    #[cfg(unix)]
+    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+}
+
 pub fn confirm(prompt: &str, default: bool) -> Result<()> {
     let theme = ColorfulTheme::default();
-    match answered(
-        Confirm::with_theme(&theme).with_prompt(text::printable(prompt)).default(default).interact_opt(),
-    )? {
+    discard_typed_ahead();
+    let question =
+        Confirm::with_theme(&theme).with_prompt(text::printable(prompt)).default(default).report(false);
+    let is_confirmed = answered(question.interact_opt())?;
+    report(prompt, if is_confirmed { "yes" } else { "no" });
+    match is_confirmed {
         true => Ok(()),
         false => Err(Error::refused("declined", "you said no, so nothing was committed")),
     }
@@ -92,7 +101,8 @@ pub fn confirm(prompt: &str, default: bool) -> Result<()> {
 pub fn input<T>(prompt: &str, default: Option<&str>, accept: impl Fn(&str) -> Result<T>) -> Result<T> {
     let prompt = text::printable(prompt);
     let mut question = String::new();
-    let shown_default = default.filter(|default| !default.is_empty()).map(text::printable);
+    let shown_default =
+        default.map(|default| if default.is_empty() { "none".to_owned() } else { text::printable(default) });
     let _ = ColorfulTheme::default().format_input_prompt(&mut question, &prompt, shown_default.as_deref());
     loop {
         let typed = answered(read_line(&question).map_err(dialoguer::Error::from))?;
@@ -120,7 +130,7 @@ fn read_line(question: &str) -> io::Result<Option<String>> {
     if own_line {
         term.write_line(question)?;
     }
-    let lead = if own_line { "  › " } else { question };
+    let lead = if own_line { "  " } else { question };
     let room = width.saturating_sub(measure_text_width(lead) + 1).max(1);
     let (mut typed, mut cursor) = (Vec::<char>::new(), 0_usize);
     loop {

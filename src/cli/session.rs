@@ -1,7 +1,7 @@
 //! Opens the repository, finds the settings and the env branches, and says where each came from.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -11,10 +11,10 @@ use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::fleet::{Branch, Fleet, UrlHints};
 use crate::git::{self, Base, Remote, Repo};
-use crate::plan::standing::History;
+use crate::plan::standing::{Batches, History};
 use crate::repo_url::RepoUrl;
 use crate::settings::{self, ClusterId, Layer, Settings};
-use crate::{names, text};
+use crate::text;
 
 pub struct Session {
     pub repo: Arc<Repo>,
@@ -22,56 +22,13 @@ pub struct Session {
     pub settings: Arc<Settings>,
     /// `--repo-url`.
     pub given_url: Option<RepoUrl>,
+    batches: OnceLock<Result<Batches>>,
 }
 
 /// The env branches that this clone has, and the fleet on them.
 pub struct Ground {
     pub bases: Vec<Base>,
     pub fleet: Fleet,
-}
-
-impl Commit {
-    pub fn pushes(&self) -> bool {
-        self.push || self.pr
-    }
-
-    pub fn fetches(&self) -> bool {
-        self.fetch || self.pushes()
-    }
-
-    /// Checks the flags that need no repository, and returns `--repo-url` without its credentials.
-    pub fn validate(&self) -> Result<Option<RepoUrl>> {
-        if let Some(name) =
-            self.branch.as_ref().filter(|name| !git::is_branch_name(name) || name.starts_with("refs/"))
-        {
-            let message = format!("`{}` cannot be a branch's name", name.escape_debug());
-            return Err(Error::usage("invalid-branch", message)
-                .hint("`git check-ref-format --branch` tells what git accepts"));
-        }
-        if let Some(message) = &self.message {
-            message.lines().try_for_each(|line| names::one_line("--message", &line.replace('\t', " ")))?;
-            if message.trim().is_empty() || message.contains(crate::plan::standing::TRAILER) {
-                return Err(Error::usage(
-                    "invalid-value",
-                    "--message is empty, or holds incubate's own trailer",
-                )
-                .hint("say what the commit does"));
-            }
-        }
-        self.repo_url.as_deref().map(RepoUrl::parse).transpose()
-    }
-
-    /// Refuses the flags that name one branch, where a run makes several.
-    pub fn require_one_base(&self, bases: &[&str]) -> Result<()> {
-        if bases.len() > 1 && (self.branch.is_some() || self.base.is_some()) {
-            return Err(Error::usage(
-                "usage",
-                format!("--branch and --base are for one base, and this run has {}", text::list(bases)),
-            )
-            .hint("leave them out, or run once for each base"));
-        }
-        Ok(())
-    }
 }
 
 /// The settings that `--config` names.
@@ -130,7 +87,7 @@ impl Session {
             )
             .hint("name a new review branch"));
         }
-        Ok(Self { repo, remote, settings, given_url })
+        Ok(Self { repo, remote, settings, given_url, batches: OnceLock::new() })
     }
 
     pub fn cluster(&self, which: &Which) -> Result<ClusterId> {
@@ -190,15 +147,15 @@ impl Session {
         let mut bases = self.bases()?;
         for branch in needed {
             if let Some(revision) = &options.base {
-                bases.retain(|base| base.branch != *branch);
-                bases.insert(
-                    0,
-                    Base {
-                        branch: (*branch).to_owned(),
-                        source: revision.clone(),
-                        commit: self.repo.revision(revision)?,
-                    },
-                );
+                let given = Base {
+                    branch: (*branch).to_owned(),
+                    source: revision.clone(),
+                    commit: self.repo.revision(revision)?,
+                };
+                for usual in bases.extract_if(.., |base| base.branch == *branch) {
+                    self.judge_given_base(ui, &given, &usual)?;
+                }
+                bases.insert(0, given);
                 continue;
             }
             let base =
@@ -206,6 +163,39 @@ impl Session {
             self.warn_if_ahead(ui, base)?;
         }
         self.ground_on(bases)
+    }
+
+    /// The merge brings along whatever `--base` has beyond the env's branch.
+    fn judge_given_base(&self, ui: &Ui, given: &Base, usual: &Base) -> Result<()> {
+        let ahead = self.repo.commits(given.commit, Some(usual.commit))?.len();
+        if ahead == 0 {
+            return Ok(());
+        }
+        let strangers = |base: &Base| {
+            let branch = self.branch_at(None, base.commit)?;
+            Ok::<_, Error>(
+                branch
+                    .clusters
+                    .iter()
+                    .find(|cluster| cluster.id.env.branch != base.branch)
+                    .map(|cluster| cluster.id.clone()),
+            )
+        };
+        if let (Some(id), None) = (strangers(given)?, strangers(usual)?) {
+            let message = format!(
+                "--base {} has {id}, which the merge would bring into {}",
+                given.source, usual.branch
+            );
+            return Err(Error::refused("wrong-base", message)
+                .hint(format!("start from a revision of {}", usual.branch)));
+        }
+        ui.warn(&format!(
+            "{} has {} that {} lacks, which the merge brings along",
+            given.source,
+            text::count(ahead, "commit"),
+            usual.source
+        ));
+        Ok(())
     }
 
     pub fn warn_if_ahead(&self, ui: &Ui, base: &Base) -> Result<()> {
@@ -246,7 +236,13 @@ impl Session {
     }
 
     pub fn history<'a>(&'a self, base: &'a Base) -> History<'a> {
-        History { repo: &self.repo, remote: self.remote.as_ref(), base }
+        History {
+            repo: &self.repo,
+            remote: self.remote.as_ref(),
+            base,
+            convention: &self.settings.convention,
+            batches: &self.batches,
+        }
     }
 
     /// What a commit records of a command, and what makes two runs the same.

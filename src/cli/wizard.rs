@@ -198,7 +198,12 @@ pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Re
         );
         ui::write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
     }
-    for (finding, token) in items {
+    let mut still_open = current.review.clone();
+    for (_, token) in items {
+        // An earlier answer may have settled it.
+        let Some(finding) = still_open.iter().find(|item| item.token.as_ref() == Some(token)) else {
+            continue;
+        };
         let places = text::short_list([&finding.place].into_iter().chain(&finding.related), 2);
         let others = finding
             .hint
@@ -219,11 +224,10 @@ pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Re
             let mut changed = inputs.clone();
             if answer != token {
                 changed.replace.insert(token.clone(), answer.to_owned());
-                plan(&changed)?;
             }
-            Ok(changed)
+            Ok((plan(&changed)?.review, changed))
         })?;
-        *inputs = changed;
+        (still_open, *inputs) = changed;
     }
     Ok(())
 }

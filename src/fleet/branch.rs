@@ -169,6 +169,12 @@ impl Chart {
         self.defaults.iter().find(|(name, _)| name == app).map(|(_, on)| *on)
     }
 
+    /// False if its templates read the children and never `key`. A chart that leaves both to a library may.
+    pub fn may_read(&self, key: &str, convention: &Convention) -> bool {
+        let children = convention.children_key.rsplit('.').next().unwrap_or_default();
+        self.words().contains(key) || !self.words().contains(children)
+    }
+
     /// Every word of its templates and its schema: a key that is not among them has no effect.
     pub fn words(&self) -> &HashSet<String> {
         self.words.get_or_init(|| {

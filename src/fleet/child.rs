@@ -33,6 +33,24 @@ impl fmt::Display for Destination {
     }
 }
 
+/// The two ways in which a parent deletes a child.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Removal {
+    /// The child is no longer rendered.
+    Pruning,
+    /// The parent itself is deleted.
+    Cascade,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    Protected,
+    /// It goes, and its workloads with it.
+    Destroyed,
+    /// It goes, and its workloads stay.
+    Orphaned,
+}
+
 /// A field is `None` where it is not known.
 #[derive(Clone, Debug, Default)]
 pub struct Child {
@@ -46,10 +64,10 @@ pub struct Child {
     pub namespace: Option<String>,
     pub repos: Vec<String>,
     pub release: Option<String>,
-    /// Whether deleting the parent deletes its workloads.
-    pub cascades: bool,
-    /// Whether it stays when the parent is deleted or prunes.
-    pub protected: bool,
+    /// Whether it has the finalizer that takes its workloads along.
+    pub finalizes: bool,
+    /// What its annotation protects it from.
+    pub survives: Vec<Removal>,
     /// The Application as rendered.
     pub manifest: Option<Node>,
 }
@@ -82,8 +100,8 @@ impl Child {
                     .into_iter()
                     .chain(team_repo.filter(|_| from_git).map(str::to_owned))
                     .collect(),
-                cascades: !protected,
-                protected,
+                finalizes: !protected,
+                survives: if protected { vec![Removal::Pruning, Removal::Cascade] } else { Vec::new() },
                 ..Self::default()
             }
         };
@@ -98,7 +116,10 @@ impl Child {
         let annotation = manifest
             .at("metadata.annotations")
             .and_then(|all| all.get("argocd.argoproj.io/sync-options")?.text());
-        let protected = annotation.is_some_and(|options| options.contains("Delete=false"));
+        let protections = [("Prune=false", Removal::Pruning), ("Delete=false", Removal::Cascade)];
+        let survives = protections
+            .into_iter()
+            .filter(|(option, _)| annotation.is_some_and(|options| options.contains(option)));
         let finalizes = manifest
             .items_at("metadata.finalizers")
             .iter()
@@ -134,11 +155,25 @@ impl Child {
                 .map(str::to_owned)
                 .collect(),
             release,
-            cascades: finalizes && !protected,
-            protected,
+            finalizes,
+            survives: survives.map(|(_, removal)| removal).collect(),
             manifest: Some(manifest.clone()),
             name: Some(name),
         }
+    }
+
+    pub fn fate(&self, removal: Removal) -> Fate {
+        match (self.survives.contains(&removal), self.finalizes) {
+            (true, _) => Fate::Protected,
+            (false, true) => Fate::Destroyed,
+            (false, false) => Fate::Orphaned,
+        }
+    }
+
+    /// The repository and revision of each source of the rendered child.
+    pub fn revisions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let sources = self.manifest.as_ref().map(sources).unwrap_or_default();
+        sources.iter().filter_map(|source| source.text_at("repoURL").zip(source.text_at("targetRevision")))
     }
 
     /// Its name if that is known, else its app's.

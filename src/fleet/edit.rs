@@ -38,7 +38,7 @@ impl Values {
 
     /// Adds `snippet` as the last entry, or switches on the entry that is there.
     pub fn with_app(&self, app: &str, snippet: &str, convention: &Convention, chart: &Chart) -> Result<Self> {
-        let text = match self.entry(app).and_then(Entry::switch) {
+        let text = match self.entry(app).and_then(|entry| entry.switch.as_ref()) {
             Some(switch) => self.flipped(switch),
             None => self.appended(app, snippet)?,
         };
@@ -52,7 +52,7 @@ impl Values {
             Some(entry) => {
                 // `with_app` appends what it does not find, so only the last entry may be one of its making.
                 let is_last = self.entries.iter().all(|other| other.start <= entry.start);
-                match entry.switch().filter(|_| on_by_default || !is_last) {
+                match entry.switch.as_ref().filter(|_| on_by_default || !is_last) {
                     Some(switch) => self.flipped(switch),
                     None if on_by_default => {
                         let unlisted = self.verified(self.removed(entry)?, app, true, convention, chart)?;

@@ -8,13 +8,14 @@ mod mentions;
 mod owned;
 mod parent;
 mod project;
+mod references;
 mod subject;
 pub mod values;
 
 use std::sync::{Arc, OnceLock};
 
 pub use branch::{Branch, Chart};
-pub use child::{Child, Destination};
+pub use child::{Child, Destination, Fate, Removal};
 pub use mentions::{Names, is_distinctive};
 pub use parent::Parent;
 pub use subject::{Rendering, Subject};
@@ -127,8 +128,8 @@ impl Fleet {
             );
             Error::refused("unknown-cluster", format!("{} has no cluster {id}", id.env.branch))
                 .hints(namesakes.map(|other| format!("there is {other}: {}", text::shell(other.flags()))))
-                .hints(nearest)
-                .hint("`incubate list` shows the clusters")
+                .hints(nearest.filter(|_| self.members().all(|member| member.id().name != id.name)))
+                .hint("`incubate list` shows the clusters; one in review is among them once it is merged and fetched")
         })
     }
 

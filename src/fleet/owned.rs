@@ -1,8 +1,8 @@
 //! A cluster's own files beside its parent and values file: its overrides.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use super::{Member, Values, is_distinctive};
+use super::{Branch, Member, Values, is_distinctive};
 use crate::files::Found;
 use crate::settings::{Kind, Pattern};
 use crate::{path, text};
@@ -11,6 +11,15 @@ pub struct Owned {
     pub path: String,
     /// `None` for a file that serves the whole cluster.
     pub app: Option<String>,
+}
+
+/// `file`, as far as the first part of it that holds `name`.
+fn named_place<'f>(file: &'f str, name: &str) -> &'f str {
+    &file[..file.find(name).and_then(|at| Some(at + file[at..].find('/')?)).unwrap_or(file.len())]
+}
+
+fn is_terraform(file: &str) -> bool {
+    path::file_name(file).split('.').skip(1).any(|part| ["tf", "tfvars", "tfstate", "hcl"].contains(&part))
 }
 
 impl Member<'_> {
@@ -29,7 +38,7 @@ impl Member<'_> {
         if convention.files.is_empty() {
             let twin = self.twin().and_then(|twin| twin.values());
             let guess = |file: String| (self.app_by_name(&file, values, twin.as_ref()), file);
-            owned.extend(self.named_after(values).into_iter().map(guess).map(|(app, file)| (file, app)));
+            owned.extend(self.named_after(values).0.into_iter().map(guess).map(|(app, file)| (file, app)));
         }
         for pattern in convention.files.iter().chain([&convention.app_values]).map(|pattern| id.fill(pattern))
         {
@@ -48,6 +57,23 @@ impl Member<'_> {
         }
         owned.retain(|file, _| !self.branch.is_cluster_file(file));
         owned.into_iter().map(|(path, app)| Owned { path, app }).collect()
+    }
+
+    /// The files that `is_wanted` accepts, and those others of its own that they refer to, such as a Kustomize base.
+    /// Each of the latter counts as the whole cluster's.
+    pub fn owned_with_references(&self, values: &Values, is_wanted: impl Fn(&Owned) -> bool) -> Vec<Owned> {
+        let (mut wanted, mut rest): (Vec<_>, Vec<_>) =
+            self.owned_files(values).into_iter().partition(is_wanted);
+        let mut next = 0;
+        while let Some(Owned { path: file, .. }) = wanted.get(next).filter(|_| !rest.is_empty()) {
+            let mut places = self.branch.references(file, &self.branch.files.skim(file), &[]);
+            places.retain(|place| place.contains(&self.id().name) && !path::is_under(file, place));
+            let referred =
+                rest.extract_if(.., |other| places.iter().any(|place| path::is_under(&other.path, place)));
+            wanted.extend(referred.map(|other| Owned { app: None, ..other }));
+            next += 1;
+        }
+        wanted
     }
 
     /// Whether a file is for this values file: one of a running app's or, for infra, one of the whole cluster's.
@@ -102,7 +128,13 @@ impl Member<'_> {
         places
     }
 
-    fn named_after(&self, values: &Values) -> Vec<String> {
+    /// Files with the cluster's name that are another tool's, such as Terraform's. They are neither copied nor deleted.
+    pub fn other_tools_files(&self, values: &Values) -> Vec<String> {
+        self.named_after(values).1
+    }
+
+    /// Those that Argo CD may read, and the rest.
+    fn named_after(&self, values: &Values) -> (Vec<String>, Vec<String>) {
         let (id, outline) = (self.id(), self.branch.outline());
         let folders = outline.cluster_folders.iter().filter(|folder| path::file_name(folder) == id.name);
         let in_folders = folders.flat_map(|folder| self.branch.files.below(folder).unwrap_or_default());
@@ -129,8 +161,7 @@ impl Member<'_> {
                 "Chart.yaml",
             ));
             // A plain word proves nothing, unless another cluster has the same folder or file under its own name.
-            let head = &file
-                [..file.find(&id.name).and_then(|at| Some(at + file[at..].find('/')?)).unwrap_or(file.len())];
+            let head = named_place(file, &id.name);
             let has_counterpart = || {
                 others().take(50).any(|other| {
                     other.name != id.name
@@ -143,7 +174,15 @@ impl Member<'_> {
                 && ((is_distinctive(&id.name) && !is_chart && !self.may_be_a_longer_name(head, values))
                     || has_counterpart())
         };
-        in_folders.chain(elsewhere.cloned()).filter(is_own).collect()
+        let own: Vec<_> = in_folders.chain(elsewhere.cloned()).filter(is_own).collect();
+        let places_with = |is_meant: fn(&str) -> bool| {
+            own.iter()
+                .filter(|file| is_meant(file))
+                .map(|file| named_place(file, &id.name))
+                .collect::<HashSet<_>>()
+        };
+        let for_argocd = &places_with(Branch::is_manifest) - &places_with(is_terraform);
+        own.iter().cloned().partition(|file| for_argocd.contains(named_place(file, &id.name)))
     }
 
     /// `NAME-b`, beside a `NAME`, may be a cluster that is still in review or on a branch that was not read.

@@ -50,8 +50,16 @@ impl<'a> Subject<'a> {
         Ok(Self { member, parent, values, unreadable, children, rendering: Rendering::NotTried })
     }
 
+    pub fn with_children(member: Member<'a>, render: bool) -> Result<Self> {
+        let mut subject = Self::load(member)?;
+        if render {
+            subject.render()?;
+        }
+        Ok(subject)
+    }
+
     /// Puts the children that Helm renders in place of the predicted ones.
-    pub fn render(&mut self) -> Result<()> {
+    fn render(&mut self) -> Result<()> {
         let Some(values) = &self.values else { return Ok(()) };
         self.rendering = match helm::template(&self.job())? {
             Rendered::NeedsDependencies => {
@@ -121,6 +129,35 @@ impl<'a> Subject<'a> {
 
     pub fn is_rendered(&self) -> bool {
         matches!(self.rendering, Rendering::Done(_))
+    }
+
+    /// Why `children` cannot be relied on, if it cannot.
+    pub fn why_children_are_unknown(&self) -> Option<&'static str> {
+        match (&self.values, &self.rendering) {
+            (None, _) => Some("its values file is missing or cannot be read"),
+            (_, Rendering::Failed(_)) => Some("Helm cannot render it"),
+            (_, Rendering::Done(_)) => None,
+            (Some(values), _) => {
+                (!values.tells_children(self.chart())).then_some("its own values file does not list them")
+            }
+        }
+    }
+
+    /// Its children that `later`, the same cluster after a change, no longer has.
+    pub fn children_lost_in(&self, later: &Subject<'_>) -> Vec<Child> {
+        // Names that Helm gave compare only with others that it gave.
+        let comparable = |subject: &Subject<'_>| match &subject.values {
+            Some(values) if self.is_rendered() != later.is_rendered() => {
+                Child::predicted(subject.member, values)
+            }
+            _ => subject.children.clone(),
+        };
+        // A team's chart may put the destination into names that are not known here.
+        let is_same = |old: &Child, new: &Child| {
+            old.label() == new.label() && (old.name.is_some() || old.destination == new.destination)
+        };
+        let kept = comparable(later);
+        comparable(self).into_iter().filter(|old| !kept.iter().any(|new| is_same(old, new))).collect()
     }
 
     pub fn parent_name(&self) -> Option<String> {

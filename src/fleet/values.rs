@@ -28,6 +28,8 @@ pub struct Entry {
     pub label: Node,
     pub node: Node,
     pub enabled: bool,
+    /// The boolean that turns it on and off, if it has one of its own.
+    pub(super) switch: Option<Node>,
     /// Where it starts in the file.
     pub(super) start: usize,
 }
@@ -36,33 +38,33 @@ impl Entry {
     pub fn wave(&self) -> i32 {
         self.node.text_at("syncWave").and_then(|wave| wave.parse().ok()).unwrap_or_default()
     }
-
-    /// The boolean that turns it on and off, if it has one.
-    pub(super) fn switch(&self) -> Option<&Node> {
-        Some(self.node.get("enabled").unwrap_or(&self.node)).filter(|node| node.boolean().is_some())
-    }
 }
 
-fn entries(
-    document: &Document,
-    convention: &Convention,
-    default_of: impl Fn(&str) -> Option<bool>,
-) -> Vec<Entry> {
+fn entries(document: &Document, convention: &Convention, chart: Option<&Chart>) -> Vec<Entry> {
     let Some(children) = document.root().and_then(|root| root.at(&convention.children_key)) else {
         return Vec::new();
     };
     let entry = |label: &Node, node: &Node, start: usize| {
         let name = label.text().unwrap_or_default().to_owned();
-        let mut entry = Entry { name, label: label.clone(), node: node.clone(), enabled: true, start };
-        let default = default_of(&entry.name);
+        let default = chart.and_then(|chart| chart.default_of(&name));
+        let enabled =
+            node.get("enabled").filter(|_| chart.is_none_or(|chart| chart.may_read("enabled", convention)));
+        let switch = Some(enabled.unwrap_or(node)).filter(|node| node.boolean().is_some());
         // To Helm, null deletes a default.
         let unswitched = if node.is_null() {
             default.is_none() && convention.form == Form::Map
         } else {
             default.unwrap_or(true)
         };
-        entry.enabled = entry.switch().and_then(Node::boolean).unwrap_or(unswitched);
-        entry
+        Entry {
+            name,
+            label: label.clone(),
+            node: node.clone(),
+            enabled: switch.and_then(Node::boolean).unwrap_or(unswitched),
+            // One that is merged in belongs to other entries too.
+            switch: switch.filter(|switch| node.span().contains(&switch.span().start)).cloned(),
+            start,
+        }
     };
     match convention.form {
         Form::List => children
@@ -78,8 +80,7 @@ fn entries(
 
 /// What the chart's own values.yaml says. Helm merges maps, and replaces lists.
 pub(super) fn defaults(document: &Document, convention: &Convention) -> Vec<(String, bool)> {
-    let merged =
-        entries(document, convention, |_| None).into_iter().filter(|_| convention.form != Form::List);
+    let merged = entries(document, convention, None).into_iter().filter(|_| convention.form != Form::List);
     merged.map(|entry| (entry.name, entry.enabled)).collect()
 }
 
@@ -88,7 +89,8 @@ pub fn key_has(key: &str, word: &str) -> bool {
 }
 
 pub fn is_revision_key(key: &str) -> bool {
-    key_has(key, "revision") && !key_has(key, "history") || key_has(key, "branch")
+    let known = ["revision", "branch", "gitRevision", "gitBranch", "git_branch", "defaultBranch"];
+    key_has(key, "targetRevision") || known.iter().any(|known| key.eq_ignore_ascii_case(known))
 }
 
 pub fn is_repo_key(key: &str) -> bool {
@@ -114,7 +116,7 @@ impl<'a> Source<'a> {
 
 impl Values {
     pub fn new(document: Document, convention: &Convention, chart: &Chart) -> Self {
-        let entries = entries(&document, convention, |app| chart.default_of(app));
+        let entries = entries(&document, convention, Some(chart));
         let unlisted =
             chart.defaults.iter().filter(|(app, on)| *on && entries.iter().all(|entry| entry.name != *app));
         let listed = entries
@@ -148,6 +150,11 @@ impl Values {
     /// The key that holds the children, and its value.
     pub fn children(&self) -> Option<&(Node, Node)> {
         self.document.root()?.pair_at(&self.key)
+    }
+
+    /// Whether this file, with the chart's defaults, says what the children are.
+    pub fn tells_children(&self, chart: &Chart) -> bool {
+        self.children().is_some() || !chart.defaults.is_empty()
     }
 
     pub fn entry(&self, app: &str) -> Option<&Entry> {
@@ -203,6 +210,25 @@ impl Values {
             let name = self.own_name()?;
             Some((Destination::Name(name.text()?.to_owned()), name))
         })
+    }
+
+    /// The address of the cluster's API server, if the file has one, perhaps beside a name.
+    pub fn server(&self) -> Option<&Node> {
+        let mut found = None;
+        self.walk_settings(|keys, node| {
+            let Some((last, above)) = keys.split_last() else { return };
+            let is_clusters = keys == ["server"]
+                || above
+                    .last()
+                    .into_iter()
+                    .chain([last])
+                    .any(|key| key_has(key, "destination") || key_has(key, "cluster"));
+            let is_remote =
+                |url: &str| url.starts_with("https://") && !Destination::Server(url.to_owned()).is_local();
+            found = found.or(Some(node)
+                .filter(|node| is_clusters && key_has(last, "server") && node.text().is_some_and(is_remote)));
+        });
+        found
     }
 
     /// On our chart, the name that ends each child's.

@@ -42,6 +42,23 @@ impl Repo {
         })
     }
 
+    /// The local and remote branches whose name starts with `prefix`, each with its tip.
+    pub fn branches_starting(&self, remote: Option<&Remote>, prefix: &str) -> Result<Vec<(String, Oid)>> {
+        self.with(|repo| {
+            let mut found = Vec::new();
+            for root in
+                remote.map(|remote| remote.tracking_ref("")).into_iter().chain(["refs/heads/".to_owned()])
+            {
+                for reference in repo.references_glob(&format!("{root}{prefix}*"))? {
+                    let reference = reference?;
+                    let name = String::from_utf8_lossy(&reference.name_bytes()[root.len()..]).into_owned();
+                    found.extend(reference.target().map(|tip| (name, tip)));
+                }
+            }
+            Ok(found)
+        })
+    }
+
     pub fn revision(&self, revision: &str) -> Result<Oid> {
         self.with(|repo| Ok(repo.revparse_single(revision)?.peel_to_commit()?.id())).map_err(|_| {
             let branch = revision.strip_prefix("origin/").unwrap_or(revision);

@@ -6,7 +6,7 @@ use super::like::{self, Library};
 use super::sources::app_name;
 use crate::error::{Error, Result};
 use crate::files::{File, Mode};
-use crate::finding::{Finding, Place, Severity};
+use crate::finding::{Finding, Place};
 use crate::fleet::{Branch, Fleet, Member, Subject, Values};
 use crate::request::{self, Request};
 use crate::rules::review;
@@ -124,8 +124,7 @@ pub fn plan<'a>(library: &'a Library<'a>, request: &'a Request) -> Result<Plan> 
     let mut items = draft.copier.review(&draft.plan, &values, sibling.zip(parent.as_ref()));
     items.extend(name_suggests_env(fleet, id, &values));
     draft.plan.review.extend(items);
-    let plan = finish(draft)?;
-    if request.strict { refuse_open_review(plan) } else { Ok(plan) }
+    finish(draft)?.settled_if(request.strict)
 }
 
 fn finish(draft: Draft<'_>) -> Result<Plan> {
@@ -169,7 +168,7 @@ fn check_without(
                 .is_ok_and(|text| text::contains_whole(&text, &format!("name: {app}")))
         };
         if !in_sibling && draft.sources().find(app).is_err() && !in_template() {
-            return Err(draft.sources().unknown("--without", app));
+            return Err(draft.sources().unknown("leave out", app));
         }
     }
     Ok(())
@@ -196,17 +195,4 @@ fn name_suggests_env(fleet: &Fleet, id: &ClusterId, values: &Values) -> Option<F
     let finding = review::NAME_SUGGESTS_ENV
         .at(place, format!("the name {} says {}, and the env is {}", id.name, other.name, id.env.name));
     Some(finding.hint(format!("if it is a {0} cluster, use --env {0}", other.name)))
-}
-
-fn refuse_open_review(plan: Plan) -> Result<Plan> {
-    let open: Vec<_> = plan.review.iter().filter(|item| item.token.is_some()).collect();
-    if open.is_empty() {
-        return Ok(plan);
-    }
-    Err(Error::refused(
-        "review-open",
-        format!("--strict: {} left to review", text::count(open.len(), "copied value")),
-    )
-    .hint("settle each with --replace OLD=NEW, or keep it with --replace OLD=OLD")
-    .findings(open.into_iter().map(|item| Finding { severity: Severity::Error, ..item.clone() })))
 }

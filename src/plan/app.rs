@@ -10,7 +10,7 @@ use super::steps::{self, Route, Step};
 use super::{Plan, remove};
 use crate::error::{Error, Result};
 use crate::files::{File, Mode};
-use crate::fleet::{Child, Fleet, Member, Subject, Values};
+use crate::fleet::{Child, Fate, Fleet, Member, Removal, Subject, Values};
 use crate::request::Inputs;
 use crate::settings::ClusterId;
 use crate::text::{self, shell};
@@ -25,6 +25,19 @@ pub fn matching<'a>(fleet: &'a Fleet, pattern: &ClusterId) -> Result<Vec<Member<
     let members: Vec<_> =
         fleet.members().filter(in_place).filter(|member| matcher.is_match(&member.id().name)).collect();
     if members.is_empty() { fleet.require(pattern).map(|member| vec![member]) } else { Ok(members) }
+}
+
+/// An error where the cluster's own values file cannot say.
+pub fn runs(member: Member<'_>, app: &str) -> Result<bool> {
+    let values = member.require_values()?;
+    if values.tells_children(member.chart()) {
+        return Ok(values.runs(app));
+    }
+    Err(Error::refused(
+        "cannot-edit",
+        format!("{} has no `{}`", member.cluster.values, member.convention().children_key),
+    )
+    .hint("if another file lists this cluster's apps, edit that one by hand"))
 }
 
 /// Writes the edited values where the file really is, with the mode that it had.
@@ -102,6 +115,25 @@ pub fn remove(members: &[Member<'_>], app: &str) -> Result<Plan> {
     Ok(plan)
 }
 
+/// For each of `subjects`, the children that it no longer has after `plan`.
+pub fn children_lost(subjects: &[Subject<'_>], plan: &Plan, app: &str) -> Result<Vec<Vec<Child>>> {
+    let Some(first) = subjects.first() else { return Ok(Vec::new()) };
+    let after = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
+    let lost = |was: &Subject<'_>| {
+        let lost =
+            was.children_lost_in(&Subject::with_children(after.require(was.id())?, was.is_rendered())?);
+        if lost.is_empty() {
+            return Err(Error::refused(
+                "cannot-edit",
+                format!("the children of {} are the same without {app}", was.id()),
+            )
+            .hint("look at how the chart reads the entry, and change it by hand"));
+        }
+        Ok(lost)
+    };
+    subjects.par_iter().map(lost).collect()
+}
+
 fn refuse_if_needed(member: Member<'_>, values: &Values, app: &str) -> Result<()> {
     let catalog = member.fleet.settings.catalog()?;
     let twin = member.twin().and_then(|twin| twin.values());
@@ -135,8 +167,9 @@ pub fn steps_to_add(
         .collect())
 }
 
-/// `doomed` holds each cluster as it was, with the children that go.
-pub fn steps_to_remove(route: &Route<'_>, doomed: &[Subject<'_>], app: &str) -> Vec<Step> {
+/// `doomed` holds each cluster as it was, and `lost` the children of each that go.
+pub fn steps_to_remove(route: &Route<'_>, doomed: &[Subject<'_>], lost: &[Vec<Child>]) -> Vec<Step> {
+    // Without Helm, a team's chart does not tell the child's name.
     let delete = |subject: &Subject<'_>, child: &Child| {
         let name = child.name.as_deref().unwrap_or("CHILD");
         shell([
@@ -148,9 +181,10 @@ pub fn steps_to_remove(route: &Route<'_>, doomed: &[Subject<'_>], app: &str) -> 
             name,
         ])
     };
-    let parentless = doomed.iter().filter(|subject| subject.cluster.parent.is_none());
-    let by_hand = parentless.flat_map(|subject| {
-        subject.children.iter().filter(|child| child.app == app).map(move |child| delete(subject, child))
+    let parentless = doomed.iter().zip(lost).filter(|(subject, _)| subject.cluster.parent.is_none());
+    let by_hand = parentless.flat_map(|(subject, lost)| {
+        let going = lost.iter().filter(|child| child.fate(Removal::Pruning) != Fate::Protected);
+        going.map(move |child| delete(subject, child))
     });
     let by_hand = Step::of(
         "delete",

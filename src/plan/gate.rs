@@ -72,8 +72,14 @@ pub fn judge(
 fn peers(fleet: &Fleet, touched: &HashSet<&ClusterId>) -> HashSet<ClusterId> {
     let (changed, others): (Vec<_>, Vec<_>) =
         fleet.all_members().partition(|member| touched.contains(member.id()));
-    let destinations: Vec<_> =
-        changed.par_iter().filter_map(|member| Some(member.values()?.destination()?.0.to_string())).collect();
+    let destinations: Vec<_> = changed
+        .par_iter()
+        .filter_map(Member::values)
+        .flat_map_iter(|values| {
+            let nodes = values.destination().map(|(_, node)| node).into_iter().chain(values.server());
+            nodes.filter_map(|node| Some(node.text()?.to_owned())).collect::<Vec<_>>()
+        })
+        .collect();
     let names: HashSet<_> = touched.iter().map(|id| id.name.as_str()).collect();
     let needles = AhoCorasick::new(
         names.iter().copied().chain(destinations.iter().map(String::as_str)).collect::<HashSet<_>>(),

@@ -14,6 +14,7 @@ use crate::text::{self, code_span};
 /// Lists longer than this are cut, to keep a batch's message readable and its request within a forge's limit.
 const MOST_ITEMS: usize = 100;
 const CHILDREN: &str = "Children:";
+const LOSSES: &str = "Children that go:";
 const CHECKLIST: &str = "To review before the merge:";
 
 pub fn commit(
@@ -51,6 +52,10 @@ pub fn commit(
         subject.trim().to_owned(),
         section("", notes.collect()),
         section(CHILDREN, children),
+        section(
+            LOSSES,
+            plan.losses.iter().map(|(child, fate)| format!("- {}: {fate}", code_span(child))).collect(),
+        ),
         section(CHECKLIST, checklist.collect()),
         requests.iter().map(|request| format!("{TRAILER}: {request}")).collect::<Vec<_>>().join("\n"),
     ];
@@ -80,11 +85,16 @@ fn inert(message: &str) -> String {
     }
 }
 
+/// Whether the commit with `message` left copied values to review.
+pub fn has_open_review(message: &str) -> bool {
+    message.lines().any(|line| line.starts_with("- [ ] `"))
+}
+
 /// The title and body of the request for a commit with `message`.
 pub fn request(message: &str, steps: Vec<Step>, merge: Step) -> (String, String) {
     let title = message.lines().next().unwrap_or_default().to_owned();
     let is_ours =
-        |paragraph: &&str| [CHILDREN, CHECKLIST].iter().any(|heading| paragraph.starts_with(heading));
+        |paragraph: &&str| [CHILDREN, LOSSES, CHECKLIST].iter().any(|heading| paragraph.starts_with(heading));
     // Only list items are taken: a line that starts with `/` would be a command to GitLab.
     let lines = |paragraph: &str| {
         paragraph

@@ -7,6 +7,7 @@ pub mod gate;
 pub mod init;
 pub mod like;
 pub mod message;
+pub mod offboarding;
 pub mod remove;
 pub mod sources;
 pub mod standing;
@@ -16,7 +17,7 @@ use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
 use crate::files::{Change, File, Files};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::path::RepoPath;
 use crate::request;
 use crate::settings::{ClusterId, Question};
@@ -30,6 +31,8 @@ pub struct Plan {
     pub awaited: Vec<RepoPath>,
     /// What a person has to look at before the merge.
     pub review: Vec<Finding>,
+    /// For a removal, each child with what becomes of it.
+    pub losses: Vec<(String, &'static str)>,
     /// Choices that were made for the user.
     pub notes: Vec<String>,
     /// What `--set` could answer and has not. If one has no default, the plan is not complete.
@@ -65,6 +68,21 @@ impl Plan {
                 Err(request::missing_flags(flags).hints(prompts))
             }
         }
+    }
+
+    /// With `strict`, refuses while anything copied is left to review.
+    pub fn settled_if(self, strict: bool) -> Result<Self> {
+        let open: Vec<_> =
+            self.review.iter().filter(|item| strict && item.rule.starts_with("review-")).collect();
+        if open.is_empty() {
+            return Ok(self);
+        }
+        Err(Error::refused(
+            "review-open",
+            format!("--strict: {} left to review", crate::text::count(open.len(), "copied value")),
+        )
+        .hint("settle each with --replace OLD=NEW, or keep it with --replace OLD=OLD")
+        .findings(open.into_iter().map(|item| Finding { severity: Severity::Error, ..item.clone() })))
     }
 
     /// Adds a file. It never takes the place of anything that `base` has.
@@ -104,6 +122,7 @@ impl Plan {
             all.clusters.extend(plan.clusters);
             all.awaited.extend(plan.awaited);
             all.review.extend(plan.review);
+            all.losses.extend(plan.losses);
             all.notes.extend(plan.notes);
             all.questions.extend(plan.questions);
         }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::like;
 use crate::error::{Error, Result};
+use crate::files::Found;
 use crate::fleet::{Branch, Fleet, Member, Values};
 use crate::settings::ClusterId;
 use crate::settings::catalog::App;
@@ -57,17 +58,17 @@ impl<'a> Sources<'a, '_> {
             true => catalog.or_else(|| self.folder(typed)).or_else(|| self.borrowed(typed)),
             false => self.borrowed(typed).or(catalog).or_else(switch).or_else(|| self.folder(typed)),
         };
-        found.ok_or_else(|| self.unknown("--app", typed))
+        found.ok_or_else(|| self.unknown("add", typed))
     }
 
-    pub fn unknown(&self, flag: &str, typed: &str) -> Error {
+    pub fn unknown(&self, verb: &str, typed: &str) -> Error {
         let known = self.offered().unwrap_or_default();
         let is_built_in = self.fleet.settings.catalog().is_ok_and(|catalog| catalog.get(typed).is_some());
-        Error::usage("unknown-app", format!("{flag} {typed}: there is no such app for {}", self.id))
+        Error::usage("unknown-app", format!("there is no app `{typed}` to {verb} for {}", self.id))
             .hints(text::did_you_mean(typed, known.keys()))
             .hints(is_built_in.then(|| "the built-in catalog is written for incubate's own chart, and this repository has another".to_owned()))
             .hint(match known.is_empty() {
-                true => "--app takes a chart folder of the repository, or an app of .incubate/catalog".to_owned(),
+                true => "an app is a chart folder of the repository, or one of .incubate/catalog".to_owned(),
                 false => format!("there are {}", text::short_list(known.keys(), 20)),
             })
     }
@@ -78,7 +79,14 @@ impl<'a> Sources<'a, '_> {
         let mut offered = IndexMap::new();
         let catalog = self.fleet.settings.catalog()?.apps();
         for app in catalog.filter(|app| self.branch.chart.takes(app) && app.suits(&self.id.env.name)) {
-            offered.insert(app.name.clone(), app.about.description.clone());
+            let lacks_files =
+                app.about.requires.keys().any(|path| self.branch.files.find(path) == Found::Nothing);
+            let about = if lacks_files {
+                format!("first see `incubate catalog {}`", app.name)
+            } else {
+                app.about.description.clone()
+            };
+            offered.insert(app.name.clone(), about);
         }
         for lender in like::closest(self.fleet, self.id, self.id.kind).into_iter().take(LENDERS) {
             for app in lender.values().into_iter().flat_map(|values| values.apps) {

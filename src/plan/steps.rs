@@ -24,16 +24,13 @@ impl Step {
         title: impl Into<String>,
         commands: impl IntoIterator<Item = String>,
     ) -> Self {
-        Self {
-            id,
-            title: title.into(),
-            commands: commands.into_iter().collect::<IndexSet<_>>().into_iter().collect(),
-        }
+        Self { id, title: title.into(), commands: commands.into_iter().collect() }
     }
 
-    /// The step, if there is anything to run.
+    /// The step with each command once, if there is anything to run.
     pub fn of(id: &'static str, title: &str, commands: impl IntoIterator<Item = String>) -> Option<Self> {
-        Some(Self::new(id, title, commands)).filter(|step| !step.commands.is_empty())
+        Some(Self::new(id, title, commands.into_iter().collect::<IndexSet<_>>()))
+            .filter(|step| !step.commands.is_empty())
     }
 }
 
@@ -82,11 +79,21 @@ impl Route<'_> {
             ),
             None => {
                 let tip = if self.is_local { branch.to_owned() } else { format!("{}/{branch}", remote.name) };
-                let direct = shell(["git", "push", &remote.name, &format!("{tip}:{target}")]);
+                let push = |source: &str| shell(["git", "push", &remote.name, &format!("{source}:{target}")]);
+                let merge = match self.is_bare {
+                    true => vec![push(&tip)],
+                    false => vec![
+                        fetch.clone(),
+                        shell(["git", "switch", "--detach", &self.merged()]),
+                        shell(["git", "merge", "--no-edit", &tip]),
+                        push("HEAD"),
+                        "git checkout -".to_owned(),
+                    ],
+                };
                 Step::new(
                     "merge",
                     format!("Have it reviewed and merged into {target}, or merge it yourself."),
-                    [direct, fetch],
+                    merge.into_iter().chain([fetch]),
                 )
             }
         }
@@ -225,5 +232,9 @@ fn projects(route: &Route<'_>, after: &Fleet, namespace: &str) -> Option<Step> {
         ),
         _ => format!("Apply the AppProjects, which are new in {namespace}: without them no child syncs."),
     };
-    Some(Step::new("projects", title, found.iter().map(|project| route.apply(project.path(), namespace))))
+    Some(Step::new(
+        "projects",
+        title,
+        found.iter().map(|project| route.apply(project.path(), namespace)).collect::<IndexSet<_>>(),
+    ))
 }

@@ -1,4 +1,4 @@
-//! A rendered child is created in its env's Argo CD namespace, and deploys to its own cluster.
+//! A rendered child is in its env's Argo CD namespace, follows its env's branch, and deploys to its own cluster.
 
 use super::{Rule, foreign};
 use crate::finding::Finding;
@@ -31,6 +31,11 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                     .hint("another Argo CD would take it, or none; correct the values or the chart"),
             );
         }
+        for (_, revision) in child.revisions().filter(|(url, _)| subject.is_own_repo(url)) {
+            foreign::revision_of_other_env(subject, revision, || subject.origin(child, revision))
+                .into_iter()
+                .for_each(&mut report);
+        }
         let (place, message) = match &child.destination {
             Some(destination) if is_own(subject, values, destination) => continue,
             Some(destination) => (
@@ -53,7 +58,7 @@ fn is_own(subject: &Subject<'_>, values: &Values, destination: &Destination) -> 
     let declared = values.destination().is_some_and(|(declared, _)| {
         declared == *destination || (declared.is_local() && destination.is_local())
     });
-    if declared {
+    if declared || values.server().and_then(|server| server.text()) == Some(destination.as_str()) {
         return true;
     }
     foreign::other_cluster(subject, destination).is_none()

@@ -29,6 +29,7 @@ pub struct Claims<'a> {
     applications: Vec<Claim>,
     apps: Vec<Claim>,
     destination: Option<Claim>,
+    server: Option<Claim>,
 }
 
 impl<'a> Claims<'a> {
@@ -72,6 +73,9 @@ impl<'a> Claims<'a> {
                 .flat_map(|values| values.running())
                 .map(|entry| of_app(&entry.name, &entry.name))
                 .collect(),
+            server: values
+                .and_then(|values| values.server())
+                .and_then(|node| Some(claim(node.text()?, false, node.span()))),
             destination: destination
                 .filter(|(to, _)| !to.as_str().contains("{{"))
                 .map(|(to, node)| claim(to.as_str(), false, node.span())),
@@ -110,7 +114,7 @@ fn clashes<'c, 'a, K: Hash + Eq, I: IntoIterator<Item = &'c Claim>>(
     with_first.filter(|(first, later)| !std::ptr::eq(first.1, later.1)).collect()
 }
 
-pub fn check(all: &[Claims<'_>]) -> Vec<Finding> {
+pub fn check<'c>(all: &'c [Claims<'_>]) -> Vec<Finding> {
     let mut found = Vec::new();
     let mut reported = HashSet::new();
     // Two clusters that collide usually do so in every child; the first says enough.
@@ -159,14 +163,21 @@ pub fn check(all: &[Claims<'_>]) -> Vec<Finding> {
             report(CASE, clash, message, "on macOS and Windows their files are one; rename one");
         }
     }
+    let destinations = |owner: &'c Claims<'_>| {
+        owner.destination.iter().filter(|_| owner.member.convention().incubator_values).chain(&owner.server)
+    };
     for clash @ (first, later) in
-        clashes(all, |owner| &owner.destination, |(owner, claim)| (owner.argocd(claim), &claim.name))
+        clashes(all, destinations, |(owner, claim)| (owner.argocd(claim), &claim.name))
     {
         let (one, other) = (first.0.member.id(), later.0.member.id());
-        if (&one.name, &one.env) != (&other.name, &other.env) && later.0.member.convention().incubator_values
-        {
+        if (&one.name, &one.env) != (&other.name, &other.env) {
             let message = format!("{one} and {other} both deploy to {}", later.1.name);
-            report(DESTINATION, clash, message, "give each cluster its own destination");
+            report(
+                DESTINATION,
+                clash,
+                message,
+                "give each cluster its own; for a new one, --destination sets it",
+            );
         }
     }
     found

@@ -46,10 +46,7 @@ pub fn check<'a, T: Send>(
     keep: impl Fn(Subject<'a>) -> Option<T> + Sync,
 ) -> Result<Checked<T>> {
     let one = |member: &Member<'a>| {
-        let mut subject = Subject::load(*member)?;
-        if render(member) {
-            subject.render()?;
-        }
+        let subject = Subject::with_children(*member, render(member))?;
         let mut findings = Vec::new();
         PER_CLUSTER.iter().for_each(|rule| rule(&subject, &mut findings));
         Ok((on_branch(member.branch, findings), (collisions::Claims::of(&subject), keep(subject))))

@@ -46,14 +46,16 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                         .expected(own)
                         .hint("a change for one cluster would reach the other; give this one its own")
                 });
-                found.extend(finding.or_else(|| {
-                    let lacking = lacking(subject, entry, folder, files).filter(|_| local)?;
-                    let finding = MISSING.at(
-                        values.place(node),
-                        format!("{lacking} is not on this branch, and {key} of {} needs it", entry.name),
-                    );
-                    Some(with_remedy(finding, subject, entry, &lacking))
-                }));
+                found.extend(finding);
+                found.extend(local.then(|| lacking(subject, entry, folder, files)).flatten().map(
+                    |lacking| {
+                        let finding = MISSING.at(
+                            values.place(node),
+                            format!("{lacking} is not on this branch, and {key} of {} needs it", entry.name),
+                        );
+                        with_remedy(finding, subject, entry, &lacking)
+                    },
+                ));
             }
             faulty.extend((found.len() > before).then_some(&entry.name));
         }
@@ -81,7 +83,10 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
 /// Whether `source` is this repository, at the branch that is being read.
 fn is_here(subject: &Subject<'_>, source: &Source<'_>) -> bool {
     source.url.and_then(Node::text).is_none_or(|url| subject.is_own_repo(url))
-        && source.revision.and_then(Node::text).is_none_or(|revision| revision == subject.id().env.branch)
+        && source
+            .revision
+            .and_then(Node::text)
+            .is_none_or(|revision| revision.trim_start_matches("refs/heads/") == subject.id().env.branch)
 }
 
 fn folders_are_here(subject: &Subject<'_>, values: &Values) -> bool {

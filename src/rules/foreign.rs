@@ -1,7 +1,7 @@
 //! Leftovers of another cluster or env in a values file.
 
 use super::{Rule, entry_paths};
-use crate::finding::Finding;
+use crate::finding::{Finding, Place};
 use crate::fleet::values::{Source, is_repo_key, key_has};
 use crate::fleet::{Destination, Subject, Values, is_distinctive};
 use crate::names;
@@ -41,37 +41,51 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
 fn check_revisions(subject: &Subject<'_>, values: &Values, found: &mut Vec<Finding>) {
     let (env, shared) = (&subject.id().env, values.sources());
     let team_url = shared.iter().find_map(|source| source.url);
-    let of_entries = values.running().filter_map(|entry| Source::of(&entry.node));
-    for Source { url, revision } in shared.into_iter().chain(of_entries) {
-        let Some((node, written)) =
-            revision.and_then(|node| Some((node, node.text()?))).filter(|(_, text)| *text != env.branch)
-        else {
-            continue;
-        };
+    let of_entries = values.running().filter_map(|entry| Some((Source::of(&entry.node)?, false)));
+    for (Source { url, revision }, is_shared) in
+        shared.into_iter().map(|source| (source, true)).chain(of_entries)
+    {
+        let Some((node, written)) = revision.and_then(|node| Some((node, node.text()?))) else { continue };
         // Another repository has branches of its own.
         if subject.fleet.url().is_some()
             && url.or(team_url).and_then(Node::text).is_some_and(|url| !subject.is_own_repo(url))
         {
             continue;
         }
-        let finding = match subject.convention().envs.iter().find(|other| other.branch == written) {
-            Some(other) => {
-                REVISION.at(values.place(node), format!("`{written}` is the branch of {}", other.name))
-            }
-            None if written.contains('/') && !written.starts_with("refs/") && !written.contains("{{") => {
-                WORKING_BRANCH.at(
-                    values.place(node),
-                    format!("`{written}` looks like a working branch, which goes away once it is merged"),
-                )
-            }
-            None => continue,
-        };
-        found.push(
-            finding
-                .expected(&env.branch)
-                .hint(format!("a {} cluster follows that branch, or pins a tag or a commit", env.name)),
-        );
+        let branch = written.trim_start_matches("refs/heads/");
+        let is_pin = branch == "HEAD" || branch.starts_with("refs/") || branch.contains("{{");
+        // Without a repository beside it, an entry's revision may be a chart's version.
+        let is_word = !branch.contains(|c: char| c.is_ascii_digit())
+            && (url.is_some() || (is_shared && team_url.is_some()));
+        found.extend(revision_of_other_env(subject, written, || values.place(node)).or_else(|| {
+            let message =
+                format!("`{written}` looks like a working branch, which goes away once it is merged");
+            let is_working = branch != env.branch && !is_pin && (branch.contains('/') || is_word);
+            is_working.then(|| with_own_branch(subject, WORKING_BRANCH.at(values.place(node), message)))
+        }));
     }
+}
+
+/// The finding for a revision of this repository, if it is another env's branch.
+pub fn revision_of_other_env(
+    subject: &Subject<'_>,
+    revision: &str,
+    place: impl Fn() -> Place,
+) -> Option<Finding> {
+    let branch = Some(revision.trim_start_matches("refs/heads/"))
+        .filter(|branch| *branch != subject.id().env.branch)?;
+    let other = subject.convention().envs.iter().find(|other| other.branch == branch)?;
+    Some(with_own_branch(
+        subject,
+        REVISION.at(place(), format!("`{revision}` is the branch of {}", other.name)),
+    ))
+}
+
+fn with_own_branch(subject: &Subject<'_>, finding: Finding) -> Finding {
+    let env = &subject.id().env;
+    finding
+        .expected(&env.branch)
+        .hint(format!("a {} cluster follows that branch, or pins a commit or refs/tags/NAME", env.name))
 }
 
 /// The other cluster of the fleet that `destination` stands for.

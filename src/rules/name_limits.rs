@@ -75,7 +75,7 @@ fn invalid_destination(place: Place, destination: &str, cluster: &str) -> Findin
             ),
         )
         .expected(cluster)
-        .hint("register the cluster under that name, with `argocd cluster add CONTEXT --name NAME`")
+        .hint(format!("leave out the destination, and register the cluster with `argocd cluster add CONTEXT --name {cluster}`"))
 }
 
 fn application(name: &str, place: impl Fn() -> Place) -> Option<Finding> {

@@ -6,29 +6,37 @@ use super::Rule;
 use super::engine::on_branch;
 use crate::error::Result;
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Child, Fleet, Member, Subject};
+use crate::fleet::{Branch, Child, Fate, Fleet, Member, Removal, Subject};
 use crate::text;
 
 pub const CLUSTER: Rule = Rule::warning("cluster-removed");
 pub const APP: Rule = Rule::warning("app-removed");
 
-/// Compares one branch of the fleet before and after a change.
-pub fn check((before, old): (&Fleet, &Branch), (after, new): (&Fleet, &Branch)) -> Result<Vec<Finding>> {
+/// Compares one branch of the fleet before and after a change. With `render`, Helm says what the children are.
+pub fn check(
+    (before, old): (&Fleet, &Branch),
+    (after, new): (&Fleet, &Branch),
+    render: bool,
+) -> Result<Vec<Finding>> {
+    let contents = |branch: &Branch, paths: Vec<String>| {
+        paths.into_iter().map(|path| (branch.files.skim(&path), path)).collect::<Vec<_>>()
+    };
+    let chart =
+        |branch: &Branch| contents(branch, branch.files.below(&after.convention().chart).unwrap_or_default());
+    let is_same_chart = chart(old) == chart(new);
+    let inputs = |member: &Member<'_>| {
+        let further =
+            member.parent().map(|parent| parent.value_paths(member.convention(), &member.branch.files));
+        let own = member.cluster.parent.iter().chain([&member.cluster.values]).cloned();
+        contents(member.branch, own.chain(further.into_iter().flatten()).collect())
+    };
     let compare = |was: Member<'_>| {
         let is = after.members_of(new).find(|member| member.id() == was.id());
-        let bytes = |member: &Member<'_>| {
-            member
-                .cluster
-                .parent
-                .iter()
-                .chain([&member.cluster.values])
-                .map(|path| member.branch.files.skim(path))
-                .collect::<Vec<_>>()
-        };
-        if is.is_some_and(|is| bytes(&is) == bytes(&was)) {
+        if is_same_chart && is.is_some_and(|is| inputs(&is) == inputs(&was)) {
             return Ok(Vec::new());
         }
-        Ok(removed(&Subject::load(was)?, is.map(Subject::load).transpose()?.as_ref()))
+        let is = is.map(|is| Subject::with_children(is, render)).transpose()?;
+        Ok(removed(&Subject::with_children(was, render)?, is.as_ref()))
     };
     let found: Vec<_> =
         before.members_of(old).collect::<Vec<_>>().into_par_iter().map(compare).collect::<Result<_>>()?;
@@ -38,8 +46,13 @@ pub fn check((before, old): (&Fleet, &Branch), (after, new): (&Fleet, &Branch)) 
 fn removed(was: &Subject<'_>, is: Option<&Subject<'_>>) -> Vec<Finding> {
     let new_name = is.and_then(Subject::parent_name);
     let Some(is) = is.filter(|_| new_name == was.parent_name() || was.cluster.parent.is_none()) else {
-        let children =
-            text::short_list(was.children.iter().filter(|child| child.cascades).map(Child::label), 8);
+        let children = text::short_list(
+            was.children
+                .iter()
+                .filter(|child| child.fate(Removal::Cascade) == Fate::Destroyed)
+                .map(Child::label),
+            8,
+        );
         let fate = if children.is_empty() {
             String::new()
         } else {
@@ -68,24 +81,23 @@ fn removed(was: &Subject<'_>, is: Option<&Subject<'_>>) -> Vec<Finding> {
     };
     let Some(values) = &is.values else { return Vec::new() };
     let place = values.children().map_or_else(|| values.top(), |(key, _)| values.place(key));
-    let stays = |child: &&Child| is.children.iter().any(|kept| kept.label() == child.label());
     let finding = |child: &Child| {
         let message = format!("{} is removed or renamed: {}", child.label(), consequence(child));
         APP.at(place.clone(), message)
             .hint("to keep the workloads, strip the child's finalizer before the parent prunes it")
     };
-    was.children.iter().filter(|child| !stays(child)).map(finding).collect()
+    was.children_lost_in(is).iter().map(finding).collect()
 }
 
 /// What follows when `child` is no longer rendered.
-pub fn consequence(child: &Child) -> String {
+fn consequence(child: &Child) -> String {
     let namespace = child
         .namespace
         .as_ref()
         .map_or_else(String::new, |namespace| format!(" in the namespace {namespace}"));
-    match (child.protected, child.cascades) {
-        (true, _) => "it is protected, so Argo CD leaves it and its workloads".to_owned(),
-        (_, true) => format!("once the parent prunes it, Argo CD deletes its workloads{namespace}"),
-        (_, false) => "once the parent prunes it, its workloads stay, unmanaged".to_owned(),
+    match child.fate(Removal::Pruning) {
+        Fate::Protected => "it is protected, so Argo CD leaves it and its workloads".to_owned(),
+        Fate::Destroyed => format!("once the parent prunes it, Argo CD deletes its workloads{namespace}"),
+        Fate::Orphaned => "once the parent prunes it, its workloads stay, unmanaged".to_owned(),
     }
 }

@@ -42,6 +42,18 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             );
         }
     }
+    if let Some(document) = subject
+        .parent
+        .as_ref()
+        .map(|parent| &parent.document)
+        .filter(|_| subject.convention().incubator_parents)
+        && let Some(second) =
+            document.roots.iter().filter(|root| root.text_at("kind") == Some("Application")).nth(1)
+    {
+        let finding = SEVERAL_DOCUMENTS
+            .at(document.place(second), "this is a second Application, which no rule has checked");
+        found.push(finding.expected("one Application").hint("give each incubator a file of its own"));
+    }
     if let Some(document) = values
         && let Some(later) = document.roots.iter().skip(1).find(|root| !root.is_null())
     {

@@ -50,7 +50,10 @@ impl<'a> Collection<'a> {
         while self.value.is_list() && start > 0 && !text[start..].trim_start_matches(' ').starts_with('-') {
             start = line_start(text, start - 1);
         }
-        block_at(text, start)
+        // Its own text may end in what looks like a comment, or at the margin.
+        let member = self.members().into_iter().find(|member| member.start == offset);
+        let last = member.map_or(start, |member| text[..member.end].trim_end().len());
+        start..block_at(text, start).end.max(line_end(text, last))
     }
 
     /// The text of the member that starts at `offset`, moved to the left margin.
@@ -94,7 +97,12 @@ impl<'a> Collection<'a> {
         let at_margin = value.is_empty() && snippet.text.starts_with('-');
         let lines =
             indented(&snippet.text, indent_of(&text[key_line..]) + if at_margin { 0 } else { 2 }, newline);
-        let filled = insert_lines(text, line_end(text, value.end), &lines, newline);
+        // Below any commented-out entries, which would otherwise count as part of the new one.
+        let below = line_end(text, value.end);
+        let comments = text[below..].split_inclusive('\n').take_while(|line| {
+            indent_of(line) > indent_of(&text[key_line..]) && line.trim_start().starts_with('#')
+        });
+        let filled = insert_lines(text, below + comments.map(str::len).sum::<usize>(), &lines, newline);
         plain(&filled, &[(text[..value.start].trim_end().len()..value.end, String::new())])
     }
 
@@ -104,7 +112,13 @@ impl<'a> Collection<'a> {
         let index = members.iter().position(|member| member.start == offset)?;
         if self.is_flow() {
             let member = &members[index];
+            let lines = line_start(text, member.start)..line_end(text, member.end);
+            let rest = text[member.end..lines.end].trim_start_matches([' ', ',']).trim();
+            let has_own_lines = text[lines.start..member.start].trim().is_empty()
+                && (rest.is_empty() || rest.starts_with('#'));
             let gone = match (index.checked_sub(1), members.get(index + 1)) {
+                _ if has_own_lines => lines,
+                (_, Some(next)) if !text[member.end..next.start].contains('#') => member.start..next.start,
                 (Some(before), _) => members[before].end..member.end,
                 (None, Some(next)) => member.start..next.start,
                 (None, None) => self.value.span().start + 1..self.value.span().end - 1,
@@ -130,7 +144,8 @@ impl<'a> Collection<'a> {
         let key = self.key.span();
         let only_member = self.value.items().len() + self.value.pairs().count() == 1;
         if only_member && margin > indent_of(&text[line_start(text, key.start)..]) {
-            let after_colon = key.end + text[key.end..].find(':')? + 1;
+            // After an anchor, and before a comment.
+            let after_colon = key.end + text[key.end..].lines().next()?.split(" #").next()?.trim_end().len();
             edits.insert(
                 0,
                 (after_colon..after_colon, if self.value.is_list() { " []" } else { " {}" }.to_owned()),

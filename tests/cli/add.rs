@@ -101,6 +101,18 @@ fn running_again_has_nothing_to_do() {
 }
 
 #[test]
+fn flags_that_cannot_act_on_a_cluster_that_exists_are_named() {
+    let fleet = fleets::ours();
+    fleet.merged("add --env prd --cluster edge-1");
+    for command in ["add", "app add external-dns"] {
+        fleet
+            .run(&format!("{command} --env prd --cluster edge-1 --set external-dns.provider=azure"))
+            .ok()
+            .says("so --set changed no file");
+    }
+}
+
+#[test]
 fn other_answers_overwrite_nothing() {
     let fleet = fleets::ours();
     fleet.merged("add --env prd --cluster merged").run("add --env prd --cluster edge-1").ok();

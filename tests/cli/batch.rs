@@ -60,7 +60,7 @@ fn every_fault_is_reported_with_its_line_and_nothing_is_committed() {
     let before = (fleet.state(), fleet.git("count-objects"));
     let inputs = [
         (
-            "env,cluster,destinaton\nprd,fine,\nprod1,a,\nprd,B_1,\n\nstg,twin,\ndev,twin,\nprd,fine,\n,lonely,\n",
+            "env,cluster,destinaton\nprd,fine,\nprod1,a,\nprd,B_1,\n\nstg,twin,\ndev,twin,\nprd,fine,\n,lonely,\ndev,taken,\n",
             2,
         ),
         ("- {env: prd, cluster: a, aps: [hello]}\n- env: prd\n  cluster: b\n  kind: apps\n- just text\n", 2),
@@ -71,6 +71,20 @@ fn every_fault_is_reported_with_its_line_and_nothing_is_committed() {
     let said = inputs.map(|(input, code)| batch(&fleet, "", input).exits(code).to_string());
     snapshot("batch_faults", said.join("\n"));
     assert_eq!((fleet.state(), fleet.git("count-objects")), before);
+}
+
+#[test]
+fn a_cluster_waits_on_one_branch_at_a_time() {
+    let fleet = fleets::ours();
+    let first = batch(&fleet, "", "env,cluster\nstg,a\nstg,b\n").ok().stdout;
+    let changes =
+        &batch(&fleet, "--format json", "env,cluster\nstg,a\nstg,b\nstg,c\n").ok().json()["changes"];
+    assert_eq!(each(changes, "branch"), ["onboard/stg/c", first.trim()]);
+    assert_eq!(each(changes, "status"), ["created", "unchanged"]);
+    assert_eq!(fleet.run("add --env stg --cluster a").ok().stdout, first);
+    fleet.run("add --env stg --cluster a --app hello").exits(1).says("with other answers");
+    fleet.run("add --env dev --cluster b").exits(1).says(&format!("in the review branch {first}"));
+    fleet.run("add --env stg --cluster a --kind apps").ok();
 }
 
 #[test]

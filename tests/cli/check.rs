@@ -109,6 +109,20 @@ fn since_reports_what_the_change_causes_and_what_it_deletes() {
 }
 
 #[test]
+#[ignore = "needs Helm"]
+fn since_sees_children_renamed_through_the_chart_or_the_destination() {
+    let fleet = fleets::team().with_helm();
+    let rules = |flags: &str| each(&fleet.json(&format!("check --since main {flags}"))["findings"], "rule");
+    fleet.edit(VALUES, "name: k8s-north-prd-eu1", "name: k8s-north-prd-new");
+    assert_eq!([rules(""), rules("--render")], [["app-removed"; 4]; 2]);
+    fleet.git("reset --quiet --hard");
+    fleet.edit(fleets::TEAM_TEMPLATE, "{prune: true}", "{}");
+    assert_eq!(rules("--render"), [""; 0]);
+    fleet.edit(fleets::TEAM_TEMPLATE, "name: {{ $tool.name }}-", "name: x-{{ $tool.name }}-");
+    assert_eq!(rules("--render"), ["app-removed"; 12]);
+}
+
+#[test]
 fn files_as_people_write_them_give_the_same_findings() {
     let fleet = faulty();
     fleet.write(".incubate/config.yaml", "version: 1\nprojects:\n  - sre\nrules:\n  foreign-name: error\n");

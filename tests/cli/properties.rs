@@ -148,7 +148,7 @@ fn styled_values() -> impl Strategy<Value = String> {
         prop::collection::vec(entry, 0..4),
         prop::sample::select(&["", "  ", "    "][..]),
         "\n?",
-        "( # the apps)?",
+        "( # the apps)?(\n  # - name: retired)?",
     )
         .prop_map(|(entries, indent, gap, comment)| {
             let lines = |(index, entry): (usize, &&str)| {

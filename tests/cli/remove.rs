@@ -1,6 +1,6 @@
 //! `remove`. Real Argo CD follows its printed steps in `argocd/offboarding.rs`.
 
-use crate::support::fleets::{self, NORTH, NORTH_PARENT, NORTH_VALUES};
+use crate::support::fleets::{self, NORTH, NORTH_PARENT, NORTH_VALUES, TEAM_TEMPLATE};
 use crate::support::{each, snapshot};
 
 #[test]
@@ -16,6 +16,11 @@ fn it_lists_what_is_destroyed_and_the_steps_in_order() {
         snapshot(&format!("remove_{env}"), fleet.run(&format!("{remove} --yes")).ok());
         let report = fleet.json(&format!("{remove} --yes"));
         assert_eq!(report["changes"][0]["status"], "unchanged");
+        let message = fleet.git(&format!("log -1 --format=%B offboard/{env}/edge-1"));
+        assert!(
+            message.contains("Children that go:\n- `cert-manager-edge-1`: workloads deleted\n"),
+            "{message}"
+        );
         assert_eq!(report["destroys"], serde_json::json!(["cert-manager-edge-1", "fluent-bit-edge-1"]));
         fleet.merged(&format!("{remove} --yes"));
         assert_eq!(fleet.git(&format!("diff --stat {before}")), "");
@@ -61,4 +66,66 @@ fn one_kind_goes_without_the_other_or_the_clusters_secret() {
     let change = &fleet.json("remove --env dev --cluster edge-1 --kind apps --yes")["changes"][0];
     assert_eq!(each(&change["files"], "path"), fleet.changed("HEAD"));
     assert!(!each(&change["steps"], "id").contains(&"unregister".to_owned()));
+}
+
+#[test]
+fn a_file_that_a_chart_finds_by_a_path_of_its_own_stays() {
+    let fleet = fleets::team();
+    fleet.edit(TEAM_TEMPLATE, "/%s/", "/overrides/%s/");
+    fleet.edit(
+        &NORTH_VALUES.replace("north", "west"),
+        "overrides/k8s-west-prd-eu1/dns",
+        &format!("{NORTH}/dns"),
+    );
+    fleet.write(&format!("charts/dns/files/{NORTH}.json"), "{}");
+    fleet.write("charts/dns/templates/hub.yaml", format!("{{{{ .Files.Get \"files/{NORTH}.json\" }}}}"));
+    fleet.commit().merged(&format!("remove --env prd --cluster {NORTH} --yes"));
+    assert_eq!(
+        fleet.git(&format!("ls-files *{NORTH}*")),
+        format!("charts/dns/files/{NORTH}.json\noverrides/{NORTH}/dns/values.yaml")
+    );
+}
+
+#[test]
+fn another_tools_files_are_neither_copied_nor_deleted_but_named() {
+    let fleet = fleets::team();
+    let others = [
+        format!("keys/{NORTH}.pem"),
+        format!("terraform/{NORTH}/outputs.json"),
+        format!("terraform/{NORTH}/terraform.tfstate"),
+    ];
+    for file in &others {
+        fleet.write(file, "{}");
+    }
+    fleet.write("alerts.yaml", format!("route: {NORTH}\n")).commit();
+
+    fleet
+        .run(&format!("add --env prd --cluster east-1 --like {NORTH}"))
+        .ok()
+        .says("is no manifest, so it was not copied");
+    assert_eq!(fleet.changed("onboard/prd/east-1").len(), 6);
+    let report = fleet.json(&format!("remove --env prd --cluster {NORTH} --yes"));
+    assert_eq!(report["changes"][0]["files"].as_array().unwrap().len(), 6);
+    assert_eq!(each(&report["findings"], "path"), [&["alerts.yaml".to_owned()], &others[..]].concat());
+}
+
+#[test]
+fn children_that_cannot_be_known_are_not_reported_as_none() {
+    let fleet = fleets::team();
+    fleet.write(NORTH_VALUES, "appSpec: [").commit();
+    let run =
+        fleet.run(&format!("remove --env prd --cluster {NORTH} --yes")).ok().says("may have other children");
+    assert!(!run.stderr.contains("0 children") && run.stderr.contains(r#"{"finalizers":null}"#), "{run}");
+
+    fleet.switch("pre-prod").write(&NORTH_VALUES.replace("prd", "int"), "appSpec: [").commit();
+    fleet.run("remove --env int --cluster k8s-north-int-eu1 --yes").exits(1).says("are not known");
+}
+
+#[test]
+fn a_branch_that_would_conflict_prints_no_steps_to_destroy() {
+    let fleet = fleets::team();
+    let remove = format!("remove --env prd --cluster {NORTH} --yes");
+    fleet.run(&remove).ok();
+    fleet.merged(&format!("app remove dns --env prd --cluster {NORTH} --yes"));
+    assert!(!fleet.run(&remove).exits(1).says("is out of date").stderr.contains("argocd app delete"));
 }

@@ -78,6 +78,36 @@ fn the_remote_tracking_branch_wins_and_local_commits_are_mentioned() {
 }
 
 #[test]
+fn a_base_from_another_envs_branch_is_refused() {
+    let fleet = fleets::team();
+    fleet
+        .run("add --env prd --cluster edge-1 --base develop")
+        .exits(1)
+        .says("which the merge would bring into main");
+    fleet.git("switch --quiet --create mine");
+    fleet
+        .commit()
+        .run("add --env prd --cluster edge-1 --base mine")
+        .ok()
+        .says("mine has 1 commit that main lacks");
+}
+
+#[test]
+fn the_printed_merge_works_after_the_base_has_moved() {
+    let remote = fleets::team().cloned("remote", "--bare");
+    let clone = remote.cloned("clone", "");
+    for report in ["a-1", "b-1"].map(|name| clone.json(&format!("add --env stg --cluster {name}"))) {
+        for step in &report["changes"][0]["steps"].as_array().unwrap()[..2] {
+            clone
+                .sh(&serde_json::from_value::<Vec<String>>(step["commands"].clone()).unwrap().join("\n"))
+                .ok();
+        }
+    }
+    remote.run("check --all").ok().says("in 14 clusters");
+    assert_eq!(clone.git("branch --show-current"), "main");
+}
+
+#[test]
 fn the_identity_is_the_one_that_git_would_use() {
     let fleet = fleets::ours();
     let root = fleet.root();

@@ -1,6 +1,6 @@
 //! `app add` and `app remove`. The round trip of bytes is in `properties.rs`.
 
-use crate::support::fleets::{self, NORTH, NORTH_VALUES};
+use crate::support::fleets::{self, NORTH, NORTH_VALUES, TEAM_TEMPLATE};
 use crate::support::{each, snapshot};
 
 #[test]
@@ -66,5 +66,86 @@ fn slips_are_named() {
     fleet.run("app add dns --env prd --cluster 'edge-*'").exits(1).says("has no cluster edge-*");
     fleet.run("app add dns --env prd --cluster 'k8s-['").exits(2).says("write a name, or a glob");
     fleet.run("app add scalar --env prd --cluster '*'").exits(2).says("did you mean `scaler`?");
-    fleet.run("app remove scalar --env prd --cluster '*' --yes").ok().says("did you mean `scaler`?");
+    fleet.run("app remove scalar --env prd --cluster '*' --yes").exits(2).says("did you mean `scaler`?");
+}
+
+#[test]
+fn a_branch_that_misses_a_cluster_merged_since_is_out_of_date() {
+    let fleet = fleets::team();
+    let remove = "app remove dns --env prd --cluster 'k8s-*' --yes";
+    fleet.run(remove).ok();
+    fleet.merged("add --env prd --cluster other").run(remove).ok().says("has this already");
+    fleet.merged("add --env prd --cluster k8s-east-prd-eu1").run(remove).exits(1).says("is out of date");
+}
+
+#[test]
+fn strict_refuses_a_borrowed_id() {
+    let fleet = fleets::team();
+    fleet.merged(&format!("app remove scaler --env prd --cluster {NORTH} --yes"));
+    fleet
+        .run(&format!("app add scaler --env prd --cluster {NORTH} --strict"))
+        .exits(1)
+        .says("error[review-id]");
+}
+
+#[test]
+fn a_switch_that_the_chart_never_reads_is_no_switch() {
+    let fleet = fleets::team();
+    fleet.edit(NORTH_VALUES, "name: dns\n", "name: dns\n    enabled: false\n").commit();
+    assert_eq!(fleet.json("list --env prd --app dns")["clusters"].as_array().unwrap().len(), 3);
+    fleet.merged(&format!("app remove dns --env prd --cluster {NORTH} --yes"));
+    assert!(!fleet.read(NORTH_VALUES).contains("dns"));
+}
+
+#[test]
+fn only_the_entrys_own_lines_go() {
+    let cases = [
+        (
+            "appSpec: [\n  {name: a}, # about a\n  {name: b}, # about b\n]\n",
+            "appSpec: [\n  {name: a}, # about a\n]\n",
+        ),
+        (
+            "appSpec: [{name: a}, # about a\n  {name: b}, {name: c}]\n",
+            "appSpec: [{name: a}, # about a\n  {name: c}]\n",
+        ),
+        ("appSpec:\n- name: b\n  text: |\n    one\n\n    # two\n- name: a\n", "appSpec:\n- name: a\n"),
+        ("appSpec:\n  - {\n    name: b\n  }\n  - name: a\n", "appSpec:\n  - name: a\n"),
+        ("appSpec: &apps # all\n  - name: b\n", "appSpec: &apps [] # all\n"),
+        (
+            "on: &on {enabled: true}\nappSpec:\n- {<<: *on, name: b}\n- {<<: *on, name: a}\n",
+            "on: &on {enabled: true}\nappSpec:\n- {<<: *on, name: a}\n",
+        ),
+    ];
+    let fleet = fleets::team();
+    let path = |index: usize| format!("values/int/incubator-infra-c{index}-values.yaml");
+    fleet.switch("pre-prod").edit(TEAM_TEMPLATE, "{{- range", "{{/* enabled */}}{{- range");
+    for (index, (before, _)) in cases.iter().enumerate() {
+        fleet.write(&path(index), before);
+    }
+    fleet.commit().merged("app remove b --env int --cluster 'c*' --yes");
+    for (index, (_, after)) in cases.iter().enumerate() {
+        assert_eq!(fleet.read(&path(index)), *after);
+    }
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn what_pruning_deletes_is_what_helm_stops_rendering() {
+    let fleet = fleets::team().with_helm();
+    let destroyed = || {
+        fleet.commit().json(&format!("app remove dns --env prd --cluster {NORTH} --dry-run"))["destroys"]
+            .clone()
+    };
+    fleet.edit(TEAM_TEMPLATE, "name: {{ $tool.name }}-", "name: {{ default $tool.name $tool.alias }}-");
+    fleet.edit(NORTH_VALUES, "name: dns\n", "name: dns\n    alias: records\n");
+    let child = serde_json::json!([format!("records-{NORTH}")]);
+    assert_eq!(destroyed(), child);
+    fleet.edit(
+        TEAM_TEMPLATE,
+        "  finalizers:",
+        "  annotations: {argocd.argoproj.io/sync-options: Delete=false}\n  finalizers:",
+    );
+    assert_eq!(destroyed(), child);
+    fleet.edit(TEAM_TEMPLATE, "Delete=false", "Prune=false");
+    assert_eq!(destroyed(), serde_json::json!([]));
 }

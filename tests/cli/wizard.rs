@@ -154,6 +154,32 @@ fn esc_and_ctrl_c_leave_nothing_behind_at_any_question() {
 }
 
 #[test]
+fn a_paste_of_many_lines_confirms_nothing() {
+    let fleet = fleets::ours();
+    Terminal::start(&fleet, "add --env stg")
+        .answer("Cluster name", &["a\rb\rc\rd\r"])
+        .answer("Commit to", &["n"])
+        .exits(1);
+    assert_eq!(fleet.git("branch --list onboard/*"), "");
+}
+
+#[test]
+fn a_refusal_after_the_questions_gives_the_answers_back() {
+    let fleet = fleets::team();
+    for project in ["projects/sre.yaml", "projects/sec.yaml"] {
+        fleet.edit(project, "{name: \"*\"", "{name: \"k8s-*\"").commit();
+    }
+    let screen =
+        Terminal::start(&fleet, &format!("add --env prd --like {} --without dns,logs,scaler", fleets::NORTH))
+            .answer("Cluster name", &["k9s-east-prd-eu1", ENTER])
+            .exits(1);
+    assert!(
+        screen.contains("your answers so far: incubate add --env prd --cluster k9s-east-prd-eu1"),
+        "{screen}"
+    );
+}
+
+#[test]
 fn what_can_fail_fails_before_the_first_question() {
     let fleet = fleets::ours();
     assert!(

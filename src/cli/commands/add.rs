@@ -6,8 +6,10 @@ use crate::cli::session::{Ground, Session};
 use crate::cli::ui::{self, BOLD, CYAN, Ui, paint};
 use crate::cli::wizard;
 use crate::error::{Error, Result};
+use crate::fleet::Fleet;
 use crate::plan::like::Library;
-use crate::plan::{add, standing, steps};
+use crate::plan::standing::{self, History, Pending};
+use crate::plan::{add, message, steps};
 use crate::request::{self, Answers, Inputs, Request};
 use crate::text;
 
@@ -48,14 +50,15 @@ pub fn run(ui: &Ui, Add { mut answers, from, commit: options }: Add) -> Result<(
         (answers.cluster, answers.destination) = (Some(name), answers.destination.or(destination));
     }
     let mut request = answers.validate(&settings.convention)?;
-    let branch = options.branch.clone().unwrap_or_else(|| standing::onboarding_branch(&request.id));
-    let work = standing(&session, &ground, &request, &branch, asks)?;
+    let mut branch = options.branch.clone().unwrap_or_else(|| standing::onboarding_branch(&request.id));
+    let work = earlier_work(&session, &ground, &request, &mut branch, asks)?;
     if work.is_none() && asks {
         if needs_url {
             let url = wizard::repo_url()?;
             (ground.fleet, session.given_url) = (ground.fleet.with_url(url.clone()), Some(url));
         }
-        interview(&ground, &mut request)?;
+        interview(&ground, &mut request)
+            .map_err(|error| with_answers(error, &one_line(ui, &session, &request, &options)))?;
     }
     let is_new = work.is_none();
     let library = Library::new(&ground.fleet);
@@ -70,7 +73,8 @@ pub fn run(ui: &Ui, Add { mut answers, from, commit: options }: Add) -> Result<(
     };
     let command = one_line(ui, &session, &request, &options);
     ui.report().add("command", &command);
-    delivery(ui, &session, &ground, &options).run(vec![proposal])?;
+    let delivered = delivery(ui, &session, &ground, &options).run(vec![proposal]);
+    delivered.map_err(|error| if asks && is_new { with_answers(error, &command) } else { error })?;
     if asks && is_new {
         ui::write_stderr(&format!(
             "\n{}\n  {}\n",
@@ -79,6 +83,38 @@ pub fn run(ui: &Ui, Add { mut answers, from, commit: options }: Add) -> Result<(
         ));
     }
     Ok(())
+}
+
+/// A failure after the questions must not cost the answers.
+fn with_answers(error: Error, command: &str) -> Error {
+    error.hint(format!("your answers so far: {command}"))
+}
+
+/// The work, if it is done or in review already. `branch` becomes the one that holds it.
+fn earlier_work(
+    session: &Session,
+    ground: &Ground,
+    request: &Request,
+    branch: &mut String,
+    asks: bool,
+) -> Result<Option<Work>> {
+    let history = session.history(ground.base(session, &request.id.env.branch)?);
+    let pending = match standing(&history, session, &ground.fleet, request, branch, asks)? {
+        Standing::Merged => {
+            let idle = request.inputs.left_idle(request.like.is_some());
+            return Ok(Some(Work::Exists(format!(
+                "{} is on {} already{idle}.",
+                request.id, history.base.source
+            ))));
+        }
+        Standing::Pending(pending) => Some(*pending),
+        Standing::Batched(batch) => {
+            batch.clone_into(branch);
+            history.pending(branch, Some(&session.settings.convention.values_path(&request.id)), |_| true)?
+        }
+        Standing::New => None,
+    };
+    pending.map(|pending| in_review(&history, branch, pending, request.strict)).transpose()
 }
 
 pub(super) fn delivery<'a>(
@@ -115,29 +151,62 @@ fn before_asking(session: &Session, options: &Commit, any_env: bool) -> Result<(
     if charts.iter().any(Result::is_ok) { Ok(()) } else { charts.into_iter().collect() }
 }
 
-/// The work, if it is done or in review already.
-pub(super) fn standing(
+/// Where a cluster is.
+pub(super) enum Standing<'a> {
+    /// On the base.
+    Merged,
+    /// On its own review branch.
+    Pending(Box<Pending>),
+    /// On this branch of a batch.
+    Batched(&'a str),
+    New,
+}
+
+pub(super) fn standing<'a>(
+    history: &'a History<'_>,
     session: &Session,
-    ground: &Ground,
+    fleet: &Fleet,
     request: &Request,
     branch: &str,
     asks: bool,
-) -> Result<Option<Work>> {
+) -> Result<Standing<'a>> {
     let (id, recorded) = (&request.id, session.recorded(request.words()));
-    let base = ground.base(session, &id.env.branch)?;
-    let history = session.history(base);
-    if history.has_cluster(&ground.fleet, request, &recorded)? {
-        return Ok(Some(Work::Exists(format!("{id} is on {} already.", base.source))));
+    if history.has_cluster(fleet, request, &recorded)? {
+        return Ok(Standing::Merged);
     }
     // Before its other questions the wizard has only the name, and that alone contradicts no earlier run.
     let is_open_ended = asks && request.words().len() == id.flags().len() + 1;
     let is_same = |earlier: &&str| {
         *earlier == recorded || (is_open_ended && earlier.starts_with(&format!("{recorded} ")))
     };
+    if let Some(held) = history.batches()?.holder(id) {
+        if is_same(&&*held.request) {
+            return Ok(Standing::Batched(&held.branch));
+        }
+        return Err(Error::refused("branch-taken", format!("{id} is on {} with other answers", held.branch))
+            .hint(format!("it was made with: incubate {}", held.request))
+            .hint(format!(
+                "edit the files on that branch, or run this again after: {}",
+                history.deletion(&held.branch)?
+            )));
+    }
     let values = session.settings.convention.values_path(id);
     let pending = history
         .pending(branch, Some(&values), |earlier| earlier.len() == 1 && earlier.iter().all(is_same))?;
-    Ok(pending.map(Work::Pending))
+    Ok(pending.map_or(Standing::New, |pending| Standing::Pending(Box::new(pending))))
+}
+
+/// Work that is in review already. `--strict` holds for it too, until someone has edited the branch.
+pub(super) fn in_review(history: &History<'_>, branch: &str, pending: Pending, strict: bool) -> Result<Work> {
+    if strict && pending.tip == pending.commit.id && message::has_open_review(&pending.commit.message) {
+        return Err(Error::refused(
+            "review-open",
+            format!("--strict: {branch} has copied values left to review"),
+        )
+        .hint("its commit message lists them; edit them on that branch")
+        .hint(format!("or run this again with --replace, after: {}", history.deletion(branch)?)));
+    }
+    Ok(Work::Pending(pending))
 }
 
 fn interview(ground: &Ground, request: &mut Request) -> Result<()> {

@@ -2,14 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::remove::{ask_unless_yes, show_losses, with_children};
+use super::add::in_review;
 use crate::cli::args::{AppAdd, AppRemove, Commit, Which};
 use crate::cli::deliver::{Delivery, Proposal, Work};
+use crate::cli::losses::Losses;
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::Ui;
 use crate::cli::{prompt, wizard};
-use crate::error::Result;
-use crate::fleet::{Fleet, Member};
+use crate::error::{Error, Result};
+use crate::fleet::{Fleet, Member, Removal, Subject};
 use crate::plan::like::Library;
 use crate::plan::sources::{Sources, app_name};
 use crate::plan::steps::Route;
@@ -26,6 +27,7 @@ struct RollOut<'a> {
     session: Session,
     ground: Ground,
     options: &'a Commit,
+    strict: bool,
 }
 
 impl<'a> RollOut<'a> {
@@ -35,7 +37,7 @@ impl<'a> RollOut<'a> {
         let pattern = session.cluster(which)?;
         session.fetch(options, &[&pattern.env.branch], &[format!("app-{verb}/{}/", pattern.env.name)])?;
         let ground = session.ground(ui, options, &[&pattern.env.branch])?;
-        Ok(Self { verb, app, pattern, session, ground, options })
+        Ok(Self { verb, app, pattern, session, ground, options, strict: false })
     }
 
     /// The matching clusters that run the app, or that do not.
@@ -43,7 +45,7 @@ impl<'a> RollOut<'a> {
         let matching = app::matching(&self.ground.fleet, &self.pattern)?;
         let runs: Vec<_> = matching
             .par_iter()
-            .map(|member| Ok(member.require_values()?.runs(app_name(self.app))))
+            .map(|member| app::runs(*member, app_name(self.app)))
             .collect::<Result<_>>()?;
         Ok(matching
             .into_iter()
@@ -51,6 +53,27 @@ impl<'a> RollOut<'a> {
             .filter(|(_, runs)| *runs == running)
             .map(|(member, _)| member)
             .collect())
+    }
+
+    fn command(&self) -> Vec<String> {
+        [vec!["app".to_owned(), self.verb.to_owned(), self.app.to_owned()], self.pattern.flags()].concat()
+    }
+
+    /// Nothing to remove is a success, so that a second run is one; but not under a name that looks misspelt.
+    fn refuse_a_slip(&self) -> Result<()> {
+        let (fleet, id, app) = (&self.ground.fleet, &self.pattern, app_name(self.app));
+        let known = fleet
+            .branch(&id.env.branch)
+            .map(|branch| Sources { fleet, branch, id }.offered())
+            .transpose()?
+            .unwrap_or_default();
+        let history = self.session.history(self.ground.base(&self.session, &id.env.branch)?);
+        match text::did_you_mean(app, known.keys()).filter(|_| !known.contains_key(app)) {
+            Some(guess) if !history.has_recorded(&self.session.recorded(self.command()))? => {
+                Err(Error::usage("unknown-app", format!("no cluster runs an app `{app}`")).hint(guess))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn propose(
@@ -61,7 +84,7 @@ impl<'a> RollOut<'a> {
     ) -> Result<Proposal<'_>> {
         let (verb, app, pattern) = (self.verb, app_name(self.app), &self.pattern);
         let base = self.ground.base(&self.session, &pattern.env.branch)?;
-        let target = [vec!["app".to_owned(), verb.to_owned(), self.app.to_owned()], pattern.flags()].concat();
+        let target = self.command();
         // Not the answers: other answers for the same clusters must meet this branch, and be refused.
         let usual = format!(
             "app-{verb}/{}/{}-{}",
@@ -71,15 +94,23 @@ impl<'a> RollOut<'a> {
         );
         let branch = self.options.branch.clone().unwrap_or(usual);
         let requests = vec![self.session.recorded([target, inputs.flags()].concat())];
+        let history = self.session.history(base);
         let work = match members.first() {
-            None if verb == "add" => Work::Exists(format!("Every cluster that matches runs {app} already.")),
+            None if verb == "add" => Work::Exists(format!(
+                "Every cluster that matches runs {app} already{}.",
+                inputs.left_idle(false)
+            )),
             None => Work::Exists(format!("No cluster that matches runs {app}.")),
-            Some(first) => match self.session.history(base).pending_exactly(
-                &branch,
-                Some(&first.cluster.values),
-                &requests,
-            )? {
-                Some(pending) => Work::Pending(pending),
+            Some(first) => match history.pending_exactly(&branch, Some(&first.cluster.values), &requests)? {
+                Some(pending) => {
+                    history.require_current(
+                        &branch,
+                        &pending,
+                        members.iter().map(|member| &member.cluster.values),
+                        false,
+                    )?;
+                    in_review(&history, &branch, pending, self.strict)?
+                }
                 None => Work::New(plan()?),
             },
         };
@@ -95,9 +126,9 @@ impl<'a> RollOut<'a> {
     }
 }
 
-pub fn add(ui: &Ui, AppAdd { app, which, set, replace, commit: options }: &AppAdd) -> Result<()> {
+pub fn add(ui: &Ui, AppAdd { app, which, set, replace, strict, commit: options }: &AppAdd) -> Result<()> {
     let mut inputs = Inputs::parse(set, replace)?;
-    let roll_out = RollOut::open(ui, "add", app, which, options)?;
+    let roll_out = RollOut { strict: *strict, ..RollOut::open(ui, "add", app, which, options)? };
     let RollOut { session, ground, .. } = &roll_out;
     let (members, library) = (roll_out.members(false)?, Library::new(&ground.fleet));
     if ui.is_terminal() && !options.yes && !members.is_empty() {
@@ -111,8 +142,9 @@ pub fn add(ui: &Ui, AppAdd { app, which, set, replace, commit: options }: &AppAd
         };
         wizard::settle(&mut inputs, plan)?;
     }
-    let proposal =
-        roll_out.propose(&members, &inputs, || app::add(&library, &members, app, &inputs)?.complete())?;
+    let proposal = roll_out.propose(&members, &inputs, || {
+        app::add(&library, &members, app, &inputs)?.complete()?.settled_if(*strict)
+    })?;
     let steps = |route: &Route<'_>, after: &Fleet, proposal: &Proposal<'_>| {
         app::steps_to_add(route, after, &proposal.clusters, app_name(app))
     };
@@ -121,36 +153,25 @@ pub fn add(ui: &Ui, AppAdd { app, which, set, replace, commit: options }: &AppAd
 
 pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) -> Result<()> {
     let roll_out = RollOut::open(ui, "remove", app, which, options)?;
-    let (RollOut { session, ground, pattern, .. }, app) = (&roll_out, app_name(app));
+    let (RollOut { session, ground, .. }, app) = (&roll_out, app_name(app));
     let members = roll_out.members(true)?;
     if members.is_empty() {
-        warn_of_a_slip(ui, &ground.fleet, pattern, app);
+        roll_out.refuse_a_slip()?;
     }
-    let proposal = roll_out.propose(&members, &Inputs::default(), || app::remove(&members, app))?;
-    let subjects: Vec<_> =
-        members.par_iter().map(|member| with_children(*member, options)).collect::<Result<_>>()?;
-    let doomed: Vec<_> =
-        subjects.iter().flat_map(|subject| &subject.children).filter(|child| child.app == app).collect();
-    let show = || show_losses(ui, "Pruning, after the merge,", &doomed);
-    if !members.is_empty() && (options.dry_run || !matches!(proposal.work, Work::New(_))) {
-        show();
+    let plan = app::remove(&members, app)?;
+    let subjects: Vec<_> = members
+        .par_iter()
+        .map(|member| Subject::with_children(*member, options.renders()))
+        .collect::<Result<_>>()?;
+    let lost = app::children_lost(&subjects, &plan, app)?;
+    let losses = Losses::new(Removal::Pruning, &subjects, lost.concat());
+    let proposal =
+        roll_out.propose(&members, &Inputs::default(), || Ok(Plan { losses: losses.listed(), ..plan }))?;
+    if options.dry_run || !matches!(proposal.work, Work::New(_)) {
+        losses.show(ui);
     }
-    let consent = || {
-        show();
-        ask_unless_yes(ui, options, || prompt::confirm(&format!("Remove {app}?"), false))
-    };
+    let consent = || losses.consent(ui, options, || prompt::confirm(&format!("Remove {app}?"), false));
     let steps =
-        |route: &Route<'_>, _: &Fleet, _: &Proposal<'_>| Ok(app::steps_to_remove(route, &subjects, app));
+        |route: &Route<'_>, _: &Fleet, _: &Proposal<'_>| Ok(app::steps_to_remove(route, &subjects, &lost));
     Delivery { ui, session, ground, options, consent: Some(&consent), steps: &steps }.run(vec![proposal])
-}
-
-/// Nothing to remove is a success, so that a second run is one; but the name may be misspelt.
-fn warn_of_a_slip(ui: &Ui, fleet: &Fleet, id: &ClusterId, app: &str) {
-    let known = fleet
-        .branch(&id.env.branch)
-        .and_then(|branch| Sources { fleet, branch, id }.offered().ok())
-        .unwrap_or_default();
-    if let Some(guess) = text::did_you_mean(app, known.keys()).filter(|_| !known.contains_key(app)) {
-        ui.warn(&format!("no app is called {app}; {guess}"));
-    }
 }

@@ -6,51 +6,60 @@ use std::path::Path;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::add::{delivery, standing};
+use super::add::{Standing, delivery, in_review, standing};
 use crate::batch::{self, Row};
 use crate::cli::args::Commit;
 use crate::cli::deliver::{Proposal, Work};
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::Ui;
 use crate::error::{Error, Fault, Result};
+use crate::finding::Finding;
 use crate::plan::like::Library;
-use crate::plan::standing::{ONBOARD, onboarding_branch};
+use crate::plan::standing::{BATCH, ONBOARD, onboarding_branch};
 use crate::plan::{Plan, add};
 use crate::{git, text};
 
 pub fn run(ui: &Ui, session: &Session, file: &Path, strict: bool, options: &Commit) -> Result<()> {
-    let mut rows = read(file, session)?;
+    let (mut rows, malformed) = read(file, session)?;
     rows.iter_mut().for_each(|row| row.request.strict |= strict);
     let mut by_base: IndexMap<&str, Vec<&Row>> = IndexMap::new();
     rows.iter().for_each(|row| by_base.entry(&row.request.id.env.branch).or_default().push(row));
     let needed: Vec<_> = by_base.keys().copied().collect();
-    options.require_one_base(&needed)?;
-    session.fetch(options, &needed, &[ONBOARD.to_owned()])?;
-    let ground = session.ground(ui, options, &needed)?;
+    // The file's own faults come before whatever else stops the run.
+    let stopped = |error: Error| if malformed.is_empty() { error } else { refusal(&malformed, Vec::new()) };
+    options.require_one_base(&needed).map_err(stopped)?;
+    session.fetch(options, &needed, &[ONBOARD.to_owned()]).map_err(stopped)?;
+    let ground = session.ground(ui, options, &needed).map_err(stopped)?;
 
     let planner = Planner { session, ground: &ground, options, library: &Library::new(&ground.fleet) };
     let progress = ui.progress("Planning", rows.len());
     let (mut proposals, mut faults) = (Vec::new(), Vec::new());
     for (branch, rows) in &by_base {
-        proposals.extend(planner.proposals(branch, rows, &mut faults, &|| progress.step())?);
+        match planner.proposals(branch, rows, &mut faults, &|| progress.step()) {
+            Ok(more) => proposals.extend(more),
+            Err(error) if malformed.is_empty() => return Err(error),
+            Err(_) => {}
+        }
     }
     drop(progress);
-    if faults.is_empty() {
+    if malformed.is_empty() && faults.is_empty() {
         return delivery(ui, session, &ground, options).run(proposals);
     }
-    let make = if faults.iter().all(|(_, error)| error.fault == Fault::Usage) {
-        Error::usage
-    } else {
-        Error::refused
-    };
-    faults.sort_by_key(|(row, _)| row.place.line);
-    let findings = faults.iter().flat_map(|(row, error)| {
-        [batch::fault_of(&row.place, error)].into_iter().chain(error.findings.clone())
-    });
-    Err(batch::refusal(make, findings.collect()))
+    Err(refusal(&malformed, faults))
 }
 
-fn read(file: &Path, session: &Session) -> Result<Vec<Row>> {
+/// Every fault, in the order of the lines.
+fn refusal(malformed: &[Finding], faults: Vec<(&Row, Error)>) -> Error {
+    let is_usage = !malformed.is_empty() || faults.iter().all(|(_, error)| error.fault == Fault::Usage);
+    let of_rows =
+        faults.into_iter().map(|(row, error)| (batch::fault_of(&row.place, &error), error.findings));
+    let mut all: Vec<_> = malformed.iter().map(|fault| (fault.clone(), Vec::new())).chain(of_rows).collect();
+    all.sort_by_key(|(fault, _)| fault.place.line);
+    let findings = all.into_iter().flat_map(|(fault, details)| [fault].into_iter().chain(details));
+    batch::refusal(if is_usage { Error::usage } else { Error::refused }, findings.collect())
+}
+
+fn read(file: &Path, session: &Session) -> Result<(Vec<Row>, Vec<Finding>)> {
     let is_stdin = file == Path::new("-");
     let source: std::io::Result<Box<dyn Read>> = if is_stdin {
         Ok(Box::new(std::io::stdin()))
@@ -79,7 +88,7 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    /// One proposal for the new rows of a base, and one for each row that is merged or in review by itself.
+    /// One proposal for the new rows of a base, one for the merged ones, and one for each branch in review.
     fn proposals(
         &self,
         env_branch: &str,
@@ -89,53 +98,85 @@ impl<'a> Planner<'a> {
     ) -> Result<Vec<Proposal<'a>>> {
         let base = self.ground.base(self.session, env_branch)?;
         add::branch_for(&self.ground.fleet, env_branch)?;
-        let mut requests: Vec<_> =
-            rows.iter().map(|row| self.session.recorded(row.request.words())).collect();
-        requests.sort();
-        let branch = self.options.branch.clone().unwrap_or_else(|| match rows {
-            [only] => onboarding_branch(&only.request.id),
-            _ => format!("{ONBOARD}-batch/{env_branch}-{}", git::digest(&requests.join("\n"))),
-        });
-        let proposal = |branch: String, rows: &[&Row], requests: Vec<String>, work| {
+        let history = self.session.history(base);
+        let given = self.options.branch.as_ref();
+        let own_branch = |row: &Row| {
+            given.filter(|_| rows.len() == 1).cloned().unwrap_or_else(|| onboarding_branch(&row.request.id))
+        };
+        let standings: Vec<_> = rows
+            .par_iter()
+            .map(|row| {
+                standing(&history, self.session, &self.ground.fleet, &row.request, &own_branch(row), false)
+            })
+            .collect();
+        let proposal = |branch: &str, rows: &[&Row], work| {
             let clusters: Vec<_> = rows.iter().map(|row| row.request.id.clone()).collect();
             let subject = match clusters.as_slice() {
                 [only] => format!("Onboard {only}"),
                 _ => format!("Onboard {} into {env_branch}", text::count(clusters.len(), "cluster")),
             };
-            Proposal { base, branch, subject, requests, clusters, work }
+            Proposal {
+                base,
+                branch: branch.to_owned(),
+                subject,
+                requests: self.requests(rows),
+                clusters,
+                work,
+            }
         };
-        let own_branch =
-            |row: &Row| if rows.len() == 1 { branch.clone() } else { onboarding_branch(&row.request.id) };
-        let standings: Vec<_> = rows
-            .par_iter()
-            .map(|row| standing(self.session, self.ground, &row.request, &own_branch(row), false))
-            .collect();
+        let reviewed = |branch: &str, rows: &[&Row], pending| {
+            let work = in_review(&history, branch, pending, rows.iter().any(|row| row.request.strict));
+            work.map(|work| proposal(branch, rows, work))
+        };
+        let key_file = |rows: &[&Row]| {
+            rows.first().map(|row| self.session.settings.convention.values_path(&row.request.id))
+        };
 
         let (mut proposals, mut merged, mut open) = (Vec::new(), Vec::new(), Vec::new());
+        let mut batched: IndexMap<&str, Vec<&Row>> = IndexMap::new();
         for (row, standing) in rows.iter().copied().zip(standings) {
             match standing {
-                Ok(None) => open.push(row),
-                Ok(Some(Work::Exists(_))) => merged.push(row),
-                Ok(Some(work)) => proposals.push(proposal(own_branch(row), &[row], Vec::new(), work)),
+                Ok(Standing::New) => open.push(row),
+                Ok(Standing::Merged) => merged.push(row),
+                Ok(Standing::Batched(branch)) => batched.entry(branch).or_default().push(row),
+                Ok(Standing::Pending(pending)) => {
+                    proposals.push(reviewed(&own_branch(row), &[row], *pending)?)
+                }
                 Err(error) => faults.push(of_row(row, error)?),
             }
         }
-        if !merged.is_empty() {
-            let how = format!(
-                "{} has {} already.",
-                base.source,
-                text::short_list(merged.iter().map(|row| &row.request.id.name), 5)
-            );
-            proposals.push(proposal(String::new(), &merged, Vec::new(), Work::Exists(how)));
+        for (branch, rows) in batched {
+            let pending = history.pending(branch, key_file(&rows).as_deref(), |_| true)?;
+            proposals.extend(pending.map(|pending| reviewed(branch, &rows, pending)).transpose()?);
         }
-        let Some(first) = open.first() else { return Ok(proposals) };
-        let key_file = self.session.settings.convention.values_path(&first.request.id);
-        let work = match self.session.history(base).pending_exactly(&branch, Some(&key_file), &requests)? {
-            Some(pending) => Work::Pending(pending),
-            None => Work::New(self.plan(&open, faults, done)?),
+        if !merged.is_empty() {
+            let names = text::short_list(merged.iter().map(|row| &row.request.id.name), 5);
+            proposals.push(proposal(
+                "",
+                &merged,
+                Work::Exists(format!("{} has {names} already.", base.source)),
+            ));
+        }
+        let requests = self.requests(&open);
+        let branch = match (given, open.as_slice()) {
+            (_, []) => return Ok(proposals),
+            (Some(given), _) => given.clone(),
+            (_, [only]) => onboarding_branch(&only.request.id),
+            _ => format!("{BATCH}/{env_branch}-{}", git::digest(&requests.join("\n"))),
         };
-        proposals.insert(0, proposal(branch.clone(), &open, requests, work));
+        let new = match history.pending_exactly(&branch, key_file(&open).as_deref(), &requests)? {
+            Some(pending) => reviewed(&branch, &open, pending)?,
+            None => proposal(&branch, &open, Work::New(self.plan(&open, faults, done)?)),
+        };
+        proposals.insert(0, new);
         Ok(proposals)
+    }
+
+    fn requests(&self, rows: &[&Row]) -> Vec<String> {
+        let mut requests: Vec<_> =
+            rows.iter().map(|row| self.session.recorded(row.request.words())).collect();
+        requests.sort();
+        requests
     }
 
     fn plan(

@@ -148,7 +148,7 @@ fn caused_since(
     };
     let mut caused = rules::caused_by_change(&old, found);
     for (old, new) in before.branches.iter().zip(&after.branches).skip(context) {
-        caused.extend(rules::removals::check((before, old), (after, new))?);
+        caused.extend(rules::removals::check((before, old), (after, new), render)?);
     }
     Ok(rules::settle(&after.settings, caused))
 }

@@ -58,7 +58,7 @@ pub fn run(ui: &Ui, dir: Option<PathBuf>) -> Result<()> {
 
 fn play(ui: &Ui, folder: &Path) -> Result<()> {
     let settings = Arc::new(Settings::load(None)?);
-    let mut rows =
+    let (mut rows, _) =
         batch::read(CLUSTERS, &Layer::built_in().read(CLUSTERS)?.unwrap_or_default(), &settings.convention)?;
     let sample = rows.pop().map(|row| row.request);
     let foundation = foundation(

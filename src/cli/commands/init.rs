@@ -195,7 +195,7 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
             .unwrap_or_else(|| format!("init/{}-{}", base.branch, git::digest(&content.collect::<String>())));
         let requests = vec![session.recorded(vec!["init".to_owned()])];
         let work = match plan.changes.first() {
-            None => Work::Exists(format!("{} has the chart and the AppProjects.", base.source)),
+            None => Work::Exists(format!("{} lacks nothing.", base.source)),
             Some(first) => session
                 .history(base)
                 .pending_exactly(&name, Some(first.path.as_str()), &requests)?

@@ -20,8 +20,7 @@ pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
     member.require_values()?;
     helm::require()?;
     ui.aside(&format!("Rendering {id} from {source}."));
-    let mut subject = Subject::load(member)?;
-    subject.render()?;
+    let subject = Subject::with_children(member, true)?;
     match &subject.rendering {
         Rendering::Done(output) => {
             ui.verbatim(&output.text);

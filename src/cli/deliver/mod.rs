@@ -16,7 +16,7 @@ use crate::plan::standing::Pending;
 use crate::plan::steps::{Route, Step};
 use crate::plan::{Plan, message};
 use crate::settings::ClusterId;
-use crate::{helm, text};
+use crate::text;
 
 /// What one run wants of one base.
 pub struct Proposal<'a> {
@@ -116,7 +116,7 @@ impl Delivery<'_> {
 
     fn gate(&self, plans: &[(&str, &Plan)]) -> Result<Verdict> {
         plans.iter().flat_map(|(_, plan)| &plan.notes).take(20).for_each(|note| self.ui.say(note));
-        let render = !self.options.no_render && helm::is_installed();
+        let render = self.options.renders();
         if !render && !self.options.no_render {
             self.ui.aside("Helm is not on PATH, so the check through the chart was skipped.");
         }
@@ -146,7 +146,7 @@ impl Delivery<'_> {
                     preview::diff(&self.files_of(proposal.base)?, &plan.changes)?
                 ));
             }
-            if let [id] = plan.clusters.as_slice() {
+            if let ([id], [_]) = (plan.clusters.as_slice(), proposals) {
                 verdict
                     .children
                     .get(id)

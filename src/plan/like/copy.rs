@@ -98,11 +98,22 @@ impl<'a> Copier<'a> {
         let renaming = aim(&model, &kept, destination, plan)?;
         let path = convention.values_path(self.id);
         let text = self.piece(&model, &sibling.cluster.values, &path, "", &kept.document.text, renaming);
-        let owned =
-            sibling.owned_files(&theirs).into_iter().filter(|file| same_kind && sibling.uses(file, &kept));
-        for file in owned {
+        for file in sibling.owned_with_references(&theirs, |file| same_kind && sibling.uses(file, &kept)) {
             self.file(plan, &model, &file.path, file.app.is_none())?;
         }
+        let others = if same_kind { sibling.other_tools_files(&theirs) } else { Vec::new() };
+        let not_copied = others.iter().filter(|file| {
+            !plan
+                .changes
+                .iter()
+                .any(|change| change.path.as_str() == model.path_for(&model.route(file), &model.target))
+        });
+        let mut not_copied = not_copied.map(|file| Place::file(file));
+        let message =
+            format!("this has the name of {} and is no manifest, so it was not copied", sibling.id().name);
+        let finding = not_copied.next().map(|first| rule::SHARED_FILE.at(first, message).related(not_copied));
+        plan.review
+            .extend(finding.map(|finding| finding.hint("`paths.files` in the settings says what to copy")));
         let document = Document::parse(&path, text).map_err(|fault| {
             Error::usage(
                 "invalid-value",
@@ -132,8 +143,8 @@ impl<'a> Copier<'a> {
         }
         self.require_charts(lender, theirs, &[app.to_owned()]).map_err(|(error, _)| error)?;
         let model = Arc::new(Model::new(self.library, lender, theirs, self.id));
-        for file in lender.owned_files(theirs).iter().filter(|file| file.app.as_deref() == Some(app)) {
-            self.file(plan, &model, &file.path, false)?;
+        for file in lender.owned_with_references(theirs, |file| file.app.as_deref() == Some(app)) {
+            self.file(plan, &model, &file.path, file.app.is_none())?;
         }
         let address = format!(".{}", lender.convention().children_key);
         Ok(self.piece(&model, &lender.cluster.values, values_path, &address, &snippet, Renaming::default()))
@@ -202,7 +213,19 @@ impl<'a> Copier<'a> {
                     ..File::plain(self.piece(model, source, name, "", original, Renaming::default()))
                 }
             }
-            None => file,
+            None => {
+                let name = &model.sibling.id().name;
+                if Branch::is_manifest(source) || memchr::memmem::find(&file.bytes, name.as_bytes()).is_some()
+                {
+                    let message = format!("`{source}` is not UTF-8, so it was copied as {name} has it");
+                    plan.review.push(
+                        rule::NAME
+                            .at(Place::file(&path), message)
+                            .hint("edit the copy, or save the original as UTF-8"),
+                    );
+                }
+                file
+            }
         };
         plan.create(&self.branch.files, &path, copied)
     }

@@ -14,7 +14,10 @@ pub fn aim(model: &Model<'_>, values: &Values, given: Option<&str>, plan: &mut P
         (model.sibling.convention(), &model.sibling.id().name, &model.target.id.name);
     let set = |node, value: &str| rename::set_scalar(&values.document.text, node, value);
     let mut renaming = Renaming::default();
-    match (values.destination(), given) {
+    // A chart may address clusters by their server, with or without a name beside it.
+    let server = values.server().zip(given.filter(|given| given.starts_with("https://")));
+    renaming.edits.extend(server.map(|(node, url)| set(node, url)));
+    match (values.destination(), given.filter(|_| server.is_none())) {
         (Some((Destination::Name(_), node)), Some(given)) => renaming.edits.push(set(node, given)),
         (_, Some(given)) if given != own => {
             return Err(Error::refused(

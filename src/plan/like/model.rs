@@ -39,6 +39,8 @@ pub struct Word<'t> {
 pub struct Votes {
     pub follows: usize,
     pub stays: usize,
+    /// Whether a cluster of the new one's env is among those.
+    pub stays_in_new_env: bool,
     /// What a cluster of the new one's env writes for the env here.
     pub env_spelling: Option<String>,
 }
@@ -210,6 +212,8 @@ impl<'a> Model<'a> {
                         continue;
                     }
                     *(if *value == written(span) { &mut votes.stays } else { &mut votes.follows }) += 1;
+                    votes.stays_in_new_env |=
+                        *value == written(span) && relative.id.env == self.target.id.env;
                     if relative.id.env == self.target.id.env
                         && relative.id.env.spellings().any(|spelling| spelling == value)
                     {

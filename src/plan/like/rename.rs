@@ -168,6 +168,8 @@ impl Model<'_> {
             }
             Slot::Namespace if votes.stays <= votes.follows => sure,
             _ if votes.follows > votes.stays => sure,
+            // That dev says `staging` too is no reason for the first prd cluster to say it.
+            Slot::Env if votes.stays > votes.follows && !votes.stays_in_new_env && !is_prose_or_key => unsure,
             _ if votes.stays > votes.follows => Verdict::Stays,
             Slot::Name(_) if says(&["cluster", "destination", "owner"]) => sure,
             Slot::Env if says(&["env", "stage", "tier"]) && !key_has(site.lead, "next") => sure,
@@ -187,10 +189,23 @@ impl Model<'_> {
         let own_urls = [self.sibling.fleet.url(), of_parent.as_ref()];
         let is_own = |url: &str| own_urls.iter().flatten().any(|own| own.is(url)) || own_urls == [None, None];
 
+        let children = self.sibling.convention().children_key.split('.').next();
         let mut sources = Vec::new();
-        document.roots.iter().for_each(|root| root.walk(&mut |_, node| sources.extend(Source::of(node))));
-        let team_url = sources.iter().find_map(|source| source.url).filter(|_| in_values);
-        for Source { url, revision } in &sources {
+        for root in &document.roots {
+            root.walk(&mut |keys, map| {
+                let is_elsewhere = |(key, _, url): (&str, _, &Node)| {
+                    key_has(key, "repo") && url.text().is_some_and(|url| url.contains(':') && !is_own(url))
+                };
+                let is_inline = keys.iter().any(|key| matches!(*key, "values" | "valuesObject"));
+                let inherits = in_values && !is_inline && !map.pairs().any(is_elsewhere);
+                let is_shared = keys.first().is_some_and(|top| Some(*top) != children);
+                sources.extend(Source::of(map).map(|source| (source, inherits, is_shared)));
+            });
+        }
+        let team_url =
+            sources.iter().filter(|(.., is_shared)| *is_shared).find_map(|(source, ..)| source.url?.text());
+
+        for (Source { url, revision }, inherits, is_shared) in &sources {
             if let Some(((node, written), own)) =
                 url.and_then(|node| Some((node, node.text()?))).zip(self.sibling.fleet.url())
                 && is_own(written)
@@ -204,7 +219,7 @@ impl Model<'_> {
             else {
                 continue;
             };
-            let is_here = url.or(team_url).and_then(Node::text).map_or(in_values, is_own);
+            let is_here = url.and_then(Node::text).map_or(*inherits && team_url.is_none_or(is_own), is_own);
             let env_follows = || {
                 let in_env =
                     self.witnesses.iter().enumerate().filter(|(_, (_, relative))| relative.id.env == *to);
@@ -216,12 +231,15 @@ impl Model<'_> {
                     .filter_map(|(index, _)| self.counterpart(route, index))
                     .any(|file| file.has_word(key.trim_end_matches(':'), &to.branch))
             };
-            let is_branch = !written.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())
-                && !written.chars().all(|c| c.is_ascii_hexdigit())
-                && written != "HEAD";
+            // Anything else may be a pin that is meant, or a chart's version.
+            let is_branch =
+                self.sibling.convention().branches().contains(&written.trim_start_matches("refs/heads/"))
+                    || (written.contains('/') && !written.starts_with("refs/tags/"));
             if (is_here && is_branch) || (written == from.branch && env_follows()) {
                 renaming.edits.push(set_scalar(text, node, &to.branch));
-            } else if written == from.branch || (is_here && url.is_some() && written != "HEAD") {
+            } else if written == from.branch
+                || (is_here && (url.is_some() || *is_shared) && written != "HEAD")
+            {
                 let why = format!("is the revision that {} follows", self.sibling.id().name);
                 renaming.doubts.push(Doubt {
                     token: written.to_owned(),

@@ -53,6 +53,7 @@ pub fn list(pieces: &[Piece<'_>], files: &[(&str, &str)], is_settled: impl Fn(&s
             }
         }
         specific.extend(other_clusters(piece, &counterparts));
+        specific.extend(sibling_itself(piece));
     }
     let doubts = pieces
         .iter()
@@ -187,8 +188,8 @@ fn identity(
 }
 
 fn is_word(fact: &Fact) -> bool {
-    let is_size_or_version = fact.value.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit())
-        && (fact.value.len() < 8 || fact.value.contains('.'));
+    let start = fact.value.trim_start_matches('v').split('.').next().unwrap_or_default();
+    let is_size_or_version = start.starts_with(|c: char| c.is_ascii_digit()) && start.len() < 8;
     fact.scalar_type == Type::String
         && !is_size_or_version
         && fact.value.contains(char::is_alphabetic)
@@ -293,6 +294,20 @@ fn other_env<'c>(
             theirs.iter().filter(|(witness, _)| in_new_env(*witness)).map(|(_, value)| (*value).to_owned()),
         )
     })
+}
+
+/// The sibling's name, wherever renaming passed over it without a doubt of its own.
+fn sibling_itself(piece: &Piece<'_>) -> Option<Item> {
+    let (model, name) = (&piece.model, &piece.model.sibling.id().name);
+    let own_url = model.sibling.fleet.url().map(|url| url.as_str());
+    let explained = piece.doubts.iter().map(|doubt| doubt.token.as_str()).chain(own_url);
+    let rest = explained.fold(piece.text.clone(), |text, known| text.replace(known, " "));
+    let is_left = is_distinctive(name)
+        && *name != model.target.id.name
+        && model.whole_names(&rest).iter().any(|(_, found)| found == name);
+    let mut left = item(name, &review::NAME, "is the sibling's name".to_owned(), []);
+    left.doubt.suggestion = Some(model.target.id.name.clone());
+    is_left.then_some(left)
 }
 
 /// A third cluster's name, in comments too, unless most clusters mention it there.

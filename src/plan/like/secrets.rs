@@ -1,5 +1,6 @@
 //! Recognises files that hold a secret. Each is sealed for, or belongs to, one cluster.
 
+use crate::fleet::values::key_has;
 use crate::path;
 use crate::yaml::{Document, Node};
 
@@ -27,7 +28,7 @@ pub fn reason(file: &str, bytes: &[u8]) -> Option<&'static str> {
         }
         let Ok(document) = Document::from_bytes(file, bytes.to_vec()) else {
             // A template of a manifest does not parse.
-            return ["kind: Secret", "kind: SealedSecret"].into_iter().any(has).then_some("holds a Secret");
+            return declares_secret(&String::from_utf8_lossy(bytes)).then_some("holds a Secret");
         };
         let mut found = None;
         document
@@ -36,7 +37,32 @@ pub fn reason(file: &str, bytes: &[u8]) -> Option<&'static str> {
             .for_each(|root| root.walk(&mut |keys, node| found = found.or_else(|| in_node(keys, node))));
         found
     };
-    MARKS.iter().find(|(mark, _)| has(mark)).map(|(_, reason)| *reason).or_else(by_content).or_else(by_name)
+    MARKS
+        .iter()
+        .find(|(mark, _)| has(mark))
+        .map(|(_, reason)| *reason)
+        .or_else(by_content)
+        .or_else(by_name)
+        .or_else(|| in_variables(file, bytes))
+}
+
+/// In text that is not parsed. Indented, a `kind` is only a reference to a Secret.
+fn declares_secret(text: &str) -> bool {
+    let mut kinds = text.lines().filter_map(|line| line.strip_prefix("kind:")?.split('#').next());
+    kinds.any(|kind| matches!(kind.trim().trim_matches(['"', '\'']), "Secret" | "SealedSecret"))
+}
+
+fn in_variables(file: &str, bytes: &[u8]) -> Option<&'static str> {
+    let is_secret =
+        |name: &str| ["password", "secret", "token", "_key"].iter().any(|word| key_has(name, word));
+    let sets_one = || {
+        String::from_utf8_lossy(bytes)
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .any(|(name, _)| is_secret(name))
+    };
+    (path::file_name(file).split('.').skip(1).any(|part| part == "env") && sets_one())
+        .then_some("sets a secret variable")
 }
 
 fn in_node(keys: &[&str], node: &Node) -> Option<&'static str> {
@@ -46,10 +72,7 @@ fn in_node(keys: &[&str], node: &Node) -> Option<&'static str> {
         _ if node.get("encryptedData").is_some() => Some("holds a sealed secret"),
         _ if keys == ["sops"] && node.get("mac").is_some() => Some("is encrypted with SOPS"),
         // A manifest may be written as a string in a chart's values.
-        _ => node
-            .text()
-            .filter(|text| text.lines().any(|line| line == "kind: Secret"))
-            .map(|_| "holds a Secret"),
+        _ => node.text().filter(|text| declares_secret(text)).map(|_| "holds a Secret"),
     }
 }
 

@@ -18,19 +18,17 @@ const ID_OWNERS: [&str; 6] = ["client", "account", "tenant", "project", "subscri
 const BUCKET_SCHEMES: [&str; 4] = ["s3://", "gs://", "s3a://", "arn:aws:s3:::"];
 /// Two-letter endings are countries', except for these.
 const FILE_TYPES: [&str; 9] = ["sh", "py", "js", "ts", "go", "md", "db", "so", "gz"];
-const TOP_DOMAINS: [&str; 17] = [
+const TOP_DOMAINS: [&str; 20] = [
     "com", "net", "org", "dev", "app", "cloud", "internal", "local", "corp", "lan", "intra", "home", "tech",
-    "info", "biz", "test", "example",
+    "info", "biz", "xyz", "systems", "network", "test", "example",
 ];
 
 /// The tokens in a value, inside strings too.
 pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
     let (key, value) = (fact.key.as_str(), fact.value.as_str());
-    let names_software =
-        ["image", "repository", "helmRepo", "registry", "apiVersion", "version", "tag", "group"]
-            .iter()
-            .any(|word| key_has(key, word))
-            || is_repo_key(key);
+    let names_software = is_repo_key(key)
+        || ends_in_word(key, &["image", "repository", "registry", "repo", "version", "tag", "group"]);
+    let names_host = ends_in_word(key, &["host", "hosts", "hostname", "domain", "endpoint", "server"]);
     let mut found = Vec::new();
     let is_one_word = !value.contains(char::is_whitespace)
         && !value.contains("{{")
@@ -71,7 +69,11 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
             found.push((Token::Bucket, word));
         } else if !names_software && is_address(word) {
             found.push((Token::Address, word));
-        } else if !names_software && is_host(word) && !is_email && !is_annotation_key {
+        } else if !names_software
+            && is_host(word, names_host || before.ends_with("://"))
+            && !is_email
+            && !is_annotation_key
+        {
             found.push((Token::Host, word));
         }
     }
@@ -96,6 +98,13 @@ fn is_address(word: &str) -> bool {
     word.parse().is_ok_and(is_particular) && !PUBLIC_RESOLVERS.contains(&word)
 }
 
+/// Whether the last word of `key` is one of `words`: `imageTag` ends in `tag`, and `hashtag` does not.
+fn ends_in_word(key: &str, words: &[&str]) -> bool {
+    let is_shouted = !key.contains(char::is_lowercase);
+    let start = key.rfind(|c: char| "-_.".contains(c) || (c.is_uppercase() && !is_shouted)).unwrap_or(0);
+    words.iter().any(|word| key[start..].trim_start_matches(['-', '_', '.']).eq_ignore_ascii_case(word))
+}
+
 fn is_id_key(key: &str) -> bool {
     let key = key.to_ascii_lowercase().replace(['-', '_'], "");
     key.strip_suffix("id").is_some_and(|start| ID_OWNERS.iter().any(|owner| start.ends_with(owner)))
@@ -112,18 +121,20 @@ fn uuid_in(word: &str) -> Option<&str> {
 }
 
 /// A name in the cluster's own DNS is the same on every cluster, and so no host in this sense.
-fn is_host(word: &str) -> bool {
+/// Where a host `is_expected`, any ending will do.
+fn is_host(word: &str, is_expected: bool) -> bool {
     let Some((name, ending)) = word.rsplit_once('.') else { return false };
     let is_country = ending.len() == 2
         && ending.bytes().all(|byte| byte.is_ascii_lowercase())
         && !FILE_TYPES.contains(&ending)
         && ending != "id";
     let is_api_group =
-        ["k8s.io", "kubernetes.io", "cluster.local"].iter().any(|suffix| word.ends_with(suffix));
-    (TOP_DOMAINS.contains(&ending) || is_country)
+        ["k8s.io", "kubernetes.io", "cluster.local", ".svc"].iter().any(|suffix| word.ends_with(suffix));
+    let is_long = name.contains('.') && ending.bytes().all(|byte| byte.is_ascii_lowercase());
+    (TOP_DOMAINS.contains(&ending) || is_country || (is_expected && is_long))
         && !is_api_group
         && name.starts_with(char::is_alphanumeric)
-        && !word.contains(char::is_uppercase)
+        && (is_long || !name.contains(char::is_uppercase))
 }
 
 #[cfg(test)]

@@ -105,6 +105,16 @@ fn keeping_leaves_the_workloads() {
 }
 
 #[test]
+#[ignore = "needs Argo CD: follows the steps that keep the workloads, with a parent that cannot render"]
+fn keeping_leaves_the_workloads_of_children_that_git_no_longer_tells() {
+    let mut edge = Edge::in_prd();
+    edge.fleet.write("values/prd/incubator-infra-edge-values.yaml", "appSpec: [").commit();
+    edge.lab.sh("argocd app get incubator-infra-edge --hard-refresh");
+    edge.lab.await_error("incubator-infra-edge", "failed to parse");
+    keeps_every_workload(edge);
+}
+
+#[test]
 #[ignore = "needs Argo CD: follows the steps that keep the workloads, with no parent"]
 fn keeping_leaves_the_workloads_in_int() {
     keeps_every_workload(Edge::in_int());

@@ -1,6 +1,7 @@
-//! Modelling a cluster on a sibling. The tests named by a letter are the kinds of mistake that real histories show.
+//! Modelling a cluster on a sibling.
 
-use serde_json::Value;
+mod hazards;
+mod mistakes;
 
 use crate::support::fleets::{self, NORTH, NORTH_PARENT, NORTH_VALUES, UNITS};
 use crate::support::{Dir, URL, each, snapshot};
@@ -122,11 +123,13 @@ fn secrets_are_steps_for_the_user_and_never_copied() {
         ("dns/a.yaml", "token: ENC[AES256_GCM,data:hunter2]\nsops: {mac: x}\n"),
         ("dns/b.yaml", "kind: SealedSecret\nspec:\n  encryptedData: {token: hunter2}\n"),
         ("dns/c.yaml", "kind: ConfigMap\n---\nkind: Secret\nstringData: {token: hunter2}\n"),
+        ("dns/e.yaml", "extra:\n  - |\n    kind: \"SealedSecret\"\n    spec: {token: hunter2}\n"),
+        ("dns/local.env", "LEVEL=info\nDB_PASSWORD=hunter2\n"),
     ];
     secrets.iter().for_each(|(file, text)| on_north(&fleet, file, text));
     on_north(&fleet, "dns/d.yaml", "ref: {kind: Secret, name: token}\n");
     let report = fleet.commit().json(&format!("{ADD} --without logs,scaler"));
-    assert_eq!(each(&report["findings"], "rule"), ["secret-not-copied"; 3]);
+    assert_eq!(each(&report["findings"], "rule"), ["secret-not-copied"; 5]);
     assert_eq!(
         each(&report["findings"], "path"),
         secrets.map(|(file, _)| format!("overrides/{EAST}/{file}"))
@@ -160,6 +163,9 @@ fn the_printed_replace_settles_an_item_and_strict_refuses_what_is_left() {
     let strict = format!("{ADD} --strict");
     fleet.run(&strict).exits(1).says("--replace 203.0.113.40=NEW").says("2 copied values left to review");
     fleet.run(&format!("{ADD} --replace 203.0.113.4=1")).exits(2).says("nothing copied has that text");
+    fleet.run(ADD).ok();
+    fleet.run(&strict).exits(1).says("has copied values left to review");
+    fleet.git(&format!("branch -D {BRANCH}"));
     let id = "5e0b7740-91c4-4d2a-8f36-2b7a90c1de44";
     let settled = format!("{strict} --replace 203.0.113.40=203.0.113.7 --replace {id}={id}");
     assert_eq!(listed(&fleet, &settled), [""; 0]);
@@ -223,153 +229,4 @@ fn what_the_siblings_parent_has_beyond_the_template_is_said() {
     fleet.edit(NORTH_PARENT, "spec:\n", "spec:\n  syncPolicy: {automated: {}}\n").commit();
     fleet.run(ADD).ok().says("has more than the template writes: spec.syncPolicy");
     assert!(!fleet.added(BRANCH).contains("syncPolicy"));
-}
-
-/// Clusters of prd under names that are hazards, each a copy of north with `text` as an override.
-fn with_clusters(names: &[&str], text: &str) -> Dir {
-    let fleet = fleets::team();
-    for name in names {
-        fleet.merged(&format!("add --env prd --cluster {name} --like {NORTH} --without dns,logs,scaler"));
-        fleet.write(&format!("overrides/{name}/certs/values.yaml"), text.replace("CLUSTER", name)).commit();
-    }
-    fleet
-}
-
-#[test]
-fn a_name_inside_a_longer_word_or_name_stays() {
-    let fleet = with_clusters(&["base", "edge"], "cluster: CLUSTER\nengine: database\nimage: base\n");
-    fleet.run("add --env prd --cluster core --like base").ok();
-    assert_eq!(
-        fleet.show("onboard/prd/core", "overrides/core/certs/values.yaml"),
-        "cluster: core\nengine: database\nimage: base\n"
-    );
-
-    let fleet = with_clusters(&["eu-cm", "eu-cm-dev"], "issuer: CLUSTER-ca\nmirror: eu-cm-dev\n");
-    assert_eq!(listed(&fleet, "add --env prd --cluster us-cm --like eu-cm"), ["eu-cm-dev"]);
-    assert_eq!(
-        fleet.show("onboard/prd/us-cm", "overrides/us-cm/certs/values.yaml"),
-        "issuer: us-cm-ca\nmirror: eu-cm-dev\n"
-    );
-}
-
-#[test]
-fn a_name_that_every_cluster_mentions_is_left_and_asked_about() {
-    let fleet = fleets::team();
-    on_every_cluster(&fleet, "prd", "certs/values.yaml", ["hub: k8s-north-prd-eu1\n"; 3]);
-    assert_eq!(listed_for_east(&fleet), [NORTH]);
-    assert_eq!(on_east(&fleet, "certs/values.yaml"), format!("hub: {NORTH}\n"));
-}
-
-#[test]
-fn a_another_clusters_name_is_renamed_in_every_spelling_or_listed() {
-    let fleet = fleets::team();
-    let text = |name: &str| {
-        let shouted = name.replace('-', "_").to_uppercase();
-        format!(
-            "# For {name}.\nclient: argocd-{name}\nvariable: {shouted}_URL\nfile: /overrides/{name}/dns/values.yaml\n# As on k8s-west-stg-eu1.\n"
-        )
-    };
-    on_north(&fleet, &format!("certs/{NORTH}.yaml"), &text(NORTH));
-    assert_eq!(listed_for_east(fleet.commit()), ["k8s-west-stg-eu1"]);
-    assert_eq!(on_east(&fleet, &format!("certs/{EAST}.yaml")), text(EAST));
-}
-
-#[test]
-fn b_a_siblings_working_branch_is_not_inherited() {
-    let fleet = fleets::team();
-    for file in [NORTH_PARENT, NORTH_VALUES] {
-        fleet.edit(file, "targetRevision: main", "targetRevision: try/new-dns");
-    }
-    fleet.commit().run(ADD).ok();
-    assert_eq!(fleet.added(BRANCH).matches("targetRevision: main\n").count(), 2);
-}
-
-fn refusal(fleet: &Dir) -> Value {
-    let report = fleet.commit().run(&format!("{ADD} --format json")).exits(1).json();
-    assert_eq!(fleet.git("branch --list onboard/*"), "");
-    report
-}
-
-#[test]
-fn c_a_siblings_wrong_path_is_refused() {
-    let fleet = fleets::team();
-    fleet.edit(NORTH_VALUES, "overrides/k8s-north-prd-eu1/dns", "overrides/k8s-nroth-prd-eu1/dns");
-    assert!(each(&refusal(&fleet)["findings"], "rule").contains(&"path-missing".to_owned()));
-}
-
-#[test]
-fn d_an_empty_values_file_is_no_model() {
-    let fleet = fleets::team();
-    assert_eq!(each(&refusal(fleet.write(NORTH_VALUES, ""))["findings"], "rule"), ["values-file-empty"]);
-    fleet.run("add --env prd --cluster k8s-north-prd-eu2").ok().says("Modelled on k8s-south-prd-eu1");
-}
-
-#[test]
-fn e_the_siblings_identity_is_listed() {
-    let fleet = fleets::team();
-    let text = "args: ['--proxy=http://192.0.2.9:3128', '--tenant-id=t-4471']\nrole: arn:aws:iam::123456789012:role/dns\n\
-        url: https://login.example.org/0b1f6c1e-7a52-4c3d-9e80-5d2a41f6b7c9/v2\nbackup: s3://heron-backups/daily\n\
-        listen: 0.0.0.0\nresolver: 8.8.8.8\nstore: loki.monitoring.svc.cluster.local\nimage: ghcr.io/acme/dns:1.2.3\n";
-    on_north(&fleet, "certs/values.yaml", text);
-    let mut tokens = listed_for_east(fleet.commit());
-    tokens.sort();
-    assert_eq!(
-        tokens,
-        [
-            "0b1f6c1e-7a52-4c3d-9e80-5d2a41f6b7c9",
-            "123456789012",
-            "192.0.2.9",
-            "heron-backups",
-            "login.example.org",
-            "t-4471"
-        ]
-    );
-    assert!(fleet.git(&format!("log -1 --format=%B {BRANCH}")).contains("- [ ] `192.0.2.9` is an address"));
-}
-
-#[test]
-fn f_what_belongs_to_the_siblings_env_is_listed() {
-    let fleet = fleets::team();
-    on_every_cluster(&fleet, "prd", "certs/values.yaml", ["sandbox: false\naudit: true\n"; 3]);
-    fleet.switch("develop");
-    on_every_cluster(&fleet, "stg", "certs/values.yaml", ["sandbox: true\naudit: true\n"; 3]);
-    on_every_cluster(&fleet, "dev", "certs/values.yaml", ["nextEnvironment: staging\n"; 3]);
-    let across = |to: &str, from: &str| {
-        listed(
-            &fleet,
-            &format!(
-                "add --env {to} --cluster k8s-east-{to}-eu1 --like k8s-north-{from}-eu1 --without logs,scaler"
-            ),
-        )
-    };
-    assert_eq!(across("prd", "stg"), ["sandbox: true"]);
-    assert_eq!(across("stg", "dev"), ["staging"]);
-}
-
-#[test]
-fn g_a_name_that_is_too_long_or_differs_only_in_case_is_refused() {
-    let fleet = fleets::team();
-    fleet.run(&format!("add --env prd --cluster {}", "a".repeat(64))).exits(2).says("the limit is 63");
-    fleet.git(&format!("mv {NORTH_VALUES} {}", NORTH_VALUES.replace(NORTH, "K8s-east-prd-eu1")));
-    let report = fleet.commit().run(&format!("add --env prd --cluster {EAST} --format json")).exits(1).json();
-    assert!(each(&report["findings"], "rule").contains(&"name-case".to_owned()), "{report:#}");
-}
-
-#[test]
-fn h_overrides_come_only_for_the_apps_that_run() {
-    let fleet = fleets::team();
-    on_north(&fleet, "retired/values.yaml", "replicas: 1\n");
-    fleet.commit().run(&format!("{ADD} --without logs,scaler")).ok();
-    let overrides = fleet.git(&format!("ls-tree --name-only {BRANCH}:overrides/{EAST}"));
-    assert_eq!(overrides, "certs\ndns");
-}
-
-#[test]
-fn i_the_repository_that_the_sibling_came_from_is_not_inherited() {
-    let fleet = fleets::team();
-    for file in [NORTH_PARENT, NORTH_VALUES] {
-        fleet.edit(file, "platform/fleet", "vendor/template");
-    }
-    fleet.commit().run(ADD).ok();
-    assert_eq!(fleet.added(BRANCH).matches(&format!("repoURL: {URL}\n")).count(), 2);
 }

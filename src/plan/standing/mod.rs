@@ -1,19 +1,24 @@
 //! Running a command again: is its work already on the base, or waiting on a review branch?
 //! It is judged by the answers that a commit records, never by bytes, since siblings and merged files change.
 
-use std::collections::BTreeSet;
+mod batches;
+mod cluster;
 
-use super::sources::app_name;
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+pub use batches::Batches;
+
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Subject};
 use crate::git::{Base, Oid, Recorded, Remote, Repo};
-use crate::request::{Answers, Request};
+use crate::request::Answers;
 use crate::settings::{ClusterId, Convention, Kind};
 use crate::text;
 
 pub const TRAILER: &str = "Incubate-Request";
 /// How the name of every onboarding's branch starts.
 pub const ONBOARD: &str = "onboard";
+pub const BATCH: &str = "onboard-batch";
 
 fn requests_in(commit: &Recorded) -> BTreeSet<&str> {
     // A squash merge indents or lists the messages that it joins.
@@ -25,12 +30,13 @@ pub fn onboarding_branch(id: &ClusterId) -> String {
     branch_named(ONBOARD, id)
 }
 
-/// How the review branches that bear on `answers` start: the cluster's own, and those of its name in other envs.
+/// How the review branches that bear on `answers` start: the cluster's own, its namesakes' and the batches'.
 pub fn onboarding_branches(answers: &Answers, convention: &Convention) -> Vec<String> {
     let Some(name) = &answers.cluster else { return vec![ONBOARD.to_owned()] };
     convention
         .places()
         .map(|(env, kind)| onboarding_branch(&ClusterId { env: env.clone(), name: name.clone(), kind }))
+        .chain([BATCH.to_owned()])
         .collect()
 }
 
@@ -55,9 +61,56 @@ pub struct History<'a> {
     pub repo: &'a Repo,
     pub remote: Option<&'a Remote>,
     pub base: &'a Base,
+    pub convention: &'a Convention,
+    /// Filled when they are first needed.
+    pub batches: &'a OnceLock<Result<Batches>>,
 }
 
 impl History<'_> {
+    pub fn batches(&self) -> Result<&Batches> {
+        self.batches
+            .get_or_init(|| Batches::read(self.repo, self.remote, self.convention))
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    /// The command that deletes `branch`, here and on the remote.
+    pub fn deletion(&self, branch: &str) -> Result<String> {
+        let pushed = self.remote.zip(self.repo.remote_tip(self.remote, branch)?);
+        let there = pushed.map(|(remote, _)| text::shell(["git", "push", &remote.name, "--delete", branch]));
+        let here = self.repo.local_tip(branch)?.map(|_| text::shell(["git", "branch", "-D", branch]));
+        Ok(here.into_iter().chain(there).collect::<Vec<_>>().join(" && "))
+    }
+
+    /// Refuses a review branch that the base has outrun: one that lacks a change to any of `files` or, if they are
+    /// `deleted`, that would conflict with the base over one.
+    pub fn require_current<'f>(
+        &self,
+        branch: &str,
+        pending: &Pending,
+        files: impl IntoIterator<Item = &'f String>,
+        deleted: bool,
+    ) -> Result<()> {
+        let fork = self
+            .repo
+            .merge_base(pending.tip, self.base.commit)
+            .or(pending.commit.parent)
+            .unwrap_or(self.base.commit);
+        let differs =
+            |commit: Oid, file: &str| self.repo.entry_at(commit, file) != self.repo.entry_at(fork, file);
+        match files
+            .into_iter()
+            .find(|file| !differs(pending.tip, file) || (deleted && differs(self.base.commit, file)))
+        {
+            Some(file) => Err(Error::refused(
+                "branch-outdated",
+                format!("{branch} is out of date: {file} has changed on {} since", self.base.source),
+            )
+            .hint(format!("delete it, and run this again: {}", self.deletion(branch)?))),
+            None => Ok(()),
+        }
+    }
+
     /// `None` if `branch` is free. `key_file` is one that the work changes, by which a squash merge is recognised.
     pub fn pending(
         &self,
@@ -73,10 +126,7 @@ impl History<'_> {
         {
             let shown =
                 remote.map_or_else(|| branch.to_owned(), |remote| format!("{}/{branch}", remote.name));
-            let delete = match remote {
-                Some(remote) => text::shell(["git", "push", &remote.name, "--delete", branch]),
-                None => text::shell(["git", "branch", "-D", branch]),
-            };
+            let delete = self.deletion(branch)?;
             let own = self.repo.commits(tip, Some(self.base.commit))?;
             if own.is_empty() || key_file.map_or(Ok(false), |file| self.was_squashed(tip, file))? {
                 let prune = remote.map(|remote| {
@@ -102,7 +152,8 @@ impl History<'_> {
                     format!("{shown} exists with other answers, by {}", commit.author),
                 )
                 .hints(answers)
-                .hint(format!("choose another name with --branch or, if it is yours to drop: {delete}")));
+                .hint("edit the files on that branch, or choose another name with --branch")
+                .hint(format!("or, if it is yours to drop, run this again after: {delete}")));
             }
             pending = Some(Pending { tip, commit, is_local: local.is_some(), is_pushed: pushed.is_some() });
         }
@@ -134,100 +185,19 @@ impl History<'_> {
             .any(|commit| self.repo.entry_at(commit.id, key_file) == proposed))
     }
 
+    pub fn has_recorded(&self, request: &str) -> Result<bool> {
+        Ok(self
+            .repo
+            .commits(self.base.commit, None)?
+            .iter()
+            .any(|commit| requests_in(commit).contains(request)))
+    }
+
     /// Whether `file` is in the base's history, or `request` is. A shallow clone may not reach back that far.
     pub fn once_had(&self, file: &str, request: &str) -> Result<bool> {
         let commits = self.repo.commits(self.base.commit, None)?;
         Ok(commits.iter().any(|commit| {
             requests_in(commit).contains(request) || self.repo.entry_at(commit.id, file).is_some()
         }))
-    }
-
-    /// Whether the base has the cluster. An error if it has it otherwise than `request` says.
-    pub fn has_cluster(&self, fleet: &Fleet, request: &Request, recorded_as: &str) -> Result<bool> {
-        self.require_free_name(fleet, &request.id)?;
-        let Some(member) = fleet.member(&request.id) else { return Ok(false) };
-        let subject = Subject::load(member)?;
-        let Some(values) = &subject.values else { return Ok(true) };
-        let destination = subject.destination_name();
-        let lacking = request
-            .apps
-            .iter()
-            .map(|app| app_name(app))
-            .filter(|app| !values.runs(app))
-            .map(|app| ("does not run", "add", app));
-        let surplus =
-            request.without.iter().filter(|app| values.runs(app)).map(|app| ("runs", "remove", app.as_str()));
-        let (fact, hint) = match (lacking.chain(surplus).next(), &request.destination) {
-            (Some((fact, verb, app)), _) => {
-                let command = text::shell(
-                    ["incubate", "app", verb, app].map(str::to_owned).into_iter().chain(request.id.flags()),
-                );
-                (format!("{fact} {app}"), format!("to change that: {command}"))
-            }
-            (_, Some(asked)) if *asked != destination && values.destination().is_some() => (
-                format!("deploys to {destination}"),
-                format!("to change that, edit {}", member.cluster.values),
-            ),
-            _ => return Ok(true),
-        };
-        // These very answers may have been merged, and the files edited since.
-        if self
-            .repo
-            .commits(self.base.commit, None)?
-            .iter()
-            .any(|commit| requests_in(commit).contains(recorded_as))
-        {
-            return Ok(true);
-        }
-        Err(Error::refused(
-            "cluster-differs",
-            format!("{} is already on {}, and {fact}", request.id, self.base.source),
-        )
-        .hint(hint))
-    }
-
-    /// Envs that share an Argo CD namespace share their names, merged or still in review.
-    pub fn require_free_name(&self, fleet: &Fleet, id: &ClusterId) -> Result<()> {
-        let convention = fleet.convention();
-        let rivals = convention.places().filter(|(env, _)| {
-            env.namespace == id.env.namespace && **env != id.env && !convention.argocd_per_cluster
-        });
-        let parent_name = convention.parent_name(id);
-        for (env, kind) in rivals {
-            let rival = ClusterId { env: env.clone(), name: id.name.clone(), kind };
-            // A layout whose names carry the env has room for both.
-            if !convention.incubator_values
-                && (convention.parent.is_none() || convention.parent_name(&rival) != parent_name)
-            {
-                continue;
-            }
-            let branch = onboarding_branch(&rival);
-            let is_open = |tip: &Oid| self.repo.merge_base(*tip, self.base.commit) != Some(*tip);
-            let holder = match fleet.member(&rival) {
-                Some(member) => {
-                    member.cluster.parent.clone().unwrap_or_else(|| member.cluster.values.clone())
-                }
-                None if self
-                    .repo
-                    .local_tip(&branch)?
-                    .or(self.repo.remote_tip(self.remote, &branch)?)
-                    .filter(is_open)
-                    .is_some() =>
-                {
-                    format!("the review branch {branch}")
-                }
-                None => continue,
-            };
-            return Err(Error::refused(
-                "name-taken",
-                format!("{} is a {} cluster already, in {holder}", id.name, env.name),
-            )
-            .hint(format!(
-                "{} and {} share the Argo CD namespace {}, so their names must differ",
-                env.name, id.env.name, env.namespace
-            ))
-            .hint(format!("if that cluster is the one you mean, use --env {}", env.name)));
-        }
-        Ok(())
     }
 }

@@ -1,0 +1,55 @@
+//! What the flags of a command that commits mean, and which of them go together.
+
+use super::args::Commit;
+use crate::error::{Error, Result};
+use crate::repo_url::RepoUrl;
+use crate::{git, names, text};
+
+impl Commit {
+    pub fn pushes(&self) -> bool {
+        self.push || self.pr
+    }
+
+    /// Whether Helm is wanted, and at hand.
+    pub fn renders(&self) -> bool {
+        !self.no_render && crate::helm::is_installed()
+    }
+
+    pub fn fetches(&self) -> bool {
+        self.fetch || self.pushes()
+    }
+
+    /// Checks the flags that need no repository, and returns `--repo-url` without its credentials.
+    pub fn validate(&self) -> Result<Option<RepoUrl>> {
+        if let Some(name) =
+            self.branch.as_ref().filter(|name| !git::is_branch_name(name) || name.starts_with("refs/"))
+        {
+            let message = format!("`{}` cannot be a branch's name", name.escape_debug());
+            return Err(Error::usage("invalid-branch", message)
+                .hint("`git check-ref-format --branch` tells what git accepts"));
+        }
+        if let Some(message) = &self.message {
+            message.lines().try_for_each(|line| names::one_line("--message", &line.replace('\t', " ")))?;
+            if message.trim().is_empty() || message.contains(crate::plan::standing::TRAILER) {
+                return Err(Error::usage(
+                    "invalid-value",
+                    "--message is empty, or holds incubate's own trailer",
+                )
+                .hint("say what the commit does"));
+            }
+        }
+        self.repo_url.as_deref().map(RepoUrl::parse).transpose()
+    }
+
+    /// Refuses the flags that name one branch, where a run makes several.
+    pub fn require_one_base(&self, bases: &[&str]) -> Result<()> {
+        if bases.len() > 1 && (self.branch.is_some() || self.base.is_some()) {
+            return Err(Error::usage(
+                "usage",
+                format!("--branch and --base are for one base, and this run has {}", text::list(bases)),
+            )
+            .hint("leave them out, or run once for each base"));
+        }
+        Ok(())
+    }
+}
