@@ -153,13 +153,18 @@ impl Files {
 
     /// Like `read`, for a search: a file that is too large or unreadable holds nothing.
     pub fn skim(&self, path: &str) -> Vec<u8> {
-        match self.item(path) {
-            Ok(Some(Item::File(content, _)))
-                if content.size().is_some_and(|size| size <= crate::yaml::MAX_BYTES) =>
-            {
-                content.read().unwrap_or_default()
-            }
-            _ => Vec::new(),
+        self.read_up_to(path, crate::yaml::MAX_BYTES).unwrap_or_default()
+    }
+
+    /// The file, if it is text with `word` in it and small enough for people to maintain by hand.
+    pub fn text_with(&self, path: &str, word: &str) -> Option<String> {
+        String::from_utf8(self.read_up_to(path, 256 << 10)?).ok().filter(|text| text.contains(word))
+    }
+
+    fn read_up_to(&self, path: &str, most: usize) -> Option<Vec<u8>> {
+        match self.item(path).ok()?? {
+            Item::File(content, _) if content.size()? <= most => content.read().ok(),
+            _ => None,
         }
     }
 

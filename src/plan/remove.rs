@@ -59,7 +59,7 @@ fn note_what_stays(plan: &mut Plan, subject: &Subject<'_>) -> Result<()> {
         if names.mentions(file, name) {
             return Some(Place::file(file));
         }
-        let text = String::from_utf8(files.skim(file)).ok().filter(|text| text.contains(name))?;
+        let text = files.text_with(file, name)?;
         names.find(&text).find(|(_, found)| found == name).map(|(span, _)| Place::within(file, &text, span))
     };
     let is_our_chart =
@@ -112,9 +112,13 @@ pub(super) fn delete_unused<'d>(
     let mut going: std::collections::BTreeSet<&str> = doomed.iter().map(String::as_str).collect();
     loop {
         let staying = referrers.iter().filter(|(file, _)| !going.contains(file.as_str()));
-        let used: BTreeMap<&str, &String> = staying
-            .flat_map(|(file, places)| places.iter().map(move |place| (place.as_str(), *file)))
-            .collect();
+        let uses = staying.flat_map(|(file, places)| places.iter().map(move |place| (place.as_str(), *file)));
+        // Only another cluster keeps a parent or a values file. To an index or a workflow, the cluster is gone.
+        let is_binding = |(place, user): &(&str, &String)| {
+            !branch.is_cluster_file(place) || branch.is_cluster_file(user) || branch.files.is_link(user)
+        };
+        let (used, broken): (Vec<_>, Vec<_>) = uses.partition(is_binding);
+        let used: BTreeMap<_, _> = used.into_iter().collect();
         let user_of = |file: &str| {
             let mut places = file.match_indices('/').map(|(slash, _)| &file[..slash]).chain([file]);
             // A reference to `overrides/` as a whole is to no cluster in particular.
@@ -125,6 +129,11 @@ pub(super) fn delete_unused<'d>(
         };
         let spared: Vec<_> = going.iter().filter_map(|file| Some((*file, *user_of(file)?))).collect();
         if spared.is_empty() {
+            let broken = broken.into_iter().filter(|(place, _)| going.contains(place));
+            let notes = broken.map(|(place, user)| {
+                format!("{user} refers to {place}, which goes: change it on the branch.")
+            });
+            plan.notes.extend(notes.collect::<indexmap::IndexSet<_>>());
             break;
         }
         for (file, user) in spared {

@@ -129,3 +129,15 @@ fn a_branch_that_would_conflict_prints_no_steps_to_destroy() {
     fleet.merged(&format!("app remove dns --env prd --cluster {NORTH} --yes"));
     assert!(!fleet.run(&remove).exits(1).says("is out of date").stderr.contains("argocd app delete"));
 }
+
+#[test]
+fn an_index_of_the_incubators_does_not_keep_a_cluster() {
+    let fleet = fleets::team();
+    let index = "incubator/prd/kustomization.yaml";
+    fleet.write(index, format!("resources:\n  - incubator-infra-{NORTH}.yaml\n")).commit();
+    fleet
+        .run(&format!("remove --env prd --cluster {NORTH} --yes"))
+        .ok()
+        .says(&format!("{index} refers to {NORTH_PARENT}"));
+    assert_eq!(fleet.changed(&format!("offboard/prd/{NORTH}")).len(), 6);
+}

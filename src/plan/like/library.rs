@@ -112,8 +112,7 @@ impl<'a> Library<'a> {
         self.mentions.get((branch.name.clone(), name.to_owned()), || {
             let names = &self.fleet.names;
             let mention = |file: &String| {
-                let text =
-                    String::from_utf8(branch.files.skim(file)).ok().filter(|text| text.contains(name))?;
+                let text = branch.files.text_with(file, name)?;
                 // Prose counts if it lists the fleet. A plain word is a name only beside another cluster's.
                 let named: HashSet<_> = names.find(&text).map(|(_, found)| found).collect();
                 let is_meant = match path::is_prose(file) {
