@@ -72,7 +72,7 @@ impl<'a> Client<'a> {
         command.args(verb).args(flags.map(|(flag, value)| format!("{flag}={value}")));
         process::run(&mut command, input)?.map_err(|said| {
             Error::system(
-                "request-failed",
+                "pull-request-failed",
                 format!("`{} {}` failed: {said}", self.forge.program(), verb.join(" ")),
             )
             .hint("the branch is pushed; run this command again to open the request")

@@ -48,8 +48,13 @@ pub fn template(job: &Job<'_>) -> Result<Rendered> {
         Error::io("create a temporary folder", &cause).hint("set TMPDIR to a folder that you can write to")
     })?;
     for path in job.files.below(&job.chart)?.iter().chain(&job.value_files) {
+        let Ok(copy) = RepoPath::new(path) else {
+            return Ok(Rendered::Failed(format!(
+                "the name of {path} does not work on every system; rename it"
+            )));
+        };
         if let Some(bytes) = job.files.read(path)? {
-            files::write(folder.path(), &RepoPath::new(path)?, &bytes)?;
+            files::write(folder.path(), &copy, &bytes)?;
         }
     }
     let mut helm = Command::new(PROGRAM);

@@ -1,4 +1,4 @@
-//! incubate onboards a Kubernetes cluster into an Argo CD app-of-apps repository.
+//! incubate writes and checks the files that put a cluster under Argo CD's app-of-apps pattern.
 //!
 //! One way through: flags, the wizard or a batch file make a `request`; a `plan` says which files change,
 //! given the `settings` and the `fleet`; the `rules` judge it; `cli` previews it and `git` commits it.

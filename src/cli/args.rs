@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::request::Answers;
 use crate::settings::Kind;
 
-/// Onboard a Kubernetes cluster into an Argo CD app-of-apps repository
+/// Put a Kubernetes cluster under Argo CD's app-of-apps pattern, with a branch to review
 #[derive(Parser)]
 #[command(
     version,
@@ -19,8 +19,8 @@ Examples:
   incubate check                             # lint the work tree
   incubate demo                              # try it on a throw-away fleet
 
-Exit codes: 0 done or nothing to do; 1 refused, or errors found; 2 wrong usage;
-3 git, Helm or the system failed; 130 interrupted."
+It exits 0 on success, even if nothing had to change; 1 for a refusal or a failed check;
+2 for a mistake in the command; 3 for a failure of git, Helm or the machine; 130 when cancelled."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -75,7 +75,7 @@ Examples:
   incubate app remove traefik --env stg --cluster edge-1 --yes"
     )]
     App(App),
-    /// Find what Argo CD would reject, or silently get wrong
+    /// Find the lines that would fail a sync, or deploy the wrong thing
     #[command(after_help = "\
 Examples:
   incubate check

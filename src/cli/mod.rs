@@ -16,6 +16,7 @@ mod wizard;
 use std::process::ExitCode;
 
 use args::{App, Cli, Command, Format, Templates};
+use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 use ui::Ui;
 
@@ -56,6 +57,7 @@ fn run(ui: &Ui, cli: Cli) -> Result<()> {
     }
     match cli.command {
         None if ui.is_terminal() => commands::add::run(ui, args::Add::default()),
+        None if ui.is_json() => Err(Error::usage("usage", "missing a command").hint("--help lists them")),
         None => {
             ui.data(&Cli::command().render_help().to_string());
             Ok(())
@@ -77,7 +79,9 @@ fn run(ui: &Ui, cli: Cli) -> Result<()> {
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "incubate", &mut script);
-            ui.data(&String::from_utf8_lossy(&script));
+            let script = String::from_utf8_lossy(&script);
+            ui.data(&script);
+            ui.report().add("script", script);
             Ok(())
         }
     }
@@ -97,7 +101,12 @@ fn usage(refusal: &clap::Error) -> ExitCode {
     if wants_json && refusal.use_stderr() {
         let cause = said.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
         let tips = said.lines().filter_map(|line| line.trim().strip_prefix("tip: ")).map(str::to_owned);
-        let error = Error::usage("usage", cause.split_whitespace().collect::<Vec<_>>().join(" "));
+        let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
+        let error = match refusal.kind() {
+            ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => Error::usage("usage", "missing a command"),
+            ErrorKind::MissingRequiredArgument => Error::usage("missing-flags", cause),
+            _ => Error::usage("usage", cause),
+        };
         report::Report::default().print(Some(&error.hints(tips).hint("--help lists the flags")));
     }
     ExitCode::from(if refusal.use_stderr() { crate::error::Fault::Usage as u8 } else { 0 })

@@ -21,12 +21,10 @@ impl Commit {
 
     /// Checks the flags that need no repository, and returns `--repo-url` without its credentials.
     pub fn validate(&self) -> Result<Option<RepoUrl>> {
-        if let Some(name) =
-            self.branch.as_ref().filter(|name| !git::is_branch_name(name) || name.starts_with("refs/"))
-        {
+        if let Some(name) = self.branch.as_ref().filter(|name| !git::is_branch_name(name)) {
             let message = format!("`{}` cannot be a branch's name", name.escape_debug());
             return Err(Error::usage("invalid-branch", message)
-                .hint("`git check-ref-format --branch` tells what git accepts"));
+                .hint("use letters, digits, `-` and `/`, as in onboard/edge-1"));
         }
         if let Some(message) = &self.message {
             message.lines().try_for_each(|line| names::one_line("--message", &line.replace('\t', " ")))?;

@@ -15,6 +15,8 @@ const VERSION: u32 = 1;
 pub struct Report {
     pub changes: Vec<Change>,
     pub findings: Vec<Finding>,
+    /// What concerns the run and no line, such as a branch that could not be read.
+    pub warnings: Vec<String>,
     /// What one command adds, such as `clusters`.
     pub extra: Map<String, Value>,
 }
@@ -107,7 +109,7 @@ impl Report {
     pub fn print(&self, error: Option<&Error>) {
         let findings: Vec<_> =
             self.findings.iter().chain(error.iter().flat_map(|error| &error.findings)).collect();
-        let mut object = json!({"version": VERSION, "changes": self.changes, "findings": findings});
+        let mut object = json!({"version": VERSION, "changes": self.changes, "findings": findings, "warnings": self.warnings});
         for (key, value) in &self.extra {
             object[key] = value.clone();
         }

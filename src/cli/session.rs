@@ -73,6 +73,15 @@ impl Session {
             )
             .hint("name one with --remote, or add one: git remote add origin URL"));
         }
+        if let Some((remote, branch)) = remote.as_ref().zip(options.branch.as_ref())
+            && crate::path::is_under(branch, &remote.name)
+        {
+            return Err(Error::usage(
+                "invalid-branch",
+                format!("--branch {branch} would hide a branch of the remote"),
+            )
+            .hint(format!("leave out `{}/`", remote.name)));
+        }
         let layer = find_settings(ui, &repo, remote.as_ref())?;
         if let Some(layer) = &layer {
             ui.aside(&format!("Settings: {}", layer.shown("")));
@@ -110,7 +119,29 @@ impl Session {
             .partition(|branch| needed.contains(&branch.as_str()));
         let optional =
             others.into_iter().chain(review_branches.iter().cloned()).chain(options.branch.clone());
-        self.repo.fetch(remote, &required, &optional.collect::<Vec<_>>())
+        let optional: Vec<_> = optional.collect();
+        self.repo.fetch(remote, &required, &optional, false)?;
+        if self.repo.is_shallow() && self.has_unrelated(review_branches.iter().chain(&options.branch))? {
+            self.repo.fetch(remote, &required, &optional, true)?;
+        }
+        Ok(())
+    }
+
+    /// Whether a review branch may start before this shallow clone does, so that only more history tells if it was merged.
+    fn has_unrelated<'p>(&self, prefixes: impl Iterator<Item = &'p String>) -> Result<bool> {
+        let bases = self.bases()?;
+        for prefix in prefixes {
+            for (_, tip) in self.repo.branches_starting(self.remote.as_ref(), prefix)? {
+                let forks: Vec<_> =
+                    bases.iter().map(|base| (self.repo.merge_base(tip, base.commit), base.commit)).collect();
+                if forks.iter().all(|(fork, base)| *fork != Some(*base))
+                    && forks.iter().any(|(fork, _)| fork.is_none())
+                {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     pub fn bases(&self) -> Result<Vec<Base>> {
@@ -235,6 +266,20 @@ impl Session {
         Fleet::new(self.settings.clone(), branches, UrlHints { given: self.given_url.clone(), of_remote })
     }
 
+    /// This session with the settings that held at `commit`.
+    pub fn as_of(&self, commit: git::Oid) -> Result<Self> {
+        let own = Layer::find(Files::of_commit(&self.repo, commit)?, settings::FOLDER, settings::FOLDER)?;
+        let layer =
+            own.map_or_else(|| default_settings(&self.repo, self.remote.as_ref()), |own| Ok(Some(own)))?;
+        Ok(Self {
+            repo: self.repo.clone(),
+            remote: self.remote.clone(),
+            settings: Arc::new(Settings::load(layer)?),
+            given_url: None,
+            batches: OnceLock::new(),
+        })
+    }
+
     pub fn history<'a>(&'a self, base: &'a Base) -> History<'a> {
         History {
             repo: &self.repo,
@@ -252,13 +297,9 @@ impl Session {
     }
 
     /// Says which env branches could not be read, and how to get them.
-    pub fn warn_of_missing(&self, ui: &Ui, bases: &[Base]) {
-        for branch in self
-            .settings
-            .convention
-            .branches()
-            .into_iter()
-            .filter(|branch| bases.iter().all(|base| base.branch != *branch))
+    pub fn warn_of_missing<'b>(&self, ui: &Ui, read: impl Iterator<Item = &'b str>) {
+        let read: Vec<_> = read.collect();
+        for branch in self.settings.convention.branches().into_iter().filter(|branch| !read.contains(branch))
         {
             let fetch =
                 self.remote.as_ref().map(|remote| format!("; to fetch it: {}", remote.fetch_command(branch)));
@@ -285,6 +326,10 @@ fn find_settings(ui: &Ui, repo: &Arc<Repo>, remote: Option<&Remote>) -> Result<O
     if let Some(layer) = given_settings(ui)?.map_or_else(in_work_tree, |given| Ok(Some(given)))? {
         return Ok(Some(layer));
     }
+    default_settings(repo, remote)
+}
+
+fn default_settings(repo: &Arc<Repo>, remote: Option<&Remote>) -> Result<Option<Layer>> {
     let Some(base) = default_base(repo, remote)? else { return Ok(None) };
     Layer::find(
         Files::of_commit(repo, base.commit)?,

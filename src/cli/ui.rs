@@ -1,4 +1,4 @@
-//! Data goes to stdout and talk to stderr. All text passes `printable` on its way to either.
+//! Results are written to stdout, and everything else to stderr. All text passes `printable` on its way to either.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
@@ -104,6 +104,7 @@ impl Ui {
     }
 
     pub fn warn(&self, line: &str) {
+        self.report().warnings.push(line.to_owned());
         write_stderr(&format!("{} {}\n", paint(YELLOW.bold(), "warning:"), text::printable(line)));
     }
 

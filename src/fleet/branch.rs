@@ -169,10 +169,11 @@ impl Chart {
         self.defaults.iter().find(|(name, _)| name == app).map(|(_, on)| *on)
     }
 
-    /// False if its templates read the children and never `key`. A chart that leaves both to a library may.
+    /// False if its templates read the children and never `key`. A library chart may read anything.
     pub fn may_read(&self, key: &str, convention: &Convention) -> bool {
         let children = convention.children_key.rsplit('.').next().unwrap_or_default();
-        self.words().contains(key) || !self.words().contains(children)
+        let subcharts = self.files.names(&path::join(&self.folder, "charts")).unwrap_or_default();
+        self.words().contains(key) || !self.words().contains(children) || !subcharts.is_empty()
     }
 
     /// Every word of its templates and its schema: a key that is not among them has no effect.

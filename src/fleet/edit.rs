@@ -6,6 +6,8 @@ use crate::settings::{Convention, Form};
 use crate::yaml::collection::Collection;
 use crate::yaml::{Document, Node, scalar, splice};
 
+const SWITCHED_ON: &str = "enabled: true\n";
+
 impl Values {
     fn collection(&self) -> Option<Collection<'_>> {
         Some(Collection::new(&self.document, self.children()?))
@@ -38,9 +40,19 @@ impl Values {
 
     /// Adds `snippet` as the last entry, or switches on the entry that is there.
     pub fn with_app(&self, app: &str, snippet: &str, convention: &Convention, chart: &Chart) -> Result<Self> {
-        let text = match self.entry(app).and_then(|entry| entry.switch.as_ref()) {
-            Some(switch) => self.flipped(switch),
-            None => self.appended(app, snippet)?,
+        let all_have_switches =
+            !self.entries.is_empty() && self.entries.iter().all(|entry| entry.switch.is_some());
+        let text = match self.entry(app) {
+            Some(Entry { switch: Some(switch), .. }) => self.flipped(switch),
+            Some(entry) if self.form == Form::Map => {
+                Collection::new(&self.document, &(entry.label.clone(), entry.node.clone()))
+                    .append(&Document::parse("", SWITCHED_ON)?)
+            }
+            // The chart may well render nothing without one.
+            None if all_have_switches && self.form != Form::Booleans && !snippet.contains("enabled") => {
+                self.appended(app, &format!("{}\n  {SWITCHED_ON}", snippet.trim_end()))?
+            }
+            _ => self.appended(app, snippet)?,
         };
         self.verified(text, app, true, convention, chart)
     }

@@ -18,8 +18,18 @@ fn named_place<'f>(file: &'f str, name: &str) -> &'f str {
     &file[..file.find(name).and_then(|at| Some(at + file[at..].find('/')?)).unwrap_or(file.len())]
 }
 
-fn is_terraform(file: &str) -> bool {
-    path::file_name(file).split('.').skip(1).any(|part| ["tf", "tfvars", "tfstate", "hcl"].contains(&part))
+/// Parts `files` into what may be Argo CD's, and Terraform's own files with the data beside them.
+fn without_terraform(files: Vec<String>) -> (Vec<String>, Vec<String>) {
+    let is_terraform = |file: &&String| {
+        let name = path::file_name(file);
+        name == "terragrunt.hcl"
+            || name.split('.').skip(1).any(|part| ["tf", "tfvars", "tfstate"].contains(&part))
+    };
+    let modules: HashSet<_> =
+        files.iter().filter(is_terraform).map(|file| path::folder(file).to_owned()).collect();
+    files
+        .into_iter()
+        .partition(|file| path::without_yaml(file).is_some() || !modules.contains(path::folder(file)))
 }
 
 impl Member<'_> {
@@ -31,7 +41,7 @@ impl Member<'_> {
             if files.has_file(place) {
                 vec![place.to_owned()]
             } else {
-                files.below(place).unwrap_or_default()
+                without_terraform(files.below(place).unwrap_or_default()).0
             }
         };
 
@@ -174,15 +184,16 @@ impl Member<'_> {
                 && ((is_distinctive(&id.name) && !is_chart && !self.may_be_a_longer_name(head, values))
                     || has_counterpart())
         };
-        let own: Vec<_> = in_folders.chain(elsewhere.cloned()).filter(is_own).collect();
-        let places_with = |is_meant: fn(&str) -> bool| {
-            own.iter()
-                .filter(|file| is_meant(file))
-                .map(|file| named_place(file, &id.name))
-                .collect::<HashSet<_>>()
-        };
-        let for_argocd = &places_with(Branch::is_manifest) - &places_with(is_terraform);
-        own.iter().cloned().partition(|file| for_argocd.contains(named_place(file, &id.name)))
+        let (own, terraform) =
+            without_terraform(in_folders.chain(elsewhere.cloned()).filter(is_own).collect());
+        let for_argocd: HashSet<_> = own
+            .iter()
+            .filter(|file| Branch::is_manifest(file))
+            .map(|file| named_place(file, &id.name))
+            .collect();
+        let (own, others) =
+            own.iter().cloned().partition(|file| for_argocd.contains(named_place(file, &id.name)));
+        (own, [others, terraform].concat())
     }
 
     /// `NAME-b`, beside a `NAME`, may be a cluster that is still in review or on a branch that was not read.

@@ -89,8 +89,9 @@ pub fn key_has(key: &str, word: &str) -> bool {
 }
 
 pub fn is_revision_key(key: &str) -> bool {
-    let known = ["revision", "branch", "gitRevision", "gitBranch", "git_branch", "defaultBranch"];
-    key_has(key, "targetRevision") || known.iter().any(|known| key.eq_ignore_ascii_case(known))
+    let ends_in =
+        |word: &str| key.get(key.len().saturating_sub(word.len())..).is_some_and(|end| key_has(end, word));
+    ends_in("revision") || ends_in("branch")
 }
 
 pub fn is_repo_key(key: &str) -> bool {
@@ -107,9 +108,17 @@ impl<'a> Source<'a> {
     /// The source that `map` itself names, if it names one.
     pub fn of(map: &'a Node) -> Option<Self> {
         let value = |is: fn(&str) -> bool| {
-            map.pairs().find(|(key, _, value)| is(key) && value.text().is_some()).map(|(.., value)| value)
+            map.pairs()
+                .find(|(key, _, value)| is(key) && value.text().is_some() && value.boolean().is_none())
+                .map(|(.., value)| value)
         };
-        let source = Self { url: value(is_repo_key), revision: value(is_revision_key) };
+        let revision = value(is_revision_key);
+        // Beside a revision, a URL under a vaguer key is its repository too.
+        let vague = || {
+            value(|key| key == "url" || key_has(key, "repo"))
+                .filter(|url| revision.is_some() && url.text().is_some_and(|url| url.contains(':')))
+        };
+        let source = Self { url: value(is_repo_key).or_else(vague), revision };
         (source.url.is_some() || source.revision.is_some()).then_some(source)
     }
 }
@@ -216,17 +225,16 @@ impl Values {
     pub fn server(&self) -> Option<&Node> {
         let mut found = None;
         self.walk_settings(|keys, node| {
-            let Some((last, above)) = keys.split_last() else { return };
-            let is_clusters = keys == ["server"]
-                || above
-                    .last()
-                    .into_iter()
-                    .chain([last])
-                    .any(|key| key_has(key, "destination") || key_has(key, "cluster"));
+            let is_one_of =
+                |key: &str, known: &[&str]| known.iter().any(|known| key.eq_ignore_ascii_case(known));
+            let is_servers = match keys {
+                [.., last] if is_one_of(last, &["destinationServer", "clusterServer"]) => true,
+                [.., holder, _] if !is_one_of(holder, &["destination", "cluster", CLUSTER_SPEC]) => false,
+                _ => keys.last().is_some_and(|last| is_one_of(last, &["server", "apiServer"])),
+            };
             let is_remote =
                 |url: &str| url.starts_with("https://") && !Destination::Server(url.to_owned()).is_local();
-            found = found.or(Some(node)
-                .filter(|node| is_clusters && key_has(last, "server") && node.text().is_some_and(is_remote)));
+            found = found.or(Some(node).filter(|node| is_servers && node.text().is_some_and(is_remote)));
         });
         found
     }

@@ -65,7 +65,12 @@ impl Repo {
             let fetch =
                 text::shell(["git", "fetch", "origin", &format!("{branch}:refs/remotes/origin/{branch}")]);
             Error::usage("unknown-revision", format!("`{revision}` is no commit of this repository")).hint(
-                format!("if it is a branch that this clone lacks, run `{fetch}` and use origin/{branch}"),
+                match super::is_branch_name(branch) {
+                    true => format!(
+                        "if it is a branch that this clone lacks, run `{fetch}` and use origin/{branch}"
+                    ),
+                    false => "give a branch, a tag or a commit".to_owned(),
+                },
             )
         })
     }

@@ -45,6 +45,13 @@ impl Repo {
         self.with(|repo| Ok(repo.merge_base(one, other)?)).ok()
     }
 
+    /// Goes by the commit's own text, which a shallow clone keeps whole.
+    pub fn names_parent(&self, commit: Oid, parent: Oid) -> bool {
+        let line = format!("parent {parent}");
+        self.with(|repo| Ok(repo.find_commit(commit)?.raw_header()?.lines().any(|header| header == line)))
+            .unwrap_or(false)
+    }
+
     /// The files that differ between two commits, each with whether it is in the one and in the other.
     pub fn differences(&self, old: Oid, new: Oid) -> Result<Vec<(String, bool, bool)>> {
         self.with(|repo| {

@@ -71,6 +71,10 @@ impl Repo {
         self.work_tree.as_deref()
     }
 
+    pub fn is_shallow(&self) -> bool {
+        self.with(|repo| Ok(repo.is_shallow())).unwrap_or(false)
+    }
+
     pub fn is_sparse(&self) -> bool {
         self.with(|repo| Ok(repo.config()?.get_bool("core.sparseCheckout")?)).unwrap_or(false)
     }
@@ -95,8 +99,13 @@ impl Repo {
     }
 }
 
+/// Stricter than git, which takes `+main` for a forced push, `@` for HEAD and `heads/main` for main.
 pub fn is_branch_name(name: &str) -> bool {
-    !name.contains(crate::text::is_control) && git2::Branch::name_is_valid(name).unwrap_or(false)
+    let is_ambiguous = name == "@"
+        || ["+", "refs/", "heads/", "tags/", "remotes/"].iter().any(|start| name.starts_with(start));
+    !is_ambiguous
+        && !name.contains(crate::text::is_control)
+        && git2::Branch::name_is_valid(name).unwrap_or(false)
 }
 
 pub fn short(commit: Oid) -> String {

@@ -1,6 +1,7 @@
 //! The remote: its URL, fetching and pushing.
 
 use std::path::Path;
+use std::sync::PoisonError;
 
 use super::Repo;
 use crate::error::{Error, Result};
@@ -72,7 +73,13 @@ impl Repo {
     }
 
     /// Updates the remote-tracking branches of `required`, and of those in `optional` that the remote has.
-    pub fn fetch(&self, remote: &Remote, required: &[String], optional: &[String]) -> Result<()> {
+    pub fn fetch(
+        &self,
+        remote: &Remote,
+        required: &[String],
+        optional: &[String],
+        unshallow: bool,
+    ) -> Result<()> {
         // A pattern may match nothing, and lets --prune drop a branch that the remote has deleted.
         let patterns = optional.iter().map(|branch| format!("{branch}*"));
         let refspecs: Vec<_> = required
@@ -83,8 +90,16 @@ impl Repo {
             .collect();
         let options =
             ["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
-        let arguments = [&options[..], &["--refmap=", "--stdin", "--", &remote.name]].concat();
-        self.git(&arguments, Some(&(refspecs.join("\n") + "\n")))?.map(drop).map_err(|said| {
+        let arguments = [
+            &options[..],
+            unshallow.then_some("--unshallow").as_slice(),
+            &["--refmap=", "--stdin", "--", &remote.name],
+        ]
+        .concat();
+        let outcome = self.git(&arguments, Some(&(refspecs.join("\n") + "\n")))?;
+        // A handle remembers where the history was cut when it was opened.
+        self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        outcome.map(drop).map_err(|said| {
             let retry = required.first().map_or_else(
                 || text::shell(["git", "fetch", &remote.name]),
                 |branch| remote.fetch_command(branch),

@@ -146,7 +146,7 @@ fn refuse_if_needed(member: Member<'_>, values: &Values, app: &str) -> Result<()
         return Ok(());
     }
     let names = text::list(needy.iter().map(|other| &other.name));
-    Err(Error::refused("app-needs", format!("{app} is needed on {} by {names}", member.id()))
+    Err(Error::refused("app-needed", format!("{app} is needed on {} by {names}", member.id()))
         .hint(format!("remove {names} first")))
 }
 

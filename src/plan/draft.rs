@@ -154,7 +154,7 @@ impl<'a> Draft<'a> {
             for need in needs.iter().map(|need| need.name.as_str()).filter(|need| *need != source.app()) {
                 if without.contains(need) {
                     return Err(Error::usage(
-                        "app-needs",
+                        "need-left-out",
                         format!("{name} needs {need}, which --without leaves out"),
                     )
                     .hint(format!("keep {need}, or leave out {name} too")));
@@ -200,11 +200,12 @@ impl<'a> Draft<'a> {
             return Err(Error::usage("app-env", format!("{name} is not for {}", self.id.env.name))
                 .hint(format!("it is for {}", text::list(&app.about.envs))));
         }
-        if let Some(version) = self.branch.chart.version.filter(|version| *version < app.about.chart_version)
+        if let Some(version) =
+            self.branch.chart.version.filter(|version| *version < app.about.min_incubate_chart)
         {
             let message = format!(
                 "{name} needs version {} of the chart, and {on} has version {version}",
-                app.about.chart_version
+                app.about.min_incubate_chart
             );
             return Err(Error::refused("chart-too-old", message).hint("`incubate init` proposes the upgrade"));
         }
@@ -214,13 +215,11 @@ impl<'a> Draft<'a> {
             .iter()
             .find(|(required, _)| self.branch.files.find(required) == Found::Nothing)
         {
-            Some((required, commands)) => {
-                Err(Error::refused("app-requires", format!("{name} needs {required}, which is not on {on}"))
-                    .hint(format!(
-                        "run this in a checkout of {on}, and merge the result:\n{}",
-                        commands.join("\n")
-                    )))
-            }
+            Some((required, commands)) => Err(Error::refused(
+                "app-files-missing",
+                format!("{name} needs {required}, which is not on {on}"),
+            )
+            .hint(format!("run this in a checkout of {on}, and merge the result:\n{}", commands.join("\n")))),
             None => Ok(()),
         }
     }
@@ -255,14 +254,14 @@ impl<'a> Draft<'a> {
             Source::Folder { .. } | Source::Switch(_) => (values.bare_snippet(&app, true), Vec::new()),
             Source::Cluster { lender, values: theirs, .. } => {
                 self.plan.notes.push(format!("Borrowed {app} from {}.", lender.id()));
-                (
-                    self.copier.borrow(&mut self.plan, lender, &theirs, &app, &values.document.path)?,
-                    Vec::new(),
-                )
+                (self.copier.borrow(&mut self.plan, lender, &theirs, &app, &values)?, Vec::new())
             }
         };
         for (name, file) in starters {
-            self.plan.create(&self.branch.files, &path::join(&values_dir, &name), file)?;
+            let path = path::join(&values_dir, &name);
+            if values.entry(&app).is_none() || !self.branch.files.has_file(&path) {
+                self.plan.create(&self.branch.files, &path, file)?;
+            }
         }
         values.with_app(&app, &snippet, convention, &self.branch.chart)
     }

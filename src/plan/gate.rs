@@ -49,8 +49,12 @@ pub fn judge(
         members
     };
     let renders = |member: &Member<'_>| {
-        render
-            && (is_touched(member) || (everything && changes.contains_key(member.id().env.branch.as_str())))
+        // Only Helm knows which files a cluster that names the touched one reads.
+        let reaches_others = |(branch, plan): &(&str, &Plan)| {
+            *branch == member.id().env.branch
+                && (everything || plan.changes.iter().any(|change| change.file.is_none()))
+        };
+        render && (is_touched(member) || plans.iter().any(reaches_others))
     };
     let keep = |subject: Subject<'_>| {
         let skipped = if let Rendering::Skipped(why) = subject.rendering { Some(why) } else { None };

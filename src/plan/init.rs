@@ -58,6 +58,10 @@ pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Resul
         for project in
             convention.projects.iter().filter(|project| branch.project(project, namespace).is_none())
         {
+            if let Some(file) = defined_elsewhere(branch, project) {
+                plan.notes.push(format!("Left out the AppProject {project}, which {file} seems to define."));
+                continue;
+            }
             let variables =
                 variables.clone().with_all([("project", project.as_str()), ("argocd_namespace", namespace)]);
             let path =
@@ -70,6 +74,16 @@ pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Resul
         }
     }
     Ok(plan)
+}
+
+/// `Branch::projects` looks only in the likely files. A wide-open second project would replace the team's own.
+fn defined_elsewhere<'b>(branch: &'b Branch, project: &str) -> Option<&'b String> {
+    let defines = |file: &&String| {
+        let is_known = branch.projects().iter().any(|known| known.path() == *file);
+        let text = branch.files.text_with(file, "AppProject").filter(|_| !is_known);
+        text.is_some_and(|text| crate::text::contains_whole(&text, project) || text.contains("{{"))
+    };
+    branch.outline().files.iter().filter(|file| Branch::is_manifest(file)).find(defines)
 }
 
 /// A commented settings file. With `--config`, the settings that were given.

@@ -22,7 +22,7 @@ use crate::path::RepoPath;
 use crate::request;
 use crate::settings::{ClusterId, Question};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Plan {
     pub changes: Vec<Change>,
     /// The clusters that it creates, changes or removes. None, if it concerns them all.
@@ -49,6 +49,14 @@ pub struct OpenQuestion {
 }
 
 impl Plan {
+    pub fn deleted(&self) -> Vec<&str> {
+        self.changes
+            .iter()
+            .filter(|change| change.file.is_none())
+            .map(|change| change.path.as_str())
+            .collect()
+    }
+
     pub fn missing_flags(&self) -> Vec<String> {
         let required = self.questions.iter().filter(|open| open.question.default.is_none());
         required
@@ -78,7 +86,7 @@ impl Plan {
             return Ok(self);
         }
         Err(Error::refused(
-            "review-open",
+            "values-unreviewed",
             format!("--strict: {} left to review", crate::text::count(open.len(), "copied value")),
         )
         .hint("settle each with --replace OLD=NEW, or keep it with --replace OLD=OLD")

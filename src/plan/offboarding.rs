@@ -86,7 +86,7 @@ pub fn steps(route: &Route<'_>, subject: &Subject<'_>, base: &str) -> Vec<Step> 
         |_| true,
     );
     let (what, caution) = match subject.cluster.parent {
-        Some(_) => ("the parent", "From here on do not sync the parent: one sync restores them."),
+        Some(_) => ("the parent", "From here on do not sync the parent: that would put them back."),
         None => ("the children", "Stop any tooling that applies them again."),
     };
     let orphans = subject.children.iter().filter(|child| child.fate(Removal::Cascade) == Fate::Orphaned);

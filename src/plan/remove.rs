@@ -1,6 +1,6 @@
 //! Plans the deletion of a cluster's files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -93,7 +93,8 @@ pub(super) fn delete_unused<'d>(
     let references_in = |file: &String| {
         let bytes = match rewritten.get(file.as_str()) {
             Some(text) => text.as_bytes().to_vec(),
-            None if Branch::is_manifest(file) => branch.files.skim(file),
+            // Argo CD reads no `.sops.yaml` and no workflow.
+            None if Branch::is_manifest(file) && !file.starts_with('.') => branch.files.skim(file),
             None => Vec::new(),
         };
         let may_refer = branch.files.is_link(file)
@@ -108,14 +109,15 @@ pub(super) fn delete_unused<'d>(
         .filter(|(_, places)| !places.is_empty())
         .collect();
 
+    let parents: HashSet<_> = branch.clusters.iter().filter_map(|cluster| cluster.parent.as_ref()).collect();
     // A file that is kept keeps what it refers to, so this runs until nothing more is spared.
     let mut going: std::collections::BTreeSet<&str> = doomed.iter().map(String::as_str).collect();
     loop {
         let staying = referrers.iter().filter(|(file, _)| !going.contains(file.as_str()));
         let uses = staying.flat_map(|(file, places)| places.iter().map(move |place| (place.as_str(), *file)));
-        // Only another cluster keeps a parent or a values file. To an index or a workflow, the cluster is gone.
+        // Only another parent keeps a parent or a values file. To an index or a workflow, the cluster is gone.
         let is_binding = |(place, user): &(&str, &String)| {
-            !branch.is_cluster_file(place) || branch.is_cluster_file(user) || branch.files.is_link(user)
+            !branch.is_cluster_file(place) || parents.contains(user) || branch.files.is_link(user)
         };
         let (used, broken): (Vec<_>, Vec<_>) = uses.partition(is_binding);
         let used: BTreeMap<_, _> = used.into_iter().collect();

@@ -1,4 +1,4 @@
-//! The rules. `check` and the gate before each commit run the same ones.
+//! Every rule, shared by `check` and by the gate in front of a commit.
 
 mod app_needs;
 mod child_target;
@@ -97,6 +97,7 @@ pub const ALL: &[Rule] = &[
     app_needs::CONFLICT,
     rendering::FAILED,
     rendering::NO_CHILDREN,
+    rendering::NO_CHILD,
     child_target::DESTINATION,
     child_target::NAMESPACE,
     removals::CLUSTER,

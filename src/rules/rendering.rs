@@ -6,6 +6,7 @@ use crate::fleet::{Rendering, Subject, Values};
 
 pub const FAILED: Rule = Rule::error("render-failed");
 pub const NO_CHILDREN: Rule = Rule::error("no-children");
+pub const NO_CHILD: Rule = Rule::warning("entry-without-child");
 
 pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let Some(values) = &subject.values else { return };
@@ -25,6 +26,18 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                     .expected("one child for each entry")
                     .hint("check which key and which switches the chart's templates read"),
             );
+        }
+        Rendering::Done(output)
+            if subject.children.len() < values.apps.len()
+                && !output.text.contains("kind: ApplicationSet") =>
+        {
+            for entry in
+                values.running().filter(|entry| subject.children.iter().all(|child| child.app != entry.name))
+            {
+                let finding = NO_CHILD
+                    .at(values.place(&entry.label), format!("the chart renders no child for {}", entry.name));
+                found.push(finding.hint("it may need a key that the other entries have"));
+            }
         }
         _ => {}
     }

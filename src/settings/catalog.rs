@@ -28,7 +28,7 @@ pub struct About {
     /// The only envs that it is for, if any are listed.
     pub envs: Vec<String>,
     /// The oldest `incubate/chart-version` that can render its entry.
-    pub chart_version: u32,
+    pub min_incubate_chart: u32,
     pub questions: Questions,
     /// Paths that the repository must hold, each with the commands that put it there.
     pub requires: BTreeMap<String, Vec<String>>,

@@ -83,7 +83,7 @@ pub fn can_be_bare(text: &str, in_flow: bool) -> bool {
         && resolve(text) == Type::String
 }
 
-/// `text` as a scalar, in quotes only where some reader would take it for something else.
+/// `text` as a scalar, bare if that is safe.
 pub fn write(text: &str, in_flow: bool) -> String {
     if can_be_bare(text, in_flow) { text.to_owned() } else { format!("\"{}\"", escape(text)) }
 }

@@ -82,7 +82,6 @@ def create(root: Path, clusters: int, app_count: int) -> Path:
         stream.append(f"commit refs/heads/{branch}\ncommitter A <a@example.com> 1 +0000\ndata 0\n")
         stream.extend(f"M 644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in tree.items())
     root.mkdir()
-    subprocess.run(["git", "init", "--quiet", "--initial-branch=main"], cwd=root, check=True)
-    subprocess.run(["git", "fast-import", "--quiet"], cwd=root, check=True, input="".join(stream), text=True)
-    subprocess.run("git repack -adfq && git reset --quiet --hard", shell=True, cwd=root, check=True)
+    load = "git init -qb main; git fast-import --quiet; git repack -adfq; git checkout -qf"
+    subprocess.run(["sh", "-ec", load], cwd=root, check=True, input="".join(stream), text=True)
     return root

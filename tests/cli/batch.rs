@@ -88,6 +88,18 @@ fn a_cluster_waits_on_one_branch_at_a_time() {
 }
 
 #[test]
+fn a_batch_holds_no_row_that_was_dropped_or_squashed() {
+    let fleet = fleets::ours();
+    let branch = batch(&fleet, "", "env,cluster\nstg,kept\nstg,dropped\n").ok().stdout;
+    fleet.switch(&branch).git("rm -r --quiet *dropped*");
+    fleet.commit().switch("develop").git(&format!("merge --quiet --squash {branch}"));
+    fleet.commit().merged("remove --env stg --cluster kept --yes");
+    for line in ["add --env stg --cluster dropped", "add --env dev --cluster kept"] {
+        assert_eq!(fleet.json(line)["changes"][0]["status"], "created");
+    }
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let fleet = fleets::ours();
     let rows: String = (0..10_001).map(|row| format!("prd,c{row}\n")).collect();

@@ -109,6 +109,44 @@ fn since_reports_what_the_change_causes_and_what_it_deletes() {
 }
 
 #[test]
+fn since_counts_a_change_to_the_settings_and_compares_one_branch() {
+    let fleet = fleets::team();
+    assert_eq!(each(&fleet.json("check --all --since main")["findings"], "rule"), [""; 0]);
+    fleet.write(".incubate/config.yaml", "version: 1\nprojects: [sre]\n");
+    assert_eq!(each(&fleet.json("check --since main")["findings"], "rule"), ["project-not-allowed"; 3]);
+    fleet.commit().run("check --since main").ok();
+}
+
+#[test]
+fn what_a_shallow_clone_hides_is_in_the_json() {
+    let fleet = fleets::team();
+    fleet.git("switch --quiet --create change");
+    fleet.commit().switch("main").merged("add --env prd --cluster k8s-east-prd-eu1");
+    fleet.git("switch --quiet --create trial");
+    fleet.git("merge --quiet --no-edit change");
+    let in_ci = |branch: &str| {
+        let clone = fleet.cloned(branch, &format!("--depth 1 --branch {branch}"));
+        clone.git("fetch --quiet --depth 1 origin main:refs/remotes/origin/main develop:refs/remotes/origin/develop");
+        clone.json("check --since origin/main")
+    };
+    let merged = in_ci("trial");
+    assert_eq!(
+        (&merged["findings"], merged["warnings"].as_array().unwrap().len()),
+        (&serde_json::json!([]), 1)
+    );
+    assert!(merged["warnings"][0].as_str().unwrap().starts_with("pre-prod was not read"));
+    assert!(in_ci("change")["warnings"][1].as_str().unwrap().contains("does not reach back"));
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn a_file_with_an_odd_name_does_not_stop_the_rendering() {
+    let fleet = fleets::team().with_helm();
+    fleet.write("values/prd/incubator-infra-a:b-values.yaml", "appSpec: []\n");
+    fleet.run("check --render").exits(1).says("in 4 clusters");
+}
+
+#[test]
 #[ignore = "needs Helm"]
 fn since_sees_children_renamed_through_the_chart_or_the_destination() {
     let fleet = fleets::team().with_helm();

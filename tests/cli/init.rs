@@ -104,3 +104,11 @@ fn the_demo_needs_no_terminal_and_no_git_identity() {
     assert_eq!(each(&demo.json("list")["clusters"], "cluster"), ["shop-prd-eu1", "shop-stg-eu1"]);
     demo.run("check --all").ok().says("0 errors, 0 warnings");
 }
+
+#[test]
+fn a_teams_projects_get_no_second_definition_wherever_they_are() {
+    let fleet = fleets::team();
+    fleet.git("mv projects argocd");
+    let changes = &fleet.commit().json("init")["changes"];
+    assert_eq!(each(&changes[0]["files"], "path"), [".incubate/config.yaml"]);
+}

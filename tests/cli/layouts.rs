@@ -1,4 +1,4 @@
-//! Three invented layouts, one for each form of children. Their settings are the ones that the manual shows.
+//! Children as a list, a map and booleans, each with the settings that the manual shows.
 
 use crate::support::{Dir, URL, each, fleets, snapshot};
 
@@ -132,6 +132,18 @@ fn an_app_rolls_out_and_back_in_each_form() {
         fleet.merged("app remove scaler --env live --cluster '*' --yes");
         assert_eq!(fleet.git(&format!("diff {before}")), "", "{form}");
     }
+}
+
+#[test]
+fn an_entry_that_the_charts_default_switches_off_gets_a_switch() {
+    let fleet = map();
+    fleet.write("platform/values.yaml", "argo: {apps: {logs: {enabled: false}}}\n").commit();
+    fleet.merged("app add logs --env live --cluster oslo-1");
+    assert!(
+        fleet
+            .read("platform/values-oslo-1.yaml")
+            .ends_with("    logs:\n      wave: 2\n      enabled: true\n")
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The built binary, run as a user runs it. Tests that need Helm or Argo CD are `#[ignore]`d with the reason.
+//! The built binary, run as a user runs it. An `#[ignore]` names what a test needs beyond git.
 
 #![cfg(unix)]
 

@@ -50,6 +50,25 @@ fn every_help_has_examples_that_parse() {
     }
 }
 
+fn sources(folder: &Path) -> String {
+    let read = |path: std::path::PathBuf| {
+        if path.is_dir() { sources(&path) } else { std::fs::read_to_string(path).unwrap() }
+    };
+    std::fs::read_dir(folder).unwrap().map(|entry| read(entry.unwrap().path())).collect()
+}
+
+#[test]
+fn every_error_code_and_step_id_is_in_the_manual() {
+    let (code, manual) =
+        (sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")), page("docs/scripting.md"));
+    let makers =
+        regex::Regex::new(r#"(?:(?:Error|Self)::(?:refused|usage|system)|Step::(?:new|of))\(\s*"([a-z-]+)""#)
+            .unwrap();
+    let names: BTreeSet<_> = makers.captures_iter(&code).map(|found| format!("`{}`", &found[1])).collect();
+    assert!(names.len() > 60);
+    assert_eq!(names.iter().filter(|name| !manual.contains(*name)).collect::<Vec<_>>(), [""; 0]);
+}
+
 #[test]
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish"] {

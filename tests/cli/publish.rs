@@ -128,8 +128,31 @@ fn without_a_client_the_compare_url_is_printed() {
 }
 
 #[test]
+fn a_branch_name_that_git_would_take_for_something_else_is_refused() {
+    let (_, clone) = remote_and_clone();
+    for name in ["+main", "@", "HEAD", "heads/main", "origin/main", "-f", "a:main"] {
+        assert_eq!(
+            clone.json(&format!("{ADD} --branch={name}"))["error"]["code"],
+            "invalid-branch",
+            "{name}"
+        );
+    }
+}
+
+#[test]
 fn a_dry_run_pushes_nothing() {
     let (remote, clone) = remote_and_clone();
     clone.run(&format!("{ADD} --pr --dry-run")).ok();
     assert_eq!(remote.git("branch --list onboard/*") + &clone.git("branch --list onboard/*"), "");
+}
+
+#[test]
+fn a_shallow_clone_does_not_take_an_old_merged_branch_for_the_work() {
+    let fleet = fleets::team();
+    fleet.run(ADD).ok();
+    fleet.switch("develop").git(&format!("merge --quiet {BRANCH}"));
+    fleet.merged("remove --env stg --cluster k8s-east-stg-eu1 --yes");
+    let clone = fleet.cloned("clone", "--depth 1 --no-single-branch");
+    clone.run(ADD).ok().says("too shallow to tell");
+    clone.run(&format!("{ADD} --push")).exits(1).says("already merged into develop");
 }

@@ -91,6 +91,7 @@ fn another_tools_files_are_neither_copied_nor_deleted_but_named() {
     let fleet = fleets::team();
     let others = [
         format!("keys/{NORTH}.pem"),
+        format!("overrides/{NORTH}/dns/zone/main.tf"),
         format!("terraform/{NORTH}/outputs.json"),
         format!("terraform/{NORTH}/terraform.tfstate"),
     ];
@@ -140,4 +141,35 @@ fn an_index_of_the_incubators_does_not_keep_a_cluster() {
         .ok()
         .says(&format!("{index} refers to {NORTH_PARENT}"));
     assert_eq!(fleet.changed(&format!("offboard/prd/{NORTH}")).len(), 6);
+}
+
+#[test]
+fn a_branch_that_deletes_a_file_in_use_since_is_out_of_date() {
+    let fleet = fleets::team();
+    let remove = format!("remove --env prd --cluster {NORTH} --yes");
+    fleet.write(".sops.yaml", format!("path_regex: overrides/{NORTH}/.*\n")).commit().run(&remove).ok();
+    assert_eq!(fleet.changed(&format!("offboard/prd/{NORTH}")).len(), 6);
+    fleet.edit(&NORTH_VALUES.replace("north", "west"), "k8s-west-prd-eu1/dns", &format!("{NORTH}/dns"));
+    fleet.commit().run(&remove).exits(1).says("is out of date");
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn a_file_that_only_the_chart_leads_another_cluster_to_is_not_deleted() {
+    let fleet = fleets::team().with_helm();
+    let folder = r#"(printf "overrides/%s/%s" (default $cluster.destination.name $tool.from) $tool.name)"#;
+    fleet.edit(TEAM_TEMPLATE, "$tool.valuesDir", folder);
+    fleet
+        .edit(
+            &NORTH_VALUES.replace("north", "west"),
+            "name: dns\n",
+            &format!("name: dns\n    from: {NORTH}\n"),
+        )
+        .commit();
+    for command in ["remove", "app remove dns"] {
+        fleet
+            .run(&format!("{command} --env prd --cluster {NORTH} --yes"))
+            .exits(1)
+            .says("dns-k8s-west-prd-eu1 needs it");
+    }
 }

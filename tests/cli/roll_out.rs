@@ -149,3 +149,23 @@ fn what_pruning_deletes_is_what_helm_stops_rendering() {
     fleet.edit(TEAM_TEMPLATE, "Delete=false", "Prune=false");
     assert_eq!(destroyed(), serde_json::json!([]));
 }
+
+#[test]
+fn where_every_entry_has_a_switch_a_new_one_gets_it_and_an_old_one_is_flipped() {
+    let fleet = fleets::team();
+    fleet.edit(TEAM_TEMPLATE, "\n---", "{{ if not $tool.enabled }}{{ continue }}{{ end }}\n---");
+    for file in fleets::UNITS.map(|unit| NORTH_VALUES.replace("north", unit)) {
+        fleet.write(&file, fleet.read(&file).replace("    chartDir", "    enabled: true\n    chartDir"));
+    }
+    fleets::write_chart(&fleet, "mesh");
+    let before = fleet.commit().git("rev-parse HEAD");
+    let which = format!("--env prd --cluster {NORTH} --yes");
+    fleet.merged(&format!("app remove dns {which}")).merged(&format!("app add dns {which}"));
+    assert_eq!(fleet.git(&format!("diff {before}")), "");
+    assert!(
+        fleet
+            .merged(&format!("app add mesh {which}"))
+            .read(NORTH_VALUES)
+            .ends_with("/mesh\n    enabled: true\n")
+    );
+}

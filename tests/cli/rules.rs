@@ -46,6 +46,12 @@ fn with_long_name(fleet: &Dir, length: usize, release_name: bool) {
     }
 }
 
+fn with_shared_server(fleet: &Dir, key: &str) {
+    for file in [VALUES, &VALUES.replace("north", "west")] {
+        fleet.edit(file, "teamSpec:", &format!("{key}:\n  server: https://192.0.2.1\nteamSpec:"));
+    }
+}
+
 fn nested(fleet: &Dir, depth: usize) {
     fleet.write(VALUES, format!("{}extra: {}{}\n", fleet.read(VALUES), "[".repeat(depth), "]".repeat(depth)));
 }
@@ -70,13 +76,13 @@ const ON_MAIN: &[Case] = &[
     case("incubator-revision", Edit(PARENT, "Revision: main", "Revision: onboard/prd/x"), Edit(PARENT, "Revision: main", "Revision: 'main'")),
     case("incubator-chart", Edit(PARENT, "path: generic-argo-apps-chart", "path: generic-argo-app-chart"), Edit(PARENT, "path: generic-argo-apps-chart", "path: ./generic-argo-apps-chart/")),
     case("incubator-destination", Edit(PARENT, "name: in-cluster", "name: k8s-north-prd-eu1"), Edit(PARENT, "name: in-cluster", "name: 'in-cluster'")),
-    case("incubator-destination", Edit(PARENT, "name: in-cluster", "name: in-cluster\n    server: https://kubernetes.default.svc"), Sh(":")),
+    case("incubator-destination", Edit(PARENT, "name: in-cluster", "name: in-cluster\n    server: https://kubernetes.default.svc"), Edit(PARENT, "name: in-cluster", "name: in-cluster\n    # server: https://kubernetes.default.svc")),
     case("incubator-field", Edit(PARENT, "valueFiles", "valuesFiles"), Edit(PARENT, "spec:", "  labels: {team: a}\nspec:\n  syncPolicy: {automated: {prune: true}}")),
     case("incubator-location", Sh("git mv $P incubator/"), Sh("echo Ours > incubator/README.md")),
     case("values-file-missing", Sh("git rm -q $V"), Sh("git mv $V real.yaml; ln -s ../../real.yaml $V")),
     case("values-file-empty", Sh("echo '# Soon.' > $V"), Sh("echo 'appSpec: []' > $V")),
     case("values-file-outside", Edit(PARENT, "../values", "../../values"), Edit(PARENT, "../values", "/values")),
-    case("values-file-outside", Sh("git rm -q $V; ln -s ../../../home/.gitconfig $V"), Sh(":")),
+    case("values-file-outside", Sh("git rm -q $V; ln -s ../../../home/.gitconfig $V"), Sh("git mv $V kept.yaml; ln -s ../prd/../../kept.yaml $V")),
     case("values-file-relative", Edit(PARENT, "../values", "values"), Edit(PARENT, "../values", "./../values")),
     case("values-file-foreign", Edit(PARENT, REFERENCE, "../values/prd/incubator-infra-k8s-west-prd-eu1-values.yaml"), With(|fleet| {
         fleet.write("values/common.yaml", "a: 1\n").edit(PARENT, "valueFiles:\n", "valueFiles:\n        - ../values/common.yaml\n");
@@ -85,7 +91,7 @@ const ON_MAIN: &[Case] = &[
         fleet.edit(PARENT, "-values.yaml", "-values.yml").git(&format!("mv {VALUES} {}", VALUES.replace(".yaml", ".yml")));
     })),
     case("values-file-unused", Sh("git rm -q $P"), Sh("echo 'a: 1' > values/prd/common.yaml")),
-    case("values-file-unused", Sh("cat $V > values/incubator-infra-new-values.yaml"), Sh(":")),
+    case("values-file-unused", Sh("cat $V > values/incubator-infra-new-values.yaml"), Sh("cat $V > values/example-values.yaml")),
     case("children-key", Edit(VALUES, "appSpec:", "appspec:"), Edit(VALUES, "appSpec:", "appDefaults: {}\nappSpec:")),
     case("children-key", Sh("echo 'clusterSpec: {}' > $V"), Sh("echo 'appSpec:' > $V")),
     case("invalid-entry", Edit(VALUES, "- name: dns\n    namespace", "- namespace"), Edit(VALUES, "name: dns\n    namespace: dns", "namespace: dns\n    name: dns")),
@@ -107,7 +113,7 @@ const ON_MAIN: &[Case] = &[
     case("foreign-destination", Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-west-prd-eu1"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-north-prd-eu1")),
     case("foreign-name", Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu1-client"), Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu12")),
     case("invalid-name", Edit(VALUES, "- name: dns", "- name: DNS_1"), Edit(VALUES, "- name: dns", "- name: dns.v2")),
-    case("invalid-name", Edit(VALUES, "namespace: dns", "namespace: dns.v2"), Sh(":")),
+    case("invalid-name", Edit(VALUES, "namespace: dns", "namespace: dns.v2"), Edit(VALUES, "namespace: dns", "namespace: dns-v2")),
     case("release-name-length", With(|fleet| with_long_name(fleet, 38, false)), With(|fleet| with_long_name(fleet, 37, false))),
     case("name-length", With(|fleet| with_long_name(fleet, 48, true)), With(|fleet| with_long_name(fleet, 47, true))),
     case("duplicate-application", With(|fleet| copy_north(fleet, fleets::NORTH, "admin")), With(|fleet| copy_north(fleet, "hub", "admin"))),
@@ -115,6 +121,7 @@ const ON_MAIN: &[Case] = &[
         fleet.edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster");
         copy_north(fleet, "hub", "admin");
     }), Edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster")),
+    case("shared-destination", With(|fleet| with_shared_server(fleet, "cluster")), With(|fleet| with_shared_server(fleet, "clusterIssuer"))),
 ];
 
 const STG_VALUES: &str = "values/stg/incubator-infra-k8s-north-stg-eu1-values.yaml";
@@ -133,10 +140,19 @@ const ON_DEVELOP: &[Case] = &[
     case("app-in-both-kinds", With(|fleet| with_apps_file(fleet, "dns")), With(|fleet| with_apps_file(fleet, "shop"))),
 ];
 
+fn skip_in_chart(fleet: &Dir, app: &str) {
+    fleet.edit(
+        TEAM_TEMPLATE,
+        "\n---",
+        &format!("{{{{ if eq $tool.name {app:?} }}}}{{{{ continue }}}}{{{{ end }}}}\n---"),
+    );
+}
+
 #[rustfmt::skip]
 const RENDERED: &[Case] = &[
     case("render-failed", Edit(VALUES, "teamSpec:", "teamSpecs:"), Edit(VALUES, "teamSpec:", "teamSpecs: {}\nteamSpec:")),
     case("no-children", Edit(TEAM_TEMPLATE, ".Values.appSpec", ".Values.apps"), Edit(VALUES, "appSpec:", "appSpec: []\nretired:")),
+    case("entry-without-child", With(|fleet| skip_in_chart(fleet, "dns")), With(|fleet| skip_in_chart(fleet, "mesh"))),
     case("child-destination", Edit(TEAM_TEMPLATE, "{{ $cluster.destination.name | quote }}", "in-cluster"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster")),
     case("foreign-revision", Edit(PARENT, "    helm:\n", "    helm:\n      parameters: [{name: teamSpec.git.targetRevision, value: develop}]\n"), Edit(PARENT, "    helm:\n", "    helm:\n      parameters: [{name: teamSpec.git.targetRevision, value: $ARGOCD_APP_SOURCE_TARGET_REVISION}]\n")),
     case("child-namespace", Edit(TEAM_TEMPLATE, "{{ $cluster.controlNamespace }}", "argocd"), Edit(TEAM_TEMPLATE, "{{ $cluster.controlNamespace }}", "{{ $.Release.Namespace }}")),

@@ -179,7 +179,7 @@ pub(super) fn standing<'a>(
     let is_same = |earlier: &&str| {
         *earlier == recorded || (is_open_ended && earlier.starts_with(&format!("{recorded} ")))
     };
-    if let Some(held) = history.batches()?.holder(id) {
+    if let Some(held) = history.batch_with(id)? {
         if is_same(&&*held.request) {
             return Ok(Standing::Batched(&held.branch));
         }
@@ -200,7 +200,7 @@ pub(super) fn standing<'a>(
 pub(super) fn in_review(history: &History<'_>, branch: &str, pending: Pending, strict: bool) -> Result<Work> {
     if strict && pending.tip == pending.commit.id && message::has_open_review(&pending.commit.message) {
         return Err(Error::refused(
-            "review-open",
+            "values-unreviewed",
             format!("--strict: {branch} has copied values left to review"),
         )
         .hint("its commit message lists them; edit them on that branch")

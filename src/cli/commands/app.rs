@@ -80,6 +80,7 @@ impl<'a> RollOut<'a> {
         &self,
         members: &[Member<'_>],
         inputs: &Inputs,
+        deleted: &[&str],
         plan: impl FnOnce() -> Result<Plan>,
     ) -> Result<Proposal<'_>> {
         let (verb, app, pattern) = (self.verb, app_name(self.app), &self.pattern);
@@ -103,12 +104,9 @@ impl<'a> RollOut<'a> {
             None => Work::Exists(format!("No cluster that matches runs {app}.")),
             Some(first) => match history.pending_exactly(&branch, Some(&first.cluster.values), &requests)? {
                 Some(pending) => {
-                    history.require_current(
-                        &branch,
-                        &pending,
-                        members.iter().map(|member| &member.cluster.values),
-                        false,
-                    )?;
+                    let changed: Vec<_> =
+                        members.iter().map(|member| member.cluster.values.as_str()).collect();
+                    history.require_current(&branch, &pending, &changed, deleted)?;
                     in_review(&history, &branch, pending, self.strict)?
                 }
                 None => Work::New(plan()?),
@@ -142,7 +140,7 @@ pub fn add(ui: &Ui, AppAdd { app, which, set, replace, strict, commit: options }
         };
         wizard::settle(&mut inputs, plan)?;
     }
-    let proposal = roll_out.propose(&members, &inputs, || {
+    let proposal = roll_out.propose(&members, &inputs, &[], || {
         app::add(&library, &members, app, &inputs)?.complete()?.settled_if(*strict)
     })?;
     let steps = |route: &Route<'_>, after: &Fleet, proposal: &Proposal<'_>| {
@@ -165,8 +163,9 @@ pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) ->
         .collect::<Result<_>>()?;
     let lost = app::children_lost(&subjects, &plan, app)?;
     let losses = Losses::new(Removal::Pruning, &subjects, lost.concat());
-    let proposal =
-        roll_out.propose(&members, &Inputs::default(), || Ok(Plan { losses: losses.listed(), ..plan }))?;
+    let proposal = roll_out.propose(&members, &Inputs::default(), &plan.deleted(), || {
+        Ok(Plan { losses: losses.listed(), ..plan.clone() })
+    })?;
     if options.dry_run || !matches!(proposal.work, Work::New(_)) {
         losses.show(ui);
     }

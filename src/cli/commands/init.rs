@@ -193,7 +193,8 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
             .branch
             .clone()
             .unwrap_or_else(|| format!("init/{}-{}", base.branch, git::digest(&content.collect::<String>())));
-        let requests = vec![session.recorded(vec!["init".to_owned()])];
+        // The branch's name stands for its content, whichever flags gave that.
+        let requests = vec!["init".to_owned()];
         let work = match plan.changes.first() {
             None => Work::Exists(format!("{} lacks nothing.", base.source)),
             Some(first) => session

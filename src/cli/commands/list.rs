@@ -17,7 +17,7 @@ pub fn run(ui: &Ui, List { env, app }: &List) -> Result<()> {
     let ground = session.ground_on(session.bases()?)?;
     match &env {
         Some(env) => drop(ground.base(&session, &env.branch)?),
-        None => session.warn_of_missing(ui, &ground.bases),
+        None => session.warn_of_missing(ui, ground.bases.iter().map(|base| &*base.branch)),
     }
     let mut members: Vec<_> = ground
         .fleet
@@ -42,7 +42,7 @@ pub fn run(ui: &Ui, List { env, app }: &List) -> Result<()> {
     let as_json = shown.iter().map(|(member, apps)| {
         let id = member.id();
         json!({"env": id.env.name, "cluster": id.name, "kind": id.kind, "branch": id.env.branch, "apps": apps.as_deref().unwrap_or_default(),
-               "valuesFile": member.cluster.values, "parentFile": member.cluster.parent})
+               "valuesPath": member.cluster.values, "parentPath": member.cluster.parent})
     });
     ui.report().add("clusters", as_json.collect::<Vec<_>>());
     if shown.is_empty() {

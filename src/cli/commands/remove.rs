@@ -33,14 +33,15 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
     let work = match &subject {
         None => Work::Exists(format!("{id} is gone from {} already.", base.source)),
         Some(subject) => {
+            let plan = Plan { losses: losses.listed(), ..remove::plan(subject)? };
             let values = &subject.cluster.values;
             let key_file =
                 subject.cluster.parent.as_ref().filter(|_| subject.values.is_none()).unwrap_or(values);
             match history.pending_exactly(&branch, Some(key_file), &requests)? {
                 Some(pending) => history
-                    .require_current(&branch, &pending, [key_file], true)
+                    .require_current(&branch, &pending, &[], &plan.deleted())
                     .map(|()| Work::Pending(pending))?,
-                None => Work::New(Plan { losses: losses.listed(), ..remove::plan(subject)? }),
+                None => Work::New(plan),
             }
         }
     };

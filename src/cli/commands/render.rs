@@ -23,6 +23,9 @@ pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
     let subject = Subject::with_children(member, true)?;
     match &subject.rendering {
         Rendering::Done(output) => {
+            if subject.children.is_empty() {
+                ui.warn(&format!("{id} has no children; if it should, `incubate check --render` says why"));
+            }
             ui.verbatim(&output.text);
             ui.report().add(
                 "children",

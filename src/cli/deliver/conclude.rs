@@ -88,6 +88,10 @@ impl Delivery<'_> {
                 git::short(pending.commit.id)
             ));
         }
+        let repo = &self.session.repo;
+        if repo.is_shallow() && repo.merge_base(pending.tip, base.commit).is_none() {
+            self.ui.warn("this clone is too shallow to tell whether that branch was merged long ago; --fetch finds out");
+        }
         if !std::io::stdout().is_terminal() {
             self.ui.data(&format!("{branch}\n"));
         }
@@ -115,7 +119,7 @@ impl Delivery<'_> {
         }
     }
 
-    /// Each part is skipped if it is done already, so a second run carries on where the first stopped.
+    /// Each part is skipped if it is done already, so running again finishes an interrupted job.
     fn publish(
         &self,
         proposal: &Proposal<'_>,

@@ -123,6 +123,7 @@ impl Delivery<'_> {
         let progress = self.ui.progress("Checking", plans.iter().map(|(_, plan)| plan.clusters.len()).sum());
         let mut verdict = gate::judge(&self.ground.fleet, plans, render, || progress.step())?;
         drop(progress);
+        self.ui.report().add("rendered", render && verdict.skipped.is_none());
         verdict.skipped.inspect(|why| self.ui.aside(&format!("The check through Helm was skipped: {why}.")));
         if let [(branch, _)] = plans {
             findings::on_one_branch(&mut verdict.findings, Some(branch));

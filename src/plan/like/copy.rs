@@ -131,8 +131,9 @@ impl<'a> Copier<'a> {
         lender: Member<'a>,
         theirs: &Values,
         app: &str,
-        values_path: &str,
+        into: &Values,
     ) -> Result<String> {
+        let values_path = &into.document.path;
         let snippet = theirs.snippet(app);
         if let Some(reason) = secrets::reason(values_path, snippet.as_bytes()) {
             return Err(Error::refused(
@@ -144,7 +145,8 @@ impl<'a> Copier<'a> {
         self.require_charts(lender, theirs, &[app.to_owned()]).map_err(|(error, _)| error)?;
         let model = Arc::new(Model::new(self.library, lender, theirs, self.id));
         for file in lender.owned_with_references(theirs, |file| file.app.as_deref() == Some(app)) {
-            self.file(plan, &model, &file.path, file.app.is_none())?;
+            // An entry that was only switched off may have kept its files.
+            self.file(plan, &model, &file.path, file.app.is_none() || into.entry(app).is_some())?;
         }
         let address = format!(".{}", lender.convention().children_key);
         Ok(self.piece(&model, &lender.cluster.values, values_path, &address, &snippet, Renaming::default()))
@@ -172,7 +174,7 @@ impl<'a> Copier<'a> {
             text::list(charts)
         );
         Err((
-            Error::refused("chart-missing", message)
+            Error::refused("app-chart-missing", message)
                 .hint(format!("merge the chart into {} first", self.id.env.branch)),
             apps.join(","),
         ))

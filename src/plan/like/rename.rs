@@ -1,4 +1,4 @@
-//! Rewrites a sibling's text for the new cluster. In doubt it leaves the text, and says so.
+//! Rewrites a sibling's text for the new cluster. What it cannot decide stays, as a `Doubt`.
 
 use std::cell::LazyCell;
 use std::ops::Range;
@@ -193,17 +193,18 @@ impl Model<'_> {
         let mut sources = Vec::new();
         for root in &document.roots {
             root.walk(&mut |keys, map| {
-                let is_elsewhere = |(key, _, url): (&str, _, &Node)| {
-                    key_has(key, "repo") && url.text().is_some_and(|url| url.contains(':') && !is_own(url))
-                };
                 let is_inline = keys.iter().any(|key| matches!(*key, "values" | "valuesObject"));
-                let inherits = in_values && !is_inline && !map.pairs().any(is_elsewhere);
+                let inherits = in_values && !is_inline;
                 let is_shared = keys.first().is_some_and(|top| Some(*top) != children);
                 sources.extend(Source::of(map).map(|source| (source, inherits, is_shared)));
             });
         }
-        let team_url =
-            sources.iter().filter(|(.., is_shared)| *is_shared).find_map(|(source, ..)| source.url?.text());
+        let shared_urls: Vec<_> = sources
+            .iter()
+            .filter(|(.., is_shared)| *is_shared)
+            .filter_map(|(source, ..)| source.url?.text())
+            .collect();
+        let is_team_here = shared_urls.is_empty() || shared_urls.iter().any(|url| is_own(url));
 
         for (Source { url, revision }, inherits, is_shared) in &sources {
             if let Some(((node, written), own)) =
@@ -219,7 +220,7 @@ impl Model<'_> {
             else {
                 continue;
             };
-            let is_here = url.and_then(Node::text).map_or(*inherits && team_url.is_none_or(is_own), is_own);
+            let is_here = url.and_then(Node::text).map_or(*inherits && is_team_here, is_own);
             let env_follows = || {
                 let in_env =
                     self.witnesses.iter().enumerate().filter(|(_, (_, relative))| relative.id.env == *to);
@@ -231,10 +232,18 @@ impl Model<'_> {
                     .filter_map(|(index, _)| self.counterpart(route, index))
                     .any(|file| file.has_word(key.trim_end_matches(':'), &to.branch))
             };
+            let is_common = || {
+                (0..self.witnesses.len())
+                    .filter_map(|index| self.counterpart(route, index))
+                    .any(|file| file.text.contains(written))
+            };
             // Anything else may be a pin that is meant, or a chart's version.
             let is_branch =
                 self.sibling.convention().branches().contains(&written.trim_start_matches("refs/heads/"))
-                    || (written.contains('/') && !written.starts_with("refs/tags/"));
+                    || (written.contains('/')
+                        && !written.starts_with("refs/tags/")
+                        && !written.contains(|c: char| c.is_ascii_digit())
+                        && !is_common());
             if (is_here && is_branch) || (written == from.branch && env_follows()) {
                 renaming.edits.push(set_scalar(text, node, &to.branch));
             } else if written == from.branch

@@ -3,7 +3,6 @@
 use super::{History, onboarding_branch};
 use crate::error::{Error, Result};
 use crate::fleet::{Fleet, Subject};
-use crate::git::Oid;
 use crate::plan::sources::app_name;
 use crate::request::Request;
 use crate::settings::ClusterId;
@@ -71,24 +70,14 @@ impl History<'_> {
                 continue;
             }
             let branch = onboarding_branch(&rival);
-            let is_open = |tip: &Oid| self.repo.merge_base(*tip, self.base.commit) != Some(*tip);
-            let holder = match fleet.member(&rival) {
-                Some(member) => {
-                    member.cluster.parent.clone().unwrap_or_else(|| member.cluster.values.clone())
+            let tip = self.repo.local_tip(&branch)?.or(self.repo.remote_tip(self.remote, &branch)?);
+            let holder = match (fleet.member(&rival), tip, self.batch_with(&rival)?) {
+                (Some(member), ..) => {
+                    member.cluster.parent.as_ref().unwrap_or(&member.cluster.values).clone()
                 }
-                None if self
-                    .repo
-                    .local_tip(&branch)?
-                    .or(self.repo.remote_tip(self.remote, &branch)?)
-                    .filter(is_open)
-                    .is_some() =>
-                {
-                    format!("the review branch {branch}")
-                }
-                None => match self.batches()?.holder(&rival) {
-                    Some(held) => format!("the review branch {}", held.branch),
-                    None => continue,
-                },
+                (_, Some(tip), _) if self.proposes(tip, &rival)? => format!("the review branch {branch}"),
+                (.., Some(held)) => format!("the review branch {}", held.branch),
+                _ => continue,
             };
             return Err(Error::refused(
                 "name-taken",

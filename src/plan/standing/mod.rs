@@ -67,11 +67,12 @@ pub struct History<'a> {
 }
 
 impl History<'_> {
-    pub fn batches(&self) -> Result<&Batches> {
-        self.batches
-            .get_or_init(|| Batches::read(self.repo, self.remote, self.convention))
-            .as_ref()
-            .map_err(Error::clone)
+    /// Whether `tip` has the cluster, and has not been merged.
+    fn proposes(&self, tip: Oid, id: &ClusterId) -> Result<bool> {
+        let values = self.convention.values_path(id);
+        let is_open = self.repo.entry_at(tip, &values).is_some()
+            && self.repo.merge_base(tip, self.base.commit) != Some(tip);
+        Ok(is_open && !self.was_squashed(tip, &values)?)
     }
 
     /// The command that deletes `branch`, here and on the remote.
@@ -82,29 +83,28 @@ impl History<'_> {
         Ok(here.into_iter().chain(there).collect::<Vec<_>>().join(" && "))
     }
 
-    /// Refuses a review branch that the base has outrun: one that lacks a change to any of `files` or, if they are
-    /// `deleted`, that would conflict with the base over one.
-    pub fn require_current<'f>(
+    /// Refuses a review branch that the base has outrun. Made today, it would change `changed` and delete `deleted`.
+    pub fn require_current(
         &self,
         branch: &str,
         pending: &Pending,
-        files: impl IntoIterator<Item = &'f String>,
-        deleted: bool,
+        changed: &[&str],
+        deleted: &[&str],
     ) -> Result<()> {
-        let fork = self
-            .repo
-            .merge_base(pending.tip, self.base.commit)
-            .or(pending.commit.parent)
-            .unwrap_or(self.base.commit);
+        let start = pending.commit.parent.unwrap_or(self.base.commit);
+        let fork = self.repo.merge_base(pending.tip, self.base.commit).unwrap_or(start);
         let differs =
             |commit: Oid, file: &str| self.repo.entry_at(commit, file) != self.repo.entry_at(fork, file);
-        match files
-            .into_iter()
-            .find(|file| !differs(pending.tip, file) || (deleted && differs(self.base.commit, file)))
-        {
+        let missed = changed.iter().copied().filter(|file| !differs(pending.tip, file));
+        let conflicting = deleted.iter().copied().filter(|file| differs(self.base.commit, file));
+        let own = self.repo.differences(start, pending.commit.id)?;
+        let gone = own.iter().filter(|(.., exists)| !exists).map(|(file, ..)| file.as_str());
+        let in_use = gone
+            .filter(|file| !deleted.contains(file) && self.repo.entry_at(self.base.commit, file).is_some());
+        match missed.chain(conflicting).chain(in_use).next() {
             Some(file) => Err(Error::refused(
                 "branch-outdated",
-                format!("{branch} is out of date: {file} has changed on {} since", self.base.source),
+                format!("{branch} is out of date with {}, as to {file}", self.base.source),
             )
             .hint(format!("delete it, and run this again: {}", self.deletion(branch)?))),
             None => Ok(()),

@@ -1,5 +1,5 @@
 description: Argo CD's own settings and ingress, for argocd-operator
-chartVersion: 1
+minIncubateChart: 1
 envs: [admin]
 # First of all: it brings the health check that makes the later waves wait.
 wave: -20

@@ -1,2 +1,2 @@
 description: Issues and renews TLS certificates
-chartVersion: 1
+minIncubateChart: 1

@@ -1,5 +1,5 @@
 description: Keeps DNS records in step with Services and Ingresses
-chartVersion: 1
+minIncubateChart: 1
 # It is not healthy until it has credentials, and no other app should wait for that.
 wave: 10
 questions:

@@ -1,4 +1,4 @@
 description: Collects the logs of every node
-chartVersion: 1
+minIncubateChart: 1
 notes:
   - name your log store in its values; until then it discards every record.

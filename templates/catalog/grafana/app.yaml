@@ -1,5 +1,5 @@
 description: Dashboards for metrics, logs and traces
-chartVersion: 1
+minIncubateChart: 1
 needs: [namespaces]
 questions:
   host:

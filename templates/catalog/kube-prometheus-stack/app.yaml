@@ -1,5 +1,5 @@
 description: Prometheus, Alertmanager and exporters, from Helm
-chartVersion: 1
+minIncubateChart: 1
 # cert-manager issues the certificate of the operator's admission webhooks.
 needs: [namespaces, cert-manager]
 questions:

@@ -1,5 +1,5 @@
 description: Prometheus, Alertmanager and Grafana, from Jsonnet
-chartVersion: 1
+minIncubateChart: 1
 # Both install the Prometheus operator and its CRDs.
 conflicts: [kube-prometheus-stack]
 requires:

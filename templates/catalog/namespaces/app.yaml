@@ -1,4 +1,4 @@
 description: The shared namespaces, with their Pod Security levels
-chartVersion: 1
+minIncubateChart: 1
 # Before the apps that would otherwise create them without labels.
 wave: -10

@@ -1,5 +1,5 @@
 description: Stores and searches traces
-chartVersion: 1
+minIncubateChart: 1
 needs: [namespaces]
 notes:
   - it claims a volume, so the cluster needs a default StorageClass.

@@ -1,5 +1,5 @@
 description: An ingress controller, behind a load balancer
-chartVersion: 1
+minIncubateChart: 1
 # An Ingress is not healthy until its controller gives it an address, so this
 # must not come after any app that has one.
 wave: 0

@@ -31,7 +31,8 @@ struct Fault {
     reason: &'static str,
 }
 
-const REFUSED_BY_KUBERNETES: [Fault; 3] = [
+const REFUSED_BY_KUBERNETES: [Fault; 4] = [
+    Fault { rule: "incubator-type", old: "v1alpha1", new: "v1", reason: "no matches for kind" },
     Fault {
         rule: "incubator-field",
         old: "valueFiles:",
@@ -114,6 +115,13 @@ fn an_incubator_that_check_rejects_does_not_work() {
         lab.sh(&format!("argocd app delete {parent} --cascade=false --yes"));
         lab.await_gone(&parent);
     }
+
+    let elsewhere =
+        Fault { rule: "incubator-namespace", old: "argocd-prd", new: "default", reason: "permission denied" };
+    introduce(&elsewhere);
+    lab.sh(&apply);
+    lab.refuses(&format!("argocd app get default/{parent}"), elsewhere.reason);
+    assert_eq!(lab.sh("argocd app list --output name"), "");
 
     assert_clean(fleet.write(&file, &sound));
     lab.sh(&format!("{apply}\nargocd app sync {parent}"));

@@ -74,10 +74,10 @@ fn a_revision_that_is_no_branch_of_the_fleet_stays() {
     for (app, pin) in ["certs", "dns", "logs"].iter().zip(pins) {
         fleet.edit(NORTH_VALUES, &format!("name: {app}\n"), &format!("name: {app}\n    {pin}\n"));
     }
-    fleet.edit(NORTH_VALUES, "targetRevision: main", "targetRevision: release-2026.11").commit();
-    assert!(listed(&fleet, ADD).contains(&"release-2026.11".to_owned()));
+    fleet.edit(NORTH_VALUES, "targetRevision: main", "targetRevision: release/2026.11").commit();
+    assert!(listed(&fleet, ADD).contains(&"release/2026.11".to_owned()));
     let written = fleet.added(BRANCH);
-    assert!(pins.iter().chain(&["release-2026.11"]).all(|pin| written.contains(pin)), "{written}");
+    assert!(pins.iter().chain(&["release/2026.11"]).all(|pin| written.contains(pin)), "{written}");
 }
 
 #[test]
@@ -100,4 +100,13 @@ fn a_cluster_that_is_addressed_by_its_server_needs_its_own() {
     fleet.run(ADD).exits(1).says("both deploy to https://192.0.2.0").says("--destination sets it");
     fleet.run(&format!("{ADD} --destination https://192.0.2.9")).ok();
     assert!(fleet.added(BRANCH).contains(&format!("    server: https://192.0.2.9\n    name: {EAST}\n")));
+}
+
+#[test]
+fn the_envs_branch_is_mapped_under_any_name_and_only_in_this_repository() {
+    let fleet = fleets::team();
+    let more = "policies:\n  url: https://git.example.com/policies.git\n  branch: main\nvaluesRevision: main\nteamSpec:";
+    fleet.edit(NORTH_VALUES, "teamSpec:", more).commit();
+    fleet.run(&format!("add --env stg --cluster east-1 --like {NORTH}")).ok();
+    assert!(fleet.added("onboard/stg/east-1").contains("  branch: main\nvaluesRevision: develop\n"));
 }

@@ -94,7 +94,8 @@ fn f_the_first_cluster_of_an_env_is_asked_about_what_the_others_share() {
         );
     }
     let add = "add --env prd --cluster k8s-east-prd-eu1 --like k8s-north-stg-eu1 --without logs,scaler";
-    assert_eq!(listed(&fleet, add), ["letsencrypt-staging"]);
+    let findings = &fleet.json(add)["findings"];
+    assert_eq!([each(findings, "rule"), each(findings, "token")], [["review-env"], ["letsencrypt-staging"]]);
 }
 
 #[test]

@@ -189,7 +189,7 @@ fn a_word_that_differs_everywhere_is_listed_and_what_all_share_is_not() {
         on_every_cluster(fleet.switch(branch), env, "certs/values.yaml", ["ntp: 192.0.2.123\n"; 3]);
     }
     let findings = &fleet.json(&format!("{ADD} --without logs,scaler"))["findings"];
-    assert_eq!(each(findings, "token"), ["otter"]);
+    assert_eq!([each(findings, "rule"), each(findings, "token")], [["review-word"], ["otter"]]);
     assert_eq!((&findings[0]["line"], &findings[0]["related"][0]["line"]), (&1.into(), &6.into()));
     let hint = findings[0]["hint"].as_str().unwrap();
     assert!(hint.contains("heron") && hint.contains("lynx"), "{hint}");
@@ -227,6 +227,10 @@ fn shared_files_that_mention_the_sibling_are_listed() {
 fn what_the_siblings_parent_has_beyond_the_template_is_said() {
     let fleet = fleets::team();
     fleet.edit(NORTH_PARENT, "spec:\n", "spec:\n  syncPolicy: {automated: {}}\n").commit();
-    fleet.run(ADD).ok().says("has more than the template writes: spec.syncPolicy");
+    fleet
+        .run(ADD)
+        .ok()
+        .says("warning[parent-differs]")
+        .says("has more than the template writes: spec.syncPolicy");
     assert!(!fleet.added(BRANCH).contains("syncPolicy"));
 }

@@ -1,7 +1,11 @@
 //! `incubate check`.
 
+mod since;
+
 use std::collections::HashSet;
 use std::sync::Arc;
+
+use since::Comparison;
 
 use crate::cli::args::{Check, Format};
 use crate::cli::findings;
@@ -15,7 +19,7 @@ use crate::git::Oid;
 use crate::{helm, rules, text};
 
 /// A tree to check, and the commit that it is, or that it grew from.
-struct Target {
+pub struct Target {
     branch: Arc<Branch>,
     commit: Option<Oid>,
 }
@@ -28,21 +32,16 @@ pub fn run(ui: &Ui, check: &Check) -> Result<()> {
     }
     let since = check.since.as_deref().map(|revision| session.repo.revision(revision)).transpose()?;
     let (targets, context) = trees(ui, &session, check)?;
-    let fleet_of = |checked: Vec<Arc<Branch>>| session.fleet([context.clone(), checked].concat());
-    let fleet = fleet_of(targets.iter().map(|target| target.branch.clone()).collect());
+    let fleet =
+        session.fleet(context.iter().chain(targets.iter().map(|target| &target.branch)).cloned().collect());
     let clusters: usize = targets.iter().map(|target| target.branch.clusters.len()).sum();
 
     let progress = ui.progress("Rendering", if check.render { clusters } else { 0 });
     let mut found = findings_of(ui, &fleet, context.len(), |_| check.render, &|| progress.step())?;
     drop(progress);
     if let Some(since) = since {
-        let earlier = |target: &Target| {
-            // What REV has gained since the change began is not something that the change removed.
-            let fork = target.commit.and_then(|commit| session.repo.merge_base(commit, since));
-            session.branch_at(target.branch.name.as_deref(), fork.unwrap_or(since))
-        };
-        let before = fleet_of(targets.iter().map(earlier).collect::<Result<_>>()?);
-        found = caused_since(ui, &before, &fleet, context.len(), found, check.render)?;
+        let comparison = Comparison { ui, session: &session, check, targets: &targets, context: &context };
+        found = comparison.caused_since(since, &fleet, found)?;
     }
     if let ([only], false) = (targets.as_slice(), check.all) {
         findings::on_one_branch(&mut found, only.branch.name.as_deref());
@@ -57,7 +56,7 @@ fn trees(ui: &Ui, session: &Session, check: &Check) -> Result<(Vec<Target>, Vec<
         if bases.is_empty() {
             return Err(session.missing_base(&convention.envs[0].branch));
         }
-        session.warn_of_missing(ui, &bases);
+        session.warn_of_missing(ui, bases.iter().map(|base| &*base.branch));
         bases.iter().try_for_each(|base| session.warn_if_ahead(ui, base))?;
         let targets = session
             .branches(&bases)?
@@ -91,6 +90,9 @@ fn trees(ui: &Ui, session: &Session, check: &Check) -> Result<(Vec<Target>, Vec<
     let mut branch = Branch::read(convention, name, files)?;
     if name.is_none() {
         branch.name_by_majority(convention);
+    }
+    if session.remote.is_some() {
+        session.warn_of_missing(ui, bases.iter().map(|base| &*base.branch).chain(branch.name.as_deref()));
     }
     bases.retain(|base| branch.name.as_ref().is_some_and(|name| *name != base.branch));
     Ok((vec![Target { branch, commit }], session.branches(&bases)?))
@@ -130,27 +132,6 @@ fn findings_of(
         .into_iter()
         .filter(|finding| checked.iter().any(|branch| branch.name == finding.place.branch))
         .collect())
-}
-
-fn caused_since(
-    ui: &Ui,
-    before: &Fleet,
-    after: &Fleet,
-    context: usize,
-    found: Vec<Finding>,
-    render: bool,
-) -> Result<Vec<Finding>> {
-    let faulty: HashSet<_> = found.iter().map(|finding| finding.place.path.clone()).collect();
-    let old = if found.is_empty() {
-        Vec::new()
-    } else {
-        findings_of(ui, before, context, |member| render && faulty.contains(&member.cluster.values), &|| ())?
-    };
-    let mut caused = rules::caused_by_change(&old, found);
-    for (old, new) in before.branches.iter().zip(&after.branches).skip(context) {
-        caused.extend(rules::removals::check((before, old), (after, new), render)?);
-    }
-    Ok(rules::settle(&after.settings, caused))
 }
 
 fn conclude(ui: &Ui, check: &Check, clusters: usize, found: Vec<Finding>) -> Result<()> {
