@@ -88,7 +88,13 @@ pub fn key_has(key: &str, word: &str) -> bool {
     key.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
 }
 
+/// Whether the key surely holds the git revision that children follow.
 pub fn is_revision_key(key: &str) -> bool {
+    key_has(key, "targetRevision")
+        || ["revision", "branch"].iter().any(|known| key.eq_ignore_ascii_case(known))
+}
+
+fn may_be_revision_key(key: &str) -> bool {
     let ends_in =
         |word: &str| key.get(key.len().saturating_sub(word.len())..).is_some_and(|end| key_has(end, word));
     ends_in("revision") || ends_in("branch")
@@ -112,7 +118,7 @@ impl<'a> Source<'a> {
                 .find(|(key, _, value)| is(key) && value.text().is_some() && value.boolean().is_none())
                 .map(|(.., value)| value)
         };
-        let revision = value(is_revision_key);
+        let revision = value(is_revision_key).or_else(|| value(may_be_revision_key));
         // Beside a revision, a URL under a vaguer key is its repository too.
         let vague = || {
             value(|key| key == "url" || key_has(key, "repo"))
@@ -230,7 +236,9 @@ impl Values {
             let is_servers = match keys {
                 [.., last] if is_one_of(last, &["destinationServer", "clusterServer"]) => true,
                 [.., holder, _] if !is_one_of(holder, &["destination", "cluster", CLUSTER_SPEC]) => false,
-                _ => keys.last().is_some_and(|last| is_one_of(last, &["server", "apiServer"])),
+                _ => keys.last().is_some_and(|last| {
+                    is_one_of(last, &["server", "serverUrl", "apiServer", "apiServerUrl"])
+                }),
             };
             let is_remote =
                 |url: &str| url.starts_with("https://") && !Destination::Server(url.to_owned()).is_local();

@@ -33,6 +33,14 @@ impl Repo {
         remote.map_or(Ok(None), |remote| self.tip(&remote.tracking_ref(branch)))
     }
 
+    /// A review branch as the reviewers see it, unless the local one only adds to that.
+    pub fn review_tip(&self, remote: Option<&Remote>, branch: &str) -> Result<Option<Oid>> {
+        Ok(match (self.local_tip(branch)?, self.remote_tip(remote, branch)?) {
+            (Some(local), Some(pushed)) if self.merge_base(local, pushed) == Some(pushed) => Some(local),
+            (local, pushed) => pushed.or(local),
+        })
+    }
+
     /// The remote-tracking branch, else the local one.
     pub fn base(&self, remote: Option<&Remote>, branch: &str) -> Result<Option<Base>> {
         let base = |source, commit| Base { branch: branch.to_owned(), source, commit };
@@ -42,21 +50,22 @@ impl Repo {
         })
     }
 
-    /// The local and remote branches whose name starts with `prefix`, each with its tip.
+    /// The local and remote branches whose name starts with `prefix`, each with its `review_tip`.
     pub fn branches_starting(&self, remote: Option<&Remote>, prefix: &str) -> Result<Vec<(String, Oid)>> {
-        self.with(|repo| {
-            let mut found = Vec::new();
+        let names = self.with(|repo| {
+            let mut found = std::collections::BTreeSet::new();
             for root in
                 remote.map(|remote| remote.tracking_ref("")).into_iter().chain(["refs/heads/".to_owned()])
             {
                 for reference in repo.references_glob(&format!("{root}{prefix}*"))? {
-                    let reference = reference?;
-                    let name = String::from_utf8_lossy(&reference.name_bytes()[root.len()..]).into_owned();
-                    found.extend(reference.target().map(|tip| (name, tip)));
+                    found
+                        .insert(String::from_utf8_lossy(&reference?.name_bytes()[root.len()..]).into_owned());
                 }
             }
             Ok(found)
-        })
+        })?;
+        let with_tip = |name: String| Ok(self.review_tip(remote, &name)?.map(|tip| (name, tip)));
+        names.into_iter().map(with_tip).filter_map(Result::transpose).collect()
     }
 
     pub fn revision(&self, revision: &str) -> Result<Oid> {

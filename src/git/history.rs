@@ -32,8 +32,20 @@ impl Repo {
 
     /// The commits that `tip` has and `other` lacks, newest first.
     pub fn commits(&self, tip: Oid, other: Option<Oid>) -> Result<Vec<Recorded>> {
+        self.walk(tip, other, false)
+    }
+
+    /// Like `commits`, without the side branches that were merged: the states that `tip`'s branch was in.
+    pub fn mainline(&self, tip: Oid, other: Oid) -> Result<Vec<Recorded>> {
+        self.walk(tip, Some(other), true)
+    }
+
+    fn walk(&self, tip: Oid, other: Option<Oid>, first_parents: bool) -> Result<Vec<Recorded>> {
         self.with(|repo| {
             let mut walk = repo.revwalk()?;
+            if first_parents {
+                walk.simplify_first_parent()?;
+            }
             walk.push(tip)?;
             other.into_iter().try_for_each(|other| walk.hide(other))?;
             walk.take(MAX_COMMITS).map(|id| Recorded::read(repo, id?)).collect()
@@ -65,6 +77,19 @@ impl Repo {
                 .map(|delta| (path(delta.new_file()), delta.old_file().exists(), delta.new_file().exists()))
                 .collect())
         })
+    }
+
+    /// Whether the two commits' changes to `path` since `fork` conflict.
+    pub fn conflict(&self, path: &str, fork: Oid, one: Oid, other: Oid) -> Result<bool> {
+        let content =
+            |commit| self.entry_at(commit, path).map_or(Ok(Vec::new()), |blob| self.read_blob(blob));
+        let contents = [content(fork)?, content(one)?, content(other)?];
+        let [fork, one, other] = contents.each_ref().map(|bytes| {
+            let mut input = git2::MergeFileInput::new();
+            input.content(bytes);
+            input
+        });
+        Ok(!git2::merge_file(&fork, &one, &other, None)?.is_automergeable())
     }
 
     /// The id of what `commit` has at `path`.

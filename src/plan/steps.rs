@@ -41,7 +41,7 @@ pub struct Route<'a> {
     pub branch: &'a str,
     pub target: &'a str,
     pub is_pushed: bool,
-    /// False where only the remote has the branch.
+    /// False where only the remote has the branch, or has more of it.
     pub is_local: bool,
     /// The pull request, once it is open.
     pub request: Option<&'a str>,

@@ -38,10 +38,7 @@ fn needs_string(keys: &[&str]) -> bool {
 pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let mut inspect = |document: &Document, keys: &[&str], node: &Node| {
         let becomes = match node.scalar_type() {
-            // `singleBranch: true` is a switch.
-            Some(Type::Boolean(value))
-                if needs_string(keys) && !keys.last().is_some_and(|key| key.ends_with("Branch")) =>
-            {
+            Some(Type::Boolean(value)) if needs_string(keys) => {
                 format!("the boolean {value}")
             }
             Some(Type::Number(value)) if needs_string(keys) => format!("the number {value}"),

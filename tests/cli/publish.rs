@@ -156,3 +156,26 @@ fn a_shallow_clone_does_not_take_an_old_merged_branch_for_the_work() {
     clone.run(ADD).ok().says("too shallow to tell");
     clone.run(&format!("{ADD} --push")).exits(1).says("already merged into develop");
 }
+
+#[test]
+fn a_reviewers_commits_count_for_more_than_the_authors_stale_branch() {
+    let remote = fleets::team().cloned("remote", "--bare");
+    let (author, reviewer) = (remote.cloned("author", ""), remote.cloned("reviewer", ""));
+    author.run(&format!("{ADD} --push")).ok();
+    reviewer.git("fetch --quiet");
+    reviewer.switch(BRANCH).edit(
+        "values/stg/incubator-infra-k8s-east-stg-eu1-values.yaml",
+        "unit: east",
+        "unit: ours",
+    );
+    reviewer.commit().git("push --quiet");
+
+    let again = change(&author, &format!("{ADD} --push --strict"), 0);
+    assert_eq!(again["commit"], reviewer.git("rev-parse HEAD"));
+    assert_eq!(again["steps"][0]["commands"][2], format!("git merge --no-edit origin/{BRANCH}"));
+
+    reviewer.switch("develop").git(&format!("merge --quiet --squash {BRANCH}"));
+    reviewer.commit().git(&format!("push --quiet origin develop :{BRANCH}"));
+    reviewer.merged("remove --env stg --cluster k8s-east-stg-eu1 --yes").git("push --quiet");
+    author.run(&format!("{ADD} --push")).exits(1).says("already merged into develop");
+}

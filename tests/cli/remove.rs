@@ -173,3 +173,13 @@ fn a_file_that_only_the_chart_leads_another_cluster_to_is_not_deleted() {
             .says("dns-k8s-west-prd-eu1 needs it");
     }
 }
+
+#[test]
+fn an_older_branch_merged_meanwhile_does_not_close_a_removal() {
+    let fleet = fleets::ours();
+    fleet.run("add --env prd --cluster older").ok();
+    let remove = "remove --env prd --cluster edge-1 --yes";
+    fleet.merged("add --env prd --cluster edge-1").run(remove).ok();
+    fleet.git("merge --quiet --no-edit onboard/prd/older");
+    assert_eq!(fleet.json(remove)["changes"][0]["status"], "unchanged");
+}

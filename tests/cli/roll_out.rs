@@ -79,6 +79,20 @@ fn a_branch_that_misses_a_cluster_merged_since_is_out_of_date() {
 }
 
 #[test]
+fn so_is_one_that_would_conflict_and_a_squashed_one_is_merged() {
+    const VALUES: &str = "values/prd/incubator-infra-edge-values.yaml";
+    let fleet = fleets::ours();
+    let app = |verb: &str, name: &str| format!("app {verb} {name} --env prd --cluster edge --yes");
+    let branch = fleet.merged("add --env prd --cluster edge").run(&app("add", "traefik")).ok().stdout;
+    fleet.edit(VALUES, "# What runs", "# All that runs").commit().run(&app("add", "traefik")).ok();
+    fleet.merged(&app("add", "hello")).run(&app("add", "traefik")).exits(1).says("is out of date");
+
+    fleet.merged(&app("remove", "hello")).git(&format!("merge --quiet --squash {branch}"));
+    fleet.git("commit --quiet --no-edit");
+    fleet.merged(&app("remove", "traefik")).run(&app("add", "traefik")).exits(1).says("already merged");
+}
+
+#[test]
 fn strict_refuses_a_borrowed_id() {
     let fleet = fleets::team();
     fleet.merged(&format!("app remove scaler --env prd --cluster {NORTH} --yes"));

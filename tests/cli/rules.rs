@@ -106,7 +106,7 @@ const ON_MAIN: &[Case] = &[
     case("foreign-revision", Edit(VALUES, "Revision: main", "Revision: develop"), Edit(VALUES, "Revision: main", "Revision: v2.1.0")),
     case("working-branch", Edit(VALUES, "Revision: main", "Revision: fix/dns"), Edit(VALUES, "Revision: main", "Revision: refs/tags/v2")),
     case("foreign-revision", Edit(VALUES, "Revision: main", "Revision: refs/heads/develop"), Edit(VALUES, "Revision: main", "Revision: refs/heads/main")),
-    case("working-branch", Edit(VALUES, "Revision: main", "Revision: mian"), Edit(VALUES, "Revision: main", "Revision: main\n    singleBranch: true")),
+    case("working-branch", Edit(VALUES, "Revision: main", "Revision: mian"), Edit(VALUES, "Revision: main", "Revision: main\n    singleBranch: true\n    configRevision: 3")),
     case("several-documents", Sh("p=$(cat $P); printf -- '---\\n%s\\n' \"$p\" >> $P"), Sh("printf -- '---\\nkind: ConfigMap\\n' >> $P")),
     case("path-missing", Edit(VALUES, "k8s-north-prd-eu1/dns", "k8s-west-prd-eu1/gone # incubate: ignore path-foreign"), Edit(VALUES, "k8s-north-prd-eu1/dns", "k8s-west-prd-eu1/dns # incubate: ignore path-foreign")),
     case("foreign-namespace", Edit(VALUES, "argocd-prd", "argocd-dev"), Edit(VALUES, "namespace: dns", "namespace: argocd-dev")),

@@ -70,7 +70,7 @@ impl History<'_> {
                 continue;
             }
             let branch = onboarding_branch(&rival);
-            let tip = self.repo.local_tip(&branch)?.or(self.repo.remote_tip(self.remote, &branch)?);
+            let tip = self.repo.review_tip(self.remote, &branch)?;
             let holder = match (fleet.member(&rival), tip, self.batch_with(&rival)?) {
                 (Some(member), ..) => {
                     member.cluster.parent.as_ref().unwrap_or(&member.cluster.values).clone()

@@ -101,7 +101,16 @@ impl History<'_> {
         let gone = own.iter().filter(|(.., exists)| !exists).map(|(file, ..)| file.as_str());
         let in_use = gone
             .filter(|file| !deleted.contains(file) && self.repo.entry_at(self.base.commit, file).is_some());
-        match missed.chain(conflicting).chain(in_use).next() {
+        let has_conflict = |file: &&str| {
+            differs(self.base.commit, file)
+                && self.repo.conflict(file, fork, self.base.commit, pending.tip).unwrap_or(true)
+        };
+        match missed
+            .chain(conflicting)
+            .chain(changed.iter().copied().filter(has_conflict))
+            .chain(in_use)
+            .next()
+        {
             Some(file) => Err(Error::refused(
                 "branch-outdated",
                 format!("{branch} is out of date with {}, as to {file}", self.base.source),
@@ -119,7 +128,7 @@ impl History<'_> {
         is_same: impl Fn(&BTreeSet<&str>) -> bool,
     ) -> Result<Option<Pending>> {
         let (local, pushed) = (self.repo.local_tip(branch)?, self.repo.remote_tip(self.remote, branch)?);
-        let mut pending = None;
+        let (mut pending, newest) = (None, self.repo.review_tip(self.remote, branch)?);
         for (tip, remote) in [(pushed, self.remote), (local, None)]
             .into_iter()
             .filter_map(|(tip, remote)| Some((tip?, remote)))
@@ -128,7 +137,9 @@ impl History<'_> {
                 remote.map_or_else(|| branch.to_owned(), |remote| format!("{}/{branch}", remote.name));
             let delete = self.deletion(branch)?;
             let own = self.repo.commits(tip, Some(self.base.commit))?;
-            if own.is_empty() || key_file.map_or(Ok(false), |file| self.was_squashed(tip, file))? {
+            let is_merged =
+                own.is_empty() || key_file.map_or(Ok(false), |file| self.was_squashed(tip, file))?;
+            if is_merged {
                 let prune = remote.map(|remote| {
                     format!(
                         "if it is gone there already: {}",
@@ -155,7 +166,10 @@ impl History<'_> {
                 .hint("edit the files on that branch, or choose another name with --branch")
                 .hint(format!("or, if it is yours to drop, run this again after: {delete}")));
             }
-            pending = Some(Pending { tip, commit, is_local: local.is_some(), is_pushed: pushed.is_some() });
+            if Some(tip) == newest {
+                pending =
+                    Some(Pending { tip, commit, is_local: local == newest, is_pushed: pushed == newest });
+            }
         }
         Ok(pending)
     }
@@ -170,19 +184,20 @@ impl History<'_> {
         self.pending(branch, key_file, |recorded| *recorded == asked)
     }
 
-    /// Whether the base once had `key_file` as `tip` has it, and has since moved on from that.
+    /// Whether the base has, at some time since the fork, had the work of `tip`, perhaps as a review changed it.
     fn was_squashed(&self, tip: Oid, key_file: &str) -> Result<bool> {
-        let proposed = self.repo.entry_at(tip, key_file);
-        let at_fork =
-            self.repo.merge_base(tip, self.base.commit).map(|fork| self.repo.entry_at(fork, key_file));
-        if at_fork.is_none_or(|before| before == proposed) {
+        let since = self.repo.mainline(self.base.commit, tip)?;
+        let Some(fork) = self.repo.merge_base(tip, self.base.commit).filter(|_| !since.is_empty()) else {
             return Ok(false);
-        }
-        Ok(self
-            .repo
-            .commits(self.base.commit, Some(tip))?
-            .iter()
-            .any(|commit| self.repo.entry_at(commit.id, key_file) == proposed))
+        };
+        let (before, proposed) = (self.repo.entry_at(fork, key_file), self.repo.entry_at(tip, key_file));
+        let own = self.repo.commits(tip, Some(self.base.commit))?;
+        let requests: BTreeSet<_> = own.iter().flat_map(requests_in).collect();
+        Ok(since.iter().any(|commit| {
+            let state = self.repo.entry_at(commit.id, key_file);
+            let has_file = before != proposed && state != before && (state == proposed || before.is_none());
+            has_file || (!requests.is_empty() && requests_in(commit).is_superset(&requests))
+        }))
     }
 
     pub fn has_recorded(&self, request: &str) -> Result<bool> {

@@ -10,7 +10,7 @@ fn a_another_clusters_name_is_renamed_in_every_spelling_or_listed() {
     let text = |name: &str| {
         let shouted = name.replace('-', "_").to_uppercase();
         format!(
-            "# For {name}.\nclient: argocd-{name}\nvariable: {shouted}_URL\nfile: /overrides/{name}/dns/values.yaml\n# As on k8s-west-stg-eu1.\n"
+            "# For {name}.\nclient: argocd-{name}\nwriteBackBranch: images-{name}\nvariable: {shouted}_URL\nfile: /overrides/{name}/dns/values.yaml\n# As on k8s-west-stg-eu1.\n"
         )
     };
     on_north(&fleet, &format!("certs/{NORTH}.yaml"), &text(NORTH));
