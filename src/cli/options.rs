@@ -1,11 +1,16 @@
 //! What the flags of a command that commits mean, and which of them go together.
 
 use super::args::Commit;
+use super::ui::Ui;
 use crate::error::{Error, Result};
 use crate::repo_url::RepoUrl;
 use crate::{git, names, text};
 
 impl Commit {
+    pub fn asks(&self, ui: &Ui) -> bool {
+        ui.is_terminal() && !self.yes
+    }
+
     pub fn pushes(&self) -> bool {
         self.push || self.pr
     }

@@ -50,6 +50,12 @@ pub fn given_settings(ui: &Ui) -> Result<Option<Layer>> {
     ui.global.config.as_deref().map(given).transpose()
 }
 
+/// Makes `folder` the one that `Session::open` starts from.
+pub fn enter(folder: &Path) -> Result<()> {
+    std::env::set_current_dir(folder)
+        .map_err(|cause| Error::io(format_args!("enter {}", folder.display()), &cause))
+}
+
 pub fn not_a_repository() -> Error {
     let here = std::env::current_dir().unwrap_or_default();
     Error::refused("not-a-repository", format!("{} is not in a git repository", here.display()))
@@ -242,6 +248,11 @@ impl Session {
             ));
         }
         Ok(())
+    }
+
+    /// Every env branch that this clone has, as it stands.
+    pub fn ground_to_read(&self) -> Result<Ground> {
+        self.ground_on(self.bases()?)
     }
 
     pub fn ground_on(&self, bases: Vec<Base>) -> Result<Ground> {

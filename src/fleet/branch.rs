@@ -80,13 +80,7 @@ impl Branch {
 
     /// Whether `path` is a cluster's parent or values file.
     pub fn is_cluster_file(&self, path: &str) -> bool {
-        let all = || {
-            self.clusters
-                .iter()
-                .flat_map(|cluster| cluster.parent.iter().chain([&cluster.values]))
-                .cloned()
-                .collect()
-        };
+        let all = || self.clusters.iter().flat_map(Cluster::files).cloned().collect();
         self.cluster_files.get_or_init(all).contains(path)
     }
 
@@ -151,6 +145,11 @@ impl Chart {
 
     pub fn is_ours(&self) -> bool {
         self.version.is_some()
+    }
+
+    /// Whether `file` is a part of incubate's own chart.
+    pub fn is_our_file(&self, file: &str) -> bool {
+        self.is_ours() && path::is_under(file, &self.folder)
     }
 
     /// The built-in catalog is written for our chart; a team's catalog, for whichever chart it has.

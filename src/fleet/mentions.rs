@@ -54,8 +54,12 @@ impl Names {
         })
     }
 
+    pub fn first(&self, text: &str, name: &str) -> Option<Range<usize>> {
+        self.find(text).find(|(_, found)| *found == name).map(|(span, _)| span)
+    }
+
     pub fn mentions(&self, text: &str, name: &str) -> bool {
-        text.contains(name) && self.find(text).any(|(_, found)| found == name)
+        text.contains(name) && self.first(text, name).is_some()
     }
 }
 

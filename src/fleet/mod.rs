@@ -36,6 +36,12 @@ pub struct Cluster {
     pub values: String,
 }
 
+impl Cluster {
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.parent.iter().chain([&self.values])
+    }
+}
+
 /// A cluster, with where it was found.
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
@@ -152,9 +158,7 @@ impl Fleet {
         let with_parent: Vec<_> =
             self.all_members().filter(|member| member.cluster.parent.is_some()).collect();
         let sample = with_parent.iter().step_by(with_parent.len().div_ceil(SAMPLE).max(1));
-        let urls: Vec<_> = sample
-            .filter_map(|member| RepoUrl::parse(member.parent()?.source()?.text_at("repoURL")?).ok())
-            .collect();
+        let urls: Vec<_> = sample.filter_map(|member| member.parent()?.repo_url()).collect();
         let support = |url: &&RepoUrl| {
             let is_remote = self.url_hints.of_remote.as_ref().is_some_and(|remote| remote.is(url.as_str()));
             (is_remote, urls.iter().filter(|other| other == url).count())

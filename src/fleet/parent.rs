@@ -3,6 +3,7 @@
 use crate::files::{Files, Found};
 use crate::finding::Place;
 use crate::path;
+use crate::repo_url::RepoUrl;
 use crate::settings::Convention;
 use crate::yaml::{Document, Node};
 
@@ -42,6 +43,10 @@ impl Parent {
         let among_several =
             self.root()?.items_at("spec.sources").iter().find(|source| source.get("helm").is_some());
         among_several.or_else(|| self.at("spec.source"))
+    }
+
+    pub fn repo_url(&self) -> Option<RepoUrl> {
+        RepoUrl::parse(self.source()?.text_at("repoURL")?).ok()
     }
 
     /// The chart that it names, if that is there; else the fleet's.

@@ -5,7 +5,6 @@ use crate::error::Result;
 use crate::finding::Place;
 use crate::helm::{self, Rendered};
 use crate::names;
-use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, Node, Unreadable};
 
 pub struct Subject<'a> {
@@ -131,6 +130,10 @@ impl<'a> Subject<'a> {
         matches!(self.rendering, Rendering::Done(_))
     }
 
+    pub fn why_helm_was_skipped(&self) -> Option<&'static str> {
+        if let Rendering::Skipped(why) = self.rendering { Some(why) } else { None }
+    }
+
     /// Why `children` cannot be relied on, if it cannot.
     pub fn why_children_are_unknown(&self) -> Option<&'static str> {
         match (&self.values, &self.rendering) {
@@ -181,7 +184,7 @@ impl<'a> Subject<'a> {
 
     /// Whether `url` is the repository that the cluster's files are in.
     pub fn is_own_repo(&self, url: &str) -> bool {
-        let of_parent = || RepoUrl::parse(self.parent.as_ref()?.source()?.text_at("repoURL")?).ok();
+        let of_parent = || self.parent.as_ref()?.repo_url();
         self.fleet.url().is_some_and(|own| own.is(url)) || of_parent().is_some_and(|own| own.is(url))
     }
 

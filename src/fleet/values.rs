@@ -88,10 +88,18 @@ pub fn key_has(key: &str, word: &str) -> bool {
     key.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
 }
 
+fn is_one_of(key: &str, known: &[&str]) -> bool {
+    known.iter().any(|known| key.eq_ignore_ascii_case(known))
+}
+
+/// Whether `keys` lead into an app's own Helm values.
+pub fn is_inline(keys: &[&str]) -> bool {
+    keys.iter().any(|key| matches!(*key, "values" | "valuesObject"))
+}
+
 /// Whether the key surely holds the git revision that children follow.
 pub fn is_revision_key(key: &str) -> bool {
-    key_has(key, "targetRevision")
-        || ["revision", "branch"].iter().any(|known| key.eq_ignore_ascii_case(known))
+    key_has(key, "targetRevision") || is_one_of(key, &["revision", "branch"])
 }
 
 fn may_be_revision_key(key: &str) -> bool {
@@ -101,7 +109,7 @@ fn may_be_revision_key(key: &str) -> bool {
 }
 
 pub fn is_repo_key(key: &str) -> bool {
-    ["repoURL", "repo_url", "repo"].iter().any(|known| key.eq_ignore_ascii_case(known))
+    is_one_of(key, &["repoURL", "repo_url", "repo"])
 }
 
 /// A repository and revision that the children come from.
@@ -231,8 +239,6 @@ impl Values {
     pub fn server(&self) -> Option<&Node> {
         let mut found = None;
         self.walk_settings(|keys, node| {
-            let is_one_of =
-                |key: &str, known: &[&str]| known.iter().any(|known| key.eq_ignore_ascii_case(known));
             let is_servers = match keys {
                 [.., last] if is_one_of(last, &["destinationServer", "clusterServer"]) => true,
                 [.., holder, _] if !is_one_of(holder, &["destination", "cluster", CLUSTER_SPEC]) => false,

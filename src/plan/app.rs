@@ -13,7 +13,7 @@ use crate::files::{File, Mode};
 use crate::fleet::{Child, Fate, Fleet, Member, Removal, Subject, Values};
 use crate::request::Inputs;
 use crate::settings::ClusterId;
-use crate::text::{self, shell};
+use crate::text;
 
 /// The clusters of `pattern`'s env and kind whose name its name matches, as a glob.
 pub fn matching<'a>(fleet: &'a Fleet, pattern: &ClusterId) -> Result<Vec<Member<'a>>> {
@@ -171,15 +171,7 @@ pub fn steps_to_add(
 pub fn steps_to_remove(route: &Route<'_>, doomed: &[Subject<'_>], lost: &[Vec<Child>]) -> Vec<Step> {
     // Without Helm, a team's chart does not tell the child's name.
     let delete = |subject: &Subject<'_>, child: &Child| {
-        let name = child.name.as_deref().unwrap_or("CHILD");
-        shell([
-            "kubectl",
-            "--namespace",
-            &subject.id().env.namespace,
-            "delete",
-            "applications.argoproj.io",
-            name,
-        ])
+        steps::kubectl(subject, "delete", &[child.name.as_deref().unwrap_or("CHILD")])
     };
     let parentless = doomed.iter().zip(lost).filter(|(subject, _)| subject.cluster.parent.is_none());
     let by_hand = parentless.flat_map(|(subject, lost)| {

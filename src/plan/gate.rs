@@ -9,7 +9,7 @@ use super::Plan;
 use crate::error::Result;
 use crate::files::{Change, File};
 use crate::finding::Finding;
-use crate::fleet::{Child, Fleet, Member, Rendering, Subject};
+use crate::fleet::{Child, Fleet, Member, Subject};
 use crate::rules;
 use crate::settings::ClusterId;
 
@@ -57,7 +57,7 @@ pub fn judge(
         render && (is_touched(member) || plans.iter().any(reaches_others))
     };
     let keep = |subject: Subject<'_>| {
-        let skipped = if let Rendering::Skipped(why) = subject.rendering { Some(why) } else { None };
+        let skipped = subject.why_helm_was_skipped();
         let children = subject.children.iter().map(|child| Child { manifest: None, ..child.clone() });
         is_touched(&subject).then(&done).map(|()| ((subject.id().clone(), children.collect()), skipped))
     };
@@ -110,7 +110,7 @@ fn peers(fleet: &Fleet, touched: &HashSet<&ClusterId>) -> HashSet<ClusterId> {
         };
         touched_endings.contains(&id.name)
             || endings(&id.name).iter().any(|ending| names.contains(ending.as_str()))
-            || (is_near && member.cluster.parent.iter().chain([&member.cluster.values]).any(mentions))
+            || (is_near && member.cluster.files().any(mentions))
     };
     others.into_par_iter().filter(is_peer).map(|member| member.id().clone()).collect()
 }

@@ -57,9 +57,12 @@ impl Plan {
             .collect()
     }
 
+    fn required(&self) -> impl Iterator<Item = &OpenQuestion> {
+        self.questions.iter().filter(|open| open.question.default.is_none())
+    }
+
     pub fn missing_flags(&self) -> Vec<String> {
-        let required = self.questions.iter().filter(|open| open.question.default.is_none());
-        required
+        self.required()
             .map(|open| format!("--set {}=VALUE", open.name))
             .collect::<indexmap::IndexSet<_>>()
             .into_iter()
@@ -70,9 +73,8 @@ impl Plan {
         match self.missing_flags().as_slice() {
             [] => Ok(self),
             flags => {
-                let required = self.questions.iter().filter(|open| open.question.default.is_none());
                 let prompts: indexmap::IndexSet<_> =
-                    required.map(|open| format!("{}: {}", open.name, open.question.prompt)).collect();
+                    self.required().map(|open| format!("{}: {}", open.name, open.question.prompt)).collect();
                 Err(request::missing_flags(flags).hints(prompts))
             }
         }

@@ -6,8 +6,6 @@ use crate::fleet::{Child, Fate, Removal, Subject};
 use crate::names;
 use crate::text::{self, shell};
 
-const APPLICATIONS: &str = "applications.argoproj.io";
-
 /// Without a parent, only the values say which Applications are the cluster's.
 pub fn require_steps(subject: &Subject<'_>) -> Result<()> {
     match subject.why_children_are_unknown().filter(|_| subject.cluster.parent.is_none()) {
@@ -29,14 +27,7 @@ struct Commands<'a> {
 
 impl Commands<'_> {
     fn kubectl(&self, verb: &str, names: &[&str], options: &[&str]) -> String {
-        shell(
-            [
-                &["kubectl", "--namespace", &self.subject.id().env.namespace, verb, APPLICATIONS],
-                names,
-                options,
-            ]
-            .concat(),
-        )
+        steps::kubectl(self.subject, verb, &[names, options].concat())
     }
 
     fn on_parent(&self, verb: &str, options: &[&str]) -> Option<String> {

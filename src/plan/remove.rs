@@ -26,9 +26,7 @@ pub fn plan(subject: &Subject<'_>) -> Result<Plan> {
     });
     let main = subject
         .cluster
-        .parent
-        .iter()
-        .chain([&subject.cluster.values])
+        .files()
         .filter(|file| subject.branch.files.stored(file).is_ok_and(|file| file.is_some()));
     let doomed: Vec<_> = main.cloned().chain(own.map(|(file, _)| file.path)).collect();
     delete_unused(&mut plan, &[subject.member], &doomed, &[])?;
@@ -60,12 +58,10 @@ fn note_what_stays(plan: &mut Plan, subject: &Subject<'_>) -> Result<()> {
             return Some(Place::file(file));
         }
         let text = files.text_with(file, name)?;
-        names.find(&text).find(|(_, found)| found == name).map(|(span, _)| Place::within(file, &text, span))
+        names.first(&text, name).map(|span| Place::within(file, &text, span))
     };
-    let is_our_chart =
-        |file: &str| subject.chart().is_ours() && path::is_under(file, &subject.convention().chart);
     let mut staying = files.below("")?;
-    staying.retain(|file| !path::is_prose(file) && !is_our_chart(file));
+    staying.retain(|file| !path::is_prose(file) && !subject.chart().is_our_file(file));
     let places: Vec<_> = staying.par_iter().filter_map(mention).collect();
     let found = places
         .into_iter()

@@ -129,6 +129,12 @@ impl Route<'_> {
     }
 }
 
+/// A command on Applications, in the cluster's Argo CD namespace.
+pub fn kubectl(subject: &Subject<'_>, verb: &str, arguments: &[&str]) -> String {
+    let namespace = &subject.id().env.namespace;
+    shell([&["kubectl", "--namespace", namespace, verb, "applications.argoproj.io"], arguments].concat())
+}
+
 pub fn qualified(subject: &Subject<'_>) -> Option<String> {
     Some(format!("{}/{}", subject.id().env.namespace, subject.parent_name()?))
 }

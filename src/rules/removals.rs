@@ -27,7 +27,7 @@ pub fn check(
     let inputs = |member: &Member<'_>| {
         let further =
             member.parent().map(|parent| parent.value_paths(member.convention(), &member.branch.files));
-        let own = member.cluster.parent.iter().chain([&member.cluster.values]).cloned();
+        let own = member.cluster.files().cloned();
         contents(member.branch, own.chain(further.into_iter().flatten()).collect())
     };
     let compare = |was: Member<'_>| {

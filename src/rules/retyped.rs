@@ -3,7 +3,7 @@
 use super::Rule;
 use crate::finding::Finding;
 use crate::fleet::Subject;
-use crate::fleet::values::is_revision_key;
+use crate::fleet::values::{is_inline, is_revision_key};
 use crate::settings::Form;
 use crate::yaml::scalar::{self, Type};
 use crate::yaml::{Document, Node};
@@ -38,9 +38,7 @@ fn needs_string(keys: &[&str]) -> bool {
 pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let mut inspect = |document: &Document, keys: &[&str], node: &Node| {
         let becomes = match node.scalar_type() {
-            Some(Type::Boolean(value)) if needs_string(keys) => {
-                format!("the boolean {value}")
-            }
+            Some(Type::Boolean(value)) if needs_string(keys) => format!("the boolean {value}"),
             Some(Type::Number(value)) if needs_string(keys) => format!("the number {value}"),
             _ => return,
         };
@@ -52,8 +50,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                 .hint("put it in quotes"),
         );
     };
-    // An app's own values, written inline, follow that app's schema, which may well want numbers.
-    let is_inline = |keys: &[&str]| keys.iter().any(|key| matches!(*key, "values" | "valuesObject"));
+    // Inline values follow their app's schema, which may well want numbers.
     if let Some(parent) = &subject.parent
         && let Some(root) = parent.root()
     {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::splice::plain;
 use super::{Document, Node};
-use crate::text::line_start;
+use crate::text::{line_start, newline_of};
 
 /// The list or map under `key`, which may be null so far.
 pub struct Collection<'a> {
@@ -23,7 +23,7 @@ impl<'a> Collection<'a> {
     }
 
     fn newline(&self) -> &'static str {
-        if self.text().contains("\r\n") { "\r\n" } else { "\n" }
+        newline_of(self.text())
     }
 
     fn is_flow(&self) -> bool {

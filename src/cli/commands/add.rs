@@ -22,7 +22,7 @@ pub fn run(ui: &Ui, Add { mut answers, from, commit: options }: Add) -> Result<(
     if let Some(fault) = answers.faults(&settings.convention).into_iter().next() {
         return Err(fault);
     }
-    let asks = ui.is_terminal() && !options.yes;
+    let asks = options.asks(ui);
     if !asks && !answers.missing().is_empty() {
         return Err(all_missing(&session, &answers));
     }
@@ -146,7 +146,7 @@ fn before_asking(session: &Session, options: &Commit, any_env: bool) -> Result<(
     if !any_env {
         return Ok(());
     }
-    let Ground { bases, fleet } = session.ground_on(session.bases()?)?;
+    let Ground { bases, fleet } = session.ground_to_read()?;
     let charts: Vec<_> = bases.iter().map(|base| add::branch_for(&fleet, &base.branch).map(drop)).collect();
     if charts.iter().any(Result::is_ok) { Ok(()) } else { charts.into_iter().collect() }
 }
@@ -234,10 +234,7 @@ fn all_missing(session: &Session, answers: &Answers) -> Error {
     let unset = required
         .map(|(name, _)| format!("{name}="))
         .filter(|name| answers.set.iter().all(|given| !given.starts_with(name)));
-    let knows_url = session
-        .bases()
-        .and_then(|bases| session.ground_on(bases))
-        .is_ok_and(|ground| ground.fleet.url().is_some());
+    let knows_url = session.ground_to_read().is_ok_and(|ground| ground.fleet.url().is_some());
     let flags = answers
         .missing()
         .into_iter()

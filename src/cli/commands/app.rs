@@ -129,7 +129,7 @@ pub fn add(ui: &Ui, AppAdd { app, which, set, replace, strict, commit: options }
     let roll_out = RollOut { strict: *strict, ..RollOut::open(ui, "add", app, which, options)? };
     let RollOut { session, ground, .. } = &roll_out;
     let (members, library) = (roll_out.members(false)?, Library::new(&ground.fleet));
-    if ui.is_terminal() && !options.yes && !members.is_empty() {
+    if options.asks(ui) && !members.is_empty() {
         if !options.dry_run {
             session.repo.committer()?;
         }

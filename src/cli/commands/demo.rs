@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::init::{Foundation, in_new_repository};
 use crate::cli::args::Add;
+use crate::cli::session;
 use crate::cli::ui::Ui;
 use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files};
@@ -75,8 +76,7 @@ fn play(ui: &Ui, folder: &Path) -> Result<()> {
         }
         foundation.write(repo, None)
     })?;
-    std::env::set_current_dir(folder)
-        .map_err(|cause| Error::io(format_args!("enter {}", folder.display()), &cause))?;
+    session::enter(folder)?;
     ui.say(&format!(
         "This is a throw-away fleet in {}, with {}.",
         folder.display(),

@@ -31,8 +31,7 @@ pub fn run(ui: &Ui, Init { dir, commit: options }: &Init) -> Result<()> {
     };
     match repo {
         Some(repo) if repo.has_commits()? => {
-            std::env::set_current_dir(folder)
-                .map_err(|cause| Error::io(format_args!("enter {}", folder.display()), &cause))?;
+            session::enter(folder)?;
             propose(ui, options)
         }
         None if files::occupied(folder) => Err(Error::refused(

@@ -14,7 +14,7 @@ pub fn run(ui: &Ui, List { env, app }: &List) -> Result<()> {
     let session = Session::open(ui)?;
     let convention = &session.settings.convention;
     let env = env.as_deref().map(|env| convention.env(env)).transpose()?;
-    let ground = session.ground_on(session.bases()?)?;
+    let ground = session.ground_to_read()?;
     match &env {
         Some(env) => drop(ground.base(&session, &env.branch)?),
         None => session.warn_of_missing(ui, ground.bases.iter().map(|base| &*base.branch)),

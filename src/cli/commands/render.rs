@@ -66,7 +66,7 @@ fn read(session: &Session, id: &ClusterId, revision: Option<&str>) -> Result<(Fl
     {
         return Ok((fleet, "the work tree".to_owned()));
     }
-    let ground = session.ground_on(session.bases()?)?;
+    let ground = session.ground_to_read()?;
     let source = ground.base(session, &id.env.branch)?.source.clone();
     Ok((ground.fleet, source))
 }

@@ -56,10 +56,6 @@ pub struct Delivery<'a> {
 }
 
 impl Delivery<'_> {
-    fn asks(&self) -> bool {
-        self.ui.is_terminal() && !self.options.yes
-    }
-
     fn files_of(&self, base: &Base) -> Result<Files> {
         self.ground.fleet.branch(&base.branch).map_or_else(
             || Files::of_commit(&self.session.repo, base.commit),
@@ -141,7 +137,7 @@ impl Delivery<'_> {
         for (proposal, plan) in proposals.iter().filter_map(|proposal| Some((proposal, proposal.plan()?))) {
             if self.options.dry_run {
                 self.ui.painted_data(&preview::diff(&self.files_of(proposal.base)?, &plan.changes)?);
-            } else if self.asks() {
+            } else if self.options.asks(self.ui) {
                 ui::write_stderr(&format!(
                     "\n{}\n",
                     preview::diff(&self.files_of(proposal.base)?, &plan.changes)?
@@ -172,7 +168,9 @@ impl Delivery<'_> {
             proposals.iter().filter(|proposal| proposal.plan().is_some()).map(|proposal| &proposal.branch);
         match self.consent {
             Some(consent) => consent(),
-            None if self.asks() => prompt::confirm(&format!("Commit to {}?", text::list(branches)), true),
+            None if self.options.asks(self.ui) => {
+                prompt::confirm(&format!("Commit to {}?", text::list(branches)), true)
+            }
             None => Ok(()),
         }
     }

@@ -36,7 +36,7 @@ pub struct Piece<'a> {
 
 impl Piece<'_> {
     pub fn counterparts(&self) -> Vec<Option<Arc<Text>>> {
-        (0..self.model.witnesses.len()).map(|witness| self.model.counterpart(&self.route, witness)).collect()
+        self.model.counterparts(&self.route)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::yaml::{Document, collection};
 /// It has no entries: with the other kind's entries, two parents would own the same children.
 pub fn frame(sibling: Member<'_>, theirs: &Values, id: &ClusterId) -> Result<Values> {
     let (convention, source) = (sibling.convention(), &theirs.document.text);
-    let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
+    let newline = text::newline_of(source);
     let sections = || {
         theirs
             .document

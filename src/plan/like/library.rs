@@ -119,14 +119,12 @@ impl<'a> Library<'a> {
                     true => named.len() > 1 && 2 * named.len() > branch.clusters.len(),
                     false => named.len() > 1 || is_distinctive(name),
                 };
-                let (span, _) = names.find(&text).find(|(_, found)| *found == name && is_meant)?;
+                let span = names.first(&text, name).filter(|_| is_meant)?;
                 Some(Place::within(file, &text, span))
             };
             let is_shared = |file: &&String| {
-                let is_our_chart =
-                    branch.chart.is_ours() && path::is_under(file, &self.fleet.convention().chart);
                 !branch.is_cluster_file(file)
-                    && !is_our_chart
+                    && !branch.chart.is_our_file(file)
                     && names.find(file).all(|(_, found)| !is_distinctive(found) && found != name)
             };
             branch.outline().files.par_iter().filter(is_shared).filter_map(mention).collect()

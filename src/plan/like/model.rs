@@ -281,6 +281,10 @@ impl<'a> Model<'a> {
         };
         self.library.text(member.branch, &path)
     }
+
+    pub fn counterparts(&self, route: &Route) -> Vec<Option<Arc<Text>>> {
+        (0..self.witnesses.len()).map(|witness| self.counterpart(route, witness)).collect()
+    }
 }
 
 /// A path of the sibling's, and the slots in it that follow the cluster.

@@ -7,7 +7,7 @@ use super::model::{Model, Route, Slot, Votes, Word};
 use super::sites::{self, Site};
 use crate::files::Found;
 use crate::fleet::is_distinctive;
-use crate::fleet::values::{Source, is_repo_key, is_revision_key, key_has};
+use crate::fleet::values::{Source, is_inline, is_repo_key, is_revision_key, key_has};
 use crate::path;
 use crate::repo_url::RepoUrl;
 use crate::rules::{Rule, review};
@@ -57,9 +57,7 @@ impl Model<'_> {
         {
             self.map_sources(route, &document, renaming);
         }
-        let counterparts = LazyCell::new(|| {
-            (0..self.witnesses.len()).map(|witness| self.counterpart(route, witness)).collect::<Vec<_>>()
-        });
+        let counterparts = LazyCell::new(|| self.counterparts(route));
         for site in sites::words(text)
             .filter(|site| site.in_comment || !(is_repo_key(site.lead) || is_revision_key(site.lead)))
         {
@@ -183,9 +181,7 @@ impl Model<'_> {
     fn map_sources(&self, route: &Route, document: &Document, renaming: &mut Renaming) {
         let (from, to, text) = (&self.sibling.id().env, &self.target.id.env, &document.text);
         let in_values = route.path == self.sibling.cluster.values;
-        let parent = self.sibling.parent();
-        let of_parent =
-            parent.as_ref().and_then(|parent| RepoUrl::parse(parent.source()?.text_at("repoURL")?).ok());
+        let of_parent = self.sibling.parent().and_then(|parent| parent.repo_url());
         let own_urls = [self.sibling.fleet.url(), of_parent.as_ref()];
         let is_own = |url: &str| own_urls.iter().flatten().any(|own| own.is(url)) || own_urls == [None, None];
 
@@ -193,8 +189,7 @@ impl Model<'_> {
         let mut sources = Vec::new();
         for root in &document.roots {
             root.walk(&mut |keys, map| {
-                let is_inline = keys.iter().any(|key| matches!(*key, "values" | "valuesObject"));
-                let inherits = in_values && !is_inline;
+                let inherits = in_values && !is_inline(keys);
                 let is_shared = keys.first().is_some_and(|top| Some(*top) != children);
                 sources.extend(Source::of(map).map(|source| (source, inherits, is_shared)));
             });

@@ -22,6 +22,11 @@ use crate::yaml::scalar::Type;
 /// So many clusters make a pattern.
 const QUORUM: usize = 3;
 
+/// Whether `sharers` of the `read` clusters, the sibling among both, are enough to call something usual.
+fn is_most(sharers: usize, read: usize) -> bool {
+    sharers >= QUORUM && 2 * sharers > read
+}
+
 struct Item {
     doubt: Doubt,
     /// What other clusters have in its place.
@@ -168,8 +173,8 @@ fn identity(
     let (sharers, read) =
         (1 + sharing.map(|(witness, _)| witness).collect::<HashSet<_>>().len(), 1 + counterparts.len());
     let (rule, what, is_shared) = match kind {
-        Token::Address => (&review::ADDRESS, "an address", sharers >= QUORUM && 2 * sharers > read),
-        Token::Id => (&review::ID, "an id", sharers >= QUORUM && 2 * sharers > read),
+        Token::Address => (&review::ADDRESS, "an address", is_most(sharers, read)),
+        Token::Id => (&review::ID, "an id", is_most(sharers, read)),
         Token::Host => (&review::HOST, "a host", sharers > 1),
         Token::Bucket => (&review::HOST, "a bucket", sharers > 1),
     };
@@ -322,7 +327,7 @@ fn other_clusters<'c>(piece: &Piece<'_>, counterparts: &impl Fn() -> &'c Counter
     let is_usual = |name: &str| {
         let sharers =
             1 + counterparts().iter().flatten().filter(|file| names.mentions(&file.text, name)).count();
-        sharers >= QUORUM && 2 * sharers > 1 + counterparts().len()
+        is_most(sharers, 1 + counterparts().len())
     };
     let mentioned: IndexSet<_> =
         model.whole_names(&piece.text).into_iter().map(|(_, name)| name).filter(is_third).collect();

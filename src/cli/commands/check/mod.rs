@@ -14,7 +14,7 @@ use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::finding::{Finding, Severity};
-use crate::fleet::{Branch, Fleet, Member, Rendering};
+use crate::fleet::{Branch, Fleet, Member};
 use crate::git::Oid;
 use crate::{helm, rules, text};
 
@@ -121,7 +121,7 @@ fn findings_of(
         |member| is_checked(member) && render(member),
         |subject| {
             is_checked(&subject).then(done);
-            if let Rendering::Skipped(why) = subject.rendering { Some(why) } else { None }
+            subject.why_helm_was_skipped()
         },
     )?;
     if let Some(why) = result.kept.first() {
