@@ -221,13 +221,16 @@ pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Re
         ));
         let changed = prompt::input("New value", Some(token), |answer| {
             names::one_line("the value", answer)?;
-            let mut changed = inputs.clone();
-            if answer != token {
-                changed.replace.insert(token.clone(), answer.to_owned());
+            if answer == token {
+                return Ok(None);
             }
-            Ok((plan(&changed)?.review, changed))
+            let mut changed = inputs.clone();
+            changed.replace.insert(token.clone(), answer.to_owned());
+            Ok(Some((plan(&changed)?.review, changed)))
         })?;
-        (still_open, *inputs) = changed;
+        if let Some(changed) = changed {
+            (still_open, *inputs) = changed;
+        }
     }
     Ok(())
 }

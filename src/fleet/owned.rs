@@ -162,14 +162,14 @@ impl Member<'_> {
         };
         let namesake_envs: Vec<_> =
             others().filter(|other| other.name == id.name).map(|other| &other.env.name).collect();
+        let is_chart = self.branch.files.has_file(&path::join(
+            &self.convention().charts.fill(&[("app", &id.name)]).to_string(),
+            "Chart.yaml",
+        ));
         let is_own = |file: &String| {
             let of_namesake = namesake_envs.iter().any(|env| file.split('/').any(|segment| segment == *env));
             let of_other =
                 self.fleet.names.find(file).any(|(_, name)| name != id.name && is_distinctive(name));
-            let is_chart = self.branch.files.has_file(&path::join(
-                &self.convention().charts.fill(&[("app", &id.name)]).to_string(),
-                "Chart.yaml",
-            ));
             // A plain word proves nothing, unless another cluster has the same folder or file under its own name.
             let head = named_place(file, &id.name);
             let has_counterpart = || {

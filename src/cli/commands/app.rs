@@ -157,10 +157,9 @@ pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) ->
         roll_out.refuse_a_slip()?;
     }
     let plan = app::remove(&members, app)?;
-    let subjects: Vec<_> = members
-        .par_iter()
-        .map(|member| Subject::with_children(*member, options.renders()))
-        .collect::<Result<_>>()?;
+    let render = options.renders();
+    let subjects: Vec<_> =
+        members.par_iter().map(|member| Subject::with_children(*member, render)).collect::<Result<_>>()?;
     let lost = app::children_lost(&subjects, &plan, app)?;
     let losses = Losses::new(Removal::Pruning, &subjects, lost.concat());
     let proposal = roll_out.propose(&members, &Inputs::default(), &plan.deleted(), || {

@@ -103,10 +103,8 @@ impl<'a> Copier<'a> {
         }
         let others = if same_kind { sibling.other_tools_files(&theirs) } else { Vec::new() };
         let not_copied = others.iter().filter(|file| {
-            !plan
-                .changes
-                .iter()
-                .any(|change| change.path.as_str() == model.path_for(&model.route(file), &model.target))
+            let copy = model.path_for(&model.route(file), &model.target);
+            plan.changes.iter().all(|change| change.path.as_str() != copy)
         });
         let mut not_copied = not_copied.map(|file| Place::file(file));
         let message =

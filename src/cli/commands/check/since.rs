@@ -23,10 +23,21 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     pub fn caused_since(&self, since: Oid, after: &Fleet, found: Vec<Finding>) -> Result<Vec<Finding>> {
-        let Self { ui, session, check, .. } = *self;
+        let Self { session, check, .. } = *self;
         let forks = self.forks(since)?;
         let before = self.fleet_at(session, &forks)?;
 
+        let old = if found.is_empty() { Vec::new() } else { self.old_findings(&before, &forks, &found)? };
+        let mut caused = rules::caused_by_change(&old, found);
+        for (old, new) in before.branches.iter().zip(&after.branches).skip(self.context.len()) {
+            caused.extend(rules::removals::check((&before, old), (after, new), check.render)?);
+        }
+        Ok(rules::settle(&after.settings, caused))
+    }
+
+    /// What was wrong before the change. Helm renders only the clusters that are in `found`.
+    fn old_findings(&self, before: &Fleet, forks: &[Option<Oid>], found: &[Finding]) -> Result<Vec<Finding>> {
+        let Self { ui, session, check, .. } = *self;
         // The change may be to the settings themselves. If the old ones do not load, it is their repair.
         let has_own_settings = !check.all && check.revision.is_none() && ui.global.config.is_none();
         let earlier = forks
@@ -35,21 +46,11 @@ impl Comparison<'_> {
             .flatten()
             .filter(|_| has_own_settings)
             .and_then(|fork| session.as_of(fork).ok());
-        let judged = earlier.map(|earlier| self.fleet_at(&earlier, &forks)).transpose()?;
+        let judged = earlier.map(|earlier| self.fleet_at(&earlier, forks)).transpose()?;
 
         let faulty: HashSet<_> = found.iter().map(|finding| &finding.place.path).collect();
         let renders = |member: &Member<'_>| check.render && faulty.contains(&member.cluster.values);
-        let old = match found.is_empty() {
-            true => Vec::new(),
-            false => {
-                findings_of(ui, judged.as_ref().unwrap_or(&before), self.context.len(), renders, &|| ())?
-            }
-        };
-        let mut caused = rules::caused_by_change(&old, found);
-        for (old, new) in before.branches.iter().zip(&after.branches).skip(self.context.len()) {
-            caused.extend(rules::removals::check((&before, old), (after, new), check.render)?);
-        }
-        Ok(rules::settle(&after.settings, caused))
+        findings_of(ui, judged.as_ref().unwrap_or(before), self.context.len(), renders, &|| ())
     }
 
     /// Where each target's change began: what `since` has gained later is nothing that the change removed.
