@@ -1,15 +1,14 @@
 //! `incubate add`, for one cluster.
 
+use super::rerun::{Standing, in_review, standing};
 use crate::cli::args::{Add, Commit};
 use crate::cli::deliver::{Delivery, Proposal, Work};
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::{self, BOLD, CYAN, Ui, paint};
 use crate::cli::wizard;
 use crate::error::{Error, Result};
-use crate::fleet::Fleet;
 use crate::plan::like::Library;
-use crate::plan::standing::{self, History, Pending};
-use crate::plan::{add, message, steps};
+use crate::plan::{add, standing, steps};
 use crate::request::{self, Answers, Inputs, Request};
 use crate::text;
 
@@ -149,64 +148,6 @@ fn before_asking(session: &Session, options: &Commit, any_env: bool) -> Result<(
     let Ground { bases, fleet } = session.ground_to_read()?;
     let charts: Vec<_> = bases.iter().map(|base| add::branch_for(&fleet, &base.branch).map(drop)).collect();
     if charts.iter().any(Result::is_ok) { Ok(()) } else { charts.into_iter().collect() }
-}
-
-/// Where a cluster is.
-pub(super) enum Standing<'a> {
-    /// On the base.
-    Merged,
-    /// On its own review branch.
-    Pending(Box<Pending>),
-    /// On this branch of a batch.
-    Batched(&'a str),
-    New,
-}
-
-pub(super) fn standing<'a>(
-    history: &'a History<'_>,
-    session: &Session,
-    fleet: &Fleet,
-    request: &Request,
-    branch: &str,
-    asks: bool,
-) -> Result<Standing<'a>> {
-    let (id, recorded) = (&request.id, session.recorded(request.words()));
-    if history.has_cluster(fleet, request, &recorded)? {
-        return Ok(Standing::Merged);
-    }
-    // Before its other questions the wizard has only the name, and that alone contradicts no earlier run.
-    let is_open_ended = asks && request.words().len() == id.flags().len() + 1;
-    let is_same = |earlier: &&str| {
-        *earlier == recorded || (is_open_ended && earlier.starts_with(&format!("{recorded} ")))
-    };
-    if let Some(held) = history.batch_with(id)? {
-        if is_same(&&*held.request) {
-            return Ok(Standing::Batched(&held.branch));
-        }
-        return Err(Error::refused("branch-taken", format!("{id} is on {} with other answers", held.branch))
-            .hint(format!("it was made with: incubate {}", held.request))
-            .hint(format!(
-                "edit the files on that branch, or run this again after: {}",
-                history.deletion(&held.branch)?
-            )));
-    }
-    let values = session.settings.convention.values_path(id);
-    let pending = history
-        .pending(branch, Some(&values), |earlier| earlier.len() == 1 && earlier.iter().all(is_same))?;
-    Ok(pending.map_or(Standing::New, |pending| Standing::Pending(Box::new(pending))))
-}
-
-/// Work that is in review already. `--strict` holds for it too, until someone has edited the branch.
-pub(super) fn in_review(history: &History<'_>, branch: &str, pending: Pending, strict: bool) -> Result<Work> {
-    if strict && pending.tip == pending.commit.id && message::has_open_review(&pending.commit.message) {
-        return Err(Error::refused(
-            "values-unreviewed",
-            format!("--strict: {branch} has copied values left to review"),
-        )
-        .hint("its commit message lists them; edit them on that branch")
-        .hint(format!("or run this again with --replace, after: {}", history.deletion(branch)?)));
-    }
-    Ok(Work::Pending(pending))
 }
 
 fn interview(ground: &Ground, request: &mut Request) -> Result<()> {

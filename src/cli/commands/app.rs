@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::add::in_review;
+use super::rerun::in_review;
 use crate::cli::args::{AppAdd, AppRemove, Commit, Which};
 use crate::cli::deliver::{Delivery, Proposal, Work};
 use crate::cli::losses::Losses;
@@ -19,9 +19,24 @@ use crate::request::{self, Inputs};
 use crate::settings::ClusterId;
 use crate::{git, names, text};
 
+#[derive(Clone, Copy, PartialEq)]
+enum Verb {
+    Add,
+    Remove,
+}
+
+impl std::fmt::Display for Verb {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Add => "add",
+            Self::Remove => "remove",
+        })
+    }
+}
+
 /// What the two commands share: the clusters meant, and the branch that the request always gives.
 struct RollOut<'a> {
-    verb: &'static str,
+    verb: Verb,
     app: &'a str,
     pattern: ClusterId,
     session: Session,
@@ -31,7 +46,7 @@ struct RollOut<'a> {
 }
 
 impl<'a> RollOut<'a> {
-    fn open(ui: &Ui, verb: &'static str, app: &'a str, which: &Which, options: &'a Commit) -> Result<Self> {
+    fn open(ui: &Ui, verb: Verb, app: &'a str, which: &Which, options: &'a Commit) -> Result<Self> {
         let session = Session::to_commit(ui, options)?;
         request::word("the app", app)?;
         let pattern = session.cluster(which)?;
@@ -56,7 +71,7 @@ impl<'a> RollOut<'a> {
     }
 
     fn command(&self) -> Vec<String> {
-        [vec!["app".to_owned(), self.verb.to_owned(), self.app.to_owned()], self.pattern.flags()].concat()
+        [vec!["app".to_owned(), self.verb.to_string(), self.app.to_owned()], self.pattern.flags()].concat()
     }
 
     /// Nothing to remove is a success, so that a second run is one; but not under a name that looks misspelt.
@@ -97,7 +112,7 @@ impl<'a> RollOut<'a> {
         let requests = vec![self.session.recorded([target, inputs.flags()].concat())];
         let history = self.session.history(base);
         let work = match members.first() {
-            None if verb == "add" => Work::Exists(format!(
+            None if verb == Verb::Add => Work::Exists(format!(
                 "Every cluster that matches runs {app} already{}.",
                 inputs.left_idle(false)
             )),
@@ -118,15 +133,17 @@ impl<'a> RollOut<'a> {
         } else {
             format!("{} of {}", text::count(clusters.len(), "cluster"), pattern.env.name)
         };
-        let subject =
-            if verb == "add" { format!("Add {app} to {whom}") } else { format!("Remove {app} from {whom}") };
+        let subject = match verb {
+            Verb::Add => format!("Add {app} to {whom}"),
+            Verb::Remove => format!("Remove {app} from {whom}"),
+        };
         Ok(Proposal { base, branch, subject, requests, clusters, work })
     }
 }
 
 pub fn add(ui: &Ui, AppAdd { app, which, set, replace, strict, commit: options }: &AppAdd) -> Result<()> {
     let mut inputs = Inputs::parse(set, replace)?;
-    let roll_out = RollOut { strict: *strict, ..RollOut::open(ui, "add", app, which, options)? };
+    let roll_out = RollOut { strict: *strict, ..RollOut::open(ui, Verb::Add, app, which, options)? };
     let RollOut { session, ground, .. } = &roll_out;
     let (members, library) = (roll_out.members(false)?, Library::new(&ground.fleet));
     if options.asks(ui) && !members.is_empty() {
@@ -150,7 +167,7 @@ pub fn add(ui: &Ui, AppAdd { app, which, set, replace, strict, commit: options }
 }
 
 pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) -> Result<()> {
-    let roll_out = RollOut::open(ui, "remove", app, which, options)?;
+    let roll_out = RollOut::open(ui, Verb::Remove, app, which, options)?;
     let (RollOut { session, ground, .. }, app) = (&roll_out, app_name(app));
     let members = roll_out.members(true)?;
     if members.is_empty() {

@@ -6,7 +6,8 @@ use std::path::Path;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::add::{Standing, delivery, in_review, standing};
+use super::add::delivery;
+use super::rerun::{Standing, in_review, standing};
 use crate::batch::{self, Row};
 use crate::cli::args::Commit;
 use crate::cli::deliver::{Proposal, Work};
