@@ -1,5 +1,6 @@
-//! Ctrl-C: let a step that holds a lock or a temporary folder finish, then leave.
+//! Ctrl-C: let a step that writes, or holds a lock or a temporary folder, finish, then leave.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{PoisonError, RwLock, RwLockReadGuard};
 
@@ -7,6 +8,7 @@ use crate::error::Fault;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
 static BUSY: RwLock<()> = RwLock::new(());
+thread_local!(static IS_HOLDING: Cell<bool> = const { Cell::new(false) });
 
 /// Runs `last_words` on Ctrl-C, once no step is held, and exits.
 pub fn install(last_words: impl Fn() + Send + 'static) {
@@ -19,9 +21,18 @@ pub fn install(last_words: impl Fn() + Send + 'static) {
     });
 }
 
-/// Puts off the exit until the guard is dropped. Holds must not nest.
-pub fn hold() -> RwLockReadGuard<'static, ()> {
-    BUSY.read().unwrap_or_else(PoisonError::into_inner)
+/// Only a thread's outermost hold has the lock: an inner one would queue behind the handler for ever.
+pub struct Hold(Option<RwLockReadGuard<'static, ()>>);
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        IS_HOLDING.set(self.0.is_none());
+    }
+}
+
+/// Puts off the exit until the guard is dropped. A held step must not wait for another thread's hold.
+pub fn hold() -> Hold {
+    Hold((!IS_HOLDING.replace(true)).then(|| BUSY.read().unwrap_or_else(PoisonError::into_inner)))
 }
 
 pub fn requested() -> bool {

@@ -49,6 +49,7 @@ impl Repo {
         changes: &[Change],
         message: &str,
     ) -> Result<Oid> {
+        let _whole = interrupt::hold();
         let tree = self.write_tree(parent, changes)?.to_string();
         let parent = parent.map(|parent| parent.to_string());
         let mut arguments = vec!["commit-tree", &tree];

@@ -54,6 +54,20 @@ fn a_folder_with_files_in_it_is_left_alone_and_a_failure_leaves_none() {
 }
 
 #[test]
+fn ctrl_c_leaves_no_half_made_fleet() {
+    let root = Dir::sandbox();
+    let git = r#"case "$*" in *commit-tree*) kill -INT $PPID ;; esac; exec "$HOME/../bin/git" "$@""#;
+    root.script("interrupting/git", git);
+    let interrupted =
+        |line: &str| root.sh(&format!("PATH=$PWD/interrupting:$PATH incubate {line}")).exits(130);
+    interrupted("init new");
+    assert_eq!(root.join("new").git("branch --format=%(refname:short)"), "develop\nmain\npre-prod");
+    assert_eq!(root.join("new").git("status --short"), "");
+    interrupted("demo");
+    assert_eq!(std::fs::read_dir(root.path.join("tmp")).unwrap().count(), 0);
+}
+
+#[test]
 fn an_existing_fleet_is_offered_only_what_it_lacks() {
     let fleet = fleets::team();
     fleet.switch("develop").git("rm --quiet projects/sec.yaml");

@@ -203,8 +203,13 @@ fn a_removal_needs_the_name_typed() {
 #[test]
 fn a_cancelled_demo_removes_its_fleet() {
     let root = Dir::sandbox();
-    for key in [ESC, CTRL_C] {
-        Terminal::start(&root, "demo").answer("argocd-shared-int", &[key]).exits(130);
+    // Ctrl-C reaches both the question and the signal's handler, in either order.
+    for key in [ESC].into_iter().chain([CTRL_C; 5]) {
+        let demo = Terminal::start(&root, "demo").answer("argocd-shared-int", &[]);
+        // With more to remove, an exit that does not wait for the removal shows.
+        let fleet = std::fs::read_dir(root.path.join("tmp")).unwrap().next().unwrap().unwrap().path();
+        (0..500).for_each(|serial| std::fs::create_dir(fleet.join(serial.to_string())).unwrap());
+        demo.answer("", &[key]).exits(130);
         assert_eq!(std::fs::read_dir(root.path.join("tmp")).unwrap().count(), 0);
     }
 }

@@ -1,7 +1,7 @@
 //! `incubate demo`: the wizard, on a fleet made for the purpose.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::init::{Foundation, in_new_repository};
 use crate::cli::args::Add;
@@ -15,20 +15,22 @@ use crate::plan::{Plan, add, init};
 use crate::repo_url::RepoUrl;
 use crate::request::{Answers, Request};
 use crate::settings::{Layer, Settings};
-use crate::{batch, text};
+use crate::{batch, interrupt, text};
 
 const CLUSTERS: &str = "demo.yaml";
 
 /// A temporary fleet that the user has not yet been given.
 static THROW_AWAY: Mutex<Option<PathBuf>> = Mutex::new(None);
 
-fn throw_away(folder: Option<PathBuf>) -> Option<PathBuf> {
-    std::mem::replace(&mut THROW_AWAY.lock().unwrap_or_else(PoisonError::into_inner), folder)
+fn throw_away() -> MutexGuard<'static, Option<PathBuf>> {
+    THROW_AWAY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A cancelled demo leaves nothing behind.
 pub fn discard() {
-    let _ = throw_away(None).map(std::fs::remove_dir_all);
+    // Ctrl-C brings two threads here, and neither may end the process while the other is still removing.
+    let mut locked = throw_away();
+    let _ = locked.take().map(std::fs::remove_dir_all);
 }
 
 pub fn run(ui: &Ui, dir: Option<PathBuf>) -> Result<()> {
@@ -40,12 +42,13 @@ pub fn run(ui: &Ui, dir: Option<PathBuf>) -> Result<()> {
         Some(dir) => std::path::absolute(&dir)
             .map_err(|cause| Error::io(format_args!("use {}", dir.display()), &cause))?,
         None => {
+            let _noted = interrupt::hold();
             let temporary = tempfile::Builder::new()
                 .prefix("incubate-demo-")
                 .tempdir()
                 .map_err(|cause| Error::io("create a temporary folder", &cause))?
                 .keep();
-            throw_away(Some(temporary.clone()));
+            *throw_away() = Some(temporary.clone());
             temporary
         }
     };
@@ -53,7 +56,7 @@ pub fn run(ui: &Ui, dir: Option<PathBuf>) -> Result<()> {
     if result.as_ref().is_err_and(|error| error.fault != Fault::Refused) {
         discard();
     }
-    throw_away(None);
+    *throw_away() = None;
     result
 }
 

@@ -91,10 +91,10 @@ impl Foundation {
 
 /// Makes a repository in `folder`, which is new or empty, and leaves it so if `fill` fails.
 pub(super) fn in_new_repository<T>(folder: &Path, fill: impl FnOnce(&Repo) -> Result<T>) -> Result<T> {
+    let _whole = interrupt::hold();
     let existed = folder.exists();
     let filled = Repo::create(folder).and_then(|repo| fill(&repo));
     if filled.is_err() {
-        let _whole = interrupt::hold();
         let _ = std::fs::remove_dir_all(if existed { folder.join(".git") } else { folder.to_owned() });
     }
     filled
