@@ -22,7 +22,7 @@ fn every_env_and_kind_has_its_files() {
                 fleet.added(branch)
             ),
         );
-        let checked = fleet.json(&format!("check --ref {branch}"));
+        let checked = fleet.json(0, &format!("check --ref {branch}"));
         assert_eq!(
             (&checked["findings"], &checked["checked"]["clusters"]),
             (&serde_json::json!([]), &1.into())
@@ -60,7 +60,7 @@ fn the_apps_kind_goes_where_the_infra_kind_goes() {
         .run("add --env stg --cluster edge-1 --kind apps --app hello")
         .exits(1)
         .says("edge-1 runs hello already");
-    let report = fleet.json("add --env stg --cluster edge-1 --kind apps");
+    let report = fleet.json(0, "add --env stg --cluster edge-1 --kind apps");
     let values = fleet.show("onboard-apps/stg/edge-1", "values/stg/incubator-apps-edge-1-values.yaml");
     assert!(
         values.contains("  destination: gke_acme_eu_edge-1\n") && values.ends_with("appSpec: []\n"),
@@ -197,8 +197,8 @@ fn bad_input_gets_its_cause_and_a_hint() {
 #[test]
 fn a_failure_is_one_json_object_too() {
     let fleet = fleets::ours();
-    assert_eq!(fleet.json("add --env nowhere --cluster a")["error"]["code"], "unknown-env");
-    let report = fleet.json("add --no-such-flag");
+    assert_eq!(fleet.json(2, "add --env nowhere --cluster a")["error"]["code"], "unknown-env");
+    let report = fleet.json(2, "add --no-such-flag");
     assert_eq!(
         (&report["version"], &report["error"]["code"], &report["changes"]),
         (&1.into(), &"usage".into(), &serde_json::json!([]))
@@ -209,10 +209,13 @@ fn a_failure_is_one_json_object_too() {
 fn a_name_that_says_another_env_gets_a_warning() {
     let fleet = fleets::ours();
     assert_eq!(
-        each(&fleet.json("add --env stg --cluster shop-prd-1")["findings"], "rule"),
+        each(&fleet.json(0, "add --env stg --cluster shop-prd-1")["findings"], "rule"),
         ["name-suggests-env"]
     );
-    assert_eq!(each(&fleet.json("add --env stg --cluster product-staging-1")["findings"], "rule"), [""; 0]);
+    assert_eq!(
+        each(&fleet.json(0, "add --env stg --cluster product-staging-1")["findings"], "rule"),
+        [""; 0]
+    );
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn a_batch_holds_no_row_that_was_dropped_or_squashed() {
     fleet.commit().switch("develop").git(&format!("merge --quiet --squash {branch}"));
     fleet.commit().merged("remove --env stg --cluster kept --yes");
     for line in ["add --env stg --cluster dropped", "add --env dev --cluster kept"] {
-        assert_eq!(fleet.json(line)["changes"][0]["status"], "created");
+        assert_eq!(fleet.json(0, line)["changes"][0]["status"], "created");
     }
 }
 

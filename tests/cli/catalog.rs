@@ -11,7 +11,7 @@ const HOSTS: &str = "--set grafana.host=grafana.example.com --set external-dns.d
 fn hub_without(left_out: &str) -> Dir {
     let fleet = fleets::ours();
     fleets::vendor_kube_prometheus(&fleet);
-    let mut apps = each(&fleet.commit().json("catalog")["apps"], "name");
+    let mut apps = each(&fleet.commit().json(0, "catalog")["apps"], "name");
     apps.retain(|app| app != left_out);
     let prometheus = if left_out == "kube-prometheus" {
         "--set kube-prometheus-stack.host=prometheus.example.com"
@@ -27,7 +27,7 @@ fn hub_without(left_out: &str) -> Dir {
 #[test]
 fn every_app_has_a_snapshot() {
     let hubs = [hub_without("kube-prometheus"), hub_without("kube-prometheus-stack")];
-    for app in each(&hubs[0].json("catalog")["apps"], "name") {
+    for app in each(&hubs[0].json(0, "catalog")["apps"], "name") {
         let hub = &hubs[usize::from(app == "kube-prometheus")];
         let values = hub.read(VALUES);
         let entry = values.split("\n\n").find(|entry| entry.contains(&format!("- name: {app}\n"))).unwrap();
@@ -46,8 +46,8 @@ fn a_cluster_with_every_compatible_app_renders_with_no_finding() {
             each(&hub.run("check --render --format json").ok().json()["findings"], "message"),
             [""; 0]
         );
-        let children = hub.json("render --env admin --cluster hub")["children"].as_array().unwrap().len();
-        assert_eq!(children, hub.json("catalog")["apps"].as_array().unwrap().len() - 1);
+        let children = hub.json(0, "render --env admin --cluster hub")["children"].as_array().unwrap().len();
+        assert_eq!(children, hub.json(0, "catalog")["apps"].as_array().unwrap().len() - 1);
     }
 }
 
@@ -76,7 +76,7 @@ fn what_an_app_cannot_do_without_is_said() {
 fn check_knows_what_the_apps_need() {
     let hub = hub_without("kube-prometheus-stack");
     let rules = || {
-        let mut rules = each(&hub.json("check")["findings"], "rule");
+        let mut rules = each(&hub.findings("check"), "rule");
         hub.git("reset --quiet --hard");
         rules.dedup();
         rules

@@ -57,7 +57,7 @@ fn one_broken_file_is_one_finding_and_the_rest_is_checked() {
         .write(&PARENT.replace("north", "west"), "spec: [\n");
     fleet.edit(&PARENT.replace("north", "south"), "project: default", "project: sre");
     assert_eq!(
-        each(&fleet.json("check")["findings"], "rule"),
+        each(&fleet.json(1, "check")["findings"], "rule"),
         ["incubator-project", "invalid-yaml", "invalid-yaml"]
     );
 }
@@ -65,7 +65,7 @@ fn one_broken_file_is_one_finding_and_the_rest_is_checked() {
 #[test]
 fn a_no_break_space_that_breaks_the_file_is_named() {
     let fleet = fleets::team();
-    let finding = &fleet.edit(PARENT, "  name: inc", "  name:\u{a0}inc").json("check")["findings"][0];
+    let finding = &fleet.edit(PARENT, "  name: inc", "  name:\u{a0}inc").json(1, "check")["findings"][0];
     assert_eq!(finding["line"], 4);
     assert!(finding["message"].as_str().unwrap().contains("no-break space"), "{finding}");
 }
@@ -73,7 +73,7 @@ fn a_no_break_space_that_breaks_the_file_is_named() {
 #[test]
 fn a_finding_is_silenced_on_its_line_and_a_rule_in_the_settings() {
     let fleet = faulty();
-    let severities = || each(&fleet.json("check")["findings"], "severity");
+    let severities = || each(&fleet.findings("check"), "severity");
     fleet.edit(PARENT, "Revision: develop", "Revision: develop # incubate: ignore incubator-name");
     assert_eq!(severities(), ["error", "warning", "error"]);
     fleet.edit(PARENT, "ignore incubator-name", "ignore incubator-name, incubator-revision");
@@ -97,12 +97,12 @@ fn since_reports_what_the_change_causes_and_what_it_deletes() {
         "project: sec",
         "project: sec # a near miss of a removal",
     );
-    assert_eq!(each(&fleet.json("check --since main")["findings"], "rule"), [""; 0]);
+    assert_eq!(each(&fleet.json(0, "check --since main")["findings"], "rule"), [""; 0]);
 
     fleet.edit(&south, "- name: scaler", "- name: autoscaler").edit(&south, "charts/dns", "charts/dsn");
     fleet.git(&format!("rm --quiet {} {}", PARENT.replace("north", "west"), VALUES.replace("north", "west")));
     assert_eq!(
-        each(&fleet.json("check --since main")["findings"], "rule"),
+        each(&fleet.json(1, "check --since main")["findings"], "rule"),
         ["cluster-removed", "app-removed", "path-missing"]
     );
     snapshot("check_since", fleet.run("check --since main").exits(1));
@@ -111,9 +111,9 @@ fn since_reports_what_the_change_causes_and_what_it_deletes() {
 #[test]
 fn since_counts_a_change_to_the_settings_and_compares_one_branch() {
     let fleet = fleets::team();
-    assert_eq!(each(&fleet.json("check --all --since main")["findings"], "rule"), [""; 0]);
+    assert_eq!(each(&fleet.json(0, "check --all --since main")["findings"], "rule"), [""; 0]);
     fleet.write(".incubate/config.yaml", "version: 1\nprojects: [sre]\n");
-    assert_eq!(each(&fleet.json("check --since main")["findings"], "rule"), ["project-not-allowed"; 3]);
+    assert_eq!(each(&fleet.json(1, "check --since main")["findings"], "rule"), ["project-not-allowed"; 3]);
     fleet.commit().run("check --since main").ok();
 }
 
@@ -127,7 +127,7 @@ fn what_a_shallow_clone_hides_is_in_the_json() {
     let in_ci = |branch: &str| {
         let clone = fleet.cloned(branch, &format!("--depth 1 --branch {branch}"));
         clone.git("fetch --quiet --depth 1 origin main:refs/remotes/origin/main develop:refs/remotes/origin/develop");
-        clone.json("check --since origin/main")
+        clone.json(0, "check --since origin/main")
     };
     let merged = in_ci("trial");
     assert_eq!(
@@ -150,7 +150,8 @@ fn a_file_with_an_odd_name_does_not_stop_the_rendering() {
 #[ignore = "needs Helm"]
 fn since_sees_children_renamed_through_the_chart_or_the_destination() {
     let fleet = fleets::team().with_helm();
-    let rules = |flags: &str| each(&fleet.json(&format!("check --since main {flags}"))["findings"], "rule");
+    let rules =
+        |flags: &str| each(&fleet.json(0, &format!("check --since main {flags}"))["findings"], "rule");
     fleet.edit(VALUES, "name: k8s-north-prd-eu1", "name: k8s-north-prd-new");
     assert_eq!([rules(""), rules("--render")], [["app-removed"; 4]; 2]);
     fleet.git("reset --quiet --hard");
@@ -165,7 +166,7 @@ fn files_as_people_write_them_give_the_same_findings() {
     let fleet = faulty();
     fleet.write(".incubate/config.yaml", "version: 1\nprojects:\n  - sre\nrules:\n  foreign-name: error\n");
     let messages = || {
-        let mut found = each(&fleet.json("check")["findings"], "message");
+        let mut found = each(&fleet.json(1, "check")["findings"], "message");
         found.sort();
         found
     };
@@ -232,7 +233,7 @@ fn a_large_real_file_is_within_the_limits_and_a_bomb_is_not() {
         (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1)).collect();
     for past_a_limit in [format!("a0: &a0 x\n{bomb}"), "#".repeat(5 << 20)] {
         assert_eq!(
-            each(&fleet.write(VALUES, past_a_limit).json("check")["findings"], "rule"),
+            each(&fleet.write(VALUES, past_a_limit).json(1, "check")["findings"], "rule"),
             ["yaml-limits"]
         );
     }
@@ -245,7 +246,7 @@ fn list_shows_every_env_branch_and_filters() {
         .merged("add --env dev --cluster k8s-east-dev-eu1 --without dns,logs")
         .merged("add --env dev --cluster k8s-east-dev-eu1 --kind apps");
     snapshot("list", fleet.run("list").ok());
-    let clusters = &fleet.json("list --env development --app dns")["clusters"];
+    let clusters = &fleet.json(0, "list --env development --app dns")["clusters"];
     assert_eq!(each(clusters, "cluster"), fleets::UNITS.map(|unit| format!("k8s-{unit}-dev-eu1")));
     assert_eq!(
         (&clusters[0]["apps"], &clusters[0]["branch"]),

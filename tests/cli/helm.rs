@@ -19,8 +19,8 @@ fn names_that_look_like_other_types_stay_strings() {
     let fleet = fleets::ours().with_helm();
     for name in ["no", "on", "0123", "1e3", "1.10", "6063e25", "null"] {
         fleet.run(&format!("add --env prd --cluster {name} --app hello")).ok();
-        let children =
-            &fleet.json(&format!("render --env prd --cluster {name} --ref onboard/prd/{name}"))["children"];
+        let children = &fleet.json(0, &format!("render --env prd --cluster {name} --ref onboard/prd/{name}"))
+            ["children"];
         assert_eq!(
             (
                 &children[3]["spec"]["destination"]["name"],
@@ -68,7 +68,7 @@ fn with_entries(entries: &str) -> Dir {
 #[ignore = "needs Helm"]
 fn the_chart_renders_every_source_with_no_empty_field() {
     let fleet = with_entries(EVERY_SOURCE);
-    assert_nothing_empty(&fleet.json("render --env prd --cluster edge")["children"], "");
+    assert_nothing_empty(&fleet.json(0, "render --env prd --cluster edge")["children"], "");
     let rendered = fleet.run("render --env prd --cluster edge").ok().stdout;
     // Helm versions differ in the blank lines between documents.
     snapshot(
@@ -96,7 +96,7 @@ fn the_schema_rejects_mistyped_keys_and_check_names_the_line() {
         fleet.write(VALUES, &text);
         template(&fleet, "a", VALUES).exits(1).says("schema");
         let line = 1 + text.lines().position(|line| line.contains(wrong)).unwrap();
-        let findings = fleet.json("check --render")["findings"].clone();
+        let findings = fleet.json(1, "check --render")["findings"].clone();
         assert!(findings.as_array().unwrap().iter().any(|finding| finding["line"] == line), "{findings:#}");
     }
 }
@@ -162,7 +162,7 @@ fn both_readings(values: &str, key: &str) -> (Value, Value) {
     let printed = fleet.sh(&format!("helm template probe --values {NORTH_VALUES}")).ok().stdout;
     (
         serde_json::from_str(printed.lines().find_map(|line| line.strip_prefix("probe: ")).unwrap()).unwrap(),
-        fleet.json("check")["findings"].clone(),
+        fleet.findings("check"),
     )
 }
 

@@ -11,7 +11,7 @@ fn a_new_fleet_has_all_that_onboarding_needs() {
     let fleet = root.join("fleet");
     snapshot("init", format!("{run}\n{}\n{}", fleet.read(".incubate/config.yaml"), fleet.added("develop")));
     assert_eq!(fleet.git("status --short --branch"), "## main");
-    assert_eq!(each(&fleet.json("init")["changes"], "status"), ["exists"; 3]);
+    assert_eq!(each(&fleet.json(0, "init")["changes"], "status"), ["exists"; 3]);
 }
 
 #[test]
@@ -72,11 +72,11 @@ fn an_existing_fleet_is_offered_only_what_it_lacks() {
     let fleet = fleets::team();
     fleet.switch("develop").git("rm --quiet projects/sec.yaml");
     fleet.commit().switch("main");
-    let report = fleet.json("init");
+    let report = fleet.json(0, "init");
     let files: Vec<_> =
         report["changes"].as_array().unwrap().iter().map(|change| each(&change["files"], "path")).collect();
     assert_eq!(files, [vec![".incubate/config.yaml"], vec!["projects/argocd-dev/sec.yaml"], vec![]]);
-    assert_eq!(each(&fleet.json("init")["changes"], "status"), ["unchanged", "unchanged", "exists"]);
+    assert_eq!(each(&fleet.json(0, "init")["changes"], "status"), ["unchanged", "unchanged", "exists"]);
     assert_eq!(fleet.git("status --short"), "");
 }
 
@@ -86,7 +86,7 @@ fn the_steps_for_a_plain_repository_make_it_a_fleet() {
     root.git("init --quiet plain");
     let plain = root.join("plain");
     plain.write("README.md", "Ours.\n").commit();
-    for change in plain.json(&format!("init --repo-url {URL}"))["changes"].as_array().unwrap() {
+    for change in plain.json(0, &format!("init --repo-url {URL}"))["changes"].as_array().unwrap() {
         for command in
             change["steps"].as_array().unwrap().iter().flat_map(|step| step["commands"].as_array().unwrap())
         {
@@ -115,7 +115,7 @@ fn the_demo_needs_no_terminal_and_no_git_identity() {
     let report = root.run("demo --format json").ok().json();
     let demo = root.join(report["directory"].as_str().unwrap());
     assert_eq!(demo.changed("onboard/stg/shop-stg-us1").len(), 6);
-    assert_eq!(each(&demo.json("list")["clusters"], "cluster"), ["shop-prd-eu1", "shop-stg-eu1"]);
+    assert_eq!(each(&demo.json(0, "list")["clusters"], "cluster"), ["shop-prd-eu1", "shop-stg-eu1"]);
     demo.run("check --all").ok().says("0 errors, 0 warnings");
 }
 
@@ -123,6 +123,6 @@ fn the_demo_needs_no_terminal_and_no_git_identity() {
 fn a_teams_projects_get_no_second_definition_wherever_they_are() {
     let fleet = fleets::team();
     fleet.git("mv projects argocd");
-    let changes = &fleet.commit().json("init")["changes"];
+    let changes = &fleet.commit().json(0, "init")["changes"];
     assert_eq!(each(&changes[0]["files"], "path"), [".incubate/config.yaml"]);
 }

@@ -90,7 +90,7 @@ fn layouts() -> [(&'static str, Dir); 3] {
 }
 
 fn apps_of(fleet: &Dir, cluster: &str) -> Vec<String> {
-    let report = fleet.json("list");
+    let report = fleet.json(0, "list");
     let row = report["clusters"].as_array().unwrap().iter().find(|row| row["cluster"] == cluster).unwrap();
     let mut apps: Vec<String> = serde_json::from_value(row["apps"].clone()).unwrap();
     apps.sort();
@@ -104,7 +104,7 @@ fn add_check_list_and_remove_follow_the_settings() {
         assert_eq!(apps_of(&fleet, "oslo-1"), ["dns", "logs"], "{form}");
         let add = "add --env live --cluster oslo-2";
         assert_eq!(
-            each(&fleet.json(&format!("{add} --dry-run"))["findings"], "token"),
+            each(&fleet.json(0, &format!("{add} --dry-run"))["findings"], "token"),
             ["192.0.2.1"],
             "{form}"
         );
@@ -155,7 +155,7 @@ fn check_finds_what_is_wrong_in_any_layout() {
         (booleans(), "envs/live/oslo-1.yaml", "cluster: oslo-1", "cluster: lima-1", "foreign-name"),
     ];
     for (fleet, path, old, new, rule) in faults {
-        assert_eq!(each(&fleet.edit(path, old, new).json("check")["findings"], "rule"), [rule]);
+        assert_eq!(each(&fleet.edit(path, old, new).findings("check"), "rule"), [rule]);
     }
 }
 
@@ -165,7 +165,7 @@ fn helm_renders_the_children_that_list_shows() {
     for (form, fleet) in layouts() {
         let fleet = fleet.with_helm();
         fleet.merged("add --env live --cluster oslo-2 --without dns").run("check --render").ok();
-        let children = &fleet.json("render --env live --cluster oslo-2")["children"];
+        let children = &fleet.json(0, "render --env live --cluster oslo-2")["children"];
         assert_eq!(
             (children[0]["metadata"]["name"].as_str(), children.get(1)),
             (Some("logs-oslo-2"), None),

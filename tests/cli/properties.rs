@@ -185,7 +185,7 @@ fn adding_and_then_removing_an_app_gives_back_the_same_bytes() {
     for app in ["extra", "dns"] {
         fleet.merged(&format!("app add {app} --env int --cluster 'c*'"));
         assert_eq!(
-            fleet.json(&format!("list --env int --app {app}"))["clusters"]
+            fleet.json(0, &format!("list --env int --app {app}"))["clusters"]
                 .as_array()
                 .unwrap()
                 .iter()

@@ -132,7 +132,7 @@ fn a_branch_name_that_git_would_take_for_something_else_is_refused() {
     let (_, clone) = remote_and_clone();
     for name in ["+main", "@", "HEAD", "heads/main", "origin/main", "-f", "a:main"] {
         assert_eq!(
-            clone.json(&format!("{ADD} --branch={name}"))["error"]["code"],
+            clone.json(2, &format!("{ADD} --branch={name}"))["error"]["code"],
             "invalid-branch",
             "{name}"
         );

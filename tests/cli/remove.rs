@@ -14,7 +14,7 @@ fn it_lists_what_is_destroyed_and_the_steps_in_order() {
         assert_eq!(fleet.git("branch --list offboard/*"), "");
 
         snapshot(&format!("remove_{env}"), fleet.run(&format!("{remove} --yes")).ok());
-        let report = fleet.json(&format!("{remove} --yes"));
+        let report = fleet.json(0, &format!("{remove} --yes"));
         assert_eq!(report["changes"][0]["status"], "unchanged");
         let message = fleet.git(&format!("log -1 --format=%B offboard/{env}/edge-1"));
         assert!(
@@ -24,7 +24,7 @@ fn it_lists_what_is_destroyed_and_the_steps_in_order() {
         assert_eq!(report["destroys"], serde_json::json!(["cert-manager-edge-1", "fluent-bit-edge-1"]));
         fleet.merged(&format!("{remove} --yes"));
         assert_eq!(fleet.git(&format!("diff --stat {before}")), "");
-        assert_eq!(fleet.json(&remove)["changes"][0]["status"], "exists");
+        assert_eq!(fleet.json(0, &remove)["changes"][0]["status"], "exists");
     }
 }
 
@@ -63,7 +63,7 @@ fn one_kind_goes_without_the_other_or_the_clusters_secret() {
     fleet
         .merged("add --env dev --cluster edge-1")
         .merged("add --env dev --cluster edge-1 --kind apps --app hello");
-    let change = &fleet.json("remove --env dev --cluster edge-1 --kind apps --yes")["changes"][0];
+    let change = &fleet.json(0, "remove --env dev --cluster edge-1 --kind apps --yes")["changes"][0];
     assert_eq!(each(&change["files"], "path"), fleet.changed("HEAD"));
     assert!(!each(&change["steps"], "id").contains(&"unregister".to_owned()));
 }
@@ -105,7 +105,7 @@ fn another_tools_files_are_neither_copied_nor_deleted_but_named() {
         .ok()
         .says("is no manifest, so it was not copied");
     assert_eq!(fleet.changed("onboard/prd/east-1").len(), 6);
-    let report = fleet.json(&format!("remove --env prd --cluster {NORTH} --yes"));
+    let report = fleet.json(0, &format!("remove --env prd --cluster {NORTH} --yes"));
     assert_eq!(report["changes"][0]["files"].as_array().unwrap().len(), 6);
     assert_eq!(each(&report["findings"], "path"), [&["alerts.yaml".to_owned()], &others[..]].concat());
 }
@@ -181,5 +181,5 @@ fn an_older_branch_merged_meanwhile_does_not_close_a_removal() {
     let remove = "remove --env prd --cluster edge-1 --yes";
     fleet.merged("add --env prd --cluster edge-1").run(remove).ok();
     fleet.git("merge --quiet --no-edit onboard/prd/older");
-    assert_eq!(fleet.json(remove)["changes"][0]["status"], "unchanged");
+    assert_eq!(fleet.json(0, remove)["changes"][0]["status"], "unchanged");
 }

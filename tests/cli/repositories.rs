@@ -96,7 +96,7 @@ fn a_base_from_another_envs_branch_is_refused() {
 fn the_printed_merge_works_after_the_base_has_moved() {
     let remote = fleets::team().cloned("remote", "--bare");
     let clone = remote.cloned("clone", "");
-    for report in ["a-1", "b-1"].map(|name| clone.json(&format!("add --env stg --cluster {name}"))) {
+    for report in ["a-1", "b-1"].map(|name| clone.json(0, &format!("add --env stg --cluster {name}"))) {
         for step in &report["changes"][0]["steps"].as_array().unwrap()[..2] {
             clone
                 .sh(&serde_json::from_value::<Vec<String>>(step["commands"].clone()).unwrap().join("\n"))
@@ -166,6 +166,6 @@ fn a_repository_that_cannot_be_used_says_why() {
 fn works_in_a_reftable_repository() {
     let clone = fleets::ours().cloned("clone", "--ref-format=reftable");
     assert_onboards(&clone, "origin/develop");
-    assert_eq!(clone.json(ADD)["changes"][0]["status"], "unchanged");
+    assert_eq!(clone.json(0, ADD)["changes"][0]["status"], "unchanged");
     crate::durability::assert_one_of_many_wins(&clone);
 }

@@ -13,15 +13,15 @@ fn a_glob_changes_every_match_in_one_commit() {
 
     let add = "app add grafana --env stg --cluster 'edge-*'";
     snapshot("app_add", fleet.run(add).ok());
-    assert_eq!(fleet.json(add)["changes"][0]["status"], "unchanged");
+    assert_eq!(fleet.json(0, add)["changes"][0]["status"], "unchanged");
     fleet.run(&format!("{add} --set grafana.host=example.com")).exits(1).says("other answers");
     fleet.merged(add);
     assert_eq!(fleet.git("rev-parse HEAD^"), before);
     assert_eq!(
-        each(&fleet.json("list --app grafana")["clusters"], "cluster"),
+        each(&fleet.json(0, "list --app grafana")["clusters"], "cluster"),
         ["edge-1", "edge-2", "edge-3"]
     );
-    assert_eq!(fleet.json(add)["changes"][0]["status"], "exists");
+    assert_eq!(fleet.json(0, add)["changes"][0]["status"], "exists");
 
     fleet
         .run("app remove namespaces --env stg --cluster edge-1 --yes")
@@ -106,7 +106,7 @@ fn strict_refuses_a_borrowed_id() {
 fn a_switch_that_the_chart_never_reads_is_no_switch() {
     let fleet = fleets::team();
     fleet.edit(NORTH_VALUES, "name: dns\n", "name: dns\n    enabled: false\n").commit();
-    assert_eq!(fleet.json("list --env prd --app dns")["clusters"].as_array().unwrap().len(), 3);
+    assert_eq!(fleet.json(0, "list --env prd --app dns")["clusters"].as_array().unwrap().len(), 3);
     fleet.merged(&format!("app remove dns --env prd --cluster {NORTH} --yes"));
     assert!(!fleet.read(NORTH_VALUES).contains("dns"));
 }
@@ -147,7 +147,7 @@ fn only_the_entrys_own_lines_go() {
 fn what_pruning_deletes_is_what_helm_stops_rendering() {
     let fleet = fleets::team().with_helm();
     let destroyed = || {
-        fleet.commit().json(&format!("app remove dns --env prd --cluster {NORTH} --dry-run"))["destroys"]
+        fleet.commit().json(0, &format!("app remove dns --env prd --cluster {NORTH} --dry-run"))["destroys"]
             .clone()
     };
     fleet.edit(TEAM_TEMPLATE, "name: {{ $tool.name }}-", "name: {{ default $tool.name $tool.alias }}-");

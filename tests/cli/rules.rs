@@ -167,7 +167,7 @@ fn rules_after(fleet: &Dir, change: &Change, check: &str) -> Vec<String> {
         Sh(script) => drop(fleet.sh(&format!("P={PARENT} V={VALUES}\n{script}")).ok()),
         With(change) => change(fleet),
     }
-    let findings = &fleet.json(check)["findings"];
+    let findings = &fleet.findings(check);
     for finding in findings.as_array().unwrap() {
         assert!(finding["line"].as_u64() >= Some(1) && finding["hint"].is_string(), "{finding}");
     }
@@ -205,10 +205,10 @@ fn so_do_the_rules_on_rendered_children() {
 #[test]
 fn an_envs_files_belong_on_its_branch() {
     let fleet = fleets::team();
-    assert_eq!(each(&fleet.switch("pre-prod").json("check")["findings"], "rule"), [""; 0]);
+    assert_eq!(each(&fleet.switch("pre-prod").json(0, "check")["findings"], "rule"), [""; 0]);
     fleet.git(&format!("checkout main -- {PARENT} {VALUES} overrides"));
     fleet.commit();
-    let findings = &fleet.json("check --all")["findings"];
+    let findings = &fleet.json(1, "check --all")["findings"];
     assert_eq!(each(findings, "rule"), ["wrong-branch", "duplicate-application"]);
     assert_eq!(
         (&findings[1]["branch"], &findings[1]["related"][0]["branch"]),
@@ -227,7 +227,7 @@ fn int_has_no_incubators() {
         .replace("main", "pre-prod");
     fleet.switch("pre-prod").write(&PARENT.replace("prd", "int"), parent);
     assert_eq!(
-        each(&fleet.json("check")["findings"], "message"),
+        each(&fleet.json(1, "check")["findings"], "message"),
         ["int has no incubators, only values files"]
     );
 }
@@ -239,7 +239,7 @@ fn names_may_not_differ_only_in_case() {
     for (env, name, collides) in [("admin", "K8S-west-stg-eu1", true), ("admin", "K8S-west-stg-eu2", false)] {
         copy_north(&fleet, name, env);
         fleet.commit();
-        let rules = each(&fleet.json("check --all")["findings"], "rule");
+        let rules = each(&fleet.findings("check --all"), "rule");
         assert_eq!(rules.contains(&"name-case".to_owned()), collides, "{rules:?}");
         fleet.git("reset --quiet --hard HEAD^");
     }

@@ -50,7 +50,7 @@ fn one_exported_template_can_be_overridden_and_export_overwrites_nothing() {
     let fleet = fleets::ours();
     let diff = || fleet.run(&format!("{ADD} --dry-run")).ok().stdout;
     let built_in = diff();
-    assert_eq!(fleet.json("templates export")["files"].as_array().unwrap().len(), 5);
+    assert_eq!(fleet.json(0, "templates export")["files"].as_array().unwrap().len(), 5);
     assert_eq!(diff(), built_in);
 
     let parent = ".incubate/templates/incubator.yaml.tera";

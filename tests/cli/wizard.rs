@@ -71,7 +71,7 @@ fn assert_command_gives_the_same(fleet: &Dir, screen: &str, branch: &str) -> Str
     let command = screen.lines().rev().find_map(|line| line.trim().strip_prefix("incubate ")).unwrap();
     let tree = || fleet.git(&format!("rev-parse {branch}^{{tree}}"));
     let by_wizard = tree();
-    assert_eq!(fleet.json(command)["changes"][0]["status"], "unchanged");
+    assert_eq!(fleet.json(0, command)["changes"][0]["status"], "unchanged");
     fleet.git(&format!("branch -D {branch}"));
     fleet.sh(&format!("incubate {command}")).ok();
     assert_eq!(tree(), by_wizard);

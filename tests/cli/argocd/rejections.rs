@@ -8,7 +8,7 @@ use crate::support::{Dir, each, fleets};
 /// Asserts that `check` reports `rule` in the work tree, with `subject` in the message.
 #[track_caller]
 fn assert_reported(fleet: &Dir, rule: &str, file: &str, subject: &str) {
-    let findings = &fleet.json("check")["findings"];
+    let findings = &fleet.findings("check");
     let is_reported = findings.as_array().unwrap().iter().any(|finding| {
         finding["rule"] == rule
             && finding["path"] == file
@@ -19,7 +19,7 @@ fn assert_reported(fleet: &Dir, rule: &str, file: &str, subject: &str) {
 
 #[track_caller]
 fn assert_clean(fleet: &Dir) {
-    assert_eq!(each(&fleet.json("check")["findings"], "message"), [""; 0]);
+    assert_eq!(each(&fleet.json(0, "check")["findings"], "message"), [""; 0]);
 }
 
 /// One edit to a sound incubator.

@@ -45,7 +45,7 @@ fn what_renaming_cannot_reach_is_listed() {
         &format!("overrides/{NORTH}/dns/values.yaml"),
         [b"# Gr\xfc\xdfe\nowner: ", NORTH.as_bytes()].concat(),
     );
-    let findings = &fleet.commit().json(&format!("{ADD} --without logs,scaler"))["findings"];
+    let findings = &fleet.commit().json(0, &format!("{ADD} --without logs,scaler"))["findings"];
     assert_eq!(each(findings, "rule"), ["review-name"; 2]);
     assert_eq!(each(findings, "token"), [NORTH]);
 }

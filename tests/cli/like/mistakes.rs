@@ -94,7 +94,7 @@ fn f_the_first_cluster_of_an_env_is_asked_about_what_the_others_share() {
         );
     }
     let add = "add --env prd --cluster k8s-east-prd-eu1 --like k8s-north-stg-eu1 --without logs,scaler";
-    let findings = &fleet.json(add)["findings"];
+    let findings = &fleet.json(0, add)["findings"];
     assert_eq!([each(findings, "rule"), each(findings, "token")], [["review-env"], ["letsencrypt-staging"]]);
 }
 

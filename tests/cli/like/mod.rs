@@ -50,7 +50,7 @@ fn a_copy_across_units_or_envs_leaves_no_trace_of_the_sibling() {
         assert!(!written.contains("north") && (env == "prd" || !written.contains("prd")), "{written}");
         assert!(written.contains(&format!("targetRevision: {branch}\n")), "{written}");
         assert!(written.contains(&format!("namespace: east-{env}-logs\n")), "{written}");
-        assert_eq!(each(&fleet.json(&format!("check --ref {review}"))["findings"], "message"), [""; 0]);
+        assert_eq!(each(&fleet.json(0, &format!("check --ref {review}"))["findings"], "message"), [""; 0]);
     }
 }
 
@@ -60,7 +60,7 @@ fn and_renders() {
     let fleet = fleets::team().with_helm();
     for env in ["prd", "stg", "int", "admin"] {
         let branch = fleet.run(&format!("add --env {env} --cluster k8s-east-{env}-eu1 --like {NORTH}")).ok();
-        let report = fleet.json(&format!("check --render --ref {}", branch.stdout.trim()));
+        let report = fleet.json(0, &format!("check --render --ref {}", branch.stdout.trim()));
         assert_eq!(each(&report["findings"], "message"), [""; 0]);
     }
 }
@@ -84,7 +84,7 @@ fn the_closest_sibling_is_taken_unasked_and_named() {
 fn on_our_chart_the_catalogs_own_text_is_nothing_to_review() {
     let fleet = fleets::ours();
     fleet.merged("add --env prd --cluster edge-1");
-    let report = fleet.json("add --env prd --cluster edge-2 --like edge-1");
+    let report = fleet.json(0, "add --env prd --cluster edge-2 --like edge-1");
     assert_eq!(each(&report["findings"], "message"), [""; 0]);
 }
 
@@ -128,7 +128,7 @@ fn secrets_are_steps_for_the_user_and_never_copied() {
     ];
     secrets.iter().for_each(|(file, text)| on_north(&fleet, file, text));
     on_north(&fleet, "dns/d.yaml", "ref: {kind: Secret, name: token}\n");
-    let report = fleet.commit().json(&format!("{ADD} --without logs,scaler"));
+    let report = fleet.commit().json(0, &format!("{ADD} --without logs,scaler"));
     assert_eq!(each(&report["findings"], "rule"), ["secret-not-copied"; 5]);
     assert_eq!(
         each(&report["findings"], "path"),
@@ -188,7 +188,7 @@ fn a_word_that_differs_everywhere_is_listed_and_what_all_share_is_not() {
     for (env, branch) in [("stg", "develop"), ("dev", "develop"), ("int", "pre-prod")] {
         on_every_cluster(fleet.switch(branch), env, "certs/values.yaml", ["ntp: 192.0.2.123\n"; 3]);
     }
-    let findings = &fleet.json(&format!("{ADD} --without logs,scaler"))["findings"];
+    let findings = &fleet.json(0, &format!("{ADD} --without logs,scaler"))["findings"];
     assert_eq!([each(findings, "rule"), each(findings, "token")], [["review-word"], ["otter"]]);
     assert_eq!((&findings[0]["line"], &findings[0]["related"][0]["line"]), (&1.into(), &6.into()));
     let hint = findings[0]["hint"].as_str().unwrap();
@@ -218,7 +218,7 @@ fn shared_files_that_mention_the_sibling_are_listed() {
         .write("alerts/routes.yaml", format!("routes:\n  - {NORTH}\n"))
         .write("alerts/other.yaml", format!("{NORTH}2\n"));
     fleet.write("docs/example.md", NORTH).write("docs/fleet.md", format!("{NORTH}, k8s-west-prd-eu1"));
-    let findings = &fleet.commit().json(&format!("{ADD} --without logs,scaler"))["findings"];
+    let findings = &fleet.commit().json(0, &format!("{ADD} --without logs,scaler"))["findings"];
     assert_eq!(each(findings, "rule"), ["shared-file"; 2]);
     assert_eq!(each(findings, "path"), ["alerts/routes.yaml", "docs/fleet.md"]);
 }

@@ -106,9 +106,21 @@ impl Dir {
         self.finish(self.command("incubate").args(shlex::split(line).unwrap()), input)
     }
 
-    /// The JSON that incubate prints, whatever its exit code.
-    pub fn json(&self, line: &str) -> Value {
-        self.run(&format!("{line} --format json")).json()
+    /// The JSON that incubate prints. It must exit with `code`: a refusal has no findings either.
+    #[track_caller]
+    pub fn json(&self, code: i32, line: &str) -> Value {
+        self.run(&format!("{line} --format json")).exits(code).json()
+    }
+
+    /// The findings of a check that may pass or fail, as long as they alone decide which.
+    #[track_caller]
+    pub fn findings(&self, line: &str) -> Value {
+        let run = self.run(&format!("{line} --format json"));
+        let mut report = run.json();
+        let has_errors = each(&report["findings"], "severity").contains(&"error".to_owned());
+        assert_eq!(report["error"]["code"].as_str(), has_errors.then_some("findings"), "{run}");
+        run.exits(i32::from(has_errors));
+        report["findings"].take()
     }
 
     pub fn sh(&self, script: &str) -> Run {
