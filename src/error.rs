@@ -19,6 +19,8 @@ pub struct Error {
     /// Scripts match on this, so it never changes.
     pub code: &'static str,
     pub message: String,
+    /// What another program said. Unlike the message, it may have several lines.
+    pub output: Option<Box<str>>,
     pub hints: Vec<String>,
     /// The lines at fault, where there are any.
     pub findings: Vec<Finding>,
@@ -26,7 +28,7 @@ pub struct Error {
 
 impl Error {
     fn new(fault: Fault, code: &'static str, message: impl Into<String>) -> Self {
-        Self { fault, code, message: message.into(), hints: Vec::new(), findings: Vec::new() }
+        Self { fault, code, message: message.into(), output: None, hints: Vec::new(), findings: Vec::new() }
     }
 
     pub fn refused(code: &'static str, message: impl Into<String>) -> Self {
@@ -48,6 +50,19 @@ impl Error {
     /// `action` completes "cannot …".
     pub fn io(action: impl std::fmt::Display, cause: &std::io::Error) -> Self {
         Self::system("io", format!("cannot {action}: {cause}"))
+    }
+
+    pub fn output(mut self, said: String) -> Self {
+        self.output = Some(said.into());
+        self
+    }
+
+    /// The message with the output, for a reader that takes one text.
+    pub fn whole_message(&self) -> String {
+        match &self.output {
+            Some(said) => format!("{}: {said}", self.message),
+            None => self.message.clone(),
+        }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {

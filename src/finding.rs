@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::text;
+use crate::{secret, text};
+
+const LINES_ABOVE: usize = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -28,6 +30,9 @@ pub struct Finding {
     /// Copied text that `--replace` can change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
+    /// For a copied secret, the `FILE:KEY` by which `--value` changes it.
+    #[serde(skip)]
+    pub value_place: Option<String>,
 }
 
 impl Finding {
@@ -41,6 +46,7 @@ impl Finding {
             hint: None,
             related: Vec::new(),
             token: None,
+            value_place: None,
         }
     }
 
@@ -79,6 +85,30 @@ pub struct Place {
 pub struct Excerpt {
     pub line: String,
     pub span: Range<usize>,
+    /// The few lines above it, which may say that it holds a secret.
+    above: String,
+}
+
+impl Excerpt {
+    /// The line without its secrets, and what is meant in that.
+    pub fn shown(&self) -> (String, Range<usize>) {
+        let offset = self.above.len();
+        let found = secret::find(&format!("{}{}", self.above, self.line));
+        let secrets: Vec<_> = found
+            .into_iter()
+            .filter(|span| span.start >= offset)
+            .map(|span| span.start - offset..span.end - offset)
+            .collect();
+        let shown_up_to = |end: usize| {
+            let before =
+                secrets.iter().filter(|span| span.start < end).map(|span| span.start..span.end.min(end));
+            text::hide(&self.line[..end], before)
+        };
+        (
+            shown_up_to(self.line.len()).into_owned(),
+            shown_up_to(self.span.start).len()..shown_up_to(self.span.end).len(),
+        )
+    }
 }
 
 impl Place {
@@ -94,9 +124,15 @@ impl Place {
         let line = source[line_start..].lines().next().unwrap_or_default();
         let within_line = |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
         let span = within_line(start)..within_line(span.end.max(start));
+        let above =
+            source[..line_start].rmatch_indices('\n').nth(LINES_ABOVE).map_or(0, |(newline, _)| newline + 1);
         Self {
             line: 1 + memchr::memchr_iter(b'\n', &source.as_bytes()[..line_start]).count(),
-            excerpt: Some(Excerpt { line: line.to_owned(), span }),
+            excerpt: Some(Excerpt {
+                line: line.to_owned(),
+                span,
+                above: source[above..line_start].to_owned(),
+            }),
             ..Self::file(path)
         }
     }

@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::error::{Error, Result};
 use crate::files::{self, Files};
 use crate::path::RepoPath;
-use crate::{interrupt, process};
+use crate::{git, interrupt, process};
 
 const PROGRAM: &str = "helm";
 
@@ -25,8 +25,8 @@ pub enum Rendered {
     Manifests(String),
     /// What Helm said.
     Failed(String),
-    /// The chart has dependencies that only the network could bring.
-    NeedsDependencies,
+    /// What is lacking, which only the network could bring.
+    Skipped(&'static str),
 }
 
 pub fn is_installed() -> bool {
@@ -44,9 +44,7 @@ pub fn require() -> Result<()> {
 pub fn template(job: &Job<'_>) -> Result<Rendered> {
     const INLINE: &str = ".inline-values.yaml";
     let _cleaned_up = interrupt::hold();
-    let folder = tempfile::tempdir().map_err(|cause| {
-        Error::io("create a temporary folder", &cause).hint("set TMPDIR to a folder that you can write to")
-    })?;
+    let folder = files::temporary_folder()?;
     for path in job.files.below(&job.chart)?.iter().chain(&job.value_files) {
         let Ok(copy) = RepoPath::new(path) else {
             return Ok(Rendered::Failed(format!(
@@ -54,6 +52,9 @@ pub fn template(job: &Job<'_>) -> Result<Rendered> {
             )));
         };
         if let Some(bytes) = job.files.read(path)? {
+            if git::is_lfs_pointer(&bytes) {
+                return Ok(Rendered::Skipped("this clone has not fetched the chart's files from Git LFS"));
+            }
             files::write(folder.path(), &copy, &bytes)?;
         }
     }
@@ -68,10 +69,13 @@ pub fn template(job: &Job<'_>) -> Result<Rendered> {
     }
     Ok(match process::run(helm.args(&job.parameters), None)? {
         Ok(manifests) => Rendered::Manifests(manifests),
-        Err(said) if said.contains("missing in charts/ directory") => Rendered::NeedsDependencies,
+        Err(said) if said.contains("missing in charts/ directory") => {
+            Rendered::Skipped("the chart's dependencies are not in the repository")
+        }
         Err(said) => {
             let cause = said.split_once("Error: ").map_or(said.as_str(), |(_, cause)| cause);
-            Rendered::Failed(cause.split("Use --debug").next().unwrap_or(cause).trim().to_owned())
+            let cause = cause.split("Use --debug").next().unwrap_or(cause);
+            Rendered::Failed(cause.split_whitespace().collect::<Vec<_>>().join(" "))
         }
     })
 }

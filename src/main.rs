@@ -3,7 +3,7 @@
 //! One way through: flags, the wizard or a batch file make a `request`; a `plan` says which files change,
 //! given the `settings` and the `fleet`; the `rules` judge it; `cli` previews it and `git` commits it.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod batch;
 mod cli;
@@ -22,6 +22,7 @@ mod process;
 mod repo_url;
 mod request;
 mod rules;
+mod secret;
 mod settings;
 mod text;
 mod yaml;

@@ -50,6 +50,21 @@ pub fn cluster_in_context(context: &str) -> Option<&str> {
     }
 }
 
+/// Refuses a new name for a file, folder or branch that Git for Windows could not check out.
+pub fn require_portable(code: &'static str, name: &str) -> Result<()> {
+    let stem = name.split('.').next().unwrap_or(name);
+    let is_port = ["com", "lpt"].iter().filter_map(|port| stem.strip_prefix(port)).any(|number| {
+        number.len() == 1 && number.bytes().all(|digit| digit.is_ascii_digit()) && stem != "com0"
+    });
+    if is_port || ["aux", "con", "nul", "prn"].contains(&stem) {
+        let message = format!(
+            "`{stem}` is a device on Windows, where git could not check out a file or folder called {name}"
+        );
+        return Err(Error::usage(code, message).hint(format!("choose another name, such as {stem}-1")));
+    }
+    Ok(())
+}
+
 /// Refuses an answer that is not one line of reasonable length.
 pub fn one_line(what: &str, value: &str) -> Result<()> {
     if value.len() > MAX_ANSWER {
@@ -57,7 +72,8 @@ pub fn one_line(what: &str, value: &str) -> Result<()> {
         return Err(Error::usage("invalid-value", message).hint("put long text in the values file itself"));
     }
     if value.contains(text::is_control) {
-        let message = format!("{what} holds a line break or a control character: {value:?}");
+        let message =
+            format!("{what} holds a line break or a control character: {:?}", crate::secret::hide(value));
         return Err(Error::usage("invalid-value", message).hint("give it as one line of plain text"));
     }
     Ok(())

@@ -10,13 +10,13 @@ impl RepoPath {
     pub fn new(path: impl Into<String>) -> Result<Self> {
         let path = path.into();
         let allowed = |part: &str| {
-            // Windows drops trailing dots and spaces, and knows `.git` as `git~1` too.
-            let name = part.trim_end_matches(['.', ' ']).to_ascii_lowercase();
-            !matches!(name.as_str(), "" | ".git" | "git~1")
-                && !part.contains(['\\', ':'])
-                && !part.contains(char::is_control)
+            // Windows drops trailing dots and spaces, knows `.git` as `git~1` too, and reads a stream's name after `:`.
+            let name =
+                part.split(':').next().unwrap_or(part).trim_end_matches(['.', ' ']).to_ascii_lowercase();
+            let is_stream = cfg!(windows) && part.contains(':');
+            !is_stream && !matches!(name.as_str(), "" | ".git" | "git~1")
         };
-        if path.split('/').all(allowed) {
+        if path.split(['/', '\\']).all(allowed) {
             return Ok(Self(path));
         }
         Err(Error::refused("unsafe-path", format!("`{path}` is not a path inside the repository"))
@@ -30,6 +30,11 @@ impl RepoPath {
 
 pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The root, and then each folder on the way down to `path`.
+pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
+    [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]))
 }
 
 pub fn file_name(path: &str) -> &str {
@@ -88,12 +93,20 @@ mod tests {
 
     #[test]
     fn nothing_is_written_outside_the_repository_or_into_git() {
-        for path in
-            ["../x", "/etc/x", "a/../../x", ".git/config", "a/.GIT/hooks/x", ".git./x", "a\\b", "a//b", ""]
-        {
+        for path in [
+            "../x",
+            "/etc/x",
+            "a/../../x",
+            ".git/config",
+            "a/.GIT/hooks/x",
+            ".git./x",
+            "a\\..\\b",
+            "a//b",
+            "",
+        ] {
             assert!(RepoPath::new(path).is_err(), "{path}");
         }
-        assert!(RepoPath::new(".github/x.yaml").is_ok());
+        assert!(RepoPath::new(".github/x.yaml").is_ok() && RepoPath::new("rbac/system:view.yaml").is_ok());
     }
 
     #[test]

@@ -5,11 +5,16 @@ use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
 
-/// What the program printed, or what it said when it failed.
-pub type Outcome = Result<String, String>;
+/// What the program printed or, if it failed, all that it said.
+pub type Outcome<T = String> = Result<T, String>;
 
 /// The outer error is for a program that did not start, or that Ctrl-C ended.
 pub fn run(command: &mut Command, input: Option<&str>) -> Result<Outcome> {
+    let outcome = run_on_bytes(command, input.map(str::as_bytes))?;
+    Ok(outcome.map(|printed| String::from_utf8_lossy(&printed).into_owned()))
+}
+
+pub fn run_on_bytes(command: &mut Command, input: Option<&[u8]>) -> Result<Outcome<Vec<u8>>> {
     let program = command.get_program().to_string_lossy().into_owned();
     let not_run = |cause: std::io::Error| {
         Error::io(format_args!("run {program}"), &cause)
@@ -20,7 +25,7 @@ pub fn run(command: &mut Command, input: Option<&str>) -> Result<Outcome> {
     let output = std::thread::scope(|scope| {
         if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
             // A program that stops reading says why in its exit status.
-            scope.spawn(move || stdin.write_all(input.as_bytes()));
+            scope.spawn(move || stdin.write_all(input));
         }
         child.wait_with_output()
     })
@@ -28,12 +33,12 @@ pub fn run(command: &mut Command, input: Option<&str>) -> Result<Outcome> {
     if ended_by_interrupt(output.status) {
         return Err(Error::interrupted());
     }
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    Ok(if output.status.success() {
-        Ok(text(&output.stdout))
-    } else {
-        Err(text(&output.stderr).trim().to_owned())
-    })
+    if output.status.success() {
+        return Ok(Ok(output.stdout));
+    }
+    // A git hook gives its reason on either stream.
+    let said = [output.stdout, output.stderr].concat();
+    Ok(Err(String::from_utf8_lossy(&said).trim().to_owned()))
 }
 
 #[cfg(unix)]

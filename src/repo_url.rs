@@ -8,6 +8,12 @@ use crate::{names, text};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RepoUrl(String);
 
+pub struct SshLogin<'a> {
+    pub user: Option<&'a str>,
+    pub port: Option<&'a str>,
+    pub path: &'a str,
+}
+
 impl RepoUrl {
     /// Accepts `scheme://…` and `user@host:path`, as Argo CD does.
     pub fn parse(url: &str) -> Result<Self> {
@@ -30,8 +36,9 @@ impl RepoUrl {
         if scheme == "file" {
             return Ok(Self(url.to_owned()));
         }
-        let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-        let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+        let login = text::url_login(rest).unwrap_or_default();
+        let address = rest[login.len()..].trim_start_matches('@');
+        let (host, path) = address.split_at(address.find('/').unwrap_or(address.len()));
         // An SSH user is part of the address. Over HTTP, the user is often the token itself.
         let user = match login.split(':').next() {
             Some(user) if scheme.contains("ssh") && !user.is_empty() => format!("{user}@"),
@@ -49,9 +56,31 @@ impl RepoUrl {
         &self.0
     }
 
-    /// The host, without user or port, and the path, without `.git`.
+    /// The forge's host, without user or port, and the path, without `.git`.
     pub fn host_and_path(&self) -> (&str, &str) {
         host_and_path(&self.0)
+    }
+
+    /// The host that is connected to.
+    pub fn host(&self) -> &str {
+        split(&self.0).0
+    }
+
+    /// `None` unless it is reached by SSH.
+    pub fn ssh_login(&self) -> Option<SshLogin<'_>> {
+        let (authority, path) = match self.0.split_once("://") {
+            Some((scheme, rest)) if scheme.contains("ssh") => rest.split_once('/')?,
+            Some(_) => return None,
+            None => self.0.split_once(':')?,
+        };
+        let user = authority.split_once('@').map(|(user, _)| user);
+        Some(SshLogin { user, port: authority.split_once(':').map(|(_, port)| port), path })
+    }
+
+    /// Whether its host has the look of a name that only the user's SSH knows: `work`, or `github.com-work`.
+    pub fn may_be_ssh_alias(&self) -> bool {
+        let ending = self.host().rsplit_once('.').map(|(_, ending)| ending);
+        self.ssh_login().is_some() && ending.is_none_or(|ending| ending.contains(['-', '_']))
     }
 
     /// Whether `other` is the same repository, by whichever protocol.
@@ -61,12 +90,23 @@ impl RepoUrl {
     }
 }
 
-fn host_and_path(url: &str) -> (&str, &str) {
+fn split(url: &str) -> (&str, &str) {
     let (authority, path) = match url.split_once("://") {
         Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
         None => url.split_once(':').unwrap_or(("", url)),
     };
     let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
+    (host, path)
+}
+
+fn host_and_path(url: &str) -> (&str, &str) {
+    let (host, path) = split(url);
+    // Some forges take SSH on port 443 under a name of its own.
+    let host = ["ssh.", "altssh."]
+        .iter()
+        .find_map(|prefix| host.strip_prefix(prefix))
+        .filter(|rest| rest.contains('.'))
+        .unwrap_or(host);
     let path = path.trim_matches('/');
     (host, path.strip_suffix(".git").unwrap_or(path))
 }
@@ -86,6 +126,7 @@ mod tests {
         for (given, kept) in [
             ("https://ci:t0k@en@example.com/a/b.git", "https://example.com/a/b.git"),
             ("https://t0ken@example.com:8443/a/b?private_token=x", "https://example.com:8443/a/b"),
+            ("https://ci:a/b@example.com/a/b.git", "https://example.com/a/b.git"),
             ("ssh://git:pw@example.com/a/b.git", "ssh://git@example.com/a/b.git"),
             ("git@example.com:a/b.git", "git@example.com:a/b.git"),
         ] {

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
 use crate::names::{self, ClusterName};
+use crate::repo_url::RepoUrl;
 use crate::settings::{ClusterId, Convention, Kind};
-use crate::text;
+use crate::{secret, text};
 
 /// The answers of `add`, as given.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -37,6 +38,9 @@ pub struct Answers {
     /// Change text copied from the sibling, in all its places; OLD=OLD keeps it
     #[arg(long, value_name = "OLD=NEW")]
     pub replace: Vec<String>,
+    /// Change one copied value, by its place; KEY is dotted
+    #[arg(long, value_name = "FILE:KEY=NEW")]
+    pub value: Vec<String>,
     /// Refuse while anything copied is left to review
     #[arg(long)]
     pub strict: bool,
@@ -54,11 +58,13 @@ pub struct Request {
     pub strict: bool,
 }
 
-/// `--set` and `--replace`.
+/// `--set`, `--replace` and `--value`.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     pub set: BTreeMap<String, String>,
     pub replace: BTreeMap<String, String>,
+    /// By `FILE:KEY`.
+    pub value: BTreeMap<String, String>,
 }
 
 impl Answers {
@@ -87,7 +93,7 @@ impl Answers {
             Err(Error::usage("usage", format!("{app} is given to both --app and --without"))
                 .hint("keep one of the two"))
         });
-        let inputs = Inputs::parse(&self.set, &self.replace).map(drop);
+        let inputs = Inputs::parse(&self.set, &self.replace, &self.value).map(drop);
         env.into_iter()
             .chain(cluster)
             .chain(words)
@@ -114,7 +120,7 @@ impl Answers {
             apps: self.app.iter().cloned().collect(),
             without: self.without.iter().cloned().collect(),
             like: self.like.clone(),
-            inputs: Inputs::parse(&self.set, &self.replace)?,
+            inputs: Inputs::parse(&self.set, &self.replace, &self.value)?,
             strict: self.strict,
         })
     }
@@ -141,34 +147,90 @@ fn flag(name: &str, value: String) -> Vec<String> {
 }
 
 impl Inputs {
-    pub fn parse(set: &[String], replace: &[String]) -> Result<Self> {
-        Ok(Self { set: pairs("--set", "KEY=VALUE", set)?, replace: pairs("--replace", "OLD=NEW", replace)? })
+    pub fn parse(set: &[String], replace: &[String], value: &[String]) -> Result<Self> {
+        let at_first_sign = |pair: &str| pair.find('=');
+        let after_place = |pair: &str| pair.find('=').filter(|sign| pair[..*sign].contains(':'));
+        Ok(Self {
+            set: pairs("--set", "KEY=VALUE", set, at_first_sign)?,
+            replace: pairs("--replace", "OLD=NEW", replace, at_first_sign)?,
+            value: pairs("--value", "FILE:KEY=NEW", value, after_place)?,
+        })
+    }
+
+    /// Each `--replace` as it applies to `text`: its key, OLD and NEW.
+    /// In `YQ===NEW`, OLD takes as many `=` as end that word in the text.
+    pub fn replacements(&self, text: &str) -> impl Iterator<Item = (&str, String, &str)> {
+        self.replace.iter().map(move |(key, new)| {
+            let signs = new.len() - new.trim_start_matches('=').len();
+            let padded = |count: usize| format!("{key}{}", &new[..count]);
+            let ends_a_word = |count: &usize| {
+                text::find_whole(text, &padded(*count))
+                    .any(|span| !text[span.end..].starts_with(|c: char| c.is_alphanumeric() || c == '='))
+            };
+            let taken = (1..=signs).find(ends_a_word).unwrap_or(0);
+            (key.as_str(), padded(taken), &new[taken..])
+        })
+    }
+
+    /// Whether `--replace` changes or keeps `token`.
+    pub fn replaces(&self, token: &str) -> bool {
+        self.replacements(token).any(|(_, old, _)| old == token)
+    }
+
+    /// Each key of `file` that `--value` sets, with its new value.
+    pub fn values_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.value.iter().filter_map(move |(place, new)| {
+            Some((place.strip_prefix(file)?.strip_prefix(':')?, new.as_str()))
+        })
+    }
+
+    /// Every text that the user has typed as a value.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.set.values().chain(self.replace.keys()).chain(self.replace.values()).chain(self.value.values())
     }
 
     /// Ends a sentence on something that exists, to say which flags have therefore done nothing.
     pub fn left_idle(&self, has_like: bool) -> String {
-        let flags =
-            [("--like", has_like), ("--set", !self.set.is_empty()), ("--replace", !self.replace.is_empty())];
+        let flags = [
+            ("--like", has_like),
+            ("--set", !self.set.is_empty()),
+            ("--replace", !self.replace.is_empty()),
+            ("--value", !self.value.is_empty()),
+        ];
         match text::list(flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag)).as_str() {
             "" => String::new(),
             given => format!(", so {given} changed no file"),
         }
     }
 
-    pub fn flags(&self) -> Vec<String> {
-        let written = |name, pairs: &BTreeMap<String, String>| {
-            pairs.iter().flat_map(|(key, value)| flag(name, format!("{key}={value}"))).collect::<Vec<_>>()
+    /// The flags, with each text that `is_secret` accepts hidden.
+    pub fn flags(&self, is_secret: &impl Fn(&str, &str) -> bool) -> Vec<String> {
+        let shown = |key: &str, text: &str| {
+            if is_secret(key, text) { text::HIDDEN.to_owned() } else { text.to_owned() }
         };
-        [written("--set", &self.set), written("--replace", &self.replace)].concat()
+        let set = self.set.iter().map(|(key, value)| ("--set", format!("{key}={}", shown(key, value))));
+        let replace = self
+            .replace
+            .iter()
+            .map(|(old, new)| ("--replace", format!("{}={}", shown("", old), shown("", new))));
+        let value =
+            self.value.iter().map(|(place, new)| ("--value", format!("{place}={}", shown(place, new))));
+        set.chain(replace).chain(value).flat_map(|(name, pair)| flag(name, pair)).collect()
     }
 }
 
-fn pairs(flag: &str, form: &str, given: &[String]) -> Result<BTreeMap<String, String>> {
+fn pairs(
+    flag: &str,
+    form: &str,
+    given: &[String],
+    find_sign: impl Fn(&str) -> Option<usize>,
+) -> Result<BTreeMap<String, String>> {
     let mut pairs = BTreeMap::new();
     for pair in given {
         names::one_line(flag, pair)?;
-        let Some((key, value)) = pair.split_once('=').filter(|(key, _)| !key.trim().is_empty()) else {
-            return Err(Error::usage("invalid-value", format!("`{pair}` is not {form}"))
+        let halves = find_sign(pair).map(|sign| (&pair[..sign], &pair[sign + 1..]));
+        let Some((key, value)) = halves.filter(|(key, _)| !key.trim().is_empty()) else {
+            return Err(Error::usage("invalid-value", format!("`{}` is not {form}", secret::hide(pair)))
                 .hint(format!("write {flag} {form}")));
         };
         if pairs.insert(key.to_owned(), value.to_owned()).is_some_and(|earlier| earlier != value) {
@@ -180,9 +242,64 @@ fn pairs(flag: &str, form: &str, given: &[String]) -> Result<BTreeMap<String, St
     Ok(pairs)
 }
 
+/// A command, as the words after `incubate`, in one fixed order, so that the same answers always read the same.
+#[derive(Clone)]
+pub struct Invocation {
+    words: Vec<String>,
+    inputs: Inputs,
+    repo_url: Option<RepoUrl>,
+}
+
+impl Invocation {
+    pub fn new(words: Vec<String>, inputs: &Inputs, repo_url: Option<&RepoUrl>) -> Self {
+        Self { words, inputs: inputs.clone(), repo_url: repo_url.cloned() }
+    }
+
+    fn written(&self, is_secret: impl Fn(&str, &str) -> bool) -> String {
+        let url = self.repo_url.iter().flat_map(|url| ["--repo-url".to_owned(), url.to_string()]);
+        text::shell(self.words.iter().cloned().chain(self.inputs.flags(&is_secret)).chain(url))
+    }
+
+    /// With its secrets. It is for comparing, and never shown.
+    pub fn whole(&self) -> String {
+        self.written(|_, _| false)
+    }
+
+    /// Without its secrets: those that a plan found among the answers, and those that their key gives away.
+    pub fn shown(&self, found: &BTreeSet<String>) -> String {
+        self.written(|key, text| {
+            found.contains(text) || secret::is_secret(key, text) || !secret::find(text).is_empty()
+        })
+    }
+
+    /// Whether a commit that records `recorded` was made with these answers. A hidden one matches any.
+    pub fn is(&self, recorded: &str) -> bool {
+        let whole = self.whole();
+        if recorded == whole || !recorded.contains(text::HIDDEN) {
+            return recorded == whole;
+        }
+        let [theirs, ours] = [recorded, &whole].map(|line| shlex::split(line).unwrap_or_default());
+        let fits = |(word, own): (&String, &String)| match word.split_once(text::HIDDEN) {
+            Some((start, _)) => {
+                own.starts_with(start) && own.ends_with(word.rsplit(text::HIDDEN).next().unwrap_or_default())
+            }
+            None => own == word,
+        };
+        theirs.len() == ours.len() && theirs.iter().zip(&ours).all(fits)
+    }
+}
+
 impl Request {
-    /// The command's words, in one fixed order, so that the same answers always read the same.
-    pub fn words(&self) -> Vec<String> {
+    pub fn invocation(&self, repo_url: Option<&RepoUrl>) -> Invocation {
+        Invocation::new(self.words(), &self.inputs, repo_url)
+    }
+
+    /// Whether it gives nothing but the cluster.
+    pub fn is_bare(&self) -> bool {
+        self.words().len() == self.id.flags().len() + 1 && self.inputs.texts().next().is_none()
+    }
+
+    fn words(&self) -> Vec<String> {
         let named = |name, values: Vec<&String>| {
             values.into_iter().flat_map(|value| flag(name, value.clone())).collect::<Vec<_>>()
         };
@@ -193,7 +310,6 @@ impl Request {
             named("--like", self.like.iter().collect()),
             named("--app", self.apps.iter().collect()),
             named("--without", self.without.iter().collect()),
-            self.inputs.flags(),
         ]
         .concat()
     }

@@ -3,9 +3,6 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
@@ -94,16 +91,54 @@ pub fn runs(text: &str, belongs: impl Fn(char) -> bool) -> impl Iterator<Item = 
     })
 }
 
+/// The `user:password` that follows a URL's `://`. People write a password with `/` or `@` in it unescaped.
+pub fn url_login(after_scheme: &str) -> Option<&str> {
+    let url = after_scheme.split(char::is_whitespace).next()?;
+    let end_of_host = |from: usize| from + url[from..].find('/').unwrap_or(url.len() - from);
+    let mut end = end_of_host(0);
+    let (authority, host) = (&url[..end], url[..end].rsplit('@').next()?);
+    let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let may_be_host = has_port || host.starts_with('[') || (host.contains('.') && authority.contains('@'));
+    if authority.contains(':')
+        && !may_be_host
+        && let Some(at) = url[end..].find('@')
+    {
+        end = end_of_host(end + at);
+    }
+    url[..end].rsplit_once('@').map(|(login, _)| login)
+}
+
+/// Where each URL in `text` has credentials. Over HTTP, the user is often the token itself.
+pub fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("://").filter_map(|(colon, separator)| {
+        let start = colon + separator.len();
+        let login = url_login(&text[start..])?;
+        let scheme = text[..colon].rsplit(|c: char| !c.is_ascii_alphabetic()).next()?;
+        let is_http = ["http", "https"].iter().any(|http| scheme.eq_ignore_ascii_case(http));
+        let skipped = if is_http { 0 } else { login.find(':')? + 1 };
+        Some(start + skipped..start + login.len())
+    })
+}
+
+/// What stands in the place of a secret.
+pub const HIDDEN: &str = "***";
+
+/// `text` with each of `spans`, which are in order, hidden.
+pub fn hide(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> Cow<'_, str> {
+    let (mut shown, mut position) = (String::new(), 0);
+    for span in spans {
+        if span.start >= position {
+            shown += &text[position..span.start];
+            shown += HIDDEN;
+        }
+        position = position.max(span.end);
+    }
+    if shown.is_empty() { Cow::Borrowed(text) } else { Cow::Owned(shown + &text[position..]) }
+}
+
 /// Hides the credentials of every URL in `text`.
 pub fn redact(text: &str) -> Cow<'_, str> {
-    static CREDENTIALS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"((?i-u:https?)://)[^/ \n]+@|(://[^/ \n:@]*:)[^/ \n]+@").expect("a valid pattern")
-    });
-    if text.contains('@') && text.contains("://") {
-        CREDENTIALS.replace_all(text, "$1$2***@")
-    } else {
-        Cow::Borrowed(text)
-    }
+    if text.contains('@') { hide(text, url_credentials(text)) } else { Cow::Borrowed(text) }
 }
 
 /// Characters that a terminal or a YAML reader would act on instead of showing.
@@ -112,17 +147,22 @@ pub fn is_control(c: char) -> bool {
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// `text` as it may reach a terminal: no credentials, and control characters spelled out.
+/// `text` as one line that may reach a terminal: no credentials, and control characters spelled out.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in redact(text).chars() {
         match c {
-            '\n' | '\t' => shown.push(c),
+            '\t' => shown.push(c),
             _ if is_control(c) => shown.extend(c.escape_default()),
             _ => shown.push(c),
         }
     }
     shown
+}
+
+/// Like `printable`, for text whose line breaks are meant.
+pub fn printable_lines(text: &str) -> String {
+    text.split('\n').map(printable).collect::<Vec<_>>().join("\n")
 }
 
 /// One word of a printed shell command.
@@ -143,7 +183,7 @@ pub fn shell<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
 pub fn code_span(text: &str) -> String {
     let longest = runs(text, |c| c == '`').map(|run| run.len()).max().unwrap_or(0);
     let (fence, pad) = ("`".repeat(longest + 1), if longest == 0 { "" } else { " " });
-    format!("{fence}{pad}{}{pad}{fence}", printable(text).replace('\n', " "))
+    format!("{fence}{pad}{}{pad}{fence}", printable(text))
 }
 
 #[cfg(test)]
@@ -170,6 +210,21 @@ mod tests {
             printable("ssh://git:pw@host/a ssh://git@host/a"),
             "ssh://git:***@host/a ssh://git@host/a"
         );
+    }
+
+    #[test]
+    fn a_password_may_hold_a_slash_and_a_port_is_none() {
+        for (url, shown) in [
+            ("postgres://app:a/b+c@db.example.com/x", "postgres://app:***@db.example.com/x"),
+            ("https://ci:a/b@example.com/a@b", "https://***@example.com/a@b"),
+            ("https://ci:a@b/c@example.com/a", "https://***@example.com/a"),
+            ("redis://:a/b@cache:6379", "redis://:***@cache:6379"),
+        ] {
+            assert_eq!(redact(url), shown);
+        }
+        for url in ["oci://registry:5000/a@sha256:1", "https://example.com/@team", "https://[::1]/a@b"] {
+            assert_eq!(redact(url), url);
+        }
     }
 
     #[test]

@@ -16,8 +16,8 @@ use crate::yaml;
 
 pub const MAX_BYTES: usize = yaml::MAX_BYTES;
 const MAX_ROWS: usize = 10_000;
-const KEYS: [&str; 10] =
-    ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace", "strict"];
+const KEYS: [&str; 11] =
+    ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace", "value", "strict"];
 const RULE: &str = "invalid-row";
 
 pub struct Row {
@@ -43,7 +43,7 @@ pub fn fault_of(place: &Place, error: &Error) -> Finding {
     Finding {
         rule: error.code,
         hint: Some(text::clauses(&error.hints)).filter(|hint| !hint.is_empty()),
-        ..fault(place.clone(), &error.message)
+        ..fault(place.clone(), error.whole_message())
     }
 }
 
@@ -113,6 +113,7 @@ fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'
         "without" => answers.without.extend(words.map(str::to_owned)),
         "set" => answers.set.extend_from_slice(values),
         "replace" => answers.replace.extend_from_slice(values),
+        "value" => answers.value.extend_from_slice(values),
         _ => {
             answers.strict = match one()?.to_lowercase().as_str() {
                 "true" | "yes" | "1" => true,
@@ -133,7 +134,10 @@ fn check((place, cells): Unchecked, convention: &Convention, faults: &mut Vec<Fi
         }
     }
     let place_of = |error: &Error| {
-        cells.iter().find(|cell| error.code.ends_with(&cell.key)).map_or(&place, |cell| &cell.place)
+        cells
+            .iter()
+            .find(|cell| error.code != "invalid-value" && error.code.ends_with(&cell.key))
+            .map_or(&place, |cell| &cell.place)
     };
     faults.extend(answers.faults(convention).iter().map(|error| fault_of(place_of(error), error)));
     let lacking = KEYS[..2].iter().filter(|key| cells.iter().all(|cell| cell.key != **key));

@@ -53,7 +53,7 @@ pub fn rows(name: &str, text: &str, faults: &mut Vec<Finding>) -> Option<Vec<Unc
                     fault(place.clone(), format!("`{value}` is in a column without a header"))
                         .hint("put a cell that holds a comma in quotes"),
                 ),
-                key @ ("set" | "replace") => cells.push(Cell {
+                key @ ("set" | "replace" | "value") => cells.push(Cell {
                     key: key.to_owned(),
                     values: value.lines().map(str::to_owned).collect(),
                     place: place.clone(),

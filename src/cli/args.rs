@@ -182,7 +182,7 @@ pub struct Add {
     #[command(flatten)]
     pub answers: Answers,
     /// Onboard every row of a YAML, JSON or CSV file; - is standard input
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace", "value"])]
     pub from: Option<PathBuf>,
     #[command(flatten)]
     pub commit: Commit,
@@ -248,6 +248,9 @@ pub struct AppAdd {
     /// Change text copied from another cluster, in all its places
     #[arg(long, value_name = "OLD=NEW")]
     pub replace: Vec<String>,
+    /// Change one copied value, by its place; KEY is dotted
+    #[arg(long, value_name = "FILE:KEY=NEW")]
+    pub value: Vec<String>,
     /// Refuse while anything copied is left to review
     #[arg(long)]
     pub strict: bool,
@@ -273,6 +276,9 @@ pub struct Check {
     /// Read every env branch, in place of the work tree
     #[arg(long, conflicts_with = "revision")]
     pub all: bool,
+    /// Read what is staged, in place of the work tree
+    #[arg(long, conflicts_with_all = ["revision", "all"])]
+    pub staged: bool,
     /// Report only what has come since REV, and what Argo CD will delete
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,

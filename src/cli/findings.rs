@@ -21,9 +21,9 @@ fn element<'a>(place: &Place, kind: AnnotationKind, label: Option<String>) -> El
     let Some(excerpt) = &place.excerpt else {
         return Origin::path(shown_path(place)).line(place.line).into();
     };
-    let line = printable(excerpt.line.trim_start_matches('\u{feff}'));
-    let span =
-        if line == excerpt.line && !excerpt.span.is_empty() { excerpt.span.clone() } else { 0..line.len() };
+    let (source, span) = excerpt.shown();
+    let line = printable(source.trim_start_matches('\u{feff}'));
+    let span = if line == source && !span.is_empty() { span } else { 0..line.len() };
     Snippet::source(line)
         .line_start(place.line)
         .path(shown_path(place))
@@ -69,7 +69,7 @@ pub fn annotated(findings: &[Finding]) -> String {
 }
 
 pub fn github(findings: &[Finding]) -> String {
-    let data = |text: &str| printable(text).replace('%', "%25").replace('\n', "%0A");
+    let data = |text: &str| text::printable_lines(text).replace('%', "%25").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |finding: &Finding| {
         let level = match finding.severity {

@@ -94,7 +94,7 @@ fn usage(refusal: &clap::Error) -> ExitCode {
     if arguments.iter().all(|word| crate::text::printable(word) == *word) {
         let _ = refusal.print();
     } else {
-        ui::write_stderr(&crate::text::printable(&said));
+        ui::write_stderr(&crate::text::printable_lines(&said));
     }
     let wants_json = arguments.windows(2).any(|pair| pair == ["--format", "json"])
         || arguments.iter().any(|word| word == "--format=json");

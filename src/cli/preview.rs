@@ -2,55 +2,63 @@
 
 use std::fmt::Write;
 
-use similar::{ChangeTag, TextDiff};
-
 use super::report::{Action, FileChange};
 use super::ui::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint};
 use crate::error::Result;
-use crate::files::{Change, Files};
+use crate::files::{Change, File, Files};
 use crate::fleet::Child;
+use crate::git::patch::{self, Edit, Part};
 use crate::plan::steps::Step;
 use crate::text;
 
 /// Longer lists are cut on a terminal. JSON holds them whole.
 const MOST_LINES: usize = 60;
 
-/// A unified diff, with each change made to `base`.
-pub fn diff(base: &Files, changes: &[Change]) -> Result<String> {
-    let mut painted = String::new();
-    for Change { path, file } in changes {
-        let old = base.stored(path.as_str())?;
-        let name = |side: &str, is_there: bool| {
-            if is_there { format!("{side}/{}", path.as_str()) } else { "/dev/null".to_owned() }
-        };
-        let _ = writeln!(painted, "{}", paint(DIM, &format!("--- {}", name("a", old.is_some()))));
-        let _ = writeln!(painted, "{}", paint(BOLD, &format!("+++ {}", name("b", file.is_some()))));
-        match [&old, file].map(|side| side.as_ref().map_or(Some(""), |file| file.text())) {
-            [Some(old), Some(new)] => painted += &hunks(old, new),
-            _ => painted += "Binary files differ\n",
-        }
-    }
-    Ok(painted)
-}
+pub struct Patch(Vec<(Part, Vec<u8>)>);
 
-pub fn hunks(old: &str, new: &str) -> String {
-    let mut painted = String::new();
-    for hunk in TextDiff::from_lines(old, new).unified_diff().iter_hunks() {
-        let _ = writeln!(painted, "{}", paint(CYAN, &hunk.header().to_string()));
-        for line in hunk.iter_changes() {
-            let style = match line.tag() {
-                ChangeTag::Insert => GREEN,
-                ChangeTag::Delete => RED,
-                ChangeTag::Equal => anstyle::Style::new(),
-            };
-            let _ = writeln!(
-                painted,
-                "{}",
-                paint(style, &format!("{}{}", line.tag(), line.value().trim_end_matches(['\r', '\n'])))
-            );
-        }
+impl Patch {
+    pub fn new(edits: &[Edit<'_>]) -> Result<Self> {
+        patch::between(edits).map(Self)
     }
-    painted
+
+    /// What makes each change to `base`. Every file first passes through `shown`.
+    pub fn of(base: &Files, changes: &[Change], shown: impl Fn(File) -> File) -> Result<Self> {
+        let mut edits = Vec::new();
+        for Change { path, file } in changes {
+            let path = path.as_str();
+            edits.push(Edit { path, old: base.stored(path)?.map(&shown), new: file.clone().map(&shown) });
+        }
+        Self::new(&edits)
+    }
+
+    /// For `git apply`.
+    pub fn exact(&self) -> Vec<u8> {
+        self.0.iter().flat_map(|(_, bytes)| bytes).copied().collect()
+    }
+
+    /// For a person: without ids, modes and binary data.
+    pub fn painted(&self) -> String {
+        let mut painted = String::new();
+        for (part, bytes) in &self.0 {
+            let text = String::from_utf8_lossy(bytes);
+            let mut lines: Vec<_> = text.lines().collect();
+            let style = match part {
+                Part::Header => BOLD,
+                Part::Hunk => CYAN,
+                Part::Added => GREEN,
+                Part::Deleted => RED,
+                Part::Context => anstyle::Style::new(),
+                Part::Binary | Part::Remark => continue,
+            };
+            if *part == Part::Header {
+                // An empty or a binary file has only the first line to name it.
+                let names = lines.iter().position(|line| line.starts_with("--- "));
+                lines = names.map_or(lines[..1].to_vec(), |start| lines[start..].to_vec());
+            }
+            painted.extend(lines.into_iter().map(|line| paint(style, line) + "\n"));
+        }
+        painted
+    }
 }
 
 /// Indents each painted line, and counts those past the limit.
@@ -90,7 +98,7 @@ pub fn table(rows: &[Vec<String>]) -> Vec<String> {
     let line = |row: &Vec<String>| {
         row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>()
     };
-    rows.iter().map(|row| text::printable(line(row).trim_end()).replace('\n', "\\n")).collect()
+    rows.iter().map(|row| text::printable(line(row).trim_end())).collect()
 }
 
 pub fn children(children: &[Child]) -> String {

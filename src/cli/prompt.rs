@@ -97,19 +97,39 @@ pub fn confirm(prompt: &str, default: bool) -> Result<()> {
     }
 }
 
+/// Whether what is typed appears on the screen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Echo {
+    Shown,
+    Hidden,
+}
+
 /// Asks until `accept` takes the answer. dialoguer's own text input cannot be left with Esc.
 pub fn input<T>(prompt: &str, default: Option<&str>, accept: impl Fn(&str) -> Result<T>) -> Result<T> {
+    input_with(Echo::Shown, prompt, default, accept)
+}
+
+pub fn input_with<T>(
+    echo: Echo,
+    prompt: &str,
+    default: Option<&str>,
+    accept: impl Fn(&str) -> Result<T>,
+) -> Result<T> {
+    let shown = |answer: &str| match echo {
+        _ if answer.is_empty() => "none".to_owned(),
+        Echo::Shown => text::printable(answer),
+        Echo::Hidden => text::HIDDEN.to_owned(),
+    };
     let prompt = text::printable(prompt);
     let mut question = String::new();
-    let shown_default =
-        default.map(|default| if default.is_empty() { "none".to_owned() } else { text::printable(default) });
+    let shown_default = default.map(shown);
     let _ = ColorfulTheme::default().format_input_prompt(&mut question, &prompt, shown_default.as_deref());
     loop {
-        let typed = answered(read_line(&question).map_err(dialoguer::Error::from))?;
+        let typed = answered(read_line(&question, echo).map_err(dialoguer::Error::from))?;
         let answer = Some(typed.trim()).filter(|typed| !typed.is_empty()).or(default).unwrap_or_default();
         match accept(answer) {
             Ok(value) => {
-                report(&prompt, if answer.is_empty() { "none" } else { answer });
+                report(&prompt, &shown(answer));
                 return Ok(value);
             }
             Err(error) => {
@@ -122,7 +142,7 @@ pub fn input<T>(prompt: &str, default: Option<&str>, accept: impl Fn(&str) -> Re
 }
 
 /// One line of typing, which scrolls sideways instead of wrapping. `None` on Esc.
-fn read_line(question: &str) -> io::Result<Option<String>> {
+fn read_line(question: &str, echo: Echo) -> io::Result<Option<String>> {
     const ROOM_TO_TYPE: usize = 20;
     let term = Term::stderr();
     let width = usize::from(term.size().1);
@@ -135,7 +155,10 @@ fn read_line(question: &str) -> io::Result<Option<String>> {
     let (mut typed, mut cursor) = (Vec::<char>::new(), 0_usize);
     loop {
         let first = cursor.saturating_sub(room);
-        let visible = |range: std::ops::Range<usize>| typed[range].iter().collect::<String>();
+        let visible = |range: std::ops::Range<usize>| match echo {
+            Echo::Shown => typed[range].iter().collect::<String>(),
+            Echo::Hidden => "*".repeat(range.len()),
+        };
         let after = visible(cursor..typed.len().min(first + room));
         term.clear_line()?;
         term.write_str(&format!("{lead}{}{after}", visible(first..cursor)))?;

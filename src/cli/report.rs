@@ -114,7 +114,8 @@ impl Report {
             object[key] = value.clone();
         }
         if let Some(error) = error {
-            object["error"] = json!({"code": error.code, "message": error.message, "hints": error.hints});
+            object["error"] =
+                json!({"code": error.code, "message": error.whole_message(), "hints": error.hints});
         }
         redact(&mut object);
         // JSON escapes only the ASCII control characters; a terminal acts on a few more.

@@ -13,8 +13,9 @@ use crate::fleet::{Branch, Fleet, UrlHints};
 use crate::git::{self, Base, Remote, Repo};
 use crate::plan::standing::{Batches, History};
 use crate::repo_url::RepoUrl;
+use crate::request::{Inputs, Invocation};
 use crate::settings::{self, ClusterId, Layer, Settings};
-use crate::text;
+use crate::{forge, text};
 
 pub struct Session {
     pub repo: Arc<Repo>,
@@ -23,6 +24,7 @@ pub struct Session {
     /// `--repo-url`.
     pub given_url: Option<RepoUrl>,
     batches: OnceLock<Result<Batches>>,
+    upstream: OnceLock<Option<Remote>>,
 }
 
 /// The env branches that this clone has, and the fleet on them.
@@ -69,8 +71,12 @@ impl Session {
     }
 
     pub fn to_commit(ui: &Ui, options: &Commit) -> Result<Self> {
+        options.validate()?;
+        Self::in_repo(ui, Repo::discover(Path::new("."))?.ok_or_else(not_a_repository)?, options)
+    }
+
+    pub fn in_repo(ui: &Ui, repo: Arc<Repo>, options: &Commit) -> Result<Self> {
         let given_url = options.validate()?;
-        let repo = Repo::discover(Path::new("."))?.ok_or_else(not_a_repository)?;
         let remote = repo.remote(options.remote.as_deref())?;
         if remote.is_none() && options.fetches() {
             return Err(Error::usage(
@@ -102,7 +108,34 @@ impl Session {
             )
             .hint("name a new review branch"));
         }
-        Ok(Self { repo, remote, settings, given_url, batches: OnceLock::new() })
+        Ok(Self { repo, remote, settings, given_url, batches: OnceLock::new(), upstream: OnceLock::new() })
+    }
+
+    /// The remote that Argo CD reads, if a request can lead there; else the one that is pushed to.
+    pub fn upstream(&self, fleet: &Fleet) -> Option<&Remote> {
+        let find = || {
+            let (own, read) = (self.remote.as_ref()?.url.as_ref()?, fleet.url()?);
+            let is_fork = !own.is(read.as_str()) && forge::is_same_forge(own, read);
+            if is_fork { self.repo.remote_at(read) } else { None }
+        };
+        self.upstream.get_or_init(find).as_ref().or(self.remote.as_ref())
+    }
+
+    /// A fork's env branch often lags behind the one that the request goes to.
+    fn warn_if_behind_upstream(&self, ui: &Ui, fleet: &Fleet, base: &Base) -> Result<()> {
+        let upstream = self.upstream(fleet);
+        let Some((remote, tip)) = upstream.zip(self.repo.remote_tip(upstream, &base.branch)?) else {
+            return Ok(());
+        };
+        if let behind @ 1.. = self.repo.commits(tip, Some(base.commit))?.len() {
+            let (theirs, commits) =
+                (format!("{}/{}", remote.name, base.branch), text::count(behind, "commit"));
+            ui.warn(&format!(
+                "{theirs} has {commits} that {} lacks; --base {theirs} starts from there",
+                base.source
+            ));
+        }
+        Ok(())
     }
 
     pub fn cluster(&self, which: &Which) -> Result<ClusterId> {
@@ -199,7 +232,13 @@ impl Session {
                 bases.iter().find(|base| base.branch == *branch).ok_or_else(|| self.missing_base(branch))?;
             self.warn_if_ahead(ui, base)?;
         }
-        self.ground_on(bases)
+        let ground = self.ground_on(bases)?;
+        if options.pr && options.base.is_none() {
+            for branch in needed {
+                self.warn_if_behind_upstream(ui, &ground.fleet, ground.base(self, branch)?)?;
+            }
+        }
+        Ok(ground)
     }
 
     /// The merge brings along whatever `--base` has beyond the env's branch.
@@ -268,18 +307,22 @@ impl Session {
     }
 
     /// The work tree, where there is a whole one.
-    pub fn work_tree(&self) -> Option<Files> {
-        self.repo.work_tree().filter(|_| !self.repo.is_sparse()).map(Files::on_disk)
+    pub fn work_tree(&self) -> Result<Option<Files>> {
+        match self.repo.work_tree() {
+            Some(top) if !self.repo.is_sparse() => Files::of_work_tree(&self.repo, top).map(Some),
+            _ => Ok(None),
+        }
     }
 
     pub fn fleet(&self, branches: Vec<Arc<Branch>>) -> Fleet {
-        let of_remote = self.remote.as_ref().and_then(|remote| remote.url.clone());
+        let of_remote =
+            self.remote.as_ref().and_then(|remote| remote.url.clone()).filter(|url| !url.may_be_ssh_alias());
         Fleet::new(self.settings.clone(), branches, UrlHints { given: self.given_url.clone(), of_remote })
     }
 
-    /// This session with the settings that held at `commit`.
-    pub fn as_of(&self, commit: git::Oid) -> Result<Self> {
-        let own = Layer::find(Files::of_commit(&self.repo, commit)?, settings::FOLDER, settings::FOLDER)?;
+    /// This session with the settings that hold in `files`.
+    pub fn as_of(&self, files: Files) -> Result<Self> {
+        let own = Layer::find(files, settings::FOLDER, settings::FOLDER)?;
         let layer =
             own.map_or_else(|| default_settings(&self.repo, self.remote.as_ref()), |own| Ok(Some(own)))?;
         Ok(Self {
@@ -288,6 +331,7 @@ impl Session {
             settings: Arc::new(Settings::load(layer)?),
             given_url: None,
             batches: OnceLock::new(),
+            upstream: OnceLock::new(),
         })
     }
 
@@ -302,9 +346,8 @@ impl Session {
     }
 
     /// What a commit records of a command, and what makes two runs the same.
-    pub fn recorded(&self, words: Vec<String>) -> String {
-        let url = self.given_url.iter().flat_map(|url| ["--repo-url".to_owned(), url.to_string()]);
-        text::shell(words.into_iter().chain(url))
+    pub fn invocation(&self, words: Vec<String>, inputs: &Inputs) -> Invocation {
+        Invocation::new(words, inputs, self.given_url.as_ref())
     }
 
     /// Says which env branches could not be read, and how to get them.

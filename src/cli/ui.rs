@@ -30,10 +30,13 @@ pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", text::printable(text))
 }
 
-/// A reader that has gone away is no failure: it has all that it wanted.
 pub fn write_stdout(painted: &str) {
-    let mut stdout = anstream::stdout().lock();
-    if let Err(cause) = stdout.write_all(painted.as_bytes()).and_then(|()| stdout.flush())
+    write_result(anstream::stdout().lock(), painted.as_bytes());
+}
+
+/// A reader that has gone away is no failure: it has all that it wanted.
+fn write_result(mut stdout: impl Write, bytes: &[u8]) {
+    if let Err(cause) = stdout.write_all(bytes).and_then(|()| stdout.flush())
         && cause.kind() != io::ErrorKind::BrokenPipe
     {
         let _ = STDOUT_FAILURE.set(cause);
@@ -77,12 +80,16 @@ impl Ui {
 
     /// A command's result in text. With JSON, the report takes its place.
     pub fn data(&self, text: &str) {
-        self.painted_data(&text::printable(text));
+        self.painted_data(&text::printable_lines(text));
     }
 
-    /// Manifests, which another program has to get exactly as they are.
-    pub fn verbatim(&self, text: &str) {
-        if io::stdout().is_terminal() { self.data(text) } else { self.painted_data(text) }
+    /// Manifests or a patch: another program gets `exact`, and a person what `painted` gives.
+    pub fn verbatim(&self, exact: &[u8], painted: impl FnOnce() -> String) {
+        if io::stdout().is_terminal() {
+            self.painted_data(&painted());
+        } else if !self.is_json() {
+            write_result(io::stdout().lock(), exact);
+        }
     }
 
     pub fn painted_data(&self, painted: &str) {
@@ -154,12 +161,11 @@ impl Ui {
         if !matches!(error.findings.as_slice(), [only] if error.message.ends_with(&only.message)) {
             write_stderr(&format!("{} {}\n", paint(RED.bold(), "error:"), paint(BOLD, &error.message)));
         }
+        for line in error.output.iter().flat_map(|said| said.lines()) {
+            write_stderr(&format!("  {} {}\n", paint(DIM, "|"), text::printable(line)));
+        }
         for hint in &error.hints {
-            write_stderr(&format!(
-                "  {} {}\n",
-                paint(CYAN, "hint:"),
-                text::printable(hint).replace('\n', "\n        ")
-            ));
+            write_stderr(&format!("  {} {}\n", paint(CYAN, "hint:"), text::printable(hint)));
         }
     }
 }

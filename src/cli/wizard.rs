@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
+use super::prompt::Echo;
 use super::session::{Ground, Session};
 use super::ui::{self, BOLD, DIM, paint};
 use super::{preview, prompt};
 use crate::error::{Error, Result};
+use crate::finding::Finding;
 use crate::fleet::Member;
 use crate::names::{self, ClusterName};
 use crate::plan::like::{self, Library};
@@ -16,7 +18,7 @@ use crate::plan::{Plan, add};
 use crate::repo_url::RepoUrl;
 use crate::request::{self, Inputs, Request};
 use crate::settings::{ClusterId, Env, Kind};
-use crate::text;
+use crate::{secret, text};
 
 pub fn env(session: &Session, kind: Kind, cluster: Option<&str>) -> Result<String> {
     let (convention, bases) = (&session.settings.convention, session.bases()?);
@@ -51,6 +53,9 @@ pub fn cluster(
     let history = session.history(ground.base(session, &env.branch)?);
     let free = |name: &str| {
         let name = ClusterName::parse(name)?.to_string();
+        if !ground.fleet.names.contains(&name) {
+            names::require_portable("invalid-cluster", &name)?;
+        }
         history
             .require_free_name(&ground.fleet, &ClusterId { env: env.clone(), name: name.clone(), kind })
             .map(|()| name)
@@ -175,15 +180,16 @@ pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Re
         .cloned()
     {
         let default = open.question.default.as_deref();
-        let answer =
-            prompt::input(
-                &format!("{}: {}", open.name, open.question.prompt),
-                default,
-                |answer| match answer {
-                    "" if default.is_none() => Err(Error::usage("invalid-value", "this one needs an answer")),
-                    _ => open.question.accept(&open.name, answer).map(|()| answer.to_owned()),
-                },
-            )?;
+        let echo = if secret::is_secret_key(&open.name) { Echo::Hidden } else { Echo::Shown };
+        let answer = prompt::input_with(
+            echo,
+            &format!("{}: {}", open.name, open.question.prompt),
+            default,
+            |answer| match answer {
+                "" if default.is_none() => Err(Error::usage("invalid-value", "this one needs an answer")),
+                _ => open.question.accept(&open.name, answer).map(|()| answer.to_owned()),
+            },
+        )?;
         if Some(answer.as_str()) != default {
             inputs.set.insert(open.name, answer);
             current = plan(inputs)?;
@@ -199,7 +205,11 @@ pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Re
         ui::write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
     }
     let mut still_open = current.review.clone();
-    for (_, token) in items {
+    for (item, token) in items {
+        if token == text::HIDDEN {
+            ask_for_secret(item, inputs, &plan)?;
+            continue;
+        }
         // An earlier answer may have settled it.
         let Some(finding) = still_open.iter().find(|item| item.token.as_ref() == Some(token)) else {
             continue;
@@ -232,5 +242,23 @@ pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Re
             (still_open, *inputs) = changed;
         }
     }
+    Ok(())
+}
+
+fn ask_for_secret(item: &Finding, inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Result<()> {
+    let Some(place) = &item.value_place else { return Ok(()) };
+    ui::write_stderr(&format!(
+        "{}\n  {}\n",
+        text::printable(&item.message),
+        paint(DIM, &item.place.to_string())
+    ));
+    *inputs = prompt::input_with(Echo::Hidden, "New value", Some(text::HIDDEN), |answer| {
+        let mut changed = inputs.clone();
+        if answer != text::HIDDEN {
+            changed.value.insert(place.clone(), answer.to_owned());
+            plan(&changed)?;
+        }
+        Ok(changed)
+    })?;
     Ok(())
 }

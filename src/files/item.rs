@@ -33,8 +33,31 @@ fn io_error(cause: std::io::Error) -> Error {
     Error::system("io", cause.to_string()).hint("check the file's permissions")
 }
 
+impl Item {
+    pub fn in_git(repo: &Arc<Repo>, object: Object, id: Oid) -> Self {
+        match object {
+            Object::Tree => Self::Folder(Folder::in_git(repo, id)),
+            Object::Blob(mode) => Self::File(Content::Git(repo.clone(), id), mode),
+            Object::Submodule => Self::Submodule,
+        }
+    }
+
+    pub fn in_memory(file: &File) -> Self {
+        Self::File(Content::Memory(file.bytes.clone()), file.mode)
+    }
+}
+
 impl Content {
+    /// The content, from Git LFS if it is kept there and at hand.
     pub fn read(&self) -> Result<Vec<u8>> {
+        let stored = self.read_stored()?;
+        Ok(match self {
+            Self::Git(repo, _) => repo.lfs_content(&stored).unwrap_or(stored),
+            _ => stored,
+        })
+    }
+
+    pub fn read_stored(&self) -> Result<Vec<u8>> {
         match self {
             Self::Git(repo, blob) => repo.read_blob(*blob),
             Self::Disk(path) => std::fs::read(path).map_err(io_error),
@@ -84,29 +107,35 @@ impl Folder {
         }))
     }
 
-    /// A copy of `item` with files written or deleted. Folders that no change touches are shared.
-    pub fn changed(item: Option<&Item>, changes: &[(&str, Option<&File>)]) -> Result<Arc<Self>> {
+    /// A copy of `item` with items put in or taken out. Folders that no change touches are shared.
+    pub fn changed(item: Option<&Item>, changes: Vec<(&str, Option<Item>)>) -> Result<Arc<Self>> {
         let mut entries = match item {
             Some(Item::Folder(folder)) => folder.entries()?.clone(),
             _ => Entries::new(),
         };
         let mut deeper: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-        for &(path, file) in changes {
-            match (path.split_once('/'), file) {
-                (Some((name, rest)), _) => deeper.entry(name).or_default().push((rest, file)),
-                (None, Some(file)) => drop(
-                    entries.insert(path.into(), Item::File(Content::Memory(file.bytes.clone()), file.mode)),
-                ),
+        for (path, new) in changes {
+            match (path.split_once('/'), new) {
+                (Some((name, rest)), new) => deeper.entry(name).or_default().push((rest, new)),
+                (None, Some(new)) => drop(entries.insert(path.into(), new)),
                 (None, None) => drop(entries.remove(path)),
             }
         }
         for (name, changes) in deeper {
-            let folder = Self::changed(entries.remove(name).as_ref(), &changes)?;
+            let folder = Self::changed(entries.remove(name).as_ref(), changes)?;
             if !folder.entries()?.is_empty() {
                 entries.insert(name.into(), Item::Folder(folder));
             }
         }
         Ok(Self::of(entries))
+    }
+
+    /// The tree that it is, if it is one of git's.
+    pub fn tree(&self) -> Option<(&Repo, Oid)> {
+        match &self.source {
+            Content::Git(repo, tree) => Some((repo, *tree)),
+            _ => None,
+        }
     }
 
     pub fn entries(&self) -> Result<&Entries> {
@@ -117,14 +146,7 @@ impl Folder {
         let mut entries = Vec::new();
         match &self.source {
             Content::Git(repo, tree) => repo.read_tree(*tree, |name, object, id| {
-                entries.push((
-                    name.into(),
-                    match object {
-                        Object::Tree => Item::Folder(Self::in_git(repo, id)),
-                        Object::Blob(mode) => Item::File(Content::Git(repo.clone(), id), mode),
-                        Object::Submodule => Item::Submodule,
-                    },
-                ));
+                entries.push((name.into(), Item::in_git(repo, object, id)));
             })?,
             Content::Disk(folder) => {
                 for entry in std::fs::read_dir(folder).map_err(io_error)? {

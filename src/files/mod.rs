@@ -4,10 +4,11 @@
 mod disk;
 mod item;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use disk::{occupied, write};
+pub use disk::{occupied, temporary_folder, write};
 use item::{Folder, Item};
 
 use crate::error::{Error, Result};
@@ -80,10 +81,45 @@ impl Files {
         Self { root: Item::Folder(Folder::embedded(folder)) }
     }
 
+    /// The work tree at `top` as `git add --all` would take it.
+    pub fn of_work_tree(repo: &Repo, top: &Path) -> Result<Self> {
+        let files = Self::on_disk(top);
+        // Argo CD builds a chart's dependencies itself, so teams ignore the copies that Helm needs here.
+        let is_dependency = |path: &str| {
+            path::folders_above(path).chain([path]).any(|folder| {
+                path::file_name(folder) == "charts"
+                    && files.has_file(&path::join(path::folder(folder), "Chart.yaml"))
+            })
+        };
+        let ignored = repo.ignored()?;
+        let submodules = if files.has_file(".gitmodules") { repo.submodules()? } else { Vec::new() };
+        let gone = ignored.iter().filter(|path| !is_dependency(path)).map(|path| (path.as_str(), None));
+        let not_checked_out = submodules.iter().filter(|path| !occupied(&top.join(path)));
+        files
+            .changed(gone.chain(not_checked_out.map(|path| (path.as_str(), Some(Item::Submodule)))).collect())
+    }
+
+    pub fn of_index(repo: &Arc<Repo>) -> Result<Self> {
+        let staged = repo.staged()?;
+        let items =
+            staged.iter().map(|entry| (&*entry.path, Some(Item::in_git(repo, entry.object, entry.id))));
+        Self::empty().changed(items.collect())
+    }
+
     pub fn with(&self, changes: &[Change]) -> Result<Self> {
-        let changes: Vec<_> =
-            changes.iter().map(|change| (change.path.as_str(), change.file.as_ref())).collect();
-        Ok(Self { root: Item::Folder(Folder::changed(Some(&self.root), &changes)?) })
+        let items =
+            changes.iter().map(|change| (change.path.as_str(), change.file.as_ref().map(Item::in_memory)));
+        self.changed(items.collect())
+    }
+
+    fn changed(&self, items: Vec<(&str, Option<Item>)>) -> Result<Self> {
+        Ok(Self { root: Item::Folder(Folder::changed(Some(&self.root), items)?) })
+    }
+
+    /// Those of `paths` that a git filter has encrypted or otherwise encoded, each with that filter.
+    pub fn encoded(&self, paths: &[&str]) -> Result<HashMap<String, String>> {
+        let Item::Folder(root) = &self.root else { return Ok(HashMap::new()) };
+        root.tree().map_or_else(|| Ok(HashMap::new()), |(repo, tree)| repo.encoded_files(tree, paths))
     }
 
     /// The item at `path` and its path without links, or why there is none.
@@ -163,7 +199,7 @@ impl Files {
 
     fn read_up_to(&self, path: &str, most: usize) -> Option<Vec<u8>> {
         match self.item(path).ok()?? {
-            Item::File(content, _) if content.size()? <= most => content.read().ok(),
+            Item::File(content, _) if content.size()? <= most => content.read_stored().ok(),
             _ => None,
         }
     }
@@ -198,6 +234,24 @@ impl Files {
 
     pub fn is_link(&self, path: &str) -> bool {
         matches!(self.entry(path), Ok(Some(Item::File(_, Mode::Link))))
+    }
+
+    /// The first link on the way to `path`, which may be `path` itself.
+    pub fn first_link<'p>(&self, path: &'p str) -> Option<&'p str> {
+        path::folders_above(path).chain([path]).find(|place| self.is_link(place))
+    }
+
+    /// Where git keeps `path`, or would: the links among its folders are followed.
+    pub fn stored_path(&self, path: &str) -> Result<String> {
+        let Some(link) = self.first_link(path::folder(path)) else { return Ok(path.to_owned()) };
+        match self.real_path(link).filter(|_| self.find(link) == Found::Folder) {
+            Some(real) => self.stored_path(path::join(&real, &path[link.len() + 1..]).as_str()),
+            None => Err(Error::refused(
+                "unsafe-path",
+                format!("{link} is a link to no folder of this repository"),
+            )
+            .hint(format!("{path} belongs there; mend the link, or put a real folder in its place"))),
+        }
     }
 
     /// What stops a new file from being written at `path`: the path itself, or a file or link above it.

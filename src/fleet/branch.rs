@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::files::Files;
 use crate::settings::Convention;
 use crate::settings::catalog::{App, Catalog};
-use crate::{path, text};
+use crate::{names, path, text};
 
 const VERSION_ANNOTATION: &str = "incubate/chart-version";
 
@@ -80,7 +80,10 @@ impl Branch {
 
     /// Whether `path` is a cluster's parent or values file.
     pub fn is_cluster_file(&self, path: &str) -> bool {
-        let all = || self.clusters.iter().flat_map(Cluster::files).cloned().collect();
+        let all = || {
+            let files = self.clusters.iter().flat_map(Cluster::files);
+            files.flat_map(|file| self.files.stored_path(file).into_iter().chain([file.clone()])).collect()
+        };
         self.cluster_files.get_or_init(all).contains(path)
     }
 
@@ -171,8 +174,23 @@ impl Chart {
     /// False if its templates read the children and never `key`. A library chart may read anything.
     pub fn may_read(&self, key: &str, convention: &Convention) -> bool {
         let children = convention.children_key.rsplit('.').next().unwrap_or_default();
-        let subcharts = self.files.names(&path::join(&self.folder, "charts")).unwrap_or_default();
-        self.words().contains(key) || !self.words().contains(children) || !subcharts.is_empty()
+        self.words().contains(key) || !self.words().contains(children) || self.has_subcharts()
+    }
+
+    pub fn has_subcharts(&self) -> bool {
+        self.files.names(&path::join(&self.folder, "charts")).is_ok_and(|names| !names.is_empty())
+    }
+
+    /// Whether the chart itself names the cluster that Argo CD runs in.
+    pub fn names_local_destination(&self) -> bool {
+        let mut sources = self.files.below(&path::join(&self.folder, "templates")).unwrap_or_default();
+        sources.push(path::join(&self.folder, "values.yaml"));
+        let names_it = |file: &String| {
+            [names::IN_CLUSTER, names::IN_CLUSTER_SERVER]
+                .iter()
+                .any(|local| self.files.text_with(file, local).is_some())
+        };
+        sources.iter().any(names_it)
     }
 
     /// Every word of its templates and its schema: a key that is not among them has no effect.

@@ -42,6 +42,19 @@ pub enum Removal {
     Cascade,
 }
 
+impl Removal {
+    /// What a rendered resource is protected from.
+    pub(super) fn survived_by(manifest: &Node) -> Vec<Self> {
+        let annotation = |name: &str| manifest.at("metadata.annotations")?.get(name)?.text();
+        let options = annotation("argocd.argoproj.io/sync-options").unwrap_or_default();
+        let outlives_parent = options.contains("Delete=false")
+            || annotation("helm.sh/resource-policy") == Some("keep")
+            || manifest.text_at("kind") == Some("CustomResourceDefinition");
+        let survived = [(options.contains("Prune=false"), Self::Pruning), (outlives_parent, Self::Cascade)];
+        survived.into_iter().filter(|(survives, _)| *survives).map(|(_, removal)| removal).collect()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
     Protected,
@@ -113,13 +126,6 @@ impl Child {
     pub(super) fn rendered(manifest: &Node, member: Member<'_>, values: &Values) -> Self {
         let text = |keys: &str| manifest.text_at(keys).filter(|text| !text.is_empty()).map(str::to_owned);
         let name = text("metadata.name").unwrap_or_default();
-        let annotation = manifest
-            .at("metadata.annotations")
-            .and_then(|all| all.get("argocd.argoproj.io/sync-options")?.text());
-        let protections = [("Prune=false", Removal::Pruning), ("Delete=false", Removal::Cascade)];
-        let survives = protections
-            .into_iter()
-            .filter(|(option, _)| annotation.is_some_and(|options| options.contains(option)));
         let finalizes = manifest
             .items_at("metadata.finalizers")
             .iter()
@@ -156,7 +162,7 @@ impl Child {
                 .collect(),
             release,
             finalizes,
-            survives: survives.map(|(_, removal)| removal).collect(),
+            survives: Removal::survived_by(manifest),
             manifest: Some(manifest.clone()),
             name: Some(name),
         }
@@ -181,31 +187,51 @@ impl Child {
         self.name.as_deref().unwrap_or(&self.app)
     }
 
-    /// The folders and values files that the rendered child needs from sources that `is_local` accepts.
-    pub fn paths(&self, is_local: impl Fn(&Node) -> bool) -> Vec<String> {
-        let sources = self.manifest.as_ref().map(sources).unwrap_or_default();
-        let mut paths = Vec::new();
-        for source in sources {
-            let folder = source.text_at("path").filter(|_| is_local(source));
-            paths.extend(folder.and_then(|folder| path::resolve("", folder)));
-            if source.at("helm.ignoreMissingValueFiles").and_then(Node::boolean) == Some(true) {
-                continue;
-            }
-            for entry in source.items_at("helm.valueFiles").iter().filter_map(Node::text) {
-                let referred = entry.strip_prefix('$').and_then(|rest| rest.split('/').next());
-                let holder = referred.map_or(Some(source), |name| {
-                    sources.iter().find(|other| other.text_at("ref") == Some(name))
+    /// The folders and values files that the rendered child cannot do without, of sources that `is_local` accepts.
+    pub fn needed_paths(&self, is_local: impl Fn(&Node) -> bool) -> Vec<String> {
+        self.inputs(is_local).into_iter().filter(|input| !input.is_optional).map(|input| input.path).collect()
+    }
+
+    pub fn inputs(&self, is_local: impl Fn(&Node) -> bool) -> Vec<Input> {
+        self.manifest.as_ref().map(|manifest| inputs(manifest, is_local)).unwrap_or_default()
+    }
+}
+
+/// A folder or a values file that an Application reads.
+pub struct Input {
+    pub path: String,
+    pub is_optional: bool,
+    /// For a folder of plain manifests, whether those below it are read too.
+    pub recurses: bool,
+}
+
+/// What `application` reads from sources that `is_local` accepts.
+pub fn inputs(application: &Node, is_local: impl Fn(&Node) -> bool) -> Vec<Input> {
+    let (sources, mut inputs) = (sources(application), Vec::new());
+    for source in sources {
+        let is_on = |keys: &str| source.at(keys).and_then(Node::boolean) == Some(true);
+        let folder = source.text_at("path").filter(|_| is_local(source));
+        if let Some(path) = folder.and_then(|folder| path::resolve("", folder)) {
+            inputs.push(Input { path, is_optional: false, recurses: is_on("directory.recurse") });
+        }
+        for entry in source.items_at("helm.valueFiles").iter().filter_map(Node::text) {
+            let referred = entry.strip_prefix('$').and_then(|rest| rest.split('/').next());
+            let holder = referred
+                .map_or(Some(source), |name| sources.iter().find(|other| other.text_at("ref") == Some(name)));
+            let file =
+                parent::local_file(entry).and_then(|file| path::resolve(folder.unwrap_or_default(), file));
+            if let Some(path) = file
+                && holder.is_some_and(&is_local)
+            {
+                inputs.push(Input {
+                    path,
+                    is_optional: is_on("helm.ignoreMissingValueFiles"),
+                    recurses: false,
                 });
-                if holder.is_some_and(&is_local) {
-                    paths.extend(
-                        parent::local_file(entry)
-                            .and_then(|file| path::resolve(folder.unwrap_or_default(), file)),
-                    );
-                }
             }
         }
-        paths
     }
+    inputs
 }
 
 /// `sources` makes Argo CD ignore `source`.

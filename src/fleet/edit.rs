@@ -3,10 +3,13 @@
 use super::{Chart, Entry, Values};
 use crate::error::{Error, Result};
 use crate::settings::{Convention, Form};
-use crate::yaml::collection::Collection;
-use crate::yaml::{Document, Node, scalar, splice};
+use crate::text;
+use crate::yaml::collection::{Collection, unindented};
+use crate::yaml::{Document, Node, alias, scalar, splice};
 
 const SWITCHED_ON: &str = "enabled: true\n";
+/// The key of a snippet's first line, where that is no part of the entry.
+const STAND_INS: &str = "incubateAnchors";
 
 impl Values {
     fn collection(&self) -> Option<Collection<'_>> {
@@ -28,14 +31,38 @@ impl Values {
         }
     }
 
-    /// An entry as text that another file can take: as written, unless it leans on this file's anchors.
-    pub fn snippet(&self, app: &str) -> String {
+    /// An entry as text for the file `borrower`: as written, with each alias that the borrower has no anchor for
+    /// written out. If it keeps any, its first line defines stand-ins for their anchors, so that it parses alone.
+    pub fn snippet(&self, app: &str, borrower: &Self) -> String {
         let Some(entry) = self.entry(app) else { return self.bare_snippet(app, true) };
-        let written = self.collection().and_then(|collection| collection.snippet(entry.start));
-        written.filter(|text| Document::parse("", text.as_str()).is_ok()).unwrap_or_else(|| match self.form {
-            Form::List => format!("- {}\n", entry.node.to_flow()),
-            Form::Map | Form::Booleans => format!("{}: {}\n", entry.label.to_flow(), entry.node.to_flow()),
-        })
+        let rewritten = match self.form {
+            Form::List => format!("- {}\n", entry.node.to_block(2).trim_start()),
+            Form::Map | Form::Booleans => format!("{}:{}\n", entry.label.to_flow(), entry.node.to_block(2)),
+        };
+        let as_written = || {
+            let lines = self.collection()?.own_lines(entry.start)?;
+            // A block scalar at the end of a file, or with `|+`, depends on what follows it.
+            let (whole, _) = alias::detach(&self.document, lines.clone(), |_| false)?;
+            if meaning(&format!("{}\n", unindented(&whole).trim_end())) != meaning(&rewritten) {
+                return None;
+            }
+            let above = borrower.collection()?.end_for_block().map(|end| &borrower.document.text[..end]);
+            let is_defined = |name: &str| above.is_some_and(|above| alias::value_of(above, name).is_some());
+            let (text, kept) = alias::detach(&self.document, lines, is_defined)?;
+            Some(self.stand_ins(&kept) + &unindented(&text))
+        };
+        as_written().unwrap_or(rewritten)
+    }
+
+    fn stand_ins(&self, anchors: &[String]) -> String {
+        let dash = if self.form == Form::List { "- " } else { "" };
+        match anchors {
+            [] => String::new(),
+            _ => format!(
+                "{dash}{STAND_INS}: [{}]\n",
+                text::list(anchors.iter().map(|name| format!("&{name} {{}}")))
+            ),
+        }
     }
 
     /// Adds `snippet` as the last entry, or switches on the entry that is there.
@@ -45,8 +72,9 @@ impl Values {
         let text = match self.entry(app) {
             Some(Entry { switch: Some(switch), .. }) => self.flipped(switch),
             Some(entry) if self.form == Form::Map => {
+                let switch = Document::parse("", SWITCHED_ON)?;
                 Collection::new(&self.document, &(entry.label.clone(), entry.node.clone()))
-                    .append(&Document::parse("", SWITCHED_ON)?)
+                    .append(SWITCHED_ON, &switch.roots[0])
             }
             // The chart may well render nothing without one.
             None if all_have_switches && self.form != Form::Booleans && !snippet.contains("enabled") => {
@@ -94,7 +122,13 @@ impl Values {
             self.unchangeable(app, &format!("the file has no `{}`", self.key))
                 .hint("add that key, and run this again")
         })?;
-        Ok(collection.append(&Document::parse(&format!("the entry of {app}"), snippet)?))
+        let parsed = Document::parse(&format!("the entry of {app}"), snippet)?;
+        let parsed = parsed.root().ok_or_else(|| self.unchangeable(app, "its template gives nothing"))?;
+        let entry = snippet
+            .split_once('\n')
+            .filter(|(first, _)| first.contains(STAND_INS))
+            .map_or(snippet, |(_, rest)| rest);
+        Ok(collection.append(entry, parsed))
     }
 
     fn removed(&self, entry: &Entry) -> Result<String> {
@@ -116,11 +150,14 @@ impl Values {
             self.unchangeable(app, "it defines an anchor that the rest of the file uses")
                 .hint("move the anchor to an entry that stays, and run this again")
         };
-        let edited =
-            Document::parse(&self.document.path, text).map(|document| Self::new(document, convention, chart));
+        let edited = Document::parse(&self.document.path, ended_if_needed(text))
+            .map(|document| Self::new(document, convention, chart));
         match edited {
             Ok(edited) if edited.runs(app) == runs && edited.all_but(app) == self.all_but(app) => Ok(edited),
             _ if self.entry(app).is_some_and(|entry| self.defines_anchor(entry)) => Err(anchor_in_use()),
+            _ if ended_if_needed(self.document.text.clone()) != self.document.text => Err(self
+                .unchangeable(app, "a line break after the file's last block scalar would change its value")
+                .hint("end the file with a line break, or that scalar's `|` with `-`, and run this again")),
             _ => Err(self.unchangeable(app, "the edit would not give what was meant")
                 .hint(format!("check that the entry is named {app}, and that no other entry has that name or shares its lines"))),
         }
@@ -128,8 +165,8 @@ impl Values {
 
     fn defines_anchor(&self, entry: &Entry) -> bool {
         let line = crate::text::line_start(&self.document.text, entry.start);
-        let written = self.collection().and_then(|collection| collection.snippet(entry.start));
-        written.as_deref().unwrap_or(&self.document.text[line..entry.node.span().end.max(line)]).contains('&')
+        let lines = self.collection().and_then(|collection| collection.own_lines(entry.start));
+        self.document.text[lines.unwrap_or(line..entry.node.span().end.max(line))].contains('&')
     }
 
     /// The meaning of everything except one app's entry.
@@ -142,4 +179,17 @@ impl Values {
         });
         meaning
     }
+}
+
+/// An edit leaves a file without a final line break as it is, unless it now ends in a block scalar, which needs one.
+fn ended_if_needed(text: String) -> String {
+    if text.ends_with('\n') {
+        return text;
+    }
+    let ended = format!("{text}{}", text::newline_of(&text));
+    if meaning(&ended) == meaning(&text) { text } else { ended }
+}
+
+fn meaning(text: &str) -> Option<String> {
+    Some(Document::parse("", text).ok()?.root()?.to_flow())
 }

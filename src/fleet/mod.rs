@@ -4,11 +4,14 @@ mod branch;
 mod child;
 mod discover;
 mod edit;
+mod folders;
 mod mentions;
 mod owned;
 mod parent;
 mod project;
+mod readers;
 mod references;
+mod resource;
 mod subject;
 pub mod values;
 
@@ -16,8 +19,12 @@ use std::sync::{Arc, OnceLock};
 
 pub use branch::{Branch, Chart};
 pub use child::{Child, Destination, Fate, Removal};
+pub use folders::FOLDER_KEYS;
 pub use mentions::{Names, is_distinctive};
+pub use owned::Owned;
 pub use parent::Parent;
+pub use readers::Readers;
+pub use resource::Resource;
 pub use subject::{Rendering, Subject};
 pub use values::{Entry, Values};
 
@@ -63,6 +70,7 @@ pub struct Fleet {
     pub names: Names,
     url_hints: UrlHints,
     url: OnceLock<Option<RepoUrl>>,
+    folder_keys: OnceLock<std::collections::HashSet<&'static str>>,
 }
 
 impl Fleet {
@@ -70,7 +78,7 @@ impl Fleet {
         let names = Names::new(
             branches.iter().flat_map(|branch| &branch.clusters).map(|cluster| cluster.id.name.as_str()),
         );
-        Self { settings, branches, names, url_hints, url: OnceLock::new() }
+        Self { settings, branches, names, url_hints, url: OnceLock::new(), folder_keys: OnceLock::new() }
     }
 
     pub fn convention(&self) -> &Convention {

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::{Branch, Member, Values, is_distinctive};
+use itertools::Itertools;
+
+use super::{Branch, Member, Subject, Values, is_distinctive};
 use crate::files::Found;
 use crate::settings::{Kind, Pattern};
 use crate::{path, text};
@@ -11,6 +13,8 @@ pub struct Owned {
     pub path: String,
     /// `None` for a file that serves the whole cluster.
     pub app: Option<String>,
+    /// False if no more than its name makes it the cluster's. That is enough to copy it, and not to delete it.
+    pub is_proven: bool,
 }
 
 /// `file`, as far as the first part of it that holds `name`.
@@ -35,38 +39,104 @@ fn without_terraform(files: Vec<String>) -> (Vec<String>, Vec<String>) {
 impl Member<'_> {
     /// Found by what the values refer to, by the settings' patterns and, failing those, by the cluster's name.
     pub fn owned_files(&self, values: &Values) -> Vec<Owned> {
-        let (id, convention, files) = (self.id(), self.convention(), &self.branch.files);
-        let mut owned: BTreeMap<String, Option<String>> = BTreeMap::new();
-        let under = |place: &str| {
-            if files.has_file(place) {
-                vec![place.to_owned()]
-            } else {
-                without_terraform(files.below(place).unwrap_or_default()).0
-            }
+        let (id, convention) = (self.id(), self.convention());
+        let mut owned: BTreeMap<String, Owned> = BTreeMap::new();
+        let mut claim = |path: String, app: Option<String>, is_proven: bool| {
+            let known = owned.entry(path.clone()).or_insert(Owned { path, app: None, is_proven });
+            known.app = app.or(known.app.take());
+            known.is_proven |= is_proven;
         };
-
         if convention.files.is_empty() {
             let twin = self.twin().and_then(|twin| twin.values());
-            let guess = |file: String| (self.app_by_name(&file, values, twin.as_ref()), file);
-            owned.extend(self.named_after(values).0.into_iter().map(guess).map(|(app, file)| (file, app)));
+            for file in self.named_after(values).0 {
+                let app = self.app_by_name(&file, values, twin.as_ref());
+                claim(file, app, false);
+            }
         }
-        for pattern in convention.files.iter().chain([&convention.app_values]).map(|pattern| id.fill(pattern))
-        {
-            for (place, app) in self.places_of(&pattern) {
-                owned.extend(under(&place).into_iter().map(|file| (file, app.clone())));
+        for pattern in convention.files.iter().chain([&convention.app_values]) {
+            for (place, app) in self.places_of(&id.fill(pattern)) {
+                let files = self.files_at(&place);
+                if files.is_empty() {
+                    continue;
+                }
+                let Some(is_proven) = self.claim_by_pattern(pattern, &place, app.as_deref(), values) else {
+                    continue;
+                };
+                files.into_iter().for_each(|file| claim(file, app.clone(), is_proven));
             }
         }
         let mut referred = self.referred_to(values);
         // The most specific reference is applied last.
         referred.sort_by_key(|(place, _)| place.len());
         for (place, app) in referred {
-            for file in under(&place) {
-                let known = owned.entry(file).or_default();
-                *known = app.clone().or(known.take());
+            self.files_at(&place).into_iter().for_each(|file| claim(file, app.clone(), true));
+        }
+        owned.into_values().filter(|file| !self.branch.is_cluster_file(&file.path)).collect()
+    }
+
+    /// The files at or below `place`, as git stores them.
+    /// A link of the cluster's is one file; what it leads to comes along only if that has the cluster's name too.
+    fn files_at(&self, place: &str) -> Vec<String> {
+        let files = &self.branch.files;
+        let has_name = |path: &str| self.fleet.names.mentions(path, &self.id().name);
+        let Some(link) = files.first_link(place) else {
+            if files.has_file(place) {
+                return vec![place.to_owned()];
+            }
+            return without_terraform(files.below(place).unwrap_or_default()).0;
+        };
+        let beyond =
+            files.real_path(place).filter(|real| has_name(real) && self.other_named_in(real).is_none());
+        let own_link = has_name(link).then(|| link.to_owned());
+        own_link.into_iter().chain(beyond.into_iter().flat_map(|real| self.files_at(&real))).collect()
+    }
+
+    fn other_named_in<'p>(&self, path: &'p str) -> Option<&'p str> {
+        self.fleet
+            .names
+            .find(path)
+            .map(|(_, name)| name)
+            .find(|name| *name != self.id().name && is_distinctive(name))
+    }
+
+    /// Whether it is proven that `place`, which `pattern` gives for this cluster and `app`, is its own.
+    /// `None` if it is another's: `{cluster}-{app}` reads `edge-1-dr-loki` as the app `dr-loki` of `edge-1` too.
+    fn claim_by_pattern(
+        &self,
+        pattern: &Pattern,
+        place: &str,
+        app: Option<&str>,
+        values: &Values,
+    ) -> Option<bool> {
+        let is_listed = |values: &Values, app: &str| values.entry(app).is_some() || values.runs(app);
+        let has_app = app.is_none_or(|app| is_listed(values, app));
+        let rivals = self
+            .fleet
+            .members_of(self.branch)
+            .filter(|other| !other.id().is_same_cluster(self.id()) && place.contains(&other.id().name));
+        let mut is_contested = false;
+        for rival in rivals {
+            let theirs = rival.id().fill(pattern);
+            let Some(slots) = theirs.matches(place) else { continue };
+            let rival_has_app = slots
+                .first()
+                .is_none_or(|(_, app)| rival.values().is_some_and(|values| is_listed(&values, app)));
+            let is_longer = rival.id().name.len() > self.id().name.len();
+            match (has_app, rival_has_app) {
+                (true, false) => {}
+                (true, true) => is_contested = true,
+                (false, false) if !is_longer => {}
+                (false, _) => return None,
             }
         }
-        owned.retain(|file, _| !self.branch.is_cluster_file(file));
-        owned.into_iter().map(|(path, app)| Owned { path, app }).collect()
+        // Where nothing parts the two names, one that is no app may be the rest of an unknown cluster's.
+        let is_parted =
+            !pattern.to_string().split('/').any(|part| part.contains("{app}") && part.contains("{cluster}"));
+        Some(!is_contested && (is_parted || has_app || app.is_some_and(|app| self.has_chart_of(app))))
+    }
+
+    fn has_chart_of(&self, app: &str) -> bool {
+        self.branch.files.find(&self.convention().charts.fill(&[("app", app)]).to_string()) == Found::Folder
     }
 
     /// The files that `is_wanted` accepts, and those others of its own that they refer to, such as a Kustomize base.
@@ -168,8 +238,7 @@ impl Member<'_> {
         ));
         let is_own = |file: &String| {
             let of_namesake = namesake_envs.iter().any(|env| file.split('/').any(|segment| segment == *env));
-            let of_other =
-                self.fleet.names.find(file).any(|(_, name)| name != id.name && is_distinctive(name));
+            let of_other = self.other_named_in(file).is_some();
             // A plain word proves nothing, unless another cluster has the same folder or file under its own name.
             let head = named_place(file, &id.name);
             let has_counterpart = || {
@@ -214,10 +283,7 @@ impl Member<'_> {
             .map(|entry| entry.name.as_str());
         let known: Vec<_> = listed.chain(self.chart().defaults.iter().map(|(app, _)| app.as_str())).collect();
         let folders = || path::folder(&rest).split('/').rev().filter(|segment| !segment.is_empty());
-        let has_chart = |app: &&str| {
-            self.branch.files.find(&self.convention().charts.fill(&[("app", app)]).to_string())
-                == Found::Folder
-        };
+        let has_chart = |app: &&str| self.has_chart_of(app);
         // A folder beside the apps' own that nothing refers to is left over from an app that is gone.
         let is_leftover = |name: &&str| {
             let beside = file
@@ -241,5 +307,58 @@ impl Member<'_> {
                 .max_by_key(|app| app.len())
         };
         by_folder.or_else(by_file).map(str::to_owned)
+    }
+}
+
+impl Subject<'_> {
+    /// Like `owned_files`, with the proofs that only a removal needs.
+    /// A file that has the cluster's name is its own if the cluster reads it, or reads from a folder of that name above it.
+    pub fn owned_files_with_proof(&self, values: &Values) -> Vec<Owned> {
+        let (name, files) = (&self.id().name, &self.branch.files);
+        let mut owned = self.owned_files(values);
+        let mut read = self.read_paths(values);
+        read.extend(owned.iter().filter(|file| file.is_proven).map(|file| file.path.clone()));
+        read.retain(|path| self.fleet.names.mentions(path, name));
+
+        let has_namesake =
+            self.branch.clusters.iter().any(|other| other.id.name == *name && other.id.env != self.id().env);
+        let is_own_folder = |folder: &&str| {
+            path::file_name(folder) == name
+                && (!has_namesake || folder.split('/').any(|part| part == self.id().env.name))
+        };
+        let own_folders = read.iter().flat_map(|path| path::folders_above(path).find(is_own_folder));
+        let mut places: Vec<_> =
+            own_folders.map(str::to_owned).chain(read.iter().cloned()).unique().collect();
+        let mut followed = HashSet::new();
+        while !places.is_empty() && owned.iter().any(|file| !file.is_proven) {
+            let mut further = Vec::new();
+            for file in
+                owned.iter_mut().filter(|file| places.iter().any(|place| path::is_under(&file.path, place)))
+            {
+                file.is_proven = true;
+                if followed.insert(file.path.clone()) {
+                    further.extend(self.branch.references(&file.path, &files.skim(&file.path), &[]));
+                }
+            }
+            further.retain(|path| self.fleet.names.mentions(path, name));
+            places = further;
+        }
+        owned
+    }
+
+    /// What the parent and the children read: as Helm says, or else as far as the values and the chart's words tell.
+    fn read_paths(&self, values: &Values) -> Vec<String> {
+        let mut paths: Vec<_> = self.cluster.files().cloned().collect();
+        paths.extend(
+            self.parent.iter().flat_map(|parent| parent.value_paths(self.convention(), &self.branch.files)),
+        );
+        paths.extend(self.children.iter().flat_map(|child| child.inputs(|_| true)).map(|input| input.path));
+        if !self.is_rendered() {
+            // The chart may put `overrides/` before the cluster's name, and the app's after it.
+            paths.extend(
+                values.apps.iter().filter_map(|app| self.find_folder(&path::join(&self.id().name, app))),
+            );
+        }
+        paths
     }
 }

@@ -1,6 +1,6 @@
 //! A cluster with its files parsed and its children worked out: what the rules look at.
 
-use super::{Child, Member, Parent, Values};
+use super::{Child, Member, Parent, Resource, Values};
 use crate::error::Result;
 use crate::finding::Place;
 use crate::helm::{self, Rendered};
@@ -13,6 +13,8 @@ pub struct Subject<'a> {
     pub values: Option<Values>,
     pub unreadable: Vec<Unreadable>,
     pub children: Vec<Child>,
+    /// What else the chart renders. It is empty until Helm has said.
+    pub resources: Vec<Resource>,
     pub rendering: Rendering,
 }
 
@@ -46,7 +48,15 @@ impl<'a> Subject<'a> {
         let values = parse(&member.cluster.values)?
             .map(|document| Values::new(document, member.convention(), member.chart()));
         let children = values.as_ref().map(|values| Child::predicted(member, values)).unwrap_or_default();
-        Ok(Self { member, parent, values, unreadable, children, rendering: Rendering::NotTried })
+        Ok(Self {
+            member,
+            parent,
+            values,
+            unreadable,
+            children,
+            resources: Vec::new(),
+            rendering: Rendering::NotTried,
+        })
     }
 
     pub fn with_children(member: Member<'a>, render: bool) -> Result<Self> {
@@ -61,16 +71,22 @@ impl<'a> Subject<'a> {
     fn render(&mut self) -> Result<()> {
         let Some(values) = &self.values else { return Ok(()) };
         self.rendering = match helm::template(&self.job())? {
-            Rendered::NeedsDependencies => {
-                Rendering::Skipped("the chart's dependencies are not in the repository")
-            }
+            Rendered::Skipped(why) => Rendering::Skipped(why),
             Rendered::Failed(said) => Rendering::Failed(said),
             Rendered::Manifests(text) => match Document::parse("Helm's output", text) {
                 Ok(output) => {
-                    let applications =
-                        output.roots.iter().filter(|root| root.text_at("kind") == Some("Application"));
-                    self.children =
-                        applications.map(|manifest| Child::rendered(manifest, self.member, values)).collect();
+                    // Argo CD opens a `List`.
+                    let manifests = output.roots.iter().flat_map(|root| match root.text_at("kind") {
+                        Some("List") => root.items_at("items"),
+                        _ => std::slice::from_ref(root),
+                    });
+                    let (applications, others): (Vec<_>, Vec<_>) =
+                        manifests.partition(|manifest| manifest.text_at("kind") == Some("Application"));
+                    self.children = applications
+                        .into_iter()
+                        .map(|manifest| Child::rendered(manifest, self.member, values))
+                        .collect();
+                    self.resources = others.into_iter().filter_map(Resource::rendered).collect();
                     Rendering::Done(output)
                 }
                 Err(fault) => Rendering::Failed(format!("its output cannot be read: {}", fault.cause)),
@@ -128,6 +144,37 @@ impl<'a> Subject<'a> {
 
     pub fn is_rendered(&self) -> bool {
         matches!(self.rendering, Rendering::Done(_))
+    }
+
+    /// Whether the rendered children of a team's chart take the place of what its keys seem to say.
+    pub fn is_told_by_helm(&self) -> bool {
+        !self.chart().is_ours()
+            && self.is_rendered()
+            && !self.children.is_empty()
+            && self.fleet.url().is_some()
+    }
+
+    /// Whether the parent may make more than Applications, for all that is known.
+    pub fn may_have_unknown_resources(&self) -> bool {
+        !self.is_rendered() && !self.chart().is_ours()
+    }
+
+    pub fn may_have_application_sets(&self) -> bool {
+        match self.may_have_unknown_resources() {
+            true => self.chart().words().contains("ApplicationSet") || self.chart().has_subcharts(),
+            false => self.resources.iter().any(Resource::is_application_set),
+        }
+    }
+
+    /// Whether an Argo CD of its own runs the cluster. Outside the convention, one that deploys to itself has one.
+    pub fn has_own_argocd(&self) -> bool {
+        let declared = || Some(self.values.as_ref()?.destination()?.0);
+        let deploys_to_itself =
+            || match self.children.iter().find_map(|child| child.destination.clone()).or_else(declared) {
+                Some(destination) => destination.is_local(),
+                None => self.chart().names_local_destination(),
+            };
+        self.convention().argocd_per_cluster || (!self.convention().incubator_values && deploys_to_itself())
     }
 
     pub fn why_helm_was_skipped(&self) -> Option<&'static str> {

@@ -24,21 +24,15 @@ pub enum Created {
 impl Repo {
     pub fn committer(&self) -> Result<Committer> {
         let ask = |arguments: &[&str]| self.git(arguments, None);
-        let (signs, (author, committer)) = rayon::join(
-            || ask(&["config", "--type=bool", "--default=false", "commit.gpgsign"]),
-            || rayon::join(|| ask(&["var", "GIT_AUTHOR_IDENT"]), || ask(&["var", "GIT_COMMITTER_IDENT"])),
-        );
-        let signs = signs?.map_err(|said| {
-            Error::system("git", format!("git cannot read its configuration: {said}"))
-                .hint("mend it with `git config --edit`")
-        })?;
+        let (author, committer) =
+            rayon::join(|| ask(&["var", "GIT_AUTHOR_IDENT"]), || ask(&["var", "GIT_COMMITTER_IDENT"]));
         author?.and(committer?).map_err(|said| {
             let cause = said.lines().last().unwrap_or_default().trim_start_matches("fatal: ");
             Error::system("no-identity", format!("git does not know who commits here: {cause}"))
                 .hint("git config --global user.name 'Your Name'")
                 .hint("git config --global user.email you@example.com")
         })?;
-        Ok(Committer { signs: signs.trim() == "true" })
+        Ok(Committer { signs: self.config.is_on("commit.gpgsign") })
     }
 
     /// The commit is on no branch yet, so a failure after this leaves nothing that anyone sees.
@@ -60,7 +54,8 @@ impl Repo {
                 true => ("signing-failed", "commit.gpgsign is on: check that `git commit` can sign here"),
                 false => ("git", "check the free space and the permissions of the repository"),
             };
-            Error::system(code, format!("git could not make the commit, so nothing was committed: {said}"))
+            Error::system(code, "git could not make the commit, so nothing was committed")
+                .output(said)
                 .hint(hint)
         })?;
         Ok(Oid::from_str(commit.trim())?)

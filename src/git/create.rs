@@ -1,41 +1,133 @@
-//! Starts a repository. Only `init` and `demo` come here.
+//! Starts a repository, in such a way that a second run can finish what a killed one began.
 
-use std::path::Path;
-use std::process::Command;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use git2::Repository;
+use git2::Oid;
+use itertools::Itertools;
 
 use super::Repo;
+use super::open::Environment;
 use crate::error::{Error, Result};
+use crate::files::Files;
 use crate::process;
+
+/// In the git folder, while the first branches are made: a line for each, with its commit and its name.
+const JOURNAL: &str = "incubate-init";
+
+/// Whether `folder` holds nothing but what a killed `git init` leaves. That makes `objects` last.
+pub fn is_half_made(folder: &Path) -> bool {
+    let git_dir = folder.join(".git");
+    let has_one_entry = folder.read_dir().is_ok_and(|entries| entries.count() == 1);
+    has_one_entry && git_dir.is_dir() && !git_dir.join("objects").exists()
+}
+
+fn unwritable(cause: io::Error) -> Error {
+    Error::io("write to the new repository", &cause).hint("check the free space and the permissions")
+}
 
 impl Repo {
     pub fn create(folder: &Path) -> Result<Arc<Self>> {
-        let mut init = Command::new("git");
-        init.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
-        process::run(init.args(["init", "--quiet", "--object-format=sha1", "--"]).arg(folder), None)?
-            .map_err(|said| {
-                Error::system("git", format!("cannot create a repository: {said}"))
-                    .hint("choose a folder that you can write to")
-            })?;
-        Ok(Self::holding(Repository::open(folder)?))
+        if is_half_made(folder) {
+            std::fs::remove_dir_all(folder.join(".git")).map_err(unwritable)?;
+        }
+        let failed = || {
+            Error::system("git", "cannot create a repository").hint("choose a folder that you can write to")
+        };
+        let mut init = Environment::Ignored.git();
+        init.args(["init", "--quiet", "--object-format=sha1", "--"]).arg(folder);
+        process::run(&mut init, None)?.map_err(|said| failed().output(said))?;
+        Self::created_in(folder)?.ok_or_else(failed)
     }
 
-    /// The first checkout. git refuses it if a file of the user's is in the way.
-    pub fn check_out(&self, branch: &str) -> Result<()> {
-        let reference = format!("refs/heads/{branch}");
-        let files = ["read-tree", "-m", "-u", &reference];
-        let steps = [&["symbolic-ref", "HEAD", &reference][..], &files];
-        steps.iter().take(if self.work_tree.is_some() { 2 } else { 1 }).try_for_each(|step| {
-            self.git(step, None)?.map(drop).map_err(|said| {
-                Error::system("git", format!("the branches exist, but {branch} is not checked out: {said}"))
-                    .hint(format!("move what is in the way, then run: git read-tree -m -u {branch}"))
-            })
-        })
+    /// The repository that `create` made, with its configuration as it is now.
+    pub fn created_in(folder: &Path) -> Result<Option<Arc<Self>>> {
+        Self::find(folder, Environment::Ignored)
     }
 
     pub fn configure(&self, key: &str, value: &str) -> Result<()> {
-        self.with(|repo| Ok(repo.config()?.open_level(git2::ConfigLevel::Local)?.set_str(key, value)?))
+        super::ask(self.command().args(["config", key, value]), None).map(drop)
+    }
+
+    fn journal(&self) -> PathBuf {
+        self.location.git_dir.join(JOURNAL)
+    }
+
+    /// Creates the first branches, and checks out the first of them.
+    pub fn start(&self, branches: &[(String, Oid)]) -> Result<()> {
+        let lines = branches.iter().map(|(branch, tip)| format!("{tip} {branch}\n")).join("");
+        let write = || {
+            let mut journal = tempfile::NamedTempFile::new_in(&self.location.git_dir)?;
+            journal.write_all(lines.as_bytes())?;
+            journal.as_file().lock()?;
+            Ok(journal.persist(self.journal())?)
+        };
+        let _locked: File = write().map_err(unwritable)?;
+        self.finish(branches)
+    }
+
+    /// Finishes a `start` that was killed, and returns its branches. `None` if there is none to finish.
+    pub fn resume(self: &Arc<Self>) -> Result<Option<Vec<(String, Oid)>>> {
+        // The lock waits for a run that is still alive, which then takes the journal away.
+        let Ok(_locked) = File::open(self.journal()).and_then(|file| file.lock().map(|()| file)) else {
+            return Ok(None);
+        };
+        let Ok(lines) = std::fs::read_to_string(self.journal()) else { return Ok(None) };
+        let mut branches = Vec::new();
+        for (tip, branch) in lines.lines().filter_map(|line| line.split_once(' ')) {
+            let tip = Oid::from_str(tip)?;
+            if self.local_tip(branch)?.is_some_and(|moved| moved != tip) {
+                // The user has carried on by hand.
+                return Ok(None);
+            }
+            branches.push((branch.to_owned(), tip));
+        }
+        self.clear_leftovers(&branches)?;
+        self.finish(&branches)?;
+        Ok(Some(branches))
+    }
+
+    /// Removes the killed run's locks, and the files that its checkout wrote, whole or in part.
+    fn clear_leftovers(self: &Arc<Self>, branches: &[(String, Oid)]) -> Result<()> {
+        let refs = branches.iter().map(|(branch, _)| format!("refs/heads/{branch}"));
+        for locked in refs.chain(["HEAD", "index", "reftable/tables.list"].map(str::to_owned)) {
+            let _ = std::fs::remove_file(self.location.git_dir.join(format!("{locked}.lock")));
+        }
+        let Some((top, (_, tip))) = self.work_tree().zip(branches.first()) else { return Ok(()) };
+        let (files, staged) = (Files::of_commit(self, *tip)?, self.staged()?);
+        for path in files.below("")? {
+            let wanted = files.read(&path)?.unwrap_or_default();
+            let is_ours = std::fs::read(top.join(&path)).is_ok_and(|written| wanted.starts_with(&written));
+            if is_ours && staged.iter().all(|entry| entry.path != path) {
+                std::fs::remove_file(top.join(&path)).map_err(unwritable)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&self, branches: &[(String, Oid)]) -> Result<()> {
+        for (branch, tip) in branches {
+            self.create_branch(branch, *tip)?;
+        }
+        if let Some((first, _)) = branches.first() {
+            self.check_out(first)?;
+        }
+        std::fs::remove_file(self.journal()).map_err(unwritable)
+    }
+
+    /// git refuses it if a file of the user's is in the way. Coming from the empty tree keeps what they staged.
+    fn check_out(&self, branch: &str) -> Result<()> {
+        let (reference, empty) = (format!("refs/heads/{branch}"), self.empty_tree()?.to_string());
+        let mut outcome = self.git(&["symbolic-ref", "HEAD", &reference], None)?;
+        if outcome.is_ok() && self.work_tree().is_some() {
+            outcome = self.git(&["read-tree", "-m", "-u", &empty, &reference], None)?;
+        }
+        outcome.map(drop).map_err(|said| {
+            Error::system("git", format!("the branches exist, but {branch} is not checked out"))
+                .output(said)
+                .hint("move what is in the way, and run this again")
+        })
     }
 }

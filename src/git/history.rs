@@ -8,6 +8,7 @@ use crate::error::Result;
 /// How far back a search goes, so that a long history costs no more than a short one.
 const MAX_COMMITS: usize = 5000;
 
+#[derive(Clone)]
 pub struct Recorded {
     pub id: Oid,
     pub parent: Option<Oid>,

@@ -1,32 +1,45 @@
-//! The repository. Objects and refs go through git2; identity, signing and the network go through
-//! the user's own `git`, which alone honours all of their configuration.
+//! The repository. Objects and refs go through git2. Finding the repository, its configuration, attributes,
+//! identity, signing and the network go through the user's own `git`, which alone honours all of them.
 
+mod attributes;
 mod base;
 mod commit;
+mod config;
 mod create;
 mod history;
+mod index;
+mod lfs;
 mod objects;
+mod open;
+pub mod patch;
 mod remote;
+mod ssh;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 pub use base::Base;
 pub use commit::{Committer, Created};
+use config::Config;
+pub use create::is_half_made;
 pub use git2::Oid;
-use git2::{ErrorCode, ObjectFormat, Repository, RepositoryOpenFlags};
+use git2::Repository;
 pub use history::Recorded;
+pub use lfs::is_lfs_pointer;
 pub use objects::Object;
+use open::Location;
 pub use remote::Remote;
 
 use crate::error::{Error, Result};
 use crate::process::{self, Outcome};
 
 pub struct Repo {
-    git_dir: PathBuf,
-    work_tree: Option<PathBuf>,
+    location: Location,
+    /// The folder that linked worktrees share.
+    common_dir: PathBuf,
+    config: Config,
     /// libgit2 allows one thread on a handle, so each thread borrows its own.
     idle_handles: Mutex<Vec<Repository>>,
     met_missing_object: AtomicBool,
@@ -40,35 +53,9 @@ impl From<git2::Error> for Error {
 }
 
 impl Repo {
-    /// The repository that holds `folder`, found as git finds it. `None` if there is none.
-    pub fn discover(folder: &Path) -> Result<Option<Arc<Self>>> {
-        match Repository::open_ext(folder, RepositoryOpenFlags::FROM_ENV, [] as [&Path; 0]) {
-            Ok(handle) if handle.object_format() != ObjectFormat::Sha1 => Err(Error::refused(
-                "unsupported-repository",
-                "this is a sha256 repository, which Argo CD cannot read",
-            )
-            .hint("keep the fleet in a repository made with `git init --object-format=sha1`")),
-            Ok(handle) => Ok(Some(Self::holding(handle))),
-            Err(cause) if cause.code() == ErrorCode::NotFound => Ok(None),
-            Err(cause) => {
-                Err(Error::system("git", format!("cannot open the repository: {}", cause.message()))
-                    .hint("see whether `git status` works here"))
-            }
-        }
-    }
-
-    fn holding(handle: Repository) -> Arc<Self> {
-        Arc::new(Self {
-            git_dir: handle.path().to_owned(),
-            work_tree: handle.workdir().map(|folder| folder.components().collect()),
-            idle_handles: Mutex::new(vec![handle]),
-            met_missing_object: AtomicBool::new(false),
-        })
-    }
-
     /// `None` in a bare repository.
     pub fn work_tree(&self) -> Option<&Path> {
-        self.work_tree.as_deref()
+        self.location.work_tree.as_deref()
     }
 
     pub fn is_shallow(&self) -> bool {
@@ -76,27 +63,32 @@ impl Repo {
     }
 
     pub fn is_sparse(&self) -> bool {
-        self.with(|repo| Ok(repo.config()?.get_bool("core.sparseCheckout")?)).unwrap_or(false)
+        self.config.is_on("core.sparsecheckout")
     }
 
     fn with<T>(&self, work: impl FnOnce(&Repository) -> Result<T>) -> Result<T> {
         let handles = || self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner);
         let idle = handles().pop();
-        let flags = RepositoryOpenFlags::FROM_ENV | RepositoryOpenFlags::NO_SEARCH;
-        let handle = idle.map_or_else(|| Repository::open_ext(&self.git_dir, flags, [] as [&Path; 0]), Ok)?;
+        let handle = idle.map_or_else(|| self.location.open(), Ok)?;
         let result = work(&handle);
         handles().push(handle);
         result
     }
 
-    fn git(&self, arguments: &[&str], input: Option<&str>) -> Result<Outcome> {
-        let mut command = Command::new("git");
-        command
-            .current_dir(self.work_tree().unwrap_or(&self.git_dir))
-            .env("GIT_DIR", &self.git_dir)
-            .args(arguments);
-        process::run(&mut command, input)
+    fn command(&self) -> Command {
+        self.location.git()
     }
+
+    fn git(&self, arguments: &[&str], input: Option<&str>) -> Result<Outcome> {
+        process::run(self.command().args(arguments), input)
+    }
+}
+
+/// Runs a git command that has no reason of its own to fail.
+fn ask(command: &mut Command, input: Option<&str>) -> Result<String> {
+    process::run(command, input)?.map_err(|said| {
+        Error::system("git", "git failed").output(said).hint("see whether `git status` works here")
+    })
 }
 
 /// Stricter than git, which takes `+main` for a forced push, `@` for HEAD and `heads/main` for main.

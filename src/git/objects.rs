@@ -10,10 +10,33 @@ use super::Repo;
 use crate::error::{Error, Result};
 use crate::files::{Change, Mode};
 
+#[derive(Clone, Copy)]
 pub enum Object {
     Tree,
     Blob(Mode),
     Submodule,
+}
+
+impl Object {
+    pub(super) fn of_mode(mode: i32) -> Self {
+        match mode {
+            0o040_000 => Self::Tree,
+            0o160_000 => Self::Submodule,
+            0o120_000 => Self::Blob(Mode::Link),
+            0o100_755 => Self::Blob(Mode::Executable),
+            _ => Self::Blob(Mode::Plain),
+        }
+    }
+}
+
+impl From<Mode> for FileMode {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Plain => Self::Blob,
+            Mode::Executable => Self::BlobExecutable,
+            Mode::Link => Self::Link,
+        }
+    }
 }
 
 impl Repo {
@@ -25,13 +48,7 @@ impl Repo {
     pub fn read_tree(&self, tree: Oid, mut visit: impl FnMut(&str, Object, Oid)) -> Result<()> {
         self.with(|repo| {
             for entry in &repo.find_tree(tree).map_err(|cause| self.unread(cause))? {
-                let object = match entry.filemode() {
-                    0o040_000 => Object::Tree,
-                    0o160_000 => Object::Submodule,
-                    0o120_000 => Object::Blob(Mode::Link),
-                    0o100_755 => Object::Blob(Mode::Executable),
-                    _ => Object::Blob(Mode::Plain),
-                };
+                let object = Object::of_mode(entry.filemode());
                 visit(&String::from_utf8_lossy(entry.name_bytes()), object, entry.id());
             }
             Ok(())
@@ -63,34 +80,57 @@ impl Repo {
         }
     }
 
-    /// Writes the tree of `parent` with `changes` made to it.
+    /// Writes the tree of `parent` with `changes` made to it, each file as `git add` would store it.
     pub(super) fn write_tree(&self, parent: Option<Oid>, changes: &[Change]) -> Result<Oid> {
+        let start = match parent {
+            Some(parent) => self.tree_of(parent)?,
+            None => self.empty_tree()?,
+        };
+        let converted = self.converted(start, changes)?;
         self.with(|repo| {
-            let start = match parent {
-                Some(parent) => repo.find_commit(parent)?.tree()?,
-                None => repo.find_tree(repo.treebuilder(None)?.write()?)?,
-            };
             let (odb, mut written) = (repo.odb()?, HashMap::new());
             let mut update = TreeUpdateBuilder::new();
             for change in changes {
+                let path = change.path.as_str();
                 let Some(file) = &change.file else {
-                    update.remove(change.path.as_str())?;
+                    update.remove(path)?;
                     continue;
                 };
-                let blob = match written.get(&file.bytes) {
+                let blob = match converted.get(path).or(written.get(&file.bytes)) {
                     Some(blob) => *blob,
-                    None => odb.write(ObjectType::Blob, &file.bytes)?,
+                    None => *written.entry(&file.bytes).or_insert(odb.write(ObjectType::Blob, &file.bytes)?),
                 };
-                written.insert(&file.bytes, blob);
-                let mode = match file.mode {
-                    Mode::Plain => FileMode::Blob,
-                    Mode::Executable => FileMode::BlobExecutable,
-                    Mode::Link => FileMode::Link,
-                };
-                update.upsert(change.path.as_str(), blob, mode)?;
+                update.upsert(path, blob, file.mode.into())?;
             }
-            Ok(update.create_updated(repo, &start)?)
+            Ok(update.create_updated(repo, &repo.find_tree(start)?)?)
         })
+    }
+
+    pub(super) fn empty_tree(&self) -> Result<Oid> {
+        self.with(|repo| Ok(repo.treebuilder(None)?.write()?))
+    }
+
+    /// The blob of each file that git does not store as it is.
+    fn converted<'c>(&self, tree: Oid, changes: &'c [Change]) -> Result<HashMap<&'c str, Oid>> {
+        let files = changes.iter().filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?)));
+        let files: Vec<_> = files.filter(|(_, file)| file.mode != Mode::Link).collect();
+        let mut attributes =
+            self.attributes(tree, &files.iter().map(|(path, _)| *path).collect::<Vec<_>>())?;
+        let mut converted = HashMap::new();
+        for (path, file) in files {
+            let own = attributes.remove(path);
+            if own.is_none() && !file.bytes.contains(&b'\r') {
+                continue;
+            }
+            let old = self.with(|repo| Ok(repo.find_tree(tree)?.get_path(path.as_ref())?.id())).ok();
+            let old = old.map(|blob| self.read_blob(blob)).transpose()?;
+            if let Some(blob) =
+                self.convert(tree, path, &own.unwrap_or_default(), old.as_deref(), &file.bytes)?
+            {
+                converted.insert(path, blob);
+            }
+        }
+        Ok(converted)
     }
 }
 

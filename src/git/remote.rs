@@ -3,7 +3,9 @@
 use std::path::Path;
 use std::sync::PoisonError;
 
-use super::Repo;
+use itertools::Itertools;
+
+use super::{Repo, ssh};
 use crate::error::{Error, Result};
 use crate::repo_url::RepoUrl;
 use crate::text;
@@ -12,6 +14,8 @@ use crate::text;
 pub struct Remote {
     pub name: String,
     pub url: Option<RepoUrl>,
+    /// Where pushes go, if that is set apart.
+    pub push_url: Option<RepoUrl>,
 }
 
 impl Remote {
@@ -34,38 +38,53 @@ impl Remote {
 }
 
 impl Repo {
+    fn remote_names(&self) -> Vec<&str> {
+        let names = self.config.keys().filter_map(|key| key.strip_prefix("remote.")?.strip_suffix(".url"));
+        names.filter(|name| !name.starts_with('-')).unique().collect()
+    }
+
     /// The one named, else `origin`, else the only one.
     pub fn remote(&self, named: Option<&str>) -> Result<Option<Remote>> {
-        self.with(|repo| {
-            let listed = repo.remotes()?;
-            let names: Vec<&str> = listed.iter().flatten().collect();
-            let name = match (named, names.as_slice()) {
-                (Some(name), _) if names.contains(&name) && !name.starts_with('-') => name,
-                (Some(name), _) => {
-                    return Err(Error::usage(
-                        "unknown-remote",
-                        format!("this repository has no remote `{name}`"),
-                    )
-                    .hints(text::did_you_mean(name, &names))
-                    .hint("`git remote -v` lists them"));
-                }
-                (None, [only]) if !only.starts_with('-') => only,
-                (None, _) if names.contains(&"origin") => "origin",
-                (None, _) => return Ok(None),
-            };
+        let names = self.remote_names();
+        let name = match (named, names.as_slice()) {
+            (Some(name), _) if names.contains(&name) => name,
+            (Some(name), _) => {
+                return Err(Error::usage(
+                    "unknown-remote",
+                    format!("this repository has no remote `{name}`"),
+                )
+                .hints(text::did_you_mean(name, &names))
+                .hint("`git remote -v` lists them"));
+            }
+            (None, [only]) => only,
+            (None, _) if names.contains(&"origin") => "origin",
+            (None, _) => return Ok(None),
+        };
+        Ok(Some(self.remote_named(name)))
+    }
+
+    /// The remote that stands for the repository at `url`.
+    pub fn remote_at(&self, url: &RepoUrl) -> Option<Remote> {
+        let mut remotes = self.remote_names().into_iter().map(|name| self.remote_named(name));
+        remotes.find(|remote| remote.url.as_ref().is_some_and(|own| own.is(url.as_str())))
+    }
+
+    fn remote_named(&self, name: &str) -> Remote {
+        let url = |key: &str, direction: &str| {
+            // Of several, git fetches from the first.
+            let written = self.config.all(&format!("remote.{name}.{key}")).next()?;
             // As written comes first: `insteadOf` often points at a mirror that Argo CD does not know.
-            let written = repo.config()?.get_string(&format!("remote.{name}.url")).unwrap_or_default();
-            let url = RepoUrl::parse(&written).ok().or_else(|| {
-                let remote = repo.find_remote(name).ok()?;
-                let url = remote.url().ok().filter(|url| !url.is_empty())?;
-                RepoUrl::parse(url).ok().or_else(|| self.url_of_local(url))
+            let url = RepoUrl::parse(written).ok().or_else(|| {
+                let expanded = self.git(&["remote", "get-url", direction, name], None).ok()?.ok()?;
+                RepoUrl::parse(expanded.trim()).ok().or_else(|| self.url_of_local(expanded.trim()))
             });
-            Ok(Some(Remote { name: name.to_owned(), url }))
-        })
+            url.map(ssh::resolve)
+        };
+        Remote { name: name.to_owned(), url: url("url", "--no-push"), push_url: url("pushurl", "--push") }
     }
 
     fn url_of_local(&self, location: &str) -> Option<RepoUrl> {
-        match self.work_tree().unwrap_or(&self.git_dir).join(Path::new(location)).canonicalize() {
+        match self.work_tree().unwrap_or(&self.location.git_dir).join(Path::new(location)).canonicalize() {
             Ok(folder) => Some(RepoUrl::of_folder(&folder)),
             // git allows `host:path` without a user; Argo CD does not.
             Err(_) => RepoUrl::parse(&format!("git@{location}")).ok(),
@@ -104,7 +123,8 @@ impl Repo {
                 || text::shell(["git", "fetch", &remote.name]),
                 |branch| remote.fetch_command(branch),
             );
-            Error::system("fetch-failed", format!("cannot fetch from {}: {said}", remote.name))
+            Error::system("fetch-failed", format!("cannot fetch from {}", remote.name))
+                .output(said)
                 .hint(format!("see whether this works: {retry}"))
         })
     }
@@ -115,9 +135,12 @@ impl Repo {
         let arguments =
             ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &remote.name, &refspec];
         self.git(&arguments, None)?.map(drop).map_err(|said| {
-            Error::system("push-failed", format!("cannot push {branch} to {}: {said}", remote.name)).hint(
-                format!("the commit is kept; run this command again, or: {}", remote.push_command(branch)),
-            )
+            Error::system("push-failed", format!("cannot push {branch} to {}", remote.name))
+                .output(said)
+                .hint(format!(
+                    "the commit is kept; run this command again, or: {}",
+                    remote.push_command(branch)
+                ))
         })
     }
 }

@@ -55,6 +55,9 @@ pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Re
 pub fn plan<'a>(library: &'a Library<'a>, request: &'a Request) -> Result<Plan> {
     let (fleet, id) = (library.fleet, &request.id);
     let branch = branch_for(fleet, &id.env.branch)?;
+    if fleet.twin(branch, id).is_none() {
+        names::require_portable("invalid-cluster", &id.name)?;
+    }
     let sibling = match &request.like {
         Some(name) => Some(like::named(fleet, name, id)?),
         None if follows_siblings(fleet, branch)? => Some(library.best_sibling(id)?),
@@ -120,6 +123,7 @@ pub fn plan<'a>(library: &'a Library<'a>, request: &'a Request) -> Result<Plan> 
     let parent = write_parent(&mut draft)?;
     draft.plan.create(&branch.files, &values.document.path, file)?;
     draft.plan.changes.extend(overrides);
+    draft.copier.set_values(&mut draft.plan)?;
 
     let mut items = draft.copier.review(&draft.plan, &values, sibling.zip(parent.as_ref()));
     items.extend(name_suggests_env(fleet, id, &values));

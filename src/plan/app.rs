@@ -10,7 +10,7 @@ use super::steps::{self, Route, Step};
 use super::{Plan, remove};
 use crate::error::{Error, Result};
 use crate::files::{File, Mode};
-use crate::fleet::{Child, Fate, Fleet, Member, Removal, Subject, Values};
+use crate::fleet::{Child, Fate, Fleet, Member, Removal, Resource, Subject, Values};
 use crate::request::Inputs;
 use crate::settings::ClusterId;
 use crate::text;
@@ -42,17 +42,11 @@ pub fn runs(member: Member<'_>, app: &str) -> Result<bool> {
 
 /// Writes the edited values where the file really is, with the mode that it had.
 fn rewrite(plan: &mut Plan, member: Member<'_>, values: &Values) -> Result<()> {
-    let path = &member.cluster.values;
-    let stored =
-        member.branch.files.stored(path)?.filter(|file| {
-            file.mode != Mode::Link && member.branch.files.real_path(path).as_ref() == Some(path)
-        });
+    let path = &member.branch.files.stored_path(&member.cluster.values)?;
+    let stored = member.branch.files.stored(path)?.filter(|file| file.mode != Mode::Link);
     let stored = stored.ok_or_else(|| {
-        Error::refused(
-            "cannot-edit",
-            format!("{path} is reached through a symbolic link, so others may share it"),
-        )
-        .hint("edit the file that it leads to by hand")
+        Error::refused("cannot-edit", format!("{path} is a symbolic link, so others may share it"))
+            .hint("edit the file that it leads to by hand")
     })?;
     plan.write(path, Some(File { mode: stored.mode, ..File::plain(&values.document.text) }))
 }
@@ -75,6 +69,7 @@ pub fn add<'a>(
             let values =
                 additions.into_iter().try_fold(values, |values, addition| draft.add(values, addition))?;
             rewrite(&mut draft.plan, *member, &values)?;
+            draft.copier.set_values(&mut draft.plan)?;
             let items = draft.copier.review(&draft.plan, &values, None);
             draft.plan.review.extend(items);
         }
@@ -91,45 +86,58 @@ pub fn add<'a>(
     }
 }
 
-/// Each of `members` runs the app.
-pub fn remove(members: &[Member<'_>], app: &str) -> Result<Plan> {
-    let one = |member: &Member<'_>| {
-        let values = member.require_values()?;
-        refuse_if_needed(*member, &values, app)?;
-        let files = member
-            .owned_files(&values)
-            .into_iter()
-            .filter(|file| file.app.as_deref() == Some(app))
-            .map(|file| file.path);
-        Ok((values.without_app(app, member.convention(), member.chart())?, files.collect::<Vec<_>>()))
+/// Each of `subjects` runs the app.
+pub fn remove(subjects: &[Subject<'_>], app: &str) -> Result<Plan> {
+    let one = |subject: &Subject<'_>| {
+        let values = subject.require_values()?;
+        refuse_if_needed(subject.member, &values, app)?;
+        let mut files = subject.owned_files_with_proof(&values);
+        files.retain(|file| file.app.as_deref() == Some(app));
+        Ok((values.without_app(app, subject.convention(), subject.chart())?, files))
     };
-    let edited: Vec<_> = members.par_iter().map(one).collect::<Result<_>>()?;
-    let (mut plan, mut doomed, mut rewritten) = (Plan::default(), Vec::new(), Vec::new());
-    for (member, (values, files)) in members.iter().zip(&edited) {
-        rewrite(&mut plan, *member, values)?;
-        plan.clusters.push(member.id().clone());
-        doomed.extend_from_slice(files);
-        rewritten.push((member.cluster.values.as_str(), values.document.text.as_str()));
+    let edited: Vec<_> = subjects.par_iter().map(one).collect::<Result<_>>()?;
+    let (mut plan, mut doomed) = (Plan::default(), Vec::new());
+    for (subject, (values, files)) in subjects.iter().zip(edited) {
+        rewrite(&mut plan, subject.member, &values)?;
+        plan.clusters.push(subject.id().clone());
+        doomed.extend(remove::proven(&mut plan, subject, files));
     }
-    remove::delete_unused(&mut plan, members, &doomed, &rewritten)?;
+    remove::delete_unread(&mut plan, subjects, &doomed)?;
     Ok(plan)
 }
 
-/// For each of `subjects`, the children that it no longer has after `plan`.
-pub fn children_lost(subjects: &[Subject<'_>], plan: &Plan, app: &str) -> Result<Vec<Vec<Child>>> {
+/// What one cluster no longer has after a change.
+pub struct Lost {
+    pub children: Vec<Child>,
+    pub resources: Vec<Resource>,
+}
+
+/// For each of `subjects`, what `plan` takes from it.
+pub fn lost(subjects: &[Subject<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>> {
     let Some(first) = subjects.first() else { return Ok(Vec::new()) };
     let after = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let lost = |was: &Subject<'_>| {
-        let lost =
-            was.children_lost_in(&Subject::with_children(after.require(was.id())?, was.is_rendered())?);
-        if lost.is_empty() {
+        let is = Subject::with_children(after.require(was.id())?, was.is_rendered())?;
+        let mut children = was.children_lost_in(&is);
+        let sets = |subject: &Subject<'_>| {
+            let sets = subject.resources.iter().filter(|resource| resource.is_application_set());
+            sets.map(|set| set.manifest.to_flow()).collect::<Vec<_>>()
+        };
+        if children.is_empty() && sets(was) != sets(&is) {
+            // An ApplicationSet makes the child, so only its entry tells of it.
+            children =
+                Subject::load(was.member)?.children.into_iter().filter(|child| child.app == app).collect();
+        }
+        let is_gone = |old: &&Resource| is.is_rendered() && !is.resources.iter().any(|new| new.is(old));
+        let resources: Vec<_> = was.resources.iter().filter(is_gone).cloned().collect();
+        if children.is_empty() && resources.is_empty() {
             return Err(Error::refused(
                 "cannot-edit",
                 format!("the children of {} are the same without {app}", was.id()),
             )
             .hint("look at how the chart reads the entry, and change it by hand"));
         }
-        Ok(lost)
+        Ok(Lost { children, resources })
     };
     subjects.par_iter().map(lost).collect()
 }
@@ -167,22 +175,25 @@ pub fn steps_to_add(
         .collect())
 }
 
-/// `doomed` holds each cluster as it was, and `lost` the children of each that go.
-pub fn steps_to_remove(route: &Route<'_>, doomed: &[Subject<'_>], lost: &[Vec<Child>]) -> Vec<Step> {
-    // Without Helm, a team's chart does not tell the child's name.
-    let delete = |subject: &Subject<'_>, child: &Child| {
-        steps::kubectl(subject, "delete", &[child.name.as_deref().unwrap_or("CHILD")])
-    };
-    let parentless = doomed.iter().zip(lost).filter(|(subject, _)| subject.cluster.parent.is_none());
-    let by_hand = parentless.flat_map(|(subject, lost)| {
-        let going = lost.iter().filter(|child| child.fate(Removal::Pruning) != Fate::Protected);
-        going.map(move |child| delete(subject, child))
-    });
-    let by_hand = Step::of(
-        "delete",
-        "There is no parent in this env. If no tooling of yours prunes it, delete the child.",
-        by_hand,
-    );
+/// `doomed` holds each cluster as it is at the revision `base`, and `lost` what each loses.
+pub fn steps_to_remove(route: &Route<'_>, doomed: &[Subject<'_>], lost: &[Lost], base: &str) -> Vec<Step> {
+    let mut commands = Vec::new();
+    for (subject, lost) in doomed.iter().zip(lost).filter(|(subject, _)| subject.cluster.parent.is_none()) {
+        for child in lost.children.iter().filter(|child| child.fate(Removal::Pruning) != Fate::Protected) {
+            commands.push(match &child.name {
+                Some(name) => steps::kubectl(subject, &["delete", steps::APPLICATIONS, name]),
+                // Without Helm, a team's chart does not tell the child's name.
+                None => {
+                    let [before, after] = [base, &route.merged()]
+                        .map(|revision| steps::rendered_names(subject, revision, "application"));
+                    let delete = steps::kubectl(subject, &["delete", steps::APPLICATIONS]);
+                    format!("kept=$({after}) && {before} | grep -vxF \"$kept\" | xargs -r {delete}")
+                }
+            });
+        }
+    }
+    let title = "There is no parent in this env. If no tooling of yours prunes it, delete the child.";
+    let by_hand = Step::of("delete", &steps::with_context_note(title, doomed), commands);
     route
         .push()
         .into_iter()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::like::{Copier, Library};
+use super::like::{Copier, Library, passwords, secrets};
 use super::sources::{Source, Sources, app_name};
 use super::{OpenQuestion, Plan};
 use crate::error::{Error, Result};
@@ -61,7 +61,7 @@ impl<'a> Draft<'a> {
             ("values_file", &path::relative(&convention.chart, &values_path)),
         ]);
         let plan = Plan { clusters: vec![id.clone()], ..Plan::default() };
-        let copier = Copier::new(library, branch, id, &inputs.replace);
+        let copier = Copier::new(library, branch, id, inputs);
         let on_twin = fleet
             .twin(branch, id)
             .and_then(|twin| twin.values())
@@ -219,7 +219,10 @@ impl<'a> Draft<'a> {
                 "app-files-missing",
                 format!("{name} needs {required}, which is not on {on}"),
             )
-            .hint(format!("run this in a checkout of {on}, and merge the result:\n{}", commands.join("\n")))),
+            .hint(format!(
+                "run this in a checkout of {on}, and merge the result: {}",
+                commands.join(" && ")
+            ))),
             None => Ok(()),
         }
     }
@@ -258,6 +261,7 @@ impl<'a> Draft<'a> {
             }
         };
         for (name, file) in starters {
+            names::require_portable("invalid-value", &app)?;
             let path = path::join(&values_dir, &name);
             if values.entry(&app).is_none() || !self.branch.files.has_file(&path) {
                 self.plan.create(&self.branch.files, &path, file)?;
@@ -296,7 +300,30 @@ impl<'a> Draft<'a> {
 
     /// The plan, with the settings' rule levels applied to its review list.
     pub fn finish(self) -> Plan {
-        Plan { review: rules::settle(&self.fleet.settings, self.plan.review), ..self.plan }
+        let secret_answers = self.secret_answers();
+        Plan { review: rules::settle(&self.fleet.settings, self.plan.review), secret_answers, ..self.plan }
+    }
+
+    /// The answers that are passwords, going by what they replace and where they end up.
+    fn secret_answers(&self) -> BTreeSet<String> {
+        let mut answers = self.inputs.texts().peekable();
+        if answers.peek().is_none() {
+            return BTreeSet::new();
+        }
+        let mut secrets: Vec<_> = self.copier.secrets().collect();
+        for change in &self.plan.changes {
+            let Some(written) = change.file.as_ref().and_then(File::text) else { continue };
+            if secrets::reason(change.path.as_str(), written.as_bytes()).is_some() {
+                secrets.push(written.to_owned());
+            }
+            secrets.extend(passwords::find(written).into_iter().map(|password| password.value));
+        }
+        let is_secret = |answer: &&String| {
+            secrets
+                .iter()
+                .any(|secret| text::contains_whole(secret, answer) || text::contains_whole(answer, secret))
+        };
+        answers.filter(is_secret).cloned().collect()
     }
 
     /// The `--set` and `--replace` that had no effect here, each as the error that it would be.

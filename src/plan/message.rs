@@ -8,6 +8,7 @@ use super::standing::TRAILER;
 use super::steps::Step;
 use crate::finding::Severity;
 use crate::fleet::Child;
+use crate::request::Invocation;
 use crate::settings::ClusterId;
 use crate::text::{self, code_span};
 
@@ -21,7 +22,7 @@ pub fn commit(
     subject: &str,
     plan: &Plan,
     children: &HashMap<ClusterId, Vec<Child>>,
-    requests: &[String],
+    requests: &[Invocation],
 ) -> String {
     let notes = plan.notes.iter().map(|note| text::printable(note));
     let listed = plan.clusters.iter().filter_map(|id| children.get(id).map(|children| (id, children)));
@@ -48,16 +49,20 @@ pub fn commit(
         let checkbox = if finding.severity == Severity::Note { "" } else { "[ ] " };
         format!("- {checkbox}{} ({places})", inert(&finding.message))
     });
+    let losses =
+        plan.losses.items.iter().map(|loss| format!("- {}: {}", code_span(&loss.name), loss.outcome));
+    let doubts = plan.losses.doubts.iter().map(|doubt| format!("- This may not be all: {}", inert(doubt)));
     let paragraphs = [
         subject.trim().to_owned(),
         section("", notes.collect()),
         section(CHILDREN, children),
-        section(
-            LOSSES,
-            plan.losses.iter().map(|(child, fate)| format!("- {}: {fate}", code_span(child))).collect(),
-        ),
+        section(LOSSES, losses.chain(doubts).collect()),
         section(CHECKLIST, checklist.collect()),
-        requests.iter().map(|request| format!("{TRAILER}: {request}")).collect::<Vec<_>>().join("\n"),
+        requests
+            .iter()
+            .map(|request| format!("{TRAILER}: {}", request.shown(&plan.secret_answers)))
+            .collect::<Vec<_>>()
+            .join("\n"),
     ];
     paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
 }

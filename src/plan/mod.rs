@@ -6,6 +6,7 @@ mod draft;
 pub mod gate;
 pub mod init;
 pub mod like;
+pub mod losses;
 pub mod message;
 pub mod offboarding;
 pub mod remove;
@@ -13,10 +14,10 @@ pub mod sources;
 pub mod standing;
 pub mod steps;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
-use crate::files::{Change, File, Files};
+use crate::files::{Change, File, Files, Mode};
 use crate::finding::{Finding, Severity};
 use crate::path::RepoPath;
 use crate::request;
@@ -31,8 +32,9 @@ pub struct Plan {
     pub awaited: Vec<RepoPath>,
     /// What a person has to look at before the merge.
     pub review: Vec<Finding>,
-    /// For a removal, each child with what becomes of it.
-    pub losses: Vec<(String, &'static str)>,
+    pub losses: losses::Losses,
+    /// The answers that are passwords, and so are neither shown nor recorded.
+    pub secret_answers: BTreeSet<String>,
     /// Choices that were made for the user.
     pub notes: Vec<String>,
     /// What `--set` could answer and has not. If one has no default, the plan is not complete.
@@ -91,12 +93,24 @@ impl Plan {
             "values-unreviewed",
             format!("--strict: {} left to review", crate::text::count(open.len(), "copied value")),
         )
-        .hint("settle each with --replace OLD=NEW, or keep it with --replace OLD=OLD")
+        .hint("change each with --replace OLD=NEW or --value FILE:KEY=NEW, or keep it with --replace OLD=OLD")
         .findings(open.into_iter().map(|item| Finding { severity: Severity::Error, ..item.clone() })))
     }
 
     /// Adds a file. It never takes the place of anything that `base` has.
     fn create(&mut self, base: &Files, path: &str, file: File) -> Result<()> {
+        let path = &base.stored_path(path)?;
+        let mut links = self
+            .changes
+            .iter()
+            .filter(|change| change.file.as_ref().is_some_and(|file| file.mode == Mode::Link));
+        if let Some(link) = links.find(|link| crate::path::is_under(path, link.path.as_str())) {
+            let message = format!(
+                "{} is copied as a link, so {path} would land in a folder that others share",
+                link.path.as_str()
+            );
+            return Err(Error::refused("unsafe-path", message).hint("choose another cluster with --like"));
+        }
         if let Some(obstacle) = base.obstacle(path)? {
             return Err(Error::refused(
                 "file-exists",
@@ -133,6 +147,7 @@ impl Plan {
             all.awaited.extend(plan.awaited);
             all.review.extend(plan.review);
             all.losses.extend(plan.losses);
+            all.secret_answers.extend(plan.secret_answers);
             all.notes.extend(plan.notes);
             all.questions.extend(plan.questions);
         }

@@ -1,14 +1,16 @@
 //! What the user does next, as exact commands. They work whatever is checked out.
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::error::Result;
 use crate::fleet::{Fleet, Subject};
+use crate::forge::PullRequest;
 use crate::git::Remote;
+use crate::names;
 use crate::settings::ClusterId;
 use crate::text::shell;
-use crate::{forge, names};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Step {
@@ -37,7 +39,10 @@ impl Step {
 /// A review branch on its way into an env branch.
 pub struct Route<'a> {
     pub fleet: &'a Fleet,
+    /// Where the branch is pushed.
     pub remote: Option<&'a Remote>,
+    /// Where it is merged: the remote that Argo CD reads, which in a fork's clone is another.
+    pub upstream: Option<&'a Remote>,
     pub branch: &'a str,
     pub target: &'a str,
     pub is_pushed: bool,
@@ -48,7 +53,17 @@ pub struct Route<'a> {
     pub is_bare: bool,
 }
 
-impl Route<'_> {
+impl<'a> Route<'a> {
+    pub fn pull_request(&self) -> Option<PullRequest<'a>> {
+        Some(PullRequest::new(
+            self.fleet.settings.forge,
+            self.remote?,
+            self.upstream?,
+            self.target,
+            self.branch,
+        ))
+    }
+
     pub fn push(&self) -> Option<Step> {
         Step::of(
             "push",
@@ -59,7 +74,7 @@ impl Route<'_> {
 
     pub fn merge(&self) -> Step {
         let Self { branch, target, .. } = *self;
-        let Some(remote) = self.remote else {
+        let Some((pushed, remote)) = self.remote.zip(self.upstream) else {
             let commands = match self.is_bare {
                 true => vec![shell(["git", "fetch", ".", &format!("{branch}:{target}")])],
                 false => vec![shell(["git", "switch", target]), shell(["git", "merge", "--no-edit", branch])],
@@ -67,18 +82,14 @@ impl Route<'_> {
             return Step::new("merge", format!("Review it, and merge it into {target}."), commands);
         };
         let fetch = remote.fetch_command(target);
-        match self
-            .request
-            .map(str::to_owned)
-            .or_else(|| forge::compare_url(&self.fleet.settings, remote, target, branch))
-        {
+        match self.request.map(str::to_owned).or_else(|| self.pull_request()?.page()) {
             Some(url) => Step::new(
                 "merge",
                 format!("Have it reviewed and merged at {url} and fetch the result."),
                 [fetch],
             ),
             None => {
-                let tip = if self.is_local { branch.to_owned() } else { format!("{}/{branch}", remote.name) };
+                let tip = if self.is_local { branch.to_owned() } else { format!("{}/{branch}", pushed.name) };
                 let push = |source: &str| shell(["git", "push", &remote.name, &format!("{source}:{target}")]);
                 let merge = match self.is_bare {
                     true => vec![push(&tip)],
@@ -104,35 +115,59 @@ impl Route<'_> {
         Step::new(
             "merge",
             "Merge this request, and fetch the result.",
-            self.remote.map(|remote| remote.fetch_command(self.target)),
+            self.upstream.map(|remote| remote.fetch_command(self.target)),
         )
     }
 
     /// The env branch once the merge is fetched.
     pub fn merged(&self) -> String {
-        self.remote
+        self.upstream
             .map_or_else(|| self.target.to_owned(), |remote| format!("{}/{}", remote.name, self.target))
     }
 
-    pub fn apply(&self, path: &str, namespace: &str) -> String {
+    /// Pipes a file of the merged branch into `kubectl apply`.
+    fn apply(&self, path: &str, subject: &Subject<'_>) -> String {
         let show = shell(["git", "show", &format!("{}:{path}", self.merged())]);
-        format!("{show} | {}", shell(["kubectl", "apply", "--namespace", namespace, "--filename", "-"]))
-    }
-
-    /// Pipes a cluster's children, as `revision` has them, into `kubectl`.
-    pub fn render_into(&self, id: &ClusterId, revision: &str, kubectl: &[&str]) -> String {
-        let render = ["incubate".to_owned(), "render".to_owned()]
-            .into_iter()
-            .chain(id.flags())
-            .chain(["--ref".to_owned(), revision.to_owned()]);
-        format!("{} | {}", shell(render), shell([&["kubectl"], kubectl, &["-f", "-"]].concat()))
+        let apply = ["apply", "--namespace", &subject.id().env.namespace, "--filename", "-"];
+        format!("{show} | {}", in_context("kubectl", subject, &apply))
     }
 }
 
-/// A command on Applications, in the cluster's Argo CD namespace.
-pub fn kubectl(subject: &Subject<'_>, verb: &str, arguments: &[&str]) -> String {
-    let namespace = &subject.id().env.namespace;
-    shell([&["kubectl", "--namespace", namespace, verb, "applications.argoproj.io"], arguments].concat())
+pub const APPLICATIONS: &str = "applications.argoproj.io";
+
+/// Where each cluster runs its own Argo CD, the same names exist everywhere, and only the context tells them apart.
+fn in_context(program: &str, subject: &Subject<'_>, arguments: &[&str]) -> String {
+    let flag = if program == "argocd" { "--argocd-context" } else { "--context" };
+    let context: &[&str] = if subject.has_own_argocd() { &[flag, &subject.id().name] } else { &[] };
+    shell([&[program], context, arguments].concat())
+}
+
+/// `title`, with a word on the contexts if the commands for `subjects` name any.
+pub fn with_context_note(title: &str, subjects: &[Subject<'_>]) -> String {
+    if subjects.iter().any(Subject::has_own_argocd) {
+        format!("{title} The context is the cluster's name: adjust it to yours.")
+    } else {
+        title.to_owned()
+    }
+}
+
+/// A command in the cluster's Argo CD namespace.
+pub fn kubectl(subject: &Subject<'_>, arguments: &[&str]) -> String {
+    in_context("kubectl", subject, &[&["--namespace", &subject.id().env.namespace], arguments].concat())
+}
+
+pub fn argocd(subject: &Subject<'_>, arguments: &[&str]) -> String {
+    in_context("argocd", subject, arguments)
+}
+
+fn render(id: &ClusterId, revision: &str) -> String {
+    format!("incubate render {} {}", shell(id.flags()), shell(["--ref", revision]))
+}
+
+/// A command that prints the name of each live resource of Argo CD's `kind` that the cluster renders at `revision`.
+pub fn rendered_names(subject: &Subject<'_>, revision: &str, kind: &str) -> String {
+    let get = kubectl(subject, &["get", "--ignore-not-found", "--output=name", "-f", "-"]);
+    format!("{} | {get} | sed -n 's|^{kind}.argoproj.io/||p'", render(subject.id(), revision))
 }
 
 pub fn qualified(subject: &Subject<'_>) -> Option<String> {
@@ -164,8 +199,10 @@ pub fn app_notes(subjects: &[Subject<'_>], is_new: impl Fn(&str) -> bool) -> Vec
 }
 
 pub fn sync(route: &Route<'_>, subjects: &[Subject<'_>], prune: bool) -> impl Iterator<Item = Step> {
-    let sync =
-        |name: String| shell(["argocd", "app", "sync", &name].into_iter().chain(prune.then_some("--prune")));
+    let sync = |subject: &Subject<'_>| {
+        let flags: &[&str] = if prune { &["--prune"] } else { &[] };
+        Some(argocd(subject, &[&["app", "sync", &qualified(subject)?], flags].concat()))
+    };
     let title = if prune {
         "Sync the parent with pruning. This is the step that deletes."
     } else {
@@ -173,36 +210,35 @@ pub fn sync(route: &Route<'_>, subjects: &[Subject<'_>], prune: bool) -> impl It
     };
     let parentless = subjects.iter().filter(|subject| subject.cluster.parent.is_none() && !prune);
     let apply = |subject: &Subject<'_>| {
-        route.render_into(
-            subject.id(),
-            &route.merged(),
-            &["apply", "--namespace", &subject.id().env.namespace],
-        )
+        let apply =
+            in_context("kubectl", subject, &["apply", "--namespace", &subject.id().env.namespace, "-f", "-"]);
+        format!("{} | {apply}", render(subject.id(), &route.merged()))
     };
     let by_hand =
         "There is no parent in this env. If no tooling of yours reads its values files, apply the children.";
-    Step::of("sync", title, subjects.iter().filter_map(qualified).map(sync)).into_iter().chain(Step::of(
-        "apply",
-        by_hand,
-        parentless.map(apply),
-    ))
+    Step::of("sync", &with_context_note(title, subjects), subjects.iter().filter_map(sync))
+        .into_iter()
+        .chain(Step::of("apply", &with_context_note(by_hand, subjects), parentless.map(apply)))
 }
 
 pub fn onboarding(route: &Route<'_>, after: &Fleet, clusters: &[ClusterId]) -> Result<Vec<Step>> {
     let subjects = load(after, clusters)?;
     let before = || route.fleet.members().map(|member| member.id());
     let known: std::collections::HashSet<_> = before().map(|id| (&id.env.namespace, &id.name)).collect();
-    let namespaces: IndexSet<_> = subjects.iter().map(|subject| &subject.id().env.namespace).collect();
-    let first_in =
-        namespaces.into_iter().filter(|namespace| before().all(|id| id.env.namespace != **namespace));
+    // An Argo CD of its own has no AppProjects yet.
+    let is_first = |subject: &&Subject<'_>| {
+        subject.has_own_argocd() || before().all(|id| id.env.namespace != subject.id().env.namespace)
+    };
+    let first_in = subjects.iter().filter(is_first).unique_by(|subject| kubectl(subject, &[]));
 
     let mut steps: Vec<_> = route.push().into_iter().chain([route.merge()]).collect();
-    steps.extend(first_in.filter_map(|namespace| projects(route, after, namespace)));
+    steps.extend(first_in.filter_map(|subject| projects(route, after, subject)));
     let unregistered =
         subjects.iter().filter(|subject| !known.contains(&(&subject.id().env.namespace, &subject.id().name)));
     let destinations = unregistered
+        .filter(|subject| !subject.has_own_argocd())
         .map(Subject::destination_name)
-        .filter(|name| name != names::IN_CLUSTER && !after.convention().argocd_per_cluster);
+        .filter(|name| name != names::IN_CLUSTER);
     let register = destinations.map(|name| shell(["argocd", "cluster", "add", &name, "--name", &name]));
     steps.extend(Step::of(
         "register",
@@ -210,24 +246,23 @@ pub fn onboarding(route: &Route<'_>, after: &Fleet, clusters: &[ClusterId]) -> R
         register,
     ));
     steps.extend(app_notes(&subjects, |_| true));
-    let apply = |subject: &Subject<'_>| {
-        Some(route.apply(subject.cluster.parent.as_ref()?, &subject.id().env.namespace))
-    };
+    let apply = |subject: &Subject<'_>| Some(route.apply(subject.cluster.parent.as_ref()?, subject));
     steps.extend(Step::of(
         "apply",
-        "Apply the parent, in the cluster that Argo CD runs in.",
+        &with_context_note("Apply the parent, in the cluster that Argo CD runs in.", &subjects),
         subjects.iter().filter_map(apply),
     ));
     steps.extend(sync(route, &subjects, false));
     let look = |subject: &Subject<'_>| match qualified(subject) {
-        Some(name) => shell(["argocd", "app", "get", &name]),
-        None => shell(["argocd", "app", "list", "--app-namespace", &subject.id().env.namespace]),
+        Some(name) => argocd(subject, &["app", "get", &name]),
+        None => argocd(subject, &["app", "list", "--app-namespace", &subject.id().env.namespace]),
     };
     steps.extend(Step::of("look", "Look at the children.", subjects.iter().map(look)));
     Ok(steps)
 }
 
-fn projects(route: &Route<'_>, after: &Fleet, namespace: &str) -> Option<Step> {
+fn projects(route: &Route<'_>, after: &Fleet, subject: &Subject<'_>) -> Option<Step> {
+    let namespace = &subject.id().env.namespace;
     let (branch, wanted) = (after.branch(route.target)?, &after.convention().projects);
     let found: Vec<_> = wanted.iter().filter_map(|name| branch.project(name, namespace)).collect();
     let title = match found.len() {
@@ -240,7 +275,7 @@ fn projects(route: &Route<'_>, after: &Fleet, namespace: &str) -> Option<Step> {
     };
     Some(Step::new(
         "projects",
-        title,
-        found.iter().map(|project| route.apply(project.path(), namespace)).collect::<IndexSet<_>>(),
+        with_context_note(&title, std::slice::from_ref(subject)),
+        found.iter().map(|project| route.apply(project.path(), subject)).collect::<IndexSet<_>>(),
     ))
 }

@@ -1,10 +1,13 @@
 //! The folders that an entry names are there, and are this cluster's.
 
+use std::collections::HashSet;
+
 use super::Rule;
 use crate::files::Found;
 use crate::finding::Finding;
 use crate::fleet::values::Source;
-use crate::fleet::{Entry, Subject, Values, is_distinctive};
+use crate::fleet::{Entry, FOLDER_KEYS, Subject, Values, is_distinctive};
+use crate::repo_url::RepoUrl;
 use crate::yaml::Node;
 use crate::{path, text};
 
@@ -13,71 +16,74 @@ pub const FOREIGN: Rule = Rule::error("path-foreign");
 
 const EXISTING: &str = "a path that exists";
 
-/// Each key that names a folder, and the files of which our chart needs one there.
-const FOLDERS: [(&str, &[&str]); 5] = [
-    ("chartDir", &["Chart.yaml"]),
-    ("valuesDir", &["values.yaml"]),
-    ("kustomizeDir", &["kustomization.yaml", "kustomization.yml", "Kustomization"]),
-    ("manifestDir", &[]),
-    ("jsonnetDir", &[]),
-];
-
-pub fn names_folder(key: &str) -> bool {
-    FOLDERS.iter().any(|(known, _)| *known == key)
-}
-
 pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     let Some(values) = &subject.values else { return };
-    let mut faulty = Vec::new();
+    let mut faulty = HashSet::new();
     if subject.convention().incubator_values {
-        let local = folders_are_here(subject, values);
+        let has_local_source = folders_are_here(subject, values);
         for entry in values.running() {
             let before = found.len();
-            let local = local && Source::of(&entry.node).is_none_or(|source| is_here(subject, &source));
-            let libraries =
-                entry.node.items_at("jsonnet.libs").iter().map(|node| ("jsonnet.libs", node, &[][..]));
-            let folders =
-                FOLDERS.iter().filter_map(|(key, files)| Some((*key, entry.node.get(key)?, *files)));
-            for (key, node, files) in folders.chain(libraries) {
-                let Some(folder) = node.text().filter(|folder| !folder.contains("{{")) else { continue };
-                let finding = foreign(subject, entry, key, folder).map(|(message, own)| {
-                    FOREIGN
-                        .at(values.place(node), message)
-                        .expected(own)
-                        .hint("a change for one cluster would reach the other; give this one its own")
-                });
-                found.extend(finding);
-                found.extend(local.then(|| lacking(subject, entry, folder, files)).flatten().map(
-                    |lacking| {
-                        let finding = MISSING.at(
-                            values.place(node),
-                            format!("{lacking} is not on this branch, and {key} of {} needs it", entry.name),
-                        );
-                        with_remedy(finding, subject, entry, &lacking)
-                    },
-                ));
+            let is_local = has_local_source && !subject.is_told_by_helm() && is_from_here(subject, entry);
+            check_entry(subject, values, entry, is_local, found);
+            if found.len() > before {
+                faulty.insert(&entry.name);
             }
-            faulty.extend((found.len() > before).then_some(&entry.name));
         }
     }
     for child in
-        subject.children.iter().filter(|child| child.manifest.is_some() && !faulty.contains(&&child.app))
+        subject.children.iter().filter(|child| child.manifest.is_some() && !faulty.contains(&child.app))
     {
         let is_local = |source: &Node| {
             Source::of(source).is_some_and(|source| source.url.is_some() && is_here(subject, &source))
         };
-        for needed in child
-            .paths(is_local)
-            .into_iter()
-            .filter(|needed| subject.branch.files.find(needed) == Found::Nothing)
-        {
-            let finding = MISSING.at(
-                subject.origin(child, path::folder(&needed)),
-                format!("{needed} is not on this branch, and {} needs it", child.label()),
-            );
-            found.push(finding.expected(EXISTING).hint("add it, or correct the entry"));
+        for needed in child.needed_paths(is_local) {
+            if subject.branch.files.find(&needed) != Found::Nothing {
+                continue;
+            }
+            let written = [needed.as_str(), path::folder(&needed)]
+                .into_iter()
+                .find(|path| values.find_scalar(path).is_some());
+            let place = subject.origin(child, written.unwrap_or(&child.app));
+            let finding =
+                MISSING.at(place, format!("{needed} is not on this branch, and {} needs it", child.label()));
+            found.push(with_remedy(finding, subject, &child.app, &needed));
         }
     }
+}
+
+fn check_entry(
+    subject: &Subject<'_>,
+    values: &Values,
+    entry: &Entry,
+    is_local: bool,
+    found: &mut Vec<Finding>,
+) {
+    let libraries = entry.node.items_at("jsonnet.libs").iter().map(|node| ("jsonnet.libs", node, &[][..]));
+    let folders = FOLDER_KEYS.iter().filter_map(|(key, files)| Some((*key, entry.node.get(key)?, *files)));
+    for (key, node, files) in folders.chain(libraries) {
+        let Some(folder) = node.text().filter(|folder| !folder.contains("{{")) else { continue };
+        let of_other = foreign(subject, entry, key, folder);
+        let lacking = if is_local { lacking(subject, entry, folder, files) } else { None };
+        if (of_other.is_none() && lacking.is_none()) || !subject.is_folder_key(key, &values.entries) {
+            continue;
+        }
+        if let Some((message, own)) = of_other {
+            let hint = "a change for one cluster would reach the other; give this one its own";
+            found.push(FOREIGN.at(values.place(node), message).expected(own).hint(hint));
+        }
+        if let Some(lacking) = lacking {
+            let message = format!("{lacking} is not on this branch, and {key} of {} needs it", entry.name);
+            found.push(with_remedy(MISSING.at(values.place(node), message), subject, &entry.name, &lacking));
+        }
+    }
+}
+
+/// False if the entry names another source. A team's chart may take a repository's URL under any key.
+fn is_from_here(subject: &Subject<'_>, entry: &Entry) -> bool {
+    let is_other_url = |text: &str| RepoUrl::parse(text).is_ok() && !subject.is_own_repo(text);
+    let names_other = !subject.chart().is_ours()
+        && entry.node.pairs().filter_map(|(.., value)| value.text()).any(is_other_url);
+    !names_other && Source::of(&entry.node).is_none_or(|source| is_here(subject, &source))
 }
 
 /// Whether `source` is this repository, at the branch that is being read.
@@ -93,37 +99,35 @@ fn folders_are_here(subject: &Subject<'_>, values: &Values) -> bool {
     let sources = values.sources();
     let Some(source) = sources.first() else { return true };
     if subject.fleet.url().is_some() {
-        return is_here(subject, source);
+        // A team's chart may take its charts from one source and its overrides from another.
+        return if subject.chart().is_ours() {
+            is_here(subject, source)
+        } else {
+            sources.iter().any(|source| is_here(subject, source))
+        };
     }
     // Nothing says which repository this is, so the folders themselves have to.
     let mut folders =
-        values.running().flat_map(|entry| FOLDERS.iter().filter_map(|(key, _)| entry.node.text_at(key)));
+        values.running().flat_map(|entry| FOLDER_KEYS.iter().filter_map(|(key, _)| entry.node.text_at(key)));
     folders.any(|folder| subject.branch.files.find(folder) == Found::Folder)
 }
 
 /// The path that should be there and is not.
 fn lacking(subject: &Subject<'_>, entry: &Entry, folder: &str, one_of: &[&str]) -> Option<String> {
-    let (files, chart) = (&subject.branch.files, subject.chart());
-    let start =
-        if folder.starts_with("../") { entry.node.text_at("chartDir").unwrap_or_default() } else { "" };
-    let Some(resolved) = path::resolve(start, folder) else { return Some(folder.to_owned()) };
-    let is_there = |path: &str| !matches!(files.find(path), Found::Nothing | Found::Outside);
-    if !is_there(&resolved) {
-        // A team's chart may put a folder of its own in front.
-        let mut prefixes = files
-            .names("")
-            .unwrap_or_default()
-            .into_iter()
-            .filter(|top| !chart.is_ours() && chart.words().contains(*top));
-        return (!prefixes.any(|top| is_there(&path::join(top, &resolved)))).then_some(resolved);
+    let Some(resolved) = subject.resolve_folder(entry, folder) else { return Some(folder.to_owned()) };
+    if subject.find_folder(&resolved).is_none() {
+        return Some(resolved);
     }
-    let complete = !chart.is_ours() || one_of.iter().any(|file| is_there(&path::join(&resolved, file)));
-    one_of.first().filter(|_| !complete).map(|file| path::join(&resolved, file))
+    let has = |file: &&str| subject.find_folder(&path::join(&resolved, file)).is_some();
+    if !subject.chart().is_ours() || one_of.iter().any(has) {
+        return None;
+    }
+    one_of.first().map(|file| path::join(&resolved, file))
 }
 
-fn with_remedy(finding: Finding, subject: &Subject<'_>, entry: &Entry, lacking: &str) -> Finding {
+fn with_remedy(finding: Finding, subject: &Subject<'_>, app: &str, lacking: &str) -> Finding {
     let finding = finding.expected(EXISTING);
-    let app = subject.fleet.settings.catalog().ok().and_then(|catalog| catalog.get(&entry.name));
+    let app = subject.fleet.settings.catalog().ok().and_then(|catalog| catalog.get(app));
     if let Some((_, commands)) =
         app.and_then(|app| app.about.requires.iter().find(|(required, _)| path::is_under(required, lacking)))
     {

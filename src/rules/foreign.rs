@@ -1,11 +1,11 @@
 //! Leftovers of another cluster or env in a values file.
 
-use super::{Rule, entry_paths};
+use super::Rule;
 use crate::finding::{Finding, Place};
 use crate::fleet::values::{Source, is_repo_key, key_has};
-use crate::fleet::{Destination, Subject, Values, is_distinctive};
-use crate::names;
+use crate::fleet::{Destination, FOLDER_KEYS, Subject, Values, is_distinctive};
 use crate::yaml::Node;
+use crate::{names, secret};
 
 pub const REVISION: Rule = Rule::error("foreign-revision");
 pub const WORKING_BRANCH: Rule = Rule::warning("working-branch");
@@ -53,16 +53,24 @@ fn check_revisions(subject: &Subject<'_>, values: &Values, found: &mut Vec<Findi
             continue;
         }
         let branch = written.trim_start_matches("refs/heads/");
+        if branch == env.branch || (url.is_none() && subject.has_charts_elsewhere(&values.entries)) {
+            continue;
+        }
         let is_pin = branch == "HEAD" || branch.starts_with("refs/") || branch.contains("{{");
         // Without a repository beside it, an entry's revision may be a chart's version.
         let is_word = !branch.contains(|c: char| c.is_ascii_digit())
             && (url.is_some() || (is_shared && team_url.is_some()));
-        found.extend(revision_of_other_env(subject, written, || values.place(node)).or_else(|| {
-            let message =
-                format!("`{written}` looks like a working branch, which goes away once it is merged");
-            let is_working = branch != env.branch && !is_pin && (branch.contains('/') || is_word);
-            is_working.then(|| with_own_branch(subject, WORKING_BRANCH.at(values.place(node), message)))
-        }));
+        match revision_of_other_env(subject, written, || values.place(node)) {
+            // The rendered children show which revisions of this repository are really followed.
+            Some(_) if subject.is_told_by_helm() => {}
+            Some(finding) => found.push(finding),
+            None if !is_pin && (branch.contains('/') || is_word) => {
+                let message =
+                    format!("`{written}` looks like a working branch, which goes away once it is merged");
+                found.push(with_own_branch(subject, WORKING_BRANCH.at(values.place(node), message)));
+            }
+            None => {}
+        }
     }
 }
 
@@ -124,9 +132,15 @@ fn check_names(subject: &Subject<'_>, values: &Values, identity: &[&Node], found
     let Some(root) = values.document.root() else { return };
     root.walk(&mut |keys, node| {
         let (Some(text), Some(key)) = (node.text(), keys.last()) else { return };
-        if (conventional && entry_paths::names_folder(key)) || is_repo_key(key) {
+        if is_repo_key(key) {
             return;
         }
+        // Another cluster's folder is `path-foreign`.
+        let is_folder = || {
+            conventional
+                && FOLDER_KEYS.iter().any(|(known, _)| known == key)
+                && subject.is_folder_key(key, &values.entries)
+        };
         let means_cluster = |name: &str| is_distinctive(name) || (name == text && key_has(key, "cluster"));
         let is_app = |name: &str| values.apps.iter().any(|app| app.contains(name));
         if let Some((span, other)) = subject
@@ -134,13 +148,15 @@ fn check_names(subject: &Subject<'_>, values: &Values, identity: &[&Node], found
             .names
             .find(text)
             .find(|(_, name)| name != own && means_cluster(name) && !is_app(name))
+            && !is_folder()
             && !identity.iter().any(|known| known.span() == node.span())
         {
             let finding =
                 NAME.at(values.place(node), format!("the values of {own} mention the cluster {other}"));
             let expected = format!("{}{own}{}", &text[..span.start], &text[span.end..]);
-            let finding =
-                if text.contains('\n') { finding.expected(own) } else { finding.expected(expected) };
+            let is_quotable =
+                !text.contains('\n') && !secret::is_secret(key, text) && secret::find(text).is_empty();
+            let finding = finding.expected(if is_quotable { &expected } else { own });
             found.push(
                 finding
                     .hint(format!("if that is meant, end the line with `# incubate: ignore {}`", NAME.name)),

@@ -109,6 +109,7 @@ pub const ALL: &[Rule] = &[
     review::WORD,
     review::NAME,
     review::ENV,
+    review::PASSWORD,
     review::SECRET,
     review::PARENT,
     review::SHARED_FILE,

@@ -9,6 +9,7 @@ pub const HOST: Rule = Rule::warning("review-host");
 pub const WORD: Rule = Rule::warning("review-word");
 pub const NAME: Rule = Rule::warning("review-name");
 pub const ENV: Rule = Rule::warning("review-env");
+pub const PASSWORD: Rule = Rule::warning("review-secret");
 pub const SECRET: Rule = Rule::warning("secret-not-copied");
 pub const PARENT: Rule = Rule::warning("parent-differs");
 pub const SHARED_FILE: Rule = Rule::note("shared-file");

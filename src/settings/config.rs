@@ -217,6 +217,13 @@ impl Checker<'_> {
     }
 
     fn folder(&self, keys: &[&str], path: &str) -> Result<String> {
+        let is_portable = !path.contains(['\\', ':']) && !path.contains(char::is_control);
+        self.require(
+            is_portable,
+            keys,
+            format!("`{path}` is not a path inside the repository"),
+            "write it from the repository's root, with `/`",
+        )?;
         match RepoPath::new(path.trim_start_matches("./").trim_end_matches('/')) {
             Ok(path) => Ok(path.as_str().to_owned()),
             Err(error) => Err(typed::fault_at(self.0, keys, error.message, text::clauses(&error.hints))),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::yaml::{Document, typed};
-use crate::{names, text};
+use crate::{names, secret, text};
 
 pub type Questions = IndexMap<String, Question>;
 
@@ -33,7 +33,8 @@ impl Question {
         {
             return Ok(());
         }
-        Err(Error::usage("invalid-value", format!("`{answer}` is not a valid {name}")).hint(format!(
+        let shown = if secret::is_secret(name, answer) { text::HIDDEN } else { answer };
+        Err(Error::usage("invalid-value", format!("`{shown}` is not a valid {name}")).hint(format!(
             "{}: it must match {}",
             self.prompt,
             self.pattern.as_deref().unwrap_or_default()

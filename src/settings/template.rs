@@ -87,11 +87,9 @@ impl TemplateSet {
         let report = self.sources.iter().fold(cause.to_string(), |report, (name, (shown, _))| {
             report.replace(&format!("--> {name}"), &format!("--> {shown}"))
         });
-        Error::refused(
-            "invalid-template",
-            format!("a template is broken: {}", report.trim_start_matches("error: ")),
-        )
-        .hint("mend it; `incubate templates test` tries every env and kind")
+        Error::refused("invalid-template", "a template is broken")
+            .output(report.trim_start_matches("error: ").to_owned())
+            .hint("mend it; `incubate templates test` tries every env and kind")
     }
 
     pub fn variables_of(&self, name: &str) -> BTreeSet<&str> {
@@ -137,8 +135,9 @@ impl TemplateSet {
                     fault.place.line,
                     fault.cause
                 );
-                Error::refused("invalid-template", message)
-                    .hints(fault.place.excerpt.map(|excerpt| format!("that line reads: {}", excerpt.line)))
+                Error::refused("invalid-template", message).hints(
+                    fault.place.excerpt.map(|excerpt| format!("that line reads: {}", excerpt.shown().0)),
+                )
             });
         }
         let in_quotes = [".json", ".jsonnet", ".libsonnet"].iter().any(|suffix| file.ends_with(suffix));

@@ -56,24 +56,42 @@ impl<'a> Collection<'a> {
         start..block_at(text, start).end.max(line_end(text, last))
     }
 
-    /// The text of the member that starts at `offset`, moved to the left margin.
-    /// `None` if it shares its lines with others.
-    pub fn snippet(&self, offset: usize) -> Option<String> {
-        if self.is_flow() || offset < self.value.span().start {
-            return None;
-        }
-        let lines = &self.text()[self.lines_of(offset)];
-        let margin = indent_of(lines);
-        Some(lines.lines().map(|line| format!("{}\n", &line[indent_of(line).min(margin)..])).collect())
+    /// The lines of the member that starts at `offset`. `None` if it shares them with others.
+    pub fn own_lines(&self, offset: usize) -> Option<Range<usize>> {
+        (!self.is_flow() && offset >= self.value.span().start).then(|| self.lines_of(offset))
     }
 
-    /// Appends `snippet`, a document with a list or map of one member.
-    pub fn append(&self, snippet: &Document) -> String {
+    /// Where a new member would be written as it is given, in block style. `None` if it would become flow style.
+    pub fn end_for_block(&self) -> Option<usize> {
+        match self.members().last() {
+            Some(last) => self.own_lines(last.start).map(|lines| lines.end),
+            None if self.is_within_flow() || self.holds_only_comments() => None,
+            None => Some(line_start(self.text(), self.key.span().start)),
+        }
+    }
+
+    fn is_within_flow(&self) -> bool {
+        let key = self.key.span().start;
+        self.text()[line_start(self.text(), key)..key].contains(['{', ','])
+    }
+
+    fn holds_only_comments(&self) -> bool {
+        self.members().is_empty() && self.is_flow() && self.text()[self.value.span()].contains('#')
+    }
+
+    /// Appends `snippet`, which reads as the list or map of one member that `parsed` is.
+    pub fn append(&self, snippet: &str, parsed: &Node) -> String {
         let (text, newline, members) = (self.text(), self.newline(), self.members());
-        let Some(last) = members.last() else { return self.start_with(snippet) };
+        let flow = parsed.to_flow();
+        let member = flow.get(1..flow.len().saturating_sub(1)).unwrap_or_default();
+        if self.holds_only_comments() {
+            // A comment ends its line, so the closing bracket starts one.
+            let closing = line_start(text, self.value.span().end - 1);
+            let indent = indent_of(&text[line_start(text, self.key.span().start)..]) + 2;
+            return insert_lines(text, closing, &indented(member, indent, newline), newline);
+        }
+        let Some(last) = members.last() else { return self.start_with(snippet, &flow) };
         if self.is_flow() {
-            let flow = snippet.root().map(Node::to_flow).unwrap_or_default();
-            let member = flow.get(1..flow.len().saturating_sub(1)).unwrap_or_default();
             return plain(text, &[(last.end..last.end, format!(", {member}"))]);
         }
         let last = self.lines_of(last.start);
@@ -81,22 +99,20 @@ impl<'a> Collection<'a> {
             1 => text[last.clone()].lines().nth(1).is_some() && self.value.is_list(),
             _ => blank_line_before(text, last.start).is_some(),
         };
-        let lines = indented(&snippet.text, indent_of(&text[last.clone()]), newline);
+        let lines = indented(snippet, indent_of(&text[last.clone()]), newline);
         insert_lines(text, last.end, &(if spaced { newline } else { "" }.to_owned() + &lines), newline)
     }
 
     /// The first member of `key: []` is indented, and that of `key:` is not, so that `remove` can restore either.
-    fn start_with(&self, snippet: &Document) -> String {
+    fn start_with(&self, snippet: &str, flow: &str) -> String {
         let (text, newline) = (self.text(), self.newline());
         let (key, value) = (self.key.span(), self.value.span());
         let key_line = line_start(text, key.start);
-        if text[key_line..key.start].contains(['{', ',']) {
-            let flow = snippet.root().map(Node::to_flow).unwrap_or_default();
+        if self.is_within_flow() {
             return plain(text, &[(key.end..value.end.max(key.end + 1), format!(": {flow}"))]);
         }
-        let at_margin = value.is_empty() && snippet.text.starts_with('-');
-        let lines =
-            indented(&snippet.text, indent_of(&text[key_line..]) + if at_margin { 0 } else { 2 }, newline);
+        let at_margin = value.is_empty() && snippet.starts_with('-');
+        let lines = indented(snippet, indent_of(&text[key_line..]) + if at_margin { 0 } else { 2 }, newline);
         // Below any commented-out entries, which would otherwise count as part of the new one.
         let below = line_end(text, value.end);
         let comments = text[below..].split_inclusive('\n').take_while(|line| {
@@ -175,6 +191,12 @@ pub fn block_at(text: &str, start: usize) -> Range<usize> {
         end = position;
     }
     start..end
+}
+
+/// `lines` moved to the left margin.
+pub fn unindented(lines: &str) -> String {
+    let margin = indent_of(lines);
+    lines.lines().map(|line| format!("{}\n", &line[indent_of(line).min(margin)..])).collect()
 }
 
 fn indent_of(line: &str) -> usize {

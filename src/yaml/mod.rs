@@ -1,5 +1,6 @@
 //! YAML as Helm reads it, with the position of every node, and edits that keep all other bytes.
 
+pub mod alias;
 pub mod collection;
 mod node;
 mod parse;

@@ -150,6 +150,26 @@ impl Node {
         }
     }
 
+    /// The same value in block style and without aliases, to follow the `key:` or `-` whose own lines start at `indent`.
+    pub fn to_block(&self, indent: usize) -> String {
+        let margin = format!("\n{}", " ".repeat(indent));
+        let item = |item: &Node| match item.to_block(indent + 2) {
+            block if block.starts_with('\n') => format!("{margin}- {}", block.trim_start()),
+            scalar => format!("{margin}-{scalar}"),
+        };
+        let pair = |(_, key, value): (&str, &Node, &Node)| {
+            format!("{margin}{}:{}", key.to_flow(), value.to_block(indent + 2))
+        };
+        let lines: String = self.items().iter().map(item).chain(self.pairs().map(pair)).collect();
+        match self.text() {
+            _ if !lines.is_empty() => lines,
+            Some(text) if self.scalar_type() == Some(Type::String) => {
+                format!(" {}", scalar::write(text, false))
+            }
+            _ => format!(" {}", self.to_flow()),
+        }
+    }
+
     /// The same value on one line, without aliases. Two nodes that give the same line mean the same.
     pub fn to_flow(&self) -> String {
         match &self.value {

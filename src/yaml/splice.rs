@@ -4,11 +4,24 @@ use std::ops::Range;
 
 use granit_parser::{Event, ScalarStyle, StructureStyle};
 
+use super::Node;
 use super::parse::{byte_range, events};
 use super::scalar::{self, Type};
 
 /// Bytes to replace, and the text that takes their place.
 pub type Edit = (Range<usize>, String);
+
+/// An edit for `yaml` that gives the scalar `node` the value `new`, in the quotes that it has.
+pub fn set_scalar(text: &str, node: &Node, new: &str) -> Edit {
+    let span = node.span();
+    let written = &text[span.clone()];
+    let inside = match written.chars().next() {
+        Some('*') => return (span, scalar::write(new, true)),
+        Some('"' | '\'') => span.start + 1..span.end - 1,
+        _ => span.end - written.trim_start().len()..span.start + written.trim_end().len(),
+    };
+    (inside, new.to_owned())
+}
 
 /// Applies `edits`, which must be in order and apart, as they are.
 pub fn plain(text: &str, edits: &[Edit]) -> String {

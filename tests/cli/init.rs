@@ -126,3 +126,37 @@ fn a_teams_projects_get_no_second_definition_wherever_they_are() {
     let changes = &fleet.commit().json(0, "init")["changes"];
     assert_eq!(each(&changes[0]["files"], "path"), [".incubate/config.yaml"]);
 }
+
+#[test]
+fn a_rerun_finishes_a_fleet_whose_init_was_killed() {
+    let root = Dir::sandbox().with_programs(&["mkdir"]);
+    // The last one dies in the checkout, with the index locked and a file half written.
+    let half_checked_out = "mkdir .incubate; : >.incubate/config.yaml; : >.git/index.lock";
+    let moments = [
+        ("init", "mkdir -p $5/.git/info"),
+        ("commit-tree", ":"),
+        ("symbolic-ref", ":"),
+        ("read-tree", half_checked_out),
+    ];
+    for (step, leftovers) in moments {
+        let git = format!(
+            r#"case $1 in {step}) {leftovers}; kill -KILL $PPID; exit 1;; esac; exec "$HOME/../bin/git" "$@""#
+        );
+        root.script("killing/git", &git);
+        root.sh(&format!("PATH=$PWD/killing:$PATH incubate init {step}")).exits(137);
+        root.run(&format!("init {step}")).ok().says("Created a fleet");
+        let fleet = root.join(step);
+        assert_eq!(fleet.git("status --short --branch"), "## main", "{step}");
+        assert_eq!(each(&fleet.json(0, "init")["changes"], "status"), ["exists"; 3]);
+    }
+}
+
+#[test]
+fn what_is_staged_in_an_empty_repository_stays_staged() {
+    let root = Dir::sandbox();
+    root.git("init --quiet fleet");
+    let fleet = root.join("fleet");
+    fleet.write("notes.txt", "mine").git("add notes.txt");
+    fleet.run("init").ok();
+    assert_eq!(fleet.git("status --short"), "A  notes.txt");
+}

@@ -1,20 +1,20 @@
-//! `--fetch`, `--push` and `--pr`, against a real bare remote and stand-ins for `gh` and `glab`.
+//! `--fetch` and `--push`, against a real bare remote.
 
 use serde_json::Value;
 
-use crate::support::{Dir, fleets, snapshot};
+use crate::support::{Dir, fleets};
 
-const ADD: &str = "add --env stg --cluster k8s-east-stg-eu1";
-const BRANCH: &str = "onboard/stg/k8s-east-stg-eu1";
+pub const ADD: &str = "add --env stg --cluster k8s-east-stg-eu1";
+pub const BRANCH: &str = "onboard/stg/k8s-east-stg-eu1";
 
 /// A bare remote, and a shallow clone of it as CI makes one.
-fn remote_and_clone() -> (Dir, Dir) {
+pub fn remote_and_clone() -> (Dir, Dir) {
     let remote = fleets::team().cloned("remote", "--bare");
     let clone = remote.cloned("clone", "--depth 1");
     (remote, clone)
 }
 
-fn change(clone: &Dir, line: &str, code: i32) -> Value {
+pub fn change(clone: &Dir, line: &str, code: i32) -> Value {
     clone.run(&format!("{line} --format json")).exits(code).json()["changes"][0].take()
 }
 
@@ -75,58 +75,6 @@ fn a_branch_that_appears_after_the_fetch_is_not_overwritten() {
     assert_eq!(remote.git(&format!("rev-parse {BRANCH}")), theirs);
 }
 
-/// A clone whose `origin` is at `host` by name, and is the local remote by `insteadOf`.
-fn clone_at(host: &str) -> Dir {
-    let (remote, clone) = remote_and_clone();
-    let url = format!("https://{host}/platform/fleet.git");
-    clone.git(&format!("remote set-url origin {url}"));
-    clone.git(&format!("config url.{}.insteadOf {url}", remote.url()));
-    clone
-}
-
-/// Records its arguments and input. It lists a request once one was created, and fails while `down` exists.
-fn stand_in(clone: &Dir, program: &str, url_key: &str) {
-    let root = clone.root();
-    let script = format!(
-        r#"cd '{}'; [ ! -e down ] || {{ echo 'HTTP 502' >&2; exit 1; }}
-        {{ echo '$ {program}'; printf '<%s>\n' "$@"; cat; }} >> calls
-        url=https://forge.example.com/requests/7
-        if [ $2 = create ]; then : > created; echo $url
-        elif [ -e created ]; then echo '[{{"{url_key}": "'$url'"}}]'
-        else echo '[]'; fi"#,
-        root.path.display()
-    );
-    root.script(&format!("bin/{program}"), &script);
-}
-
-#[test]
-fn one_request_is_opened_however_often_it_runs() {
-    for (host, program, url_key) in
-        [("github.example.com", "gh", "url"), ("gitlab.example.com", "glab", "web_url")]
-    {
-        let clone = clone_at(host);
-        let line = format!("{ADD} --pr --message '--draft @everyone $(true)'");
-        stand_in(&clone, program, url_key);
-        let root = clone.root();
-        root.write("down", "");
-        clone.run(&line).exits(3).says("HTTP 502").says("the branch is pushed");
-        std::fs::remove_file(root.path.join("down")).unwrap();
-        for _ in 0..2 {
-            assert_eq!(change(&clone, &line, 0)["pullRequest"], "https://forge.example.com/requests/7");
-        }
-        assert_eq!(root.read("calls").matches("<create>").count(), 1);
-        snapshot(&format!("request_{program}"), root.read("calls"));
-    }
-}
-
-#[test]
-fn without_a_client_the_compare_url_is_printed() {
-    clone_at("github.example.com")
-        .run(&format!("{ADD} --pr"))
-        .ok()
-        .says(&format!("https://github.example.com/platform/fleet/compare/develop...{BRANCH}?expand=1"));
-}
-
 #[test]
 fn a_branch_name_that_git_would_take_for_something_else_is_refused() {
     let (_, clone) = remote_and_clone();
@@ -178,4 +126,11 @@ fn a_reviewers_commits_count_for_more_than_the_authors_stale_branch() {
     reviewer.commit().git(&format!("push --quiet origin develop :{BRANCH}"));
     reviewer.merged("remove --env stg --cluster k8s-east-stg-eu1 --yes").git("push --quiet");
     author.run(&format!("{ADD} --push")).exits(1).says("already merged into develop");
+}
+
+#[test]
+fn a_refusing_hook_is_heard_on_either_stream() {
+    let (_, clone) = remote_and_clone();
+    clone.script(".git/hooks/pre-push", "echo line too long; echo lint failed >&2; exit 1");
+    clone.run(&format!("{ADD} --push")).exits(3).says("line too long").says("lint failed");
 }

@@ -169,8 +169,8 @@ fn a_file_that_only_the_chart_leads_another_cluster_to_is_not_deleted() {
     for command in ["remove", "app remove dns"] {
         fleet
             .run(&format!("{command} --env prd --cluster {NORTH} --yes"))
-            .exits(1)
-            .says("dns-k8s-west-prd-eu1 needs it");
+            .ok()
+            .says(&format!("Kept overrides/{NORTH}/dns/values.yaml"));
     }
 }
 

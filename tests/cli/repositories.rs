@@ -169,3 +169,63 @@ fn works_in_a_reftable_repository() {
     assert_eq!(clone.json(0, ADD)["changes"][0]["status"], "unchanged");
     crate::durability::assert_one_of_many_wins(&clone);
 }
+
+#[test]
+fn the_repository_is_the_one_that_git_would_use() {
+    let fleet = fleets::ours();
+    let other = fleet.cloned("other", "--bare");
+    let before = fleet.state();
+    fleet.sh(&format!("GIT_DIR=../other incubate {ADD}; GIT_DIR=.git incubate demo")).ok();
+    assert_eq!((other.changed(BRANCH).len(), fleet.state()), (5, before));
+}
+
+#[test]
+fn git_decides_whether_a_folder_of_another_owner_is_safe() {
+    let fleet = fleets::ours().cloned("shallow", "--depth 1 --no-single-branch");
+    let as_stranger =
+        |settings: &str| fleet.sh(&format!("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 {settings} incubate {ADD}"));
+    as_stranger("").exits(3).says("safe.directory");
+    as_stranger("GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0='*'").ok();
+}
+
+#[test]
+fn an_include_holds_for_a_folder_that_is_reached_through_a_link() {
+    let fleet = fleets::ours();
+    let root = fleet.root();
+    root.link("home/office", "..").write("home/office.gitconfig", "[user]\nemail = office@example.com\n");
+    root.git("config --global includeIf.gitdir:~/office/.path office.gitconfig");
+    root.sh(&format!("cd ~/office/fleet; export PWD; incubate {ADD}")).ok();
+    assert_eq!(fleet.git(&format!("log -1 --format=%ae {BRANCH}")), "office@example.com");
+}
+
+#[test]
+fn a_new_name_has_to_work_on_windows_and_a_siblings_files_need_not() {
+    let fleet = fleets::team();
+    for name in ["aux", "nul.eu", "com1"] {
+        fleet.run(&format!("add --env prd --cluster {name}")).exits(2).says("is a device on Windows");
+    }
+    fleets::write_chart(&fleet, "con");
+    for file in ["aux.yaml", "system:view.yaml"] {
+        fleet.write(&format!("overrides/{}/dns/{file}", fleets::NORTH), "a: 1\n");
+    }
+    let add = format!("add --env prd --cluster auxiliary --like {}", fleets::NORTH);
+    fleet.commit().run(&format!("{add} --app con")).exits(2).says("`con` is a device on Windows");
+    assert_eq!(fleet.merged(&add).changed("HEAD").len(), 8);
+}
+
+#[test]
+fn a_line_break_in_a_files_name_starts_no_line() {
+    let fleet = fleets::team();
+    fleet.write("values/prd/incubator-infra-a\n::error::forged-values.yaml", "appSpec: [");
+    fleet
+        .write(&format!("overrides/{}/dns/a\n::error::forged.yaml", fleets::NORTH), "ip: 192.0.2.1\n")
+        .commit();
+    let add = format!("add --env prd --cluster east-1 --like {}", fleets::NORTH);
+    for line in ["check", "list", &format!("{add} --dry-run"), &add] {
+        let said = fleet.run(line).to_string();
+        assert!(
+            said.contains("forged") && !said.lines().any(|line| line.trim_start().starts_with("::error")),
+            "{said}"
+        );
+    }
+}

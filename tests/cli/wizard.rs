@@ -213,3 +213,26 @@ fn a_cancelled_demo_removes_its_fleet() {
         assert_eq!(std::fs::read_dir(root.path.join("tmp")).unwrap().count(), 0);
     }
 }
+
+#[test]
+fn a_password_is_asked_for_and_never_on_the_screen() {
+    let fleet = fleets::team();
+    let file = |cluster: &str| format!("overrides/{cluster}/certs/values.yaml");
+    fleet.write(&file(fleets::NORTH), "password: hush1\ntoken: hush2\n").commit();
+    let screen = Terminal::start(
+        &fleet,
+        &format!(
+            "add --env prd --cluster k8s-north-prd-eu2 --like {} --without dns,logs,scaler",
+            fleets::NORTH
+        ),
+    )
+    .answer("`password` holds a secret", &["hush3", ENTER])
+    .answer("`token` holds a secret", &[ENTER])
+    .answer("Commit to", &[ENTER])
+    .exits(0);
+    assert!(!screen.contains("hush") && screen.contains("+password: ***"), "{screen}");
+    assert_eq!(
+        fleet.show("onboard/prd/k8s-north-prd-eu2", &file("k8s-north-prd-eu2")),
+        "password: hush3\ntoken: hush2\n"
+    );
+}

@@ -1,5 +1,7 @@
 //! `incubate add`, for one cluster.
 
+use std::collections::BTreeSet;
+
 use super::rerun::{Standing, in_review, standing};
 use crate::cli::args::{Add, Commit};
 use crate::cli::deliver::{Delivery, Proposal, Work};
@@ -12,8 +14,11 @@ use crate::plan::{add, standing, steps};
 use crate::request::{self, Answers, Inputs, Request};
 use crate::text;
 
-pub fn run(ui: &Ui, Add { mut answers, from, commit: options }: Add) -> Result<()> {
-    let mut session = Session::to_commit(ui, &options)?;
+pub fn run(ui: &Ui, add: Add) -> Result<()> {
+    run_in(ui, Session::to_commit(ui, &add.commit)?, add)
+}
+
+pub fn run_in(ui: &Ui, mut session: Session, Add { mut answers, from, commit: options }: Add) -> Result<()> {
     if let Some(file) = from {
         return super::batch::run(ui, &session, &file, answers.strict, &options);
     }
@@ -56,21 +61,24 @@ pub fn run(ui: &Ui, Add { mut answers, from, commit: options }: Add) -> Result<(
             let url = wizard::repo_url()?;
             (ground.fleet, session.given_url) = (ground.fleet.with_url(url.clone()), Some(url));
         }
-        interview(&ground, &mut request)
-            .map_err(|error| with_answers(error, &one_line(ui, &session, &request, &options)))?;
+        interview(&ground, &mut request).map_err(|error| {
+            let secrets = secret_answers(&Library::new(&ground.fleet), &request, None);
+            with_answers(error, &one_line(ui, &session, &request, &secrets, &options))
+        })?;
     }
     let is_new = work.is_none();
     let library = Library::new(&ground.fleet);
     let work = work.map_or_else(|| add::plan(&library, &request)?.complete().map(Work::New), Ok)?;
+    let command =
+        one_line(ui, &session, &request, &secret_answers(&library, &request, Some(&work)), &options);
     let proposal = Proposal {
         base: ground.base(&session, &env.branch)?,
         branch,
         subject: format!("Onboard {}", request.id),
-        requests: vec![session.recorded(request.words())],
+        requests: vec![request.invocation(session.given_url.as_ref())],
         clusters: vec![request.id.clone()],
         work,
     };
-    let command = one_line(ui, &session, &request, &options);
     ui.report().add("command", &command);
     let delivered = delivery(ui, &session, &ground, &options).run(vec![proposal]);
     delivered.map_err(|error| if asks && is_new { with_answers(error, &command) } else { error })?;
@@ -184,8 +192,31 @@ fn all_missing(session: &Session, answers: &Answers) -> Error {
     request::missing_flags(&flags.collect::<Vec<_>>())
 }
 
+/// The answers that must not be shown. Where no plan can tell them, any replacement may be one.
+fn secret_answers<'a>(
+    library: &'a Library<'a>,
+    request: &'a Request,
+    work: Option<&Work>,
+) -> BTreeSet<String> {
+    let Inputs { replace, value, .. } = &request.inputs;
+    match work {
+        Some(Work::New(plan)) => plan.secret_answers.clone(),
+        _ if request.inputs.texts().next().is_none() => BTreeSet::new(),
+        _ => match add::plan(library, request) {
+            Ok(plan) => plan.secret_answers,
+            Err(_) => replace.keys().chain(replace.values()).chain(value.values()).cloned().collect(),
+        },
+    }
+}
+
 /// The command that makes the same commit, asking nothing.
-fn one_line(ui: &Ui, session: &Session, request: &Request, options: &Commit) -> String {
+fn one_line(
+    ui: &Ui,
+    session: &Session,
+    request: &Request,
+    secrets: &BTreeSet<String>,
+    options: &Commit,
+) -> String {
     let shown = |path: Option<std::path::PathBuf>| path.map(|path| path.display().to_string());
     let here = shown(std::env::current_dir().ok().filter(|_| ui.is_elsewhere()));
     let valued = [
@@ -207,5 +238,9 @@ fn one_line(ui: &Ui, session: &Session, request: &Request, options: &Commit) -> 
         ("--yes", true),
     ];
     let switches = switches.into_iter().filter(|(_, on)| *on).map(|(flag, _)| flag.to_owned());
-    format!("incubate {} {}", session.recorded(request.words()), text::shell(valued.chain(switches)))
+    format!(
+        "incubate {} {}",
+        request.invocation(session.given_url.as_ref()).shown(secrets),
+        text::shell(valued.chain(switches))
+    )
 }

@@ -5,13 +5,14 @@ use rayon::prelude::*;
 use super::rerun::in_review;
 use crate::cli::args::{AppAdd, AppRemove, Commit, Which};
 use crate::cli::deliver::{Delivery, Proposal, Work};
-use crate::cli::losses::Losses;
+use crate::cli::losses;
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::Ui;
 use crate::cli::{prompt, wizard};
 use crate::error::{Error, Result};
 use crate::fleet::{Fleet, Member, Removal, Subject};
 use crate::plan::like::Library;
+use crate::plan::losses::Losses;
 use crate::plan::sources::{Sources, app_name};
 use crate::plan::steps::Route;
 use crate::plan::{Plan, app};
@@ -84,7 +85,9 @@ impl<'a> RollOut<'a> {
             .unwrap_or_default();
         let history = self.session.history(self.ground.base(&self.session, &id.env.branch)?);
         match text::did_you_mean(app, known.keys()).filter(|_| !known.contains_key(app)) {
-            Some(guess) if !history.has_recorded(&self.session.recorded(self.command()))? => {
+            Some(guess)
+                if !history.has_recorded(&self.session.invocation(self.command(), &Inputs::default()))? =>
+            {
                 Err(Error::usage("unknown-app", format!("no cluster runs an app `{app}`")).hint(guess))
             }
             _ => Ok(()),
@@ -109,7 +112,7 @@ impl<'a> RollOut<'a> {
             git::digest(&text::shell(&target))
         );
         let branch = self.options.branch.clone().unwrap_or(usual);
-        let requests = vec![self.session.recorded([target, inputs.flags()].concat())];
+        let requests = vec![self.session.invocation(target, inputs)];
         let history = self.session.history(base);
         let work = match members.first() {
             None if verb == Verb::Add => Work::Exists(format!(
@@ -141,8 +144,11 @@ impl<'a> RollOut<'a> {
     }
 }
 
-pub fn add(ui: &Ui, AppAdd { app, which, set, replace, strict, commit: options }: &AppAdd) -> Result<()> {
-    let mut inputs = Inputs::parse(set, replace)?;
+pub fn add(
+    ui: &Ui,
+    AppAdd { app, which, set, replace, value, strict, commit: options }: &AppAdd,
+) -> Result<()> {
+    let mut inputs = Inputs::parse(set, replace, value)?;
     let roll_out = RollOut { strict: *strict, ..RollOut::open(ui, Verb::Add, app, which, options)? };
     let RollOut { session, ground, .. } = &roll_out;
     let (members, library) = (roll_out.members(false)?, Library::new(&ground.fleet));
@@ -173,20 +179,25 @@ pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) ->
     if members.is_empty() {
         roll_out.refuse_a_slip()?;
     }
-    let plan = app::remove(&members, app)?;
     let render = options.renders();
     let subjects: Vec<_> =
         members.par_iter().map(|member| Subject::with_children(*member, render)).collect::<Result<_>>()?;
-    let lost = app::children_lost(&subjects, &plan, app)?;
-    let losses = Losses::new(Removal::Pruning, &subjects, lost.concat());
-    let proposal = roll_out.propose(&members, &Inputs::default(), &plan.deleted(), || {
-        Ok(Plan { losses: losses.listed(), ..plan.clone() })
-    })?;
-    if options.dry_run || !matches!(proposal.work, Work::New(_)) {
-        losses.show(ui);
+    let mut plan = app::remove(&subjects, app)?;
+    let lost = app::lost(&subjects, &plan, app)?;
+    for (subject, lost) in subjects.iter().zip(&lost) {
+        plan.losses.extend(Losses::new(subject, Removal::Pruning, &lost.children, &lost.resources));
     }
-    let consent = || losses.consent(ui, options, || prompt::confirm(&format!("Remove {app}?"), false));
-    let steps =
-        |route: &Route<'_>, _: &Fleet, _: &Proposal<'_>| Ok(app::steps_to_remove(route, &subjects, &lost));
+    let proposal = roll_out.propose(&members, &Inputs::default(), &plan.deleted(), || Ok(plan.clone()))?;
+    if options.dry_run || !matches!(proposal.work, Work::New(_)) {
+        losses::show(ui, &plan.losses, Removal::Pruning);
+    }
+    let consent = || {
+        losses::show(ui, &plan.losses, Removal::Pruning);
+        losses::consent(ui, options, || prompt::confirm(&format!("Remove {app}?"), false))
+    };
+    let base = proposal.base.commit.to_string();
+    let steps = |route: &Route<'_>, _: &Fleet, _: &Proposal<'_>| {
+        Ok(app::steps_to_remove(route, &subjects, &lost, &base))
+    };
     Delivery { ui, session, ground, options, consent: Some(&consent), steps: &steps }.run(vec![proposal])
 }

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::Path;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::add::delivery;
@@ -18,6 +19,7 @@ use crate::finding::Finding;
 use crate::plan::like::Library;
 use crate::plan::standing::{BATCH, ONBOARD, onboarding_branch};
 use crate::plan::{Plan, add};
+use crate::request::Invocation;
 use crate::{git, text};
 
 pub fn run(ui: &Ui, session: &Session, file: &Path, strict: bool, options: &Commit) -> Result<()> {
@@ -163,7 +165,10 @@ impl<'a> Planner<'a> {
             (_, []) => return Ok(proposals),
             (Some(given), _) => given.clone(),
             (_, [only]) => onboarding_branch(&only.request.id),
-            _ => format!("{BATCH}/{env_branch}-{}", git::digest(&requests.join("\n"))),
+            _ => format!(
+                "{BATCH}/{env_branch}-{}",
+                git::digest(&requests.iter().map(Invocation::whole).join("\n"))
+            ),
         };
         let new = match history.pending_exactly(&branch, key_file(&open).as_deref(), &requests)? {
             Some(pending) => reviewed(&branch, &open, pending)?,
@@ -173,11 +178,9 @@ impl<'a> Planner<'a> {
         Ok(proposals)
     }
 
-    fn requests(&self, rows: &[&Row]) -> Vec<String> {
-        let mut requests: Vec<_> =
-            rows.iter().map(|row| self.session.recorded(row.request.words())).collect();
-        requests.sort();
-        requests
+    fn requests(&self, rows: &[&Row]) -> Vec<Invocation> {
+        let requests = rows.iter().map(|row| row.request.invocation(self.session.given_url.as_ref()));
+        requests.sorted_by_cached_key(Invocation::whole).collect()
     }
 
     fn plan(

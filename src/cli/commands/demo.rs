@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::init::{Foundation, in_new_repository};
 use crate::cli::args::Add;
-use crate::cli::session;
+use crate::cli::session::{self, Session};
 use crate::cli::ui::Ui;
 use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files};
 use crate::fleet::{Branch, Fleet, UrlHints};
+use crate::git::Repo;
 use crate::plan::like::Library;
 use crate::plan::{Plan, add, init};
 use crate::repo_url::RepoUrl;
@@ -70,14 +71,16 @@ fn play(ui: &Ui, folder: &Path) -> Result<()> {
         &RepoUrl::of_folder(folder),
         &rows.iter().map(|row| &row.request).collect::<Vec<_>>(),
     )?;
-    in_new_repository(folder, |repo| {
+    let repo = in_new_repository(folder, |repo| {
         // It has to work on a machine where git is not set up yet, and without asking for a signing key.
         repo.configure("commit.gpgsign", "false")?;
         if repo.committer().is_err() {
             repo.configure("user.name", "incubate demo")?;
             repo.configure("user.email", "demo@example.com")?;
         }
-        foundation.write(repo, None)
+        let repo = Repo::created_in(folder)?.ok_or_else(session::not_a_repository)?;
+        foundation.write(&repo, None)?;
+        Ok(repo)
     })?;
     session::enter(folder)?;
     ui.say(&format!(
@@ -93,7 +96,8 @@ fn play(ui: &Ui, folder: &Path) -> Result<()> {
         app: apps.into_iter().collect(),
         ..Answers::default()
     });
-    super::add::run(ui, Add { answers: answers.unwrap_or_default(), ..Add::default() })
+    let add = Add { answers: answers.unwrap_or_default(), ..Add::default() };
+    super::add::run_in(ui, Session::in_repo(ui, repo, &add.commit)?, add)
 }
 
 fn foundation(settings: &Arc<Settings>, url: &RepoUrl, clusters: &[&Request]) -> Result<Foundation> {

@@ -17,6 +17,7 @@ use crate::interrupt;
 use crate::plan::steps::{Route, Step};
 use crate::plan::{Plan, init};
 use crate::repo_url::RepoUrl;
+use crate::request::{Inputs, Invocation};
 use crate::settings::Settings;
 use crate::text::{self, shell};
 
@@ -24,22 +25,24 @@ pub fn run(ui: &Ui, Init { dir, commit: options }: &Init) -> Result<()> {
     let url = options.validate()?;
     let folder = dir.as_deref().unwrap_or(Path::new("."));
     // An empty folder that is named is meant as the new fleet, even inside another repository.
-    let repo = if folder.is_dir() && (dir.is_none() || files::occupied(folder)) {
-        Repo::discover(folder)?
-    } else {
-        None
+    let is_empty = !files::occupied(folder) || git::is_half_made(folder);
+    let is_new = is_empty && (dir.is_some() || folder.join(".git").exists());
+    let repo = if is_new || !folder.is_dir() { None } else { Repo::discover(folder)? };
+    let resumed = match &repo {
+        Some(repo) if !options.dry_run => repo.resume()?,
+        _ => None,
     };
     match repo {
-        Some(repo) if repo.has_commits()? => {
+        Some(repo) if resumed.is_none() && repo.has_commits()? => {
             session::enter(folder)?;
             propose(ui, options)
         }
-        None if files::occupied(folder) => Err(Error::refused(
+        None if !is_empty => Err(Error::refused(
             "not-empty",
             format!("{} is not empty, and is no git repository", folder.display()),
         )
         .hint("name a new folder: incubate init fleet")),
-        repo => create(ui, folder, repo, url.as_ref(), options),
+        repo => create(ui, folder, repo, resumed, url.as_ref(), options),
     }
 }
 
@@ -64,8 +67,8 @@ impl Foundation {
         })
     }
 
-    /// Writes the commits and the branches, checks out the first, and returns each tip.
-    pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<Oid>> {
+    /// Writes the commits and the branches, checks out the first, and returns each with its tip.
+    pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<(String, Oid)>> {
         let committer = repo.committer()?;
         let root = repo.commit(
             &committer,
@@ -80,12 +83,9 @@ impl Foundation {
             })
         };
         let tips = self.branches.iter().map(tip).collect::<Result<Vec<_>>>()?;
-        self.branches
-            .iter()
-            .zip(&tips)
-            .try_for_each(|((branch, _), tip)| repo.create_branch(branch, *tip).map(drop))?;
-        self.branches.first().map_or(Ok(()), |(first, _)| repo.check_out(first))?;
-        Ok(tips)
+        let branches: Vec<_> = self.branches.iter().map(|(name, _)| name.clone()).zip(tips).collect();
+        repo.start(&branches)?;
+        Ok(branches)
     }
 }
 
@@ -104,6 +104,7 @@ fn create(
     ui: &Ui,
     folder: &Path,
     empty_repo: Option<Arc<Repo>>,
+    resumed: Option<Vec<(String, Oid)>>,
     url: Option<&RepoUrl>,
     options: &Commit,
 ) -> Result<()> {
@@ -114,10 +115,11 @@ fn create(
     let settings = Settings::load(session::given_settings(ui)?)?;
     let foundation = Foundation::plan(&settings, url)?;
     let write = |repo: &Repo| foundation.write(repo, options.message.as_deref());
-    let tips = match &empty_repo {
+    let tips = match (resumed, &empty_repo) {
         _ if options.dry_run => Vec::new(),
-        Some(repo) => write(repo)?,
-        None => in_new_repository(folder, write)?,
+        (Some(tips), _) => tips,
+        (None, Some(repo)) => write(repo)?,
+        (None, None) => in_new_repository(folder, write)?,
     };
     let mut all_files = indexmap::IndexSet::new();
     for (index, (branch, commits)) in foundation.branches.iter().enumerate() {
@@ -126,7 +128,7 @@ fn create(
         all_files.extend(changes.clone().map(|change| change.path.as_str()));
         ui.report().changes.push(Change {
             branch: Some(branch.clone()),
-            commit: tips.get(index).map(Oid::to_string),
+            commit: tips.get(index).map(|(_, tip)| tip.to_string()),
             files: changes.map(|change| FileChange::new(change.path.as_str(), false, true)).collect(),
             ..Change::new(if options.dry_run { Status::Planned } else { Status::Created }, branch)
         });
@@ -193,7 +195,7 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
             .clone()
             .unwrap_or_else(|| format!("init/{}-{}", base.branch, git::digest(&content.collect::<String>())));
         // The branch's name stands for its content, whichever flags gave that.
-        let requests = vec!["init".to_owned()];
+        let requests = vec![Invocation::new(vec!["init".to_owned()], &Inputs::default(), None)];
         let work = match plan.changes.first() {
             None => Work::Exists(format!("{} lacks nothing.", base.source)),
             Some(first) => session
@@ -261,7 +263,10 @@ fn bases(ui: &Ui, session: &Session, options: &Commit) -> Result<(Vec<Base>, Vec
                     "git branch {} \"$(git commit-tree \"$(git mktree </dev/null)\" -m 'Start an env branch')\"",
                     text::shell_word(branch)
                 );
-                ui.warn(&format!("there is no branch {branch}: {fetch}create it empty, and run `incubate init` again\n  {create}"));
+                ui.warn(&format!(
+                    "there is no branch {branch}: {fetch}create it empty, and run `incubate init` again"
+                ));
+                ui.say(&format!("  {create}"));
             }
         }
     }

@@ -2,14 +2,16 @@
 
 use crate::cli::args::Remove;
 use crate::cli::deliver::{Delivery, Proposal, Work};
-use crate::cli::losses::Losses;
+use crate::cli::losses;
 use crate::cli::prompt;
 use crate::cli::session::Session;
 use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
 use crate::fleet::{Fleet, Removal, Subject};
+use crate::plan::losses::Losses;
 use crate::plan::steps::Route;
 use crate::plan::{Plan, offboarding, remove, standing};
+use crate::request::Inputs;
 
 pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
     let session = Session::to_commit(ui, options)?;
@@ -18,7 +20,8 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
     session.fetch(options, &[&id.env.branch], std::slice::from_ref(&branch))?;
     let ground = session.ground(ui, options, &[&id.env.branch])?;
     let base = ground.base(&session, &id.env.branch)?;
-    let requests = vec![session.recorded([vec!["remove".to_owned()], id.flags()].concat())];
+    let requests =
+        vec![session.invocation([vec!["remove".to_owned()], id.flags()].concat(), &Inputs::default())];
 
     let history = session.history(base);
     let subject = match ground.fleet.require(&id) {
@@ -28,12 +31,13 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
         Err(unknown) => return Err(unknown),
     };
     subject.iter().try_for_each(offboarding::require_steps)?;
-    let children = subject.iter().flat_map(|subject| subject.children.clone()).collect();
-    let losses = Losses::new(Removal::Cascade, subject.as_slice(), children);
+    let lost =
+        |subject: &Subject<'_>| Losses::new(subject, Removal::Cascade, &subject.children, &subject.resources);
+    let losses = subject.as_ref().map(lost).unwrap_or_default();
     let work = match &subject {
         None => Work::Exists(format!("{id} is gone from {} already.", base.source)),
         Some(subject) => {
-            let plan = Plan { losses: losses.listed(), ..remove::plan(subject)? };
+            let plan = Plan { losses: losses.clone(), ..remove::plan(subject)? };
             let values = &subject.cluster.values;
             let key_file =
                 subject.cluster.parent.as_ref().filter(|_| subject.values.is_none()).unwrap_or(values);
@@ -46,10 +50,11 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
         }
     };
     if options.dry_run || !matches!(work, Work::New(_)) {
-        losses.show(ui);
+        losses::show(ui, &losses, Removal::Cascade);
     }
     let consent = || {
-        losses.consent(ui, options, || {
+        losses::show(ui, &losses, Removal::Cascade);
+        losses::consent(ui, options, || {
             prompt::input("Type the cluster's name to offboard it", None, |typed| match typed == id.name {
                 true => Ok(()),
                 false => Err(Error::usage("usage", format!("that is not {}", id.name)).hint("Esc cancels")),

@@ -26,7 +26,7 @@ pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
             if subject.children.is_empty() {
                 ui.warn(&format!("{id} has no children; if it should, `incubate check --render` says why"));
             }
-            ui.verbatim(&output.text);
+            ui.verbatim(output.text.as_bytes(), || crate::text::printable_lines(&output.text));
             ui.report().add(
                 "children",
                 subject
@@ -39,7 +39,7 @@ pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
             Ok(())
         }
         Rendering::Skipped(why) => Err(Error::system("helm", format!("Helm cannot render {id}: {why}"))
-            .hint("run `helm dependency build` in the chart, and commit the result")),
+            .hint("`helm dependency build` in the chart, or `git lfs fetch`, brings what is lacking")),
         Rendering::Failed(_) | Rendering::NotTried => {
             let mut found = Vec::new();
             rules::rendering::check(&subject, &mut found);
@@ -58,7 +58,7 @@ fn read(session: &Session, id: &ClusterId, revision: Option<&str>) -> Result<(Fl
         ));
     }
     let on_disk = session
-        .work_tree()
+        .work_tree()?
         .map(|files| Branch::read(&session.settings.convention, name, files))
         .transpose()?;
     if let Some(fleet) =

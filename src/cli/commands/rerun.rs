@@ -5,7 +5,7 @@ use crate::cli::session::Session;
 use crate::error::{Error, Result};
 use crate::fleet::Fleet;
 use crate::plan::message;
-use crate::plan::standing::{History, Pending};
+use crate::plan::standing::{History, Pending, made_with};
 use crate::request::Request;
 
 /// Where a cluster is.
@@ -27,21 +27,21 @@ pub fn standing<'a>(
     branch: &str,
     asks: bool,
 ) -> Result<Standing<'a>> {
-    let (id, recorded) = (&request.id, session.recorded(request.words()));
+    let (id, recorded) = (&request.id, request.invocation(session.given_url.as_ref()));
     if history.has_cluster(fleet, request, &recorded)? {
         return Ok(Standing::Merged);
     }
     // Before its other questions the wizard has only the name, and that alone contradicts no earlier run.
-    let is_open_ended = asks && request.words().len() == id.flags().len() + 1;
+    let is_open_ended = asks && request.is_bare();
     let is_same = |earlier: &&str| {
-        *earlier == recorded || (is_open_ended && earlier.starts_with(&format!("{recorded} ")))
+        recorded.is(earlier) || (is_open_ended && earlier.starts_with(&format!("{} ", recorded.whole())))
     };
     if let Some(held) = history.batch_with(id)? {
         if is_same(&&*held.request) {
             return Ok(Standing::Batched(&held.branch));
         }
         return Err(Error::refused("branch-taken", format!("{id} is on {} with other answers", held.branch))
-            .hint(format!("it was made with: incubate {}", held.request))
+            .hint(made_with(&held.request))
             .hint(format!(
                 "edit the files on that branch, or run this again after: {}",
                 history.deletion(&held.branch)?

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use crate::cli::preview;
+use crate::cli::preview::{self, Patch};
 use crate::cli::report::FileChange;
 use crate::cli::session::Session;
-use crate::cli::ui::{self, BOLD, Ui, paint};
+use crate::cli::ui::{self, Ui};
 use crate::error::{Error, Result};
-use crate::files::{self, Files};
+use crate::files::{self, File, Files};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{Branch, Fleet};
+use crate::git::patch::Edit;
 use crate::path::{self, RepoPath};
 use crate::plan::like::Library;
 use crate::plan::{add, gate};
@@ -74,7 +75,7 @@ pub fn export(ui: &Ui) -> Result<()> {
 pub fn test(ui: &Ui, update: bool, set: &[String]) -> Result<()> {
     let session = Session::open(ui)?;
     let home = Home::given(ui).map_or_else(|| Home::in_work_tree(&session), Ok)?;
-    let (inputs, fleet) = (Inputs::parse(set, &[])?, sample_fleet(&session)?);
+    let (inputs, fleet) = (Inputs::parse(set, &[], &[])?, sample_fleet(&session)?);
     let (library, on_disk) = (Library::new(&fleet), Files::on_disk(&home.root));
     let (mut found, mut stale, mut cases) = (Vec::new(), Vec::new(), 0);
     for (env, kind) in session.settings.convention.places() {
@@ -106,13 +107,10 @@ pub fn test(ui: &Ui, update: bool, set: &[String]) -> Result<()> {
             files::write(&home.root, &snapshot, rendered.as_bytes())?;
             written.push(FileChange::new(snapshot.as_str(), kept.is_some(), true));
         } else if !update {
-            kept.as_ref().inspect(|kept| {
-                ui.painted_data(&format!(
-                    "{}\n{}",
-                    paint(BOLD, snapshot.as_str()),
-                    preview::hunks(kept, &rendered)
-                ))
-            });
+            if let Some(kept) = &kept {
+                let (old, new) = (Some(File::plain(kept)), Some(File::plain(&rendered)));
+                ui.painted_data(&Patch::new(&[Edit { path: snapshot.as_str(), old, new }])?.painted());
+            }
             let message = if kept.is_some() {
                 "the templates no longer give this snapshot"
             } else {
@@ -141,7 +139,8 @@ pub fn test(ui: &Ui, update: bool, set: &[String]) -> Result<()> {
 /// Each env branch, with the work tree standing in for those that this clone lacks.
 fn sample_fleet(session: &Session) -> Result<Fleet> {
     let convention = &session.settings.convention;
-    let branch = |name: &str| match (session.repo.base(session.remote.as_ref(), name)?, session.work_tree()) {
+    let branch = |name: &str| match (session.repo.base(session.remote.as_ref(), name)?, session.work_tree()?)
+    {
         (Some(base), _) => session.branch_at(Some(name), base.commit),
         (None, Some(files)) => Branch::read(convention, Some(name), files),
         (None, None) => Err(session.missing_base(name)),

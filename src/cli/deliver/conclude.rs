@@ -8,9 +8,9 @@ use crate::cli::{preview, ui};
 use crate::error::{Error, Result};
 use crate::fleet::Fleet;
 use crate::plan::message;
-use crate::plan::standing::Pending;
+use crate::plan::standing::{Pending, hides_answers};
 use crate::plan::steps::Route;
-use crate::{forge, git, text};
+use crate::{git, text};
 
 impl Delivery<'_> {
     pub(super) fn conclude(
@@ -87,6 +87,11 @@ impl Delivery<'_> {
                 "{branch} has this already, as {}. Nothing to commit.",
                 git::short(pending.commit.id)
             ));
+            if hides_answers(&pending.commit) {
+                self.ui.warn(
+                    "that commit does not record its secret answers, so they were not compared with yours",
+                );
+            }
         }
         let repo = &self.session.repo;
         if repo.is_shallow() && repo.merge_base(pending.tip, base.commit).is_none() {
@@ -110,6 +115,7 @@ impl Delivery<'_> {
         Route {
             fleet: &self.ground.fleet,
             remote: self.session.remote.as_ref(),
+            upstream: self.session.upstream(&self.ground.fleet),
             branch: &proposal.branch,
             target: &proposal.base.branch,
             is_pushed: change.pushed,
@@ -130,33 +136,31 @@ impl Delivery<'_> {
         let Some(remote) = self.session.remote.as_ref().filter(|_| self.options.pushes()) else {
             return Ok(());
         };
-        let (branch, target, settings) = (&proposal.branch, &proposal.base.branch, &self.session.settings);
+
         if !change.pushed {
-            self.session.repo.push(remote, branch)?;
+            self.session.repo.push(remote, &proposal.branch)?;
             change.pushed = true;
             self.ui.done(&format!("Pushed it to {}.", remote.name));
         }
         if !self.options.pr {
             return Ok(());
         }
-        let Some(client) = forge::Client::find(settings, remote) else {
-            let place = forge::compare_url(settings, remote, target, branch)
-                .map_or_else(|| format!("from {branch} into {target}"), |url| format!("at {url}"));
-            self.ui.warn(&format!(
-                "there is no gh or glab for this remote on PATH; open the request yourself, {place}"
-            ));
-            return Ok(());
+        let route = self.route(proposal, change);
+        let Some(request) = route.pull_request() else { return Ok(()) };
+        let client = match request.client() {
+            Ok(client) => client,
+            Err(advice) => {
+                self.ui.warn(&advice);
+                return Ok(());
+            }
         };
-        let url = match client.existing(target, branch)? {
+        let url = match client.existing()? {
             Some(url) => url,
             None => {
-                let steps = (self.steps)(&self.route(proposal, change), after, proposal)?;
-                let (title, body) = message::request(
-                    &pending.commit.message,
-                    steps,
-                    self.route(proposal, change).merged_by_request(),
-                );
-                client.open(target, branch, &title, &body)?
+                let steps = (self.steps)(&route, after, proposal)?;
+                let (title, body) =
+                    message::request(&pending.commit.message, steps, route.merged_by_request());
+                client.open(&title, &body)?
             }
         };
         self.ui.done(&format!("The request is open: {url}"));

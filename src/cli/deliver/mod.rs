@@ -3,11 +3,12 @@
 mod conclude;
 
 use super::args::Commit;
+use super::preview::Patch;
 use super::session::{Ground, Session};
 use super::ui::{self, Ui};
 use super::{findings, preview, prompt};
 use crate::error::{Error, Result};
-use crate::files::Files;
+use crate::files::{File, Files};
 use crate::finding::Finding;
 use crate::fleet::Fleet;
 use crate::git::{self, Base, Created};
@@ -15,8 +16,9 @@ use crate::plan::gate::{self, Verdict};
 use crate::plan::standing::Pending;
 use crate::plan::steps::{Route, Step};
 use crate::plan::{Plan, message};
+use crate::request::Invocation;
 use crate::settings::ClusterId;
-use crate::text;
+use crate::{secret, text};
 
 /// What one run wants of one base.
 pub struct Proposal<'a> {
@@ -24,7 +26,7 @@ pub struct Proposal<'a> {
     pub branch: String,
     pub subject: String,
     /// The answers that the commit records.
-    pub requests: Vec<String>,
+    pub requests: Vec<Invocation>,
     pub clusters: Vec<ClusterId>,
     pub work: Work,
 }
@@ -39,6 +41,14 @@ pub enum Work {
 impl Proposal<'_> {
     fn plan(&self) -> Option<&Plan> {
         if let Work::New(plan) = &self.work { Some(plan) } else { None }
+    }
+}
+
+/// Only a dry run asks for a file's own text.
+fn without_secrets(file: File) -> File {
+    match file.text() {
+        Some(text) => File { bytes: secret::hide(text).as_bytes().into(), mode: file.mode },
+        None => file,
     }
 }
 
@@ -124,6 +134,9 @@ impl Delivery<'_> {
         if let [(branch, _)] = plans {
             findings::on_one_branch(&mut verdict.findings, Some(branch));
         }
+        // The settings can make an error of an item on the review list.
+        let items = plans.iter().flat_map(|(_, plan)| &plan.review);
+        verdict.findings.extend(items.filter(|item| item.is_error()).cloned());
         match verdict.findings.iter().filter(|finding| finding.is_error()).count() {
             0 => Ok(verdict),
             errors => Err(Error::refused("findings", format!("this change would cause {}, so nothing was committed", text::count(errors, "error")))
@@ -136,12 +149,11 @@ impl Delivery<'_> {
         let mut found: Vec<Finding> = Vec::new();
         for (proposal, plan) in proposals.iter().filter_map(|proposal| Some((proposal, proposal.plan()?))) {
             if self.options.dry_run {
-                self.ui.painted_data(&preview::diff(&self.files_of(proposal.base)?, &plan.changes)?);
+                let patch = Patch::of(&self.files_of(proposal.base)?, &plan.changes, |file| file)?;
+                self.ui.verbatim(&patch.exact(), || patch.painted());
             } else if self.options.asks(self.ui) {
-                ui::write_stderr(&format!(
-                    "\n{}\n",
-                    preview::diff(&self.files_of(proposal.base)?, &plan.changes)?
-                ));
+                let patch = Patch::of(&self.files_of(proposal.base)?, &plan.changes, without_secrets)?;
+                ui::write_stderr(&format!("\n{}\n", patch.painted()));
             }
             if let ([id], [_]) = (plan.clusters.as_slice(), proposals) {
                 verdict

@@ -1,6 +1,6 @@
 //! Copies a sibling's values and files, or one app of another cluster's, into a plan.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::destination::aim;
@@ -8,33 +8,42 @@ use super::frame::frame;
 use super::library::{Library, Text};
 use super::model::{Model, Route};
 use super::rename::{Doubt, Renaming};
-use super::{review, secrets};
+use super::review::Copied;
+use super::{passwords, review, secrets, value};
 use crate::error::{Error, Result};
 use crate::files::{File, Found, Mode};
 use crate::finding::{Finding, Place};
 use crate::fleet::values::{CLUSTER_SPEC, TEAM_SPEC};
-use crate::fleet::{Branch, Member, Values};
+use crate::fleet::{Branch, Member, Owned, Values};
 use crate::path::RepoPath;
 use crate::plan::Plan;
+use crate::request::Inputs;
 use crate::rules::review as rule;
 use crate::settings::ClusterId;
 use crate::yaml::Document;
-use crate::{path, text};
+use crate::{git, path, text};
 
 /// One copied text, before and after.
 pub struct Piece<'a> {
     pub model: Arc<Model<'a>>,
     route: Route,
     /// The file that it goes into.
-    path: String,
+    pub path: String,
     /// Where in that file it goes, if it is not the whole of it.
     pub address: String,
     pub original: String,
     pub text: String,
     pub doubts: Vec<Doubt>,
+    /// The passwords in `text`.
+    pub secrets: Vec<String>,
 }
 
 impl Piece<'_> {
+    /// False between a cluster's two kinds: what the one says of it is true of the other.
+    pub fn is_foreign(&self) -> bool {
+        !self.model.sibling.id().is_same_cluster(&self.model.target.id)
+    }
+
     pub fn counterparts(&self) -> Vec<Option<Arc<Text>>> {
         self.model.counterparts(&self.route)
     }
@@ -44,19 +53,14 @@ pub struct Copier<'a> {
     library: &'a Library<'a>,
     branch: &'a Branch,
     id: &'a ClusterId,
-    replace: &'a BTreeMap<String, String>,
+    inputs: &'a Inputs,
     matched: BTreeSet<&'a str>,
     pieces: Vec<Piece<'a>>,
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(
-        library: &'a Library<'a>,
-        branch: &'a Branch,
-        id: &'a ClusterId,
-        replace: &'a BTreeMap<String, String>,
-    ) -> Self {
-        Self { library, branch, id, replace, matched: BTreeSet::new(), pieces: Vec::new() }
+    pub fn new(library: &'a Library<'a>, branch: &'a Branch, id: &'a ClusterId, inputs: &'a Inputs) -> Self {
+        Self { library, branch, id, inputs, matched: BTreeSet::new(), pieces: Vec::new() }
     }
 
     /// Copies the sibling's files into `plan`, and returns the new cluster's values.
@@ -91,16 +95,16 @@ impl<'a> Copier<'a> {
             )
             .hint("leave that app out with --without, or choose another cluster with --like"));
         }
-        self.require_charts(sibling, &kept, &kept.apps)
-            .map_err(|(error, apps)| error.hint(format!("or leave it out: --without {apps}")))?;
+        if let Some((error, apps)) = self.lacking_charts(sibling, &kept, &kept.apps) {
+            return Err(error.hint(format!("or leave it out: --without {apps}")));
+        }
 
         let model = Arc::new(Model::new(self.library, sibling, &theirs, self.id));
         let renaming = aim(&model, &kept, destination, plan)?;
         let path = convention.values_path(self.id);
         let text = self.piece(&model, &sibling.cluster.values, &path, "", &kept.document.text, renaming);
-        for file in sibling.owned_with_references(&theirs, |file| same_kind && sibling.uses(file, &kept)) {
-            self.file(plan, &model, &file.path, file.app.is_none())?;
-        }
+        let files = sibling.owned_with_references(&theirs, |file| same_kind && sibling.uses(file, &kept));
+        self.files(plan, &model, &files, |file| file.app.is_none())?;
         let others = if same_kind { sibling.other_tools_files(&theirs) } else { Vec::new() };
         let not_copied = others.iter().filter(|file| {
             let copy = model.path_for(&model.route(file), &model.target);
@@ -132,7 +136,7 @@ impl<'a> Copier<'a> {
         into: &Values,
     ) -> Result<String> {
         let values_path = &into.document.path;
-        let snippet = theirs.snippet(app);
+        let snippet = theirs.snippet(app, into);
         if let Some(reason) = secrets::reason(values_path, snippet.as_bytes()) {
             return Err(Error::refused(
                 "secret-in-values",
@@ -140,29 +144,25 @@ impl<'a> Copier<'a> {
             )
             .hint("add the entry by hand"));
         }
-        self.require_charts(lender, theirs, &[app.to_owned()]).map_err(|(error, _)| error)?;
-        let model = Arc::new(Model::new(self.library, lender, theirs, self.id));
-        for file in lender.owned_with_references(theirs, |file| file.app.as_deref() == Some(app)) {
-            // An entry that was only switched off may have kept its files.
-            self.file(plan, &model, &file.path, file.app.is_none() || into.entry(app).is_some())?;
+        if let Some((error, _)) = self.lacking_charts(lender, theirs, &[app.to_owned()]) {
+            return Err(error);
         }
+        let model = Arc::new(Model::new(self.library, lender, theirs, self.id));
+        let files = lender.owned_with_references(theirs, |file| file.app.as_deref() == Some(app));
+        // An entry that was only switched off may have kept its files.
+        self.files(plan, &model, &files, |file| file.app.is_none() || into.entry(app).is_some())?;
         let address = format!(".{}", lender.convention().children_key);
         Ok(self.piece(&model, &lender.cluster.values, values_path, &address, &snippet, Renaming::default()))
     }
 
     /// Across branches, a chart may not have arrived yet. The error comes with the apps that lack theirs.
-    fn require_charts(
-        &self,
-        from: Member<'_>,
-        values: &Values,
-        apps: &[String],
-    ) -> Result<(), (Error, String)> {
+    fn lacking_charts(&self, from: Member<'_>, values: &Values, apps: &[String]) -> Option<(Error, String)> {
         let lacking = apps
             .iter()
             .filter_map(|app| Some((app.as_str(), missing_chart(from, values, app, self.branch)?)));
         let (apps, charts): (Vec<_>, Vec<_>) = lacking.unzip();
         if apps.is_empty() {
-            return Ok(());
+            return None;
         }
         let message = format!(
             "{} runs {}, and {} lacks {}",
@@ -171,43 +171,79 @@ impl<'a> Copier<'a> {
             self.id.env.branch,
             text::list(charts)
         );
-        Err((
+        Some((
             Error::refused("app-chart-missing", message)
                 .hint(format!("merge the chart into {} first", self.id.env.branch)),
             apps.join(","),
         ))
     }
 
-    fn file(&mut self, plan: &mut Plan, model: &Arc<Model<'a>>, source: &str, may_exist: bool) -> Result<()> {
-        let Some(file) = model.sibling.branch.files.stored(source)? else { return Ok(()) };
-        let path = model.path_for(&model.route(source), &model.target);
-        // The cluster's other kind may have brought a file that serves the whole cluster.
-        if may_exist && self.branch.files.has_file(&path) && path != source {
-            return Ok(());
+    /// Copies each of `files`, or holds it back as a secret. `may_exist` accepts one whose copy may be there already.
+    fn files(
+        &mut self,
+        plan: &mut Plan,
+        model: &Arc<Model<'a>>,
+        files: &[Owned],
+        may_exist: impl Fn(&Owned) -> bool,
+    ) -> Result<()> {
+        let theirs = &model.sibling.branch.files;
+        let encoded = theirs.encoded(&files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>())?;
+        for owned @ Owned { path: source, .. } in files {
+            let Some(file) = theirs.stored(source)? else { continue };
+            let path = model.path_for(&model.route(source), &model.target);
+            // The cluster's other kind may have brought a file that serves the whole cluster.
+            if may_exist(owned) && self.branch.files.has_file(&path) && path != *source {
+                continue;
+            }
+            let by_content = match file.mode {
+                // A link to a secret that the fleet shares is no secret of the sibling's.
+                Mode::Link
+                    if theirs
+                        .real_path(source)
+                        .is_none_or(|real| !real.contains(&model.sibling.id().name)) =>
+                {
+                    None
+                }
+                Mode::Link => secrets::reason(source, &theirs.skim(source)),
+                _ => secrets::reason(source, &file.bytes),
+            };
+            let by_filter =
+                encoded.get(source).map(|filter| format!("is stored through the git filter {filter}"));
+            if let Some(reason) = by_content.map(str::to_owned).or(by_filter) {
+                let finding =
+                    rule::SECRET.at(Place::file(&path), format!("{source} {reason}, so it was not copied"));
+                plan.review.push(finding.hint(format!("create {path} with this cluster's own secrets")));
+                plan.awaited.push(RepoPath::new(path)?);
+            } else {
+                self.file(plan, model, source, &path, file)?;
+            }
         }
-        let content = if file.mode == Mode::Link {
-            model.sibling.branch.files.skim(source).into()
-        } else {
-            file.bytes.clone()
-        };
-        let is_own_secret = file.mode != Mode::Link
-            || model
-                .sibling
-                .branch
-                .files
-                .real_path(source)
-                .is_some_and(|real| real.contains(&model.sibling.id().name));
-        if let Some(reason) = secrets::reason(source, &content).filter(|_| is_own_secret) {
-            let finding =
-                rule::SECRET.at(Place::file(&path), format!("{source} {reason}, so it was not copied"));
-            plan.review.push(finding.hint(format!("create {path} with this cluster's own secrets")));
-            plan.awaited.push(RepoPath::new(path)?);
-            return Ok(());
+        Ok(())
+    }
+
+    fn file(
+        &mut self,
+        plan: &mut Plan,
+        model: &Arc<Model<'a>>,
+        source: &str,
+        path: &str,
+        file: File,
+    ) -> Result<()> {
+        if git::is_lfs_pointer(&file.bytes) {
+            let name = &model.sibling.id().name;
+            let message =
+                format!("`{source}` has not been fetched from Git LFS, so it was copied as {name} has it");
+            let hint = format!(
+                "to have it renamed and reviewed, run `git lfs fetch` for {}",
+                model.sibling.id().env.branch
+            );
+            plan.review.push(rule::NAME.at(Place::file(path), message).hint(hint));
+            return plan.create(&self.branch.files, path, file);
         }
         let copied = match file.text() {
             Some(original) => {
                 // A link's target is a path, whatever the link is called.
-                let name = if file.mode == Mode::Link { "" } else { &path };
+                let name = if file.mode == Mode::Link { "" } else { path };
                 File {
                     mode: file.mode,
                     ..File::plain(self.piece(model, source, name, "", original, Renaming::default()))
@@ -220,14 +256,14 @@ impl<'a> Copier<'a> {
                     let message = format!("`{source}` is not UTF-8, so it was copied as {name} has it");
                     plan.review.push(
                         rule::NAME
-                            .at(Place::file(&path), message)
+                            .at(Place::file(path), message)
                             .hint("edit the copy, or save the original as UTF-8"),
                     );
                 }
                 file
             }
         };
-        plan.create(&self.branch.files, &path, copied)
+        plan.create(&self.branch.files, path, copied)
     }
 
     /// `--replace` goes first, on the text as the sibling has it, or else on the text as renamed.
@@ -241,25 +277,26 @@ impl<'a> Copier<'a> {
         mut renaming: Renaming,
     ) -> String {
         let route = model.route(source);
-        let mut pairs: Vec<_> = self.replace.iter().collect();
-        pairs.sort_by_key(|(old, _)| std::cmp::Reverse(old.len()));
-        let mut edits_for = |text: &str, pairs: &[(&'a String, &'a String)]| {
-            let found = pairs.iter().flat_map(|(old, new)| {
-                model.replaceable(text, old).into_iter().map(move |span| (*old, span, *new))
-            });
-            found
-                .inspect(|(old, ..)| self.matched.extend([old.as_str()]))
-                .filter(|(old, _, new)| old != new)
-                .map(|(_, span, new)| (span, new.clone()))
-                .collect::<Vec<_>>()
+        let mut pairs: Vec<_> = self.inputs.replacements(original).collect();
+        pairs.sort_by_key(|(_, old, _)| std::cmp::Reverse(old.len()));
+        let mut edits_for = |text: &str, pairs: &[(&'a str, String, &str)]| {
+            let mut edits = Vec::new();
+            for (key, old, new) in pairs {
+                for span in model.replaceable(text, old) {
+                    self.matched.insert(key);
+                    edits.extend((old != new).then(|| (span, (*new).to_owned())));
+                }
+            }
+            edits
         };
         let (early, late): (Vec<_>, Vec<_>) =
-            pairs.into_iter().partition(|(old, _)| !model.replaceable(original, old).is_empty());
+            pairs.into_iter().partition(|(_, old, _)| !model.replaceable(original, old).is_empty());
         renaming.edits.splice(..0, edits_for(original, &early));
-        model.rename(&route, original, &mut renaming);
+        model.rename(&route, address, original, &mut renaming);
         let renamed = renaming.apply(path, original);
         let text = Renaming { edits: edits_for(&renamed, &late), doubts: Vec::new() }.apply(path, &renamed);
-        let (path, address, original) = (path.to_owned(), address.to_owned(), original.to_owned());
+        let path = self.branch.files.stored_path(path).unwrap_or_else(|_| path.to_owned());
+        let (address, original) = (address.to_owned(), original.to_owned());
         self.pieces.push(Piece {
             model: model.clone(),
             route,
@@ -267,20 +304,53 @@ impl<'a> Copier<'a> {
             address,
             original,
             text: text.clone(),
+            secrets: passwords::find(&text).into_iter().map(|password| password.value).collect(),
             doubts: renaming.doubts,
         });
         text
     }
 
+    fn has_copied_into(&self, path: &str) -> bool {
+        self.pieces.iter().any(|piece| piece.path == path)
+    }
+
+    /// Makes the changes of `--value` to the files of `plan` that hold copied text.
+    pub fn set_values(&self, plan: &mut Plan) -> Result<()> {
+        for change in plan.changes.iter_mut().filter(|change| self.has_copied_into(change.path.as_str())) {
+            let (path, Some(file)) = (change.path.as_str(), &mut change.file) else { continue };
+            for (key, new) in self.inputs.values_in(path) {
+                file.bytes = value::set(path, file.text().unwrap_or_default(), key, new)?.into_bytes().into();
+            }
+        }
+        Ok(())
+    }
+
+    /// Every password of the copied text, as the sibling has it.
+    pub fn secrets(&self) -> impl Iterator<Item = String> {
+        self.pieces.iter().flat_map(|piece| passwords::find(&piece.original)).map(|password| password.value)
+    }
+
+    /// The `--replace` and `--value` that nothing copied answers to.
     pub fn unmatched(&self) -> impl Iterator<Item = Error> {
-        self.replace.keys().filter(|old| !self.matched.contains(old.as_str())).map(|old| {
-            Error::usage("unmatched-replace", format!("--replace {old}: nothing copied has that text")).hint(
-                match self.pieces.is_empty() {
-                    true => "it changes what is copied from another cluster, and nothing is; see --like",
-                    false => "it matches whole words; --dry-run without it lists what there is to replace",
-                },
-            )
-        })
+        let files = || self.pieces.iter().map(|piece| &piece.path);
+        let is_matched = move |place: &&String| files().any(|file| place.starts_with(&format!("{file}:")));
+        let values = self.inputs.value.keys().filter(move |place| !is_matched(place)).map(move |place| {
+            let file = place.split(':').next().unwrap_or_default();
+            Error::usage("unmatched-value", format!("--value {place}: nothing was copied into that file"))
+                .hints(text::did_you_mean(file, files()))
+                .hint("give the path of the new cluster's file, from the repository's root")
+        });
+        let replaced =
+            self.inputs.replace.keys().filter(|old| !self.matched.contains(old.as_str())).map(|old| {
+                Error::usage("unmatched-replace", format!("--replace {old}: nothing copied has that text"))
+                    .hint(match self.pieces.is_empty() {
+                        true => "it changes what is copied from another cluster, and nothing is; see --like",
+                        false => {
+                            "it matches whole words; --dry-run without it lists what there is to replace"
+                        }
+                    })
+            });
+        replaced.chain(values)
     }
 
     /// Everything for a person to look at. `parents` holds the sibling and the new cluster's parent.
@@ -294,17 +364,15 @@ impl<'a> Copier<'a> {
             .changes
             .iter()
             .filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?.text()?)));
-        let others = written.filter(|(path, _)| *path != values.document.path);
-        let all = [(values.document.path.as_str(), values.document.text.as_str())].into_iter().chain(others);
-        let files: Vec<_> =
-            all.filter(|(path, _)| self.pieces.iter().any(|piece| piece.path == *path)).collect();
-        let mut found = review::list(&self.pieces, &files, |token| self.replace.contains_key(token));
+        let files = written.filter(|(path, _)| self.has_copied_into(path));
+        let mut files: Vec<_> = files.map(|(path, text)| Copied::new(path, text, self.inputs)).collect();
+        files.sort_by_key(|file| file.path != values.document.path);
+        let mut found = review::list(&self.pieces, &files, self.inputs);
         found.extend(parents.and_then(|(sibling, parent)| super::parent::differences(sibling, parent)));
 
-        let whole_copy = self
-            .pieces
-            .first()
-            .filter(|piece| piece.address.is_empty() && piece.path == values.document.path);
+        let whole_copy = self.pieces.first().filter(|piece| {
+            piece.address.is_empty() && piece.route.path == piece.model.sibling.cluster.values
+        });
         if let Some(sibling) =
             whole_copy.map(|piece| piece.model.sibling.id()).filter(|sibling| sibling.name != self.id.name)
         {

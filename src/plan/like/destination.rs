@@ -1,7 +1,7 @@
 //! Points a copy at the new cluster, whatever the sibling's destination was called.
 
 use super::model::Model;
-use super::rename::{self, Doubt, Renaming};
+use super::rename::{Doubt, Renaming};
 use crate::error::{Error, Result};
 use crate::fleet::{Destination, Values};
 use crate::plan::Plan;
@@ -12,7 +12,7 @@ use crate::text;
 pub fn aim(model: &Model<'_>, values: &Values, given: Option<&str>, plan: &mut Plan) -> Result<Renaming> {
     let (convention, sibling, own) =
         (model.sibling.convention(), &model.sibling.id().name, &model.target.id.name);
-    let set = |node, value: &str| rename::set_scalar(&values.document.text, node, value);
+    let set = |node, value: &str| crate::yaml::splice::set_scalar(&values.document.text, node, value);
     let mut renaming = Renaming::default();
     // A chart may address clusters by their server, with or without a name beside it.
     let server = values.server().zip(given.filter(|given| given.starts_with("https://")));

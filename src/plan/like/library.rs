@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::finding::Place;
 use crate::fleet::{Branch, Fleet, Member, is_distinctive};
 use crate::settings::{ClusterId, Kind};
-use crate::{path, rules};
+use crate::{path, rules, secret};
 
 /// A witness's file.
 pub struct Text {
@@ -35,7 +35,8 @@ impl Text {
         let all = || {
             sites::facts(&self.text, "")
                 .into_iter()
-                .map(|Fact { address, value, .. }| (address, value))
+                .filter(|fact| !fact.is_secret())
+                .map(|Fact { address, value, .. }| (address, secret::hide(&value).into_owned()))
                 .collect()
         };
         self.facts.get_or_init(all).get(address).map(String::as_str)

@@ -7,12 +7,14 @@ mod frame;
 mod library;
 mod model;
 mod parent;
+pub mod passwords;
 mod rename;
 mod review;
-mod secrets;
+pub mod secrets;
 mod sibling;
 mod sites;
 mod tokens;
+mod value;
 
 pub use copy::{Copier, missing_chart};
 pub use library::Library;

@@ -11,8 +11,8 @@ use crate::fleet::values::{Source, is_inline, is_repo_key, is_revision_key, key_
 use crate::path;
 use crate::repo_url::RepoUrl;
 use crate::rules::{Rule, review};
-use crate::yaml::splice::{self, Edit};
-use crate::yaml::{Document, Node, scalar};
+use crate::yaml::splice::{self, Edit, set_scalar};
+use crate::yaml::{Document, Node};
 
 /// Text that may belong to the sibling, left as it was.
 #[derive(Clone)]
@@ -37,25 +37,13 @@ enum Verdict {
     Unsure(Option<String>),
 }
 
-/// An edit that gives the scalar `node` the value `new`.
-pub fn set_scalar(text: &str, node: &Node, new: &str) -> Edit {
-    let span = node.span();
-    match node
-        .text()
-        .and_then(|old| Some((text[span.clone()].find(old)?, old.len())))
-        .filter(|_| !text[span.clone()].starts_with('*'))
-    {
-        Some((offset, length)) => (span.start + offset..span.start + offset + length, new.to_owned()),
-        None => (span, scalar::write(new, true)),
-    }
-}
-
 impl Model<'_> {
-    pub fn rename(&self, route: &Route, text: &str, renaming: &mut Renaming) {
+    /// `address` is where `text` stands in its file, if it is not the whole of it.
+    pub fn rename(&self, route: &Route, address: &str, text: &str, renaming: &mut Renaming) {
         if (text.contains("evision") || text.contains("ranch") || text.contains("repo"))
             && let Ok(document) = Document::parse("", text)
         {
-            self.map_sources(route, &document, renaming);
+            self.map_sources(route, address, &document, renaming);
         }
         let counterparts = LazyCell::new(|| self.counterparts(route));
         for site in sites::words(text)
@@ -178,7 +166,7 @@ impl Model<'_> {
     }
 
     /// This repository's URL and revision, wherever the file names them.
-    fn map_sources(&self, route: &Route, document: &Document, renaming: &mut Renaming) {
+    fn map_sources(&self, route: &Route, address: &str, document: &Document, renaming: &mut Renaming) {
         let (from, to, text) = (&self.sibling.id().env, &self.target.id.env, &document.text);
         let in_values = route.path == self.sibling.cluster.values;
         let of_parent = self.sibling.parent().and_then(|parent| parent.repo_url());
@@ -199,7 +187,10 @@ impl Model<'_> {
             .filter(|(.., is_shared)| *is_shared)
             .filter_map(|(source, ..)| source.url?.text())
             .collect();
-        let is_team_here = shared_urls.is_empty() || shared_urls.iter().any(|url| is_own(url));
+        let has_charts_elsewhere = in_values
+            && self.sibling.values().is_some_and(|values| self.sibling.has_charts_elsewhere(&values.entries));
+        let is_team_here =
+            !has_charts_elsewhere && (shared_urls.is_empty() || shared_urls.iter().any(|url| is_own(url)));
 
         for (Source { url, revision }, inherits, is_shared) in &sources {
             if let Some(((node, written), own)) =
@@ -219,13 +210,13 @@ impl Model<'_> {
             let env_follows = || {
                 let in_env =
                     self.witnesses.iter().enumerate().filter(|(_, (_, relative))| relative.id.env == *to);
-                let key = text[..node.span().start]
-                    .rsplit(|c: char| c.is_whitespace() || "{,\"'".contains(c))
-                    .find(|word| word.len() > 1)
-                    .unwrap_or_default();
+                let facts = sites::facts(text, address);
+                let Some(fact) = facts.iter().find(|fact| fact.start == node.span().start) else {
+                    return false;
+                };
                 in_env
                     .filter_map(|(index, _)| self.counterpart(route, index))
-                    .any(|file| file.has_word(key.trim_end_matches(':'), &to.branch))
+                    .any(|file| file.value_at(&fact.address) == Some(&to.branch))
             };
             let is_common = || {
                 (0..self.witnesses.len())

@@ -3,20 +3,25 @@
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::copy::Piece;
 use super::library::Text;
+use super::passwords::{self, Password};
 use super::rename::Doubt;
 use super::sites::{self, Fact};
 use super::tokens::{self, Token};
+use super::value;
 use crate::finding::{Finding, Place};
 use crate::fleet::is_distinctive;
 use crate::fleet::values::{is_repo_key, is_revision_key};
+use crate::request::Inputs;
 use crate::rules::review;
 use crate::text;
+use crate::yaml::Document;
 use crate::yaml::scalar::Type;
 
 /// So many clusters make a pattern.
@@ -35,15 +40,71 @@ struct Item {
 
 type Counterparts = Vec<Option<Arc<Text>>>;
 
-/// `files` holds the final text of each file that a piece went into.
-pub fn list(pieces: &[Piece<'_>], files: &[(&str, &str)], is_settled: impl Fn(&str) -> bool) -> Vec<Finding> {
+/// A file that a piece went into, as it will be committed.
+pub struct Copied<'t> {
+    pub path: &'t str,
+    text: &'t str,
+    passwords: Vec<Password>,
+    /// The scalars that `--value` has set.
+    answered: Vec<Range<usize>>,
+}
+
+impl<'t> Copied<'t> {
+    pub fn new(path: &'t str, text: &'t str, inputs: &Inputs) -> Self {
+        let keys: Vec<_> = inputs.values_in(path).map(|(key, _)| key).collect();
+        let document = if keys.is_empty() { None } else { Document::parse(path, text).ok() };
+        let answered = keys.iter().filter_map(|key| value::span(document.as_ref()?, key)).collect();
+        Self { path, text, passwords: passwords::find(text), answered }
+    }
+
+    fn is_answered(&self, span: &Range<usize>) -> bool {
+        self.answered.iter().any(|scalar| scalar.contains(&span.start))
+    }
+
+    /// Whether the list may show what is at `span`, and still has to.
+    fn is_open(&self, span: &Range<usize>) -> bool {
+        let overlaps = |password: &Password| password.span.start < span.end && span.start < password.span.end;
+        !self.is_answered(span) && !self.passwords.iter().any(overlaps)
+    }
+}
+
+/// The secrets that came from another cluster, and that no answer has changed or kept.
+fn copied_secrets(pieces: &[Piece<'_>], file: &Copied<'_>, inputs: &Inputs) -> Vec<Finding> {
+    let mut found = Vec::new();
+    for Password { value, span, key } in
+        file.passwords.iter().filter(|password| !file.is_answered(&password.span))
+    {
+        let is_replaced = inputs
+            .replace
+            .values()
+            .any(|new| text::contains_whole(value, new) || new.contains(value.as_str()));
+        let holds_it = |piece: &&Piece<'_>| piece.path == file.path && piece.secrets.contains(value);
+        let Some(piece) = pieces.iter().filter(|piece| piece.is_foreign()).find(holds_it) else { continue };
+        if is_replaced {
+            continue;
+        }
+        let (sibling, place) =
+            (&piece.model.sibling.id().name, Place::within(file.path, file.text, span.clone()));
+        let value_place = key.as_ref().map(|key| format!("{}:{key}", file.path));
+        let finding = match key.as_ref().zip(value_place.as_ref()) {
+            Some((key, value_place)) => review::PASSWORD
+                .at(place, format!("`{key}` holds a secret of {sibling}"))
+                .hint(format!("change it with {}", text::shell(["--value", &format!("{value_place}=NEW")]))),
+            None => review::PASSWORD
+                .at(place, format!("`{}` is a secret of {sibling}", text::HIDDEN))
+                .hint("change it on the branch, or with --replace OLD=NEW"),
+        };
+        found.push(Finding { token: Some(text::HIDDEN.to_owned()), value_place, ..finding });
+    }
+    found
+}
+
+pub fn list(pieces: &[Piece<'_>], files: &[Copied<'_>], inputs: &Inputs) -> Vec<Finding> {
     let (mut specific, mut general) = (Vec::new(), Vec::new());
-    // What a cluster's other kind says of it is true of it.
-    let is_foreign = |piece: &&Piece<'_>| !piece.model.sibling.id().is_same_cluster(&piece.model.target.id);
-    for piece in pieces.iter().filter(is_foreign) {
+    for piece in pieces.iter().filter(|piece| piece.is_foreign()) {
         let counterparts = LazyCell::new(|| piece.counterparts());
         let counterparts = || &*counterparts;
-        for fact in sites::facts(&piece.text, &piece.address) {
+        for fact in sites::facts(&piece.text, &piece.address).into_iter().filter(|fact| !fact.is_secret()) {
             specific.extend(
                 tokens::find(&fact)
                     .into_iter()
@@ -51,7 +112,7 @@ pub fn list(pieces: &[Piece<'_>], files: &[(&str, &str)], is_settled: impl Fn(&s
             );
             let is_copied = text::contains_whole(&piece.original, &fact.value)
                 && !text::contains_whole(&fact.value, &piece.model.target.id.name);
-            if is_copied && !is_repo_key(&fact.key) && !is_revision_key(&fact.key) {
+            if is_copied && !fact.holds_secret() && !is_repo_key(&fact.key) && !is_revision_key(&fact.key) {
                 let found =
                     other_env(piece, &fact, &counterparts).or_else(|| by_env(piece, &fact, &counterparts));
                 general.extend(found.or_else(|| own_word(piece, &fact, &counterparts)));
@@ -79,11 +140,9 @@ pub fn list(pieces: &[Piece<'_>], files: &[(&str, &str)], is_settled: impl Fn(&s
             items.insert(item.doubt.token.clone(), item);
         }
     }
-    items
-        .into_values()
-        .filter(|item| !is_settled(&item.doubt.token))
-        .filter_map(|item| finding(item, pieces.first()?, files))
-        .collect()
+    let open = items.into_values().filter(|item| !inputs.replaces(&item.doubt.token));
+    let secrets = files.iter().flat_map(|file| copied_secrets(pieces, file, inputs));
+    open.filter_map(|item| finding(item, pieces.first()?, files)).chain(secrets).collect()
 }
 
 /// Hosts in a domain that is the sibling's alone are one item, since one `--replace` settles them all.
@@ -109,15 +168,11 @@ fn fold_into_domains(items: &mut IndexMap<String, Item>, pieces: &[Piece<'_>]) {
     }
 }
 
-fn finding(Item { doubt, others }: Item, piece: &Piece<'_>, files: &[(&str, &str)]) -> Option<Finding> {
+fn finding(Item { doubt, others }: Item, piece: &Piece<'_>, files: &[Copied<'_>]) -> Option<Finding> {
     let Doubt { token, rule, why, suggestion } = doubt;
-    let places_in = |(path, text): &(&str, &str)| {
-        piece
-            .model
-            .replaceable(text, &token)
-            .into_iter()
-            .map(|span| Place::within(path, text, span))
-            .collect::<Vec<_>>()
+    let places_in = |file: &Copied<'_>| {
+        let spans = piece.model.replaceable(file.text, &token).into_iter().filter(|span| file.is_open(span));
+        spans.map(|span| Place::within(file.path, file.text, span)).collect::<Vec<_>>()
     };
     let mut places = files.iter().flat_map(places_in);
     let others = if others.is_empty() {
@@ -179,12 +234,7 @@ fn identity(
         Token::Bucket => (&review::HOST, "a bucket", sharers > 1),
     };
     let of_same_kind = |(_, value): (usize, &str)| {
-        let theirs = Fact {
-            value: value.to_owned(),
-            key: fact.key.clone(),
-            address: String::new(),
-            scalar_type: fact.scalar_type,
-        };
+        let theirs = Fact { value: value.to_owned(), key: fact.key.clone(), address: String::new(), ..*fact };
         tokens::find(&theirs).into_iter().find(|(other, _)| *other == kind).map(|(_, token)| token.to_owned())
     };
     let why = format!("is {what} of {}", piece.model.sibling.id().name);
@@ -213,7 +263,9 @@ fn own_word<'c>(
     let mut seen = IndexSet::from([fact.value.as_str()]);
     // `all` stops at the first value seen twice, so most words cost one witness's file.
     let all_differ = values_at(counterparts(), fact).all(|(_, value)| seen.insert(value));
-    let last_part = |value: &str| value.rsplit('=').next().unwrap_or(value).to_owned();
+    // Of `--flag=value`, the value. An `=` at the end is the value's own, as in base64.
+    let last_part =
+        |value: &str| value[value.trim_end_matches('=').rfind('=').map_or(0, |sign| sign + 1)..].to_owned();
     let why = format!(
         "is particular to {}: `{}` is different on every cluster",
         piece.model.sibling.id().name,

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::text;
 use crate::yaml::scalar::Type;
 use crate::yaml::{Document, Node};
+use crate::{secret, text};
 
 /// The `lead` of a word that is itself a key.
 pub const KEY: &str = ":";
@@ -63,6 +63,19 @@ pub struct Fact {
     pub key: String,
     pub value: String,
     pub scalar_type: Type,
+    /// Where it starts in the text.
+    pub start: usize,
+}
+
+impl Fact {
+    pub fn is_secret(&self) -> bool {
+        secret::is_secret(&self.key, &self.value)
+    }
+
+    /// Whether it is a secret, or has one inside.
+    pub fn holds_secret(&self) -> bool {
+        self.is_secret() || !secret::find(&self.value).is_empty()
+    }
 }
 
 /// Each line is a fact without an address where the text is not YAML. `root` is the address of the text itself.
@@ -79,6 +92,7 @@ pub fn facts(text: &str, root: &str) -> Vec<Fact> {
             key: String::new(),
             value: line.to_owned(),
             scalar_type: Type::String,
+            start: 0,
         })),
     }
     found
@@ -95,7 +109,13 @@ fn collect(node: &Node, address: String, key: &str, found: &mut Vec<Fact>) {
         collect(item, format!("{address}[{label}]"), key, found);
     }
     if let Some((value, scalar_type)) = node.text().zip(node.scalar_type()) {
-        found.push(Fact { address, key: key.to_owned(), value: value.to_owned(), scalar_type });
+        found.push(Fact {
+            address,
+            key: key.to_owned(),
+            value: value.to_owned(),
+            scalar_type,
+            start: node.span().start,
+        });
     }
 }
 

@@ -34,7 +34,7 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
         && !value.contains("{{")
         && !value.contains('$')
         && value.len() > 2;
-    if is_one_word && is_id_key(key) {
+    if is_one_word && (is_id_key(key) || is_digest(value)) {
         found.push((Token::Id, value));
     }
     if is_one_word
@@ -105,6 +105,15 @@ fn ends_in_word(key: &str, words: &[&str]) -> bool {
     words.iter().any(|word| key[start..].trim_start_matches(['-', '_', '.']).eq_ignore_ascii_case(word))
 }
 
+/// Padded base64 of a length that a checksum, a fingerprint or an encoded id has.
+fn is_digest(value: &str) -> bool {
+    let digits = value.trim_end_matches('=');
+    (20..=100).contains(&value.len())
+        && value.len().is_multiple_of(4)
+        && (1..=2).contains(&(value.len() - digits.len()))
+        && digits.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte))
+}
+
 fn is_id_key(key: &str) -> bool {
     let key = key.to_ascii_lowercase().replace(['-', '_'], "");
     key.strip_suffix("id").is_some_and(|start| ID_OWNERS.iter().any(|owner| start.ends_with(owner)))
@@ -156,6 +165,7 @@ mod tests {
             ("a: dns@acme-42.iam.gserviceaccount.com", Token::Id, "acme-42"),
             ("a: [--oidc-client-id=portal]", Token::Id, "portal"),
             ("env: [{name: TENANT_ID, value: north}]", Token::Id, "north"),
+            ("a: bm9ydGgtY2x1c3Rlci0wMQ==", Token::Id, "bm9ydGgtY2x1c3Rlci0wMQ=="),
             ("a: https://vault.example.com/v1", Token::Host, "vault.example.com"),
             ("a: s3://acme-logs/loki", Token::Bucket, "acme-logs"),
         ] {

@@ -24,7 +24,7 @@ impl Batches {
         for env_branch in convention.branches() {
             let Some(base) = repo.base(remote, env_branch)? else { continue };
             for (branch, tip) in repo.branches_starting(remote, &format!("{BATCH}/{env_branch}-"))? {
-                let own = repo.commits(tip, Some(base.commit))?;
+                let own = repo.mainline(tip, base.commit)?;
                 for request in
                     own.iter().map(requests_in).find(|requests| !requests.is_empty()).unwrap_or_default()
                 {

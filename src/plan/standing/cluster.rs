@@ -4,13 +4,13 @@ use super::{History, onboarding_branch};
 use crate::error::{Error, Result};
 use crate::fleet::{Fleet, Subject};
 use crate::plan::sources::app_name;
-use crate::request::Request;
+use crate::request::{Invocation, Request};
 use crate::settings::ClusterId;
 use crate::text;
 
 impl History<'_> {
     /// Whether the base has the cluster. An error if it has it otherwise than `request` says.
-    pub fn has_cluster(&self, fleet: &Fleet, request: &Request, recorded_as: &str) -> Result<bool> {
+    pub fn has_cluster(&self, fleet: &Fleet, request: &Request, recorded_as: &Invocation) -> Result<bool> {
         self.require_free_name(fleet, &request.id)?;
         let Some(member) = fleet.member(&request.id) else { return Ok(false) };
         let subject = Subject::load(member)?;

@@ -8,12 +8,13 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 pub use batches::Batches;
+use itertools::Itertools;
 
 use crate::error::{Error, Result};
 use crate::git::{Base, Oid, Recorded, Remote, Repo};
-use crate::request::Answers;
+use crate::request::{Answers, Invocation};
 use crate::settings::{ClusterId, Convention, Kind};
-use crate::text;
+use crate::{secret, text};
 
 pub const TRAILER: &str = "Incubate-Request";
 /// How the name of every onboarding's branch starts.
@@ -24,6 +25,26 @@ fn requests_in(commit: &Recorded) -> BTreeSet<&str> {
     // A squash merge indents or lists the messages that it joins.
     let lines = commit.message.lines().map(str::trim);
     lines.filter_map(|line| line.strip_prefix(TRAILER)?.strip_prefix(": ")).collect()
+}
+
+fn records(commit: &Recorded, request: &Invocation) -> bool {
+    requests_in(commit).iter().any(|recorded| request.is(recorded))
+}
+
+/// Whether `commit` was made with a secret answer, which a rerun cannot compare with its own.
+pub fn hides_answers(commit: &Recorded) -> bool {
+    requests_in(commit).iter().any(|request| request.contains(text::HIDDEN))
+}
+
+/// A hint with the answers that a commit records. An earlier release recorded secrets too.
+pub fn made_with(request: &str) -> String {
+    format!("it was made with: incubate {}", secret::hide(request))
+}
+
+/// Whether `branch` is named as incubate names its own.
+fn is_review_name(branch: &str) -> bool {
+    let verb = branch.split(['/', '-']).next().unwrap_or_default();
+    branch.contains('/') && [ONBOARD, "offboard", "app", "init"].contains(&verb)
 }
 
 pub fn onboarding_branch(id: &ClusterId) -> String {
@@ -137,34 +158,58 @@ impl History<'_> {
                 remote.map_or_else(|| branch.to_owned(), |remote| format!("{}/{branch}", remote.name));
             let delete = self.deletion(branch)?;
             let own = self.repo.commits(tip, Some(self.base.commit))?;
-            let is_merged =
-                own.is_empty() || key_file.map_or(Ok(false), |file| self.was_squashed(tip, file))?;
+            let has_request = |commit: &Recorded| !requests_in(commit).is_empty();
+            let is_asked = |commit: &Recorded| has_request(commit) && is_same(&requests_in(commit));
+            // Another review branch may have been merged into this one.
+            let made =
+                own.iter().find(|commit| is_asked(commit)).or(own.iter().rfind(|commit| has_request(commit)));
+            let is_merged = match key_file {
+                _ if own.is_empty() => is_review_name(branch) || self.was_made_by(tip, key_file, is_asked)?,
+                Some(file) => (made.is_some() || is_review_name(branch)) && self.was_squashed(tip, file)?,
+                None => false,
+            };
             if is_merged {
-                let prune = remote.map(|remote| {
-                    format!(
-                        "if it is gone there already: {}",
-                        text::shell(["git", "fetch", "--prune", &remote.name])
-                    )
-                });
-                return Err(Error::refused(
-                    "branch-merged",
-                    format!("{shown} is an old review branch, already merged into {}", self.base.branch),
-                )
-                .hint(format!("delete it, and run this again: {delete}"))
-                .hints(prune));
+                let prune = remote.map(|remote| text::shell(["git", "fetch", "--prune", &remote.name]));
+                let message =
+                    format!("{shown} is an old review branch, already merged into {}", self.base.branch);
+                return Err(Error::refused("branch-merged", message)
+                    .hint(format!("delete it, and run this again: {delete}"))
+                    .hints(prune.map(|prune| format!("if it is gone there already: {prune}"))));
             }
-            let commit = own.into_iter().find(|commit| !requests_in(commit).is_empty());
-            let commit = commit.map_or_else(|| self.repo.recorded(tip), Ok)?;
-            let recorded = requests_in(&commit);
-            if recorded.is_empty() || !is_same(&recorded) {
-                let answers = recorded.first().map(|request| format!("it was made with: incubate {request}"));
-                return Err(Error::refused(
-                    "branch-taken",
-                    format!("{shown} exists with other answers, by {}", commit.author),
-                )
-                .hints(answers)
-                .hint("edit the files on that branch, or choose another name with --branch")
-                .hint(format!("or, if it is yours to drop, run this again after: {delete}")));
+            let taken = |message: String, answers: Option<String>| {
+                Error::refused("branch-taken", message)
+                    .hints(answers)
+                    .hint("edit the files on that branch, or choose another name with --branch")
+                    .hint(format!("or, if it is yours to drop, run this again after: {delete}"))
+            };
+            let commit = match (made, own.first()) {
+                (Some(commit), _) if is_asked(commit) => commit.clone(),
+                (Some(commit), _) => {
+                    let answers = requests_in(commit).first().map(|request| made_with(request));
+                    return Err(taken(
+                        format!("{shown} exists with other answers, by {}", commit.author),
+                        answers,
+                    ));
+                }
+                (None, Some(last)) => {
+                    return Err(taken(
+                        format!("{shown} exists already, with other work by {}", last.author),
+                        None,
+                    ));
+                }
+                (None, None) => {
+                    return Err(taken(
+                        format!("{shown} exists already, and incubate commits only to a new branch"),
+                        None,
+                    ));
+                }
+            };
+            if let Some(file) =
+                key_file.filter(|file| Some(tip) == newest && self.is_undone(&commit, tip, file))
+            {
+                let message = format!("{shown} had this, but a later commit there has undone it for {file}");
+                return Err(Error::refused("branch-outdated", message)
+                    .hint(format!("delete it, and run this again: {delete}")));
             }
             if Some(tip) == newest {
                 pending =
@@ -174,14 +219,35 @@ impl History<'_> {
         Ok(pending)
     }
 
+    /// Whether the merged branch at `tip` holds the work that is asked for, which the base has since lost.
+    fn was_made_by(
+        &self,
+        tip: Oid,
+        key_file: Option<&str>,
+        is_asked: impl Fn(&Recorded) -> bool,
+    ) -> Result<bool> {
+        let is_as_the_base =
+            |file: &str| self.repo.entry_at(tip, file) == self.repo.entry_at(self.base.commit, file);
+        Ok(!key_file.is_some_and(is_as_the_base) && self.repo.commits(tip, None)?.iter().any(is_asked))
+    }
+
+    /// Whether `commit` changed `file`, and `tip` has it as it was before.
+    fn is_undone(&self, commit: &Recorded, tip: Oid, file: &str) -> bool {
+        let before = commit.parent.and_then(|parent| self.repo.entry_at(parent, file));
+        self.repo.entry_at(commit.id, file) != before && self.repo.entry_at(tip, file) == before
+    }
+
     pub fn pending_exactly(
         &self,
         branch: &str,
         key_file: Option<&str>,
-        requests: &[String],
+        requests: &[Invocation],
     ) -> Result<Option<Pending>> {
-        let asked: BTreeSet<_> = requests.iter().map(String::as_str).collect();
-        self.pending(branch, key_file, |recorded| *recorded == asked)
+        let asked: Vec<_> = requests.iter().sorted_by_cached_key(|request| request.whole()).collect();
+        self.pending(branch, key_file, |recorded| {
+            recorded.len() == asked.len()
+                && asked.iter().zip(recorded).all(|(request, recorded)| request.is(recorded))
+        })
     }
 
     /// Whether the base has, at some time since the fork, had the work of `tip`, perhaps as a review changed it.
@@ -191,7 +257,7 @@ impl History<'_> {
             return Ok(false);
         };
         let (before, proposed) = (self.repo.entry_at(fork, key_file), self.repo.entry_at(tip, key_file));
-        let own = self.repo.commits(tip, Some(self.base.commit))?;
+        let own = self.repo.mainline(tip, self.base.commit)?;
         let requests: BTreeSet<_> = own.iter().flat_map(requests_in).collect();
         Ok(since.iter().any(|commit| {
             let state = self.repo.entry_at(commit.id, key_file);
@@ -200,19 +266,15 @@ impl History<'_> {
         }))
     }
 
-    pub fn has_recorded(&self, request: &str) -> Result<bool> {
-        Ok(self
-            .repo
-            .commits(self.base.commit, None)?
-            .iter()
-            .any(|commit| requests_in(commit).contains(request)))
+    pub fn has_recorded(&self, request: &Invocation) -> Result<bool> {
+        Ok(self.repo.commits(self.base.commit, None)?.iter().any(|commit| records(commit, request)))
     }
 
     /// Whether `file` is in the base's history, or `request` is. A shallow clone may not reach back that far.
-    pub fn once_had(&self, file: &str, request: &str) -> Result<bool> {
+    pub fn once_had(&self, file: &str, request: &Invocation) -> Result<bool> {
         let commits = self.repo.commits(self.base.commit, None)?;
-        Ok(commits.iter().any(|commit| {
-            requests_in(commit).contains(request) || self.repo.entry_at(commit.id, file).is_some()
-        }))
+        Ok(commits
+            .iter()
+            .any(|commit| records(commit, request) || self.repo.entry_at(commit.id, file).is_some()))
     }
 }

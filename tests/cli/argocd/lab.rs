@@ -26,7 +26,7 @@ while read -r _; do
 done
 "#;
 
-/// A lab is ten servers, and two of them at once starve a small machine.
+/// A lab is a dozen servers, and two of them at once starve a small machine.
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
 pub struct Lab {

@@ -3,6 +3,7 @@
 mod lab;
 mod steps;
 
+mod keeping;
 mod offboarding;
 mod onboarding;
 mod platform;

@@ -81,8 +81,8 @@ fn deletes_all_but_the_protected_app(mut edge: Edge) {
 fn keeps_every_workload(mut edge: Edge) {
     let printed = edge.remove("keep");
     assert_eq!(printed.matches("<none>").count(), APPS.len(), "{printed}");
-    // With the unprotected children gone, nothing is left that could delete later.
-    assert_eq!(edge.lab.application_names(), ["ledger-edge"]);
+    // With every Application gone, nothing is left that could delete later.
+    assert_eq!(edge.lab.application_names(), [""; 0]);
     assert_eq!(edge.workloads(), APPS);
 }
 

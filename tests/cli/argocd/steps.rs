@@ -36,6 +36,8 @@ impl Steps {
     }
 }
 
+/// A step's commands share one shell.
 fn run(step: &Value, lab: &mut Lab) -> String {
-    step["commands"].as_array().unwrap().iter().map(|command| lab.sh(command.as_str().unwrap())).collect()
+    let commands: Vec<String> = serde_json::from_value(step["commands"].clone()).unwrap();
+    lab.sh(&commands.join("\n"))
 }

@@ -2,6 +2,7 @@
 
 mod hazards;
 mod mistakes;
+mod passwords;
 
 use crate::support::fleets::{self, NORTH, NORTH_PARENT, NORTH_VALUES, UNITS};
 use crate::support::{Dir, URL, each, snapshot};

@@ -113,6 +113,16 @@ pub fn team_at(url: impl Fn(&Dir) -> String) -> Dir {
     fleet
 }
 
+/// Makes the team's chart render each entry's Namespace too.
+pub fn render_namespaces(fleet: &Dir) {
+    fleet.write("generic-argo-apps-chart/templates/namespaces.yaml", include_str!("team/namespaces.yaml"));
+}
+
+/// Makes the team's chart render one ApplicationSet in place of the children.
+pub fn render_application_set(fleet: &Dir) {
+    fleet.write(TEAM_TEMPLATE, include_str!("team/application-set.yaml"));
+}
+
 fn filled(template: &str, slots: &[(&str, &str)]) -> String {
     slots.iter().fold(template.to_owned(), |text, (slot, value)| text.replace(slot, value))
 }

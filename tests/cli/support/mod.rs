@@ -166,6 +166,13 @@ impl Dir {
         self
     }
 
+    pub fn link(&self, path: &str, target: &str) -> &Self {
+        let link = self.path.join(path);
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        symlink(target, link).unwrap();
+        self
+    }
+
     pub fn script(&self, path: &str, body: &str) {
         self.write(path, format!("#!/bin/sh\n{body}\n"));
         std::fs::set_permissions(self.path.join(path), std::fs::Permissions::from_mode(0o755)).unwrap();

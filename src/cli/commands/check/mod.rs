@@ -25,13 +25,19 @@ pub struct Target {
 }
 
 pub fn run(ui: &Ui, check: &Check) -> Result<()> {
-    let session = Session::open(ui)?;
+    let mut session = Session::open(ui)?;
+    let staged = check.staged.then(|| Files::of_index(&session.repo)).transpose()?;
+    if let Some(files) = &staged
+        && ui.global.config.is_none()
+    {
+        session = session.as_of(files.clone())?;
+    }
     session.settings.catalog()?;
     if check.render {
         helm::require()?;
     }
     let since = check.since.as_deref().map(|revision| session.repo.revision(revision)).transpose()?;
-    let (targets, context) = trees(ui, &session, check)?;
+    let (targets, context) = trees(ui, &session, check, staged)?;
     let fleet =
         session.fleet(context.iter().chain(targets.iter().map(|target| &target.branch)).cloned().collect());
     let clusters: usize = targets.iter().map(|target| target.branch.clusters.len()).sum();
@@ -50,7 +56,12 @@ pub fn run(ui: &Ui, check: &Check) -> Result<()> {
 }
 
 /// What is checked, and the other env branches, which are read only to compare with.
-fn trees(ui: &Ui, session: &Session, check: &Check) -> Result<(Vec<Target>, Vec<Arc<Branch>>)> {
+fn trees(
+    ui: &Ui,
+    session: &Session,
+    check: &Check,
+    staged: Option<Files>,
+) -> Result<(Vec<Target>, Vec<Arc<Branch>>)> {
     let (convention, mut bases) = (&session.settings.convention, session.bases()?);
     if check.all {
         if bases.is_empty() {
@@ -66,7 +77,9 @@ fn trees(ui: &Ui, session: &Session, check: &Check) -> Result<(Vec<Target>, Vec<
         return Ok((targets.collect(), Vec::new()));
     }
     let revision = check.revision.as_deref().unwrap_or("HEAD");
-    let (files, commit) = match session.work_tree().filter(|_| check.revision.is_none()) {
+    let uncommitted =
+        if staged.is_some() || check.revision.is_some() { staged } else { session.work_tree()? };
+    let (files, commit) = match uncommitted {
         Some(files) => (files, session.repo.revision(revision).ok()),
         None => {
             if check.revision.is_none() {

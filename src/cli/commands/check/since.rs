@@ -8,6 +8,7 @@ use crate::cli::args::Check;
 use crate::cli::session::Session;
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::files::Files;
 use crate::finding::Finding;
 use crate::fleet::{Branch, Fleet, Member};
 use crate::git::Oid;
@@ -45,7 +46,7 @@ impl Comparison<'_> {
             .copied()
             .flatten()
             .filter(|_| has_own_settings)
-            .and_then(|fork| session.as_of(fork).ok());
+            .and_then(|fork| session.as_of(Files::of_commit(&session.repo, fork).ok()?).ok());
         let judged = earlier.map(|earlier| self.fleet_at(&earlier, forks)).transpose()?;
 
         let faulty: HashSet<_> = found.iter().map(|finding| &finding.place.path).collect();

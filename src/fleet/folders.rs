@@ -1,0 +1,75 @@
+//! Which keys of an entry name folders of this repository.
+//! On a team's chart the key's name proves nothing, since the charts may live elsewhere; the fleet has to show it.
+
+use std::collections::HashSet;
+
+use super::{Entry, Fleet, Member};
+use crate::files::Found;
+use crate::path;
+
+/// Each key that may name a folder, and the files of which our chart needs one there.
+pub const FOLDER_KEYS: [(&str, &[&str]); 5] = [
+    ("chartDir", &["Chart.yaml"]),
+    ("valuesDir", &["values.yaml"]),
+    ("kustomizeDir", &["kustomization.yaml", "kustomization.yml", "Kustomization"]),
+    ("manifestDir", &[]),
+    ("jsonnetDir", &[]),
+];
+
+impl Member<'_> {
+    /// `folder`, a value of `entry`, from the repository's root. `None` if it leaves the repository.
+    pub fn resolve_folder(&self, entry: &Entry, folder: &str) -> Option<String> {
+        let start =
+            if folder.starts_with("../") { entry.node.text_at("chartDir").unwrap_or_default() } else { "" };
+        path::resolve(start, folder)
+    }
+
+    /// Where `folder` is on the branch. A team's chart may put a folder of its own in front.
+    pub fn find_folder(&self, folder: &str) -> Option<String> {
+        let (files, chart) = (&self.branch.files, self.chart());
+        let is_there = |path: &String| !matches!(files.find(path), Found::Nothing | Found::Outside);
+        let prefixed = || {
+            let tops = files.names("").unwrap_or_default().into_iter();
+            let prefixes = tops.filter(|top| !chart.is_ours() && chart.words().contains(*top));
+            prefixes.map(|top| path::join(top, folder)).find(is_there)
+        };
+        Some(folder.to_owned()).filter(is_there).or_else(prefixed)
+    }
+
+    fn has_folder(&self, entry: &Entry, key: &str) -> bool {
+        let folder = entry.node.text_at(key).and_then(|folder| self.resolve_folder(entry, folder));
+        folder.is_some_and(|folder| !folder.is_empty() && self.find_folder(&folder).is_some())
+    }
+
+    /// Whether the values of `key` are folders of this repository. `entries` are the cluster's own, which mostly tell.
+    pub fn is_folder_key(&self, key: &str, entries: &[Entry]) -> bool {
+        self.chart().is_ours()
+            || entries.iter().any(|entry| self.has_folder(entry, key))
+            || self.fleet.folder_keys().contains(key)
+    }
+
+    /// Whether the entries name charts, and no cluster's are in this repository.
+    pub fn has_charts_elsewhere(&self, entries: &[Entry]) -> bool {
+        entries.iter().any(|entry| entry.node.get("chartDir").is_some())
+            && !self.is_folder_key("chartDir", entries)
+    }
+}
+
+impl Fleet {
+    /// The keys for which some cluster's value is a folder of its branch.
+    fn folder_keys(&self) -> &HashSet<&'static str> {
+        self.folder_keys.get_or_init(|| {
+            let mut found = HashSet::new();
+            for member in self.all_members() {
+                for entry in member.values().iter().flat_map(|values| &values.entries) {
+                    for (key, _) in FOLDER_KEYS {
+                        if !found.contains(key) && member.has_folder(entry, key) {
+                            found.insert(key);
+                        }
+                    }
+                }
+            }
+            found
+        })
+    }
+}

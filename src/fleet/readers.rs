@@ -1,0 +1,199 @@
+//! Which files read which. A file that Argo CD, Helm or Kustomize never opens reads nothing, whatever it mentions.
+
+use std::collections::{HashMap, HashSet};
+
+use aho_corasick::AhoCorasick;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::child::{self, Input};
+use super::values::key_has;
+use super::{Branch, Fleet, Member, Subject};
+use crate::error::Result;
+use crate::files::Found;
+use crate::path;
+use crate::yaml::Node;
+
+const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// Folders whose manifests are there to be looked at, unless a cluster refers to them.
+const SAMPLES: [&str; 8] =
+    ["test", "tests", "testdata", "fixtures", "__snapshot__", "examples", "docs", "e2e"];
+
+/// One file's hold on another.
+struct Use {
+    reader: String,
+    /// False for a mention in a file that nothing deploys.
+    is_real: bool,
+}
+
+/// What the files of a branch refer to, as far as that may be a file of some clusters.
+pub struct Readers<'a> {
+    branch: &'a Branch,
+    /// By the file, or the folder with a cluster's name, that is referred to.
+    named: HashMap<String, Vec<Use>>,
+    /// By each folder that is deployed, its reader and whether it recurses.
+    deployed: HashMap<String, Vec<(String, bool)>>,
+}
+
+impl<'a> Readers<'a> {
+    /// Finds what reads the files `wanted` of the clusters `owners`. With `render`, Helm is asked too.
+    pub fn find(
+        fleet: &'a Fleet,
+        branch: &'a Branch,
+        owners: &[&str],
+        wanted: &[String],
+        render: bool,
+    ) -> Result<Self> {
+        let names = AhoCorasick::new(owners).ok();
+        let has_name = |text: &[u8]| names.as_ref().is_none_or(|names| names.is_match(text));
+        // A team's chart may put a folder of its own in front of the paths in a values file.
+        let above_name =
+            wanted.iter().filter_map(|file| Some(path::folder(&file[..names.as_ref()?.find(file)?.start()])));
+        let starts: Vec<_> = above_name.chain([&*fleet.convention().chart]).unique().collect();
+
+        let all = branch.files.below("")?;
+        let scan = |file: &String| {
+            let bytes = if Branch::is_manifest(file) { branch.files.skim(file) } else { Vec::new() };
+            let may_refer = branch.files.is_link(file)
+                || branch.is_cluster_file(file)
+                || has_name(&bytes)
+                || has_name(file.as_bytes());
+            let mut places = if may_refer { branch.references(file, &bytes, &starts) } else { Vec::new() };
+            let is_application = memchr::memmem::find(&bytes, b"argoproj.io/").is_some();
+            let is_deployed =
+                (is_application || !places.is_empty()) && is_deployed(fleet, branch, file, is_application);
+            let folders = if is_application && is_deployed {
+                folders_of_applications(branch, file)
+            } else {
+                Vec::new()
+            };
+            // Where an Application says which file it means, others of that name are no candidates.
+            let meant: Vec<_> =
+                folders.iter().map(|input| &input.path).filter(|path| branch.files.has_file(path)).collect();
+            let is_namesake = |place: &String| {
+                !meant.contains(&place)
+                    && meant.iter().any(|path| path::file_name(path) == path::file_name(place))
+            };
+            places.retain(|place| !is_namesake(place));
+            (places, folders, is_deployed)
+        };
+        let scanned: Vec<_> = all.par_iter().map(scan).collect();
+        let opened: HashSet<_> =
+            scanned.iter().filter(|(.., is_deployed)| *is_deployed).flat_map(|(places, ..)| places).collect();
+
+        let mut readers = Self { branch, named: HashMap::new(), deployed: HashMap::new() };
+        for (file, (places, folders, is_deployed)) in all.iter().zip(&scanned) {
+            let is_real =
+                *is_deployed || opened.contains(file) || opened.contains(&path::folder(file).to_owned());
+            // A reference to `overrides/` as a whole is to no cluster in particular.
+            for place in places.iter().filter(|place| has_name(place.as_bytes())).unique() {
+                readers.named.entry(place.clone()).or_default().push(Use { reader: file.clone(), is_real });
+            }
+            readers.add(file, folders);
+        }
+        let inputs = |member: Member<'_>| {
+            let mentions_owner = member.cluster.files().any(|file| has_name(&branch.files.skim(file)));
+            Ok((
+                member.cluster.values.clone(),
+                inputs_of(&Subject::with_children(member, render && mentions_owner)?),
+            ))
+        };
+        let members: Vec<_> = fleet.members_of(branch).collect();
+        for (values, inputs) in members.into_par_iter().map(inputs).collect::<Result<Vec<_>>>()? {
+            readers.add(&values, &inputs);
+        }
+        Ok(readers)
+    }
+
+    fn add(&mut self, reader: &str, inputs: &[Input]) {
+        for Input { path, recurses, .. } in inputs {
+            let Some(real) = self.branch.files.real_path(path) else { continue };
+            if self.branch.files.find(&real) == Found::Folder {
+                self.deployed.entry(real).or_default().push((reader.to_owned(), *recurses));
+            } else {
+                self.named.entry(real).or_default().push(Use { reader: reader.to_owned(), is_real: true });
+            }
+        }
+    }
+
+    /// Each file that reads or mentions `file`, itself or through a folder, with whether it really reads it.
+    pub fn of(&self, file: &str) -> impl Iterator<Item = (&str, bool)> {
+        let named =
+            path::folders_above(file).chain([file]).filter_map(|place| self.named.get(place)).flatten();
+        let deploying = path::folders_above(file).flat_map(move |folder| {
+            let readers = self.deployed.get(folder).into_iter().flatten();
+            readers.filter(move |(_, recurses)| self.is_deployed_with(file, folder, *recurses))
+        });
+        named
+            .map(|found| (found.reader.as_str(), found.is_real))
+            .chain(deploying.map(|(reader, _)| (reader.as_str(), true)))
+    }
+
+    /// Whether deploying `folder` reads `file`, which is below it, without naming it.
+    fn is_deployed_with(&self, file: &str, folder: &str, recurses: bool) -> bool {
+        let has = |name: &str| self.branch.files.has_file(&path::join(folder, name));
+        if has("Chart.yaml") {
+            // Of a chart's files, only further values files have to be asked for.
+            return path::folder(file) != folder || !path::file_name(file).contains("values");
+        }
+        !KUSTOMIZATIONS.into_iter().any(has) && (recurses || path::folder(file) == folder)
+    }
+}
+
+/// Whether `file` is of a kind that is read for a cluster without anything naming it.
+fn is_deployed(fleet: &Fleet, branch: &Branch, file: &str, is_application: bool) -> bool {
+    if branch.is_cluster_file(file) {
+        return true;
+    }
+    let is_sample = |folder: &str| {
+        let name = path::file_name(folder);
+        name.starts_with('.')
+            || (SAMPLES.contains(&name)
+                && fleet.convention().env_called(name).is_none()
+                && !fleet.names.contains(name))
+    };
+    if path::folders_above(file).any(is_sample) {
+        return false;
+    }
+    let of_chart = |folder: &str| {
+        let inside = file[folder.len()..].trim_start_matches('/');
+        (inside.starts_with("templates/") || inside == "values.yaml")
+            && branch.files.has_file(&path::join(folder, "Chart.yaml"))
+    };
+    is_application
+        || branch.files.is_link(file)
+        || KUSTOMIZATIONS.contains(&path::file_name(file))
+        || file.ends_with("sonnet")
+        || path::folders_above(file).any(of_chart)
+}
+
+/// What the Applications and ApplicationSets that are written out in `file` read.
+fn folders_of_applications(branch: &Branch, file: &str) -> Vec<Input> {
+    let document = branch.files.document(file);
+    let roots = document.iter().flat_map(|document| &document.roots);
+    roots.flat_map(|root| child::inputs(root.at("spec.template").unwrap_or(root), |_| true)).collect()
+}
+
+/// What a cluster's children read. Without Helm, any folder that an entry gives under a likely key may be deployed.
+fn inputs_of(subject: &Subject<'_>) -> Vec<Input> {
+    if subject.is_rendered() && !subject.may_have_application_sets() {
+        return subject.children.iter().flat_map(|child| child.inputs(|_| true)).collect();
+    }
+    let mut inputs = Vec::new();
+    for entry in subject.values.iter().flat_map(|values| values.running()) {
+        let recurses =
+            entry.node.get("recurse").and_then(Node::boolean).unwrap_or(!subject.chart().is_ours());
+        entry.node.walk(&mut |keys, node| {
+            let is_likely = keys.last().is_some_and(|key| {
+                !key_has(key, "values") && ["dir", "path", "folder"].iter().any(|word| key_has(key, word))
+            });
+            let folder = node
+                .text()
+                .filter(|_| is_likely)
+                .and_then(|text| path::resolve("", text))
+                .filter(|folder| !folder.is_empty());
+            inputs.extend(folder.map(|path| Input { path, is_optional: true, recurses }));
+        });
+    }
+    inputs
+}

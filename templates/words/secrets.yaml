@@ -1,0 +1,18 @@
+# Which keys hold a secret. A key is split into lower-case words, as `adminPassword` into `admin password`.
+
+# A key that ends in one of these, as a word or as the end of one.
+endings: [password, passwd, passphrase, apikey, accesskey, secretkey, privatekey, token]
+
+# A key whose last word is one of these.
+words: [pass, pwd, pw, psk, bindpw, credentials, authorization]
+
+# A key that ends in one of these may hold a secret, or name one. The word before tells, or else the value.
+ambiguous:
+  secret: [client, app, cookie, webhook, jwt, shared, session, signing, hmac, oauth]
+  key: [api, access, private, encryption, license, signing, master, integration, routing, auth, account, shared]
+
+# A key with one of these words only says where a secret is.
+references: [existing, ref, pull, tls, external, sealed, topology, public]
+
+# A value that starts with one of these is looked up elsewhere.
+lookups: ["${", "$(", "$__", "<", "vault:", "ref+", "secretref+", "op://", "env:", "file:", "arn:", "ENC["]

@@ -1,0 +1,103 @@
+//! A copied password is listed by its place, and shown nowhere.
+
+use super::*;
+
+const FILE: &str = "overrides/k8s-east-prd-eu1/certs/values.yaml";
+const ADD: &str = "add --env prd --cluster k8s-east-prd-eu1 --like k8s-north-prd-eu1 --without logs,scaler";
+
+fn with_passwords() -> Dir {
+    let fleet = fleets::team();
+    let texts = ["a", "b", "c"].map(|own| {
+        format!(
+            "admin: {{host: 192.0.2.7, password: hush{own}1}}\nenv:\n  - name: API_TOKEN\n    value: hush{own}2\n\
+             url: postgres://app:hush/{own}3@db/x\nexistingSecret: db\n"
+        )
+    });
+    on_every_cluster(&fleet, "prd", "certs/values.yaml", texts.each_ref().map(String::as_str));
+    fleet
+}
+
+/// All that a run prints, in both formats, and the message of its commit.
+fn everything_said(fleet: &Dir, line: &str) -> String {
+    let (text, json) = (fleet.run(line).ok(), fleet.run(&format!("{line} --format json")).ok());
+    format!("{text}{json}{}", fleet.git(&format!("log -1 --format=%B {BRANCH}")))
+}
+
+#[test]
+fn each_is_listed_with_the_flag_that_changes_it() {
+    let fleet = with_passwords();
+    let findings = &fleet.json(0, &format!("{ADD} --dry-run"))["findings"];
+    assert_eq!(each(findings, "token"), ["192.0.2.7", "***", "***", "***"]);
+    let hints = ["admin.password", "env.API_TOKEN.value", "url"]
+        .map(|key| format!("change it with --value {FILE}:{key}=NEW"));
+    assert_eq!(each(findings, "hint")[1..], hints);
+    let said = everything_said(&fleet, ADD);
+    assert!(!said.contains("hush") && said.contains(&format!("{FILE}:4")), "{said}");
+}
+
+#[test]
+fn a_new_one_is_written_and_not_recorded() {
+    let fleet = with_passwords();
+    let line = format!(
+        "{ADD} --strict --value {FILE}:admin.password=hush-new --value {FILE}:env.0.value=hush:new \
+         --replace hush/a3=hush/new --value {FILE}:admin.host=192.0.2.8"
+    );
+    let said = everything_said(&fleet, &line);
+    assert!(!said.contains("hush") && said.contains("admin.host=192.0.2.8"), "{said}");
+    assert!(said.contains(r#""status": "unchanged""#) && said.contains("were not compared"), "{said}");
+    assert_eq!(
+        fleet.show(BRANCH, FILE),
+        "admin: {host: 192.0.2.8, password: hush-new}\nenv:\n  - name: API_TOKEN\n    value: hush:new\n\
+         url: postgres://app:hush/new@db/x\nexistingSecret: db\n"
+    );
+    fleet.run(&line.replace("192.0.2.8", "192.0.2.9")).exits(1).says("other answers");
+}
+
+#[test]
+fn a_branch_whose_trailer_holds_the_password_is_still_recognised() {
+    let fleet = with_passwords();
+    let line = format!("{ADD} --replace husha1=other").replace("logs,scaler", "logs --without scaler");
+    fleet.run(&line).ok();
+    fleet.switch(BRANCH).git(&format!("commit --quiet --amend -m Onboard -m 'Incubate-Request: {line}'"));
+    assert_eq!(fleet.switch("main").json(0, &line)["changes"][0]["status"], "unchanged");
+}
+
+#[test]
+fn a_place_that_is_not_there_is_a_slip() {
+    let fleet = with_passwords();
+    fleet
+        .run(&format!("{ADD} --value {FILE}:admin.pasword=hush"))
+        .exits(2)
+        .says("did you mean `admin.password`?");
+    let run = fleet.run(&format!("{ADD} --value {}:url=hush", FILE.replace("certs", "cert"))).exits(2);
+    assert!(!run.says(&format!("did you mean `{FILE}`?")).stderr.contains("hush"));
+}
+
+#[test]
+fn check_quotes_no_line_with_its_password() {
+    let fleet = fleets::team();
+    fleet.edit(NORTH_VALUES, "teamSpec:", "password: hush1\npassword: hush-k8s-west-prd-eu1\nteamSpec:");
+    for format in ["text", "json", "github"] {
+        let said = fleet.run(&format!("check --format {format}")).exits(1).to_string();
+        assert!(said.contains("duplicate-key") && !said.contains("hush"), "{said}");
+    }
+}
+
+#[test]
+fn a_value_that_ends_in_a_sign_is_listed_and_replaced() {
+    let fleet = fleets::team();
+    on_every_cluster(&fleet, "prd", "certs/values.yaml", ["sum: YQ==\n", "sum: Yg==\n", "sum: Yw==\n"]);
+    assert_eq!(listed(&fleet, &format!("{ADD} --dry-run")), ["YQ=="]);
+    assert_eq!(listed(&fleet, &format!("{ADD} --dry-run --replace YQ===YQ==")), [""; 0]);
+    fleet.run(&format!("{ADD} --strict --replace YQ===ZA==")).ok();
+    assert_eq!(fleet.show(BRANCH, FILE), "sum: ZA==\n");
+}
+
+#[test]
+fn a_review_rule_that_is_an_error_refuses_the_commit() {
+    let fleet = with_passwords();
+    fleet.write(".incubate/config.yaml", "version: 1\nrules: {review-address: error}\n");
+    assert_eq!(each(&fleet.json(1, ADD)["findings"], "rule"), ["review-address"]);
+    assert_eq!(fleet.git("branch --list onboard/*"), "");
+    fleet.run(&format!("{ADD} --replace 192.0.2.7=192.0.2.7")).ok();
+}
