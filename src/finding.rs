@@ -30,9 +30,17 @@ pub struct Finding {
     /// Copied text that `--replace` can change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
-    /// For a copied secret, the `FILE:KEY` by which `--value` changes it.
     #[serde(skip)]
-    pub value_place: Option<String>,
+    pub suggestion: Option<Box<Suggestion>>,
+}
+
+/// How an answer changes a copied value.
+#[derive(Clone, Debug)]
+pub enum Suggestion {
+    /// With `--replace`. `others` is what other clusters have in its place.
+    Replace { old: String, others: Vec<String> },
+    /// With `--value`, which takes the whole scalar: `before`, the new secret, and `after`.
+    Secret { place: String, before: String, after: String },
 }
 
 impl Finding {
@@ -46,7 +54,7 @@ impl Finding {
             hint: None,
             related: Vec::new(),
             token: None,
-            value_place: None,
+            suggestion: None,
         }
     }
 
@@ -57,6 +65,11 @@ impl Finding {
 
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
+        self
+    }
+
+    pub fn suggest(mut self, suggestion: Suggestion) -> Self {
+        self.suggestion = Some(Box::new(suggestion));
         self
     }
 

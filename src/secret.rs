@@ -16,6 +16,7 @@ struct Words {
     ambiguous: HashMap<String, Vec<String>>,
     references: Vec<String>,
     lookups: Vec<String>,
+    webhooks: Vec<String>,
 }
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| {
@@ -145,8 +146,19 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         }
         offset += whole_line.len();
     }
+    let webhooks = webhook_tokens(text).filter(|token| !found.iter().any(|span| span.contains(&token.start)));
+    found.extend(webhooks.collect::<Vec<_>>());
     found.sort_by_key(|span| span.start);
     found
+}
+
+fn webhook_tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let starts =
+        WORDS.webhooks.iter().flat_map(|lead| text.match_indices(lead).map(|(at, _)| at + lead.len()));
+    starts.filter_map(|start| {
+        let token = text[start..].split(|c: char| c.is_whitespace() || "\"',]".contains(c)).next()?;
+        (is_literal(token) && !token.contains('$')).then_some(start..start + token.len())
+    })
 }
 
 fn is_literal_login(login: &str) -> bool {
@@ -177,6 +189,7 @@ mod tests {
             ),
             ("token: |\n  abc\n  def\nnext: 1", "token: |\n  ***\n  ***\nnext: 1"),
             ("url: amqp://app:a/b@queue/x", "url: amqp://app:***@queue/x"),
+            ("to: 'https://hooks.slack.com/services/T0/B0/abc'", "to: 'https://hooks.slack.com/***'"),
             ("secretKey: wJal9rXUtn", "secretKey: ***"),
             ("password: $2a$10$abc.def", "password: ***"),
         ] {
@@ -200,6 +213,7 @@ mod tests {
             "clientSecret: $oidc.clientSecret",
             "url: postgres://app:${PASSWORD}@db/x",
             "bypass: all",
+            "to: https://hooks.slack.com/services/${HOOK}",
         ] {
             assert_eq!(hide(text), text);
         }

@@ -31,6 +31,9 @@ impl Commit {
             return Err(Error::usage("invalid-branch", message)
                 .hint("use letters, digits, `-` and `/`, as in onboard/edge-1"));
         }
+        for part in self.branch.iter().flat_map(|name| name.split('/')) {
+            names::require_portable("invalid-branch", &part.to_lowercase())?;
+        }
         if let Some(message) = &self.message {
             message.lines().try_for_each(|line| names::one_line("--message", &line.replace('\t', " ")))?;
             if message.trim().is_empty() || message.contains(crate::plan::standing::TRAILER) {

@@ -26,7 +26,7 @@ impl Patch {
         let mut edits = Vec::new();
         for Change { path, file } in changes {
             let path = path.as_str();
-            edits.push(Edit { path, old: base.stored(path)?.map(&shown), new: file.clone().map(&shown) });
+            edits.push(Edit { path, old: base.blob(path)?.map(&shown), new: file.clone().map(&shown) });
         }
         Self::new(&edits)
     }

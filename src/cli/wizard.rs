@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::prompt::Echo;
+use super::preview;
+use super::prompt::{self, Echo};
 use super::session::{Ground, Session};
 use super::ui::{self, BOLD, DIM, paint};
-use super::{preview, prompt};
 use crate::error::{Error, Result};
-use crate::finding::Finding;
+use crate::finding::{Finding, Suggestion};
 use crate::fleet::Member;
 use crate::names::{self, ClusterName};
 use crate::plan::like::{self, Library};
@@ -211,15 +211,16 @@ pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Re
             continue;
         }
         // An earlier answer may have settled it.
-        let Some(finding) = still_open.iter().find(|item| item.token.as_ref() == Some(token)) else {
+        let Some(finding) = still_open.iter().find(|item| matches!(item.suggestion.as_deref(), Some(Suggestion::Replace { old, .. }) if old == token)) else {
             continue;
         };
         let places = text::short_list([&finding.place].into_iter().chain(&finding.related), 2);
-        let others = finding
-            .hint
-            .as_deref()
-            .and_then(|hint| hint.rsplit_once("; change it with"))
-            .map(|(others, _)| others.to_owned());
+        let others = match finding.suggestion.as_deref() {
+            Some(Suggestion::Replace { others, .. }) if !others.is_empty() => {
+                Some(format!("other clusters have {}", text::short_list(others, 3)))
+            }
+            _ => None,
+        };
         let details = [places]
             .into_iter()
             .chain(others)
@@ -246,16 +247,16 @@ pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Re
 }
 
 fn ask_for_secret(item: &Finding, inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Result<()> {
-    let Some(place) = &item.value_place else { return Ok(()) };
+    let Some(Suggestion::Secret { place, before, after }) = item.suggestion.as_deref() else { return Ok(()) };
     ui::write_stderr(&format!(
         "{}\n  {}\n",
         text::printable(&item.message),
         paint(DIM, &item.place.to_string())
     ));
-    *inputs = prompt::input_with(Echo::Hidden, "New value", Some(text::HIDDEN), |answer| {
+    *inputs = prompt::input_with(Echo::Hidden, "New secret", Some(text::HIDDEN), |answer| {
         let mut changed = inputs.clone();
         if answer != text::HIDDEN {
-            changed.value.insert(place.clone(), answer.to_owned());
+            changed.value.insert(place.clone(), format!("{before}{answer}{after}"));
             plan(&changed)?;
         }
         Ok(changed)

@@ -232,6 +232,13 @@ impl Files {
         Ok(Some(File { bytes: bytes.into(), mode: *mode }))
     }
 
+    /// Like `stored`, with a pointer of Git LFS left as it is.
+    pub fn blob(&self, path: &str) -> Result<Option<File>> {
+        let Some(Item::File(content, mode)) = self.entry(path)? else { return Ok(None) };
+        let bytes = content.read_stored().map_err(|cause| unreadable(path, cause))?;
+        Ok(Some(File { bytes: bytes.into(), mode: *mode }))
+    }
+
     pub fn is_link(&self, path: &str) -> bool {
         matches!(self.entry(path), Ok(Some(Item::File(_, Mode::Link))))
     }

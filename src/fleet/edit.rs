@@ -150,12 +150,14 @@ impl Values {
             self.unchangeable(app, "it defines an anchor that the rest of the file uses")
                 .hint("move the anchor to an entry that stays, and run this again")
         };
-        let edited = Document::parse(&self.document.path, ended_if_needed(text))
-            .map(|document| Self::new(document, convention, chart));
+        let ends_in_open_scalar = ended_if_needed(self.document.text.clone()) != self.document.text;
+        let text = if ends_in_open_scalar { text } else { ended_if_needed(text) };
+        let edited =
+            Document::parse(&self.document.path, text).map(|document| Self::new(document, convention, chart));
         match edited {
             Ok(edited) if edited.runs(app) == runs && edited.all_but(app) == self.all_but(app) => Ok(edited),
             _ if self.entry(app).is_some_and(|entry| self.defines_anchor(entry)) => Err(anchor_in_use()),
-            _ if ended_if_needed(self.document.text.clone()) != self.document.text => Err(self
+            _ if ends_in_open_scalar => Err(self
                 .unchangeable(app, "a line break after the file's last block scalar would change its value")
                 .hint("end the file with a line break, or that scalar's `|` with `-`, and run this again")),
             _ => Err(self.unchangeable(app, "the edit would not give what was meant")

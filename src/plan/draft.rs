@@ -300,7 +300,7 @@ impl<'a> Draft<'a> {
 
     /// The plan, with the settings' rule levels applied to its review list.
     pub fn finish(self) -> Plan {
-        let secret_answers = self.secret_answers();
+        let secret_answers = &self.plan.secret_answers | &self.secret_answers();
         Plan { review: rules::settle(&self.fleet.settings, self.plan.review), secret_answers, ..self.plan }
     }
 

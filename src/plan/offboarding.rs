@@ -182,8 +182,14 @@ impl Offboarding<'_> {
             "" => String::new(),
             names => format!(" Those of {names} stay, for want of a finalizer."),
         };
-        let title =
-            |what: &str| format!("DELETE: delete {what}, and wait for the workloads to go.{exception}");
+        let caution = if self.subject.has_own_argocd() {
+            " If a child installs Argo CD itself, strip its finalizer first: Argo CD has to outlive the others."
+        } else {
+            ""
+        };
+        let title = |what: &str| {
+            format!("DELETE: delete {what}, and wait for the workloads to go.{exception}{caution}")
+        };
         if self.subject.cluster.parent.is_some() {
             return self.step("delete", &title("the parent"), self.delete_parent("--cascade"));
         }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::Plan;
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{Owned, Readers, Subject, is_distinctive};
+use crate::fleet::{Branch, Owned, Parent, Readers, Subject, is_distinctive};
 use crate::rules::{self, review};
 use crate::{path, text};
 
@@ -65,8 +65,11 @@ fn note_what_stays(plan: &mut Plan, subject: &Subject<'_>, doomed: &[String]) ->
     };
     let mut staying = files.below("")?;
     let listed: HashSet<_> = plan.review.iter().map(|finding| &finding.place.path).chain(doomed).collect();
-    staying
-        .retain(|file| !path::is_prose(file) && !subject.chart().is_our_file(file) && !listed.contains(file));
+    staying.retain(|file| {
+        (!path::is_prose(file) || names.mentions(file, name))
+            && !subject.chart().is_our_file(file)
+            && !listed.contains(file)
+    });
     let places: Vec<_> = staying.par_iter().filter_map(mention).collect();
     let found = places
         .into_iter()
@@ -127,6 +130,12 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[Subject<'_>], doomed: &[S
     let mentions = going.iter().flat_map(|file| readers.of(file).map(move |(reader, _)| (reader, *file)));
     let broken = mentions.filter(|(reader, _)| stays(&going, reader)).unique().into_group_map();
     for (reader, files) in broken.into_iter().sorted() {
+        if let Some(name) = unknown_parent(branch, reader, &files, owners) {
+            plan.notes.push(format!(
+                "{reader} holds the Application {name}, which syncs these children and would restore them. \
+                 Delete it first, without a cascade; with `paths.parent` in the settings, the steps do that."
+            ));
+        }
         let (what, verb) = (text::short_list(&files, 1), if files.len() == 1 { "goes" } else { "go" });
         plan.notes.push(format!("{reader} refers to {what}, which {verb}: change it on the branch."));
     }
@@ -135,4 +144,14 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[Subject<'_>], doomed: &[S
         .filter(|file| going.contains(file.as_str()))
         .unique()
         .try_for_each(|file| plan.write(file, None))
+}
+
+/// The name of the Application in `reader`, if it renders the values of a cluster that has no parent in the layout.
+fn unknown_parent(branch: &Branch, reader: &str, read: &[&str], owners: &[Subject<'_>]) -> Option<String> {
+    let mut parentless = owners.iter().filter(|owner| owner.cluster.parent.is_none());
+    let owner = parentless.find(|owner| read.contains(&owner.cluster.values.as_str()))?;
+    let application = Parent::new(branch.files.document(reader)?);
+    let reads_values =
+        application.value_paths(owner.convention(), &branch.files).contains(&owner.cluster.values);
+    if reads_values { application.text_at("metadata.name").map(str::to_owned) } else { None }
 }

@@ -146,7 +146,12 @@ fn with_remedy(finding: Finding, subject: &Subject<'_>, app: &str, lacking: &str
         Some(meant) => finding
             .expected(path::join(path::folder(above), meant) + &lacking[above.len()..])
             .hint(format!("did you mean `{meant}`?")),
-        None => finding.hint("add it, or correct the path"),
+        None if subject.chart().is_ours() || subject.is_rendered() => {
+            finding.hint("add it, or correct the path")
+        }
+        None => finding.hint(
+            "add it, or correct the path; if it is in another repository, Helm can tell: `check --render`",
+        ),
     }
 }
 

@@ -16,3 +16,6 @@ references: [existing, ref, pull, tls, external, sealed, topology, public]
 
 # A value that starts with one of these is looked up elsewhere.
 lookups: ["${", "$(", "$__", "<", "vault:", "ref+", "secretref+", "op://", "env:", "file:", "arn:", "ENC["]
+
+# In a URL, all that follows one of these is a secret.
+webhooks: [hooks.slack.com/, discord.com/api/webhooks/, discordapp.com/api/webhooks/, webhook.office.com/, api.telegram.org/bot]

@@ -132,3 +132,11 @@ fn staged_reads_the_index_and_its_settings() {
     fleet.git("add .incubate");
     fleet.run("check --staged").ok();
 }
+
+#[test]
+fn a_dry_run_deletes_a_file_in_lfs_by_its_pointer() {
+    let fleet = fleets::team();
+    let content = put_in_lfs(&fleet, &format!("overrides/{NORTH}/certs/values.yaml"));
+    fleet.write(&content, "a: 1\n");
+    fleet.sh(&format!("incubate remove --env prd --cluster {NORTH} --dry-run | git apply --check")).ok();
+}

@@ -1,7 +1,7 @@
 //! Edits keep what they do not mean to change, and a dry run's patch gives what the commit would.
 
 use crate::support::Dir;
-use crate::support::fleets::{self, NORTH};
+use crate::support::fleets::{self, NORTH, NORTH_VALUES};
 
 const BORROWER: &str = "values/int/incubator-infra-borrower-1-values.yaml";
 const WHICH: &str = "--env int --cluster borrower-1 --yes";
@@ -87,4 +87,13 @@ fn git_applies_the_patch_of_a_dry_run() {
         let branch = fleet.run(&format!("{command} --yes")).ok().stdout;
         assert_eq!(applied.trim(), fleet.git(&format!("rev-parse {}^{{tree}}", branch.trim())), "{command}");
     }
+}
+
+#[test]
+fn a_block_scalar_that_ends_the_file_without_a_line_break_stays_so() {
+    let fleet = fleets::team();
+    let ending = "note: |\n  text";
+    fleet.write(NORTH_VALUES, fleet.read(NORTH_VALUES) + ending).commit();
+    let merged = fleet.merged(&format!("app remove dns --env prd --cluster {NORTH} --yes"));
+    assert!(merged.read(NORTH_VALUES).ends_with(ending));
 }

@@ -157,3 +157,17 @@ fn an_application_keeps_the_file_that_it_names_and_not_its_namesakes() {
     let (deleted, _) = outcome(&fleet, "remove --env live --cluster eu-1");
     assert_eq!(deleted, ["clusters/eu-1.yaml"]);
 }
+
+#[test]
+fn a_parent_that_the_settings_do_not_know_is_named_and_so_is_a_page_about_the_cluster() {
+    let fleet = with_pattern("apps/{app}/values-{cluster}.yaml", &["eu-1", "us-1"]);
+    fleet.write("docs/eu-1.md", "Notes\n").write(
+        "root.yaml",
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: root}\n\
+         spec:\n  source: {path: chart, helm: {valueFiles: [../clusters/eu-1.yaml]}}\n",
+    );
+    let (_, listed) = outcome(&fleet, "remove --env live --cluster eu-1");
+    assert_eq!(listed, ["docs/eu-1.md", "root.yaml"]);
+    let run = fleet.run("remove --env live --cluster eu-1 --dry-run").ok();
+    run.says("root.yaml holds the Application root, which syncs these children");
+}

@@ -204,6 +204,7 @@ fn a_new_name_has_to_work_on_windows_and_a_siblings_files_need_not() {
     for name in ["aux", "nul.eu", "com1"] {
         fleet.run(&format!("add --env prd --cluster {name}")).exits(2).says("is a device on Windows");
     }
+    fleet.run("add --env prd --cluster east-1 --branch mine/CON").exits(2).says("is a device on Windows");
     fleets::write_chart(&fleet, "con");
     for file in ["aux.yaml", "system:view.yaml"] {
         fleet.write(&format!("overrides/{}/dns/{file}", fleets::NORTH), "a: 1\n");

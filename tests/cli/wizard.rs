@@ -218,7 +218,9 @@ fn a_cancelled_demo_removes_its_fleet() {
 fn a_password_is_asked_for_and_never_on_the_screen() {
     let fleet = fleets::team();
     let file = |cluster: &str| format!("overrides/{cluster}/certs/values.yaml");
-    fleet.write(&file(fleets::NORTH), "password: hush1\ntoken: hush2\n").commit();
+    fleet
+        .write(&file(fleets::NORTH), "password: hush1\ntoken: hush2\nurl: amqp://app:hush4@queue\n")
+        .commit();
     let screen = Terminal::start(
         &fleet,
         &format!(
@@ -228,11 +230,12 @@ fn a_password_is_asked_for_and_never_on_the_screen() {
     )
     .answer("`password` holds a secret", &["hush3", ENTER])
     .answer("`token` holds a secret", &[ENTER])
+    .answer("`url` holds a secret", &["hush5", ENTER])
     .answer("Commit to", &[ENTER])
     .exits(0);
     assert!(!screen.contains("hush") && screen.contains("+password: ***"), "{screen}");
     assert_eq!(
         fleet.show("onboard/prd/k8s-north-prd-eu2", &file("k8s-north-prd-eu2")),
-        "password: hush3\ntoken: hush2\n"
+        "password: hush3\ntoken: hush2\nurl: amqp://app:hush5@queue\n"
     );
 }

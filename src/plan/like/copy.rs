@@ -319,7 +319,13 @@ impl<'a> Copier<'a> {
         for change in plan.changes.iter_mut().filter(|change| self.has_copied_into(change.path.as_str())) {
             let (path, Some(file)) = (change.path.as_str(), &mut change.file) else { continue };
             for (key, new) in self.inputs.values_in(path) {
-                file.bytes = value::set(path, file.text().unwrap_or_default(), key, new)?.into_bytes().into();
+                let text = file.text().unwrap_or_default();
+                // What takes the place of a secret is one, whatever it looks like.
+                let replaced = value::span(&Document::parse(path, text)?, key).unwrap_or_default();
+                if passwords::find(text).iter().any(|password| replaced.contains(&password.span.start)) {
+                    plan.secret_answers.insert(new.to_owned());
+                }
+                file.bytes = value::set(path, text, key, new)?.into_bytes().into();
             }
         }
         Ok(())
@@ -342,6 +348,8 @@ impl<'a> Copier<'a> {
         });
         let replaced =
             self.inputs.replace.keys().filter(|old| !self.matched.contains(old.as_str())).map(|old| {
+                let is_mistyped_secret = text::nearest(old, self.secrets()).is_some();
+                let old = if is_mistyped_secret { text::HIDDEN } else { old };
                 Error::usage("unmatched-replace", format!("--replace {old}: nothing copied has that text"))
                     .hint(match self.pieces.is_empty() {
                         true => "it changes what is copied from another cluster, and nothing is; see --like",

@@ -12,8 +12,22 @@ pub struct Password {
     /// The secret itself, which may be only a part of its scalar.
     pub value: String,
     pub span: Range<usize>,
-    /// Its key for `--value`, if that can set it.
-    pub key: Option<String>,
+    /// `None` if `--value` cannot set it.
+    pub holder: Option<Holder>,
+}
+
+/// The scalar that holds a secret, with its text on either side.
+pub struct Holder {
+    pub key: String,
+    pub before: String,
+    pub after: String,
+}
+
+impl Holder {
+    fn new(key: &str, text: &str, secret: Range<usize>) -> Option<Self> {
+        let (before, after) = (text[..secret.start].to_owned(), text[secret.end..].to_owned());
+        (!text.contains('\n')).then(|| Self { key: key.to_owned(), before, after })
+    }
 }
 
 /// The secrets of a file, in order.
@@ -26,8 +40,8 @@ pub fn find(source: &str) -> Vec<Password> {
     for scalar in &scalars {
         let (value, span) = (scalar.node.text().unwrap_or_default().trim_end(), scalar.node.span());
         if secret::is_secret(scalar.label, value) && !source[span.clone()].starts_with('*') {
-            let key = (!value.contains('\n')).then(|| scalar.key.clone());
-            found.push(Password { value: value.to_owned(), span, key });
+            let holder = Holder::new(&scalar.key, value, 0..value.len());
+            found.push(Password { value: value.to_owned(), span, holder });
         }
     }
     for span in in_text {
@@ -41,13 +55,12 @@ pub fn find(source: &str) -> Vec<Password> {
                 || scalar.node.span().start == span.start
         });
         if is_value && !is_whole_scalar {
-            let one_line =
-                holder.filter(|scalar| scalar.node.text().is_some_and(|text| !text.contains('\n')));
-            found.push(Password {
-                value: source[span.clone()].to_owned(),
-                span,
-                key: one_line.map(|scalar| scalar.key.clone()),
+            // A new value for one of two secrets in a scalar would have to repeat the other.
+            let holder = holder.and_then(|scalar| {
+                let text = scalar.node.text()?;
+                Holder::new(&scalar.key, text, secret::find(text).into_iter().exactly_one().ok()?)
             });
+            found.push(Password { value: source[span.clone()].to_owned(), span, holder });
         }
     }
     // A map that an alias repeats gives its scalars again.

@@ -10,12 +10,12 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::copy::Piece;
 use super::library::Text;
-use super::passwords::{self, Password};
+use super::passwords::{self, Holder, Password};
 use super::rename::Doubt;
 use super::sites::{self, Fact};
 use super::tokens::{self, Token};
 use super::value;
-use crate::finding::{Finding, Place};
+use crate::finding::{Finding, Place, Suggestion};
 use crate::fleet::is_distinctive;
 use crate::fleet::values::{is_repo_key, is_revision_key};
 use crate::request::Inputs;
@@ -71,7 +71,7 @@ impl<'t> Copied<'t> {
 /// The secrets that came from another cluster, and that no answer has changed or kept.
 fn copied_secrets(pieces: &[Piece<'_>], file: &Copied<'_>, inputs: &Inputs) -> Vec<Finding> {
     let mut found = Vec::new();
-    for Password { value, span, key } in
+    for Password { value, span, holder } in
         file.passwords.iter().filter(|password| !file.is_answered(&password.span))
     {
         let is_replaced = inputs
@@ -85,16 +85,24 @@ fn copied_secrets(pieces: &[Piece<'_>], file: &Copied<'_>, inputs: &Inputs) -> V
         }
         let (sibling, place) =
             (&piece.model.sibling.id().name, Place::within(file.path, file.text, span.clone()));
-        let value_place = key.as_ref().map(|key| format!("{}:{key}", file.path));
-        let finding = match key.as_ref().zip(value_place.as_ref()) {
-            Some((key, value_place)) => review::PASSWORD
-                .at(place, format!("`{key}` holds a secret of {sibling}"))
-                .hint(format!("change it with {}", text::shell(["--value", &format!("{value_place}=NEW")]))),
+        let finding = match holder {
+            Some(Holder { key, before, after }) => {
+                let pair = format!("{}:{key}={before}NEW{after}", file.path);
+                let suggestion = Suggestion::Secret {
+                    place: format!("{}:{key}", file.path),
+                    before: before.clone(),
+                    after: after.clone(),
+                };
+                review::PASSWORD
+                    .at(place, format!("`{key}` holds a secret of {sibling}"))
+                    .hint(format!("change it with {}", text::shell(["--value", &pair])))
+                    .suggest(suggestion)
+            }
             None => review::PASSWORD
                 .at(place, format!("`{}` is a secret of {sibling}", text::HIDDEN))
                 .hint("change it on the branch, or with --replace OLD=NEW"),
         };
-        found.push(Finding { token: Some(text::HIDDEN.to_owned()), value_place, ..finding });
+        found.push(Finding { token: Some(text::HIDDEN.to_owned()), ..finding });
     }
     found
 }
@@ -175,6 +183,7 @@ fn finding(Item { doubt, others }: Item, piece: &Piece<'_>, files: &[Copied<'_>]
         spans.map(|span| Place::within(file.path, file.text, span)).collect::<Vec<_>>()
     };
     let mut places = files.iter().flat_map(places_in);
+    let answer = Suggestion::Replace { old: token.clone(), others: others.iter().cloned().collect() };
     let others = if others.is_empty() {
         String::new()
     } else {
@@ -188,7 +197,8 @@ fn finding(Item { doubt, others }: Item, piece: &Piece<'_>, files: &[Copied<'_>]
     let finding = rule
         .at(places.next()?, format!("`{token}` {why}"))
         .related(places)
-        .hint(format!("{others}change it with {replace}"));
+        .hint(format!("{others}change it with {replace}"))
+        .suggest(answer);
     Some(Finding { token: Some(token), expected: suggestion, ..finding })
 }
 

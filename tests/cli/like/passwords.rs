@@ -28,8 +28,8 @@ fn each_is_listed_with_the_flag_that_changes_it() {
     let fleet = with_passwords();
     let findings = &fleet.json(0, &format!("{ADD} --dry-run"))["findings"];
     assert_eq!(each(findings, "token"), ["192.0.2.7", "***", "***", "***"]);
-    let hints = ["admin.password", "env.API_TOKEN.value", "url"]
-        .map(|key| format!("change it with --value {FILE}:{key}=NEW"));
+    let hints = ["admin.password=NEW", "env.API_TOKEN.value=NEW", "url=postgres://app:***@db/x"]
+        .map(|pair| format!("change it with --value {FILE}:{pair}"));
     assert_eq!(each(findings, "hint")[1..], hints);
     let said = everything_said(&fleet, ADD);
     assert!(!said.contains("hush") && said.contains(&format!("{FILE}:4")), "{said}");
@@ -100,4 +100,13 @@ fn a_review_rule_that_is_an_error_refuses_the_commit() {
     assert_eq!(each(&fleet.json(1, ADD)["findings"], "rule"), ["review-address"]);
     assert_eq!(fleet.git("branch --list onboard/*"), "");
     fleet.run(&format!("{ADD} --replace 192.0.2.7=192.0.2.7")).ok();
+}
+
+#[test]
+fn what_replaces_a_secret_is_hidden_whatever_its_shape_and_so_is_a_mistyped_one() {
+    let fleet = with_passwords();
+    let said = everything_said(&fleet, &format!("{ADD} --value {FILE}:url=hushed"));
+    assert!(!said.contains("hush"), "{said}");
+    let run = fleet.run(&format!("{ADD} --branch other --replace husha1x=new")).exits(2);
+    assert!(!run.says("nothing copied has that text").stderr.contains("hush"));
 }
