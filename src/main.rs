@@ -5,25 +5,31 @@
 
 #![deny(unsafe_code)]
 
-mod batch;
+mod argo;
 mod cli;
+mod compare;
+mod copy;
 mod error;
 mod files;
 mod finding;
 mod fleet;
 mod forge;
 mod git;
-mod helm;
 mod interrupt;
+mod layout;
 mod names;
+mod ops;
 mod path;
 mod plan;
+mod planners;
 mod process;
 mod repo_url;
 mod request;
+mod review;
 mod rules;
 mod secret;
 mod settings;
+mod steps;
 mod text;
 mod yaml;
 

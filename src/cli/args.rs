@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::layout::Kind;
 use crate::request::Answers;
-use crate::settings::Kind;
 
 /// Put a Kubernetes cluster under Argo CD's app-of-apps pattern, with a branch to review
 #[derive(Parser)]

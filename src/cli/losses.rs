@@ -3,9 +3,9 @@
 use super::args::Commit;
 use super::preview;
 use super::ui::{self, BOLD, RED, Ui, paint};
+use crate::argo::{Fate, Removal};
 use crate::error::{Error, Result};
-use crate::fleet::{Fate, Removal};
-use crate::plan::losses::{Loss, Losses};
+use crate::plan::{Loss, Losses};
 use crate::text;
 
 pub fn show(ui: &Ui, losses: &Losses, removal: Removal) {

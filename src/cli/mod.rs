@@ -18,6 +18,8 @@ use std::process::ExitCode;
 use args::{App, Cli, Command, Format, Templates};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
+pub use deliver::Work;
+pub use session::Session;
 use ui::Ui;
 
 use crate::error::{Error, Result};

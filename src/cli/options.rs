@@ -2,9 +2,10 @@
 
 use super::args::Commit;
 use super::ui::Ui;
+use crate::argo::helm;
 use crate::error::{Error, Result};
 use crate::repo_url::RepoUrl;
-use crate::{git, names, text};
+use crate::{git, names, review, text};
 
 impl Commit {
     pub fn asks(&self, ui: &Ui) -> bool {
@@ -17,7 +18,7 @@ impl Commit {
 
     /// Whether Helm is wanted, and at hand.
     pub fn renders(&self) -> bool {
-        !self.no_render && crate::helm::is_installed()
+        !self.no_render && helm::is_installed()
     }
 
     pub fn fetches(&self) -> bool {
@@ -36,7 +37,7 @@ impl Commit {
         }
         if let Some(message) = &self.message {
             message.lines().try_for_each(|line| names::one_line("--message", &line.replace('\t', " ")))?;
-            if message.trim().is_empty() || message.contains(crate::plan::standing::TRAILER) {
+            if message.trim().is_empty() || message.contains(review::TRAILER) {
                 return Err(Error::usage(
                     "invalid-value",
                     "--message is empty, or holds incubate's own trailer",

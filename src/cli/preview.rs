@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::files::{Change, File, Files};
 use crate::fleet::Child;
 use crate::git::patch::{self, Edit, Part};
-use crate::plan::steps::Step;
+use crate::steps::Step;
 use crate::text;
 
 /// Longer lists are cut on a terminal. JSON holds them whole.

@@ -6,7 +6,8 @@ use serde_json::{Map, Value, json};
 use super::ui;
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::plan::steps::Step;
+use crate::layout::{ClusterId, Kind};
+use crate::steps::Step;
 use crate::text;
 
 const VERSION: u32 = 1;
@@ -67,11 +68,11 @@ impl Change {
 pub struct Cluster {
     pub env: String,
     pub cluster: String,
-    pub kind: crate::settings::Kind,
+    pub kind: Kind,
 }
 
-impl From<&crate::settings::ClusterId> for Cluster {
-    fn from(id: &crate::settings::ClusterId) -> Self {
+impl From<&ClusterId> for Cluster {
+    fn from(id: &ClusterId) -> Self {
         Self { env: id.env.name.clone(), cluster: id.name.clone(), kind: id.kind }
     }
 }

@@ -11,10 +11,11 @@ use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::fleet::{Branch, Fleet, UrlHints};
 use crate::git::{self, Base, Remote, Repo};
-use crate::plan::standing::{Batches, History};
+use crate::layout::ClusterId;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation};
-use crate::settings::{self, ClusterId, Layer, Settings};
+use crate::review::{Batches, History};
+use crate::settings::{self, Layer, Settings};
 use crate::{forge, text};
 
 pub struct Session {

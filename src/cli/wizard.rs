@@ -8,16 +8,17 @@ use super::preview;
 use super::prompt::{self, Echo};
 use super::session::{Ground, Session};
 use super::ui::{self, BOLD, DIM, paint};
+use crate::compare::peers;
+use crate::copy::{self, Library};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Suggestion};
 use crate::fleet::Member;
+use crate::layout::{ClusterId, Env, Kind};
 use crate::names::{self, ClusterName};
-use crate::plan::like::{self, Library};
-use crate::plan::sources::Sources;
-use crate::plan::{Plan, add};
+use crate::plan::Plan;
+use crate::planners::{Sources, add};
 use crate::repo_url::RepoUrl;
 use crate::request::{self, Inputs, Request};
-use crate::settings::{ClusterId, Env, Kind};
 use crate::{secret, text};
 
 pub fn env(session: &Session, kind: Kind, cluster: Option<&str>) -> Result<String> {
@@ -90,7 +91,7 @@ pub fn choices<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<()
         request.destination = (chosen == 1).then(|| names::IN_CLUSTER.to_owned());
     }
     let sibling = match &request.like {
-        Some(name) => Some(like::named(fleet, name, id)?),
+        Some(name) => Some(peers::named(fleet, name, id)?),
         None if add::follows_siblings(fleet, branch)? => Some(sibling(library, request)?),
         None => None,
     };
@@ -122,7 +123,7 @@ pub fn choices<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<()
     for (app, about) in &mut rows {
         let lacks_chart = theirs
             .as_ref()
-            .is_some_and(|(sibling, values)| like::missing_chart(*sibling, values, app, branch).is_some());
+            .is_some_and(|(sibling, values)| copy::missing_chart(*sibling, values, app, branch).is_some());
         let obstacle = match (lacks_chart, on_twin.contains(app)) {
             (true, _) => Some(format!("its chart is not on {}", id.env.branch)),
             (_, true) => Some("the cluster's other values file has it".to_owned()),
@@ -146,7 +147,7 @@ pub fn choices<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<()
 fn sibling<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<Member<'a>> {
     const OFFERED: usize = 12;
     let best = library.best_sibling(&request.id)?;
-    let others = like::closest(library.fleet, &request.id, best.id().kind)
+    let others = peers::closest(library.fleet, &request.id, best.id().kind)
         .into_iter()
         .filter(|other| other.id() != best.id());
     let offered: Vec<_> = [best].into_iter().chain(others).take(OFFERED).collect();
@@ -163,7 +164,7 @@ fn sibling<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<Member
     let chosen = offered[prompt::select("Model it on", &offered.iter().map(row).collect::<Vec<_>>(), 0)?];
     if chosen.id() != best.id() {
         let ClusterId { env, name, .. } = chosen.id();
-        let is_unique = like::named(library.fleet, name, &request.id)?.id() == chosen.id();
+        let is_unique = peers::named(library.fleet, name, &request.id)?.id() == chosen.id();
         request.like = Some(if is_unique { name.clone() } else { format!("{}/{name}", env.name) });
     }
     Ok(chosen)

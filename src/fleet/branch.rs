@@ -4,11 +4,12 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use super::project::Project;
-use super::{Cluster, Entry, Names, discover, is_distinctive, values};
+use super::Cluster;
+use crate::argo::Project;
 use crate::error::Result;
 use crate::files::Files;
-use crate::settings::Convention;
+use crate::layout::values::{self, Entry};
+use crate::layout::{Convention, Names, discover, is_distinctive};
 use crate::settings::catalog::{App, Catalog};
 use crate::{names, path, text};
 

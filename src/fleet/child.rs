@@ -1,68 +1,13 @@
 //! A child Application: as Helm rendered it, or as far as its entry tells.
 
-use std::fmt;
-
-use super::{Entry, Member, Values, parent};
+use super::Member;
+use crate::argo::{self, Destination, Fate, Input, Removal};
+use crate::layout::values::{Entry, Values};
 use crate::yaml::Node;
 use crate::{names, path};
 
 /// The project of an entry that names none, on our chart.
 const DEFAULT_PROJECT: &str = "sre";
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Destination {
-    Name(String),
-    Server(String),
-}
-
-impl Destination {
-    pub fn as_str(&self) -> &str {
-        let (Self::Name(text) | Self::Server(text)) = self;
-        text
-    }
-
-    /// Whether it is the cluster that Argo CD itself runs in.
-    pub fn is_local(&self) -> bool {
-        [names::IN_CLUSTER, names::IN_CLUSTER_SERVER].contains(&self.as_str().trim_end_matches('/'))
-    }
-}
-
-impl fmt::Display for Destination {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
-}
-
-/// The two ways in which a parent deletes a child.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Removal {
-    /// The child is no longer rendered.
-    Pruning,
-    /// The parent itself is deleted.
-    Cascade,
-}
-
-impl Removal {
-    /// What a rendered resource is protected from.
-    pub(super) fn survived_by(manifest: &Node) -> Vec<Self> {
-        let annotation = |name: &str| manifest.at("metadata.annotations")?.get(name)?.text();
-        let options = annotation("argocd.argoproj.io/sync-options").unwrap_or_default();
-        let outlives_parent = options.contains("Delete=false")
-            || annotation("helm.sh/resource-policy") == Some("keep")
-            || manifest.text_at("kind") == Some("CustomResourceDefinition");
-        let survived = [(options.contains("Prune=false"), Self::Pruning), (outlives_parent, Self::Cascade)];
-        survived.into_iter().filter(|(survives, _)| *survives).map(|(_, removal)| removal).collect()
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
-    Protected,
-    /// It goes, and its workloads with it.
-    Destroyed,
-    /// It goes, and its workloads stay.
-    Orphaned,
-}
 
 /// A field is `None` where it is not known.
 #[derive(Clone, Debug, Default)]
@@ -137,7 +82,7 @@ impl Child {
                 || source.get("chart").is_some()
                 || source.text_at("path").is_some_and(has_chart)
         };
-        let release = sources(manifest)
+        let release = argo::sources(manifest)
             .iter()
             .find(is_helm)
             .map(|source| source.text_at("helm.releaseName").unwrap_or(&name).to_owned());
@@ -155,7 +100,7 @@ impl Child {
                 .map(Destination::Name)
                 .or_else(|| text("spec.destination.server").map(Destination::Server)),
             namespace: text("spec.destination.namespace"),
-            repos: sources(manifest)
+            repos: argo::sources(manifest)
                 .iter()
                 .filter_map(|source| source.text_at("repoURL"))
                 .map(str::to_owned)
@@ -178,7 +123,7 @@ impl Child {
 
     /// The repository and revision of each source of the rendered child.
     pub fn revisions(&self) -> impl Iterator<Item = (&str, &str)> {
-        let sources = self.manifest.as_ref().map(sources).unwrap_or_default();
+        let sources = self.manifest.as_ref().map(argo::sources).unwrap_or_default();
         sources.iter().filter_map(|source| source.text_at("repoURL").zip(source.text_at("targetRevision")))
     }
 
@@ -193,51 +138,6 @@ impl Child {
     }
 
     pub fn inputs(&self, is_local: impl Fn(&Node) -> bool) -> Vec<Input> {
-        self.manifest.as_ref().map(|manifest| inputs(manifest, is_local)).unwrap_or_default()
-    }
-}
-
-/// A folder or a values file that an Application reads.
-pub struct Input {
-    pub path: String,
-    pub is_optional: bool,
-    /// For a folder of plain manifests, whether those below it are read too.
-    pub recurses: bool,
-}
-
-/// What `application` reads from sources that `is_local` accepts.
-pub fn inputs(application: &Node, is_local: impl Fn(&Node) -> bool) -> Vec<Input> {
-    let (sources, mut inputs) = (sources(application), Vec::new());
-    for source in sources {
-        let is_on = |keys: &str| source.at(keys).and_then(Node::boolean) == Some(true);
-        let folder = source.text_at("path").filter(|_| is_local(source));
-        if let Some(path) = folder.and_then(|folder| path::resolve("", folder)) {
-            inputs.push(Input { path, is_optional: false, recurses: is_on("directory.recurse") });
-        }
-        for entry in source.items_at("helm.valueFiles").iter().filter_map(Node::text) {
-            let referred = entry.strip_prefix('$').and_then(|rest| rest.split('/').next());
-            let holder = referred
-                .map_or(Some(source), |name| sources.iter().find(|other| other.text_at("ref") == Some(name)));
-            let file =
-                parent::local_file(entry).and_then(|file| path::resolve(folder.unwrap_or_default(), file));
-            if let Some(path) = file
-                && holder.is_some_and(&is_local)
-            {
-                inputs.push(Input {
-                    path,
-                    is_optional: is_on("helm.ignoreMissingValueFiles"),
-                    recurses: false,
-                });
-            }
-        }
-    }
-    inputs
-}
-
-/// `sources` makes Argo CD ignore `source`.
-fn sources(manifest: &Node) -> &[Node] {
-    match manifest.items_at("spec.sources") {
-        [] => manifest.at("spec.source").map(std::slice::from_ref).unwrap_or_default(),
-        several => several,
+        self.manifest.as_ref().map(|manifest| argo::inputs(manifest, is_local)).unwrap_or_default()
     }
 }

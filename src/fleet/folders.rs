@@ -3,8 +3,9 @@
 
 use std::collections::HashSet;
 
-use super::{Entry, Fleet, Member};
+use super::{Fleet, Member};
 use crate::files::Found;
+use crate::layout::values::Entry;
 use crate::path;
 
 /// Each key that may name a folder, and the files of which our chart needs one there.

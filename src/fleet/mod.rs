@@ -1,37 +1,26 @@
 //! A read-only view of the repository: its branches, their clusters, and each cluster's files.
 
+mod app_of_apps;
 mod branch;
 mod child;
-mod discover;
-mod edit;
 mod folders;
-mod mentions;
-mod owned;
-mod parent;
-mod project;
 mod readers;
-mod references;
-mod resource;
-mod subject;
-pub mod values;
 
 use std::sync::{Arc, OnceLock};
 
+pub use app_of_apps::{Rendering, Subject};
 pub use branch::{Branch, Chart};
-pub use child::{Child, Destination, Fate, Removal};
+pub use child::Child;
 pub use folders::FOLDER_KEYS;
-pub use mentions::{Names, is_distinctive};
-pub use owned::Owned;
-pub use parent::Parent;
 pub use readers::Readers;
-pub use resource::Resource;
-pub use subject::{Rendering, Subject};
-pub use values::{Entry, Values};
 
+use crate::argo::Parent;
 use crate::error::{Error, Result};
 use crate::files::Change;
+use crate::layout::values::Values;
+use crate::layout::{ClusterId, Convention, Names};
 use crate::repo_url::RepoUrl;
-use crate::settings::{ClusterId, Convention, Settings};
+use crate::settings::Settings;
 use crate::text;
 
 /// A cluster's two files.

@@ -6,11 +6,11 @@ use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::child::{self, Input};
-use super::values::key_has;
 use super::{Branch, Fleet, Member, Subject};
+use crate::argo::{self, Input};
 use crate::error::Result;
 use crate::files::Found;
+use crate::layout::values::key_has;
 use crate::path;
 use crate::yaml::Node;
 
@@ -171,7 +171,7 @@ fn is_deployed(fleet: &Fleet, branch: &Branch, file: &str, is_application: bool)
 fn folders_of_applications(branch: &Branch, file: &str) -> Vec<Input> {
     let document = branch.files.document(file);
     let roots = document.iter().flat_map(|document| &document.roots);
-    roots.flat_map(|root| child::inputs(root.at("spec.template").unwrap_or(root), |_| true)).collect()
+    roots.flat_map(|root| argo::inputs(root.at("spec.template").unwrap_or(root), |_| true)).collect()
 }
 
 /// What a cluster's children read. Without Helm, any folder that an entry gives under a likely key may be deployed.

@@ -2,7 +2,8 @@
 
 use super::Rule;
 use crate::finding::Finding;
-use crate::fleet::{Entry, Subject};
+use crate::fleet::Subject;
+use crate::layout::values::Entry;
 use crate::settings::catalog::App;
 use crate::text;
 

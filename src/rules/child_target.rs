@@ -1,8 +1,10 @@
 //! A rendered child is in its env's Argo CD namespace, follows its env's branch, and deploys to its own cluster.
 
 use super::{Rule, foreign};
+use crate::argo::Destination;
 use crate::finding::Finding;
-use crate::fleet::{Destination, Subject, Values};
+use crate::fleet::Subject;
+use crate::layout::values::Values;
 use crate::text;
 
 pub const DESTINATION: Rule = Rule::error("child-destination");

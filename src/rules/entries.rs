@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use super::Rule;
 use crate::finding::Finding;
-use crate::fleet::values::{CLUSTER_SPEC, TEAM_SPEC};
-use crate::fleet::{Subject, Values};
+use crate::fleet::Subject;
+use crate::layout::values::{CLUSTER_SPEC, TEAM_SPEC, Values};
 use crate::settings::Form;
 use crate::text;
 use crate::yaml::Node;

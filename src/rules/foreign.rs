@@ -1,9 +1,11 @@
 //! Leftovers of another cluster or env in a values file.
 
 use super::Rule;
+use crate::argo::Destination;
 use crate::finding::{Finding, Place};
-use crate::fleet::values::{Source, is_repo_key, key_has};
-use crate::fleet::{Destination, FOLDER_KEYS, Subject, Values, is_distinctive};
+use crate::fleet::{FOLDER_KEYS, Subject};
+use crate::layout::is_distinctive;
+use crate::layout::values::{Source, Values, is_repo_key, key_has};
 use crate::yaml::Node;
 use crate::{names, secret};
 

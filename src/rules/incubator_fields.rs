@@ -1,8 +1,9 @@
 //! Each field of an incubator has the value that the convention gives it.
 
 use super::{Rule, unknown_fields};
+use crate::argo::Parent;
 use crate::finding::Finding;
-use crate::fleet::{Parent, Subject};
+use crate::fleet::Subject;
 use crate::yaml::Node;
 use crate::{names, path};
 

@@ -14,12 +14,15 @@ pub mod project;
 pub mod removals;
 pub mod rendering;
 mod retyped;
-pub mod review;
+mod review_list;
 mod syntax;
 mod unknown_fields;
 mod values_file;
 
 pub use engine::{caused_by_change, check, settle};
+pub use review_list::{
+    ADDRESS, ENV, HOST, ID, NAME, NAME_SUGGESTS_ENV, PARENT, PASSWORD, SECRET, SHARED_FILE, WORD,
+};
 
 use crate::finding::{Finding, Place, Severity};
 
@@ -102,17 +105,17 @@ pub const ALL: &[Rule] = &[
     child_target::NAMESPACE,
     removals::CLUSTER,
     removals::APP,
-    review::NAME_SUGGESTS_ENV,
-    review::ADDRESS,
-    review::ID,
-    review::HOST,
-    review::WORD,
-    review::NAME,
-    review::ENV,
-    review::PASSWORD,
-    review::SECRET,
-    review::PARENT,
-    review::SHARED_FILE,
+    review_list::NAME_SUGGESTS_ENV,
+    review_list::ADDRESS,
+    review_list::ID,
+    review_list::HOST,
+    review_list::WORD,
+    review_list::NAME,
+    review_list::ENV,
+    review_list::PASSWORD,
+    review_list::SECRET,
+    review_list::PARENT,
+    review_list::SHARED_FILE,
 ];
 
 #[cfg(test)]

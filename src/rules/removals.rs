@@ -4,9 +4,10 @@ use rayon::prelude::*;
 
 use super::Rule;
 use super::engine::on_branch;
+use crate::argo::{Fate, Removal};
 use crate::error::Result;
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Child, Fate, Fleet, Member, Removal, Subject};
+use crate::fleet::{Branch, Child, Fleet, Member, Subject};
 use crate::text;
 
 pub const CLUSTER: Rule = Rule::warning("cluster-removed");

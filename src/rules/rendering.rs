@@ -2,7 +2,8 @@
 
 use super::Rule;
 use crate::finding::{Finding, Place};
-use crate::fleet::{Rendering, Subject, Values};
+use crate::fleet::{Rendering, Subject};
+use crate::layout::values::Values;
 
 pub const FAILED: Rule = Rule::error("render-failed");
 pub const NO_CHILDREN: Rule = Rule::error("no-children");

@@ -3,7 +3,7 @@
 use super::Rule;
 use crate::finding::Finding;
 use crate::fleet::Subject;
-use crate::fleet::values::{is_inline, is_revision_key};
+use crate::layout::values::{is_inline, is_revision_key};
 use crate::settings::Form;
 use crate::yaml::scalar::{self, Type};
 use crate::yaml::{Document, Node};

@@ -1,8 +1,9 @@
 //! A field that an Application does not have. Kubernetes rejects it, or drops it without a word.
 
 use super::Rule;
+use crate::argo::Parent;
 use crate::finding::Finding;
-use crate::fleet::{Parent, Subject};
+use crate::fleet::Subject;
 use crate::text;
 
 pub const RULE: Rule = Rule::error("incubator-field");

@@ -1,9 +1,10 @@
 //! A parent names its own cluster's values file, and every values file has a parent.
 
 use super::{Rule, unknown_fields};
+use crate::argo::Parent;
 use crate::files::Found;
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Parent, Subject};
+use crate::fleet::{Branch, Subject};
 use crate::path;
 use crate::yaml::Node;
 

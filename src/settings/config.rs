@@ -6,8 +6,9 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer};
 
-use super::{Convention, Env, Kind, Layer, Pattern, Questions, Settings, question, template};
+use super::{Layer, Questions, Settings, question, template};
 use crate::error::Result;
+use crate::layout::{Convention, Env, Kind, Pattern};
 use crate::path::RepoPath;
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, typed};

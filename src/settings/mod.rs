@@ -2,8 +2,6 @@
 
 pub mod catalog;
 mod config;
-mod convention;
-mod pattern;
 mod question;
 pub mod template;
 
@@ -12,13 +10,12 @@ use std::sync::{LazyLock, OnceLock};
 
 use catalog::Catalog;
 pub use config::{Forge, Form, Level};
-pub use convention::{ClusterId, Convention, Env, Kind};
-pub use pattern::Pattern;
 pub use question::{Question, Questions};
 use template::Templates;
 
 use crate::error::{Error, Result};
 use crate::files::Files;
+use crate::layout::Convention;
 use crate::path;
 use crate::repo_url::RepoUrl;
 use crate::yaml::typed;

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::rerun::{Standing, in_review, standing};
 use crate::cli::args::{Add, Commit};
 use crate::cli::deliver::{Delivery, Proposal, Work};
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::{self, BOLD, CYAN, Ui, paint};
 use crate::cli::wizard;
+use crate::copy::Library;
 use crate::error::{Error, Result};
-use crate::plan::like::Library;
-use crate::plan::{add, standing, steps};
+use crate::planners::add;
 use crate::request::{self, Answers, Inputs, Request};
-use crate::text;
+use crate::review::{self, Standing, in_review, standing};
+use crate::{steps, text};
 
 pub fn run(ui: &Ui, add: Add) -> Result<()> {
     run_in(ui, Session::to_commit(ui, &add.commit)?, add)
@@ -34,7 +34,7 @@ pub fn run_in(ui: &Ui, mut session: Session, Add { mut answers, from, commit: op
     session.fetch(
         &options,
         known_env.as_ref().map(|env| env.branch.as_str()).as_slice(),
-        &standing::onboarding_branches(&answers, &settings.convention),
+        &review::onboarding_branches(&answers, &settings.convention),
     )?;
     let kind = answers.kind.unwrap_or_default();
     if asks {
@@ -54,7 +54,7 @@ pub fn run_in(ui: &Ui, mut session: Session, Add { mut answers, from, commit: op
         (answers.cluster, answers.destination) = (Some(name), answers.destination.or(destination));
     }
     let mut request = answers.validate(&settings.convention)?;
-    let mut branch = options.branch.clone().unwrap_or_else(|| standing::onboarding_branch(&request.id));
+    let mut branch = options.branch.clone().unwrap_or_else(|| review::onboarding_branch(&request.id));
     let work = earlier_work(&session, &ground, &request, &mut branch, asks)?;
     if work.is_none() && asks {
         if needs_url {

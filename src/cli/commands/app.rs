@@ -2,22 +2,21 @@
 
 use rayon::prelude::*;
 
-use super::rerun::in_review;
+use crate::argo::Removal;
 use crate::cli::args::{AppAdd, AppRemove, Commit, Which};
 use crate::cli::deliver::{Delivery, Proposal, Work};
-use crate::cli::losses;
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::Ui;
-use crate::cli::{prompt, wizard};
+use crate::cli::{losses, prompt, wizard};
+use crate::copy::Library;
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Member, Removal, Subject};
-use crate::plan::like::Library;
-use crate::plan::losses::Losses;
-use crate::plan::sources::{Sources, app_name};
-use crate::plan::steps::Route;
-use crate::plan::{Plan, app};
+use crate::fleet::{Fleet, Member, Subject};
+use crate::layout::ClusterId;
+use crate::plan::{Losses, Plan};
+use crate::planners::{Sources, app, app_name};
 use crate::request::{self, Inputs};
-use crate::settings::ClusterId;
+use crate::review::in_review;
+use crate::steps::Route;
 use crate::{git, names, text};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -8,18 +8,18 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::add::delivery;
-use super::rerun::{Standing, in_review, standing};
-use crate::batch::{self, Row};
 use crate::cli::args::Commit;
 use crate::cli::deliver::{Proposal, Work};
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::Ui;
+use crate::copy::Library;
 use crate::error::{Error, Fault, Result};
 use crate::finding::Finding;
-use crate::plan::like::Library;
-use crate::plan::standing::{BATCH, ONBOARD, onboarding_branch};
-use crate::plan::{Plan, add};
+use crate::plan::Plan;
+use crate::planners::add;
 use crate::request::Invocation;
+use crate::request::batch::{self, Row};
+use crate::review::{BATCH, ONBOARD, Standing, in_review, onboarding_branch, standing};
 use crate::{git, text};
 
 pub fn run(ui: &Ui, session: &Session, file: &Path, strict: bool, options: &Commit) -> Result<()> {

@@ -7,16 +7,17 @@ use super::init::{Foundation, in_new_repository};
 use crate::cli::args::Add;
 use crate::cli::session::{self, Session};
 use crate::cli::ui::Ui;
+use crate::copy::Library;
 use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files};
 use crate::fleet::{Branch, Fleet, UrlHints};
 use crate::git::Repo;
-use crate::plan::like::Library;
-use crate::plan::{Plan, add, init};
+use crate::plan::Plan;
+use crate::planners::{add, init};
 use crate::repo_url::RepoUrl;
-use crate::request::{Answers, Request};
+use crate::request::{Answers, Request, batch};
 use crate::settings::{Layer, Settings};
-use crate::{batch, interrupt, text};
+use crate::{interrupt, text};
 
 const CLUSTERS: &str = "demo.yaml";
 

@@ -14,11 +14,12 @@ use crate::files::{self, Files};
 use crate::fleet::{Branch, Fleet};
 use crate::git::{self, Base, Oid, Repo};
 use crate::interrupt;
-use crate::plan::steps::{Route, Step};
-use crate::plan::{Plan, init};
+use crate::plan::Plan;
+use crate::planners::init;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation};
 use crate::settings::Settings;
+use crate::steps::{Route, Step};
 use crate::text::{self, shell};
 
 pub fn run(ui: &Ui, Init { dir, commit: options }: &Init) -> Result<()> {

@@ -1,4 +1,4 @@
-//! One module for each command, and `rerun`, which several share.
+//! One module for each command.
 
 pub mod add;
 pub mod app;
@@ -10,5 +10,4 @@ pub mod init;
 pub mod list;
 pub mod remove;
 pub mod render;
-mod rerun;
 pub mod templates;

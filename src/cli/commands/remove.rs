@@ -1,22 +1,23 @@
 //! `incubate remove`.
 
+use crate::argo::Removal;
 use crate::cli::args::Remove;
 use crate::cli::deliver::{Delivery, Proposal, Work};
-use crate::cli::losses;
-use crate::cli::prompt;
 use crate::cli::session::Session;
 use crate::cli::ui::Ui;
+use crate::cli::{losses, prompt};
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Removal, Subject};
-use crate::plan::losses::Losses;
-use crate::plan::steps::Route;
-use crate::plan::{Plan, offboarding, remove, standing};
+use crate::fleet::{Fleet, Subject};
+use crate::plan::{Losses, Plan};
+use crate::planners::remove;
 use crate::request::Inputs;
+use crate::review;
+use crate::steps::{Route, offboarding};
 
 pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
     let session = Session::to_commit(ui, options)?;
     let id = session.cluster(which)?;
-    let branch = options.branch.clone().unwrap_or_else(|| standing::branch_named("offboard", &id));
+    let branch = options.branch.clone().unwrap_or_else(|| review::branch_named("offboard", &id));
     session.fetch(options, &[&id.env.branch], std::slice::from_ref(&branch))?;
     let ground = session.ground(ui, options, &[&id.env.branch])?;
     let base = ground.base(&session, &id.env.branch)?;

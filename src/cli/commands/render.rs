@@ -2,15 +2,16 @@
 
 use serde_json::{Value, json};
 
+use crate::argo::helm;
 use crate::cli::args::Render;
 use crate::cli::session::Session;
 use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
 use crate::fleet::{Branch, Fleet, Rendering, Subject};
-use crate::settings::ClusterId;
+use crate::layout::ClusterId;
+use crate::rules;
 use crate::yaml::Node;
 use crate::yaml::scalar::Type;
-use crate::{helm, rules};
 
 pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
     let session = Session::open(ui)?;

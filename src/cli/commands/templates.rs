@@ -2,22 +2,25 @@
 
 use std::path::PathBuf;
 
+use crate::argo::helm;
 use crate::cli::preview::{self, Patch};
 use crate::cli::report::FileChange;
 use crate::cli::session::Session;
 use crate::cli::ui::{self, Ui};
+use crate::copy::Library;
 use crate::error::{Error, Result};
 use crate::files::{self, File, Files};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{Branch, Fleet};
 use crate::git::patch::Edit;
+use crate::layout::ClusterId;
+use crate::ops::gate;
 use crate::path::{self, RepoPath};
-use crate::plan::like::Library;
-use crate::plan::{add, gate};
+use crate::planners::add;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Request};
-use crate::settings::{self, ClusterId, Layer, template};
-use crate::{helm, rules, text};
+use crate::settings::{self, Layer, template};
+use crate::{rules, text};
 
 const SNAPSHOTS: &str = "snapshots";
 /// In place of the real one, so that a fork or a mirror has the same snapshots.

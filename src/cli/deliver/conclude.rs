@@ -7,9 +7,8 @@ use crate::cli::report::{Change, FileChange, Status};
 use crate::cli::{preview, ui};
 use crate::error::{Error, Result};
 use crate::fleet::Fleet;
-use crate::plan::message;
-use crate::plan::standing::{Pending, hides_answers};
-use crate::plan::steps::Route;
+use crate::review::{Pending, hides_answers, message};
+use crate::steps::Route;
 use crate::{git, text};
 
 impl Delivery<'_> {

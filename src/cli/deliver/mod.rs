@@ -3,21 +3,21 @@
 mod conclude;
 
 use super::args::Commit;
-use super::preview::Patch;
+use super::preview::{self, Patch};
 use super::session::{Ground, Session};
 use super::ui::{self, Ui};
-use super::{findings, preview, prompt};
+use super::{findings, prompt};
 use crate::error::{Error, Result};
 use crate::files::{File, Files};
 use crate::finding::Finding;
 use crate::fleet::Fleet;
 use crate::git::{self, Base, Created};
-use crate::plan::gate::{self, Verdict};
-use crate::plan::standing::Pending;
-use crate::plan::steps::{Route, Step};
-use crate::plan::{Plan, message};
+use crate::layout::ClusterId;
+use crate::ops::gate::{self, Verdict};
+use crate::plan::Plan;
 use crate::request::Invocation;
-use crate::settings::ClusterId;
+use crate::review::{Pending, message};
+use crate::steps::{Route, Step};
 use crate::{secret, text};
 
 /// What one run wants of one base.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use since::Comparison;
 
+use crate::argo::helm;
 use crate::cli::args::{Check, Format};
 use crate::cli::findings;
 use crate::cli::session::Session;
@@ -16,7 +17,7 @@ use crate::files::Files;
 use crate::finding::{Finding, Severity};
 use crate::fleet::{Branch, Fleet, Member};
 use crate::git::Oid;
-use crate::{helm, rules, text};
+use crate::{rules, text};
 
 /// A tree to check, and the commit that it is, or that it grew from.
 pub struct Target {

@@ -1,0 +1,203 @@
+//! An AppProject, and Argo CD's way of matching a child against it.
+
+use std::sync::OnceLock;
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::Destination;
+use crate::finding::Place;
+use crate::names;
+use crate::yaml::{Document, Node};
+
+pub struct Project {
+    name: String,
+    namespace: Option<String>,
+    pub repos_place: Place,
+    pub destinations_place: Place,
+    repos: Vec<Glob>,
+    destinations: Vec<Allowed>,
+}
+
+struct Allowed {
+    name: Glob,
+    server: Glob,
+    namespace: Glob,
+}
+
+/// `!pattern` denies what it matches, and allows everything else.
+struct Glob {
+    pattern: String,
+    denies: bool,
+    stops_at_slash: bool,
+    compiled: OnceLock<Option<GlobMatcher>>,
+}
+
+impl Glob {
+    fn new(pattern: &str, stops_at_slash: bool) -> Self {
+        let (denies, pattern) = pattern.strip_prefix('!').map_or((false, pattern), |rest| (true, rest));
+        Self { pattern: pattern.to_owned(), denies, stops_at_slash, compiled: OnceLock::new() }
+    }
+
+    fn allows(&self, text: &str) -> bool {
+        let compile = || {
+            // To Argo CD, `**` crosses slashes wherever it stands.
+            let stops = self.stops_at_slash && !self.pattern.contains("**");
+            let glob = GlobBuilder::new(&self.pattern.replace("**", "*")).literal_separator(stops).build();
+            glob.ok().map(|glob| glob.compile_matcher())
+        };
+        let matches = match self.pattern.strip_suffix('*') {
+            Some("") => true,
+            Some(start) if !self.stops_at_slash && !start.contains(['*', '?', '[', '{', '\\']) => {
+                text.starts_with(start)
+            }
+            _ => {
+                self.pattern == text
+                    || self.compiled.get_or_init(compile).as_ref().is_some_and(|glob| glob.is_match(text))
+            }
+        };
+        matches != self.denies
+    }
+}
+
+/// Argo CD lower-cases a URL, drops `.git`, and gives both SSH forms one spelling. A trailing slash stays.
+fn normalized(url: &str) -> String {
+    let url = url.trim().to_lowercase();
+    let url = url.strip_suffix(".git").unwrap_or(&url);
+    match url.strip_prefix("ssh://") {
+        Some(rest) => rest.to_owned(),
+        None if !url.contains("://") && url.contains('@') => url.replacen(':', "/", 1),
+        None => url.to_owned(),
+    }
+}
+
+impl Project {
+    pub fn all_in(document: Document) -> Vec<Self> {
+        let project = |root: &Node| {
+            let glob = |entry: &Node, key: &str| Glob::new(entry.text_at(key).unwrap_or_default(), false);
+            let repos = root.items_at("spec.sourceRepos").iter().filter_map(Node::text);
+            let destinations = root.items_at("spec.destinations").iter();
+            Some(Self {
+                name: root.text_at("metadata.name")?.to_owned(),
+                namespace: root.text_at("metadata.namespace").map(str::to_owned),
+                repos_place: document.place(root.nearest(["spec", "sourceRepos"])),
+                destinations_place: document.place(root.nearest(["spec", "destinations"])),
+                repos: repos
+                    .map(|url| {
+                        Glob::new(
+                            &url.strip_prefix('!')
+                                .map_or_else(|| normalized(url), |rest| format!("!{}", normalized(rest))),
+                            true,
+                        )
+                    })
+                    .collect(),
+                destinations: destinations
+                    .map(|entry| Allowed {
+                        name: glob(entry, "name"),
+                        server: glob(entry, "server"),
+                        namespace: glob(entry, "namespace"),
+                    })
+                    .collect(),
+            })
+        };
+        document
+            .roots
+            .iter()
+            .filter(|root| root.text_at("kind") == Some("AppProject"))
+            .filter_map(project)
+            .collect()
+    }
+
+    pub fn is(&self, name: &str, namespace: &str) -> bool {
+        self.name == name && self.namespace.as_ref().is_none_or(|own| own == namespace)
+    }
+
+    pub fn path(&self) -> &str {
+        &self.repos_place.path
+    }
+
+    pub fn allows_repo(&self, url: &str) -> bool {
+        if matches!(self.repos.as_slice(), [only] if only.pattern == "*" && !only.denies) {
+            return true;
+        }
+        let url = normalized(url);
+        self.repos.iter().any(|glob| glob.allows(&url))
+            && self.repos.iter().all(|glob| !glob.denies || glob.allows(&url))
+    }
+
+    /// Whether it allows `destination` in any namespace that it spells out.
+    pub fn knows_cluster(&self, destination: &Destination) -> bool {
+        let namespaces = self
+            .destinations
+            .iter()
+            .map(|entry| if entry.namespace.denies { "" } else { entry.namespace.pattern.as_str() });
+        namespaces.into_iter().any(|namespace| self.allows_destination(destination, namespace))
+    }
+
+    /// A repository tells a cluster's name or its server, not both, so the other counts as matching.
+    pub fn allows_destination(&self, destination: &Destination, namespace: &str) -> bool {
+        let (name, server) = match destination {
+            _ if destination.is_local() => (Some(names::IN_CLUSTER), Some(names::IN_CLUSTER_SERVER)),
+            Destination::Name(name) => (Some(name.as_str()), None),
+            Destination::Server(server) => (None, Some(server.as_str())),
+        };
+        let may_match = |glob: &Glob, known: Option<&str>| {
+            !glob.pattern.is_empty() && known.is_none_or(|text| glob.allows(text))
+        };
+        let mut allowed = false;
+        for entry in &self.destinations {
+            let (by_name, by_server) = (may_match(&entry.name, name), may_match(&entry.server, server));
+            let by_namespace = entry.namespace.allows(namespace);
+            let surely_by_server = by_server && (server.is_some() || entry.server.pattern == "*");
+            if (by_name || by_server) && by_namespace {
+                allowed = true;
+            } else if (!by_name && entry.name.denies)
+                || (!by_server && entry.server.denies && by_namespace)
+                || (!by_namespace && entry.namespace.denies && surely_by_server)
+            {
+                return false;
+            }
+        }
+        allowed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn project(spec: &str) -> Project {
+        let text = format!("kind: AppProject\nmetadata: {{name: p}}\nspec: {spec}");
+        Project::all_in(Document::parse("p.yaml", text).unwrap()).remove(0)
+    }
+
+    #[test]
+    fn repositories_match_as_in_argo_cd() {
+        let narrow = project("{sourceRepos: ['https://example.com/team/*', 'git@example.com:a/b.git']}");
+        assert!(
+            narrow.allows_repo("https://Example.com/team/x.git")
+                && narrow.allows_repo("ssh://git@example.com/a/b")
+        );
+        assert!(
+            !narrow.allows_repo("https://example.com/team/x/y")
+                && !narrow.allows_repo("https://example.com/a/b")
+        );
+        let denying = project("{sourceRepos: ['!https://example.com/bad']}");
+        assert!(
+            denying.allows_repo("https://example.com/good")
+                && !denying.allows_repo("https://example.com/bad.git")
+        );
+    }
+
+    #[test]
+    fn a_denied_namespace_vetoes_only_by_server() {
+        let edge = Destination::Name("edge".into());
+        let by_server =
+            project("{destinations: [{server: '*', namespace: '!kube-*'}, {name: '*', namespace: '*'}]}");
+        let by_name =
+            project("{destinations: [{name: '*', namespace: '!kube-*'}, {name: '*', namespace: '*'}]}");
+        assert!(
+            !by_server.allows_destination(&edge, "kube-system") && by_server.allows_destination(&edge, "web")
+        );
+        assert!(by_name.allows_destination(&edge, "kube-system"));
+    }
+}

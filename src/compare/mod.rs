@@ -1,0 +1,7 @@
+//! What differs among clusters beyond their names.
+mod name_map;
+pub mod peers;
+pub mod sites;
+pub mod tokens;
+
+pub use name_map::{Model, Route, Slot, Votes, Word, moved};

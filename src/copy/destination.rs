@@ -1,0 +1,50 @@
+//! Points a copy at the new cluster, whatever the sibling's destination was called.
+
+use super::rename::{Doubt, Renaming};
+use crate::argo::Destination;
+use crate::compare::Model;
+use crate::error::{Error, Result};
+use crate::layout::values::Values;
+use crate::plan::Plan;
+use crate::{rules, text};
+
+/// `given` is `--destination`.
+pub fn aim(model: &Model<'_>, values: &Values, given: Option<&str>, plan: &mut Plan) -> Result<Renaming> {
+    let (convention, sibling, own) =
+        (model.sibling.convention(), &model.sibling.id().name, &model.target.id.name);
+    let set = |node, value: &str| crate::yaml::splice::set_scalar(&values.document.text, node, value);
+    let mut renaming = Renaming::default();
+    // A chart may address clusters by their server, with or without a name beside it.
+    let server = values.server().zip(given.filter(|given| given.starts_with("https://")));
+    renaming.edits.extend(server.map(|(node, url)| set(node, url)));
+    match (values.destination(), given.filter(|_| server.is_none())) {
+        (Some((Destination::Name(_), node)), Some(given)) => renaming.edits.push(set(node, given)),
+        (_, Some(given)) if given != own => {
+            return Err(Error::refused(
+                "no-destination-key",
+                format!("--destination: nothing in the values of {sibling} names a destination"),
+            )
+            .hint("change the value that your chart reads with --replace OLD=NEW"));
+        }
+        (Some((to, _)), _)
+            if to.as_str().contains("{{")
+                || (to.is_local() && (convention.argocd_per_cluster || !convention.incubator_values)) => {}
+        (Some((Destination::Name(name), node)), _)
+            if name != *sibling && text::contains_whole(&name, sibling) =>
+        {
+            let token = name.replace(sibling, own);
+            renaming.edits.push(set(node, &token));
+            let why = format!("is a guess at the destination, from that of {sibling}; --destination sets it");
+            renaming.doubts.push(Doubt { token, rule: &rules::NAME, why, suggestion: None });
+        }
+        (Some((Destination::Name(name), node)), _) => {
+            renaming.edits.push(set(node, own));
+            plan.notes.extend((name != *sibling).then(|| {
+                format!("It deploys to {own}, not to {name} as the sibling does; --destination changes that.")
+            }));
+        }
+        _ => {}
+    }
+    renaming.edits.extend(values.own_name().map(|node| set(node, own)));
+    Ok(renaming)
+}

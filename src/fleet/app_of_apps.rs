@@ -1,0 +1,259 @@
+//! A cluster with its files parsed and its children worked out: what the rules look at.
+
+use super::{Child, Member};
+use crate::argo::helm::{self, Rendered};
+use crate::argo::{Destination, Parent, Resource};
+use crate::error::Result;
+use crate::finding::Place;
+use crate::layout::values::Values;
+use crate::names;
+use crate::yaml::{Document, Node, Unreadable};
+
+pub struct Subject<'a> {
+    pub member: Member<'a>,
+    pub parent: Option<Parent>,
+    pub values: Option<Values>,
+    pub unreadable: Vec<Unreadable>,
+    pub children: Vec<Child>,
+    /// What else the chart renders. It is empty until Helm has said.
+    pub resources: Vec<Resource>,
+    pub rendering: Rendering,
+}
+
+pub enum Rendering {
+    NotTried,
+    /// Why Helm could not be asked.
+    Skipped(&'static str),
+    Failed(String),
+    Done(Document),
+}
+
+impl<'a> std::ops::Deref for Subject<'a> {
+    type Target = Member<'a>;
+
+    fn deref(&self) -> &Member<'a> {
+        &self.member
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn load(member: Member<'a>) -> Result<Self> {
+        let mut unreadable = Vec::new();
+        let mut parse = |path: &String| -> Result<_> {
+            Ok(member
+                .branch
+                .files
+                .parse(path)?
+                .and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok()))
+        };
+        let parent = member.cluster.parent.as_ref().map(&mut parse).transpose()?.flatten().map(Parent::new);
+        let values = parse(&member.cluster.values)?
+            .map(|document| Values::new(document, member.convention(), member.chart()));
+        let children = values.as_ref().map(|values| Child::predicted(member, values)).unwrap_or_default();
+        Ok(Self {
+            member,
+            parent,
+            values,
+            unreadable,
+            children,
+            resources: Vec::new(),
+            rendering: Rendering::NotTried,
+        })
+    }
+
+    pub fn with_children(member: Member<'a>, render: bool) -> Result<Self> {
+        let mut subject = Self::load(member)?;
+        if render {
+            subject.render()?;
+        }
+        Ok(subject)
+    }
+
+    /// Puts the children that Helm renders in place of the predicted ones.
+    fn render(&mut self) -> Result<()> {
+        let Some(values) = &self.values else { return Ok(()) };
+        self.rendering = match helm::template(&self.job())? {
+            Rendered::Skipped(why) => Rendering::Skipped(why),
+            Rendered::Failed(said) => Rendering::Failed(said),
+            Rendered::Manifests(text) => match Document::parse("Helm's output", text) {
+                Ok(output) => {
+                    // Argo CD opens a `List`.
+                    let manifests = output.roots.iter().flat_map(|root| match root.text_at("kind") {
+                        Some("List") => root.items_at("items"),
+                        _ => std::slice::from_ref(root),
+                    });
+                    let (applications, others): (Vec<_>, Vec<_>) =
+                        manifests.partition(|manifest| manifest.text_at("kind") == Some("Application"));
+                    self.children = applications
+                        .into_iter()
+                        .map(|manifest| Child::rendered(manifest, self.member, values))
+                        .collect();
+                    self.resources = others.into_iter().filter_map(Resource::rendered).collect();
+                    Rendering::Done(output)
+                }
+                Err(fault) => Rendering::Failed(format!("its output cannot be read: {}", fault.cause)),
+            },
+        };
+        Ok(())
+    }
+
+    /// What Argo CD would run, less the faults that other rules report: a missing file, a release name too long.
+    fn job(&self) -> helm::Job<'a> {
+        let (convention, files) = (self.convention(), &self.member.branch.files);
+        let parent = self.parent.as_ref();
+        let mut value_files = parent.map(|parent| parent.value_paths(convention, files)).unwrap_or_default();
+        value_files.retain(|path| files.has_file(path));
+        if !value_files.contains(&self.cluster.values) {
+            value_files = vec![self.cluster.values.clone()];
+        }
+        let release = parent
+            .and_then(|parent| parent.release_name()?.text())
+            .map_or_else(|| convention.parent_name(self.id()), str::to_owned);
+        let release = if names::is_subdomain(&release) { release } else { names::slug(&release) };
+        let helm = parent.and_then(|parent| parent.source()?.get("helm"));
+        let inline = helm.and_then(|helm| {
+            helm.get("valuesObject").map(Node::to_flow).or_else(|| helm.text_at("values").map(str::to_owned))
+        });
+        let parameters = helm.map(|helm| helm.items_at("parameters")).unwrap_or_default();
+        helm::Job {
+            files,
+            chart: parent.map_or_else(|| convention.chart.clone(), |parent| parent.chart(convention, files)),
+            release: names::shorten(&release, names::MAX_RELEASE).to_owned(),
+            namespace: &self.id().env.namespace,
+            value_files,
+            inline_values: inline,
+            parameters: parameters.iter().filter_map(|parameter| self.helm_argument(parameter)).collect(),
+        }
+    }
+
+    fn helm_argument(&self, parameter: &Node) -> Option<String> {
+        let source = self.parent.as_ref()?.source()?;
+        let variables = [("REPO_URL", "repoURL"), ("TARGET_REVISION", "targetRevision"), ("PATH", "path")];
+        let value =
+            variables.iter().fold(parameter.text_at("value")?.to_owned(), |value, (variable, key)| {
+                value.replace(
+                    &format!("$ARGOCD_APP_SOURCE_{variable}"),
+                    source.text_at(key).unwrap_or_default(),
+                )
+            });
+        let flag = if parameter.get("forceString").and_then(Node::boolean) == Some(true) {
+            "--set-string"
+        } else {
+            "--set"
+        };
+        Some(format!("{flag}={}={}", parameter.text_at("name")?, value.replace(',', "\\,")))
+    }
+
+    pub fn is_rendered(&self) -> bool {
+        matches!(self.rendering, Rendering::Done(_))
+    }
+
+    /// Whether the rendered children of a team's chart take the place of what its keys seem to say.
+    pub fn is_told_by_helm(&self) -> bool {
+        !self.chart().is_ours()
+            && self.is_rendered()
+            && !self.children.is_empty()
+            && self.fleet.url().is_some()
+    }
+
+    /// Whether the parent may make more than Applications, for all that is known.
+    pub fn may_have_unknown_resources(&self) -> bool {
+        !self.is_rendered() && !self.chart().is_ours()
+    }
+
+    pub fn may_have_application_sets(&self) -> bool {
+        match self.may_have_unknown_resources() {
+            true => self.chart().words().contains("ApplicationSet") || self.chart().has_subcharts(),
+            false => self.resources.iter().any(Resource::is_application_set),
+        }
+    }
+
+    /// Whether an Argo CD of its own runs the cluster. Outside the convention, one that deploys to itself has one.
+    pub fn has_own_argocd(&self) -> bool {
+        let declared = || Some(self.values.as_ref()?.destination()?.0);
+        let deploys_to_itself =
+            || match self.children.iter().find_map(|child| child.destination.clone()).or_else(declared) {
+                Some(destination) => destination.is_local(),
+                None => self.chart().names_local_destination(),
+            };
+        self.convention().argocd_per_cluster || (!self.convention().incubator_values && deploys_to_itself())
+    }
+
+    pub fn why_helm_was_skipped(&self) -> Option<&'static str> {
+        if let Rendering::Skipped(why) = self.rendering { Some(why) } else { None }
+    }
+
+    /// Why `children` cannot be relied on, if it cannot.
+    pub fn why_children_are_unknown(&self) -> Option<&'static str> {
+        match (&self.values, &self.rendering) {
+            (None, _) => Some("its values file is missing or cannot be read"),
+            (_, Rendering::Failed(_)) => Some("Helm cannot render it"),
+            (_, Rendering::Done(_)) => None,
+            (Some(values), _) => {
+                (!values.tells_children(self.chart())).then_some("its own values file does not list them")
+            }
+        }
+    }
+
+    /// Its children that `later`, the same cluster after a change, no longer has.
+    pub fn children_lost_in(&self, later: &Subject<'_>) -> Vec<Child> {
+        // Names that Helm gave compare only with others that it gave.
+        let comparable = |subject: &Subject<'_>| match &subject.values {
+            Some(values) if self.is_rendered() != later.is_rendered() => {
+                Child::predicted(subject.member, values)
+            }
+            _ => subject.children.clone(),
+        };
+        // A team's chart may put the destination into names that are not known here.
+        let is_same = |old: &Child, new: &Child| {
+            old.label() == new.label() && (old.name.is_some() || old.destination == new.destination)
+        };
+        let kept = comparable(later);
+        comparable(self).into_iter().filter(|old| !kept.iter().any(|new| is_same(old, new))).collect()
+    }
+
+    pub fn parent_name(&self) -> Option<String> {
+        let written = self.parent.as_ref().and_then(|parent| parent.text_at("metadata.name"));
+        self.cluster
+            .parent
+            .as_ref()
+            .map(|_| written.map_or_else(|| self.convention().parent_name(self.id()), str::to_owned))
+    }
+
+    /// The name that Argo CD knows the cluster by.
+    pub fn destination_name(&self) -> String {
+        let declared = || Some(self.values.as_ref()?.destination()?.0);
+        let destination = self.children.iter().find_map(|child| child.destination.clone()).or_else(declared);
+        match destination {
+            Some(destination) if destination.is_local() => names::IN_CLUSTER.to_owned(),
+            Some(Destination::Name(name)) => name,
+            _ => self.id().name.clone(),
+        }
+    }
+
+    /// Whether `url` is the repository that the cluster's files are in.
+    pub fn is_own_repo(&self, url: &str) -> bool {
+        let of_parent = || self.parent.as_ref()?.repo_url();
+        self.fleet.url().is_some_and(|own| own.is(url)) || of_parent().is_some_and(|own| own.is(url))
+    }
+
+    /// The line to change for something about the cluster as a whole.
+    pub fn place(&self) -> Place {
+        match (&self.parent, &self.values) {
+            (Some(parent), _) => parent.place("metadata.name"),
+            (None, Some(values)) => values.top(),
+            (None, None) => Place::file(self.cluster.parent.as_ref().unwrap_or(&self.cluster.values)),
+        }
+    }
+
+    /// The line to change for a child's `value`: in its entry, else anywhere in the file, else the entry's name.
+    pub fn origin(&self, child: &Child, value: &str) -> Place {
+        let Some(values) = &self.values else { return self.place() };
+        let entry = values.entry(&child.app);
+        let in_entry = entry.and_then(|entry| {
+            entry.node.pairs().map(|(.., node)| node).filter(|node| node.text() == Some(value)).last()
+        });
+        let node = in_entry.or_else(|| values.find_scalar(value)).or(entry.map(|entry| &entry.label));
+        node.map_or_else(|| values.top(), |node| values.place(node))
+    }
+}

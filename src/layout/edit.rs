@@ -1,0 +1,199 @@
+//! Adds and removes a values file's entries. Every edit is parsed again and compared with what was meant.
+
+use super::Convention;
+use super::values::{Entry, Values};
+use crate::error::{Error, Result};
+use crate::fleet::Chart;
+use crate::settings::Form;
+use crate::text;
+use crate::yaml::collection::{Collection, unindented};
+use crate::yaml::{Document, Node, alias, scalar, splice};
+
+const SWITCHED_ON: &str = "enabled: true\n";
+/// The key of a snippet's first line, where that is no part of the entry.
+const STAND_INS: &str = "incubateAnchors";
+
+impl Values {
+    fn collection(&self) -> Option<Collection<'_>> {
+        Some(Collection::new(&self.document, self.children()?))
+    }
+
+    fn unchangeable(&self, app: &str, cause: &str) -> Error {
+        let place = self.entry(app).map_or_else(|| self.top(), |entry| self.place(&entry.label));
+        Error::refused("cannot-edit", format!("{place}: cannot change the entry {app}: {cause}"))
+    }
+
+    /// The entry for an app that needs no more than its name.
+    pub fn bare_snippet(&self, app: &str, on: bool) -> String {
+        let name = scalar::write(app, false);
+        match self.form {
+            Form::List => format!("- name: {name}\n"),
+            Form::Map => format!("{name}:\n  enabled: {on}\n"),
+            Form::Booleans => format!("{name}: {on}\n"),
+        }
+    }
+
+    /// An entry as text for the file `borrower`: as written, with each alias that the borrower has no anchor for
+    /// written out. If it keeps any, its first line defines stand-ins for their anchors, so that it parses alone.
+    pub fn snippet(&self, app: &str, borrower: &Self) -> String {
+        let Some(entry) = self.entry(app) else { return self.bare_snippet(app, true) };
+        let rewritten = match self.form {
+            Form::List => format!("- {}\n", entry.node.to_block(2).trim_start()),
+            Form::Map | Form::Booleans => format!("{}:{}\n", entry.label.to_flow(), entry.node.to_block(2)),
+        };
+        let as_written = || {
+            let lines = self.collection()?.own_lines(entry.start)?;
+            // A block scalar at the end of a file, or with `|+`, depends on what follows it.
+            let (whole, _) = alias::detach(&self.document, lines.clone(), |_| false)?;
+            if meaning(&format!("{}\n", unindented(&whole).trim_end())) != meaning(&rewritten) {
+                return None;
+            }
+            let above = borrower.collection()?.end_for_block().map(|end| &borrower.document.text[..end]);
+            let is_defined = |name: &str| above.is_some_and(|above| alias::value_of(above, name).is_some());
+            let (text, kept) = alias::detach(&self.document, lines, is_defined)?;
+            Some(self.stand_ins(&kept) + &unindented(&text))
+        };
+        as_written().unwrap_or(rewritten)
+    }
+
+    fn stand_ins(&self, anchors: &[String]) -> String {
+        let dash = if self.form == Form::List { "- " } else { "" };
+        match anchors {
+            [] => String::new(),
+            _ => format!(
+                "{dash}{STAND_INS}: [{}]\n",
+                text::list(anchors.iter().map(|name| format!("&{name} {{}}")))
+            ),
+        }
+    }
+
+    /// Adds `snippet` as the last entry, or switches on the entry that is there.
+    pub fn with_app(&self, app: &str, snippet: &str, convention: &Convention, chart: &Chart) -> Result<Self> {
+        let all_have_switches =
+            !self.entries.is_empty() && self.entries.iter().all(|entry| entry.switch.is_some());
+        let text = match self.entry(app) {
+            Some(Entry { switch: Some(switch), .. }) => self.flipped(switch),
+            Some(entry) if self.form == Form::Map => {
+                let switch = Document::parse("", SWITCHED_ON)?;
+                Collection::new(&self.document, &(entry.label.clone(), entry.node.clone()))
+                    .append(SWITCHED_ON, &switch.roots[0])
+            }
+            // The chart may well render nothing without one.
+            None if all_have_switches && self.form != Form::Booleans && !snippet.contains("enabled") => {
+                self.appended(app, &format!("{}\n  {SWITCHED_ON}", snippet.trim_end()))?
+            }
+            _ => self.appended(app, snippet)?,
+        };
+        self.verified(text, app, true, convention, chart)
+    }
+
+    pub fn without_app(&self, app: &str, convention: &Convention, chart: &Chart) -> Result<Self> {
+        let on_by_default = chart.default_of(app) == Some(true);
+        let text = match self.entry(app) {
+            None => self.appended(app, &self.bare_snippet(app, false))?,
+            Some(entry) => {
+                // `with_app` appends what it does not find, so only the last entry may be one of its making.
+                let is_last = self.entries.iter().all(|other| other.start <= entry.start);
+                match entry.switch.as_ref().filter(|_| on_by_default || !is_last) {
+                    Some(switch) => self.flipped(switch),
+                    None if on_by_default => {
+                        let unlisted = self.verified(self.removed(entry)?, app, true, convention, chart)?;
+                        unlisted.appended(app, &self.bare_snippet(app, false))?
+                    }
+                    None => self.removed(entry)?,
+                }
+            }
+        };
+        self.verified(text, app, false, convention, chart)
+    }
+
+    fn flipped(&self, switch: &Node) -> String {
+        let opposites =
+            [("true", "false"), ("True", "False"), ("TRUE", "FALSE"), ("yes", "no"), ("on", "off")];
+        let written = switch.text().unwrap_or_default();
+        let in_kind = opposites
+            .iter()
+            .find_map(|&(on, off)| [(on, off), (off, on)].into_iter().find(|(word, _)| *word == written));
+        let opposite = in_kind
+            .map_or_else(|| (switch.boolean() == Some(false)).to_string(), |(_, word)| word.to_owned());
+        splice::plain(&self.document.text, &[(switch.span(), opposite)])
+    }
+
+    fn appended(&self, app: &str, snippet: &str) -> Result<String> {
+        let collection = self.collection().ok_or_else(|| {
+            self.unchangeable(app, &format!("the file has no `{}`", self.key))
+                .hint("add that key, and run this again")
+        })?;
+        let parsed = Document::parse(&format!("the entry of {app}"), snippet)?;
+        let parsed = parsed.root().ok_or_else(|| self.unchangeable(app, "its template gives nothing"))?;
+        let entry = snippet
+            .split_once('\n')
+            .filter(|(first, _)| first.contains(STAND_INS))
+            .map_or(snippet, |(_, rest)| rest);
+        Ok(collection.append(entry, parsed))
+    }
+
+    fn removed(&self, entry: &Entry) -> Result<String> {
+        self.collection().and_then(|collection| collection.remove(entry.start)).ok_or_else(|| {
+            self.unchangeable(&entry.name, "it comes from an anchor elsewhere in the file")
+                .hint("change it there, by hand")
+        })
+    }
+
+    fn verified(
+        &self,
+        text: String,
+        app: &str,
+        runs: bool,
+        convention: &Convention,
+        chart: &Chart,
+    ) -> Result<Self> {
+        let anchor_in_use = || {
+            self.unchangeable(app, "it defines an anchor that the rest of the file uses")
+                .hint("move the anchor to an entry that stays, and run this again")
+        };
+        let ends_in_open_scalar = ended_if_needed(self.document.text.clone()) != self.document.text;
+        let text = if ends_in_open_scalar { text } else { ended_if_needed(text) };
+        let edited =
+            Document::parse(&self.document.path, text).map(|document| Self::new(document, convention, chart));
+        match edited {
+            Ok(edited) if edited.runs(app) == runs && edited.all_but(app) == self.all_but(app) => Ok(edited),
+            _ if self.entry(app).is_some_and(|entry| self.defines_anchor(entry)) => Err(anchor_in_use()),
+            _ if ends_in_open_scalar => Err(self
+                .unchangeable(app, "a line break after the file's last block scalar would change its value")
+                .hint("end the file with a line break, or that scalar's `|` with `-`, and run this again")),
+            _ => Err(self.unchangeable(app, "the edit would not give what was meant")
+                .hint(format!("check that the entry is named {app}, and that no other entry has that name or shares its lines"))),
+        }
+    }
+
+    fn defines_anchor(&self, entry: &Entry) -> bool {
+        let line = crate::text::line_start(&self.document.text, entry.start);
+        let lines = self.collection().and_then(|collection| collection.own_lines(entry.start));
+        self.document.text[lines.unwrap_or(line..entry.node.span().end.max(line))].contains('&')
+    }
+
+    /// The meaning of everything except one app's entry.
+    fn all_but(&self, app: &str) -> Vec<String> {
+        let others = self.entries.iter().filter(|entry| entry.name != app);
+        let mut meaning: Vec<_> =
+            others.map(|entry| format!("{}: {}", entry.name, entry.node.to_flow())).collect();
+        self.walk_settings(|keys, node| {
+            meaning.extend(node.scalar_type().map(|_| format!("{keys:?}: {}", node.to_flow())))
+        });
+        meaning
+    }
+}
+
+/// An edit leaves a file without a final line break as it is, unless it now ends in a block scalar, which needs one.
+fn ended_if_needed(text: String) -> String {
+    if text.ends_with('\n') {
+        return text;
+    }
+    let ended = format!("{text}{}", text::newline_of(&text));
+    if meaning(&ended) == meaning(&text) { text } else { ended }
+}
+
+fn meaning(text: &str) -> Option<String> {
+    Some(Document::parse("", text).ok()?.root()?.to_flow())
+}

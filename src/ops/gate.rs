@@ -1,0 +1,116 @@
+//! Runs the rules over the fleet with plans laid on it. Only what the plans cause counts.
+
+use std::collections::{HashMap, HashSet};
+
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::files::{Change, File};
+use crate::finding::Finding;
+use crate::fleet::{Child, Fleet, Member, Subject};
+use crate::layout::ClusterId;
+use crate::plan::Plan;
+use crate::rules;
+
+pub struct Verdict {
+    pub after: Fleet,
+    pub findings: Vec<Finding>,
+    /// The children of the clusters that the plans touch.
+    pub children: HashMap<ClusterId, Vec<Child>>,
+    /// Why Helm was not asked, although that was wanted.
+    pub skipped: Option<&'static str>,
+}
+
+/// `plans` holds each plan with its env branch. `done` is called once for each touched cluster.
+pub fn judge(
+    before: &Fleet,
+    plans: &[(&str, &Plan)],
+    render: bool,
+    done: impl Fn() + Sync,
+) -> Result<Verdict> {
+    let with_awaited = |plan: &Plan| {
+        let awaited =
+            plan.awaited.iter().map(|path| Change { path: path.clone(), file: Some(File::plain("")) });
+        plan.changes.iter().cloned().chain(awaited).collect::<Vec<_>>()
+    };
+    let changes: HashMap<_, _> = plans.iter().map(|(branch, plan)| (*branch, with_awaited(plan))).collect();
+    let after = before.with(|branch| changes.get(branch.name.as_deref()?).map(Vec::as_slice))?;
+
+    let touched: HashSet<_> = plans.iter().flat_map(|(_, plan)| &plan.clusters).collect();
+    let everything = plans.iter().any(|(_, plan)| plan.clusters.is_empty());
+    let is_touched = |member: &Member<'_>| member.is_on_own_branch() && touched.contains(member.id());
+    let peers = if everything { None } else { Some(peers(&after, &touched)) };
+    let in_scope = |fleet| {
+        let is_peer = |member: &Member<'_>| peers.as_ref().is_none_or(|peers| peers.contains(member.id()));
+        let mut members: Vec<_> =
+            Fleet::all_members(fleet).filter(|member| is_touched(member) || is_peer(member)).collect();
+        members.sort_by_key(is_touched);
+        members
+    };
+    let renders = |member: &Member<'_>| {
+        // Only Helm knows which files a cluster that names the touched one reads.
+        let reaches_others = |(branch, plan): &(&str, &Plan)| {
+            *branch == member.id().env.branch
+                && (everything || plan.changes.iter().any(|change| change.file.is_none()))
+        };
+        render && (is_touched(member) || plans.iter().any(reaches_others))
+    };
+    let keep = |subject: Subject<'_>| {
+        let skipped = subject.why_helm_was_skipped();
+        let children = subject.children.iter().map(|child| Child { manifest: None, ..child.clone() });
+        is_touched(&subject).then(&done).map(|()| ((subject.id().clone(), children.collect()), skipped))
+    };
+    let checked = rules::check(&after, &in_scope(&after), renders, keep)?;
+    let old = match checked.findings.is_empty() {
+        true => Vec::new(),
+        false => rules::check(before, &in_scope(before), renders, |_| None::<()>)?.findings,
+    };
+    let skipped = checked.kept.iter().find_map(|(_, skipped)| *skipped);
+    let children = checked.kept.into_iter().map(|(children, _)| children).collect();
+    let findings = rules::caused_by_change(&old, checked.findings);
+    Ok(Verdict { after, findings, children, skipped })
+}
+
+/// The clusters that could collide with, or depend on, the touched ones. Their bytes are searched, and not parsed.
+fn peers(fleet: &Fleet, touched: &HashSet<&ClusterId>) -> HashSet<ClusterId> {
+    let (changed, others): (Vec<_>, Vec<_>) =
+        fleet.all_members().partition(|member| touched.contains(member.id()));
+    let destinations: Vec<_> = changed
+        .par_iter()
+        .filter_map(Member::values)
+        .flat_map_iter(|values| {
+            let nodes = values.destination().map(|(_, node)| node).into_iter().chain(values.server());
+            nodes.filter_map(|node| Some(node.text()?.to_owned())).collect::<Vec<_>>()
+        })
+        .collect();
+    let names: HashSet<_> = touched.iter().map(|id| id.name.as_str()).collect();
+    let needles = AhoCorasick::new(
+        names.iter().copied().chain(destinations.iter().map(String::as_str)).collect::<HashSet<_>>(),
+    )
+    .ok();
+    let envs: HashSet<_> = touched.iter().map(|id| &id.env).collect();
+
+    // `a-b` on `c` and `a` on `b-c` give one child's name.
+    let endings = |name: &str| {
+        name.match_indices('-')
+            .map(|(dash, _)| name[dash + 1..].to_owned())
+            .chain([name.to_lowercase()])
+            .collect::<Vec<_>>()
+    };
+    let touched_endings: HashSet<_> = names.iter().flat_map(|name| endings(name)).collect();
+    let is_peer = |member: &Member<'_>| {
+        let id = member.id();
+        let is_near = envs
+            .iter()
+            .any(|env| env.namespace == id.env.namespace || member.branch.name.as_ref() == Some(&env.branch));
+        let mentions = |path: &String| {
+            let bytes = member.branch.files.read(path).ok().flatten().unwrap_or_default();
+            needles.as_ref().is_none_or(|needles| needles.is_match(&bytes))
+        };
+        touched_endings.contains(&id.name)
+            || endings(&id.name).iter().any(|ending| names.contains(ending.as_str()))
+            || (is_near && member.cluster.files().any(mentions))
+    };
+    others.into_par_iter().filter(is_peer).map(|member| member.id().clone()).collect()
+}

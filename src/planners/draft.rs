@@ -1,0 +1,348 @@
+//! A cluster's values file in the making: apps are added to it one by one, each with its files.
+
+use std::collections::BTreeSet;
+
+use super::origin::Source;
+use super::{Sources, app_name};
+use crate::compare::{self, peers};
+use crate::copy::{Copier, Library, passwords, secrets};
+use crate::error::{Error, Result};
+use crate::files::{File, Found};
+use crate::fleet::{Branch, Fleet};
+use crate::layout::values::Values;
+use crate::layout::{ClusterId, Kind};
+use crate::plan::{OpenQuestion, Plan};
+use crate::request::Inputs;
+use crate::settings::Questions;
+use crate::settings::catalog::App;
+use crate::settings::template::{self, Variables};
+use crate::{names, path, rules, text};
+
+pub struct Draft<'a> {
+    pub fleet: &'a Fleet,
+    pub branch: &'a Branch,
+    pub id: &'a ClusterId,
+    pub plan: Plan,
+    pub copier: Copier<'a>,
+    pub variables: Variables,
+    inputs: &'a Inputs,
+    /// The apps of the cluster's other kind.
+    on_twin: Vec<String>,
+    /// Every name that `--set` could have given.
+    settable: BTreeSet<String>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(
+        library: &'a Library<'a>,
+        branch: &'a Branch,
+        id: &'a ClusterId,
+        destination: &str,
+        inputs: &'a Inputs,
+    ) -> Result<Self> {
+        let fleet = library.fleet;
+        let convention = fleet.convention();
+        let (parent_name, values_path) = (convention.parent_name(id), convention.values_path(id));
+        let release_name = if parent_name.len() > names::MAX_RELEASE {
+            names::shorten(&id.name, names::MAX_RELEASE)
+        } else {
+            ""
+        };
+        let variables = Variables::default().with_all([
+            ("env", id.env.name.as_str()),
+            ("cluster", &id.name),
+            ("kind", id.kind.as_str()),
+            ("destination", destination),
+            ("branch", &id.env.branch),
+            ("argocd_namespace", &id.env.namespace),
+            ("repo_url", fleet.url().map_or("", |url| url.as_str())),
+            ("chart", &convention.chart),
+            ("children_key", &convention.children_key),
+            ("parent_name", &parent_name),
+            ("parent_project", &convention.parent_project),
+            ("release_name", release_name),
+            ("values_path", &values_path),
+            ("values_file", &path::relative(&convention.chart, &values_path)),
+        ]);
+        let plan = Plan { clusters: vec![id.clone()], ..Plan::default() };
+        let copier = Copier::new(library, branch, id, inputs);
+        let on_twin = fleet
+            .twin(branch, id)
+            .and_then(|twin| twin.values())
+            .map(|values| values.apps)
+            .unwrap_or_default();
+        Ok(Self { fleet, branch, id, plan, copier, variables, inputs, on_twin, settable: BTreeSet::new() })
+    }
+
+    pub fn sources(&self) -> Sources<'a, 'a> {
+        Sources { fleet: self.fleet, branch: self.branch, id: self.id }
+    }
+
+    /// Asks for the team's variables that `is_needed` accepts.
+    pub fn ask_variables(&mut self, is_needed: impl Fn(&str) -> bool) -> Result<()> {
+        // Loading them finds a variable that none uses, which must not be asked for.
+        self.fleet.settings.templates()?;
+        let needed = self.fleet.settings.variables.iter().filter(|(name, _)| is_needed(name));
+        self.variables = self.answered(
+            "",
+            &needed.map(|(name, question)| (name.clone(), question.clone())).collect(),
+            false,
+        )?;
+        Ok(())
+    }
+
+    /// Asks only for the team's variables that adding `sources` renders.
+    pub fn ask_variables_of(&mut self, sources: &[Source<'_>]) -> Result<()> {
+        let templates = &self.fleet.settings.templates()?.set;
+        self.ask_variables(|name| {
+            sources.iter().any(|source| match source {
+                Source::Catalog(app) => app.uses(name).unwrap_or_default(),
+                Source::Folder { .. } => [template::ENTRY, template::APP_VALUES]
+                    .iter()
+                    .any(|file| templates.variables_of(file).contains(name)),
+                Source::Cluster { .. } | Source::Switch(_) => false,
+            })
+        })
+    }
+
+    /// The variables with `questions` answered as far as they can be. The open ones go into the plan.
+    fn answered(&mut self, prefix: &str, questions: &Questions, quiet: bool) -> Result<Variables> {
+        let mut variables = self.variables.clone();
+        for (key, question) in questions {
+            let name = format!("{prefix}{key}");
+            let given = self.inputs.set.get(&name);
+            match given {
+                Some(answer) => question.accept(&name, answer)?,
+                None => self.plan.questions.push(OpenQuestion {
+                    name: name.clone(),
+                    question: question.clone(),
+                    quiet,
+                }),
+            }
+            variables = variables.with(key, given.or(question.default.as_ref()).map_or("", String::as_str));
+            self.settable.insert(name);
+        }
+        Ok(variables)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.plan.missing_flags().is_empty()
+    }
+
+    /// One app in both kinds of a cluster would give two parents one child.
+    pub fn require_not_on_twin<'n>(&self, apps: impl Iterator<Item = &'n str>, remedy: &str) -> Result<()> {
+        let both: Vec<_> = apps.filter(|app| self.on_twin.iter().any(|other| other == app)).collect();
+        if both.is_empty() {
+            return Ok(());
+        }
+        let message =
+            format!("{} runs {} already, from its other values file", self.id.name, text::list(&both));
+        Err(Error::refused("app-in-both-kinds", message)
+            .hint(format!("two parents would own one child; {remedy} {}", both.join(","))))
+    }
+
+    /// Where each of `typed` comes from, after whatever it needs. Apps that run already are left out.
+    pub fn resolve(
+        &mut self,
+        typed: &[&str],
+        running: &[String],
+        without: &BTreeSet<String>,
+    ) -> Result<Vec<Source<'a>>> {
+        let catalog = self.fleet.settings.catalog()?;
+        self.require_not_on_twin(typed.iter().map(|typed| app_name(typed)), "do without")?;
+        let mut resolved: Vec<Source<'a>> = Vec::new();
+        for name in typed.iter().filter(|typed| !running.iter().any(|app| app == app_name(typed))) {
+            let source = self.sources().find(name)?;
+            let needs =
+                if let Source::Catalog(app) = &source { catalog.with_needs(app)? } else { Vec::new() };
+            for need in needs.iter().map(|need| need.name.as_str()).filter(|need| *need != source.app()) {
+                if without.contains(need) {
+                    return Err(Error::usage(
+                        "need-left-out",
+                        format!("{name} needs {need}, which --without leaves out"),
+                    )
+                    .hint(format!("keep {need}, or leave out {name} too")));
+                }
+                if !running.iter().chain(&self.on_twin).any(|app| app == need)
+                    && resolved.iter().all(|other| other.app() != need)
+                {
+                    self.plan.notes.extend(
+                        (!typed.contains(&need)).then(|| format!("Added {need}, which {name} needs.")),
+                    );
+                    resolved.push(self.sources().find(need)?);
+                }
+            }
+            if resolved.iter().all(|other| other.app() != source.app()) {
+                resolved.push(source);
+            }
+        }
+        Ok(resolved)
+    }
+
+    /// Puts the apps' questions before any of them is rendered, so that all missing answers show at once.
+    pub fn ask(&mut self, sources: Vec<Source<'a>>) -> Result<Vec<(Source<'a>, Variables)>> {
+        let with_answers = |source: Source<'a>| {
+            let variables = match &source {
+                Source::Catalog(app) => {
+                    self.admit(app)?;
+                    self.answered(
+                        &format!("{}.", app.name),
+                        &app.about.questions,
+                        self.fleet.settings.default_apps.contains(&app.name),
+                    )?
+                }
+                _ => self.variables.clone(),
+            };
+            Ok((source, variables))
+        };
+        sources.into_iter().map(with_answers).collect()
+    }
+
+    fn admit(&self, app: &App) -> Result<()> {
+        let (name, on) = (&app.name, &self.id.env.branch);
+        if !app.suits(&self.id.env.name) {
+            return Err(Error::usage("app-env", format!("{name} is not for {}", self.id.env.name))
+                .hint(format!("it is for {}", text::list(&app.about.envs))));
+        }
+        if let Some(version) =
+            self.branch.chart.version.filter(|version| *version < app.about.min_incubate_chart)
+        {
+            let message = format!(
+                "{name} needs version {} of the chart, and {on} has version {version}",
+                app.about.min_incubate_chart
+            );
+            return Err(Error::refused("chart-too-old", message).hint("`incubate init` proposes the upgrade"));
+        }
+        match app
+            .about
+            .requires
+            .iter()
+            .find(|(required, _)| self.branch.files.find(required) == Found::Nothing)
+        {
+            Some((required, commands)) => Err(Error::refused(
+                "app-files-missing",
+                format!("{name} needs {required}, which is not on {on}"),
+            )
+            .hint(format!(
+                "run this in a checkout of {on}, and merge the result: {}",
+                commands.join(" && ")
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn add(&mut self, values: Values, (source, variables): (Source<'a>, Variables)) -> Result<Values> {
+        let (convention, app) = (self.fleet.convention(), source.app().to_owned());
+        let values_dir = self.values_dir(&values, &app);
+        let variables = variables.with_all([("app", app.as_str()), ("values_dir", &values_dir)]);
+        let (snippet, starters) = match source {
+            Source::Catalog(known) => {
+                let wave =
+                    self.fleet.settings.catalog()?.wave(known, &|need| Some(values.entry(need)?.wave()));
+                let variables = variables.with("wave", i64::from(wave));
+                (known.entry(&variables)?, known.starters(&variables)?)
+            }
+            Source::Folder { chart, .. }
+                if convention.incubator_values
+                    || self.fleet.settings.templates()?.is_overridden(template::ENTRY) =>
+            {
+                let (templates, variables) =
+                    (&self.fleet.settings.templates()?.set, variables.with("chart_dir", chart.as_str()));
+                let entry = templates.render(template::ENTRY, &variables)?;
+                let starter = entry
+                    .contains(&values_dir)
+                    .then(|| templates.render(template::APP_VALUES, &variables))
+                    .transpose()?;
+                (
+                    entry,
+                    starter.map(|text| ("values.yaml".to_owned(), File::plain(text))).into_iter().collect(),
+                )
+            }
+            Source::Folder { .. } | Source::Switch(_) => (values.bare_snippet(&app, true), Vec::new()),
+            Source::Cluster { lender, values: theirs, .. } => {
+                self.plan.notes.push(format!("Borrowed {app} from {}.", lender.id()));
+                (self.copier.borrow(&mut self.plan, lender, &theirs, &app, &values)?, Vec::new())
+            }
+        };
+        for (name, file) in starters {
+            names::require_portable("invalid-value", &app)?;
+            let path = path::join(&values_dir, &name);
+            if values.entry(&app).is_none() || !self.branch.files.has_file(&path) {
+                self.plan.create(&self.branch.files, &path, file)?;
+            }
+        }
+        values.with_app(&app, &snippet, convention, &self.branch.chart)
+    }
+
+    /// Beside the other entries' folders where the file or the fleet shows how, else as the settings say.
+    fn values_dir(&self, values: &Values, app: &str) -> String {
+        let beside = |values: &Values, owner: &ClusterId| {
+            values.running().find_map(|entry| {
+                let folder = entry
+                    .node
+                    .text_at("valuesDir")
+                    .filter(|folder| text::contains_whole(folder, &owner.name))?;
+                let (before, after) = folder.rsplit_once(&entry.name).filter(|(before, _)| {
+                    !entry.name.contains(&owner.name) || before.contains(&owner.name)
+                })?;
+                path::resolve("", &format!("{before}{app}{after}"))
+                    .map(|folder| compare::moved(&folder, owner, self.id))
+            })
+        };
+        let on_another = || {
+            let others = Kind::ALL
+                .into_iter()
+                .flat_map(|kind| peers::closest(self.fleet, self.id, kind).into_iter().take(3));
+            others
+                .filter(|_| !self.branch.chart.is_ours())
+                .find_map(|other| beside(&other.values()?, other.id()))
+        };
+        beside(values, self.id)
+            .or_else(on_another)
+            .unwrap_or_else(|| self.id.fill_app(&self.fleet.convention().app_values, app))
+    }
+
+    /// The plan, with the settings' rule levels applied to its review list.
+    pub fn finish(self) -> Plan {
+        let secret_answers = &self.plan.secret_answers | &self.secret_answers();
+        Plan { review: rules::settle(&self.fleet.settings, self.plan.review), secret_answers, ..self.plan }
+    }
+
+    /// The answers that are passwords, going by what they replace and where they end up.
+    fn secret_answers(&self) -> BTreeSet<String> {
+        let mut answers = self.inputs.texts().peekable();
+        if answers.peek().is_none() {
+            return BTreeSet::new();
+        }
+        let mut secrets: Vec<_> = self.copier.secrets().collect();
+        for change in &self.plan.changes {
+            let Some(written) = change.file.as_ref().and_then(File::text) else { continue };
+            if secrets::reason(change.path.as_str(), written.as_bytes()).is_some() {
+                secrets.push(written.to_owned());
+            }
+            secrets.extend(passwords::find(written).into_iter().map(|password| password.value));
+        }
+        let is_secret = |answer: &&String| {
+            secrets
+                .iter()
+                .any(|secret| text::contains_whole(secret, answer) || text::contains_whole(answer, secret))
+        };
+        answers.filter(is_secret).cloned().collect()
+    }
+
+    /// The `--set` and `--replace` that had no effect here, each as the error that it would be.
+    pub fn unused_inputs(&self) -> Vec<Error> {
+        let unknown = self.inputs.set.keys().filter(|name| !self.settable.contains(*name)).map(|name| {
+            Error::usage("unknown-variable", format!("--set {name}: nothing here asks for that"))
+                .hints(text::did_you_mean(name, &self.settable))
+                .hint(match self.settable.is_empty() {
+                    true => {
+                        "it sets a variable of the settings, or answers a catalog app that is being added"
+                            .to_owned()
+                    }
+                    false => format!("--set takes {}", text::list(&self.settable)),
+                })
+        });
+        unknown.chain(self.copier.unmatched().filter(|_| self.is_complete())).collect()
+    }
+}

@@ -1,0 +1,123 @@
+//! Plans what a fleet's branch lacks: the chart, the AppProjects and the settings.
+
+use indexmap::IndexSet;
+
+use crate::error::Result;
+use crate::files::File;
+use crate::fleet::{Branch, Chart};
+use crate::path;
+use crate::plan::Plan;
+use crate::repo_url::RepoUrl;
+use crate::settings::template::{self, Variables};
+use crate::settings::{self, Layer, Settings};
+
+const CHART: &str = "chart";
+const STARTER_CONFIG: &str = "init/config.yaml.tera";
+
+/// The chart if the branch has none, and its upgrade if the branch has an older one of ours.
+pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
+    let (mut plan, built_in, convention) = (Plan::default(), Layer::built_in(), &settings.convention);
+    let newest = Chart::read(convention, built_in.files(), CHART).version;
+    let outdated = branch.chart.version.filter(|version| Some(*version) < newest);
+    if branch.chart.exists && outdated.is_none() {
+        return Ok(plan);
+    }
+    for name in built_in.below(CHART)? {
+        let file = File::plain(built_in.read(&path::join(CHART, &name))?.unwrap_or_default());
+        let path = path::join(&convention.chart, &name);
+        match outdated {
+            None => plan.create(&branch.files, &path, file)?,
+            Some(_) if branch.files.stored(&path)?.as_ref() != Some(&file) => {
+                plan.write(&path, Some(file))?
+            }
+            Some(_) => {}
+        }
+    }
+    let upgrade = outdated.zip(newest).map(|(old, new)| {
+        format!("Upgrades the chart from version {old} to {new}; look for edits of yours in the diff.")
+    });
+    plan.notes.extend(upgrade);
+    Ok(plan)
+}
+
+/// The AppProjects of the Argo CD namespaces that read `env_branch`.
+pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Result<Plan> {
+    let (mut plan, convention) = (Plan::default(), &settings.convention);
+    let namespaces: IndexSet<_> = convention
+        .envs
+        .iter()
+        .filter(|env| env.branch == env_branch)
+        .map(|env| env.namespace.as_str())
+        .collect();
+    let defaults = settings
+        .variables
+        .iter()
+        .filter_map(|(name, question)| Some((name.as_str(), question.default.as_deref()?)));
+    let variables = Variables::default().with_all(defaults).with("branch", env_branch);
+    for namespace in namespaces {
+        for project in
+            convention.projects.iter().filter(|project| branch.project(project, namespace).is_none())
+        {
+            if let Some(file) = defined_elsewhere(branch, project) {
+                plan.notes.push(format!("Left out the AppProject {project}, which {file} seems to define."));
+                continue;
+            }
+            let variables =
+                variables.clone().with_all([("project", project.as_str()), ("argocd_namespace", namespace)]);
+            let path =
+                convention.project_files.fill(&[("project", project), ("namespace", namespace)]).to_string();
+            plan.create(
+                &branch.files,
+                &path,
+                File::plain(settings.templates()?.set.render(template::PROJECT, &variables)?),
+            )?;
+        }
+    }
+    Ok(plan)
+}
+
+/// `Branch::projects` looks only in the likely files. A wide-open second project would replace the team's own.
+fn defined_elsewhere<'b>(branch: &'b Branch, project: &str) -> Option<&'b String> {
+    let defines = |file: &&String| {
+        let is_known = branch.projects().iter().any(|known| known.path() == *file);
+        let text = branch.files.text_with(file, "AppProject").filter(|_| !is_known);
+        text.is_some_and(|text| crate::text::contains_whole(&text, project) || text.contains("{{"))
+    };
+    branch.outline().files.iter().filter(|file| Branch::is_manifest(file)).find(defines)
+}
+
+/// A commented settings file. With `--config`, the settings that were given.
+pub fn config(settings: &Settings, branch: &Branch, url: Option<&RepoUrl>) -> Result<Plan> {
+    let mut plan = Plan::default();
+    if Layer::find(branch.files.clone(), settings::FOLDER, "")?.is_some() {
+        return Ok(plan);
+    }
+    if let Some(team) = &settings.team {
+        for name in team.own_files()? {
+            plan.create(
+                &branch.files,
+                &path::join(settings::FOLDER, &name),
+                File::plain(team.read(&name)?.unwrap_or_default()),
+            )?;
+        }
+        return Ok(plan);
+    }
+    let source = Layer::built_in().text(STARTER_CONFIG)?.unwrap_or_default();
+    let starter = template::TemplateSet::compile(
+        [(STARTER_CONFIG.to_owned(), (STARTER_CONFIG.to_owned(), source))].into(),
+    )?;
+    let text = starter
+        .render(STARTER_CONFIG, &Variables::default().with("repo_url", url.map_or("", RepoUrl::as_str)))?;
+    plan.create(&branch.files, &path::join(settings::FOLDER, settings::CONFIG), File::plain(text))?;
+    Ok(plan)
+}
+
+/// What the demo's fleet has beyond a new one.
+pub fn demo_files() -> Result<Plan> {
+    const DEMO: &str = "demo";
+    let (mut plan, built_in) = (Plan::default(), Layer::built_in());
+    for name in built_in.below(DEMO)? {
+        plan.write(&name, built_in.read(&path::join(DEMO, &name))?.map(File::plain))?;
+    }
+    Ok(plan)
+}

@@ -1,0 +1,142 @@
+//! What `--app NAME` can mean: an app of the catalog, a chart folder, or another cluster's entry.
+
+use indexmap::IndexMap;
+
+use crate::compare::peers;
+use crate::error::{Error, Result};
+use crate::files::Found;
+use crate::fleet::{Branch, Fleet, Member};
+use crate::layout::ClusterId;
+use crate::layout::values::Values;
+use crate::settings::catalog::App;
+use crate::{names, path, text};
+
+pub enum Source<'a> {
+    Catalog(&'a App),
+    Folder {
+        app: String,
+        chart: String,
+    },
+    Cluster {
+        app: String,
+        lender: Member<'a>,
+        values: Box<Values>,
+    },
+    /// The chart's own values.yaml describes it, and it only has to be switched on.
+    Switch(String),
+}
+
+impl Source<'_> {
+    pub fn app(&self) -> &str {
+        match self {
+            Self::Catalog(app) => &app.name,
+            Self::Folder { app, .. } | Self::Cluster { app, .. } | Self::Switch(app) => app,
+        }
+    }
+}
+
+/// The app that `--app` names: a chart folder gives its own name.
+pub fn app_name(typed: &str) -> &str {
+    path::file_name(typed.trim_end_matches('/'))
+}
+
+/// Where the cluster `id` can get apps from.
+#[derive(Clone, Copy)]
+pub struct Sources<'a, 'i> {
+    pub fleet: &'a Fleet,
+    pub branch: &'a Branch,
+    pub id: &'i ClusterId,
+}
+
+impl<'a> Sources<'a, '_> {
+    /// On our chart the catalog comes first. On a team's, what its clusters run is the better guide.
+    pub fn find(&self, typed: &str) -> Result<Source<'a>> {
+        let chart = &self.branch.chart;
+        let catalog =
+            self.fleet.settings.catalog()?.get(typed).filter(|app| chart.takes(app)).map(Source::Catalog);
+        let switch = || chart.default_of(typed).map(|_| Source::Switch(typed.to_owned()));
+        let found = match chart.is_ours() {
+            true => catalog.or_else(|| self.folder(typed)).or_else(|| self.borrowed(typed)),
+            false => self.borrowed(typed).or(catalog).or_else(switch).or_else(|| self.folder(typed)),
+        };
+        found.ok_or_else(|| self.unknown("add", typed))
+    }
+
+    pub fn unknown(&self, verb: &str, typed: &str) -> Error {
+        let known = self.offered().unwrap_or_default();
+        let is_built_in = self.fleet.settings.catalog().is_ok_and(|catalog| catalog.get(typed).is_some());
+        Error::usage("unknown-app", format!("there is no app `{typed}` to {verb} for {}", self.id))
+            .hints(text::did_you_mean(typed, known.keys()))
+            .hints(is_built_in.then(|| "the built-in catalog is written for incubate's own chart, and this repository has another".to_owned()))
+            .hint(match known.is_empty() {
+                true => "an app is a chart folder of the repository, or one of .incubate/catalog".to_owned(),
+                false => format!("there are {}", text::short_list(known.keys(), 20)),
+            })
+    }
+
+    /// The apps to choose from, each with a few words on what or where it is.
+    pub fn offered(&self) -> Result<IndexMap<String, String>> {
+        const LENDERS: usize = 20;
+        let mut offered = IndexMap::new();
+        let catalog = self.fleet.settings.catalog()?.apps();
+        for app in catalog.filter(|app| self.branch.chart.takes(app) && app.suits(&self.id.env.name)) {
+            let lacks_files =
+                app.about.requires.keys().any(|path| self.branch.files.find(path) == Found::Nothing);
+            let about = if lacks_files {
+                format!("first see `incubate catalog {}`", app.name)
+            } else {
+                app.about.description.clone()
+            };
+            offered.insert(app.name.clone(), about);
+        }
+        for lender in peers::closest(self.fleet, self.id, self.id.kind).into_iter().take(LENDERS) {
+            for app in lender.values().into_iter().flat_map(|values| values.apps) {
+                offered.entry(app).or_insert_with(|| format!("as on {}", lender.id().name));
+            }
+        }
+        for chart in self.chart_folders() {
+            offered.entry(path::file_name(chart).to_owned()).or_insert_with(|| chart.to_owned());
+        }
+        Ok(offered)
+    }
+
+    fn chart_folders(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let (files, own) = (&self.branch.files, &self.fleet.convention().chart);
+        let charts = self.branch.outline().files.iter().filter_map(|file| file.strip_suffix("/Chart.yaml"));
+        let is_subchart = |chart: &str| {
+            path::folder(chart)
+                .strip_suffix("/charts")
+                .is_some_and(|outer| files.has_file(&path::join(outer, "Chart.yaml")))
+        };
+        charts.filter(move |chart| {
+            chart != own && !is_subchart(chart) && names::is_label(path::file_name(chart))
+        })
+    }
+
+    fn folder(&self, typed: &str) -> Option<Source<'a>> {
+        let convention = self.fleet.convention();
+        let as_path = path::resolve("", typed).filter(|_| typed.contains('/'));
+        let usual = convention.charts.fill(&[("app", typed)]).to_string();
+        let mut named = as_path.into_iter().chain([usual]).filter(|chart| *chart != convention.chart);
+        let chart = named.find(|chart| self.branch.files.has_file(&path::join(chart, "Chart.yaml")));
+        let chart = chart.or_else(|| {
+            self.chart_folders().find(|chart| path::file_name(chart) == typed).map(str::to_owned)
+        })?;
+        Some(Source::Folder { app: app_name(typed).to_owned(), chart })
+    }
+
+    fn borrowed(&self, app: &str) -> Option<Source<'a>> {
+        let same_chart = |lender: &Member<'_>| lender.chart().is_ours() == self.branch.chart.is_ours();
+        let mentions_it = |lender: &Member<'_>| {
+            memchr::memmem::find(&lender.branch.files.skim(&lender.cluster.values), app.as_bytes()).is_some()
+        };
+        let mut lenders = peers::closest(self.fleet, self.id, self.id.kind)
+            .into_iter()
+            .filter(same_chart)
+            .filter(mentions_it);
+        lenders.find_map(|lender| {
+            let values = lender.values().filter(|values| values.runs(app))?;
+            Some(Source::Cluster { app: app.to_owned(), lender, values: Box::new(values) })
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! Plans the deletion of a cluster's files.
+
+use std::collections::{BTreeSet, HashSet};
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::argo::Parent;
+use crate::error::{Error, Result};
+use crate::finding::Place;
+use crate::fleet::{Branch, Readers, Subject};
+use crate::layout::{Owned, is_distinctive};
+use crate::plan::Plan;
+use crate::{path, rules, text};
+
+pub fn plan(subject: &Subject<'_>) -> Result<Plan> {
+    let mut plan = Plan { clusters: vec![subject.id().clone()], ..Plan::default() };
+    let mut doomed = Vec::new();
+    for file in subject.cluster.files() {
+        if subject.branch.files.stored(file)?.is_some() {
+            doomed.push(subject.branch.files.stored_path(file)?);
+        }
+    }
+    if let Some(values) = &subject.values {
+        let twin = subject.twin().map(|twin| twin.values());
+        let mut owned = subject.owned_files_with_proof(values);
+        // While the other kind stays, so does all that is not for an app of this one alone.
+        owned.retain(|file| match (&twin, &file.app) {
+            (None, _) => true,
+            (Some(twin), Some(app)) => values.runs(app) && !twin.as_ref().is_some_and(|twin| twin.runs(app)),
+            (Some(_), None) => false,
+        });
+        doomed.extend(proven(&mut plan, subject, owned));
+    }
+    delete_unread(&mut plan, std::slice::from_ref(subject), &doomed)?;
+    if plan.changes.is_empty() {
+        return Err(Error::refused(
+            "in-use",
+            format!("every file of {} is used by another cluster", subject.id()),
+        )
+        .hints(plan.notes));
+    }
+    match subject.twin() {
+        Some(twin) => plan.notes.push(format!("{} stays, and may depend on what goes.", twin.id())),
+        None => note_what_stays(&mut plan, subject, &doomed)?,
+    }
+    Ok(plan)
+}
+
+/// Lists the files that stay and still name the cluster, in their text or their path.
+/// Those of `doomed` that were kept have a note already.
+fn note_what_stays(plan: &mut Plan, subject: &Subject<'_>, doomed: &[String]) -> Result<()> {
+    let (name, names) = (&subject.id().name, &subject.fleet.names);
+    let has_namesake =
+        subject.fleet.members().any(|other| other.id().name == *name && other.id() != subject.id());
+    if has_namesake || !is_distinctive(name) {
+        return Ok(());
+    }
+    let files = subject.branch.files.with(&plan.changes)?;
+    let mention = |file: &String| {
+        if names.mentions(file, name) {
+            return Some(Place::file(file));
+        }
+        let text = files.text_with(file, name)?;
+        names.first(&text, name).map(|span| Place::within(file, &text, span))
+    };
+    let mut staying = files.below("")?;
+    let listed: HashSet<_> = plan.review.iter().map(|finding| &finding.place.path).chain(doomed).collect();
+    staying.retain(|file| {
+        (!path::is_prose(file) || names.mentions(file, name))
+            && !subject.chart().is_our_file(file)
+            && !listed.contains(file)
+    });
+    let places: Vec<_> = staying.par_iter().filter_map(mention).collect();
+    let found = places
+        .into_iter()
+        .map(|place| rules::SHARED_FILE.at(place, format!("this file stays, and names {name}")));
+    plan.review = rules::settle(&subject.fleet.settings, plan.review.iter().cloned().chain(found).collect());
+    Ok(())
+}
+
+/// The paths of the files that are proven to be the cluster's. The others are listed.
+pub(super) fn proven(plan: &mut Plan, subject: &Subject<'_>, files: Vec<Owned>) -> Vec<String> {
+    let (proven, doubtful): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.is_proven);
+    let finding = |file: &Owned| {
+        let message = format!(
+            "this file stays: it has the name of {}, but nothing shows that it is its own",
+            subject.id().name
+        );
+        rules::SHARED_FILE.at(Place::file(&file.path), message).hint("if it is, delete it on the branch")
+    };
+    plan.review.extend(rules::settle(&subject.fleet.settings, doubtful.iter().map(finding).collect()));
+    proven.into_iter().map(|file| file.path).collect()
+}
+
+/// Deletes those of `doomed`, which are files of `owners`, that nothing reads once `plan` is merged.
+pub(super) fn delete_unread(plan: &mut Plan, owners: &[Subject<'_>], doomed: &[String]) -> Result<()> {
+    let Some(first) = owners.first().filter(|_| !doomed.is_empty()) else { return Ok(()) };
+    let edited = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
+    let branch = edited.require(first.id())?.branch;
+    let names: Vec<_> = owners.iter().map(|owner| owner.id().name.as_str()).collect();
+    let readers = Readers::find(&edited, branch, &names, doomed, owners.iter().any(Subject::is_rendered))?;
+
+    let parents: HashSet<_> =
+        branch.clusters.iter().filter_map(|cluster| cluster.parent.as_deref()).collect();
+    // Only another parent keeps a parent or a values file. To an index of them, the cluster is gone.
+    let keeps = |reader: &str, file: &str| {
+        !branch.is_cluster_file(file) || parents.contains(reader) || branch.files.is_link(reader)
+    };
+    let mut going: BTreeSet<&str> = doomed.iter().map(String::as_str).collect();
+    let stays = |going: &BTreeSet<&str>, reader: &str| {
+        !going.contains(&*branch.files.stored_path(reader).unwrap_or_default())
+    };
+    // A file that is kept keeps what it reads, so this runs until nothing more is spared.
+    loop {
+        let keeper = |file: &str| {
+            readers
+                .of(file)
+                .find(|(reader, is_real)| *is_real && stays(&going, reader) && keeps(reader, file))
+                .map(|(reader, _)| reader.to_owned())
+        };
+        let spared: Vec<_> = going.iter().filter_map(|file| Some((*file, keeper(file)?))).collect();
+        if spared.is_empty() {
+            break;
+        }
+        for (file, reader) in spared {
+            going.remove(file);
+            plan.notes.push(format!("Kept {file}, which {reader} uses."));
+        }
+    }
+    let mentions = going.iter().flat_map(|file| readers.of(file).map(move |(reader, _)| (reader, *file)));
+    let broken = mentions.filter(|(reader, _)| stays(&going, reader)).unique().into_group_map();
+    for (reader, files) in broken.into_iter().sorted() {
+        if let Some(name) = unknown_parent(branch, reader, &files, owners) {
+            plan.notes.push(format!(
+                "{reader} holds the Application {name}, which syncs these children and would restore them. \
+                 Delete it first, without a cascade; with `paths.parent` in the settings, the steps do that."
+            ));
+        }
+        let (what, verb) = (text::short_list(&files, 1), if files.len() == 1 { "goes" } else { "go" });
+        plan.notes.push(format!("{reader} refers to {what}, which {verb}: change it on the branch."));
+    }
+    doomed
+        .iter()
+        .filter(|file| going.contains(file.as_str()))
+        .unique()
+        .try_for_each(|file| plan.write(file, None))
+}
+
+/// The name of the Application in `reader`, if it renders the values of a cluster that has no parent in the layout.
+fn unknown_parent(branch: &Branch, reader: &str, read: &[&str], owners: &[Subject<'_>]) -> Option<String> {
+    let mut parentless = owners.iter().filter(|owner| owner.cluster.parent.is_none());
+    let owner = parentless.find(|owner| read.contains(&owner.cluster.values.as_str()))?;
+    let application = Parent::new(branch.files.document(reader)?);
+    let reads_values =
+        application.value_paths(owner.convention(), &branch.files).contains(&owner.cluster.values);
+    if reads_values { application.text_at("metadata.name").map(str::to_owned) } else { None }
+}

@@ -1,0 +1,188 @@
+//! A batch file: YAML, JSON or CSV, with the names of `add`'s flags as keys.
+
+mod documents;
+mod table;
+
+use std::collections::HashMap;
+
+use clap::ValueEnum;
+
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Place, Severity};
+use crate::layout::{Convention, Kind};
+use crate::request::{Answers, Request};
+use crate::{text, yaml};
+
+pub const MAX_BYTES: usize = yaml::MAX_BYTES;
+const MAX_ROWS: usize = 10_000;
+const KEYS: [&str; 11] =
+    ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace", "value", "strict"];
+const RULE: &str = "invalid-row";
+
+pub struct Row {
+    pub place: Place,
+    pub request: Request,
+}
+
+/// A key of a row with its values, before anything is checked.
+struct Cell {
+    key: String,
+    values: Vec<String>,
+    place: Place,
+}
+
+type Unchecked = (Place, Vec<Cell>);
+
+fn fault(place: Place, message: impl Into<String>) -> Finding {
+    Finding::new(RULE, Severity::Error, place, message)
+}
+
+/// `error` as a fault of the row at `place`.
+pub fn fault_of(place: &Place, error: &Error) -> Finding {
+    Finding {
+        rule: error.code,
+        hint: Some(text::clauses(&error.hints)).filter(|hint| !hint.is_empty()),
+        ..fault(place.clone(), error.whole_message())
+    }
+}
+
+pub fn refusal(make: fn(&'static str, String) -> Error, faults: Vec<Finding>) -> Error {
+    make(
+        "invalid-batch",
+        format!("the batch has {}; nothing was committed", text::count(faults.len(), "fault")),
+    )
+    .findings(faults)
+}
+
+/// The sound rows, and the faults of the others.
+pub fn read(name: &str, bytes: &[u8], convention: &Convention) -> Result<(Vec<Row>, Vec<Finding>)> {
+    let too_large = |limit: String| {
+        refusal(
+            Error::usage,
+            vec![
+                fault(Place::file(name), format!("the batch is past the limit of {limit}")).hint("split it"),
+            ],
+        )
+    };
+    if bytes.len() > MAX_BYTES {
+        return Err(too_large(format!("{} MiB", MAX_BYTES >> 20)));
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let mut faults = Vec::new();
+    let unchecked = match table::rows(name, &text, &mut faults) {
+        Some(rows) => rows,
+        None => documents::rows(name, &text, &mut faults),
+    };
+    if unchecked.len() > MAX_ROWS {
+        return Err(too_large(format!("{MAX_ROWS} rows")));
+    }
+    let mut rows: Vec<_> =
+        unchecked.into_iter().filter_map(|row| check(row, convention, &mut faults)).collect();
+    compare(&mut rows, convention, &mut faults);
+    if rows.is_empty() && faults.is_empty() {
+        faults.push(
+            fault(Place::file(name), "the batch has no rows")
+                .hint("give each cluster a row with `env` and `cluster`"),
+        );
+    }
+    Ok((rows, faults))
+}
+
+fn unknown_key(key: &str, place: Place) -> Finding {
+    let hint = text::did_you_mean(key, KEYS).unwrap_or_else(|| format!("the keys are {}", text::list(KEYS)));
+    fault(place, format!("unknown key `{key}`")).hint(hint)
+}
+
+/// Puts a cell's values into `answers`, or says what the key takes.
+fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'static str> {
+    const ONE: &str = "one value";
+    let words = values
+        .iter()
+        .flat_map(|value| value.split(|c: char| c.is_whitespace() || c == ',' || c == ';'))
+        .filter(|word| !word.is_empty());
+    let one = || values.first().filter(|_| values.len() == 1).ok_or(ONE);
+    let once = |slot: &mut Option<String>| slot.replace(one()?.clone()).map_or(Ok(()), |_| Err(ONE));
+    match key.as_str() {
+        "env" => once(&mut answers.env)?,
+        "cluster" => once(&mut answers.cluster)?,
+        "destination" => once(&mut answers.destination)?,
+        "like" => once(&mut answers.like)?,
+        "kind" => answers.kind = Some(Kind::from_str(one()?, true).map_err(|_| "infra or apps")?),
+        "app" => answers.app.extend(words.map(str::to_owned)),
+        "without" => answers.without.extend(words.map(str::to_owned)),
+        "set" => answers.set.extend_from_slice(values),
+        "replace" => answers.replace.extend_from_slice(values),
+        "value" => answers.value.extend_from_slice(values),
+        _ => {
+            answers.strict = match one()?.to_lowercase().as_str() {
+                "true" | "yes" | "1" => true,
+                "false" | "no" | "0" => false,
+                _ => return Err("true or false"),
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check((place, cells): Unchecked, convention: &Convention, faults: &mut Vec<Finding>) -> Option<Row> {
+    let (mut answers, before) = (Answers::default(), faults.len());
+    for cell in &cells {
+        if let Err(takes) = fill(&mut answers, cell) {
+            let message = format!("`{}` cannot be `{}`", cell.key, text::list(&cell.values));
+            faults.push(fault(cell.place.clone(), message).hint(format!("it takes {takes}")));
+        }
+    }
+    let place_of = |error: &Error| {
+        cells
+            .iter()
+            .find(|cell| error.code != "invalid-value" && error.code.ends_with(&cell.key))
+            .map_or(&place, |cell| &cell.place)
+    };
+    faults.extend(answers.faults(convention).iter().map(|error| fault_of(place_of(error), error)));
+    let lacking = KEYS[..2].iter().filter(|key| cells.iter().all(|cell| cell.key != **key));
+    faults.extend(lacking.map(|key| {
+        fault(place.clone(), format!("this row has no `{key}`")).hint("every row needs `env` and `cluster`")
+    }));
+    let request = answers.validate(convention).ok().filter(|_| faults.len() == before)?;
+    Some(Row { place, request })
+}
+
+/// Rows against each other. The two kinds of one cluster share its destination.
+fn compare(rows: &mut [Row], convention: &Convention, faults: &mut Vec<Finding>) {
+    let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, Row { request, .. }) in rows.iter().enumerate() {
+        let argocd =
+            if convention.incubator_values { &request.id.env.namespace } else { &request.id.env.name };
+        by_name.entry((argocd.clone(), request.id.name.clone())).or_default().push(index);
+    }
+    for (first, later) in by_name
+        .values()
+        .flat_map(|same| {
+            same.iter().enumerate().skip(1).map(|(count, later)| (&same[..count.min(2)], *later))
+        })
+        .flat_map(|(earlier, later)| earlier.iter().map(move |first| (*first, later)))
+    {
+        let (one, other) = (&rows[first].request, &rows[later].request);
+        let message = match (&one.destination, &other.destination) {
+            _ if one.id == other.id => format!("{} is in the batch twice", other.id),
+            _ if one.id.env != other.id.env => format!(
+                "{} and {} share the Argo CD namespace {}, so their names must differ",
+                one.id, other.id, one.id.env.namespace
+            ),
+            (Some(one), Some(other)) if one != other => {
+                format!("one cluster has two destinations, {one} and {other}")
+            }
+            (one, other) => {
+                let destination = one.clone().or(other.clone());
+                rows[first].request.destination.clone_from(&destination);
+                rows[later].request.destination = destination;
+                continue;
+            }
+        };
+        faults.push(
+            fault(rows[later].place.clone(), message)
+                .related([rows[first].place.clone()])
+                .hint("correct or remove one of the two rows"),
+        );
+    }
+}

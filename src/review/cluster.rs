@@ -1,0 +1,94 @@
+//! Whether a cluster, or another of its name, is there already.
+
+use super::{History, onboarding_branch};
+use crate::error::{Error, Result};
+use crate::fleet::{Fleet, Subject};
+use crate::layout::ClusterId;
+use crate::planners::app_name;
+use crate::request::{Invocation, Request};
+use crate::text;
+
+impl History<'_> {
+    /// Whether the base has the cluster. An error if it has it otherwise than `request` says.
+    pub fn has_cluster(&self, fleet: &Fleet, request: &Request, recorded_as: &Invocation) -> Result<bool> {
+        self.require_free_name(fleet, &request.id)?;
+        let Some(member) = fleet.member(&request.id) else { return Ok(false) };
+        let subject = Subject::load(member)?;
+        let Some(values) = &subject.values else { return Ok(true) };
+        let destination = subject.destination_name();
+        let lacking = request
+            .apps
+            .iter()
+            .map(|app| app_name(app))
+            .filter(|app| !values.runs(app))
+            .map(|app| ("does not run", "add", app));
+        let surplus =
+            request.without.iter().filter(|app| values.runs(app)).map(|app| ("runs", "remove", app.as_str()));
+        let (fact, hint) = match (lacking.chain(surplus).next(), &request.destination) {
+            (Some((fact, verb, app)), _) => {
+                let command = text::shell(
+                    ["incubate", "app", verb, app].map(str::to_owned).into_iter().chain(request.id.flags()),
+                );
+                (format!("{fact} {app}"), format!("to change that: {command}"))
+            }
+            (_, Some(asked))
+                if *asked != destination
+                    && values.destination().is_some()
+                    && values.find_scalar(asked).is_none() =>
+            {
+                (
+                    format!("deploys to {destination}"),
+                    format!("to change that, edit {}", member.cluster.values),
+                )
+            }
+            _ => return Ok(true),
+        };
+        // These very answers may have been merged, and the files edited since.
+        if self.has_recorded(recorded_as)? {
+            return Ok(true);
+        }
+        Err(Error::refused(
+            "cluster-differs",
+            format!("{} is already on {}, and {fact}", request.id, self.base.source),
+        )
+        .hint(hint))
+    }
+
+    /// Envs that share an Argo CD namespace share their names, merged or still in review.
+    pub fn require_free_name(&self, fleet: &Fleet, id: &ClusterId) -> Result<()> {
+        let convention = fleet.convention();
+        let rivals = convention.places().filter(|(env, _)| {
+            env.namespace == id.env.namespace && **env != id.env && !convention.argocd_per_cluster
+        });
+        let parent_name = convention.parent_name(id);
+        for (env, kind) in rivals {
+            let rival = ClusterId { env: env.clone(), name: id.name.clone(), kind };
+            // A layout whose names carry the env has room for both.
+            if !convention.incubator_values
+                && (convention.parent.is_none() || convention.parent_name(&rival) != parent_name)
+            {
+                continue;
+            }
+            let branch = onboarding_branch(&rival);
+            let tip = self.repo.review_tip(self.remote, &branch)?;
+            let holder = match (fleet.member(&rival), tip, self.batch_with(&rival)?) {
+                (Some(member), ..) => {
+                    member.cluster.parent.as_ref().unwrap_or(&member.cluster.values).clone()
+                }
+                (_, Some(tip), _) if self.proposes(tip, &rival)? => format!("the review branch {branch}"),
+                (.., Some(held)) => format!("the review branch {}", held.branch),
+                _ => continue,
+            };
+            return Err(Error::refused(
+                "name-taken",
+                format!("{} is a {} cluster already, in {holder}", id.name, env.name),
+            )
+            .hint(format!(
+                "{} and {} share the Argo CD namespace {}, so their names must differ",
+                env.name, id.env.name, env.namespace
+            ))
+            .hint(format!("if that cluster is the one you mean, use --env {}", env.name)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,277 @@
+//! Running a command again: is its work already on the base, or waiting on a review branch?
+//! It is judged by the answers that a commit records, never by bytes, since siblings and merged files change.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use itertools::Itertools;
+
+use super::batches::Batches;
+use crate::error::{Error, Result};
+use crate::git::{Base, Oid, Recorded, Remote, Repo};
+use crate::layout::{ClusterId, Convention, Kind};
+use crate::request::{Answers, Invocation};
+use crate::{secret, text};
+
+pub const TRAILER: &str = "Incubate-Request";
+/// How the name of every onboarding's branch starts.
+pub const ONBOARD: &str = "onboard";
+pub const BATCH: &str = "onboard-batch";
+
+pub(super) fn requests_in(commit: &Recorded) -> BTreeSet<&str> {
+    // A squash merge indents or lists the messages that it joins.
+    let lines = commit.message.lines().map(str::trim);
+    lines.filter_map(|line| line.strip_prefix(TRAILER)?.strip_prefix(": ")).collect()
+}
+
+fn records(commit: &Recorded, request: &Invocation) -> bool {
+    requests_in(commit).iter().any(|recorded| request.is(recorded))
+}
+
+/// Whether `commit` was made with a secret answer, which a rerun cannot compare with its own.
+pub fn hides_answers(commit: &Recorded) -> bool {
+    requests_in(commit).iter().any(|request| request.contains(text::HIDDEN))
+}
+
+/// A hint with the answers that a commit records. An earlier release recorded secrets too.
+pub fn made_with(request: &str) -> String {
+    format!("it was made with: incubate {}", secret::hide(request))
+}
+
+/// Whether `branch` is named as incubate names its own.
+fn is_review_name(branch: &str) -> bool {
+    let verb = branch.split(['/', '-']).next().unwrap_or_default();
+    branch.contains('/') && [ONBOARD, "offboard", "app", "init"].contains(&verb)
+}
+
+pub fn onboarding_branch(id: &ClusterId) -> String {
+    branch_named(ONBOARD, id)
+}
+
+/// How the review branches that bear on `answers` start: the cluster's own, its namesakes' and the batches'.
+pub fn onboarding_branches(answers: &Answers, convention: &Convention) -> Vec<String> {
+    let Some(name) = &answers.cluster else { return vec![ONBOARD.to_owned()] };
+    convention
+        .places()
+        .map(|(env, kind)| onboarding_branch(&ClusterId { env: env.clone(), name: name.clone(), kind }))
+        .chain([BATCH.to_owned()])
+        .collect()
+}
+
+pub fn branch_named(verb: &str, id: &ClusterId) -> String {
+    match id.kind {
+        Kind::Infra => format!("{verb}/{}/{}", id.env.name, id.name),
+        kind => format!("{verb}-{kind}/{}/{}", id.env.name, id.name),
+    }
+}
+
+/// A review branch that holds what was asked for.
+pub struct Pending {
+    pub tip: Oid,
+    /// The commit that recorded the request.
+    pub commit: Recorded,
+    pub is_local: bool,
+    pub is_pushed: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct History<'a> {
+    pub repo: &'a Repo,
+    pub remote: Option<&'a Remote>,
+    pub base: &'a Base,
+    pub convention: &'a Convention,
+    /// Filled when they are first needed.
+    pub batches: &'a OnceLock<Result<Batches>>,
+}
+
+impl History<'_> {
+    /// Whether `tip` has the cluster, and has not been merged.
+    pub(super) fn proposes(&self, tip: Oid, id: &ClusterId) -> Result<bool> {
+        let values = self.convention.values_path(id);
+        let is_open = self.repo.entry_at(tip, &values).is_some()
+            && self.repo.merge_base(tip, self.base.commit) != Some(tip);
+        Ok(is_open && !self.was_squashed(tip, &values)?)
+    }
+
+    /// The command that deletes `branch`, here and on the remote.
+    pub fn deletion(&self, branch: &str) -> Result<String> {
+        let pushed = self.remote.zip(self.repo.remote_tip(self.remote, branch)?);
+        let there = pushed.map(|(remote, _)| text::shell(["git", "push", &remote.name, "--delete", branch]));
+        let here = self.repo.local_tip(branch)?.map(|_| text::shell(["git", "branch", "-D", branch]));
+        Ok(here.into_iter().chain(there).collect::<Vec<_>>().join(" && "))
+    }
+
+    /// Refuses a review branch that the base has outrun. Made today, it would change `changed` and delete `deleted`.
+    pub fn require_current(
+        &self,
+        branch: &str,
+        pending: &Pending,
+        changed: &[&str],
+        deleted: &[&str],
+    ) -> Result<()> {
+        let start = pending.commit.parent.unwrap_or(self.base.commit);
+        let fork = self.repo.merge_base(pending.tip, self.base.commit).unwrap_or(start);
+        let differs =
+            |commit: Oid, file: &str| self.repo.entry_at(commit, file) != self.repo.entry_at(fork, file);
+        let missed = changed.iter().copied().filter(|file| !differs(pending.tip, file));
+        let conflicting = deleted.iter().copied().filter(|file| differs(self.base.commit, file));
+        let own = self.repo.differences(start, pending.commit.id)?;
+        let gone = own.iter().filter(|(.., exists)| !exists).map(|(file, ..)| file.as_str());
+        let in_use = gone
+            .filter(|file| !deleted.contains(file) && self.repo.entry_at(self.base.commit, file).is_some());
+        let has_conflict = |file: &&str| {
+            differs(self.base.commit, file)
+                && self.repo.conflict(file, fork, self.base.commit, pending.tip).unwrap_or(true)
+        };
+        match missed
+            .chain(conflicting)
+            .chain(changed.iter().copied().filter(has_conflict))
+            .chain(in_use)
+            .next()
+        {
+            Some(file) => Err(Error::refused(
+                "branch-outdated",
+                format!("{branch} is out of date with {}, as to {file}", self.base.source),
+            )
+            .hint(format!("delete it, and run this again: {}", self.deletion(branch)?))),
+            None => Ok(()),
+        }
+    }
+
+    /// `None` if `branch` is free. `key_file` is one that the work changes, by which a squash merge is recognised.
+    pub fn pending(
+        &self,
+        branch: &str,
+        key_file: Option<&str>,
+        is_same: impl Fn(&BTreeSet<&str>) -> bool,
+    ) -> Result<Option<Pending>> {
+        let (local, pushed) = (self.repo.local_tip(branch)?, self.repo.remote_tip(self.remote, branch)?);
+        let (mut pending, newest) = (None, self.repo.review_tip(self.remote, branch)?);
+        for (tip, remote) in [(pushed, self.remote), (local, None)]
+            .into_iter()
+            .filter_map(|(tip, remote)| Some((tip?, remote)))
+        {
+            let shown =
+                remote.map_or_else(|| branch.to_owned(), |remote| format!("{}/{branch}", remote.name));
+            let delete = self.deletion(branch)?;
+            let own = self.repo.commits(tip, Some(self.base.commit))?;
+            let has_request = |commit: &Recorded| !requests_in(commit).is_empty();
+            let is_asked = |commit: &Recorded| has_request(commit) && is_same(&requests_in(commit));
+            // Another review branch may have been merged into this one.
+            let made =
+                own.iter().find(|commit| is_asked(commit)).or(own.iter().rfind(|commit| has_request(commit)));
+            let is_merged = match key_file {
+                _ if own.is_empty() => is_review_name(branch) || self.was_made_by(tip, key_file, is_asked)?,
+                Some(file) => (made.is_some() || is_review_name(branch)) && self.was_squashed(tip, file)?,
+                None => false,
+            };
+            if is_merged {
+                let prune = remote.map(|remote| text::shell(["git", "fetch", "--prune", &remote.name]));
+                let message =
+                    format!("{shown} is an old review branch, already merged into {}", self.base.branch);
+                return Err(Error::refused("branch-merged", message)
+                    .hint(format!("delete it, and run this again: {delete}"))
+                    .hints(prune.map(|prune| format!("if it is gone there already: {prune}"))));
+            }
+            let taken = |message: String, answers: Option<String>| {
+                Error::refused("branch-taken", message)
+                    .hints(answers)
+                    .hint("edit the files on that branch, or choose another name with --branch")
+                    .hint(format!("or, if it is yours to drop, run this again after: {delete}"))
+            };
+            let commit = match (made, own.first()) {
+                (Some(commit), _) if is_asked(commit) => commit.clone(),
+                (Some(commit), _) => {
+                    let answers = requests_in(commit).first().map(|request| made_with(request));
+                    return Err(taken(
+                        format!("{shown} exists with other answers, by {}", commit.author),
+                        answers,
+                    ));
+                }
+                (None, Some(last)) => {
+                    return Err(taken(
+                        format!("{shown} exists already, with other work by {}", last.author),
+                        None,
+                    ));
+                }
+                (None, None) => {
+                    return Err(taken(
+                        format!("{shown} exists already, and incubate commits only to a new branch"),
+                        None,
+                    ));
+                }
+            };
+            if let Some(file) =
+                key_file.filter(|file| Some(tip) == newest && self.is_undone(&commit, tip, file))
+            {
+                let message = format!("{shown} had this, but a later commit there has undone it for {file}");
+                return Err(Error::refused("branch-outdated", message)
+                    .hint(format!("delete it, and run this again: {delete}")));
+            }
+            if Some(tip) == newest {
+                pending =
+                    Some(Pending { tip, commit, is_local: local == newest, is_pushed: pushed == newest });
+            }
+        }
+        Ok(pending)
+    }
+
+    /// Whether the merged branch at `tip` holds the work that is asked for, which the base has since lost.
+    fn was_made_by(
+        &self,
+        tip: Oid,
+        key_file: Option<&str>,
+        is_asked: impl Fn(&Recorded) -> bool,
+    ) -> Result<bool> {
+        let is_as_the_base =
+            |file: &str| self.repo.entry_at(tip, file) == self.repo.entry_at(self.base.commit, file);
+        Ok(!key_file.is_some_and(is_as_the_base) && self.repo.commits(tip, None)?.iter().any(is_asked))
+    }
+
+    /// Whether `commit` changed `file`, and `tip` has it as it was before.
+    fn is_undone(&self, commit: &Recorded, tip: Oid, file: &str) -> bool {
+        let before = commit.parent.and_then(|parent| self.repo.entry_at(parent, file));
+        self.repo.entry_at(commit.id, file) != before && self.repo.entry_at(tip, file) == before
+    }
+
+    pub fn pending_exactly(
+        &self,
+        branch: &str,
+        key_file: Option<&str>,
+        requests: &[Invocation],
+    ) -> Result<Option<Pending>> {
+        let asked: Vec<_> = requests.iter().sorted_by_cached_key(|request| request.whole()).collect();
+        self.pending(branch, key_file, |recorded| {
+            recorded.len() == asked.len()
+                && asked.iter().zip(recorded).all(|(request, recorded)| request.is(recorded))
+        })
+    }
+
+    /// Whether the base has, at some time since the fork, had the work of `tip`, perhaps as a review changed it.
+    fn was_squashed(&self, tip: Oid, key_file: &str) -> Result<bool> {
+        let since = self.repo.mainline(self.base.commit, tip)?;
+        let Some(fork) = self.repo.merge_base(tip, self.base.commit).filter(|_| !since.is_empty()) else {
+            return Ok(false);
+        };
+        let (before, proposed) = (self.repo.entry_at(fork, key_file), self.repo.entry_at(tip, key_file));
+        let own = self.repo.mainline(tip, self.base.commit)?;
+        let requests: BTreeSet<_> = own.iter().flat_map(requests_in).collect();
+        Ok(since.iter().any(|commit| {
+            let state = self.repo.entry_at(commit.id, key_file);
+            let has_file = before != proposed && state != before && (state == proposed || before.is_none());
+            has_file || (!requests.is_empty() && requests_in(commit).is_superset(&requests))
+        }))
+    }
+
+    pub fn has_recorded(&self, request: &Invocation) -> Result<bool> {
+        Ok(self.repo.commits(self.base.commit, None)?.iter().any(|commit| records(commit, request)))
+    }
+
+    /// Whether `file` is in the base's history, or `request` is. A shallow clone may not reach back that far.
+    pub fn once_had(&self, file: &str, request: &Invocation) -> Result<bool> {
+        let commits = self.repo.commits(self.base.commit, None)?;
+        Ok(commits
+            .iter()
+            .any(|commit| records(commit, request) || self.repo.entry_at(commit.id, file).is_some()))
+    }
+}

@@ -1,0 +1,13 @@
+//! Review branches: their names and messages, and what an earlier run left on them.
+mod batches;
+mod cluster;
+mod history;
+pub mod message;
+mod rerun;
+
+pub use batches::Batches;
+pub use history::{
+    BATCH, History, ONBOARD, Pending, TRAILER, branch_named, hides_answers, onboarding_branch,
+    onboarding_branches,
+};
+pub use rerun::{Standing, in_review, standing};

@@ -1,0 +1,230 @@
+//! How to take a cluster out of Argo CD, with or without its workloads.
+
+use super::{APPLICATIONS, Route, Step};
+use crate::argo::{Fate, Removal, Resource};
+use crate::error::{Error, Result};
+use crate::fleet::{Child, Subject};
+use crate::text::{self, shell};
+use crate::{names, steps};
+
+/// Without a parent, only the values say which Applications are the cluster's.
+pub fn require_steps(subject: &Subject<'_>) -> Result<()> {
+    match subject.why_children_are_unknown().filter(|_| subject.cluster.parent.is_none()) {
+        Some(why) => Err(Error::refused(
+            "children-unknown",
+            format!("the children of {} are not known: {why}", subject.id()),
+        )
+        .hint("mend that first; `incubate check --all --render` says more")),
+        None => Ok(()),
+    }
+}
+
+const APPLICATION_SETS: &str = "applicationsets.argoproj.io";
+const STRIP_FINALIZERS: [&str; 2] = ["--type=merge", r#"--patch={"metadata":{"finalizers":null}}"#];
+
+/// The resources that a command acts on.
+enum Names {
+    Known(Vec<String>),
+    /// The command that prints them.
+    Listed(String),
+}
+
+impl Names {
+    /// `command` with the names at its end. `None` if there are none.
+    fn given_to(&self, command: String) -> Option<String> {
+        match self {
+            Self::Known(names) if names.is_empty() => None,
+            Self::Known(names) => Some(format!("{command} {}", shell(names))),
+            Self::Listed(listing) => Some(format!("{listing} | xargs -r {command}")),
+        }
+    }
+}
+
+struct Offboarding<'a> {
+    subject: &'a Subject<'a>,
+    /// A revision that still has the cluster.
+    base: &'a str,
+}
+
+impl Offboarding<'_> {
+    fn step(
+        &self,
+        id: &'static str,
+        title: &str,
+        commands: impl IntoIterator<Item = Option<String>>,
+    ) -> Option<Step> {
+        let title = steps::with_context_note(title, std::slice::from_ref(self.subject));
+        Step::of(id, &title, commands.into_iter().flatten())
+    }
+
+    fn kubectl(&self, verb: &str, kind: &str, options: &[&str]) -> String {
+        steps::kubectl(self.subject, &[&[verb, kind], options].concat())
+    }
+
+    fn on_parent(&self, verb: &str, options: &[&str]) -> Option<String> {
+        Some(self.kubectl(verb, APPLICATIONS, &[&[&*self.subject.parent_name()?], options].concat()))
+    }
+
+    /// A parent is asked, since it also deletes what git no longer lists. Without one, `known` counts.
+    fn names(&self, kind: &str, known: Option<Vec<String>>) -> Names {
+        let of_kind = format!(r#"--output=jsonpath={{.status.resources[?(@.kind=="{kind}")].name}}"#);
+        match (self.on_parent("get", &[&of_kind]), known) {
+            (Some(listing), _) => Names::Listed(listing),
+            (None, Some(names)) => Names::Known(names),
+            (None, None) => {
+                Names::Listed(steps::rendered_names(self.subject, self.base, &kind.to_lowercase()))
+            }
+        }
+    }
+
+    fn children(&self, is_meant: impl Fn(&&Child) -> bool) -> Names {
+        let meant = self.subject.children.iter().filter(is_meant);
+        self.names("Application", meant.map(|child| child.name.clone()).collect())
+    }
+
+    fn application_sets(&self, is_meant: impl Fn(&&Resource) -> bool) -> Names {
+        if !self.subject.may_have_application_sets() {
+            return Names::Known(Vec::new());
+        }
+        let sets =
+            self.subject.resources.iter().filter(|resource| resource.is_application_set()).filter(is_meant);
+        self.names(
+            "ApplicationSet",
+            self.subject.is_rendered().then(|| sets.map(|set| set.name.clone()).collect()),
+        )
+    }
+
+    fn delete_parent(&self, cascade: &str) -> [Option<String>; 2] {
+        let delete =
+            |parent: String| steps::argocd(self.subject, &["app", "delete", &parent, cascade, "--yes"]);
+        [
+            steps::qualified(self.subject).map(delete),
+            self.on_parent("wait", &["--for=delete", "--timeout=30m"]),
+        ]
+    }
+
+    fn delete_without_cascade(&self, applications: &Names) -> Option<String> {
+        let namespace = &self.subject.id().env.namespace;
+        let words = ["app", "delete", "--app-namespace", namespace, "--cascade=false", "--yes"];
+        applications.given_to(steps::argocd(self.subject, &words))
+    }
+
+    /// No Application stays: after the merge, one might sync to its chart's defaults, or prune.
+    fn keep(&self) -> Vec<Option<Step>> {
+        let (children, sets) = (self.children(|_| true), self.application_sets(|_| true));
+        let strip = |applications: &Names| {
+            applications.given_to(self.kubectl("patch", APPLICATIONS, &STRIP_FINALIZERS))
+        };
+        let disarm = r#"--patch={"metadata":{"finalizers":null},"spec":{"syncPolicy":{"automated":null}}}"#;
+        let columns = "--output=custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers";
+        let (caution, what) = match self.subject.cluster.parent {
+            Some(_) => (
+                "From here on nothing may sync the parent, or apply it again.",
+                "the children and the parent",
+            ),
+            None => ("Stop any tooling that applies them again.", "the children"),
+        };
+        // A set that still runs would put the finalizers back, and one that is gone no longer tells what it made.
+        let made = sets.given_to(self.kubectl(
+            "get",
+            APPLICATION_SETS,
+            &["--output=jsonpath={..status.resources[*].name}"],
+        ));
+        let dissolve = made.into_iter().flat_map(|listing| {
+            let made = Names::Listed(r#"echo "$made""#.to_owned());
+            let orphan = sets.given_to(self.kubectl("delete", APPLICATION_SETS, &["--cascade=orphan"]));
+            [Some(format!("made=$({listing})")), orphan, strip(&made), self.delete_without_cascade(&made)]
+        });
+        vec![
+            self.step(
+                "keep",
+                &format!("KEEP: strip the finalizers. {caution}"),
+                [self.on_parent("patch", &["--type=merge", disarm]), strip(&children)],
+            ),
+            self.step(
+                "keep",
+                "KEEP: verify that every child is listed, and shows `<none>`.",
+                [children.given_to(self.kubectl("get", APPLICATIONS, &[columns]))],
+            ),
+            self.step(
+                "keep",
+                "KEEP: in one shell, delete the ApplicationSets and then what they made, without a cascade.",
+                dissolve,
+            ),
+            self.step(
+                "keep",
+                &format!("KEEP: only then delete {what}, without a cascade."),
+                [self.delete_without_cascade(&children)]
+                    .into_iter()
+                    .chain(self.delete_parent("--cascade=false")),
+            ),
+            self.left_to_tidy().map(|left| Step::new("keep", format!("KEEP: {left}"), [])),
+        ]
+    }
+
+    fn left_to_tidy(&self) -> Option<String> {
+        let others = self.subject.resources.iter().filter(|resource| !resource.is_application_set());
+        let left = match text::short_list(others.map(Resource::label), 10) {
+            _ if self.subject.may_have_unknown_resources() => {
+                "whatever the chart makes beside Applications".to_owned()
+            }
+            none if none.is_empty() => return None,
+            names => names,
+        };
+        Some(format!(
+            "left for you to tidy up, unmanaged: {left}. Deleting a Namespace deletes the workloads in it."
+        ))
+    }
+
+    fn delete(&self) -> Option<Step> {
+        let orphans =
+            self.subject.children.iter().filter(|child| child.fate(Removal::Cascade) == Fate::Orphaned);
+        let exception = match text::short_list(orphans.map(Child::label), 3).as_str() {
+            "" => String::new(),
+            names => format!(" Those of {names} stay, for want of a finalizer."),
+        };
+        let caution = if self.subject.has_own_argocd() {
+            " If a child installs Argo CD itself, strip its finalizer first: Argo CD has to outlive the others."
+        } else {
+            ""
+        };
+        let title = |what: &str| {
+            format!("DELETE: delete {what}, and wait for the workloads to go.{exception}{caution}")
+        };
+        if self.subject.cluster.parent.is_some() {
+            return self.step("delete", &title("the parent"), self.delete_parent("--cascade"));
+        }
+        let children = self.children(|child| child.fate(Removal::Cascade) != Fate::Protected);
+        let sets = self.application_sets(|set| !set.survives.contains(&Removal::Cascade));
+        let delete =
+            |names: Names, kind: &str| names.given_to(self.kubectl("delete", kind, &["--ignore-not-found"]));
+        self.step(
+            "delete",
+            &title("the children"),
+            [delete(children, APPLICATIONS), delete(sets, APPLICATION_SETS)],
+        )
+    }
+
+    fn unregister(&self) -> Option<Step> {
+        let destination = self.subject.destination_name();
+        if destination == names::IN_CLUSTER || self.subject.twin().is_some() || self.subject.has_own_argocd()
+        {
+            return None;
+        }
+        let title = format!(
+            "Last, remove the cluster's Secret from Argo CD. Any earlier, and the workloads are orphaned. \
+             Through your kubeconfig context {destination}, this also deletes the cluster's ServiceAccount \
+             kube-system/argocd-manager, with its ClusterRole and binding, which another Argo CD may be using."
+        );
+        Some(Step::new("unregister", title, [shell(["argocd", "cluster", "rm", &destination, "--yes"])]))
+    }
+}
+
+/// Both procedures, which come before the merge, and what follows either. The harmless one is first.
+pub fn steps(route: &Route<'_>, subject: &Subject<'_>, base: &str) -> Vec<Step> {
+    let offboarding = Offboarding { subject, base };
+    let choose = "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those steps.";
+    let first = [route.push(), Some(Step::new("choose", choose, []))];
+    let last = [offboarding.delete(), Some(route.merge()), offboarding.unregister()];
+    first.into_iter().chain(offboarding.keep()).chain(last).flatten().collect()
+}
