@@ -3,16 +3,16 @@
 use super::inputs::local_file;
 use crate::files::{Files, Found};
 use crate::finding::Place;
-use crate::layout::Convention;
+use crate::layout::Layout;
 use crate::path;
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, Node};
 
-pub struct Parent {
+pub struct Application {
     pub document: Document,
 }
 
-impl Parent {
+impl Application {
     pub fn new(document: Document) -> Self {
         Self { document }
     }
@@ -51,14 +51,14 @@ impl Parent {
     }
 
     /// The chart that it names, if that is there; else the fleet's.
-    pub fn chart(&self, convention: &Convention, files: &Files) -> String {
+    pub fn chart(&self, layout: &Layout, files: &Files) -> String {
         let named = self.source().and_then(|source| path::resolve("", source.text_at("path")?));
-        named.filter(|folder| files.find(folder) == Found::Folder).unwrap_or_else(|| convention.chart.clone())
+        named.filter(|folder| files.find(folder) == Found::Folder).unwrap_or_else(|| layout.chart.clone())
     }
 
     /// The `valueFiles` that name one file of this repository, each with its path; `None` if that leaves it.
-    pub fn value_files(&self, convention: &Convention, files: &Files) -> Vec<(&Node, Option<String>)> {
-        let chart = self.chart(convention, files);
+    pub fn value_files(&self, layout: &Layout, files: &Files) -> Vec<(&Node, Option<String>)> {
+        let chart = self.chart(layout, files);
         let listed = self.source().map(|source| source.items_at("helm.valueFiles")).unwrap_or_default();
         listed
             .iter()
@@ -66,8 +66,8 @@ impl Parent {
             .collect()
     }
 
-    pub fn value_paths(&self, convention: &Convention, files: &Files) -> Vec<String> {
-        self.value_files(convention, files).into_iter().filter_map(|(_, path)| path).collect()
+    pub fn value_paths(&self, layout: &Layout, files: &Files) -> Vec<String> {
+        self.value_files(layout, files).into_iter().filter_map(|(_, path)| path).collect()
     }
 
     /// Argo CD uses the Application's name unless there is a `releaseName`.

@@ -9,7 +9,7 @@ mod resource;
 
 pub use inputs::inputs;
 
-pub use application::Parent;
+pub use application::Application;
 pub use destination::Destination;
 pub use inputs::{Input, sources};
 pub use project::Project;

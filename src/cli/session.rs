@@ -101,7 +101,7 @@ impl Session {
         }
         let settings = Arc::new(Settings::load(layer)?);
         if let Some(env) =
-            settings.convention.envs.iter().find(|env| Some(&env.branch) == options.branch.as_ref())
+            settings.layout.envs.iter().find(|env| Some(&env.branch) == options.branch.as_ref())
         {
             return Err(Error::usage(
                 "invalid-branch",
@@ -140,9 +140,9 @@ impl Session {
     }
 
     pub fn cluster(&self, which: &Which) -> Result<ClusterId> {
-        let convention = &self.settings.convention;
-        let env = convention.env(&which.env)?;
-        convention.require_kind(&env, which.kind)?;
+        let layout = &self.settings.layout;
+        let env = layout.env(&which.env)?;
+        layout.require_kind(&env, which.kind)?;
         crate::request::word("--cluster", &which.cluster)?;
         Ok(ClusterId { env, name: which.cluster.clone(), kind: which.kind })
     }
@@ -152,7 +152,7 @@ impl Session {
         let Some(remote) = self.remote.as_ref().filter(|_| options.fetches()) else { return Ok(()) };
         let (required, others): (Vec<_>, Vec<_>) = self
             .settings
-            .convention
+            .layout
             .branches()
             .into_iter()
             .map(str::to_owned)
@@ -187,7 +187,7 @@ impl Session {
     pub fn bases(&self) -> Result<Vec<Base>> {
         let found = self
             .settings
-            .convention
+            .layout
             .branches()
             .into_iter()
             .map(|branch| self.repo.base(self.remote.as_ref(), branch));
@@ -195,7 +195,7 @@ impl Session {
     }
 
     pub fn missing_base(&self, branch: &str) -> Error {
-        let envs = self.settings.convention.envs.iter().filter(|env| env.branch == branch);
+        let envs = self.settings.layout.envs.iter().filter(|env| env.branch == branch);
         let error = Error::refused(
             "no-base",
             format!(
@@ -304,7 +304,7 @@ impl Session {
     }
 
     pub fn branch_at(&self, name: Option<&str>, commit: git::Oid) -> Result<Arc<Branch>> {
-        Branch::read(&self.settings.convention, name, Files::of_commit(&self.repo, commit)?)
+        Branch::read(&self.settings.layout, name, Files::of_commit(&self.repo, commit)?)
     }
 
     /// The work tree, where there is a whole one.
@@ -341,7 +341,7 @@ impl Session {
             repo: &self.repo,
             remote: self.remote.as_ref(),
             base,
-            convention: &self.settings.convention,
+            layout: &self.settings.layout,
             batches: &self.batches,
         }
     }
@@ -354,8 +354,7 @@ impl Session {
     /// Says which env branches could not be read, and how to get them.
     pub fn warn_of_missing<'b>(&self, ui: &Ui, read: impl Iterator<Item = &'b str>) {
         let read: Vec<_> = read.collect();
-        for branch in self.settings.convention.branches().into_iter().filter(|branch| !read.contains(branch))
-        {
+        for branch in self.settings.layout.branches().into_iter().filter(|branch| !read.contains(branch)) {
             let fetch =
                 self.remote.as_ref().map(|remote| format!("; to fetch it: {}", remote.fetch_command(branch)));
             ui.warn(&format!(

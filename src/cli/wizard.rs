@@ -9,21 +9,21 @@ use super::prompt::{self, Echo};
 use super::session::{Ground, Session};
 use super::ui::{self, BOLD, DIM, paint};
 use crate::compare::peers;
-use crate::copy::{self, Library};
+use crate::copy::{self, FleetCache};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Suggestion};
-use crate::fleet::Member;
+use crate::fleet::Cluster;
 use crate::layout::{ClusterId, Env, Kind};
 use crate::names::{self, ClusterName};
 use crate::plan::Plan;
-use crate::planners::{Sources, add};
+use crate::planners::{AppFinder, add};
 use crate::repo_url::RepoUrl;
 use crate::request::{self, Inputs, Request};
 use crate::{secret, text};
 
 pub fn env(session: &Session, kind: Kind, cluster: Option<&str>) -> Result<String> {
-    let (convention, bases) = (&session.settings.convention, session.bases()?);
-    let envs: Vec<_> = convention.envs.iter().filter(|env| env.kinds.contains(&kind)).collect();
+    let (layout, bases) = (&session.settings.layout, session.bases()?);
+    let envs: Vec<_> = layout.envs.iter().filter(|env| env.kinds.contains(&kind)).collect();
     let is_here = |env: &Env| bases.iter().any(|base| base.branch == env.branch);
     let row = |env: &&std::sync::Arc<Env>| {
         let lacking = if is_here(env) { "" } else { "(not in this clone)" };
@@ -34,12 +34,12 @@ pub fn env(session: &Session, kind: Kind, cluster: Option<&str>) -> Result<Strin
             lacking.to_owned(),
         ]
     };
-    let named = cluster.and_then(|name| name.split('-').find_map(|part| convention.env_called(part)));
+    let named = cluster.and_then(|name| name.split('-').find_map(|part| layout.env_called(part)));
     let default =
         envs.iter().position(|env| Some(*env) == named).or_else(|| envs.iter().position(|env| is_here(env)));
     let Some(default) = default else {
-        convention.require_kind(&convention.envs[0], kind)?;
-        return Err(session.missing_base(&convention.envs[0].branch));
+        layout.require_kind(&layout.envs[0], kind)?;
+        return Err(session.missing_base(&layout.envs[0].branch));
     };
     Ok(envs[prompt::select("Env", &envs.iter().map(row).collect::<Vec<_>>(), default)?].name.clone())
 }
@@ -79,10 +79,10 @@ pub fn repo_url() -> Result<RepoUrl> {
 }
 
 /// Asks for the destination, the sibling and the apps, unless flags gave them.
-pub fn choices<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<()> {
-    let (fleet, id) = (library.fleet, &request.id.clone());
+pub fn choices<'a>(cache: &'a FleetCache<'a>, request: &mut Request) -> Result<()> {
+    let (fleet, id) = (cache.fleet, &request.id.clone());
     let branch = add::branch_for(fleet, &id.env.branch)?;
-    if id.env.hosts_argocd && request.destination.is_none() && !fleet.convention().argocd_per_cluster {
+    if id.env.hosts_argocd && request.destination.is_none() && !fleet.layout().argocd_per_cluster {
         let rows = [
             [id.name.as_str(), "a cluster that is registered with Argo CD"],
             [names::IN_CLUSTER, "the cluster that Argo CD itself runs in"],
@@ -92,7 +92,7 @@ pub fn choices<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<()
     }
     let sibling = match &request.like {
         Some(name) => Some(peers::named(fleet, name, id)?),
-        None if add::follows_siblings(fleet, branch)? => Some(sibling(library, request)?),
+        None if add::follows_siblings(fleet, branch)? => Some(sibling(cache, request)?),
         None => None,
     };
     if !request.apps.is_empty() || !request.without.is_empty() {
@@ -106,7 +106,7 @@ pub fn choices<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<()
             .unwrap_or_default(),
         None => add::default_apps(fleet, branch, id)?.into_iter().map(str::to_owned).collect(),
     };
-    let mut offered = Sources { fleet, branch, id }.offered()?;
+    let mut offered = AppFinder { fleet, branch, id }.offered()?;
     let mut rows: IndexMap<_, _> = usual
         .iter()
         .map(|app| (app.clone(), offered.shift_remove(app).filter(|_| sibling.is_none()).unwrap_or_default()))
@@ -144,34 +144,34 @@ pub fn choices<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<()
     Ok(())
 }
 
-fn sibling<'a>(library: &'a Library<'a>, request: &mut Request) -> Result<Member<'a>> {
+fn sibling<'a>(cache: &'a FleetCache<'a>, request: &mut Request) -> Result<Cluster<'a>> {
     const OFFERED: usize = 12;
-    let best = library.best_sibling(&request.id)?;
-    let others = peers::closest(library.fleet, &request.id, best.id().kind)
+    let best = cache.best_sibling(&request.id)?;
+    let others = peers::closest(cache.fleet, &request.id, best.id().kind)
         .into_iter()
         .filter(|other| other.id() != best.id());
     let offered: Vec<_> = [best].into_iter().chain(others).take(OFFERED).collect();
     if offered.len() == 1 || best.id().kind != request.id.kind {
         return Ok(best);
     }
-    let row = |member: &Member<'_>| {
+    let row = |cluster: &Cluster<'_>| {
         vec![
-            member.id().name.clone(),
-            member.id().env.name.clone(),
-            text::count(member.values().map_or(0, |values| values.apps.len()), "app"),
+            cluster.id().name.clone(),
+            cluster.id().env.name.clone(),
+            text::count(cluster.values().map_or(0, |values| values.apps.len()), "app"),
         ]
     };
     let chosen = offered[prompt::select("Model it on", &offered.iter().map(row).collect::<Vec<_>>(), 0)?];
     if chosen.id() != best.id() {
         let ClusterId { env, name, .. } = chosen.id();
-        let is_unique = peers::named(library.fleet, name, &request.id)?.id() == chosen.id();
+        let is_unique = peers::named(cache.fleet, name, &request.id)?.id() == chosen.id();
         request.like = Some(if is_unique { name.clone() } else { format!("{}/{name}", env.name) });
     }
     Ok(chosen)
 }
 
 /// Asks the plan's open questions, and then about what it copied, planning again after each.
-pub fn settle(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Result<()> {
+pub fn ask_open_questions(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Result<()> {
     let mut asked = BTreeSet::new();
     let mut current = plan(inputs)?;
     while let Some(open) = current

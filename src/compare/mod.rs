@@ -4,4 +4,4 @@ pub mod peers;
 pub mod sites;
 pub mod tokens;
 
-pub use name_map::{Model, Route, Slot, Votes, Word, moved};
+pub use name_map::{MappedPath, NameMap, Slot, Votes, Word, moved};

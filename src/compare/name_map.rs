@@ -1,12 +1,12 @@
-//! A sibling, the new cluster and their witnesses, and the vote on whether a piece of a word follows the name.
+//! A sibling, the new cluster and their peers, and the vote on whether a piece of a word follows the name.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::peers::{self, parts};
-use crate::copy::{Library, Text};
+use crate::copy::{FleetCache, PeerFile};
 use crate::files::Found;
-use crate::fleet::Member;
+use crate::fleet::Cluster;
 use crate::layout::values::Values;
 use crate::layout::{ClusterId, Names, is_distinctive};
 use crate::yaml::splice;
@@ -47,12 +47,12 @@ pub struct Votes {
 }
 
 /// A cluster, with its counterpart of each part of the sibling's name.
-pub struct Relative {
+pub struct MappedName {
     pub id: ClusterId,
     parts: Vec<Option<String>>,
 }
 
-impl Relative {
+impl MappedName {
     fn new(sibling: &str, id: &ClusterId) -> Self {
         let (from, to) = (parts(sibling), parts(&id.name));
         let same_start = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
@@ -84,35 +84,35 @@ impl Relative {
     }
 }
 
-pub struct Model<'a> {
-    library: &'a Library<'a>,
-    pub sibling: Member<'a>,
-    pub target: Relative,
-    pub witnesses: Vec<(Member<'a>, Relative)>,
+pub struct NameMap<'a> {
+    cache: &'a FleetCache<'a>,
+    pub sibling: Cluster<'a>,
+    pub target: MappedName,
+    pub peers: Vec<(Cluster<'a>, MappedName)>,
     spellings: Vec<String>,
     /// Names that are one thing however many hyphens they hold: of apps, branches and namespaces.
     fixed: Names,
 }
 
-impl<'a> Model<'a> {
-    pub fn new(library: &'a Library<'a>, sibling: Member<'a>, values: &Values, target: &ClusterId) -> Self {
+impl<'a> NameMap<'a> {
+    pub fn new(cache: &'a FleetCache<'a>, sibling: Cluster<'a>, values: &Values, target: &ClusterId) -> Self {
         let name = &sibling.id().name;
         let spellings: Vec<_> = SPELLINGS
             .iter()
             .take(if is_distinctive(name) { SPELLINGS.len() } else { 1 })
             .map(|spell| spell(name))
             .collect();
-        let envs = sibling.convention().envs.iter().flat_map(|env| [env.namespace.as_str(), &env.branch]);
+        let envs = sibling.layout().envs.iter().flat_map(|env| [env.namespace.as_str(), &env.branch]);
         let fixed = envs
             .chain(values.entries.iter().map(|entry| entry.name.as_str()))
             .chain([target.name.as_str()])
             .filter(|name| is_distinctive(name));
         let fixed = Names::new(fixed.chain(spellings.iter().map(String::as_str)));
-        let witnesses = peers::witnesses(sibling, target)
+        let peers = peers::to_compare(sibling, target)
             .into_iter()
-            .map(|member| (member, Relative::new(name, member.id())))
+            .map(|cluster| (cluster, MappedName::new(name, cluster.id())))
             .collect();
-        Self { library, sibling, target: Relative::new(name, target), witnesses, spellings, fixed }
+        Self { cache, sibling, target: MappedName::new(name, target), peers, spellings, fixed }
     }
 
     pub fn crosses_envs(&self) -> bool {
@@ -188,13 +188,13 @@ impl<'a> Model<'a> {
         !self.target.values(*slot).iter().any(|value| *value == word.text[span.clone()])
     }
 
-    /// For each slot, how many witnesses have the word with a value of their own there, and how many with the sibling's.
+    /// For each slot, how many peers have the word with a value of their own there, and how many with the sibling's.
     pub fn vote(&self, word: &Word<'_>, has: impl Fn(usize, &str) -> bool) -> Vec<Votes> {
         const MOST_FORMS: usize = 200;
         let mut votes: Vec<Votes> = word.slots.iter().map(|_| Votes::default()).collect();
-        for (index, (_, relative)) in self.witnesses.iter().enumerate() {
+        for (index, (_, mapped)) in self.peers.iter().enumerate() {
             let written = |span: &Range<usize>| word.text[span.clone()].to_owned();
-            let own: Vec<_> = word.slots.iter().map(|(_, slot)| relative.values(*slot)).collect();
+            let own: Vec<_> = word.slots.iter().map(|(_, slot)| mapped.values(*slot)).collect();
             let forms = word.slots.iter().zip(&own).fold(
                 vec![Vec::new()],
                 |forms: Vec<Vec<splice::Edit>>, ((span, _), own)| {
@@ -213,10 +213,9 @@ impl<'a> Model<'a> {
                         continue;
                     }
                     *(if *value == written(span) { &mut votes.stays } else { &mut votes.follows }) += 1;
-                    votes.stays_in_new_env |=
-                        *value == written(span) && relative.id.env == self.target.id.env;
-                    if relative.id.env == self.target.id.env
-                        && relative.id.env.spellings().any(|spelling| spelling == value)
+                    votes.stays_in_new_env |= *value == written(span) && mapped.id.env == self.target.id.env;
+                    if mapped.id.env == self.target.id.env
+                        && mapped.id.env.spellings().any(|spelling| spelling == value)
                     {
                         votes.env_spelling.get_or_insert_with(|| value.clone());
                     }
@@ -226,12 +225,12 @@ impl<'a> Model<'a> {
         votes
     }
 
-    /// Which slots of a path of the sibling's follow the cluster, going by the files that the witnesses have.
-    pub fn route(&self, path: &str) -> Route {
+    /// Which slots of a path of the sibling's follow the cluster, going by the files that the peers have.
+    pub fn map_path(&self, path: &str) -> MappedPath {
         let word = self.word(path);
         let needs_votes = word.slots.iter().any(|(_, slot)| !matches!(slot, Slot::Name(_)));
         let exists = |index: usize, candidate: &str| {
-            self.witnesses[index].0.branch.files.find(candidate) != Found::Nothing
+            self.peers[index].0.branch.files.find(candidate) != Found::Nothing
         };
         let votes = if needs_votes {
             self.vote(&word, exists)
@@ -251,45 +250,46 @@ impl<'a> Model<'a> {
             .zip(votes)
             .filter(follows)
             .map(|((span, slot), votes)| (span, slot, votes.env_spelling));
-        Route { path: path.to_owned(), slots: slots.collect() }
+        MappedPath { path: path.to_owned(), slots: slots.collect() }
     }
 
-    /// Where `relative` has, or would have, the sibling's file.
-    pub fn path_for(&self, route: &Route, relative: &Relative) -> String {
+    /// Where `mapped` has, or would have, the sibling's file.
+    pub fn path_for(&self, mapped_path: &MappedPath, mapped: &MappedName) -> String {
         let value = |(span, slot, spelling): &(Range<usize>, Slot, Option<String>)| {
-            let values = relative.values(*slot);
-            let kept = Some(&route.path[span.clone()])
+            let values = mapped.values(*slot);
+            let kept = Some(&mapped_path.path[span.clone()])
                 .into_iter()
                 .chain(spelling.as_deref())
                 .find(|known| values.iter().any(|value| value == known));
             Some((span.clone(), kept.map(str::to_owned).or_else(|| values.first().cloned())?))
         };
-        let moved = splice::plain(&route.path, &route.slots.iter().filter_map(value).collect::<Vec<_>>());
-        let folders = [self.sibling.id(), &relative.id].map(|id| id.env.folder(id.kind));
+        let moved =
+            splice::plain(&mapped_path.path, &mapped_path.slots.iter().filter_map(value).collect::<Vec<_>>());
+        let folders = [self.sibling.id(), &mapped.id].map(|id| id.env.folder(id.kind));
         match folders {
             [Some(from), Some(to)] if path::is_under(&moved, from) => format!("{to}{}", &moved[from.len()..]),
             _ => moved,
         }
     }
 
-    /// A witness's counterpart of a file of the sibling's.
-    pub fn counterpart(&self, route: &Route, witness: usize) -> Option<Arc<Text>> {
-        let (member, relative) = &self.witnesses[witness];
-        let path = if route.path == self.sibling.cluster.values {
-            member.cluster.values.clone()
+    /// A peer's counterpart of a file of the sibling's.
+    pub fn counterpart(&self, mapped_path: &MappedPath, peer: usize) -> Option<Arc<PeerFile>> {
+        let (cluster, mapped) = &self.peers[peer];
+        let path = if mapped_path.path == self.sibling.paths.values {
+            cluster.paths.values.clone()
         } else {
-            self.path_for(route, relative)
+            self.path_for(mapped_path, mapped)
         };
-        self.library.text(member.branch, &path)
+        self.cache.text(cluster.branch, &path)
     }
 
-    pub fn counterparts(&self, route: &Route) -> Vec<Option<Arc<Text>>> {
-        (0..self.witnesses.len()).map(|witness| self.counterpart(route, witness)).collect()
+    pub fn counterparts(&self, mapped_path: &MappedPath) -> Vec<Option<Arc<PeerFile>>> {
+        (0..self.peers.len()).map(|peer| self.counterpart(mapped_path, peer)).collect()
     }
 }
 
 /// A path of the sibling's, and the slots in it that follow the cluster.
-pub struct Route {
+pub struct MappedPath {
     pub path: String,
     slots: Vec<(Range<usize>, Slot, Option<String>)>,
 }

@@ -1,7 +1,7 @@
 //! Which cluster is closest to a new one.
 
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Member};
+use crate::fleet::{Cluster, Fleet};
 use crate::layout::{ClusterId, Kind};
 use crate::text;
 
@@ -19,56 +19,52 @@ fn name_distance(one: &ClusterId, other: &ClusterId) -> (usize, usize) {
     (by_parts, strsim::levenshtein(&one.name, &other.name))
 }
 
-fn others<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Member<'a>> {
-    fleet.members().filter(|member| member.id().kind == kind && member.id() != id).collect()
+fn others<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Cluster<'a>> {
+    fleet.clusters().filter(|cluster| cluster.id().kind == kind && cluster.id() != id).collect()
 }
 
 /// The clusters of `kind`: those of the same env first, then those on the same branch, each by name.
-pub fn closest<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Member<'a>> {
-    let mut members = others(fleet, id, kind);
-    members.sort_by_cached_key(|member| (env_distance(id, member.id()), name_distance(id, member.id())));
-    members
+pub fn closest<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Cluster<'a>> {
+    let mut clusters = others(fleet, id, kind);
+    clusters.sort_by_cached_key(|cluster| (env_distance(id, cluster.id()), name_distance(id, cluster.id())));
+    clusters
 }
 
 /// The clusters to learn from. The env counts no more than one part of the name, so that they differ in every way.
-pub fn witnesses<'a>(sibling: Member<'a>, id: &ClusterId) -> Vec<Member<'a>> {
+pub fn to_compare<'a>(sibling: Cluster<'a>, id: &ClusterId) -> Vec<Cluster<'a>> {
     const READ: usize = 20;
-    let mut members = others(sibling.fleet, id, sibling.id().kind);
-    members.retain(|member| member.id() != sibling.id());
-    members.sort_by_cached_key(|member| {
-        let (by_parts, by_letters) = name_distance(id, member.id());
-        (by_parts + env_distance(id, member.id()).min(1), by_letters)
+    let mut clusters = others(sibling.fleet, id, sibling.id().kind);
+    clusters.retain(|cluster| cluster.id() != sibling.id());
+    clusters.sort_by_cached_key(|cluster| {
+        let (by_parts, by_letters) = name_distance(id, cluster.id());
+        (by_parts + env_distance(id, cluster.id()).min(1), by_letters)
     });
-    members.truncate(READ - 1);
-    members
+    clusters.truncate(READ - 1);
+    clusters
 }
 
 /// The cluster that `--like NAME` or `--like ENV/NAME` means.
-pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Member<'a>> {
+pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Cluster<'a>> {
     let (env, name) = match typed.split_once('/') {
-        Some((env, name)) => (Some(fleet.convention().env(env)?), name),
+        Some((env, name)) => (Some(fleet.layout().env(env)?), name),
         None => (None, typed),
     };
-    let is_meant = |member: &Member<'_>| {
-        member.id().name == name
-            && member.id() != id
-            && env.as_ref().is_none_or(|env| *env == member.id().env)
+    let is_meant = |cluster: &Cluster<'_>| {
+        cluster.id().name == name
+            && cluster.id() != id
+            && env.as_ref().is_none_or(|env| *env == cluster.id().env)
     };
     let found = fleet
-        .members()
+        .clusters()
         .filter(is_meant)
-        .min_by_key(|member| (member.id().kind != id.kind, env_distance(id, member.id())));
+        .min_by_key(|cluster| (cluster.id().kind != id.kind, env_distance(id, cluster.id())));
     found.ok_or_else(|| {
-        let unread: Vec<_> = fleet
-            .convention()
-            .branches()
-            .into_iter()
-            .filter(|branch| fleet.branch(branch).is_none())
-            .collect();
+        let unread: Vec<_> =
+            fleet.layout().branches().into_iter().filter(|branch| fleet.branch(branch).is_none()).collect();
         Error::usage("unknown-sibling", format!("--like {typed}: there is no such cluster"))
             .hints(text::did_you_mean(
                 name,
-                fleet.members().map(|member| &member.id().name).filter(|other| *other != name),
+                fleet.clusters().map(|cluster| &cluster.id().name).filter(|other| *other != name),
             ))
             .hints((!unread.is_empty()).then(|| {
                 format!("this clone lacks {}; --fetch brings every env branch", text::list(&unread))

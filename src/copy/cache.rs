@@ -1,4 +1,4 @@
-//! What has been read of the fleet, so that a batch reads each sibling and witness once.
+//! What has been read of the fleet, so that a batch reads each sibling and peer once.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
@@ -10,18 +10,18 @@ use crate::compare::peers;
 use crate::compare::sites::{self, Fact};
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{Branch, Fleet, Member};
+use crate::fleet::{Branch, Cluster, Fleet};
 use crate::layout::{ClusterId, Kind, is_distinctive};
 use crate::{path, rules, secret};
 
-/// A witness's file.
-pub struct Text {
+/// A peer's file.
+pub struct PeerFile {
     pub text: String,
     words: OnceLock<HashSet<(String, String)>>,
     facts: OnceLock<HashMap<String, String>>,
 }
 
-impl Text {
+impl PeerFile {
     pub fn has_word(&self, lead: &str, word: &str) -> bool {
         let all = || {
             sites::words(&self.text)
@@ -61,43 +61,43 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     }
 }
 
-pub struct Library<'a> {
+pub struct FleetCache<'a> {
     pub fleet: &'a Fleet,
-    texts: Memo<(Option<String>, String), Option<Arc<Text>>>,
+    texts: Memo<(Option<String>, String), Option<Arc<PeerFile>>>,
     sound: Memo<ClusterId, bool>,
     mentions: Memo<(Option<String>, String), Vec<Place>>,
 }
 
-impl<'a> Library<'a> {
+impl<'a> FleetCache<'a> {
     pub fn new(fleet: &'a Fleet) -> Self {
         Self { fleet, texts: Memo::new(), sound: Memo::new(), mentions: Memo::new() }
     }
 
-    pub fn text(&self, branch: &Branch, path: &str) -> Option<Arc<Text>> {
+    pub fn text(&self, branch: &Branch, path: &str) -> Option<Arc<PeerFile>> {
         self.texts.get((branch.name.clone(), path.to_owned()), || {
             let text = String::from_utf8(branch.files.read(path).ok()??).ok()?;
-            Some(Arc::new(Text { text, words: OnceLock::new(), facts: OnceLock::new() }))
+            Some(Arc::new(PeerFile { text, words: OnceLock::new(), facts: OnceLock::new() }))
         })
     }
 
     /// The closest cluster whose values have no error to copy. The first of a kind takes after the other kind.
-    pub fn best_sibling(&self, id: &ClusterId) -> Result<Member<'a>> {
+    pub fn best_sibling(&self, id: &ClusterId) -> Result<Cluster<'a>> {
         const TRIED: usize = 10;
         let kinds = [id.kind].into_iter().chain(Kind::ALL);
         let candidates = kinds
             .map(|kind| peers::closest(self.fleet, id, kind))
-            .find(|members| !members.is_empty())
+            .find(|clusters| !clusters.is_empty())
             .unwrap_or_default();
-        let is_sound = |member: &&Member<'a>| {
-            self.sound.get(member.id().clone(), || {
+        let is_sound = |cluster: &&Cluster<'a>| {
+            self.sound.get(cluster.id().clone(), || {
                 let checked =
-                    rules::check(self.fleet, &[**member], |_| false, |subject| subject.values.map(drop));
+                    rules::check(self.fleet, &[**cluster], |_| false, |cluster| cluster.values.map(drop));
                 checked.is_ok_and(|checked| {
                     !checked.kept.is_empty()
                         && checked
                             .findings
                             .iter()
-                            .all(|finding| !finding.is_error() || finding.place.path != member.cluster.values)
+                            .all(|finding| !finding.is_error() || finding.place.path != cluster.paths.values)
                 })
             })
         };

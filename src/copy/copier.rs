@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use super::destination::aim;
 use super::rename::{Doubt, Renaming};
-use super::review_list::{self, Copied};
-use super::{Library, Text, passwords, secrets, value};
-use crate::compare::{Model, Route};
+use super::review_list::{self, WrittenFile};
+use super::{FleetCache, PeerFile, passwords, secrets, value};
+use crate::compare::{MappedPath, NameMap};
 use crate::error::{Error, Result};
 use crate::files::{File, Found, Mode};
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Member};
+use crate::fleet::{Branch, Cluster};
 use crate::layout::values::{CLUSTER_SPEC, TEAM_SPEC, Values};
 use crate::layout::{ClusterId, Owned, frame};
 use crate::path::{self, RepoPath};
@@ -21,9 +21,9 @@ use crate::yaml::Document;
 use crate::{git, rules, text};
 
 /// One copied text, before and after.
-pub struct Piece<'a> {
-    pub model: Arc<Model<'a>>,
-    route: Route,
+pub struct CopiedText<'a> {
+    pub name_map: Arc<NameMap<'a>>,
+    mapped_path: MappedPath,
     /// The file that it goes into.
     pub path: String,
     /// Where in that file it goes, if it is not the whole of it.
@@ -35,47 +35,47 @@ pub struct Piece<'a> {
     pub secrets: Vec<String>,
 }
 
-impl Piece<'_> {
+impl CopiedText<'_> {
     /// False between a cluster's two kinds: what the one says of it is true of the other.
     pub fn is_foreign(&self) -> bool {
-        !self.model.sibling.id().is_same_cluster(&self.model.target.id)
+        !self.name_map.sibling.id().is_same_cluster(&self.name_map.target.id)
     }
 
-    pub fn counterparts(&self) -> Vec<Option<Arc<Text>>> {
-        self.model.counterparts(&self.route)
+    pub fn counterparts(&self) -> Vec<Option<Arc<PeerFile>>> {
+        self.name_map.counterparts(&self.mapped_path)
     }
 }
 
 pub struct Copier<'a> {
-    library: &'a Library<'a>,
+    cache: &'a FleetCache<'a>,
     branch: &'a Branch,
     id: &'a ClusterId,
     inputs: &'a Inputs,
     matched: BTreeSet<&'a str>,
-    pieces: Vec<Piece<'a>>,
+    copies: Vec<CopiedText<'a>>,
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(library: &'a Library<'a>, branch: &'a Branch, id: &'a ClusterId, inputs: &'a Inputs) -> Self {
-        Self { library, branch, id, inputs, matched: BTreeSet::new(), pieces: Vec::new() }
+    pub fn new(cache: &'a FleetCache<'a>, branch: &'a Branch, id: &'a ClusterId, inputs: &'a Inputs) -> Self {
+        Self { cache, branch, id, inputs, matched: BTreeSet::new(), copies: Vec::new() }
     }
 
     /// Copies the sibling's files into `plan`, and returns the new cluster's values.
     pub fn copy(
         &mut self,
         plan: &mut Plan,
-        sibling: Member<'a>,
+        sibling: Cluster<'a>,
         without: &BTreeSet<String>,
         destination: Option<&str>,
     ) -> Result<Values> {
-        let (convention, theirs) = (sibling.convention(), sibling.require_values()?);
+        let (layout, theirs) = (sibling.layout(), sibling.require_values()?);
         let same_kind = sibling.id().kind == self.id.kind;
         let kept = match same_kind {
             true => without
                 .iter()
                 .filter(|app| theirs.runs(app))
                 .try_fold(sibling.require_values()?, |values, app| {
-                    values.without_app(app, convention, sibling.chart())
+                    values.without_app(app, layout, sibling.chart())
                 })?,
             false => frame(sibling, &theirs, self.id)?,
         };
@@ -96,15 +96,15 @@ impl<'a> Copier<'a> {
             return Err(error.hint(format!("or leave it out: --without {apps}")));
         }
 
-        let model = Arc::new(Model::new(self.library, sibling, &theirs, self.id));
-        let renaming = aim(&model, &kept, destination, plan)?;
-        let path = convention.values_path(self.id);
-        let text = self.piece(&model, &sibling.cluster.values, &path, "", &kept.document.text, renaming);
+        let name_map = Arc::new(NameMap::new(self.cache, sibling, &theirs, self.id));
+        let renaming = aim(&name_map, &kept, destination, plan)?;
+        let path = layout.values_path(self.id);
+        let text = self.copy_text(&name_map, &sibling.paths.values, &path, "", &kept.document.text, renaming);
         let files = sibling.owned_with_references(&theirs, |file| same_kind && sibling.uses(file, &kept));
-        self.files(plan, &model, &files, |file| file.app.is_none())?;
+        self.files(plan, &name_map, &files, |file| file.app.is_none())?;
         let others = if same_kind { sibling.other_tools_files(&theirs) } else { Vec::new() };
         let not_copied = others.iter().filter(|file| {
-            let copy = model.path_for(&model.route(file), &model.target);
+            let copy = name_map.path_for(&name_map.map_path(file), &name_map.target);
             plan.changes.iter().all(|change| change.path.as_str() != copy)
         });
         let mut not_copied = not_copied.map(|file| Place::file(file));
@@ -121,14 +121,14 @@ impl<'a> Copier<'a> {
             )
             .hint("replace only a value, or a part of one")
         })?;
-        Ok(Values::new(document, convention, &self.branch.chart))
+        Ok(Values::new(document, layout, &self.branch.chart))
     }
 
     /// Copies one app's files into `plan`, and returns its entry.
     pub fn borrow(
         &mut self,
         plan: &mut Plan,
-        lender: Member<'a>,
+        lender: Cluster<'a>,
         theirs: &Values,
         app: &str,
         into: &Values,
@@ -145,16 +145,23 @@ impl<'a> Copier<'a> {
         if let Some((error, _)) = self.lacking_charts(lender, theirs, &[app.to_owned()]) {
             return Err(error);
         }
-        let model = Arc::new(Model::new(self.library, lender, theirs, self.id));
+        let name_map = Arc::new(NameMap::new(self.cache, lender, theirs, self.id));
         let files = lender.owned_with_references(theirs, |file| file.app.as_deref() == Some(app));
         // An entry that was only switched off may have kept its files.
-        self.files(plan, &model, &files, |file| file.app.is_none() || into.entry(app).is_some())?;
-        let address = format!(".{}", lender.convention().children_key);
-        Ok(self.piece(&model, &lender.cluster.values, values_path, &address, &snippet, Renaming::default()))
+        self.files(plan, &name_map, &files, |file| file.app.is_none() || into.entry(app).is_some())?;
+        let address = format!(".{}", lender.layout().children_key);
+        Ok(self.copy_text(
+            &name_map,
+            &lender.paths.values,
+            values_path,
+            &address,
+            &snippet,
+            Renaming::default(),
+        ))
     }
 
     /// Across branches, a chart may not have arrived yet. The error comes with the apps that lack theirs.
-    fn lacking_charts(&self, from: Member<'_>, values: &Values, apps: &[String]) -> Option<(Error, String)> {
+    fn lacking_charts(&self, from: Cluster<'_>, values: &Values, apps: &[String]) -> Option<(Error, String)> {
         let lacking = apps
             .iter()
             .filter_map(|app| Some((app.as_str(), missing_chart(from, values, app, self.branch)?)));
@@ -180,15 +187,15 @@ impl<'a> Copier<'a> {
     fn files(
         &mut self,
         plan: &mut Plan,
-        model: &Arc<Model<'a>>,
+        name_map: &Arc<NameMap<'a>>,
         files: &[Owned],
         may_exist: impl Fn(&Owned) -> bool,
     ) -> Result<()> {
-        let theirs = &model.sibling.branch.files;
+        let theirs = &name_map.sibling.branch.files;
         let encoded = theirs.encoded(&files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>())?;
         for owned @ Owned { path: source, .. } in files {
             let Some(file) = theirs.stored(source)? else { continue };
-            let path = model.path_for(&model.route(source), &model.target);
+            let path = name_map.path_for(&name_map.map_path(source), &name_map.target);
             // The cluster's other kind may have brought a file that serves the whole cluster.
             if may_exist(owned) && self.branch.files.has_file(&path) && path != *source {
                 continue;
@@ -198,7 +205,7 @@ impl<'a> Copier<'a> {
                 Mode::Link
                     if theirs
                         .real_path(source)
-                        .is_none_or(|real| !real.contains(&model.sibling.id().name)) =>
+                        .is_none_or(|real| !real.contains(&name_map.sibling.id().name)) =>
                 {
                     None
                 }
@@ -213,7 +220,7 @@ impl<'a> Copier<'a> {
                 plan.review.push(finding.hint(format!("create {path} with this cluster's own secrets")));
                 plan.awaited.push(RepoPath::new(path)?);
             } else {
-                self.file(plan, model, source, &path, file)?;
+                self.file(plan, name_map, source, &path, file)?;
             }
         }
         Ok(())
@@ -222,18 +229,18 @@ impl<'a> Copier<'a> {
     fn file(
         &mut self,
         plan: &mut Plan,
-        model: &Arc<Model<'a>>,
+        name_map: &Arc<NameMap<'a>>,
         source: &str,
         path: &str,
         file: File,
     ) -> Result<()> {
         if git::is_lfs_pointer(&file.bytes) {
-            let name = &model.sibling.id().name;
+            let name = &name_map.sibling.id().name;
             let message =
                 format!("`{source}` has not been fetched from Git LFS, so it was copied as {name} has it");
             let hint = format!(
                 "to have it renamed and reviewed, run `git lfs fetch` for {}",
-                model.sibling.id().env.branch
+                name_map.sibling.id().env.branch
             );
             plan.review.push(rules::NAME.at(Place::file(path), message).hint(hint));
             return plan.create(&self.branch.files, path, file);
@@ -244,11 +251,11 @@ impl<'a> Copier<'a> {
                 let name = if file.mode == Mode::Link { "" } else { path };
                 File {
                     mode: file.mode,
-                    ..File::plain(self.piece(model, source, name, "", original, Renaming::default()))
+                    ..File::plain(self.copy_text(name_map, source, name, "", original, Renaming::default()))
                 }
             }
             None => {
-                let name = &model.sibling.id().name;
+                let name = &name_map.sibling.id().name;
                 if Branch::is_manifest(source) || memchr::memmem::find(&file.bytes, name.as_bytes()).is_some()
                 {
                     let message = format!("`{source}` is not UTF-8, so it was copied as {name} has it");
@@ -265,22 +272,22 @@ impl<'a> Copier<'a> {
     }
 
     /// `--replace` goes first, on the text as the sibling has it, or else on the text as renamed.
-    fn piece(
+    fn copy_text(
         &mut self,
-        model: &Arc<Model<'a>>,
+        name_map: &Arc<NameMap<'a>>,
         source: &str,
         path: &str,
         address: &str,
         original: &str,
         mut renaming: Renaming,
     ) -> String {
-        let route = model.route(source);
+        let mapped_path = name_map.map_path(source);
         let mut pairs: Vec<_> = self.inputs.replacements(original).collect();
         pairs.sort_by_key(|(_, old, _)| std::cmp::Reverse(old.len()));
         let mut edits_for = |text: &str, pairs: &[(&'a str, String, &str)]| {
             let mut edits = Vec::new();
             for (key, old, new) in pairs {
-                for span in model.replaceable(text, old) {
+                for span in name_map.replaceable(text, old) {
                     self.matched.insert(key);
                     edits.extend((old != new).then(|| (span, (*new).to_owned())));
                 }
@@ -288,16 +295,16 @@ impl<'a> Copier<'a> {
             edits
         };
         let (early, late): (Vec<_>, Vec<_>) =
-            pairs.into_iter().partition(|(_, old, _)| !model.replaceable(original, old).is_empty());
+            pairs.into_iter().partition(|(_, old, _)| !name_map.replaceable(original, old).is_empty());
         renaming.edits.splice(..0, edits_for(original, &early));
-        model.rename(&route, address, original, &mut renaming);
+        name_map.rename(&mapped_path, address, original, &mut renaming);
         let renamed = renaming.apply(path, original);
         let text = Renaming { edits: edits_for(&renamed, &late), doubts: Vec::new() }.apply(path, &renamed);
         let path = self.branch.files.stored_path(path).unwrap_or_else(|_| path.to_owned());
         let (address, original) = (address.to_owned(), original.to_owned());
-        self.pieces.push(Piece {
-            model: model.clone(),
-            route,
+        self.copies.push(CopiedText {
+            name_map: name_map.clone(),
+            mapped_path,
             path,
             address,
             original,
@@ -309,7 +316,7 @@ impl<'a> Copier<'a> {
     }
 
     fn has_copied_into(&self, path: &str) -> bool {
-        self.pieces.iter().any(|piece| piece.path == path)
+        self.copies.iter().any(|copy| copy.path == path)
     }
 
     /// Makes the changes of `--value` to the files of `plan` that hold copied text.
@@ -331,12 +338,12 @@ impl<'a> Copier<'a> {
 
     /// Every password of the copied text, as the sibling has it.
     pub fn secrets(&self) -> impl Iterator<Item = String> {
-        self.pieces.iter().flat_map(|piece| passwords::find(&piece.original)).map(|password| password.value)
+        self.copies.iter().flat_map(|copy| passwords::find(&copy.original)).map(|password| password.value)
     }
 
     /// The `--replace` and `--value` that nothing copied answers to.
     pub fn unmatched(&self) -> impl Iterator<Item = Error> {
-        let files = || self.pieces.iter().map(|piece| &piece.path);
+        let files = || self.copies.iter().map(|copy| &copy.path);
         let is_matched = move |place: &&String| files().any(|file| place.starts_with(&format!("{file}:")));
         let values = self.inputs.value.keys().filter(move |place| !is_matched(place)).map(move |place| {
             let file = place.split(':').next().unwrap_or_default();
@@ -349,7 +356,7 @@ impl<'a> Copier<'a> {
                 let is_mistyped_secret = text::nearest(old, self.secrets()).is_some();
                 let old = if is_mistyped_secret { text::HIDDEN } else { old };
                 Error::usage("unmatched-replace", format!("--replace {old}: nothing copied has that text"))
-                    .hint(match self.pieces.is_empty() {
+                    .hint(match self.copies.is_empty() {
                         true => "it changes what is copied from another cluster, and nothing is; see --like",
                         false => {
                             "it matches whole words; --dry-run without it lists what there is to replace"
@@ -364,27 +371,27 @@ impl<'a> Copier<'a> {
         &self,
         plan: &Plan,
         values: &Values,
-        parents: Option<(Member<'_>, &Document)>,
+        parents: Option<(Cluster<'_>, &Document)>,
     ) -> Vec<Finding> {
         let written = plan
             .changes
             .iter()
             .filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?.text()?)));
         let files = written.filter(|(path, _)| self.has_copied_into(path));
-        let mut files: Vec<_> = files.map(|(path, text)| Copied::new(path, text, self.inputs)).collect();
+        let mut files: Vec<_> = files.map(|(path, text)| WrittenFile::new(path, text, self.inputs)).collect();
         files.sort_by_key(|file| file.path != values.document.path);
-        let mut found = review_list::list(&self.pieces, &files, self.inputs);
+        let mut found = review_list::list(&self.copies, &files, self.inputs);
         found.extend(parents.and_then(|(sibling, parent)| super::parent::differences(sibling, parent)));
 
-        let whole_copy = self.pieces.first().filter(|piece| {
-            piece.address.is_empty() && piece.route.path == piece.model.sibling.cluster.values
+        let whole_copy = self.copies.first().filter(|copy| {
+            copy.address.is_empty() && copy.mapped_path.path == copy.name_map.sibling.paths.values
         });
         if let Some(sibling) =
-            whole_copy.map(|piece| piece.model.sibling.id()).filter(|sibling| sibling.name != self.id.name)
+            whole_copy.map(|copy| copy.name_map.sibling.id()).filter(|sibling| sibling.name != self.id.name)
         {
-            let ready = self.library.shared_mentions(self.branch, &self.id.name);
+            let ready = self.cache.shared_mentions(self.branch, &self.id.name);
             let places = self
-                .library
+                .cache
                 .shared_mentions(self.branch, &sibling.name)
                 .into_iter()
                 .filter(|place| ready.iter().all(|known| known.path != place.path));
@@ -399,9 +406,9 @@ impl<'a> Copier<'a> {
 }
 
 /// The chart of `app`, if the branch of `from` has it and `target` does not.
-pub fn missing_chart(from: Member<'_>, values: &Values, app: &str, target: &Branch) -> Option<String> {
+pub fn missing_chart(from: Cluster<'_>, values: &Values, app: &str, target: &Branch) -> Option<String> {
     let written = values.entry(app).and_then(|entry| path::resolve("", entry.node.text_at("chartDir")?));
-    let chart = written.unwrap_or_else(|| from.convention().charts.fill(&[("app", app)]).to_string());
+    let chart = written.unwrap_or_else(|| from.layout().charts.fill(&[("app", app)]).to_string());
     let is_missing =
         target.files.find(&chart) == Found::Nothing && from.branch.files.find(&chart) == Found::Folder;
     // A chart that is the sibling's own is copied with its other files.

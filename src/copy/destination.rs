@@ -2,16 +2,21 @@
 
 use super::rename::{Doubt, Renaming};
 use crate::argo::Destination;
-use crate::compare::Model;
+use crate::compare::NameMap;
 use crate::error::{Error, Result};
 use crate::layout::values::Values;
 use crate::plan::Plan;
 use crate::{rules, text};
 
 /// `given` is `--destination`.
-pub fn aim(model: &Model<'_>, values: &Values, given: Option<&str>, plan: &mut Plan) -> Result<Renaming> {
-    let (convention, sibling, own) =
-        (model.sibling.convention(), &model.sibling.id().name, &model.target.id.name);
+pub fn aim(
+    name_map: &NameMap<'_>,
+    values: &Values,
+    given: Option<&str>,
+    plan: &mut Plan,
+) -> Result<Renaming> {
+    let (layout, sibling, own) =
+        (name_map.sibling.layout(), &name_map.sibling.id().name, &name_map.target.id.name);
     let set = |node, value: &str| crate::yaml::splice::set_scalar(&values.document.text, node, value);
     let mut renaming = Renaming::default();
     // A chart may address clusters by their server, with or without a name beside it.
@@ -28,7 +33,7 @@ pub fn aim(model: &Model<'_>, values: &Values, given: Option<&str>, plan: &mut P
         }
         (Some((to, _)), _)
             if to.as_str().contains("{{")
-                || (to.is_local() && (convention.argocd_per_cluster || !convention.incubator_values)) => {}
+                || (to.is_local() && (layout.argocd_per_cluster || !layout.incubator_values)) => {}
         (Some((Destination::Name(name), node)), _)
             if name != *sibling && text::contains_whole(&name, sibling) =>
         {

@@ -1,5 +1,5 @@
 //! Models a new cluster on a sibling: copies its files as bytes, renames what follows the name, and
-//! lists what is particular to the sibling. The other clusters are the witnesses to which is which.
+//! lists what is particular to the sibling. The other clusters are the peers to which is which.
 
 mod cache;
 mod copier;
@@ -11,5 +11,5 @@ mod review_list;
 pub mod secrets;
 mod value;
 
-pub use cache::{Library, Text};
+pub use cache::{FleetCache, PeerFile};
 pub use copier::{Copier, missing_chart};

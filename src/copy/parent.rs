@@ -1,11 +1,11 @@
 //! The parent comes from the template, so whatever the sibling's has beyond that is not carried over.
 
 use crate::finding::{Finding, Place};
-use crate::fleet::Member;
+use crate::fleet::Cluster;
 use crate::yaml::Document;
 use crate::{rules, text};
 
-pub fn differences(sibling: Member<'_>, parent: &Document) -> Option<Finding> {
+pub fn differences(sibling: Cluster<'_>, parent: &Document) -> Option<Finding> {
     let (theirs, ours) = (sibling.parent()?, parent.root()?);
     let mut lacking: Vec<String> = Vec::new();
     theirs.root()?.walk(&mut |keys, node| {

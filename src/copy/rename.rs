@@ -4,10 +4,10 @@ use std::cell::LazyCell;
 use std::ops::Range;
 
 use crate::compare::sites::{self, Site};
-use crate::compare::{Model, Route, Slot, Votes, Word};
+use crate::compare::{MappedPath, NameMap, Slot, Votes, Word};
 use crate::files::Found;
 use crate::layout::is_distinctive;
-use crate::layout::values::{Source, is_inline, is_repo_key, is_revision_key, key_has};
+use crate::layout::values::{GitSource, is_inline, is_repo_key, is_revision_key, key_has};
 use crate::path;
 use crate::repo_url::RepoUrl;
 use crate::rules::{self, Rule};
@@ -31,21 +31,21 @@ pub struct Renaming {
     pub doubts: Vec<Doubt>,
 }
 
-enum Verdict {
+enum Decision {
     Becomes(String),
     Stays,
     Unsure(Option<String>),
 }
 
-impl Model<'_> {
+impl NameMap<'_> {
     /// `address` is where `text` stands in its file, if it is not the whole of it.
-    pub fn rename(&self, route: &Route, address: &str, text: &str, renaming: &mut Renaming) {
+    pub fn rename(&self, mapped_path: &MappedPath, address: &str, text: &str, renaming: &mut Renaming) {
         if (text.contains("evision") || text.contains("ranch") || text.contains("repo"))
             && let Ok(document) = Document::parse("", text)
         {
-            self.map_sources(route, address, &document, renaming);
+            self.map_sources(mapped_path, address, &document, renaming);
         }
-        let counterparts = LazyCell::new(|| self.counterparts(route));
+        let counterparts = LazyCell::new(|| self.counterparts(mapped_path));
         for site in sites::words(text)
             .filter(|site| site.in_comment || !(is_repo_key(site.lead) || is_revision_key(site.lead)))
         {
@@ -60,8 +60,8 @@ impl Model<'_> {
                 renaming.edits.push(edit);
                 continue;
             }
-            let votes = self.vote(&word, |witness, form| {
-                counterparts[witness].as_ref().is_some_and(|file| file.has_word(site.lead, form))
+            let votes = self.vote(&word, |peer, form| {
+                counterparts[peer].as_ref().is_some_and(|file| file.has_word(site.lead, form))
             });
             self.rename_word(&word, &site, votes, renaming);
         }
@@ -72,22 +72,22 @@ impl Model<'_> {
         let start = word.text.len() - word.text.trim_start_matches(['.', '/']).len();
         let path = word.text[start..].trim_end_matches('/');
         let is_own = word.slots.iter().any(|(_, slot)| *slot == Slot::Name(0))
-            && self.sibling.convention().charts.matches(path).is_none();
+            && self.sibling.layout().charts.matches(path).is_none();
         let exists = path.contains('/') && is_own && self.sibling.branch.files.find(path) != Found::Nothing;
         let start = site.span.start + start;
-        exists.then(|| (start..start + path.len(), self.path_for(&self.route(path), &self.target)))
+        exists.then(|| (start..start + path.len(), self.path_for(&self.map_path(path), &self.target)))
     }
 
     fn rename_word(&self, word: &Word<'_>, site: &Site<'_>, votes: Vec<Votes>, renaming: &mut Renaming) {
         let (mut made, mut all, mut unsure) = (Vec::new(), Some(Vec::new()), None);
         for (slot, votes) in word.slots.iter().zip(votes).filter(|(slot, _)| self.is_open(word, slot)) {
-            let value = match self.verdict(word, slot, site, votes) {
-                Verdict::Stays => continue,
-                Verdict::Becomes(value) => {
+            let value = match self.decide(word, slot, site, votes) {
+                Decision::Stays => continue,
+                Decision::Becomes(value) => {
                     made.push((slot.0.clone(), value.clone()));
                     Some(value)
                 }
-                Verdict::Unsure(value) => {
+                Decision::Unsure(value) => {
                     unsure.get_or_insert(slot);
                     value
                 }
@@ -120,13 +120,13 @@ impl Model<'_> {
         );
     }
 
-    fn verdict(
+    fn decide(
         &self,
         word: &Word<'_>,
         (span, slot): &(Range<usize>, Slot),
         site: &Site<'_>,
         votes: Votes,
-    ) -> Verdict {
+    ) -> Decision {
         let (piece, id) = (&word.text[span.clone()], self.sibling.id());
         let usual = self.target.values(*slot).into_iter().next();
         let is_alias = *slot == Slot::Env && piece != id.env.name;
@@ -140,8 +140,8 @@ impl Model<'_> {
         };
         let is_prose_or_key = site.in_comment || site.lead == sites::KEY;
         let (sure, unsure) = (
-            value.clone().map_or_else(|| Verdict::Unsure(usual.clone()), Verdict::Becomes),
-            Verdict::Unsure(value.or(usual)),
+            value.clone().map_or_else(|| Decision::Unsure(usual.clone()), Decision::Becomes),
+            Decision::Unsure(value.or(usual)),
         );
         match slot {
             // Every cluster naming the sibling here, as a hub or a shared log store, is a mention that is right.
@@ -156,30 +156,38 @@ impl Model<'_> {
             _ if votes.follows > votes.stays => sure,
             // That dev says `staging` too is no reason for the first prd cluster to say it.
             Slot::Env if votes.stays > votes.follows && !votes.stays_in_new_env && !is_prose_or_key => unsure,
-            _ if votes.stays > votes.follows => Verdict::Stays,
+            _ if votes.stays > votes.follows => Decision::Stays,
             Slot::Name(_) if says(&["cluster", "destination", "owner"]) => sure,
             Slot::Env if says(&["env", "stage", "tier"]) && !key_has(site.lead, "next") => sure,
             Slot::Name(_) if site.lead != sites::KEY => unsure,
-            _ if is_prose_or_key || !piece.contains(char::is_alphabetic) || piece.len() < 2 => Verdict::Stays,
+            _ if is_prose_or_key || !piece.contains(char::is_alphabetic) || piece.len() < 2 => {
+                Decision::Stays
+            }
             _ => unsure,
         }
     }
 
     /// This repository's URL and revision, wherever the file names them.
-    fn map_sources(&self, route: &Route, address: &str, document: &Document, renaming: &mut Renaming) {
+    fn map_sources(
+        &self,
+        mapped_path: &MappedPath,
+        address: &str,
+        document: &Document,
+        renaming: &mut Renaming,
+    ) {
         let (from, to, text) = (&self.sibling.id().env, &self.target.id.env, &document.text);
-        let in_values = route.path == self.sibling.cluster.values;
+        let in_values = mapped_path.path == self.sibling.paths.values;
         let of_parent = self.sibling.parent().and_then(|parent| parent.repo_url());
         let own_urls = [self.sibling.fleet.url(), of_parent.as_ref()];
         let is_own = |url: &str| own_urls.iter().flatten().any(|own| own.is(url)) || own_urls == [None, None];
 
-        let children = self.sibling.convention().children_key.split('.').next();
+        let children = self.sibling.layout().children_key.split('.').next();
         let mut sources = Vec::new();
         for root in &document.roots {
             root.walk(&mut |keys, map| {
                 let inherits = in_values && !is_inline(keys);
                 let is_shared = keys.first().is_some_and(|top| Some(*top) != children);
-                sources.extend(Source::of(map).map(|source| (source, inherits, is_shared)));
+                sources.extend(GitSource::of(map).map(|source| (source, inherits, is_shared)));
             });
         }
         let shared_urls: Vec<_> = sources
@@ -192,7 +200,7 @@ impl Model<'_> {
         let is_team_here =
             !has_charts_elsewhere && (shared_urls.is_empty() || shared_urls.iter().any(|url| is_own(url)));
 
-        for (Source { url, revision }, inherits, is_shared) in &sources {
+        for (GitSource { url, revision }, inherits, is_shared) in &sources {
             if let Some(((node, written), own)) =
                 url.and_then(|node| Some((node, node.text()?))).zip(self.sibling.fleet.url())
                 && is_own(written)
@@ -208,24 +216,23 @@ impl Model<'_> {
             };
             let is_here = url.and_then(Node::text).map_or(*inherits && is_team_here, is_own);
             let env_follows = || {
-                let in_env =
-                    self.witnesses.iter().enumerate().filter(|(_, (_, relative))| relative.id.env == *to);
+                let in_env = self.peers.iter().enumerate().filter(|(_, (_, mapped))| mapped.id.env == *to);
                 let facts = sites::facts(text, address);
                 let Some(fact) = facts.iter().find(|fact| fact.start == node.span().start) else {
                     return false;
                 };
                 in_env
-                    .filter_map(|(index, _)| self.counterpart(route, index))
+                    .filter_map(|(index, _)| self.counterpart(mapped_path, index))
                     .any(|file| file.value_at(&fact.address) == Some(&to.branch))
             };
             let is_common = || {
-                (0..self.witnesses.len())
-                    .filter_map(|index| self.counterpart(route, index))
+                (0..self.peers.len())
+                    .filter_map(|index| self.counterpart(mapped_path, index))
                     .any(|file| file.text.contains(written))
             };
             // Anything else may be a pin that is meant, or a chart's version.
             let is_branch =
-                self.sibling.convention().branches().contains(&written.trim_start_matches("refs/heads/"))
+                self.sibling.layout().branches().contains(&written.trim_start_matches("refs/heads/"))
                     || (written.contains('/')
                         && !written.starts_with("refs/tags/")
                         && !written.contains(|c: char| c.is_ascii_digit())

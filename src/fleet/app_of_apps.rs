@@ -1,17 +1,17 @@
 //! A cluster with its files parsed and its children worked out: what the rules look at.
 
-use super::{Child, Member};
+use super::{Child, Cluster};
 use crate::argo::helm::{self, Rendered};
-use crate::argo::{Destination, Parent, Resource};
+use crate::argo::{Application, Destination, Resource};
 use crate::error::Result;
 use crate::finding::Place;
 use crate::layout::values::Values;
 use crate::names;
 use crate::yaml::{Document, Node, Unreadable};
 
-pub struct Subject<'a> {
-    pub member: Member<'a>,
-    pub parent: Option<Parent>,
+pub struct AppOfApps<'a> {
+    pub cluster: Cluster<'a>,
+    pub parent: Option<Application>,
     pub values: Option<Values>,
     pub unreadable: Vec<Unreadable>,
     pub children: Vec<Child>,
@@ -28,30 +28,31 @@ pub enum Rendering {
     Done(Document),
 }
 
-impl<'a> std::ops::Deref for Subject<'a> {
-    type Target = Member<'a>;
+impl<'a> std::ops::Deref for AppOfApps<'a> {
+    type Target = Cluster<'a>;
 
-    fn deref(&self) -> &Member<'a> {
-        &self.member
+    fn deref(&self) -> &Cluster<'a> {
+        &self.cluster
     }
 }
 
-impl<'a> Subject<'a> {
-    pub fn load(member: Member<'a>) -> Result<Self> {
+impl<'a> AppOfApps<'a> {
+    pub fn load(cluster: Cluster<'a>) -> Result<Self> {
         let mut unreadable = Vec::new();
         let mut parse = |path: &String| -> Result<_> {
-            Ok(member
+            Ok(cluster
                 .branch
                 .files
                 .parse(path)?
                 .and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok()))
         };
-        let parent = member.cluster.parent.as_ref().map(&mut parse).transpose()?.flatten().map(Parent::new);
-        let values = parse(&member.cluster.values)?
-            .map(|document| Values::new(document, member.convention(), member.chart()));
-        let children = values.as_ref().map(|values| Child::predicted(member, values)).unwrap_or_default();
+        let parent =
+            cluster.paths.parent.as_ref().map(&mut parse).transpose()?.flatten().map(Application::new);
+        let values = parse(&cluster.paths.values)?
+            .map(|document| Values::new(document, cluster.layout(), cluster.chart()));
+        let children = values.as_ref().map(|values| Child::predicted(cluster, values)).unwrap_or_default();
         Ok(Self {
-            member,
+            cluster,
             parent,
             values,
             unreadable,
@@ -61,12 +62,12 @@ impl<'a> Subject<'a> {
         })
     }
 
-    pub fn with_children(member: Member<'a>, render: bool) -> Result<Self> {
-        let mut subject = Self::load(member)?;
+    pub fn with_children(cluster: Cluster<'a>, render: bool) -> Result<Self> {
+        let mut cluster = Self::load(cluster)?;
         if render {
-            subject.render()?;
+            cluster.render()?;
         }
-        Ok(subject)
+        Ok(cluster)
     }
 
     /// Puts the children that Helm renders in place of the predicted ones.
@@ -86,7 +87,7 @@ impl<'a> Subject<'a> {
                         manifests.partition(|manifest| manifest.text_at("kind") == Some("Application"));
                     self.children = applications
                         .into_iter()
-                        .map(|manifest| Child::rendered(manifest, self.member, values))
+                        .map(|manifest| Child::rendered(manifest, self.cluster, values))
                         .collect();
                     self.resources = others.into_iter().filter_map(Resource::rendered).collect();
                     Rendering::Done(output)
@@ -99,16 +100,16 @@ impl<'a> Subject<'a> {
 
     /// What Argo CD would run, less the faults that other rules report: a missing file, a release name too long.
     fn job(&self) -> helm::Job<'a> {
-        let (convention, files) = (self.convention(), &self.member.branch.files);
+        let (layout, files) = (self.layout(), &self.cluster.branch.files);
         let parent = self.parent.as_ref();
-        let mut value_files = parent.map(|parent| parent.value_paths(convention, files)).unwrap_or_default();
+        let mut value_files = parent.map(|parent| parent.value_paths(layout, files)).unwrap_or_default();
         value_files.retain(|path| files.has_file(path));
-        if !value_files.contains(&self.cluster.values) {
-            value_files = vec![self.cluster.values.clone()];
+        if !value_files.contains(&self.paths.values) {
+            value_files = vec![self.paths.values.clone()];
         }
         let release = parent
             .and_then(|parent| parent.release_name()?.text())
-            .map_or_else(|| convention.parent_name(self.id()), str::to_owned);
+            .map_or_else(|| layout.parent_name(self.id()), str::to_owned);
         let release = if names::is_subdomain(&release) { release } else { names::slug(&release) };
         let helm = parent.and_then(|parent| parent.source()?.get("helm"));
         let inline = helm.and_then(|helm| {
@@ -117,7 +118,7 @@ impl<'a> Subject<'a> {
         let parameters = helm.map(|helm| helm.items_at("parameters")).unwrap_or_default();
         helm::Job {
             files,
-            chart: parent.map_or_else(|| convention.chart.clone(), |parent| parent.chart(convention, files)),
+            chart: parent.map_or_else(|| layout.chart.clone(), |parent| parent.chart(layout, files)),
             release: names::shorten(&release, names::MAX_RELEASE).to_owned(),
             namespace: &self.id().env.namespace,
             value_files,
@@ -176,7 +177,7 @@ impl<'a> Subject<'a> {
                 Some(destination) => destination.is_local(),
                 None => self.chart().names_local_destination(),
             };
-        self.convention().argocd_per_cluster || (!self.convention().incubator_values && deploys_to_itself())
+        self.layout().argocd_per_cluster || (!self.layout().incubator_values && deploys_to_itself())
     }
 
     pub fn why_helm_was_skipped(&self) -> Option<&'static str> {
@@ -196,13 +197,13 @@ impl<'a> Subject<'a> {
     }
 
     /// Its children that `later`, the same cluster after a change, no longer has.
-    pub fn children_lost_in(&self, later: &Subject<'_>) -> Vec<Child> {
+    pub fn children_lost_in(&self, later: &AppOfApps<'_>) -> Vec<Child> {
         // Names that Helm gave compare only with others that it gave.
-        let comparable = |subject: &Subject<'_>| match &subject.values {
+        let comparable = |cluster: &AppOfApps<'_>| match &cluster.values {
             Some(values) if self.is_rendered() != later.is_rendered() => {
-                Child::predicted(subject.member, values)
+                Child::predicted(cluster.cluster, values)
             }
-            _ => subject.children.clone(),
+            _ => cluster.children.clone(),
         };
         // A team's chart may put the destination into names that are not known here.
         let is_same = |old: &Child, new: &Child| {
@@ -214,10 +215,10 @@ impl<'a> Subject<'a> {
 
     pub fn parent_name(&self) -> Option<String> {
         let written = self.parent.as_ref().and_then(|parent| parent.text_at("metadata.name"));
-        self.cluster
+        self.paths
             .parent
             .as_ref()
-            .map(|_| written.map_or_else(|| self.convention().parent_name(self.id()), str::to_owned))
+            .map(|_| written.map_or_else(|| self.layout().parent_name(self.id()), str::to_owned))
     }
 
     /// The name that Argo CD knows the cluster by.
@@ -242,7 +243,7 @@ impl<'a> Subject<'a> {
         match (&self.parent, &self.values) {
             (Some(parent), _) => parent.place("metadata.name"),
             (None, Some(values)) => values.top(),
-            (None, None) => Place::file(self.cluster.parent.as_ref().unwrap_or(&self.cluster.values)),
+            (None, None) => Place::file(self.paths.parent.as_ref().unwrap_or(&self.paths.values)),
         }
     }
 

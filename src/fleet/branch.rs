@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use super::Cluster;
+use super::ClusterPaths;
 use crate::argo::Project;
 use crate::error::Result;
 use crate::files::Files;
 use crate::layout::values::{self, Entry};
-use crate::layout::{Convention, Names, discover, is_distinctive};
+use crate::layout::{Layout, Names, discover, is_distinctive};
 use crate::settings::catalog::{App, Catalog};
 use crate::{names, path, text};
 
@@ -19,7 +19,7 @@ pub struct Branch {
     /// The env branch that these files stand for, if that is known.
     pub name: Option<String>,
     pub files: Files,
-    pub clusters: Vec<Cluster>,
+    pub clusters: Vec<ClusterPaths>,
     /// Named like values files, but in no env's folder and used by no parent.
     pub strays: Vec<String>,
     pub chart: Chart,
@@ -34,9 +34,9 @@ pub struct Outline {
 }
 
 impl Branch {
-    pub fn read(convention: &Convention, name: Option<&str>, files: Files) -> Result<Arc<Self>> {
-        let (clusters, strays) = discover::clusters(convention, &files)?;
-        let chart = Chart::read(convention, &files, &convention.chart);
+    pub fn read(layout: &Layout, name: Option<&str>, files: Files) -> Result<Arc<Self>> {
+        let (clusters, strays) = discover::clusters(layout, &files)?;
+        let chart = Chart::read(layout, &files, &layout.chart);
         let name = name.map(str::to_owned);
         Ok(Arc::new(Self {
             name,
@@ -51,10 +51,10 @@ impl Branch {
     }
 
     /// Names the branch after the one that most of its clusters belong on.
-    pub fn name_by_majority(self: &mut Arc<Self>, convention: &Convention) {
+    pub fn name_by_majority(self: &mut Arc<Self>, layout: &Layout) {
         let share =
             |branch: &str| self.clusters.iter().filter(|cluster| cluster.id.env.branch == branch).count();
-        let name = convention.branches().into_iter().find(|branch| 2 * share(branch) > self.clusters.len());
+        let name = layout.branches().into_iter().find(|branch| 2 * share(branch) > self.clusters.len());
         if let Some(branch) = Arc::get_mut(self) {
             branch.name = name.map(str::to_owned);
         }
@@ -82,7 +82,7 @@ impl Branch {
     /// Whether `path` is a cluster's parent or values file.
     pub fn is_cluster_file(&self, path: &str) -> bool {
         let all = || {
-            let files = self.clusters.iter().flat_map(Cluster::files);
+            let files = self.clusters.iter().flat_map(ClusterPaths::files);
             files.flat_map(|file| self.files.stored_path(file).into_iter().chain([file.clone()])).collect()
         };
         self.cluster_files.get_or_init(all).contains(path)
@@ -124,7 +124,7 @@ pub struct Chart {
 }
 
 impl Chart {
-    pub fn read(convention: &Convention, files: &Files, folder: &str) -> Self {
+    pub fn read(layout: &Layout, files: &Files, folder: &str) -> Self {
         let manifest = path::join(folder, "Chart.yaml");
         let version = || {
             files
@@ -140,7 +140,7 @@ impl Chart {
         Self {
             exists: files.has_file(&manifest),
             version: version(),
-            defaults: defaults.map(|document| values::defaults(&document, convention)).unwrap_or_default(),
+            defaults: defaults.map(|document| values::defaults(&document, layout)).unwrap_or_default(),
             files: files.clone(),
             folder: folder.to_owned(),
             words: OnceLock::new(),
@@ -173,8 +173,8 @@ impl Chart {
     }
 
     /// False if its templates read the children and never `key`. A library chart may read anything.
-    pub fn may_read(&self, key: &str, convention: &Convention) -> bool {
-        let children = convention.children_key.rsplit('.').next().unwrap_or_default();
+    pub fn may_read(&self, key: &str, layout: &Layout) -> bool {
+        let children = layout.children_key.rsplit('.').next().unwrap_or_default();
         self.words().contains(key) || !self.words().contains(children) || self.has_subcharts()
     }
 

@@ -1,6 +1,6 @@
 //! A child Application: as Helm rendered it, or as far as its entry tells.
 
-use super::Member;
+use super::Cluster;
 use crate::argo::{self, Destination, Fate, Input, Removal};
 use crate::layout::values::{Entry, Values};
 use crate::yaml::Node;
@@ -31,13 +31,13 @@ pub struct Child {
 }
 
 impl Child {
-    pub(super) fn predicted(member: Member<'_>, values: &Values) -> Vec<Self> {
-        let (convention, ours) = (member.convention(), member.chart().is_ours());
+    pub(super) fn predicted(cluster: Cluster<'_>, values: &Values) -> Vec<Self> {
+        let (layout, ours) = (cluster.layout(), cluster.chart().is_ours());
         let destination = values.destination().map(|(destination, _)| destination);
         let team_repo = values.sources().first().and_then(|source| source.url?.text());
         let suffix = values.own_name().and_then(Node::text);
         let child = |app: &String, entry: Option<&Entry>| {
-            let field = |key: &str| entry.filter(|_| convention.incubator_values)?.node.get(key);
+            let field = |key: &str| entry.filter(|_| layout.incubator_values)?.node.get(key);
             let text = |key: &str| field(key)?.text().map(str::to_owned);
             let protected = ours && field("protect").and_then(Node::boolean) == Some(true);
             let helm_repo = text("helmRepo").filter(|_| ours);
@@ -46,7 +46,7 @@ impl Child {
             } else {
                 field("chartDir").is_some() && field("repoURL").is_none()
             };
-            let by_pattern = || Some(member.id().fill_app(convention.child_name.as_ref()?, app));
+            let by_pattern = || Some(cluster.id().fill_app(layout.child_name.as_ref()?, app));
             Self {
                 app: app.clone(),
                 name: suffix.map(|suffix| format!("{app}-{suffix}")).or_else(by_pattern),
@@ -68,7 +68,7 @@ impl Child {
         values.apps.iter().zip(entries).map(|(app, entry)| child(app, entry)).collect()
     }
 
-    pub(super) fn rendered(manifest: &Node, member: Member<'_>, values: &Values) -> Self {
+    pub(super) fn rendered(manifest: &Node, cluster: Cluster<'_>, values: &Values) -> Self {
         let text = |keys: &str| manifest.text_at(keys).filter(|text| !text.is_empty()).map(str::to_owned);
         let name = text("metadata.name").unwrap_or_default();
         let finalizes = manifest
@@ -77,7 +77,7 @@ impl Child {
             .filter_map(Node::text)
             .any(|name| name.starts_with(names::FINALIZER));
         let is_helm = |source: &&Node| {
-            let has_chart = |folder| member.branch.files.has_file(&path::join(folder, "Chart.yaml"));
+            let has_chart = |folder| cluster.branch.files.has_file(&path::join(folder, "Chart.yaml"));
             source.get("helm").is_some()
                 || source.get("chart").is_some()
                 || source.text_at("path").is_some_and(has_chart)
@@ -88,7 +88,7 @@ impl Child {
             .map(|source| source.text_at("helm.releaseName").unwrap_or(&name).to_owned());
         // The cluster's name is taken out first: it may itself contain an app's name.
         let rest = name
-            .rsplit_once(&member.id().name)
+            .rsplit_once(&cluster.id().name)
             .map_or(name.clone(), |(before, after)| format!("{before} {after}"));
         let within =
             |text: &str| values.apps.iter().filter(|app| text.contains(*app)).max_by_key(|app| app.len());

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::{Fleet, Member};
+use super::{Cluster, Fleet};
 use crate::files::Found;
 use crate::layout::values::Entry;
 use crate::path;
@@ -17,7 +17,7 @@ pub const FOLDER_KEYS: [(&str, &[&str]); 5] = [
     ("jsonnetDir", &[]),
 ];
 
-impl Member<'_> {
+impl Cluster<'_> {
     /// `folder`, a value of `entry`, from the repository's root. `None` if it leaves the repository.
     pub fn resolve_folder(&self, entry: &Entry, folder: &str) -> Option<String> {
         let start =
@@ -61,10 +61,10 @@ impl Fleet {
     fn folder_keys(&self) -> &HashSet<&'static str> {
         self.folder_keys.get_or_init(|| {
             let mut found = HashSet::new();
-            for member in self.all_members() {
-                for entry in member.values().iter().flat_map(|values| &values.entries) {
+            for cluster in self.all_clusters() {
+                for entry in cluster.values().iter().flat_map(|values| &values.entries) {
                     for (key, _) in FOLDER_KEYS {
-                        if !found.contains(key) && member.has_folder(entry, key) {
+                        if !found.contains(key) && cluster.has_folder(entry, key) {
                             found.insert(key);
                         }
                     }

@@ -8,31 +8,31 @@ mod readers;
 
 use std::sync::{Arc, OnceLock};
 
-pub use app_of_apps::{Rendering, Subject};
+pub use app_of_apps::{AppOfApps, Rendering};
 pub use branch::{Branch, Chart};
 pub use child::Child;
 pub use folders::FOLDER_KEYS;
 pub use readers::Readers;
 
-use crate::argo::Parent;
+use crate::argo::Application;
 use crate::error::{Error, Result};
 use crate::files::Change;
 use crate::layout::values::Values;
-use crate::layout::{ClusterId, Convention, Names};
+use crate::layout::{ClusterId, Layout, Names};
 use crate::repo_url::RepoUrl;
 use crate::settings::Settings;
 use crate::text;
 
 /// A cluster's two files.
 #[derive(Clone, Debug)]
-pub struct Cluster {
+pub struct ClusterPaths {
     pub id: ClusterId,
     pub parent: Option<String>,
     /// Its own values file, which may be missing.
     pub values: String,
 }
 
-impl Cluster {
+impl ClusterPaths {
     pub fn files(&self) -> impl Iterator<Item = &String> {
         self.parent.iter().chain([&self.values])
     }
@@ -40,10 +40,10 @@ impl Cluster {
 
 /// A cluster, with where it was found.
 #[derive(Clone, Copy)]
-pub struct Member<'a> {
+pub struct Cluster<'a> {
     pub fleet: &'a Fleet,
     pub branch: &'a Branch,
-    pub cluster: &'a Cluster,
+    pub paths: &'a ClusterPaths,
 }
 
 /// What is known of the repository's URL before any file is read.
@@ -70,16 +70,14 @@ impl Fleet {
         Self { settings, branches, names, url_hints, url: OnceLock::new(), folder_keys: OnceLock::new() }
     }
 
-    pub fn convention(&self) -> &Convention {
-        &self.settings.convention
+    pub fn layout(&self) -> &Layout {
+        &self.settings.layout
     }
 
     /// The fleet with changes made to some of its branches. Its URL stays what it was.
     pub fn with<'c>(&self, changes: impl Fn(&Branch) -> Option<&'c [Change]>) -> Result<Self> {
         let changed = |branch: &Arc<Branch>| match changes(branch) {
-            Some(changes) => {
-                Branch::read(self.convention(), branch.name.as_deref(), branch.files.with(changes)?)
-            }
+            Some(changes) => Branch::read(self.layout(), branch.name.as_deref(), branch.files.with(changes)?),
             None => Ok(branch.clone()),
         };
         let hints = UrlHints { given: self.url().cloned(), of_remote: None };
@@ -98,40 +96,40 @@ impl Fleet {
         self.branches.iter().map(|branch| &**branch).find(|branch| branch.name.as_deref() == Some(name))
     }
 
-    pub fn members_of<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = Member<'a>> {
-        branch.clusters.iter().map(move |cluster| Member { fleet: self, branch, cluster })
+    pub fn clusters_of<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = Cluster<'a>> {
+        branch.clusters.iter().map(move |paths| Cluster { fleet: self, branch, paths })
     }
 
     /// Every cluster, including any whose files lie on another env's branch.
-    pub fn all_members(&self) -> impl Iterator<Item = Member<'_>> {
-        self.branches.iter().flat_map(|branch| self.members_of(branch))
+    pub fn all_clusters(&self) -> impl Iterator<Item = Cluster<'_>> {
+        self.branches.iter().flat_map(|branch| self.clusters_of(branch))
     }
 
     /// The clusters that Argo CD reads: those on their env's own branch.
-    pub fn members(&self) -> impl Iterator<Item = Member<'_>> {
-        self.all_members().filter(Member::is_on_own_branch)
+    pub fn clusters(&self) -> impl Iterator<Item = Cluster<'_>> {
+        self.all_clusters().filter(Cluster::is_on_own_branch)
     }
 
-    pub fn member(&self, id: &ClusterId) -> Option<Member<'_>> {
-        self.members().find(|member| member.cluster.id == *id)
+    pub fn cluster(&self, id: &ClusterId) -> Option<Cluster<'_>> {
+        self.clusters().find(|cluster| cluster.paths.id == *id)
     }
 
     /// The same cluster's other kind.
-    pub fn twin<'a>(&'a self, branch: &'a Branch, id: &ClusterId) -> Option<Member<'a>> {
-        self.members_of(branch).find(|other| other.id().is_same_cluster(id) && other.id().kind != id.kind)
+    pub fn twin<'a>(&'a self, branch: &'a Branch, id: &ClusterId) -> Option<Cluster<'a>> {
+        self.clusters_of(branch).find(|other| other.id().is_same_cluster(id) && other.id().kind != id.kind)
     }
 
-    /// Like `member`, with an error that says what is there instead.
-    pub fn require(&self, id: &ClusterId) -> Result<Member<'_>> {
-        self.member(id).ok_or_else(|| {
-            let namesakes = self.members().map(|member| member.id()).filter(|other| other.name == id.name);
+    /// Like `cluster`, with an error that says what is there instead.
+    pub fn require(&self, id: &ClusterId) -> Result<Cluster<'_>> {
+        self.cluster(id).ok_or_else(|| {
+            let namesakes = self.clusters().map(|cluster| cluster.id()).filter(|other| other.name == id.name);
             let nearest = text::did_you_mean(
                 &id.name,
-                self.members().map(|member| &member.id().name).filter(|name| **name != id.name),
+                self.clusters().map(|cluster| &cluster.id().name).filter(|name| **name != id.name),
             );
             Error::refused("unknown-cluster", format!("{} has no cluster {id}", id.env.branch))
                 .hints(namesakes.map(|other| format!("there is {other}: {}", text::shell(other.flags()))))
-                .hints(nearest.filter(|_| self.members().all(|member| member.id().name != id.name)))
+                .hints(nearest.filter(|_| self.clusters().all(|cluster| cluster.id().name != id.name)))
                 .hint("`incubate list` shows the clusters; one in review is among them once it is merged and fetched")
         })
     }
@@ -153,9 +151,9 @@ impl Fleet {
     fn url_of_parents(&self) -> Option<RepoUrl> {
         const SAMPLE: usize = 15;
         let with_parent: Vec<_> =
-            self.all_members().filter(|member| member.cluster.parent.is_some()).collect();
+            self.all_clusters().filter(|cluster| cluster.paths.parent.is_some()).collect();
         let sample = with_parent.iter().step_by(with_parent.len().div_ceil(SAMPLE).max(1));
-        let urls: Vec<_> = sample.filter_map(|member| member.parent()?.repo_url()).collect();
+        let urls: Vec<_> = sample.filter_map(|cluster| cluster.parent()?.repo_url()).collect();
         let support = |url: &&RepoUrl| {
             let is_remote = self.url_hints.of_remote.as_ref().is_some_and(|remote| remote.is(url.as_str()));
             (is_remote, urls.iter().filter(|other| other == url).count())
@@ -164,13 +162,13 @@ impl Fleet {
     }
 }
 
-impl<'a> Member<'a> {
+impl<'a> Cluster<'a> {
     pub fn id(&self) -> &'a ClusterId {
-        &self.cluster.id
+        &self.paths.id
     }
 
-    pub fn convention(&self) -> &'a Convention {
-        self.fleet.convention()
+    pub fn layout(&self) -> &'a Layout {
+        self.fleet.layout()
     }
 
     pub fn is_on_own_branch(&self) -> bool {
@@ -178,8 +176,8 @@ impl<'a> Member<'a> {
     }
 
     /// The parent, for a reader that can do without it.
-    pub fn parent(&self) -> Option<Parent> {
-        self.branch.files.document(self.cluster.parent.as_ref()?).map(Parent::new)
+    pub fn parent(&self) -> Option<Application> {
+        self.branch.files.document(self.paths.parent.as_ref()?).map(Application::new)
     }
 
     /// The values, for a reader that can do without them.
@@ -188,21 +186,21 @@ impl<'a> Member<'a> {
     }
 
     pub fn require_values(&self) -> Result<Values> {
-        let document = self.branch.files.parse(&self.cluster.values)?.ok_or_else(|| {
+        let document = self.branch.files.parse(&self.paths.values)?.ok_or_else(|| {
             Error::refused(
                 "values-file-missing",
-                format!("{} has no values file at {}", self.id(), self.cluster.values),
+                format!("{} has no values file at {}", self.id(), self.paths.values),
             )
             .hint("`incubate check --all` says more")
         })?;
-        Ok(Values::new(document?, self.convention(), self.chart()))
+        Ok(Values::new(document?, self.layout(), self.chart()))
     }
 
     pub fn chart(&self) -> &'a Chart {
         &self.branch.chart
     }
 
-    pub fn twin(&self) -> Option<Member<'a>> {
+    pub fn twin(&self) -> Option<Cluster<'a>> {
         self.fleet.twin(self.branch, self.id())
     }
 }

@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Branch, Fleet, Member, Subject};
+use super::{AppOfApps, Branch, Cluster, Fleet};
 use crate::argo::{self, Input};
 use crate::error::Result;
 use crate::files::Found;
@@ -49,7 +49,7 @@ impl<'a> Readers<'a> {
         // A team's chart may put a folder of its own in front of the paths in a values file.
         let above_name =
             wanted.iter().filter_map(|file| Some(path::folder(&file[..names.as_ref()?.find(file)?.start()])));
-        let starts: Vec<_> = above_name.chain([&*fleet.convention().chart]).unique().collect();
+        let starts: Vec<_> = above_name.chain([&*fleet.layout().chart]).unique().collect();
 
         let all = branch.files.below("")?;
         let scan = |file: &String| {
@@ -91,15 +91,15 @@ impl<'a> Readers<'a> {
             }
             readers.add(file, folders);
         }
-        let inputs = |member: Member<'_>| {
-            let mentions_owner = member.cluster.files().any(|file| has_name(&branch.files.skim(file)));
+        let inputs = |cluster: Cluster<'_>| {
+            let mentions_owner = cluster.paths.files().any(|file| has_name(&branch.files.skim(file)));
             Ok((
-                member.cluster.values.clone(),
-                inputs_of(&Subject::with_children(member, render && mentions_owner)?),
+                cluster.paths.values.clone(),
+                inputs_of(&AppOfApps::with_children(cluster, render && mentions_owner)?),
             ))
         };
-        let members: Vec<_> = fleet.members_of(branch).collect();
-        for (values, inputs) in members.into_par_iter().map(inputs).collect::<Result<Vec<_>>>()? {
+        let clusters: Vec<_> = fleet.clusters_of(branch).collect();
+        for (values, inputs) in clusters.into_par_iter().map(inputs).collect::<Result<Vec<_>>>()? {
             readers.add(&values, &inputs);
         }
         Ok(readers)
@@ -149,7 +149,7 @@ fn is_deployed(fleet: &Fleet, branch: &Branch, file: &str, is_application: bool)
         let name = path::file_name(folder);
         name.starts_with('.')
             || (SAMPLES.contains(&name)
-                && fleet.convention().env_called(name).is_none()
+                && fleet.layout().env_called(name).is_none()
                 && !fleet.names.contains(name))
     };
     if path::folders_above(file).any(is_sample) {
@@ -175,14 +175,14 @@ fn folders_of_applications(branch: &Branch, file: &str) -> Vec<Input> {
 }
 
 /// What a cluster's children read. Without Helm, any folder that an entry gives under a likely key may be deployed.
-fn inputs_of(subject: &Subject<'_>) -> Vec<Input> {
-    if subject.is_rendered() && !subject.may_have_application_sets() {
-        return subject.children.iter().flat_map(|child| child.inputs(|_| true)).collect();
+fn inputs_of(cluster: &AppOfApps<'_>) -> Vec<Input> {
+    if cluster.is_rendered() && !cluster.may_have_application_sets() {
+        return cluster.children.iter().flat_map(|child| child.inputs(|_| true)).collect();
     }
     let mut inputs = Vec::new();
-    for entry in subject.values.iter().flat_map(|values| values.running()) {
+    for entry in cluster.values.iter().flat_map(|values| values.running()) {
         let recurses =
-            entry.node.get("recurse").and_then(Node::boolean).unwrap_or(!subject.chart().is_ours());
+            entry.node.get("recurse").and_then(Node::boolean).unwrap_or(!cluster.chart().is_ours());
         entry.node.walk(&mut |keys, node| {
             let is_likely = keys.last().is_some_and(|key| {
                 !key_has(key, "values") && ["dir", "path", "folder"].iter().any(|word| key_has(key, word))

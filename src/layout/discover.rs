@@ -5,16 +5,16 @@ use std::collections::{BTreeMap, HashSet};
 use rayon::prelude::*;
 
 use super::pattern::Pattern;
-use super::{ClusterId, Convention, Kind};
-use crate::argo::Parent;
+use super::{ClusterId, Kind, Layout};
+use crate::argo::Application;
 use crate::error::Result;
 use crate::files::Files;
-use crate::fleet::Cluster;
+use crate::fleet::ClusterPaths;
 use crate::path;
 
 /// The clusters, and the stray values files.
-pub fn clusters(convention: &Convention, files: &Files) -> Result<(Vec<Cluster>, Vec<String>)> {
-    let finder = Finder::new(convention, files)?;
+pub fn clusters(layout: &Layout, files: &Files) -> Result<(Vec<ClusterPaths>, Vec<String>)> {
+    let finder = Finder::new(layout, files)?;
     let paired: Vec<_> =
         finder.parent_files()?.into_par_iter().filter_map(|parent| finder.pair(parent)).collect();
     let used: HashSet<&String> =
@@ -24,7 +24,7 @@ pub fn clusters(convention: &Convention, files: &Files) -> Result<(Vec<Cluster>,
     let unpaired =
         finder.values.values().flatten().filter(|(_, values)| !used.contains(values) && seen.insert(values));
     let mut clusters: Vec<_> = unpaired
-        .map(|(id, values)| Cluster { id: id.clone(), parent: None, values: values.clone() })
+        .map(|(id, values)| ClusterPaths { id: id.clone(), parent: None, values: values.clone() })
         .collect();
     let known: HashSet<_> = finder.values.values().flatten().map(|(_, values)| values).collect();
     let strays = finder
@@ -34,14 +34,14 @@ pub fn clusters(convention: &Convention, files: &Files) -> Result<(Vec<Cluster>,
         .collect();
     clusters.extend(paired.into_iter().map(|(cluster, _)| cluster));
     let env_order =
-        |cluster: &Cluster| convention.envs.iter().position(|env| env.name == cluster.id.env.name);
+        |cluster: &ClusterPaths| layout.envs.iter().position(|env| env.name == cluster.id.env.name);
     clusters
         .sort_by(|a, b| (env_order(a), &a.id.name, a.id.kind).cmp(&(env_order(b), &b.id.name, b.id.kind)));
     Ok((clusters, strays))
 }
 
 struct Finder<'a> {
-    convention: &'a Convention,
+    layout: &'a Layout,
     files: &'a Files,
     /// By cluster name, the values files that follow the convention.
     values: BTreeMap<String, Vec<(ClusterId, String)>>,
@@ -50,19 +50,19 @@ struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    fn new(convention: &'a Convention, files: &'a Files) -> Result<Self> {
-        let mut finder = Self { convention, files, values: BTreeMap::new(), parent_names: Vec::new() };
-        for (env, kind) in convention.places() {
-            for (name, file) in finder.matching(&convention.values.fill(&env.slots(kind)))? {
+    fn new(layout: &'a Layout, files: &'a Files) -> Result<Self> {
+        let mut finder = Self { layout, files, values: BTreeMap::new(), parent_names: Vec::new() };
+        for (env, kind) in layout.places() {
+            for (name, file) in finder.matching(&layout.values.fill(&env.slots(kind)))? {
                 finder
                     .values
                     .entry(name.clone())
                     .or_default()
                     .push((ClusterId { env: env.clone(), name, kind }, file));
             }
-            let pattern = convention.parent_pattern(env, kind);
-            let named = pattern
-                .map(|whole| (kind, if convention.incubator_parents { whole.file_name() } else { whole }));
+            let pattern = layout.parent_pattern(env, kind);
+            let named =
+                pattern.map(|whole| (kind, if layout.incubator_parents { whole.file_name() } else { whole }));
             finder.parent_names.extend(named.filter(|named| !finder.parent_names.contains(named)));
         }
         Ok(finder)
@@ -70,7 +70,7 @@ impl<'a> Finder<'a> {
 
     fn listed(&self, root: &str, depth: usize) -> Result<impl Iterator<Item = String>> {
         let found = self.files.walk(root, |folder| folder.matches('/').count() < depth)?;
-        Ok(found.into_iter().filter(|file| !self.convention.ignored.is_match(file)))
+        Ok(found.into_iter().filter(|file| !self.layout.ignored.is_match(file)))
     }
 
     /// Each cluster name with the file that `pattern` gives for it.
@@ -84,9 +84,8 @@ impl<'a> Finder<'a> {
     /// Incubators are looked for around their folders too, so that a misplaced one is seen.
     fn parent_files(&self) -> Result<Vec<String>> {
         let mut found = std::collections::BTreeSet::new();
-        let patterns =
-            self.convention.places().filter_map(|(env, kind)| self.convention.parent_pattern(env, kind));
-        if self.convention.incubator_parents {
+        let patterns = self.layout.places().filter_map(|(env, kind)| self.layout.parent_pattern(env, kind));
+        if self.layout.incubator_parents {
             let tops: HashSet<_> =
                 patterns.filter_map(|pattern| pattern.root().split('/').next().map(str::to_owned)).collect();
             for top in tops {
@@ -102,8 +101,8 @@ impl<'a> Finder<'a> {
     }
 
     fn named_like_values(&self) -> Result<Vec<String>> {
-        let (root, name) = (self.convention.values.root(), self.convention.values.file_name());
-        if !self.convention.incubator_parents || root.is_empty() || !name.has("kind") {
+        let (root, name) = (self.layout.values.root(), self.layout.values.file_name());
+        if !self.layout.incubator_parents || root.is_empty() || !name.has("kind") {
             return Ok(Vec::new());
         }
         let names = Kind::ALL.map(|kind| name.fill(&[("kind", kind.as_str())]));
@@ -112,7 +111,7 @@ impl<'a> Finder<'a> {
     }
 
     fn name_in(&self, file: &str) -> Option<(Kind, String)> {
-        let shown = if self.convention.incubator_parents { path::file_name(file) } else { file };
+        let shown = if self.layout.incubator_parents { path::file_name(file) } else { file };
         self.parent_names
             .iter()
             .find_map(|(kind, pattern)| Some((*kind, pattern.capture(shown, "cluster")?.to_owned())))
@@ -123,36 +122,35 @@ impl<'a> Finder<'a> {
     }
 
     /// The cluster of the parent at `file`, and the files that the parent names.
-    fn pair(&self, file: String) -> Option<(Cluster, Vec<String>)> {
+    fn pair(&self, file: String) -> Option<(ClusterPaths, Vec<String>)> {
         let named = self.name_in(&file);
         if let Some((kind, name)) = &named {
             let bytes = self.files.read(&file).ok().flatten().unwrap_or_default();
             let text = String::from_utf8_lossy(&bytes);
             let plainly_named = |(id, values): &&(ClusterId, String)| {
-                let line = format!("- {}", path::relative(&self.convention.chart, values));
+                let line = format!("- {}", path::relative(&self.layout.chart, values));
                 text.lines().any(|written| written.trim() == line)
-                    && self.convention.parent_path(id).as_ref() == Some(&file)
+                    && self.layout.parent_path(id).as_ref() == Some(&file)
             };
             if let Some((id, values)) = self.own_values(*kind, name).find(plainly_named) {
                 return Some((
-                    Cluster { id: id.clone(), parent: Some(file), values: values.clone() },
+                    ClusterPaths { id: id.clone(), parent: Some(file), values: values.clone() },
                     Vec::new(),
                 ));
             }
         }
-        let parent = self.files.document(&file).map(Parent::new);
+        let parent = self.files.document(&file).map(Application::new);
         let references =
-            parent.as_ref().map(|parent| parent.value_paths(self.convention, self.files)).unwrap_or_default();
+            parent.as_ref().map(|parent| parent.value_paths(self.layout, self.files)).unwrap_or_default();
         let (kind, name) = named.or_else(|| self.name_of_misnamed(parent.as_ref()?, &references))?;
         let (id, values) = self.values_of(&file, kind, name, &references)?;
-        Some((Cluster { id, parent: Some(file), values }, references))
+        Some((ClusterPaths { id, parent: Some(file), values }, references))
     }
 
     /// Other Applications may live among the incubators; only one that uses the chart is a parent.
-    fn name_of_misnamed(&self, parent: &Parent, references: &[String]) -> Option<(Kind, String)> {
-        path::resolve("", parent.source()?.text_at("path")?)
-            .filter(|chart| *chart == self.convention.chart)?;
-        let by_values = references.iter().find_map(|file| self.convention.owner_of_values(file));
+    fn name_of_misnamed(&self, parent: &Application, references: &[String]) -> Option<(Kind, String)> {
+        path::resolve("", parent.source()?.text_at("path")?).filter(|chart| *chart == self.layout.chart)?;
+        let by_values = references.iter().find_map(|file| self.layout.owner_of_values(file));
         Some(by_values.map_or_else(
             || (Kind::Infra, path::stem(&parent.document.path).to_owned()),
             |id| (id.kind, id.name),
@@ -167,16 +165,16 @@ impl<'a> Finder<'a> {
         name: String,
         references: &[String],
     ) -> Option<(ClusterId, String)> {
-        let convention = self.convention;
+        let layout = self.layout;
         let in_its_folder = |id: &ClusterId| {
-            convention.parent_path(id).is_some_and(|path| path::folder(&path) == path::folder(file))
+            layout.parent_path(id).is_some_and(|path| path::folder(&path) == path::folder(file))
         };
         let mut own: Vec<_> = self.own_values(kind, &name).collect();
         own.sort_by_key(|(id, values)| (!references.contains(values), !in_its_folder(id)));
         let off_convention = references
             .iter()
             .rev()
-            .find(|file| self.files.has_file(file) && convention.owner_of_values(file).is_none());
+            .find(|file| self.files.has_file(file) && layout.owner_of_values(file).is_none());
         if let Some(found) =
             own.first().filter(|(_, values)| references.contains(values) || off_convention.is_none())
         {
@@ -185,11 +183,11 @@ impl<'a> Finder<'a> {
         let in_references =
             |id: &ClusterId| references.iter().any(|file| file.split('/').any(|part| part == id.env.name));
         let candidates =
-            convention.envs.iter().map(|env| ClusterId { env: env.clone(), name: name.clone(), kind });
+            layout.envs.iter().map(|env| ClusterId { env: env.clone(), name: name.clone(), kind });
         let id = candidates.min_by_key(|id| {
             (!in_references(id), !in_its_folder(id), !crate::text::contains_whole(&name, &id.env.name))
         })?;
-        let values = off_convention.cloned().unwrap_or_else(|| convention.values_path(&id));
+        let values = off_convention.cloned().unwrap_or_else(|| layout.values_path(&id));
         Some((id, values))
     }
 }

@@ -1,6 +1,6 @@
 //! Adds and removes a values file's entries. Every edit is parsed again and compared with what was meant.
 
-use super::Convention;
+use super::Layout;
 use super::values::{Entry, Values};
 use crate::error::{Error, Result};
 use crate::fleet::Chart;
@@ -68,7 +68,7 @@ impl Values {
     }
 
     /// Adds `snippet` as the last entry, or switches on the entry that is there.
-    pub fn with_app(&self, app: &str, snippet: &str, convention: &Convention, chart: &Chart) -> Result<Self> {
+    pub fn with_app(&self, app: &str, snippet: &str, layout: &Layout, chart: &Chart) -> Result<Self> {
         let all_have_switches =
             !self.entries.is_empty() && self.entries.iter().all(|entry| entry.switch.is_some());
         let text = match self.entry(app) {
@@ -84,10 +84,10 @@ impl Values {
             }
             _ => self.appended(app, snippet)?,
         };
-        self.verified(text, app, true, convention, chart)
+        self.verified(text, app, true, layout, chart)
     }
 
-    pub fn without_app(&self, app: &str, convention: &Convention, chart: &Chart) -> Result<Self> {
+    pub fn without_app(&self, app: &str, layout: &Layout, chart: &Chart) -> Result<Self> {
         let on_by_default = chart.default_of(app) == Some(true);
         let text = match self.entry(app) {
             None => self.appended(app, &self.bare_snippet(app, false))?,
@@ -97,14 +97,14 @@ impl Values {
                 match entry.switch.as_ref().filter(|_| on_by_default || !is_last) {
                     Some(switch) => self.flipped(switch),
                     None if on_by_default => {
-                        let unlisted = self.verified(self.removed(entry)?, app, true, convention, chart)?;
+                        let unlisted = self.verified(self.removed(entry)?, app, true, layout, chart)?;
                         unlisted.appended(app, &self.bare_snippet(app, false))?
                     }
                     None => self.removed(entry)?,
                 }
             }
         };
-        self.verified(text, app, false, convention, chart)
+        self.verified(text, app, false, layout, chart)
     }
 
     fn flipped(&self, switch: &Node) -> String {
@@ -140,14 +140,7 @@ impl Values {
         })
     }
 
-    fn verified(
-        &self,
-        text: String,
-        app: &str,
-        runs: bool,
-        convention: &Convention,
-        chart: &Chart,
-    ) -> Result<Self> {
+    fn verified(&self, text: String, app: &str, runs: bool, layout: &Layout, chart: &Chart) -> Result<Self> {
         let anchor_in_use = || {
             self.unchangeable(app, "it defines an anchor that the rest of the file uses")
                 .hint("move the anchor to an entry that stays, and run this again")
@@ -155,7 +148,7 @@ impl Values {
         let ends_in_open_scalar = ended_if_needed(self.document.text.clone()) != self.document.text;
         let text = if ends_in_open_scalar { text } else { ended_if_needed(text) };
         let edited =
-            Document::parse(&self.document.path, text).map(|document| Self::new(document, convention, chart));
+            Document::parse(&self.document.path, text).map(|document| Self::new(document, layout, chart));
         match edited {
             Ok(edited) if edited.runs(app) == runs && edited.all_but(app) == self.all_but(app) => Ok(edited),
             _ if self.entry(app).is_some_and(|entry| self.defines_anchor(entry)) => Err(anchor_in_use()),

@@ -3,14 +3,14 @@
 use super::ClusterId;
 use super::values::{CLUSTER_SPEC, TEAM_SPEC, Values};
 use crate::error::Result;
-use crate::fleet::Member;
+use crate::fleet::Cluster;
 use crate::settings::Form;
 use crate::text;
 use crate::yaml::{Document, collection};
 
 /// It has no entries: with the other kind's entries, two parents would own the same children.
-pub fn frame(sibling: Member<'_>, theirs: &Values, id: &ClusterId) -> Result<Values> {
-    let (convention, source) = (sibling.convention(), &theirs.document.text);
+pub fn frame(sibling: Cluster<'_>, theirs: &Values, id: &ClusterId) -> Result<Values> {
+    let (layout, source) = (sibling.layout(), &theirs.document.text);
     let newline = text::newline_of(source);
     let sections = || {
         theirs
@@ -26,11 +26,8 @@ pub fn frame(sibling: Member<'_>, theirs: &Values, id: &ClusterId) -> Result<Val
     let resolved = sections().map(|(key, _, value)| format!("{key}: {}", value.to_flow()));
     let document = |sections: Vec<String>| {
         let heading = format!("# The {} of {}.", id.kind, sibling.id().name);
-        let children = format!(
-            "{}: {}",
-            convention.children_key,
-            if convention.form == Form::List { "[]" } else { "{}" }
-        );
+        let children =
+            format!("{}: {}", layout.children_key, if layout.form == Form::List { "[]" } else { "{}" });
         Document::parse(
             &theirs.document.path,
             format!(
@@ -45,5 +42,5 @@ pub fn frame(sibling: Member<'_>, theirs: &Values, id: &ClusterId) -> Result<Val
             && document.root().is_some_and(|root| root.pairs().count() == sections().count() + 1)
     };
     let written = document(as_written.collect()).ok().filter(stands_alone);
-    Ok(Values::new(written.map_or_else(|| document(resolved.collect()), Ok)?, convention, sibling.chart()))
+    Ok(Values::new(written.map_or_else(|| document(resolved.collect()), Ok)?, layout, sibling.chart()))
 }

@@ -122,7 +122,7 @@ impl fmt::Display for ClusterId {
     }
 }
 
-pub struct Convention {
+pub struct Layout {
     pub envs: Vec<Arc<Env>>,
     /// The folder of the chart that renders the children.
     pub chart: String,
@@ -149,7 +149,7 @@ pub struct Convention {
     pub incubator_values: bool,
 }
 
-impl Convention {
+impl Layout {
     /// By name or alias, in any case.
     pub fn env_called(&self, word: &str) -> Option<&Arc<Env>> {
         let by_name = self.envs.iter().find(|env| env.name.eq_ignore_ascii_case(word));

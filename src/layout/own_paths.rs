@@ -8,7 +8,7 @@ use super::pattern::Pattern;
 use super::values::Values;
 use super::{Kind, is_distinctive};
 use crate::files::Found;
-use crate::fleet::{Branch, Member, Subject};
+use crate::fleet::{AppOfApps, Branch, Cluster};
 use crate::{path, text};
 
 pub struct Owned {
@@ -38,24 +38,24 @@ fn without_terraform(files: Vec<String>) -> (Vec<String>, Vec<String>) {
         .partition(|file| path::without_yaml(file).is_some() || !modules.contains(path::folder(file)))
 }
 
-impl Member<'_> {
+impl Cluster<'_> {
     /// Found by what the values refer to, by the settings' patterns and, failing those, by the cluster's name.
     pub fn owned_files(&self, values: &Values) -> Vec<Owned> {
-        let (id, convention) = (self.id(), self.convention());
+        let (id, layout) = (self.id(), self.layout());
         let mut owned: BTreeMap<String, Owned> = BTreeMap::new();
         let mut claim = |path: String, app: Option<String>, is_proven: bool| {
             let known = owned.entry(path.clone()).or_insert(Owned { path, app: None, is_proven });
             known.app = app.or(known.app.take());
             known.is_proven |= is_proven;
         };
-        if convention.files.is_empty() {
+        if layout.files.is_empty() {
             let twin = self.twin().and_then(|twin| twin.values());
             for file in self.named_after(values).0 {
                 let app = self.app_by_name(&file, values, twin.as_ref());
                 claim(file, app, false);
             }
         }
-        for pattern in convention.files.iter().chain([&convention.app_values]) {
+        for pattern in layout.files.iter().chain([&layout.app_values]) {
             for (place, app) in self.places_of(&id.fill(pattern)) {
                 let files = self.files_at(&place);
                 if files.is_empty() {
@@ -114,7 +114,7 @@ impl Member<'_> {
         let has_app = app.is_none_or(|app| is_listed(values, app));
         let rivals = self
             .fleet
-            .members_of(self.branch)
+            .clusters_of(self.branch)
             .filter(|other| !other.id().is_same_cluster(self.id()) && place.contains(&other.id().name));
         let mut is_contested = false;
         for rival in rivals {
@@ -138,7 +138,7 @@ impl Member<'_> {
     }
 
     fn has_chart_of(&self, app: &str) -> bool {
-        self.branch.files.find(&self.convention().charts.fill(&[("app", app)]).to_string()) == Found::Folder
+        self.branch.files.find(&self.layout().charts.fill(&[("app", app)]).to_string()) == Found::Folder
     }
 
     /// The files that `is_wanted` accepts, and those others of its own that they refer to, such as a Kustomize base.
@@ -195,9 +195,9 @@ impl Member<'_> {
             let place =
                 written.filter(|text| text.contains('/') && self.fleet.names.mentions(text, &self.id().name));
             let place = place.and_then(|text| {
-                path::resolve("", text).or_else(|| path::resolve(&self.convention().chart, text))
+                path::resolve("", text).or_else(|| path::resolve(&self.layout().chart, text))
             });
-            let is_chart = |place: &str| self.convention().charts.matches(place).is_some();
+            let is_chart = |place: &str| self.layout().charts.matches(place).is_some();
             let place = place.filter(|place| {
                 matches!(self.branch.files.find(place), Found::File | Found::Folder) && !is_chart(place)
             });
@@ -235,7 +235,7 @@ impl Member<'_> {
         let namesake_envs: Vec<_> =
             others().filter(|other| other.name == id.name).map(|other| &other.env.name).collect();
         let is_chart = self.branch.files.has_file(&path::join(
-            &self.convention().charts.fill(&[("app", &id.name)]).to_string(),
+            &self.layout().charts.fill(&[("app", &id.name)]).to_string(),
             "Chart.yaml",
         ));
         let is_own = |file: &String| {
@@ -312,7 +312,7 @@ impl Member<'_> {
     }
 }
 
-impl Subject<'_> {
+impl AppOfApps<'_> {
     /// Like `owned_files`, with the proofs that only a removal needs.
     /// A file that has the cluster's name is its own if the cluster reads it, or reads from a folder of that name above it.
     pub fn owned_files_with_proof(&self, values: &Values) -> Vec<Owned> {
@@ -350,9 +350,9 @@ impl Subject<'_> {
 
     /// What the parent and the children read: as Helm says, or else as far as the values and the chart's words tell.
     fn read_paths(&self, values: &Values) -> Vec<String> {
-        let mut paths: Vec<_> = self.cluster.files().cloned().collect();
+        let mut paths: Vec<_> = self.paths.files().cloned().collect();
         paths.extend(
-            self.parent.iter().flat_map(|parent| parent.value_paths(self.convention(), &self.branch.files)),
+            self.parent.iter().flat_map(|parent| parent.value_paths(self.layout(), &self.branch.files)),
         );
         paths.extend(self.children.iter().flat_map(|child| child.inputs(|_| true)).map(|input| input.path));
         if !self.is_rendered() {

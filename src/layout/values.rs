@@ -1,6 +1,6 @@
 //! A cluster's values file. Teams name its keys differently, so they are recognised by their words.
 
-use super::Convention;
+use super::Layout;
 use crate::argo::Destination;
 use crate::finding::Place;
 use crate::fleet::Chart;
@@ -42,19 +42,19 @@ impl Entry {
     }
 }
 
-fn entries(document: &Document, convention: &Convention, chart: Option<&Chart>) -> Vec<Entry> {
-    let Some(children) = document.root().and_then(|root| root.at(&convention.children_key)) else {
+fn entries(document: &Document, layout: &Layout, chart: Option<&Chart>) -> Vec<Entry> {
+    let Some(children) = document.root().and_then(|root| root.at(&layout.children_key)) else {
         return Vec::new();
     };
     let entry = |label: &Node, node: &Node, start: usize| {
         let name = label.text().unwrap_or_default().to_owned();
         let default = chart.and_then(|chart| chart.default_of(&name));
         let enabled =
-            node.get("enabled").filter(|_| chart.is_none_or(|chart| chart.may_read("enabled", convention)));
+            node.get("enabled").filter(|_| chart.is_none_or(|chart| chart.may_read("enabled", layout)));
         let switch = Some(enabled.unwrap_or(node)).filter(|node| node.boolean().is_some());
         // To Helm, null deletes a default.
         let unswitched = if node.is_null() {
-            default.is_none() && convention.form == Form::Map
+            default.is_none() && layout.form == Form::Map
         } else {
             default.unwrap_or(true)
         };
@@ -68,7 +68,7 @@ fn entries(document: &Document, convention: &Convention, chart: Option<&Chart>) 
             start,
         }
     };
-    match convention.form {
+    match layout.form {
         Form::List => children
             .items()
             .iter()
@@ -81,8 +81,8 @@ fn entries(document: &Document, convention: &Convention, chart: Option<&Chart>) 
 }
 
 /// What the chart's own values.yaml says. Helm merges maps, and replaces lists.
-pub fn defaults(document: &Document, convention: &Convention) -> Vec<(String, bool)> {
-    let merged = entries(document, convention, None).into_iter().filter(|_| convention.form != Form::List);
+pub fn defaults(document: &Document, layout: &Layout) -> Vec<(String, bool)> {
+    let merged = entries(document, layout, None).into_iter().filter(|_| layout.form != Form::List);
     merged.map(|entry| (entry.name, entry.enabled)).collect()
 }
 
@@ -115,12 +115,12 @@ pub fn is_repo_key(key: &str) -> bool {
 }
 
 /// A repository and revision that the children come from.
-pub struct Source<'a> {
+pub struct GitSource<'a> {
     pub url: Option<&'a Node>,
     pub revision: Option<&'a Node>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> GitSource<'a> {
     /// The source that `map` itself names, if it names one.
     pub fn of(map: &'a Node) -> Option<Self> {
         let value = |is: fn(&str) -> bool| {
@@ -140,8 +140,8 @@ impl<'a> Source<'a> {
 }
 
 impl Values {
-    pub fn new(document: Document, convention: &Convention, chart: &Chart) -> Self {
-        let entries = entries(&document, convention, Some(chart));
+    pub fn new(document: Document, layout: &Layout, chart: &Chart) -> Self {
+        let entries = entries(&document, layout, Some(chart));
         let unlisted =
             chart.defaults.iter().filter(|(app, on)| *on && entries.iter().all(|entry| entry.name != *app));
         let listed = entries
@@ -152,9 +152,9 @@ impl Values {
             apps: listed.chain(unlisted.map(|(app, _)| app.clone())).collect(),
             entries,
             document,
-            key: convention.children_key.clone(),
-            form: convention.form,
-            follows_convention: convention.incubator_values,
+            key: layout.children_key.clone(),
+            form: layout.form,
+            follows_convention: layout.incubator_values,
             on_our_chart: chart.is_ours(),
         }
     }
@@ -261,11 +261,11 @@ impl Values {
     }
 
     /// Every source named outside the entries, the team's first.
-    pub fn sources(&self) -> Vec<Source<'_>> {
+    pub fn sources(&self) -> Vec<GitSource<'_>> {
         let mut found: Vec<_> =
-            self.document.root().and_then(Source::of).map(|source| (true, source)).into_iter().collect();
+            self.document.root().and_then(GitSource::of).map(|source| (true, source)).into_iter().collect();
         self.walk_settings(|keys, node| {
-            found.extend(Source::of(node).map(|source| (keys[0] != TEAM_SPEC, source)))
+            found.extend(GitSource::of(node).map(|source| (keys[0] != TEAM_SPEC, source)))
         });
         found.sort_by_key(|(elsewhere, _)| *elsewhere);
         found.into_iter().map(|(_, source)| source).collect()

@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use crate::error::Result;
 use crate::files::{Change, File};
 use crate::finding::Finding;
-use crate::fleet::{Child, Fleet, Member, Subject};
+use crate::fleet::{AppOfApps, Child, Cluster, Fleet};
 use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::rules;
 
-pub struct Verdict {
+pub struct GateReport {
     pub after: Fleet,
     pub findings: Vec<Finding>,
     /// The children of the clusters that the plans touch.
@@ -28,7 +28,7 @@ pub fn judge(
     plans: &[(&str, &Plan)],
     render: bool,
     done: impl Fn() + Sync,
-) -> Result<Verdict> {
+) -> Result<GateReport> {
     let with_awaited = |plan: &Plan| {
         let awaited =
             plan.awaited.iter().map(|path| Change { path: path.clone(), file: Some(File::plain("")) });
@@ -39,27 +39,27 @@ pub fn judge(
 
     let touched: HashSet<_> = plans.iter().flat_map(|(_, plan)| &plan.clusters).collect();
     let everything = plans.iter().any(|(_, plan)| plan.clusters.is_empty());
-    let is_touched = |member: &Member<'_>| member.is_on_own_branch() && touched.contains(member.id());
+    let is_touched = |cluster: &Cluster<'_>| cluster.is_on_own_branch() && touched.contains(cluster.id());
     let peers = if everything { None } else { Some(peers(&after, &touched)) };
     let in_scope = |fleet| {
-        let is_peer = |member: &Member<'_>| peers.as_ref().is_none_or(|peers| peers.contains(member.id()));
-        let mut members: Vec<_> =
-            Fleet::all_members(fleet).filter(|member| is_touched(member) || is_peer(member)).collect();
-        members.sort_by_key(is_touched);
-        members
+        let is_peer = |cluster: &Cluster<'_>| peers.as_ref().is_none_or(|peers| peers.contains(cluster.id()));
+        let mut clusters: Vec<_> =
+            Fleet::all_clusters(fleet).filter(|cluster| is_touched(cluster) || is_peer(cluster)).collect();
+        clusters.sort_by_key(is_touched);
+        clusters
     };
-    let renders = |member: &Member<'_>| {
+    let renders = |cluster: &Cluster<'_>| {
         // Only Helm knows which files a cluster that names the touched one reads.
         let reaches_others = |(branch, plan): &(&str, &Plan)| {
-            *branch == member.id().env.branch
+            *branch == cluster.id().env.branch
                 && (everything || plan.changes.iter().any(|change| change.file.is_none()))
         };
-        render && (is_touched(member) || plans.iter().any(reaches_others))
+        render && (is_touched(cluster) || plans.iter().any(reaches_others))
     };
-    let keep = |subject: Subject<'_>| {
-        let skipped = subject.why_helm_was_skipped();
-        let children = subject.children.iter().map(|child| Child { manifest: None, ..child.clone() });
-        is_touched(&subject).then(&done).map(|()| ((subject.id().clone(), children.collect()), skipped))
+    let keep = |cluster: AppOfApps<'_>| {
+        let skipped = cluster.why_helm_was_skipped();
+        let children = cluster.children.iter().map(|child| Child { manifest: None, ..child.clone() });
+        is_touched(&cluster).then(&done).map(|()| ((cluster.id().clone(), children.collect()), skipped))
     };
     let checked = rules::check(&after, &in_scope(&after), renders, keep)?;
     let old = match checked.findings.is_empty() {
@@ -69,16 +69,16 @@ pub fn judge(
     let skipped = checked.kept.iter().find_map(|(_, skipped)| *skipped);
     let children = checked.kept.into_iter().map(|(children, _)| children).collect();
     let findings = rules::caused_by_change(&old, checked.findings);
-    Ok(Verdict { after, findings, children, skipped })
+    Ok(GateReport { after, findings, children, skipped })
 }
 
 /// The clusters that could collide with, or depend on, the touched ones. Their bytes are searched, and not parsed.
 fn peers(fleet: &Fleet, touched: &HashSet<&ClusterId>) -> HashSet<ClusterId> {
     let (changed, others): (Vec<_>, Vec<_>) =
-        fleet.all_members().partition(|member| touched.contains(member.id()));
+        fleet.all_clusters().partition(|cluster| touched.contains(cluster.id()));
     let destinations: Vec<_> = changed
         .par_iter()
-        .filter_map(Member::values)
+        .filter_map(Cluster::values)
         .flat_map_iter(|values| {
             let nodes = values.destination().map(|(_, node)| node).into_iter().chain(values.server());
             nodes.filter_map(|node| Some(node.text()?.to_owned())).collect::<Vec<_>>()
@@ -99,18 +99,18 @@ fn peers(fleet: &Fleet, touched: &HashSet<&ClusterId>) -> HashSet<ClusterId> {
             .collect::<Vec<_>>()
     };
     let touched_endings: HashSet<_> = names.iter().flat_map(|name| endings(name)).collect();
-    let is_peer = |member: &Member<'_>| {
-        let id = member.id();
-        let is_near = envs
-            .iter()
-            .any(|env| env.namespace == id.env.namespace || member.branch.name.as_ref() == Some(&env.branch));
+    let is_peer = |cluster: &Cluster<'_>| {
+        let id = cluster.id();
+        let is_near = envs.iter().any(|env| {
+            env.namespace == id.env.namespace || cluster.branch.name.as_ref() == Some(&env.branch)
+        });
         let mentions = |path: &String| {
-            let bytes = member.branch.files.read(path).ok().flatten().unwrap_or_default();
+            let bytes = cluster.branch.files.read(path).ok().flatten().unwrap_or_default();
             needles.as_ref().is_none_or(|needles| needles.is_match(&bytes))
         };
         touched_endings.contains(&id.name)
             || endings(&id.name).iter().any(|ending| names.contains(ending.as_str()))
-            || (is_near && member.cluster.files().any(mentions))
+            || (is_near && cluster.paths.files().any(mentions))
     };
-    others.into_par_iter().filter(is_peer).map(|member| member.id().clone()).collect()
+    others.into_par_iter().filter(is_peer).map(|cluster| cluster.id().clone()).collect()
 }

@@ -3,11 +3,11 @@
 use super::app_name;
 use super::draft::Draft;
 use crate::compare::peers;
-use crate::copy::Library;
+use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{File, Mode};
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Fleet, Member, Subject};
+use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
 use crate::layout::values::Values;
 use crate::layout::{ClusterId, Env, Kind};
 use crate::plan::Plan;
@@ -18,7 +18,7 @@ use crate::{names, rules, text};
 
 /// The env's branch, once it is known to have a chart.
 pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> {
-    let chart = &fleet.convention().chart;
+    let chart = &fleet.layout().chart;
     let branch = fleet.branch(env_branch).filter(|branch| branch.chart.exists).ok_or_else(|| {
         Error::refused("no-chart", format!("{env_branch} has no chart at {chart}"))
             .hint("`incubate init` proposes one; `chart` in .incubate/config.yaml names a chart of your own")
@@ -36,8 +36,7 @@ pub const URL_FLAG: &str = "--repo-url URL";
 
 /// Whether a new cluster's files name the repository, and nothing says what its URL is.
 pub fn needs_url(fleet: &Fleet, branch: &Branch, env: &Env, kind: Kind) -> bool {
-    fleet.url().is_none()
-        && (branch.chart.is_ours() || fleet.convention().parent_pattern(env, kind).is_some())
+    fleet.url().is_none() && (branch.chart.is_ours() || fleet.layout().parent_pattern(env, kind).is_some())
 }
 
 pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Result<Vec<&'a str>> {
@@ -54,31 +53,26 @@ pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Re
         .collect())
 }
 
-pub fn plan<'a>(library: &'a Library<'a>, request: &'a Request) -> Result<Plan> {
-    let (fleet, id) = (library.fleet, &request.id);
+pub fn plan<'a>(cache: &'a FleetCache<'a>, request: &'a Request) -> Result<Plan> {
+    let (fleet, id) = (cache.fleet, &request.id);
     let branch = branch_for(fleet, &id.env.branch)?;
     if fleet.twin(branch, id).is_none() {
         names::require_portable("invalid-cluster", &id.name)?;
     }
     let sibling = match &request.like {
         Some(name) => Some(peers::named(fleet, name, id)?),
-        None if follows_siblings(fleet, branch)? => Some(library.best_sibling(id)?),
+        None if follows_siblings(fleet, branch)? => Some(cache.best_sibling(id)?),
         None => None,
     };
     // The apps file of a cluster goes where its infra file goes.
-    let twin = fleet.twin(branch, id).and_then(|twin| Subject::load(twin).ok());
+    let twin = fleet.twin(branch, id).and_then(|twin| AppOfApps::load(twin).ok());
     let destination = request
         .destination
         .clone()
         .or_else(|| twin.map(|twin| twin.destination_name()).filter(|name| *name != id.name));
-    let usual_destination = if fleet.convention().argocd_per_cluster { names::IN_CLUSTER } else { &id.name };
-    let mut draft = Draft::new(
-        library,
-        branch,
-        id,
-        destination.as_deref().unwrap_or(usual_destination),
-        &request.inputs,
-    )?;
+    let usual_destination = if fleet.layout().argocd_per_cluster { names::IN_CLUSTER } else { &id.name };
+    let mut draft =
+        Draft::new(cache, branch, id, destination.as_deref().unwrap_or(usual_destination), &request.inputs)?;
     draft.ask_variables(|_| true)?;
 
     let defaults = if sibling.is_none() { default_apps(fleet, branch, id)? } else { Vec::new() };
@@ -102,9 +96,9 @@ pub fn plan<'a>(library: &'a Library<'a>, request: &'a Request) -> Result<Plan> 
         .filter(|app| request.apps.iter().all(|typed| app_name(typed) != *app))
         .chain(request.apps.iter().map(String::as_str))
         .collect();
-    let sources =
+    let origins =
         draft.resolve(&wanted, values.as_ref().map_or(&[], |values| &values.apps), &request.without)?;
-    let additions = draft.ask(sources)?;
+    let additions = draft.ask(origins)?;
     if needs_url(fleet, branch, &id.env, id.kind) {
         return Err(request::missing_flags(
             &[vec![URL_FLAG.to_owned()], draft.plan.missing_flags()].concat(),
@@ -115,7 +109,7 @@ pub fn plan<'a>(library: &'a Library<'a>, request: &'a Request) -> Result<Plan> 
     let values = additions.into_iter().try_fold(values, |values, addition| draft.add(values, addition))?;
 
     let mode = sibling
-        .and_then(|sibling| sibling.branch.files.stored(&sibling.cluster.values).ok()?)
+        .and_then(|sibling| sibling.branch.files.stored(&sibling.paths.values).ok()?)
         .map(|file| file.mode);
     let file = File {
         mode: mode.filter(|mode| *mode != Mode::Link).unwrap_or(Mode::Plain),
@@ -141,15 +135,12 @@ fn finish(draft: Draft<'_>) -> Result<Plan> {
 }
 
 fn from_template(draft: &Draft<'_>, request: &Request) -> Result<Values> {
-    let convention = draft.fleet.convention();
+    let layout = draft.fleet.layout();
     let text = draft.fleet.settings.templates()?.set.render(template::VALUES, &draft.variables)?;
-    let values = Values::new(
-        Document::parse(&convention.values_path(draft.id), text)?,
-        convention,
-        &draft.branch.chart,
-    );
+    let values =
+        Values::new(Document::parse(&layout.values_path(draft.id), text)?, layout, &draft.branch.chart);
     request.without.iter().try_fold(values, |values, app| match values.runs(app) {
-        true => values.without_app(app, convention, &draft.branch.chart),
+        true => values.without_app(app, layout, &draft.branch.chart),
         false => Ok(values),
     })
 }
@@ -158,7 +149,7 @@ fn from_template(draft: &Draft<'_>, request: &Request) -> Result<Values> {
 fn check_without(
     draft: &Draft<'_>,
     request: &Request,
-    sibling: Option<Member<'_>>,
+    sibling: Option<Cluster<'_>>,
     defaults: &[&str],
 ) -> Result<()> {
     for app in request.without.iter().filter(|app| !defaults.contains(&app.as_str())) {
@@ -173,15 +164,15 @@ fn check_without(
                 .and_then(|templates| templates.set.render(template::VALUES, &draft.variables))
                 .is_ok_and(|text| text::contains_whole(&text, &format!("name: {app}")))
         };
-        if !in_sibling && draft.sources().find(app).is_err() && !in_template() {
-            return Err(draft.sources().unknown("leave out", app));
+        if !in_sibling && draft.app_finder().find(app).is_err() && !in_template() {
+            return Err(draft.app_finder().unknown("leave out", app));
         }
     }
     Ok(())
 }
 
 fn write_parent(draft: &mut Draft<'_>) -> Result<Option<Document>> {
-    let Some(path) = draft.fleet.convention().parent_path(draft.id) else { return Ok(None) };
+    let Some(path) = draft.fleet.layout().parent_path(draft.id) else { return Ok(None) };
     let text = draft.fleet.settings.templates()?.set.render(template::PARENT, &draft.variables)?;
     draft.plan.create(&draft.branch.files, &path, File::plain(&text))?;
     Ok(Some(Document::parse(&path, text)?))
@@ -191,7 +182,7 @@ fn name_suggests_env(fleet: &Fleet, id: &ClusterId, values: &Values) -> Option<F
     let named: Vec<_> = id
         .name
         .split(['-', '.'])
-        .filter_map(|part| fleet.convention().env_called(part.trim_end_matches(|c: char| c.is_ascii_digit())))
+        .filter_map(|part| fleet.layout().env_called(part.trim_end_matches(|c: char| c.is_ascii_digit())))
         .collect();
     let other = named.first().filter(|_| !named.contains(&&id.env))?;
     let place = text::find_whole(&values.document.text, &id.name).next().map_or_else(

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::origin::Source;
-use super::{Sources, app_name};
+use super::origin::AppOrigin;
+use super::{AppFinder, app_name};
 use crate::compare::{self, peers};
-use crate::copy::{Copier, Library, passwords, secrets};
+use crate::copy::{Copier, FleetCache, passwords, secrets};
 use crate::error::{Error, Result};
 use crate::files::{File, Found};
 use crate::fleet::{Branch, Fleet};
@@ -34,15 +34,15 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(
-        library: &'a Library<'a>,
+        cache: &'a FleetCache<'a>,
         branch: &'a Branch,
         id: &'a ClusterId,
         destination: &str,
         inputs: &'a Inputs,
     ) -> Result<Self> {
-        let fleet = library.fleet;
-        let convention = fleet.convention();
-        let (parent_name, values_path) = (convention.parent_name(id), convention.values_path(id));
+        let fleet = cache.fleet;
+        let layout = fleet.layout();
+        let (parent_name, values_path) = (layout.parent_name(id), layout.values_path(id));
         let release_name = if parent_name.len() > names::MAX_RELEASE {
             names::shorten(&id.name, names::MAX_RELEASE)
         } else {
@@ -56,16 +56,16 @@ impl<'a> Draft<'a> {
             ("branch", &id.env.branch),
             ("argocd_namespace", &id.env.namespace),
             ("repo_url", fleet.url().map_or("", |url| url.as_str())),
-            ("chart", &convention.chart),
-            ("children_key", &convention.children_key),
+            ("chart", &layout.chart),
+            ("children_key", &layout.children_key),
             ("parent_name", &parent_name),
-            ("parent_project", &convention.parent_project),
+            ("parent_project", &layout.parent_project),
             ("release_name", release_name),
             ("values_path", &values_path),
-            ("values_file", &path::relative(&convention.chart, &values_path)),
+            ("values_file", &path::relative(&layout.chart, &values_path)),
         ]);
         let plan = Plan { clusters: vec![id.clone()], ..Plan::default() };
-        let copier = Copier::new(library, branch, id, inputs);
+        let copier = Copier::new(cache, branch, id, inputs);
         let on_twin = fleet
             .twin(branch, id)
             .and_then(|twin| twin.values())
@@ -74,8 +74,8 @@ impl<'a> Draft<'a> {
         Ok(Self { fleet, branch, id, plan, copier, variables, inputs, on_twin, settable: BTreeSet::new() })
     }
 
-    pub fn sources(&self) -> Sources<'a, 'a> {
-        Sources { fleet: self.fleet, branch: self.branch, id: self.id }
+    pub fn app_finder(&self) -> AppFinder<'a, 'a> {
+        AppFinder { fleet: self.fleet, branch: self.branch, id: self.id }
     }
 
     /// Asks for the team's variables that `is_needed` accepts.
@@ -91,16 +91,16 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Asks only for the team's variables that adding `sources` renders.
-    pub fn ask_variables_of(&mut self, sources: &[Source<'_>]) -> Result<()> {
+    /// Asks only for the team's variables that adding `origins` renders.
+    pub fn ask_variables_of(&mut self, origins: &[AppOrigin<'_>]) -> Result<()> {
         let templates = &self.fleet.settings.templates()?.set;
         self.ask_variables(|name| {
-            sources.iter().any(|source| match source {
-                Source::Catalog(app) => app.uses(name).unwrap_or_default(),
-                Source::Folder { .. } => [template::ENTRY, template::APP_VALUES]
+            origins.iter().any(|origin| match origin {
+                AppOrigin::Catalog(app) => app.uses(name).unwrap_or_default(),
+                AppOrigin::Folder { .. } => [template::ENTRY, template::APP_VALUES]
                     .iter()
                     .any(|file| templates.variables_of(file).contains(name)),
-                Source::Cluster { .. } | Source::Switch(_) => false,
+                AppOrigin::Cluster { .. } | AppOrigin::Switch(_) => false,
             })
         })
     }
@@ -147,15 +147,15 @@ impl<'a> Draft<'a> {
         typed: &[&str],
         running: &[String],
         without: &BTreeSet<String>,
-    ) -> Result<Vec<Source<'a>>> {
+    ) -> Result<Vec<AppOrigin<'a>>> {
         let catalog = self.fleet.settings.catalog()?;
         self.require_not_on_twin(typed.iter().map(|typed| app_name(typed)), "do without")?;
-        let mut resolved: Vec<Source<'a>> = Vec::new();
+        let mut resolved: Vec<AppOrigin<'a>> = Vec::new();
         for name in typed.iter().filter(|typed| !running.iter().any(|app| app == app_name(typed))) {
-            let source = self.sources().find(name)?;
+            let origin = self.app_finder().find(name)?;
             let needs =
-                if let Source::Catalog(app) = &source { catalog.with_needs(app)? } else { Vec::new() };
-            for need in needs.iter().map(|need| need.name.as_str()).filter(|need| *need != source.app()) {
+                if let AppOrigin::Catalog(app) = &origin { catalog.with_needs(app)? } else { Vec::new() };
+            for need in needs.iter().map(|need| need.name.as_str()).filter(|need| *need != origin.app()) {
                 if without.contains(need) {
                     return Err(Error::usage(
                         "need-left-out",
@@ -169,21 +169,21 @@ impl<'a> Draft<'a> {
                     self.plan.notes.extend(
                         (!typed.contains(&need)).then(|| format!("Added {need}, which {name} needs.")),
                     );
-                    resolved.push(self.sources().find(need)?);
+                    resolved.push(self.app_finder().find(need)?);
                 }
             }
-            if resolved.iter().all(|other| other.app() != source.app()) {
-                resolved.push(source);
+            if resolved.iter().all(|other| other.app() != origin.app()) {
+                resolved.push(origin);
             }
         }
         Ok(resolved)
     }
 
     /// Puts the apps' questions before any of them is rendered, so that all missing answers show at once.
-    pub fn ask(&mut self, sources: Vec<Source<'a>>) -> Result<Vec<(Source<'a>, Variables)>> {
-        let with_answers = |source: Source<'a>| {
-            let variables = match &source {
-                Source::Catalog(app) => {
+    pub fn ask(&mut self, origins: Vec<AppOrigin<'a>>) -> Result<Vec<(AppOrigin<'a>, Variables)>> {
+        let with_answers = |origin: AppOrigin<'a>| {
+            let variables = match &origin {
+                AppOrigin::Catalog(app) => {
                     self.admit(app)?;
                     self.answered(
                         &format!("{}.", app.name),
@@ -193,9 +193,9 @@ impl<'a> Draft<'a> {
                 }
                 _ => self.variables.clone(),
             };
-            Ok((source, variables))
+            Ok((origin, variables))
         };
-        sources.into_iter().map(with_answers).collect()
+        origins.into_iter().map(with_answers).collect()
     }
 
     fn admit(&self, app: &App) -> Result<()> {
@@ -231,19 +231,19 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn add(&mut self, values: Values, (source, variables): (Source<'a>, Variables)) -> Result<Values> {
-        let (convention, app) = (self.fleet.convention(), source.app().to_owned());
+    pub fn add(&mut self, values: Values, (origin, variables): (AppOrigin<'a>, Variables)) -> Result<Values> {
+        let (layout, app) = (self.fleet.layout(), origin.app().to_owned());
         let values_dir = self.values_dir(&values, &app);
         let variables = variables.with_all([("app", app.as_str()), ("values_dir", &values_dir)]);
-        let (snippet, starters) = match source {
-            Source::Catalog(known) => {
+        let (snippet, starters) = match origin {
+            AppOrigin::Catalog(known) => {
                 let wave =
                     self.fleet.settings.catalog()?.wave(known, &|need| Some(values.entry(need)?.wave()));
                 let variables = variables.with("wave", i64::from(wave));
                 (known.entry(&variables)?, known.starters(&variables)?)
             }
-            Source::Folder { chart, .. }
-                if convention.incubator_values
+            AppOrigin::Folder { chart, .. }
+                if layout.incubator_values
                     || self.fleet.settings.templates()?.is_overridden(template::ENTRY) =>
             {
                 let (templates, variables) =
@@ -258,8 +258,8 @@ impl<'a> Draft<'a> {
                     starter.map(|text| ("values.yaml".to_owned(), File::plain(text))).into_iter().collect(),
                 )
             }
-            Source::Folder { .. } | Source::Switch(_) => (values.bare_snippet(&app, true), Vec::new()),
-            Source::Cluster { lender, values: theirs, .. } => {
+            AppOrigin::Folder { .. } | AppOrigin::Switch(_) => (values.bare_snippet(&app, true), Vec::new()),
+            AppOrigin::Cluster { lender, values: theirs, .. } => {
                 self.plan.notes.push(format!("Borrowed {app} from {}.", lender.id()));
                 (self.copier.borrow(&mut self.plan, lender, &theirs, &app, &values)?, Vec::new())
             }
@@ -271,7 +271,7 @@ impl<'a> Draft<'a> {
                 self.plan.create(&self.branch.files, &path, file)?;
             }
         }
-        values.with_app(&app, &snippet, convention, &self.branch.chart)
+        values.with_app(&app, &snippet, layout, &self.branch.chart)
     }
 
     /// Beside the other entries' folders where the file or the fleet shows how, else as the settings say.
@@ -299,13 +299,17 @@ impl<'a> Draft<'a> {
         };
         beside(values, self.id)
             .or_else(on_another)
-            .unwrap_or_else(|| self.id.fill_app(&self.fleet.convention().app_values, app))
+            .unwrap_or_else(|| self.id.fill_app(&self.fleet.layout().app_values, app))
     }
 
     /// The plan, with the settings' rule levels applied to its review list.
     pub fn finish(self) -> Plan {
         let secret_answers = &self.plan.secret_answers | &self.secret_answers();
-        Plan { review: rules::settle(&self.fleet.settings, self.plan.review), secret_answers, ..self.plan }
+        Plan {
+            review: rules::apply_levels(&self.fleet.settings, self.plan.review),
+            secret_answers,
+            ..self.plan
+        }
     }
 
     /// The answers that are passwords, going by what they replace and where they end up.

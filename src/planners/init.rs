@@ -16,15 +16,15 @@ const STARTER_CONFIG: &str = "init/config.yaml.tera";
 
 /// The chart if the branch has none, and its upgrade if the branch has an older one of ours.
 pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
-    let (mut plan, built_in, convention) = (Plan::default(), Layer::built_in(), &settings.convention);
-    let newest = Chart::read(convention, built_in.files(), CHART).version;
+    let (mut plan, built_in, layout) = (Plan::default(), Layer::built_in(), &settings.layout);
+    let newest = Chart::read(layout, built_in.files(), CHART).version;
     let outdated = branch.chart.version.filter(|version| Some(*version) < newest);
     if branch.chart.exists && outdated.is_none() {
         return Ok(plan);
     }
     for name in built_in.below(CHART)? {
         let file = File::plain(built_in.read(&path::join(CHART, &name))?.unwrap_or_default());
-        let path = path::join(&convention.chart, &name);
+        let path = path::join(&layout.chart, &name);
         match outdated {
             None => plan.create(&branch.files, &path, file)?,
             Some(_) if branch.files.stored(&path)?.as_ref() != Some(&file) => {
@@ -42,22 +42,16 @@ pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
 
 /// The AppProjects of the Argo CD namespaces that read `env_branch`.
 pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Result<Plan> {
-    let (mut plan, convention) = (Plan::default(), &settings.convention);
-    let namespaces: IndexSet<_> = convention
-        .envs
-        .iter()
-        .filter(|env| env.branch == env_branch)
-        .map(|env| env.namespace.as_str())
-        .collect();
+    let (mut plan, layout) = (Plan::default(), &settings.layout);
+    let namespaces: IndexSet<_> =
+        layout.envs.iter().filter(|env| env.branch == env_branch).map(|env| env.namespace.as_str()).collect();
     let defaults = settings
         .variables
         .iter()
         .filter_map(|(name, question)| Some((name.as_str(), question.default.as_deref()?)));
     let variables = Variables::default().with_all(defaults).with("branch", env_branch);
     for namespace in namespaces {
-        for project in
-            convention.projects.iter().filter(|project| branch.project(project, namespace).is_none())
-        {
+        for project in layout.projects.iter().filter(|project| branch.project(project, namespace).is_none()) {
             if let Some(file) = defined_elsewhere(branch, project) {
                 plan.notes.push(format!("Left out the AppProject {project}, which {file} seems to define."));
                 continue;
@@ -65,7 +59,7 @@ pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Resul
             let variables =
                 variables.clone().with_all([("project", project.as_str()), ("argocd_namespace", namespace)]);
             let path =
-                convention.project_files.fill(&[("project", project), ("namespace", namespace)]).to_string();
+                layout.project_files.fill(&[("project", project), ("namespace", namespace)]).to_string();
             plan.create(
                 &branch.files,
                 &path,

@@ -1,23 +1,28 @@
 //! What a removal makes Argo CD delete.
 
 use crate::argo::{Fate, Removal, Resource};
-use crate::fleet::{Child, Subject};
+use crate::fleet::{AppOfApps, Child};
 use crate::plan::{Loss, Losses};
 
 impl Losses {
     /// What goes when `removal` takes `children` and `resources` from the cluster.
-    pub fn new(subject: &Subject<'_>, removal: Removal, children: &[Child], resources: &[Resource]) -> Self {
-        let id = subject.id();
+    pub fn new(
+        cluster: &AppOfApps<'_>,
+        removal: Removal,
+        children: &[Child],
+        resources: &[Resource],
+    ) -> Self {
+        let id = cluster.id();
         let children = children.iter().map(|child| of_child(child, removal));
         let items = children
-            .chain(resources.iter().map(|resource| of_resource(subject, resource, removal)))
+            .chain(resources.iter().map(|resource| of_resource(cluster, resource, removal)))
             .collect();
-        let doubt = match subject.why_children_are_unknown() {
+        let doubt = match cluster.why_children_are_unknown() {
             Some(why) => Some(format!("{id} may have other children, which go too: {why}")),
-            None if subject.may_have_unknown_resources() => Some(format!(
+            None if cluster.may_have_unknown_resources() => Some(format!(
                 "without Helm, only the entries of {id} are known; whatever else its chart makes, such as a Namespace, goes too"
             )),
-            None if subject.resources.iter().any(Resource::is_application_set) => Some(format!(
+            None if cluster.resources.iter().any(Resource::is_application_set) => Some(format!(
                 "the Applications that an ApplicationSet of {id} makes are not listed; they go once it no longer makes them"
             )),
             None => None,
@@ -41,7 +46,7 @@ fn of_child(child: &Child, removal: Removal) -> Loss {
     Loss { name: child.label().to_owned(), namespace: child.namespace.clone(), fate, outcome, is_child: true }
 }
 
-fn of_resource(subject: &Subject<'_>, resource: &Resource, removal: Removal) -> Loss {
+fn of_resource(cluster: &AppOfApps<'_>, resource: &Resource, removal: Removal) -> Loss {
     let preserves =
         resource.manifest.at("spec.syncPolicy.preserveResourcesOnDeletion").and_then(|node| node.boolean());
     let (fate, outcome) = match resource.kind.as_str() {
@@ -50,9 +55,7 @@ fn of_resource(subject: &Subject<'_>, resource: &Resource, removal: Removal) -> 
             (Fate::Orphaned, "its Applications deleted; workloads stay, unmanaged")
         }
         "ApplicationSet" => (Fate::Destroyed, "its Applications and their workloads deleted"),
-        _ if subject.cluster.parent.is_none() => {
-            (Fate::Protected, "stays, unless tooling of yours prunes it")
-        }
+        _ if cluster.paths.parent.is_none() => (Fate::Protected, "stays, unless tooling of yours prunes it"),
         "Namespace" => (Fate::Destroyed, "deleted, with everything in it"),
         _ => (Fate::Destroyed, "deleted"),
     };

@@ -7,4 +7,4 @@ pub mod losses;
 mod origin;
 pub mod remove;
 
-pub use origin::{Sources, app_name};
+pub use origin::{AppFinder, app_name};

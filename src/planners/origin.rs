@@ -5,13 +5,13 @@ use indexmap::IndexMap;
 use crate::compare::peers;
 use crate::error::{Error, Result};
 use crate::files::Found;
-use crate::fleet::{Branch, Fleet, Member};
+use crate::fleet::{Branch, Cluster, Fleet};
 use crate::layout::ClusterId;
 use crate::layout::values::Values;
 use crate::settings::catalog::App;
 use crate::{names, path, text};
 
-pub enum Source<'a> {
+pub enum AppOrigin<'a> {
     Catalog(&'a App),
     Folder {
         app: String,
@@ -19,14 +19,14 @@ pub enum Source<'a> {
     },
     Cluster {
         app: String,
-        lender: Member<'a>,
+        lender: Cluster<'a>,
         values: Box<Values>,
     },
     /// The chart's own values.yaml describes it, and it only has to be switched on.
     Switch(String),
 }
 
-impl Source<'_> {
+impl AppOrigin<'_> {
     pub fn app(&self) -> &str {
         match self {
             Self::Catalog(app) => &app.name,
@@ -42,19 +42,19 @@ pub fn app_name(typed: &str) -> &str {
 
 /// Where the cluster `id` can get apps from.
 #[derive(Clone, Copy)]
-pub struct Sources<'a, 'i> {
+pub struct AppFinder<'a, 'i> {
     pub fleet: &'a Fleet,
     pub branch: &'a Branch,
     pub id: &'i ClusterId,
 }
 
-impl<'a> Sources<'a, '_> {
+impl<'a> AppFinder<'a, '_> {
     /// On our chart the catalog comes first. On a team's, what its clusters run is the better guide.
-    pub fn find(&self, typed: &str) -> Result<Source<'a>> {
+    pub fn find(&self, typed: &str) -> Result<AppOrigin<'a>> {
         let chart = &self.branch.chart;
         let catalog =
-            self.fleet.settings.catalog()?.get(typed).filter(|app| chart.takes(app)).map(Source::Catalog);
-        let switch = || chart.default_of(typed).map(|_| Source::Switch(typed.to_owned()));
+            self.fleet.settings.catalog()?.get(typed).filter(|app| chart.takes(app)).map(AppOrigin::Catalog);
+        let switch = || chart.default_of(typed).map(|_| AppOrigin::Switch(typed.to_owned()));
         let found = match chart.is_ours() {
             true => catalog.or_else(|| self.folder(typed)).or_else(|| self.borrowed(typed)),
             false => self.borrowed(typed).or(catalog).or_else(switch).or_else(|| self.folder(typed)),
@@ -101,7 +101,7 @@ impl<'a> Sources<'a, '_> {
     }
 
     fn chart_folders(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let (files, own) = (&self.branch.files, &self.fleet.convention().chart);
+        let (files, own) = (&self.branch.files, &self.fleet.layout().chart);
         let charts = self.branch.outline().files.iter().filter_map(|file| file.strip_suffix("/Chart.yaml"));
         let is_subchart = |chart: &str| {
             path::folder(chart)
@@ -113,22 +113,22 @@ impl<'a> Sources<'a, '_> {
         })
     }
 
-    fn folder(&self, typed: &str) -> Option<Source<'a>> {
-        let convention = self.fleet.convention();
+    fn folder(&self, typed: &str) -> Option<AppOrigin<'a>> {
+        let layout = self.fleet.layout();
         let as_path = path::resolve("", typed).filter(|_| typed.contains('/'));
-        let usual = convention.charts.fill(&[("app", typed)]).to_string();
-        let mut named = as_path.into_iter().chain([usual]).filter(|chart| *chart != convention.chart);
+        let usual = layout.charts.fill(&[("app", typed)]).to_string();
+        let mut named = as_path.into_iter().chain([usual]).filter(|chart| *chart != layout.chart);
         let chart = named.find(|chart| self.branch.files.has_file(&path::join(chart, "Chart.yaml")));
         let chart = chart.or_else(|| {
             self.chart_folders().find(|chart| path::file_name(chart) == typed).map(str::to_owned)
         })?;
-        Some(Source::Folder { app: app_name(typed).to_owned(), chart })
+        Some(AppOrigin::Folder { app: app_name(typed).to_owned(), chart })
     }
 
-    fn borrowed(&self, app: &str) -> Option<Source<'a>> {
-        let same_chart = |lender: &Member<'_>| lender.chart().is_ours() == self.branch.chart.is_ours();
-        let mentions_it = |lender: &Member<'_>| {
-            memchr::memmem::find(&lender.branch.files.skim(&lender.cluster.values), app.as_bytes()).is_some()
+    fn borrowed(&self, app: &str) -> Option<AppOrigin<'a>> {
+        let same_chart = |lender: &Cluster<'_>| lender.chart().is_ours() == self.branch.chart.is_ours();
+        let mentions_it = |lender: &Cluster<'_>| {
+            memchr::memmem::find(&lender.branch.files.skim(&lender.paths.values), app.as_bytes()).is_some()
         };
         let mut lenders = peers::closest(self.fleet, self.id, self.id.kind)
             .into_iter()
@@ -136,7 +136,7 @@ impl<'a> Sources<'a, '_> {
             .filter(mentions_it);
         lenders.find_map(|lender| {
             let values = lender.values().filter(|values| values.runs(app))?;
-            Some(Source::Cluster { app: app.to_owned(), lender, values: Box::new(values) })
+            Some(AppOrigin::Cluster { app: app.to_owned(), lender, values: Box::new(values) })
         })
     }
 }

@@ -5,58 +5,58 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::argo::Parent;
+use crate::argo::Application;
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{Branch, Readers, Subject};
+use crate::fleet::{AppOfApps, Branch, Readers};
 use crate::layout::{Owned, is_distinctive};
 use crate::plan::Plan;
 use crate::{path, rules, text};
 
-pub fn plan(subject: &Subject<'_>) -> Result<Plan> {
-    let mut plan = Plan { clusters: vec![subject.id().clone()], ..Plan::default() };
+pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
+    let mut plan = Plan { clusters: vec![cluster.id().clone()], ..Plan::default() };
     let mut doomed = Vec::new();
-    for file in subject.cluster.files() {
-        if subject.branch.files.stored(file)?.is_some() {
-            doomed.push(subject.branch.files.stored_path(file)?);
+    for file in cluster.paths.files() {
+        if cluster.branch.files.stored(file)?.is_some() {
+            doomed.push(cluster.branch.files.stored_path(file)?);
         }
     }
-    if let Some(values) = &subject.values {
-        let twin = subject.twin().map(|twin| twin.values());
-        let mut owned = subject.owned_files_with_proof(values);
+    if let Some(values) = &cluster.values {
+        let twin = cluster.twin().map(|twin| twin.values());
+        let mut owned = cluster.owned_files_with_proof(values);
         // While the other kind stays, so does all that is not for an app of this one alone.
         owned.retain(|file| match (&twin, &file.app) {
             (None, _) => true,
             (Some(twin), Some(app)) => values.runs(app) && !twin.as_ref().is_some_and(|twin| twin.runs(app)),
             (Some(_), None) => false,
         });
-        doomed.extend(proven(&mut plan, subject, owned));
+        doomed.extend(proven(&mut plan, cluster, owned));
     }
-    delete_unread(&mut plan, std::slice::from_ref(subject), &doomed)?;
+    delete_unread(&mut plan, std::slice::from_ref(cluster), &doomed)?;
     if plan.changes.is_empty() {
         return Err(Error::refused(
             "in-use",
-            format!("every file of {} is used by another cluster", subject.id()),
+            format!("every file of {} is used by another cluster", cluster.id()),
         )
         .hints(plan.notes));
     }
-    match subject.twin() {
+    match cluster.twin() {
         Some(twin) => plan.notes.push(format!("{} stays, and may depend on what goes.", twin.id())),
-        None => note_what_stays(&mut plan, subject, &doomed)?,
+        None => note_what_stays(&mut plan, cluster, &doomed)?,
     }
     Ok(plan)
 }
 
 /// Lists the files that stay and still name the cluster, in their text or their path.
 /// Those of `doomed` that were kept have a note already.
-fn note_what_stays(plan: &mut Plan, subject: &Subject<'_>, doomed: &[String]) -> Result<()> {
-    let (name, names) = (&subject.id().name, &subject.fleet.names);
+fn note_what_stays(plan: &mut Plan, cluster: &AppOfApps<'_>, doomed: &[String]) -> Result<()> {
+    let (name, names) = (&cluster.id().name, &cluster.fleet.names);
     let has_namesake =
-        subject.fleet.members().any(|other| other.id().name == *name && other.id() != subject.id());
+        cluster.fleet.clusters().any(|other| other.id().name == *name && other.id() != cluster.id());
     if has_namesake || !is_distinctive(name) {
         return Ok(());
     }
-    let files = subject.branch.files.with(&plan.changes)?;
+    let files = cluster.branch.files.with(&plan.changes)?;
     let mention = |file: &String| {
         if names.mentions(file, name) {
             return Some(Place::file(file));
@@ -68,38 +68,39 @@ fn note_what_stays(plan: &mut Plan, subject: &Subject<'_>, doomed: &[String]) ->
     let listed: HashSet<_> = plan.review.iter().map(|finding| &finding.place.path).chain(doomed).collect();
     staying.retain(|file| {
         (!path::is_prose(file) || names.mentions(file, name))
-            && !subject.chart().is_our_file(file)
+            && !cluster.chart().is_our_file(file)
             && !listed.contains(file)
     });
     let places: Vec<_> = staying.par_iter().filter_map(mention).collect();
     let found = places
         .into_iter()
         .map(|place| rules::SHARED_FILE.at(place, format!("this file stays, and names {name}")));
-    plan.review = rules::settle(&subject.fleet.settings, plan.review.iter().cloned().chain(found).collect());
+    plan.review =
+        rules::apply_levels(&cluster.fleet.settings, plan.review.iter().cloned().chain(found).collect());
     Ok(())
 }
 
 /// The paths of the files that are proven to be the cluster's. The others are listed.
-pub(super) fn proven(plan: &mut Plan, subject: &Subject<'_>, files: Vec<Owned>) -> Vec<String> {
+pub(super) fn proven(plan: &mut Plan, cluster: &AppOfApps<'_>, files: Vec<Owned>) -> Vec<String> {
     let (proven, doubtful): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.is_proven);
     let finding = |file: &Owned| {
         let message = format!(
             "this file stays: it has the name of {}, but nothing shows that it is its own",
-            subject.id().name
+            cluster.id().name
         );
         rules::SHARED_FILE.at(Place::file(&file.path), message).hint("if it is, delete it on the branch")
     };
-    plan.review.extend(rules::settle(&subject.fleet.settings, doubtful.iter().map(finding).collect()));
+    plan.review.extend(rules::apply_levels(&cluster.fleet.settings, doubtful.iter().map(finding).collect()));
     proven.into_iter().map(|file| file.path).collect()
 }
 
 /// Deletes those of `doomed`, which are files of `owners`, that nothing reads once `plan` is merged.
-pub(super) fn delete_unread(plan: &mut Plan, owners: &[Subject<'_>], doomed: &[String]) -> Result<()> {
+pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &[String]) -> Result<()> {
     let Some(first) = owners.first().filter(|_| !doomed.is_empty()) else { return Ok(()) };
     let edited = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let branch = edited.require(first.id())?.branch;
     let names: Vec<_> = owners.iter().map(|owner| owner.id().name.as_str()).collect();
-    let readers = Readers::find(&edited, branch, &names, doomed, owners.iter().any(Subject::is_rendered))?;
+    let readers = Readers::find(&edited, branch, &names, doomed, owners.iter().any(AppOfApps::is_rendered))?;
 
     let parents: HashSet<_> =
         branch.clusters.iter().filter_map(|cluster| cluster.parent.as_deref()).collect();
@@ -148,11 +149,10 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[Subject<'_>], doomed: &[S
 }
 
 /// The name of the Application in `reader`, if it renders the values of a cluster that has no parent in the layout.
-fn unknown_parent(branch: &Branch, reader: &str, read: &[&str], owners: &[Subject<'_>]) -> Option<String> {
-    let mut parentless = owners.iter().filter(|owner| owner.cluster.parent.is_none());
-    let owner = parentless.find(|owner| read.contains(&owner.cluster.values.as_str()))?;
-    let application = Parent::new(branch.files.document(reader)?);
-    let reads_values =
-        application.value_paths(owner.convention(), &branch.files).contains(&owner.cluster.values);
+fn unknown_parent(branch: &Branch, reader: &str, read: &[&str], owners: &[AppOfApps<'_>]) -> Option<String> {
+    let mut parentless = owners.iter().filter(|owner| owner.paths.parent.is_none());
+    let owner = parentless.find(|owner| read.contains(&owner.paths.values.as_str()))?;
+    let application = Application::new(branch.files.document(reader)?);
+    let reads_values = application.value_paths(owner.layout(), &branch.files).contains(&owner.paths.values);
     if reads_values { application.text_at("metadata.name").map(str::to_owned) } else { None }
 }

@@ -5,7 +5,7 @@ pub mod batch;
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
-use crate::layout::{ClusterId, Convention, Kind};
+use crate::layout::{ClusterId, Kind, Layout};
 use crate::names::{self, ClusterName};
 use crate::repo_url::RepoUrl;
 use crate::{secret, text};
@@ -77,11 +77,11 @@ impl Answers {
     }
 
     /// What is wrong with the answers given so far.
-    pub fn faults(&self, convention: &Convention) -> Vec<Error> {
+    pub fn faults(&self, layout: &Layout) -> Vec<Error> {
         let env = self
             .env
             .as_deref()
-            .map(|env| convention.require_kind(&*convention.env(env)?, self.kind.unwrap_or_default()));
+            .map(|env| layout.require_kind(&*layout.env(env)?, self.kind.unwrap_or_default()));
         let cluster = self.cluster.as_deref().map(|name| ClusterName::parse(name).map(drop));
         let words = [
             ("--destination", self.destination.as_slice()),
@@ -105,8 +105,8 @@ impl Answers {
             .collect()
     }
 
-    pub fn validate(&self, convention: &Convention) -> Result<Request> {
-        if let Some(fault) = self.faults(convention).into_iter().next() {
+    pub fn validate(&self, layout: &Layout) -> Result<Request> {
+        if let Some(fault) = self.faults(layout).into_iter().next() {
             return Err(fault);
         }
         let (Some(env), Some(cluster)) = (&self.env, &self.cluster) else {
@@ -114,7 +114,7 @@ impl Answers {
         };
         Ok(Request {
             id: ClusterId {
-                env: convention.env(env)?,
+                env: layout.env(env)?,
                 name: ClusterName::parse(cluster)?.to_string(),
                 kind: self.kind.unwrap_or_default(),
             },

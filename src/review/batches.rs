@@ -6,7 +6,7 @@ use super::history::requests_in;
 use super::{BATCH, History};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Remote, Repo};
-use crate::layout::{ClusterId, Convention};
+use crate::layout::{ClusterId, Layout};
 
 pub struct Held {
     pub branch: String,
@@ -20,9 +20,9 @@ pub struct Held {
 pub struct Batches(HashMap<Vec<String>, Held>);
 
 impl Batches {
-    fn read(repo: &Repo, remote: Option<&Remote>, convention: &Convention) -> Result<Self> {
+    fn read(repo: &Repo, remote: Option<&Remote>, layout: &Layout) -> Result<Self> {
         let mut all = Self::default();
-        for env_branch in convention.branches() {
+        for env_branch in layout.branches() {
             let Some(base) = repo.base(remote, env_branch)? else { continue };
             for (branch, tip) in repo.branches_starting(remote, &format!("{BATCH}/{env_branch}-"))? {
                 let own = repo.mainline(tip, base.commit)?;
@@ -45,7 +45,7 @@ impl Batches {
 impl History<'_> {
     /// The batch that still proposes the cluster: its review may have dropped the row, or ended in a squash.
     pub fn batch_with(&self, id: &ClusterId) -> Result<Option<&Held>> {
-        let read = || Batches::read(self.repo, self.remote, self.convention);
+        let read = || Batches::read(self.repo, self.remote, self.layout);
         let batches = self.batches.get_or_init(read).as_ref().map_err(Error::clone)?;
         let Some(held) = batches.0.get(&id.flags()) else { return Ok(None) };
         Ok(self.proposes(held.tip, id)?.then_some(held))

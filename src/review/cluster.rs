@@ -2,7 +2,7 @@
 
 use super::{History, onboarding_branch};
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Subject};
+use crate::fleet::{AppOfApps, Fleet};
 use crate::layout::ClusterId;
 use crate::planners::app_name;
 use crate::request::{Invocation, Request};
@@ -12,10 +12,10 @@ impl History<'_> {
     /// Whether the base has the cluster. An error if it has it otherwise than `request` says.
     pub fn has_cluster(&self, fleet: &Fleet, request: &Request, recorded_as: &Invocation) -> Result<bool> {
         self.require_free_name(fleet, &request.id)?;
-        let Some(member) = fleet.member(&request.id) else { return Ok(false) };
-        let subject = Subject::load(member)?;
-        let Some(values) = &subject.values else { return Ok(true) };
-        let destination = subject.destination_name();
+        let Some(cluster) = fleet.cluster(&request.id) else { return Ok(false) };
+        let cluster = AppOfApps::load(cluster)?;
+        let Some(values) = &cluster.values else { return Ok(true) };
+        let destination = cluster.destination_name();
         let lacking = request
             .apps
             .iter()
@@ -38,7 +38,7 @@ impl History<'_> {
             {
                 (
                     format!("deploys to {destination}"),
-                    format!("to change that, edit {}", member.cluster.values),
+                    format!("to change that, edit {}", cluster.paths.values),
                 )
             }
             _ => return Ok(true),
@@ -56,25 +56,23 @@ impl History<'_> {
 
     /// Envs that share an Argo CD namespace share their names, merged or still in review.
     pub fn require_free_name(&self, fleet: &Fleet, id: &ClusterId) -> Result<()> {
-        let convention = fleet.convention();
-        let rivals = convention.places().filter(|(env, _)| {
-            env.namespace == id.env.namespace && **env != id.env && !convention.argocd_per_cluster
+        let layout = fleet.layout();
+        let rivals = layout.places().filter(|(env, _)| {
+            env.namespace == id.env.namespace && **env != id.env && !layout.argocd_per_cluster
         });
-        let parent_name = convention.parent_name(id);
+        let parent_name = layout.parent_name(id);
         for (env, kind) in rivals {
             let rival = ClusterId { env: env.clone(), name: id.name.clone(), kind };
             // A layout whose names carry the env has room for both.
-            if !convention.incubator_values
-                && (convention.parent.is_none() || convention.parent_name(&rival) != parent_name)
+            if !layout.incubator_values
+                && (layout.parent.is_none() || layout.parent_name(&rival) != parent_name)
             {
                 continue;
             }
             let branch = onboarding_branch(&rival);
             let tip = self.repo.review_tip(self.remote, &branch)?;
-            let holder = match (fleet.member(&rival), tip, self.batch_with(&rival)?) {
-                (Some(member), ..) => {
-                    member.cluster.parent.as_ref().unwrap_or(&member.cluster.values).clone()
-                }
+            let holder = match (fleet.cluster(&rival), tip, self.batch_with(&rival)?) {
+                (Some(cluster), ..) => cluster.paths.parent.as_ref().unwrap_or(&cluster.paths.values).clone(),
                 (_, Some(tip), _) if self.proposes(tip, &rival)? => format!("the review branch {branch}"),
                 (.., Some(held)) => format!("the review branch {}", held.branch),
                 _ => continue,

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::batches::Batches;
 use crate::error::{Error, Result};
 use crate::git::{Base, Oid, Recorded, Remote, Repo};
-use crate::layout::{ClusterId, Convention, Kind};
+use crate::layout::{ClusterId, Kind, Layout};
 use crate::request::{Answers, Invocation};
 use crate::{secret, text};
 
@@ -49,9 +49,9 @@ pub fn onboarding_branch(id: &ClusterId) -> String {
 }
 
 /// How the review branches that bear on `answers` start: the cluster's own, its namesakes' and the batches'.
-pub fn onboarding_branches(answers: &Answers, convention: &Convention) -> Vec<String> {
+pub fn onboarding_branches(answers: &Answers, layout: &Layout) -> Vec<String> {
     let Some(name) = &answers.cluster else { return vec![ONBOARD.to_owned()] };
-    convention
+    layout
         .places()
         .map(|(env, kind)| onboarding_branch(&ClusterId { env: env.clone(), name: name.clone(), kind }))
         .chain([BATCH.to_owned()])
@@ -66,7 +66,7 @@ pub fn branch_named(verb: &str, id: &ClusterId) -> String {
 }
 
 /// A review branch that holds what was asked for.
-pub struct Pending {
+pub struct ReviewBranch {
     pub tip: Oid,
     /// The commit that recorded the request.
     pub commit: Recorded,
@@ -79,7 +79,7 @@ pub struct History<'a> {
     pub repo: &'a Repo,
     pub remote: Option<&'a Remote>,
     pub base: &'a Base,
-    pub convention: &'a Convention,
+    pub layout: &'a Layout,
     /// Filled when they are first needed.
     pub batches: &'a OnceLock<Result<Batches>>,
 }
@@ -87,7 +87,7 @@ pub struct History<'a> {
 impl History<'_> {
     /// Whether `tip` has the cluster, and has not been merged.
     pub(super) fn proposes(&self, tip: Oid, id: &ClusterId) -> Result<bool> {
-        let values = self.convention.values_path(id);
+        let values = self.layout.values_path(id);
         let is_open = self.repo.entry_at(tip, &values).is_some()
             && self.repo.merge_base(tip, self.base.commit) != Some(tip);
         Ok(is_open && !self.was_squashed(tip, &values)?)
@@ -105,7 +105,7 @@ impl History<'_> {
     pub fn require_current(
         &self,
         branch: &str,
-        pending: &Pending,
+        pending: &ReviewBranch,
         changed: &[&str],
         deleted: &[&str],
     ) -> Result<()> {
@@ -144,7 +144,7 @@ impl History<'_> {
         branch: &str,
         key_file: Option<&str>,
         is_same: impl Fn(&BTreeSet<&str>) -> bool,
-    ) -> Result<Option<Pending>> {
+    ) -> Result<Option<ReviewBranch>> {
         let (local, pushed) = (self.repo.local_tip(branch)?, self.repo.remote_tip(self.remote, branch)?);
         let (mut pending, newest) = (None, self.repo.review_tip(self.remote, branch)?);
         for (tip, remote) in [(pushed, self.remote), (local, None)]
@@ -209,8 +209,12 @@ impl History<'_> {
                     .hint(format!("delete it, and run this again: {delete}")));
             }
             if Some(tip) == newest {
-                pending =
-                    Some(Pending { tip, commit, is_local: local == newest, is_pushed: pushed == newest });
+                pending = Some(ReviewBranch {
+                    tip,
+                    commit,
+                    is_local: local == newest,
+                    is_pushed: pushed == newest,
+                });
             }
         }
         Ok(pending)
@@ -239,7 +243,7 @@ impl History<'_> {
         branch: &str,
         key_file: Option<&str>,
         requests: &[Invocation],
-    ) -> Result<Option<Pending>> {
+    ) -> Result<Option<ReviewBranch>> {
         let asked: Vec<_> = requests.iter().sorted_by_cached_key(|request| request.whole()).collect();
         self.pending(branch, key_file, |recorded| {
             recorded.len() == asked.len()

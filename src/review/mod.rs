@@ -7,7 +7,7 @@ mod rerun;
 
 pub use batches::Batches;
 pub use history::{
-    BATCH, History, ONBOARD, Pending, TRAILER, branch_named, hides_answers, onboarding_branch,
+    BATCH, History, ONBOARD, ReviewBranch, TRAILER, branch_named, hides_answers, onboarding_branch,
     onboarding_branches,
 };
-pub use rerun::{Standing, in_review, standing};
+pub use rerun::{EarlierRun, in_review, standing};

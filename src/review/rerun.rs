@@ -1,18 +1,18 @@
 //! What an earlier run left of a request, for `add`, a batch and a roll-out.
 
 use super::history::made_with;
-use super::{History, Pending, message};
+use super::{History, ReviewBranch, message};
 use crate::cli::{Session, Work};
 use crate::error::{Error, Result};
 use crate::fleet::Fleet;
 use crate::request::Request;
 
 /// Where a cluster is.
-pub enum Standing<'a> {
+pub enum EarlierRun<'a> {
     /// On the base.
     Merged,
     /// On its own review branch.
-    Pending(Box<Pending>),
+    Pending(Box<ReviewBranch>),
     /// On this branch of a batch.
     Batched(&'a str),
     New,
@@ -25,10 +25,10 @@ pub fn standing<'a>(
     request: &Request,
     branch: &str,
     asks: bool,
-) -> Result<Standing<'a>> {
+) -> Result<EarlierRun<'a>> {
     let (id, recorded) = (&request.id, request.invocation(session.given_url.as_ref()));
     if history.has_cluster(fleet, request, &recorded)? {
-        return Ok(Standing::Merged);
+        return Ok(EarlierRun::Merged);
     }
     // Before its other questions the wizard has only the name, and that alone contradicts no earlier run.
     let is_open_ended = asks && request.is_bare();
@@ -37,7 +37,7 @@ pub fn standing<'a>(
     };
     if let Some(held) = history.batch_with(id)? {
         if is_same(&&*held.request) {
-            return Ok(Standing::Batched(&held.branch));
+            return Ok(EarlierRun::Batched(&held.branch));
         }
         return Err(Error::refused("branch-taken", format!("{id} is on {} with other answers", held.branch))
             .hint(made_with(&held.request))
@@ -46,14 +46,14 @@ pub fn standing<'a>(
                 history.deletion(&held.branch)?
             )));
     }
-    let values = session.settings.convention.values_path(id);
+    let values = session.settings.layout.values_path(id);
     let pending = history
         .pending(branch, Some(&values), |earlier| earlier.len() == 1 && earlier.iter().all(is_same))?;
-    Ok(pending.map_or(Standing::New, |pending| Standing::Pending(Box::new(pending))))
+    Ok(pending.map_or(EarlierRun::New, |pending| EarlierRun::Pending(Box::new(pending))))
 }
 
 /// Work that is in review already. `--strict` holds for it too, until someone has edited the branch.
-pub fn in_review(history: &History<'_>, branch: &str, pending: Pending, strict: bool) -> Result<Work> {
+pub fn in_review(history: &History<'_>, branch: &str, pending: ReviewBranch, strict: bool) -> Result<Work> {
     if strict && pending.tip == pending.commit.id && message::has_open_review(&pending.commit.message) {
         return Err(Error::refused(
             "values-unreviewed",

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use crate::finding::Finding;
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::layout::values::Entry;
 use crate::settings::catalog::App;
 use crate::text;
@@ -10,13 +10,13 @@ use crate::text;
 pub const NEEDS: Rule = Rule::error("app-needs");
 pub const CONFLICT: Rule = Rule::error("app-conflict");
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let (settings, ours) = (&subject.fleet.settings, subject.chart().is_ours());
-    let Some(values) = subject.values.as_ref().filter(|_| ours || settings.team.is_some()) else { return };
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let (settings, ours) = (&cluster.fleet.settings, cluster.chart().is_ours());
+    let Some(values) = cluster.values.as_ref().filter(|_| ours || settings.team.is_some()) else { return };
     let Ok(catalog) = settings.catalog() else { return };
     let known: Vec<(&Entry, &App)> = values
         .running()
-        .filter_map(|entry| Some((entry, subject.chart().catalog_app(catalog, entry)?)))
+        .filter_map(|entry| Some((entry, cluster.chart().catalog_app(catalog, entry)?)))
         .collect();
 
     for (index, (entry, app)) in known.iter().enumerate() {
@@ -35,12 +35,12 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                     );
                 }
                 None if !values.runs(need)
-                    && !subject.twin().and_then(|twin| twin.values()).is_some_and(|twin| twin.runs(need)) =>
+                    && !cluster.twin().and_then(|twin| twin.values()).is_some_and(|twin| twin.runs(need)) =>
                 {
                     let command = ["incubate", "app", "add", need]
                         .map(str::to_owned)
                         .into_iter()
-                        .chain(subject.id().flags());
+                        .chain(cluster.id().flags());
                     let finding = NEEDS
                         .at(place, format!("{} needs {need}, which this cluster does not run", app.name));
                     found.push(finding.expected(format!("an entry named {need}")).hint(text::shell(command)));

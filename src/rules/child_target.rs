@@ -3,16 +3,16 @@
 use super::{Rule, foreign};
 use crate::argo::Destination;
 use crate::finding::Finding;
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::layout::values::Values;
 use crate::text;
 
 pub const DESTINATION: Rule = Rule::error("child-destination");
 pub const NAMESPACE: Rule = Rule::error("child-namespace");
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let Some(values) = subject.values.as_ref().filter(|_| subject.is_rendered()) else { return };
-    let id = subject.id();
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let Some(values) = cluster.values.as_ref().filter(|_| cluster.is_rendered()) else { return };
+    let id = cluster.id();
     // One wrong line usually misleads every child, and the rules on the values may have named it already.
     let mut report = |finding: Finding| {
         if !found.iter().any(|other| {
@@ -21,30 +21,30 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             found.push(finding);
         }
     };
-    for child in &subject.children {
+    for child in &cluster.children {
         if let Some(namespace) =
             child.argocd_namespace.as_ref().filter(|namespace| **namespace != id.env.namespace)
         {
             let finding = NAMESPACE
-                .at(subject.origin(child, namespace), format!("a child of {id} is created in {namespace}"));
+                .at(cluster.origin(child, namespace), format!("a child of {id} is created in {namespace}"));
             report(
                 finding
                     .expected(&id.env.namespace)
                     .hint("another Argo CD would take it, or none; correct the values or the chart"),
             );
         }
-        for (_, revision) in child.revisions().filter(|(url, _)| subject.is_own_repo(url)) {
-            foreign::revision_of_other_env(subject, revision, || subject.origin(child, revision))
+        for (_, revision) in child.revisions().filter(|(url, _)| cluster.is_own_repo(url)) {
+            foreign::revision_of_other_env(cluster, revision, || cluster.origin(child, revision))
                 .into_iter()
                 .for_each(&mut report);
         }
         let (place, message) = match &child.destination {
-            Some(destination) if is_own(subject, values, destination) => continue,
+            Some(destination) if is_own(cluster, values, destination) => continue,
             Some(destination) => (
-                subject.origin(child, destination.as_str()),
+                cluster.origin(child, destination.as_str()),
                 format!("a child of {id} deploys to {destination}"),
             ),
-            None => (subject.origin(child, &child.app), format!("a child of {id} has no destination")),
+            None => (cluster.origin(child, &child.app), format!("a child of {id} has no destination")),
         };
         report(
             DESTINATION
@@ -55,17 +55,17 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     }
 }
 
-fn is_own(subject: &Subject<'_>, values: &Values, destination: &Destination) -> bool {
-    let convention = subject.convention();
+fn is_own(cluster: &AppOfApps<'_>, values: &Values, destination: &Destination) -> bool {
+    let layout = cluster.layout();
     let declared = values.destination().is_some_and(|(declared, _)| {
         declared == *destination || (declared.is_local() && destination.is_local())
     });
     if declared || values.server().and_then(|server| server.text()) == Some(destination.as_str()) {
         return true;
     }
-    foreign::other_cluster(subject, destination).is_none()
-        && (text::contains_whole(destination.as_str(), &subject.id().name)
+    foreign::other_cluster(cluster, destination).is_none()
+        && (text::contains_whole(destination.as_str(), &cluster.id().name)
             || values.find_scalar(destination.as_str()).is_some_and(|_| values.destination().is_none())
-            || (destination.is_local() && (convention.argocd_per_cluster || subject.id().env.hosts_argocd))
-            || !convention.incubator_values)
+            || (destination.is_local() && (layout.argocd_per_cluster || cluster.id().env.hosts_argocd))
+            || !layout.incubator_values)
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::{Rule, foreign};
 use crate::finding::{Finding, Place};
-use crate::fleet::{Member, Subject};
+use crate::fleet::{AppOfApps, Cluster};
 
 pub const APPLICATION: Rule = Rule::error("duplicate-application");
 pub const BOTH_KINDS: Rule = Rule::error("app-in-both-kinds");
@@ -22,10 +22,10 @@ struct Claim {
 
 /// All that has to be remembered of a cluster to compare it with the others.
 pub struct Claims<'a> {
-    member: Member<'a>,
+    cluster: Cluster<'a>,
     /// The parent's own, which may be a wrong one.
     parent_namespace: String,
-    cluster: Claim,
+    cluster_name: Claim,
     applications: Vec<Claim>,
     apps: Vec<Claim>,
     destination: Option<Claim>,
@@ -33,11 +33,11 @@ pub struct Claims<'a> {
 }
 
 impl<'a> Claims<'a> {
-    pub fn of(subject: &Subject<'a>) -> Self {
+    pub fn of(cluster: &AppOfApps<'a>) -> Self {
         let claim = |name: &str, in_parent, span| Claim { name: name.into(), in_parent, span };
-        let parent = subject.parent.as_ref();
+        let parent = cluster.parent.as_ref();
         let parent_name = parent.and_then(|parent| parent.at("metadata.name"));
-        let values = subject.values.as_ref();
+        let values = cluster.values.as_ref();
         let spans: HashMap<_, _> = values
             .iter()
             .flat_map(|values| values.running())
@@ -46,19 +46,19 @@ impl<'a> Claims<'a> {
         let of_app =
             |name: &str, app: &String| claim(name, false, spans.get(app).cloned().unwrap_or_default());
         let children =
-            subject.children.iter().filter_map(|child| Some(of_app(child.name.as_ref()?, &child.app)));
+            cluster.children.iter().filter_map(|child| Some(of_app(child.name.as_ref()?, &child.app)));
         let destination = values
             .and_then(|values| values.destination())
-            .filter(|(to, _)| foreign::other_cluster(subject, to).is_none());
-        let has_kinds = subject.id().env.kinds.len() > 1;
+            .filter(|(to, _)| foreign::other_cluster(cluster, to).is_none());
+        let has_kinds = cluster.id().env.kinds.len() > 1;
         Self {
-            member: subject.member,
+            cluster: cluster.cluster,
             parent_namespace: parent
                 .and_then(|parent| parent.text_at("metadata.namespace"))
-                .unwrap_or(&subject.id().env.namespace)
+                .unwrap_or(&cluster.id().env.namespace)
                 .to_owned(),
-            cluster: claim(
-                &subject.id().name,
+            cluster_name: claim(
+                &cluster.id().name,
                 parent_name.is_some(),
                 parent_name.map_or(0..0, |node| node.span()),
             ),
@@ -83,20 +83,20 @@ impl<'a> Claims<'a> {
     }
 
     fn place(&self, claim: &Claim) -> Place {
-        let cluster = self.member.cluster;
-        let path = cluster.parent.as_ref().filter(|_| claim.in_parent).unwrap_or(&cluster.values);
-        let text = self.member.branch.files.skim(path);
+        let paths = self.cluster.paths;
+        let path = paths.parent.as_ref().filter(|_| claim.in_parent).unwrap_or(&paths.values);
+        let text = self.cluster.branch.files.skim(path);
         Place {
-            branch: self.member.branch.name.clone(),
+            branch: self.cluster.branch.name.clone(),
             ..Place::within(path, &String::from_utf8_lossy(&text), claim.span.clone())
         }
     }
 
     /// Tells one Argo CD's names from another's.
     fn argocd(&self, claim: &Claim) -> (&str, &str) {
-        let id = self.member.id();
+        let id = self.cluster.id();
         let namespace = if claim.in_parent { &self.parent_namespace } else { &id.env.namespace };
-        (namespace, if self.member.convention().argocd_per_cluster { &id.name } else { "" })
+        (namespace, if self.cluster.layout().argocd_per_cluster { &id.name } else { "" })
     }
 }
 
@@ -122,7 +122,7 @@ pub fn check<'c>(all: &'c [Claims<'_>]) -> Vec<Finding> {
                       (first, later): (Holder<'_, '_>, Holder<'_, '_>),
                       message: String,
                       hint: &str| {
-        let pair = (std::ptr::from_ref(first.0.member.cluster), std::ptr::from_ref(later.0.member.cluster));
+        let pair = (std::ptr::from_ref(first.0.cluster.paths), std::ptr::from_ref(later.0.cluster.paths));
         if reported.insert(pair) || rule.name == BOTH_KINDS.name {
             found.push(rule.at(later.0.place(later.1), message).related([first.0.place(first.1)]).hint(hint));
         }
@@ -130,12 +130,12 @@ pub fn check<'c>(all: &'c [Claims<'_>]) -> Vec<Finding> {
     for clash @ (first, later) in clashes(
         all,
         |owner| &owner.apps,
-        |(owner, app)| (&owner.member.id().env.name, &owner.cluster.name, &app.name),
+        |(owner, app)| (&owner.cluster.id().env.name, &owner.cluster_name.name, &app.name),
     ) {
-        if first.0.member.id().kind != later.0.member.id().kind {
+        if first.0.cluster.id().kind != later.0.cluster.id().kind {
             let message = format!(
                 "{} is in both the infra and the apps file of {}",
-                later.1.name, later.0.cluster.name
+                later.1.name, later.0.cluster_name.name
             );
             report(
                 BOTH_KINDS,
@@ -156,7 +156,7 @@ pub fn check<'c>(all: &'c [Claims<'_>]) -> Vec<Finding> {
         }
     }
     for clash @ (first, later) in
-        clashes(all, |owner| [&owner.cluster], |(_, claim)| claim.name.to_lowercase())
+        clashes(all, |owner| [&owner.cluster_name], |(_, claim)| claim.name.to_lowercase())
     {
         if first.1.name != later.1.name {
             let message = format!("the clusters {} and {} differ only in case", first.1.name, later.1.name);
@@ -164,12 +164,12 @@ pub fn check<'c>(all: &'c [Claims<'_>]) -> Vec<Finding> {
         }
     }
     let destinations = |owner: &'c Claims<'_>| {
-        owner.destination.iter().filter(|_| owner.member.convention().incubator_values).chain(&owner.server)
+        owner.destination.iter().filter(|_| owner.cluster.layout().incubator_values).chain(&owner.server)
     };
     for clash @ (first, later) in
         clashes(all, destinations, |(owner, claim)| (owner.argocd(claim), &claim.name))
     {
-        let (one, other) = (first.0.member.id(), later.0.member.id());
+        let (one, other) = (first.0.cluster.id(), later.0.cluster.id());
         if (&one.name, &one.env) != (&other.name, &other.env) {
             let message = format!("{one} and {other} both deploy to {}", later.1.name);
             report(

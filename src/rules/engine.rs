@@ -10,10 +10,10 @@ use super::{
 };
 use crate::error::Result;
 use crate::finding::{Finding, Severity};
-use crate::fleet::{Branch, Fleet, Member, Subject};
+use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
 use crate::settings::{Level, Settings};
 
-const PER_CLUSTER: &[fn(&Subject<'_>, &mut Vec<Finding>)] = &[
+const PER_CLUSTER: &[fn(&AppOfApps<'_>, &mut Vec<Finding>)] = &[
     syntax::check,
     incubator_fields::check,
     unknown_fields::check,
@@ -38,28 +38,31 @@ pub struct Checked<T> {
     pub kept: Vec<T>,
 }
 
-/// Where two clusters collide, the finding is on the later one in `members`.
+/// Where two clusters collide, the finding is on the later one in `clusters`.
 pub fn check<'a, T: Send>(
     fleet: &'a Fleet,
-    members: &[Member<'a>],
-    render: impl Fn(&Member<'_>) -> bool + Sync,
-    keep: impl Fn(Subject<'a>) -> Option<T> + Sync,
+    clusters: &[Cluster<'a>],
+    render: impl Fn(&Cluster<'_>) -> bool + Sync,
+    keep: impl Fn(AppOfApps<'a>) -> Option<T> + Sync,
 ) -> Result<Checked<T>> {
-    let one = |member: &Member<'a>| {
-        let subject = Subject::with_children(*member, render(member))?;
+    let one = |cluster: &Cluster<'a>| {
+        let cluster = AppOfApps::with_children(*cluster, render(cluster))?;
         let mut findings = Vec::new();
-        PER_CLUSTER.iter().for_each(|rule| rule(&subject, &mut findings));
-        Ok((on_branch(member.branch, findings), (collisions::Claims::of(&subject), keep(subject))))
+        PER_CLUSTER.iter().for_each(|rule| rule(&cluster, &mut findings));
+        Ok((on_branch(cluster.branch, findings), (collisions::Claims::of(&cluster), keep(cluster))))
     };
     // A team that merges its env branches into one another turns that rule off; the copies then count for nothing.
     let ignores_copies = fleet.settings.rule_levels.get(location::BRANCH.name) == Some(&Level::Off);
-    let members = members.par_iter().filter(|member| !ignores_copies || member.is_on_own_branch());
-    let results: Vec<_> = members.map(one).collect::<Result<_>>()?;
+    let clusters = clusters.par_iter().filter(|cluster| !ignores_copies || cluster.is_on_own_branch());
+    let results: Vec<_> = clusters.map(one).collect::<Result<_>>()?;
     let (findings, (claims, kept)): (Vec<_>, (Vec<_>, Vec<_>)) = results.into_iter().unzip();
 
     let strays = fleet.branches.iter().flat_map(|branch| on_branch(branch, values_file::strays(branch)));
     let findings = findings.into_iter().flatten().chain(collisions::check(&claims)).chain(strays).collect();
-    Ok(Checked { findings: settle(&fleet.settings, findings), kept: kept.into_iter().flatten().collect() })
+    Ok(Checked {
+        findings: apply_levels(&fleet.settings, findings),
+        kept: kept.into_iter().flatten().collect(),
+    })
 }
 
 pub(super) fn on_branch(branch: &Branch, mut findings: Vec<Finding>) -> Vec<Finding> {
@@ -72,7 +75,7 @@ pub(super) fn on_branch(branch: &Branch, mut findings: Vec<Finding>) -> Vec<Find
 }
 
 /// Applies the settings and the silencing comments, and puts the findings in order, each once.
-pub fn settle(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Finding> {
+pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.retain_mut(|finding| {
         match settings.rule_levels.get(finding.rule) {
             Some(Level::Off) => return false,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Rule;
 use crate::finding::Finding;
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::layout::values::{CLUSTER_SPEC, TEAM_SPEC, Values};
 use crate::settings::Form;
 use crate::text;
@@ -18,28 +18,27 @@ pub const DUPLICATE: Rule = Rule::error("duplicate-entry");
 const ENTRY_KEYS: [&str; 5] = ["name", "namespace", "chartDir", "valuesDir", "project"];
 const OUR_SOURCES: [&str; 5] = ["chartDir", "helmRepo", "kustomizeDir", "manifestDir", "jsonnetDir"];
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let Some((values, root)) =
-        subject.values.as_ref().and_then(|values| Some((values, values.document.root()?)))
+        cluster.values.as_ref().and_then(|values| Some((values, values.document.root()?)))
     else {
         return;
     };
-    check_key(subject, values, root, found);
-    let ours = subject.chart().is_ours();
+    check_key(cluster, values, root, found);
+    let ours = cluster.chart().is_ours();
     if ours {
         for section in [CLUSTER_SPEC, TEAM_SPEC].into_iter().filter_map(|key| root.get(key)) {
-            unknown_keys(subject, values, section, found);
+            unknown_keys(cluster, values, section, found);
         }
     }
     let mut first_named = HashMap::new();
     for entry in &values.entries {
-        let mistyped =
-            subject.convention().incubator_values && unknown_keys(subject, values, &entry.node, found);
+        let mistyped = cluster.layout().incubator_values && unknown_keys(cluster, values, &entry.node, found);
         let sources = || OUR_SOURCES.iter().filter(|key| entry.node.get(key).is_some()).count();
-        let fault = match subject.convention().form {
+        let fault = match cluster.layout().form {
             _ if mistyped => None,
             Form::List if entry.name.is_empty() => Some("this entry has no name".to_owned()),
-            Form::List if !entry.node.is_map() && subject.convention().incubator_values => {
+            Form::List if !entry.node.is_map() && cluster.layout().incubator_values => {
                 Some(format!("the entry {} is not a map", entry.name))
             }
             Form::Booleans if entry.node.text().is_some() && entry.node.boolean().is_none() => {
@@ -71,15 +70,15 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     }
 }
 
-fn check_key(subject: &Subject<'_>, values: &Values, root: &Node, found: &mut Vec<Finding>) {
-    let convention = subject.convention();
-    let key = &convention.children_key;
+fn check_key(cluster: &AppOfApps<'_>, values: &Values, root: &Node, found: &mut Vec<Finding>) {
+    let layout = cluster.layout();
+    let key = &layout.children_key;
     let (holder, last) =
         key.rsplit_once('.').map_or((Some(root), key.as_str()), |(outer, last)| (root.at(outer), last));
     let is_near_miss = |name: &str| {
-        name != last && text::nearest(name, [last]).is_some() && !subject.chart().words().contains(name)
+        name != last && text::nearest(name, [last]).is_some() && !cluster.chart().words().contains(name)
     };
-    let shape = if convention.form == Form::List { "a list" } else { "a map" };
+    let shape = if layout.form == Form::List { "a list" } else { "a map" };
 
     if let Some((name, node, _)) =
         holder.into_iter().flat_map(Node::pairs).find(|(name, ..)| is_near_miss(name))
@@ -91,13 +90,13 @@ fn check_key(subject: &Subject<'_>, values: &Values, root: &Node, found: &mut Ve
         found.push(finding.expected(last).hint(format!("did you mean `{last}`?")));
     } else if let Some((node, children)) = values.children() {
         if !children.is_null()
-            && !(if convention.form == Form::List { children.is_list() } else { children.is_map() })
+            && !(if layout.form == Form::List { children.is_list() } else { children.is_map() })
         {
             let finding = CHILDREN_KEY.at(values.place(node), format!("`{key}` is not {shape}"));
             found.push(finding.expected(shape).hint("compare it with another cluster's file"));
         }
-    } else if subject.chart().defaults.is_empty()
-        && !another_file_has_it(subject)
+    } else if cluster.chart().defaults.is_empty()
+        && !another_file_has_it(cluster)
         && values.document.roots.iter().all(|root| root.at(key).is_none())
     {
         let finding =
@@ -110,17 +109,17 @@ fn check_key(subject: &Subject<'_>, values: &Values, root: &Node, found: &mut Ve
     }
 }
 
-fn another_file_has_it(subject: &Subject<'_>) -> bool {
-    let (convention, files) = (subject.convention(), &subject.branch.files);
-    let listed = subject.parent.iter().flat_map(|parent| parent.value_paths(convention, files));
+fn another_file_has_it(cluster: &AppOfApps<'_>) -> bool {
+    let (layout, files) = (cluster.layout(), &cluster.branch.files);
+    let listed = cluster.parent.iter().flat_map(|parent| parent.value_paths(layout, files));
     listed
         .filter_map(|path| files.document(&path))
-        .any(|other| other.root().is_some_and(|root| root.at(&convention.children_key).is_some()))
+        .any(|other| other.root().is_some_and(|root| root.at(&layout.children_key).is_some()))
 }
 
 /// On our chart, any key that it does not read; on a team's, only a slip for a key of the convention.
-fn unknown_keys(subject: &Subject<'_>, values: &Values, map: &Node, found: &mut Vec<Finding>) -> bool {
-    let (chart, before) = (subject.chart(), found.len());
+fn unknown_keys(cluster: &AppOfApps<'_>, values: &Values, map: &Node, found: &mut Vec<Finding>) -> bool {
+    let (chart, before) = (cluster.chart(), found.len());
     for (name, key, _) in
         map.pairs().filter(|(name, ..)| !ENTRY_KEYS.contains(name) && !chart.words().contains(*name))
     {

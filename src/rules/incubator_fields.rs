@@ -1,9 +1,9 @@
 //! Each field of an incubator has the value that the convention gives it.
 
 use super::{Rule, unknown_fields};
-use crate::argo::Parent;
+use crate::argo::Application;
 use crate::finding::Finding;
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::yaml::Node;
 use crate::{names, path};
 
@@ -17,15 +17,15 @@ pub const REVISION: Rule = Rule::error("incubator-revision");
 pub const CHART: Rule = Rule::error("incubator-chart");
 pub const DESTINATION: Rule = Rule::error("incubator-destination");
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let convention = subject.convention();
-    let Some(parent) = subject.parent.as_ref().filter(|_| convention.incubator_parents) else { return };
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let layout = cluster.layout();
+    let Some(parent) = cluster.parent.as_ref().filter(|_| layout.incubator_parents) else { return };
     if !parent.root().is_some_and(Node::is_map) {
         let finding = TYPE.at(parent.place("kind"), "this file holds no Application");
         return found
             .push(finding.expected("kind: Application").hint("restore the incubator, or delete the file"));
     }
-    let env = &subject.id().env;
+    let env = &cluster.id().env;
     let in_namespace = format!("Argo CD looks for the Applications of {} there", env.name);
     let on_branch = format!("{} follows that branch, never a review or working branch", env.name);
     let fields = [
@@ -38,12 +38,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         (TYPE, "apiVersion", "argoproj.io/v1alpha1", "an incubator is an Argo CD Application"),
         (TYPE, "kind", "Application", "an incubator is an Argo CD Application"),
         (NAMESPACE, "metadata.namespace", &env.namespace, &in_namespace),
-        (
-            PROJECT,
-            "spec.project",
-            &convention.parent_project,
-            "`parentProject` in the settings names another",
-        ),
+        (PROJECT, "spec.project", &layout.parent_project, "`parentProject` in the settings names another"),
         (REVISION, "spec.source.targetRevision", &env.branch, &on_branch),
         (
             DESTINATION,
@@ -59,7 +54,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                 .map(|finding| finding.hint(hint)),
         );
     }
-    if let Some(url) = subject.fleet.url() {
+    if let Some(url) = cluster.fleet.url() {
         let hint = "it must be this repository; `repoURL` in the settings says which that is";
         found.extend(
             differs(parent, &REPO, "spec.source.repoURL", url.as_str(), |written| url.is(written))
@@ -69,7 +64,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         let finding = differs(parent, &REPO, "spec.source.repoURL", "this repository's URL", |_| true);
         found.extend(finding.map(|finding| finding.hint("Argo CD reads the chart from there")));
     }
-    check_chart(subject, parent, found);
+    check_chart(cluster, parent, found);
     check_finalizer(parent, found);
     if parent.at("spec.destination.name").is_some() && parent.at("spec.destination.server").is_some() {
         let message = "the destination has both a name and a server, which Argo CD rejects";
@@ -78,7 +73,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
 }
 
 fn differs(
-    parent: &Parent,
+    parent: &Application,
     rule: &Rule,
     keys: &str,
     expected: &str,
@@ -93,15 +88,15 @@ fn differs(
     Some(rule.at(parent.place(keys), message).expected(expected))
 }
 
-fn check_chart(subject: &Subject<'_>, parent: &Parent, found: &mut Vec<Finding>) {
+fn check_chart(cluster: &AppOfApps<'_>, parent: &Application, found: &mut Vec<Finding>) {
     const KEYS: &str = "spec.source.path";
-    let chart = &subject.convention().chart;
+    let chart = &cluster.layout().chart;
     // Argo CD refuses an absolute path here.
     let is_chart =
         |written: &str| !written.starts_with('/') && path::resolve("", written).as_ref() == Some(chart);
     if let Some(finding) = differs(parent, &CHART, KEYS, chart, is_chart) {
         found.push(finding.hint("every incubator renders the one shared chart"));
-    } else if !subject.chart().exists {
+    } else if !cluster.chart().exists {
         let finding = CHART.at(parent.place(KEYS), format!("there is no chart at {chart} on this branch"));
         found.push(
             finding
@@ -111,7 +106,7 @@ fn check_chart(subject: &Subject<'_>, parent: &Parent, found: &mut Vec<Finding>)
     }
 }
 
-fn check_finalizer(parent: &Parent, found: &mut Vec<Finding>) {
+fn check_finalizer(parent: &Application, found: &mut Vec<Finding>) {
     const KEYS: &str = "metadata.finalizers";
     let listed = parent.at(KEYS).map(Node::items).unwrap_or_default();
     let finding = match listed.iter().find(|item| item.text() != Some(names::FINALIZER)) {

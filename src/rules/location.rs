@@ -2,25 +2,25 @@
 
 use super::Rule;
 use crate::finding::Finding;
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::path;
 
 pub const FOLDER: Rule = Rule::error("incubator-location");
 pub const BRANCH: Rule = Rule::error("wrong-branch");
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let (id, convention) = (subject.id(), subject.convention());
-    if let Some(branch) = subject.branch.name.as_ref().filter(|_| !subject.is_on_own_branch()) {
-        let finding = BRANCH.at(subject.place(), format!("the files of {id} are on {branch}"));
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let (id, layout) = (cluster.id(), cluster.layout());
+    if let Some(branch) = cluster.branch.name.as_ref().filter(|_| !cluster.is_on_own_branch()) {
+        let finding = BRANCH.at(cluster.place(), format!("the files of {id} are on {branch}"));
         found.push(
             finding
                 .expected(&id.env.branch)
                 .hint(format!("Argo CD reads {} from that branch; move them there", id.env.name)),
         );
     }
-    let Some(file) = subject.cluster.parent.as_ref().filter(|_| convention.incubator_parents) else { return };
-    let finding = |message: String| FOLDER.at(subject.place(), message);
-    found.push(match convention.parent_path(id) {
+    let Some(file) = cluster.paths.parent.as_ref().filter(|_| layout.incubator_parents) else { return };
+    let finding = |message: String| FOLDER.at(cluster.place(), message);
+    found.push(match layout.parent_path(id) {
         _ if !id.env.kinds.contains(&id.kind) => {
             finding(format!("{} has no clusters of kind {}", id.env.name, id.kind))
                 .hint("`kinds` in the settings allows it")

@@ -2,20 +2,20 @@
 
 use super::Rule;
 use crate::finding::{Finding, Place};
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::names::{self, MAX_LABEL, MAX_RELEASE};
 
 pub const INVALID: Rule = Rule::error("invalid-name");
 pub const RELEASE: Rule = Rule::error("release-name-length");
 pub const LABEL: Rule = Rule::warning("name-length");
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let cluster = &subject.id().name;
-    let cluster_is_valid = names::is_subdomain(cluster);
-    if !cluster_is_valid && subject.convention().incubator_values {
-        found.push(invalid(subject.place(), "a cluster", cluster));
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let own_name = &cluster.id().name;
+    let cluster_is_valid = names::is_subdomain(own_name);
+    if !cluster_is_valid && cluster.layout().incubator_values {
+        found.push(invalid(cluster.place(), "a cluster", own_name));
     }
-    if let Some(parent) = &subject.parent {
+    if let Some(parent) = &cluster.parent {
         if let Some(name) = parent.text_at("metadata.name").filter(|_| cluster_is_valid) {
             found.extend(application(name, || parent.place("metadata.name")));
         }
@@ -28,9 +28,9 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             );
         }
     }
-    for child in &subject.children {
-        let place = || subject.origin(child, &child.app);
-        let conventional = subject.convention().incubator_values && !child.app.contains("{{");
+    for child in &cluster.children {
+        let place = || cluster.origin(child, &child.app);
+        let conventional = cluster.layout().incubator_values && !child.app.contains("{{");
         if conventional && child.manifest.is_none() && !names::is_subdomain(&child.app) {
             found.push(invalid(place(), "an Application", &child.app));
         } else if let Some(name) = child.name.as_deref().filter(|_| cluster_is_valid) {
@@ -41,7 +41,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                 .map(|to| to.as_str())
                 .filter(|to| name.contains(to) && !names::is_subdomain(to));
             match shared {
-                Some(to) => found.push(invalid_destination(subject.origin(child, to), to, cluster)),
+                Some(to) => found.push(invalid_destination(cluster.origin(child, to), to, own_name)),
                 None => found.extend(application(name, place)),
             }
         }
@@ -54,7 +54,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         if let Some(namespace) =
             child.namespace.as_deref().filter(|name| !names::is_label(name) && !name.contains("{{"))
         {
-            found.push(invalid(subject.origin(child, namespace), "a namespace", namespace));
+            found.push(invalid(cluster.origin(child, namespace), "a namespace", namespace));
         }
     }
 }

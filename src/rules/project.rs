@@ -2,19 +2,19 @@
 
 use super::Rule;
 use crate::finding::Finding;
-use crate::fleet::{Child, Subject};
+use crate::fleet::{AppOfApps, Child};
 use crate::text;
 
 pub const NOT_ALLOWED: Rule = Rule::error("project-not-allowed");
 pub const REFUSES: Rule = Rule::error("project-refuses");
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let allowed = &subject.convention().projects;
-    for child in &subject.children {
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let allowed = &cluster.layout().projects;
+    for child in &cluster.children {
         match &child.project {
             Some(project) if !allowed.is_empty() && !allowed.contains(project) => {
                 let finding = NOT_ALLOWED.at(
-                    subject.origin(child, project),
+                    cluster.origin(child, project),
                     format!("{} is in the project `{project}`", child.app),
                 );
                 found.push(
@@ -23,22 +23,22 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
                         .hint("`projects` in the settings lists the allowed ones"),
                 );
             }
-            Some(project) => found.extend(refusal(subject, child, project)),
+            Some(project) => found.extend(refusal(cluster, child, project)),
             // The team's chart picks one of the allowed projects; it is wrong only if each of them refuses.
             None => {
                 let refusals: Option<Vec<_>> =
-                    allowed.iter().map(|project| refusal(subject, child, project)).collect();
+                    allowed.iter().map(|project| refusal(cluster, child, project)).collect();
                 found.extend(refusals.into_iter().flatten().next());
             }
         }
     }
 }
 
-fn refusal(subject: &Subject<'_>, child: &Child, name: &str) -> Option<Finding> {
-    let project = subject.branch.project(name, &subject.id().env.namespace)?;
+fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding> {
+    let project = cluster.branch.project(name, &cluster.id().env.namespace)?;
     if let Some(url) = child.repos.iter().find(|url| !url.contains("{{") && !project.allows_repo(url)) {
         let finding = REFUSES.at(
-            subject.origin(child, url),
+            cluster.origin(child, url),
             format!("the project {name} does not allow the repository {}", text::redact(url)),
         );
         return Some(
@@ -56,11 +56,11 @@ fn refusal(subject: &Subject<'_>, child: &Child, name: &str) -> Option<Finding> 
     }
     let finding = match project.knows_cluster(destination) {
         true => REFUSES.at(
-            subject.origin(child, namespace),
+            cluster.origin(child, namespace),
             format!("the project {name} does not allow the namespace {namespace} on {destination}"),
         ),
         false => REFUSES.at(
-            subject.origin(child, destination.as_str()),
+            cluster.origin(child, destination.as_str()),
             format!("the project {name} does not allow the cluster {destination}"),
         ),
     };

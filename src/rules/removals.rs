@@ -7,7 +7,7 @@ use super::engine::on_branch;
 use crate::argo::{Fate, Removal};
 use crate::error::Result;
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Child, Fleet, Member, Subject};
+use crate::fleet::{AppOfApps, Branch, Child, Cluster, Fleet};
 use crate::text;
 
 pub const CLUSTER: Rule = Rule::warning("cluster-removed");
@@ -23,30 +23,30 @@ pub fn check(
         paths.into_iter().map(|path| (branch.files.skim(&path), path)).collect::<Vec<_>>()
     };
     let chart =
-        |branch: &Branch| contents(branch, branch.files.below(&after.convention().chart).unwrap_or_default());
+        |branch: &Branch| contents(branch, branch.files.below(&after.layout().chart).unwrap_or_default());
     let is_same_chart = chart(old) == chart(new);
-    let inputs = |member: &Member<'_>| {
+    let inputs = |cluster: &Cluster<'_>| {
         let further =
-            member.parent().map(|parent| parent.value_paths(member.convention(), &member.branch.files));
-        let own = member.cluster.files().cloned();
-        contents(member.branch, own.chain(further.into_iter().flatten()).collect())
+            cluster.parent().map(|parent| parent.value_paths(cluster.layout(), &cluster.branch.files));
+        let own = cluster.paths.files().cloned();
+        contents(cluster.branch, own.chain(further.into_iter().flatten()).collect())
     };
-    let compare = |was: Member<'_>| {
-        let is = after.members_of(new).find(|member| member.id() == was.id());
+    let compare = |was: Cluster<'_>| {
+        let is = after.clusters_of(new).find(|cluster| cluster.id() == was.id());
         if is_same_chart && is.is_some_and(|is| inputs(&is) == inputs(&was)) {
             return Ok(Vec::new());
         }
-        let is = is.map(|is| Subject::with_children(is, render)).transpose()?;
-        Ok(removed(&Subject::with_children(was, render)?, is.as_ref()))
+        let is = is.map(|is| AppOfApps::with_children(is, render)).transpose()?;
+        Ok(removed(&AppOfApps::with_children(was, render)?, is.as_ref()))
     };
     let found: Vec<_> =
-        before.members_of(old).collect::<Vec<_>>().into_par_iter().map(compare).collect::<Result<_>>()?;
+        before.clusters_of(old).collect::<Vec<_>>().into_par_iter().map(compare).collect::<Result<_>>()?;
     Ok(on_branch(new, found.concat()))
 }
 
-fn removed(was: &Subject<'_>, is: Option<&Subject<'_>>) -> Vec<Finding> {
-    let new_name = is.and_then(Subject::parent_name);
-    let Some(is) = is.filter(|_| new_name == was.parent_name() || was.cluster.parent.is_none()) else {
+fn removed(was: &AppOfApps<'_>, is: Option<&AppOfApps<'_>>) -> Vec<Finding> {
+    let new_name = is.and_then(AppOfApps::parent_name);
+    let Some(is) = is.filter(|_| new_name == was.parent_name() || was.paths.parent.is_none()) else {
         let children = text::short_list(
             was.children
                 .iter()

@@ -2,21 +2,21 @@
 
 use super::Rule;
 use crate::finding::{Finding, Place};
-use crate::fleet::{Rendering, Subject};
+use crate::fleet::{AppOfApps, Rendering};
 use crate::layout::values::Values;
 
 pub const FAILED: Rule = Rule::error("render-failed");
 pub const NO_CHILDREN: Rule = Rule::error("no-children");
 pub const NO_CHILD: Rule = Rule::warning("entry-without-child");
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let Some(values) = &subject.values else { return };
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let Some(values) = &cluster.values else { return };
     let entries = || values.children().map_or_else(|| values.top(), |(key, _)| values.place(key));
-    match &subject.rendering {
+    match &cluster.rendering {
         Rendering::Failed(said) => {
             let finding = FAILED.at(
                 blamed(values, said).unwrap_or_else(entries),
-                format!("Helm cannot render {}: {said}", subject.id()),
+                format!("Helm cannot render {}: {said}", cluster.id()),
             );
             found.push(finding.hint("Argo CD would show the same error on the parent"));
         }
@@ -29,11 +29,11 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             );
         }
         Rendering::Done(output)
-            if subject.children.len() < values.apps.len()
+            if cluster.children.len() < values.apps.len()
                 && !output.text.contains("kind: ApplicationSet") =>
         {
             for entry in
-                values.running().filter(|entry| subject.children.iter().all(|child| child.app != entry.name))
+                values.running().filter(|entry| cluster.children.iter().all(|child| child.app != entry.name))
             {
                 let finding = NO_CHILD
                     .at(values.place(&entry.label), format!("the chart renders no child for {}", entry.name));

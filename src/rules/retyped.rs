@@ -2,7 +2,7 @@
 
 use super::Rule;
 use crate::finding::Finding;
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::layout::values::{is_inline, is_revision_key};
 use crate::settings::Form;
 use crate::yaml::scalar::{self, Type};
@@ -35,7 +35,7 @@ fn needs_string(keys: &[&str]) -> bool {
     }
 }
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let mut inspect = |document: &Document, keys: &[&str], node: &Node| {
         let becomes = match node.scalar_type() {
             Some(Type::Boolean(value)) if needs_string(keys) => format!("the boolean {value}"),
@@ -51,7 +51,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         );
     };
     // Inline values follow their app's schema, which may well want numbers.
-    if let Some(parent) = &subject.parent
+    if let Some(parent) = &cluster.parent
         && let Some(root) = parent.root()
     {
         root.walk(&mut |keys, node| {
@@ -60,8 +60,8 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             }
         });
     }
-    let Some(values) = &subject.values else { return };
-    let conventional = subject.convention().incubator_values;
+    let Some(values) = &cluster.values else { return };
+    let conventional = cluster.layout().incubator_values;
     values.walk_settings(|keys, node| {
         let about_argocd =
             conventional && keys[0].ends_with("Spec") || keys.last() == Some(&"targetRevision");
@@ -70,7 +70,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
         }
     });
     for entry in &values.entries {
-        if subject.convention().form != Form::List {
+        if cluster.layout().form != Form::List {
             inspect(&values.document, &["name"], &entry.label);
         }
         entry.node.walk(&mut |keys, node| {

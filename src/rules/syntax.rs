@@ -2,7 +2,7 @@
 
 use super::Rule;
 use crate::finding::{Finding, Place};
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::yaml;
 
 pub const INVALID: Rule = Rule::error("invalid-yaml");
@@ -11,8 +11,8 @@ pub const NO_BREAK_SPACE: Rule = Rule::warning("no-break-space");
 pub const DUPLICATE_KEY: Rule = Rule::error("duplicate-key");
 pub const SEVERAL_DOCUMENTS: Rule = Rule::error("several-documents");
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    for fault in subject.unreadable.iter().cloned() {
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    for fault in cluster.unreadable.iter().cloned() {
         found.push(match fault.past_limit {
             true => fault
                 .into_finding(LIMITS.name)
@@ -22,8 +22,8 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             }
         });
     }
-    let values = subject.values.as_ref().map(|values| &values.document);
-    for document in subject.parent.iter().map(|parent| &parent.document).chain(values) {
+    let values = cluster.values.as_ref().map(|values| &values.document);
+    for document in cluster.parent.iter().map(|parent| &parent.document).chain(values) {
         found.extend(yaml::no_break_space(&document.text).map(|span| {
             NO_BREAK_SPACE
                 .at(Place::within(&document.path, &document.text, span), yaml::NO_BREAK_SPACE)
@@ -42,11 +42,8 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             );
         }
     }
-    if let Some(document) = subject
-        .parent
-        .as_ref()
-        .map(|parent| &parent.document)
-        .filter(|_| subject.convention().incubator_parents)
+    if let Some(document) =
+        cluster.parent.as_ref().map(|parent| &parent.document).filter(|_| cluster.layout().incubator_parents)
         && let Some(second) =
             document.roots.iter().filter(|root| root.text_at("kind") == Some("Application")).nth(1)
     {

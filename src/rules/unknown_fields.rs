@@ -1,9 +1,9 @@
 //! A field that an Application does not have. Kubernetes rejects it, or drops it without a word.
 
 use super::Rule;
-use crate::argo::Parent;
+use crate::argo::Application;
 use crate::finding::Finding;
-use crate::fleet::Subject;
+use crate::fleet::AppOfApps;
 use crate::text;
 
 pub const RULE: Rule = Rule::error("incubator-field");
@@ -39,12 +39,12 @@ fn fields_of(keys: &[&str]) -> Option<&'static str> {
     })
 }
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let Some((parent, root)) = subject.parent.as_ref().and_then(|parent| Some((parent, parent.root()?)))
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let Some((parent, root)) = cluster.parent.as_ref().and_then(|parent| Some((parent, parent.root()?)))
     else {
         return;
     };
-    if !subject.convention().incubator_parents && root.text_at("kind") != Some("Application") {
+    if !cluster.layout().incubator_parents && root.text_at("kind") != Some("Application") {
         return;
     }
     root.walk(&mut |keys, map| {
@@ -64,7 +64,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
             });
         }
     });
-    if subject.convention().incubator_parents
+    if cluster.layout().incubator_parents
         && root.at("spec.source").is_some()
         && root.at("spec.sources").is_some()
     {
@@ -74,7 +74,7 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
 }
 
 /// Whether the field at `keys` is missing only because it, or a key above it, is misspelt.
-pub fn is_mistyped(parent: &Parent, keys: &str) -> bool {
+pub fn is_mistyped(parent: &Application, keys: &str) -> bool {
     let keys: Vec<_> = keys.split('.').collect();
     let mut map = parent.root();
     for (depth, key) in keys.iter().enumerate() {

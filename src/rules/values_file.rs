@@ -1,10 +1,10 @@
 //! A parent names its own cluster's values file, and every values file has a parent.
 
 use super::{Rule, unknown_fields};
-use crate::argo::Parent;
+use crate::argo::Application;
 use crate::files::Found;
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Subject};
+use crate::fleet::{AppOfApps, Branch};
 use crate::path;
 use crate::yaml::Node;
 
@@ -18,24 +18,24 @@ pub const UNUSED: Rule = Rule::error("values-file-unused");
 
 const KEYS: &str = "spec.source.helm.valueFiles";
 
-pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
-    let (id, cluster) = (subject.id(), subject.cluster);
-    if let Some(values) = subject.values.as_ref().filter(|values| values.document.root().is_none()) {
+pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let (id, paths) = (cluster.id(), cluster.paths);
+    if let Some(values) = cluster.values.as_ref().filter(|values| values.document.root().is_none()) {
         let finding = EMPTY.at(values.top(), format!("the values file of {id} is empty"));
         found.push(finding.hint("restore it; with no entries, the parent has no children"));
     }
-    match (&subject.parent, &cluster.parent, subject.convention().parent_path(id)) {
-        (Some(parent), ..) => check_references(subject, parent, found),
+    match (&cluster.parent, &paths.parent, cluster.layout().parent_path(id)) {
+        (Some(parent), ..) => check_references(cluster, parent, found),
         (None, None, Some(expected)) => {
             let finding =
-                UNUSED.at(subject.place(), "no parent uses this values file, so it deploys nothing");
+                UNUSED.at(cluster.place(), "no parent uses this values file, so it deploys nothing");
             found.push(finding.expected(expected).hint("add the parent, or delete the file"));
         }
-        (None, None, None) if !subject.branch.files.has_file(&cluster.values) => {
+        (None, None, None) if !cluster.branch.files.has_file(&paths.values) => {
             let rule =
-                if subject.branch.files.find(&cluster.values) == Found::Outside { OUTSIDE } else { MISSING };
+                if cluster.branch.files.find(&paths.values) == Found::Outside { OUTSIDE } else { MISSING };
             found.push(
-                rule.at(subject.place(), "this link leads to no file of the repository")
+                rule.at(cluster.place(), "this link leads to no file of the repository")
                     .hint("put the values themselves here"),
             );
         }
@@ -43,26 +43,26 @@ pub fn check(subject: &Subject<'_>, found: &mut Vec<Finding>) {
     }
 }
 
-fn check_references(subject: &Subject<'_>, parent: &Parent, found: &mut Vec<Finding>) {
-    let (id, convention, files) = (subject.id(), subject.convention(), &subject.branch.files);
-    let chart = parent.chart(convention, files);
-    let conventional = convention.values_path(id);
+fn check_references(cluster: &AppOfApps<'_>, parent: &Application, found: &mut Vec<Finding>) {
+    let (id, layout, files) = (cluster.id(), cluster.layout(), &cluster.branch.files);
+    let chart = parent.chart(layout, files);
+    let conventional = layout.values_path(id);
     let expected = path::relative(
         &chart,
-        if files.has_file(&subject.cluster.values) { &subject.cluster.values } else { &conventional },
+        if files.has_file(&cluster.paths.values) { &cluster.paths.values } else { &conventional },
     );
-    let references = parent.value_files(convention, files);
+    let references = parent.value_files(layout, files);
     let helm = parent.source().and_then(|source| source.get("helm"));
     let lists_none = helm.is_none_or(|helm| helm.items_at("valueFiles").is_empty());
     if lists_none
-        && convention.incubator_parents
+        && layout.incubator_parents
         && parent.root().is_some_and(Node::is_map)
         && !unknown_fields::is_mistyped(parent, KEYS)
     {
         let finding = MISSING.at(parent.place(KEYS), "the incubator lists no values file");
         found.push(finding.expected(&expected).hint("give valueFiles that one item"));
     }
-    let names_own = references.iter().any(|(_, path)| path.as_ref() == Some(&subject.cluster.values));
+    let names_own = references.iter().any(|(_, path)| path.as_ref() == Some(&cluster.paths.values));
     let may_be_missing =
         names_own && helm.and_then(|helm| helm.get("ignoreMissingValueFiles")?.boolean()) == Some(true);
 
@@ -77,12 +77,12 @@ fn check_references(subject: &Subject<'_>, parent: &Parent, found: &mut Vec<Find
                     .hint("Argo CD reads no file from outside it")
             }
             Some((_, Found::Unknown)) => continue,
-            Some((path, Found::File)) => match convention.owner_of_values(path) {
+            Some((path, Found::File)) => match layout.owner_of_values(path) {
                 Some(owner) if (&owner.name, owner.kind) != (&id.name, id.kind) => {
                     finding(FOREIGN, format!("this is the values file of {owner}"))
                         .hint("two parents would fight over its children")
                 }
-                None if path == subject.cluster.values => {
+                None if path == cluster.paths.values => {
                     finding(OFF_CONVENTION, format!("{path} is not where the convention keeps it"))
                         .expected(path::relative(&chart, &conventional))
                         .hint("move the file, or describe your layout in `paths.values` of the settings")
@@ -94,9 +94,9 @@ fn check_references(subject: &Subject<'_>, parent: &Parent, found: &mut Vec<Find
                     .expected(path::relative(&chart, written.trim_start_matches("./")))
                     .hint("the path starts at the chart, not at the repository's root")
             }
-            Some((path, _)) if may_be_missing && path != subject.cluster.values => continue,
+            Some((path, _)) if may_be_missing && path != cluster.paths.values => continue,
             Some((path, _)) => {
-                let namesake = subject
+                let namesake = cluster
                     .branch
                     .strays
                     .iter()

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::{Layer, Questions, Settings, question, template};
 use crate::error::Result;
-use crate::layout::{Convention, Env, Kind, Pattern};
+use crate::layout::{Env, Kind, Layout, Pattern};
 use crate::path::RepoPath;
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, typed};
@@ -129,7 +129,7 @@ pub(super) fn lay(documents: &[Document], team: Option<Layer>) -> Result<Setting
         children.name.map(|name| check.pattern(&["children", "name"], &name, &per_app, &["app"]));
     let base_envs = base.envs.unwrap_or_default();
 
-    let convention = Convention {
+    let layout = Layout {
         envs: check.envs(own.envs.as_ref().unwrap_or(&base_envs), &base_envs, &values)?,
         chart: check.folder(&["chart"], &own.chart.or(base.chart).unwrap_or_default())?,
         parent: parent
@@ -164,7 +164,7 @@ pub(super) fn lay(documents: &[Document], team: Option<Layer>) -> Result<Setting
     question::check(check.0, "variables", &variables, &template::VARIABLES)?;
     let repo_url = own.repo_url.map(|url| RepoUrl::parse(&url)).transpose();
     Ok(Settings {
-        convention,
+        layout,
         repo_url: repo_url.map_err(|error| {
             typed::fault_at(check.0, &["repoURL"], error.message, text::clauses(&error.hints))
         })?,

@@ -15,7 +15,7 @@ use template::Templates;
 
 use crate::error::{Error, Result};
 use crate::files::Files;
-use crate::layout::Convention;
+use crate::layout::Layout;
 use crate::path;
 use crate::repo_url::RepoUrl;
 use crate::yaml::typed;
@@ -101,7 +101,7 @@ impl Layer {
 }
 
 pub struct Settings {
-    pub convention: Convention,
+    pub layout: Layout,
     pub repo_url: Option<RepoUrl>,
     pub forge: Option<Forge>,
     pub default_apps: Vec<String>,

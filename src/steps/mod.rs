@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::fleet::{Fleet, Subject};
+use crate::fleet::{AppOfApps, Fleet};
 use crate::forge::PullRequest;
 use crate::git::Remote;
 use crate::layout::ClusterId;
@@ -39,7 +39,7 @@ impl Step {
 }
 
 /// A review branch on its way into an env branch.
-pub struct Route<'a> {
+pub struct Merge<'a> {
     pub fleet: &'a Fleet,
     /// Where the branch is pushed.
     pub remote: Option<&'a Remote>,
@@ -55,7 +55,7 @@ pub struct Route<'a> {
     pub is_bare: bool,
 }
 
-impl<'a> Route<'a> {
+impl<'a> Merge<'a> {
     pub fn pull_request(&self) -> Option<PullRequest<'a>> {
         Some(PullRequest::new(
             self.fleet.settings.forge,
@@ -66,7 +66,7 @@ impl<'a> Route<'a> {
         ))
     }
 
-    pub fn push(&self) -> Option<Step> {
+    pub fn push_step(&self) -> Option<Step> {
         Step::of(
             "push",
             "Push the branch.",
@@ -74,7 +74,7 @@ impl<'a> Route<'a> {
         )
     }
 
-    pub fn merge(&self) -> Step {
+    pub fn merge_step(&self) -> Step {
         let Self { branch, target, .. } = *self;
         let Some((pushed, remote)) = self.remote.zip(self.upstream) else {
             let commands = match self.is_bare {
@@ -128,25 +128,25 @@ impl<'a> Route<'a> {
     }
 
     /// Pipes a file of the merged branch into `kubectl apply`.
-    fn apply(&self, path: &str, subject: &Subject<'_>) -> String {
+    fn apply(&self, path: &str, cluster: &AppOfApps<'_>) -> String {
         let show = shell(["git", "show", &format!("{}:{path}", self.merged())]);
-        let apply = ["apply", "--namespace", &subject.id().env.namespace, "--filename", "-"];
-        format!("{show} | {}", in_context("kubectl", subject, &apply))
+        let apply = ["apply", "--namespace", &cluster.id().env.namespace, "--filename", "-"];
+        format!("{show} | {}", in_context("kubectl", cluster, &apply))
     }
 }
 
 pub const APPLICATIONS: &str = "applications.argoproj.io";
 
 /// Where each cluster runs its own Argo CD, the same names exist everywhere, and only the context tells them apart.
-fn in_context(program: &str, subject: &Subject<'_>, arguments: &[&str]) -> String {
+fn in_context(program: &str, cluster: &AppOfApps<'_>, arguments: &[&str]) -> String {
     let flag = if program == "argocd" { "--argocd-context" } else { "--context" };
-    let context: &[&str] = if subject.has_own_argocd() { &[flag, &subject.id().name] } else { &[] };
+    let context: &[&str] = if cluster.has_own_argocd() { &[flag, &cluster.id().name] } else { &[] };
     shell([&[program], context, arguments].concat())
 }
 
-/// `title`, with a word on the contexts if the commands for `subjects` name any.
-pub fn with_context_note(title: &str, subjects: &[Subject<'_>]) -> String {
-    if subjects.iter().any(Subject::has_own_argocd) {
+/// `title`, with a word on the contexts if the commands for `clusters` name any.
+pub fn with_context_note(title: &str, clusters: &[AppOfApps<'_>]) -> String {
+    if clusters.iter().any(AppOfApps::has_own_argocd) {
         format!("{title} The context is the cluster's name: adjust it to yours.")
     } else {
         title.to_owned()
@@ -154,12 +154,12 @@ pub fn with_context_note(title: &str, subjects: &[Subject<'_>]) -> String {
 }
 
 /// A command in the cluster's Argo CD namespace.
-pub fn kubectl(subject: &Subject<'_>, arguments: &[&str]) -> String {
-    in_context("kubectl", subject, &[&["--namespace", &subject.id().env.namespace], arguments].concat())
+pub fn kubectl(cluster: &AppOfApps<'_>, arguments: &[&str]) -> String {
+    in_context("kubectl", cluster, &[&["--namespace", &cluster.id().env.namespace], arguments].concat())
 }
 
-pub fn argocd(subject: &Subject<'_>, arguments: &[&str]) -> String {
-    in_context("argocd", subject, arguments)
+pub fn argocd(cluster: &AppOfApps<'_>, arguments: &[&str]) -> String {
+    in_context("argocd", cluster, arguments)
 }
 
 fn render(id: &ClusterId, revision: &str) -> String {
@@ -167,79 +167,79 @@ fn render(id: &ClusterId, revision: &str) -> String {
 }
 
 /// A command that prints the name of each live resource of Argo CD's `kind` that the cluster renders at `revision`.
-pub fn rendered_names(subject: &Subject<'_>, revision: &str, kind: &str) -> String {
-    let get = kubectl(subject, &["get", "--ignore-not-found", "--output=name", "-f", "-"]);
-    format!("{} | {get} | sed -n 's|^{kind}.argoproj.io/||p'", render(subject.id(), revision))
+pub fn rendered_names(cluster: &AppOfApps<'_>, revision: &str, kind: &str) -> String {
+    let get = kubectl(cluster, &["get", "--ignore-not-found", "--output=name", "-f", "-"]);
+    format!("{} | {get} | sed -n 's|^{kind}.argoproj.io/||p'", render(cluster.id(), revision))
 }
 
-pub fn qualified(subject: &Subject<'_>) -> Option<String> {
-    Some(format!("{}/{}", subject.id().env.namespace, subject.parent_name()?))
+pub fn qualified(cluster: &AppOfApps<'_>) -> Option<String> {
+    Some(format!("{}/{}", cluster.id().env.namespace, cluster.parent_name()?))
 }
 
-pub fn load<'a>(fleet: &'a Fleet, clusters: &[ClusterId]) -> Result<Vec<Subject<'a>>> {
+pub fn load<'a>(fleet: &'a Fleet, ids: &[ClusterId]) -> Result<Vec<AppOfApps<'a>>> {
     use rayon::prelude::*;
-    let wanted: std::collections::HashSet<_> = clusters.iter().collect();
+    let wanted: std::collections::HashSet<_> = ids.iter().collect();
     fleet
-        .members()
-        .filter(|member| wanted.contains(member.id()))
+        .clusters()
+        .filter(|cluster| wanted.contains(cluster.id()))
         .collect::<Vec<_>>()
         .into_par_iter()
-        .map(Subject::load)
+        .map(AppOfApps::load)
         .collect()
 }
 
 /// What the catalog says a person has to do for the apps that `is_new` accepts.
-pub fn app_notes(subjects: &[Subject<'_>], is_new: impl Fn(&str) -> bool) -> Vec<Step> {
-    let notes = subjects.iter().flat_map(|subject| {
-        let catalog = subject.fleet.settings.catalog().ok();
+pub fn app_notes(clusters: &[AppOfApps<'_>], is_new: impl Fn(&str) -> bool) -> Vec<Step> {
+    let notes = clusters.iter().flat_map(|cluster| {
+        let catalog = cluster.fleet.settings.catalog().ok();
         let entries =
-            subject.values.iter().flat_map(|values| values.running()).filter(|entry| is_new(&entry.name));
-        let apps = entries.filter_map(move |entry| subject.chart().catalog_app(catalog?, entry));
+            cluster.values.iter().flat_map(|values| values.running()).filter(|entry| is_new(&entry.name));
+        let apps = entries.filter_map(move |entry| cluster.chart().catalog_app(catalog?, entry));
         apps.flat_map(|app| app.about.notes.iter().map(|note| format!("{}: {note}", app.name)))
     });
     notes.collect::<IndexSet<_>>().into_iter().map(|note| Step::new("prepare", note, [])).collect()
 }
 
-pub fn sync(route: &Route<'_>, subjects: &[Subject<'_>], prune: bool) -> impl Iterator<Item = Step> {
-    let sync = |subject: &Subject<'_>| {
+pub fn sync(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], prune: bool) -> impl Iterator<Item = Step> {
+    let sync = |cluster: &AppOfApps<'_>| {
         let flags: &[&str] = if prune { &["--prune"] } else { &[] };
-        Some(argocd(subject, &[&["app", "sync", &qualified(subject)?], flags].concat()))
+        Some(argocd(cluster, &[&["app", "sync", &qualified(cluster)?], flags].concat()))
     };
     let title = if prune {
         "Sync the parent with pruning. This is the step that deletes."
     } else {
         "Sync the parent, which creates the children."
     };
-    let parentless = subjects.iter().filter(|subject| subject.cluster.parent.is_none() && !prune);
-    let apply = |subject: &Subject<'_>| {
+    let parentless = clusters.iter().filter(|cluster| cluster.paths.parent.is_none() && !prune);
+    let apply = |cluster: &AppOfApps<'_>| {
         let apply =
-            in_context("kubectl", subject, &["apply", "--namespace", &subject.id().env.namespace, "-f", "-"]);
-        format!("{} | {apply}", render(subject.id(), &route.merged()))
+            in_context("kubectl", cluster, &["apply", "--namespace", &cluster.id().env.namespace, "-f", "-"]);
+        format!("{} | {apply}", render(cluster.id(), &merge.merged()))
     };
     let by_hand =
         "There is no parent in this env. If no tooling of yours reads its values files, apply the children.";
-    Step::of("sync", &with_context_note(title, subjects), subjects.iter().filter_map(sync))
+    Step::of("sync", &with_context_note(title, clusters), clusters.iter().filter_map(sync))
         .into_iter()
-        .chain(Step::of("apply", &with_context_note(by_hand, subjects), parentless.map(apply)))
+        .chain(Step::of("apply", &with_context_note(by_hand, clusters), parentless.map(apply)))
 }
 
-pub fn onboarding(route: &Route<'_>, after: &Fleet, clusters: &[ClusterId]) -> Result<Vec<Step>> {
-    let subjects = load(after, clusters)?;
-    let before = || route.fleet.members().map(|member| member.id());
+pub fn onboarding(merge: &Merge<'_>, after: &Fleet, ids: &[ClusterId]) -> Result<Vec<Step>> {
+    let clusters = load(after, ids)?;
+    let before = || merge.fleet.clusters().map(|cluster| cluster.id());
     let known: std::collections::HashSet<_> = before().map(|id| (&id.env.namespace, &id.name)).collect();
     // An Argo CD of its own has no AppProjects yet.
-    let is_first = |subject: &&Subject<'_>| {
-        subject.has_own_argocd() || before().all(|id| id.env.namespace != subject.id().env.namespace)
+    let is_first = |cluster: &&AppOfApps<'_>| {
+        cluster.has_own_argocd() || before().all(|id| id.env.namespace != cluster.id().env.namespace)
     };
-    let first_in = subjects.iter().filter(is_first).unique_by(|subject| kubectl(subject, &[]));
+    let first_in = clusters.iter().filter(is_first).unique_by(|cluster| kubectl(cluster, &[]));
 
-    let mut steps: Vec<_> = route.push().into_iter().chain([route.merge()]).collect();
-    steps.extend(first_in.filter_map(|subject| projects(route, after, subject)));
+    let mut steps: Vec<_> = merge.push_step().into_iter().chain([merge.merge_step()]).collect();
+    steps.extend(first_in.filter_map(|cluster| projects(merge, after, cluster)));
     let unregistered =
-        subjects.iter().filter(|subject| !known.contains(&(&subject.id().env.namespace, &subject.id().name)));
+        clusters.iter().filter(|cluster| !known.contains(&(&cluster.id().env.namespace, &cluster.id().name)));
     let destinations = unregistered
-        .filter(|subject| !subject.has_own_argocd())
-        .map(Subject::destination_name)
+        .filter(|cluster| !cluster.has_own_argocd())
+        .map(AppOfApps::destination_name)
         .filter(|name| name != names::IN_CLUSTER);
     let register = destinations.map(|name| shell(["argocd", "cluster", "add", &name, "--name", &name]));
     steps.extend(Step::of(
@@ -247,25 +247,25 @@ pub fn onboarding(route: &Route<'_>, after: &Fleet, clusters: &[ClusterId]) -> R
         "Register the cluster. The first argument is its context in your kubeconfig.",
         register,
     ));
-    steps.extend(app_notes(&subjects, |_| true));
-    let apply = |subject: &Subject<'_>| Some(route.apply(subject.cluster.parent.as_ref()?, subject));
+    steps.extend(app_notes(&clusters, |_| true));
+    let apply = |cluster: &AppOfApps<'_>| Some(merge.apply(cluster.paths.parent.as_ref()?, cluster));
     steps.extend(Step::of(
         "apply",
-        &with_context_note("Apply the parent, in the cluster that Argo CD runs in.", &subjects),
-        subjects.iter().filter_map(apply),
+        &with_context_note("Apply the parent, in the cluster that Argo CD runs in.", &clusters),
+        clusters.iter().filter_map(apply),
     ));
-    steps.extend(sync(route, &subjects, false));
-    let look = |subject: &Subject<'_>| match qualified(subject) {
-        Some(name) => argocd(subject, &["app", "get", &name]),
-        None => argocd(subject, &["app", "list", "--app-namespace", &subject.id().env.namespace]),
+    steps.extend(sync(merge, &clusters, false));
+    let look = |cluster: &AppOfApps<'_>| match qualified(cluster) {
+        Some(name) => argocd(cluster, &["app", "get", &name]),
+        None => argocd(cluster, &["app", "list", "--app-namespace", &cluster.id().env.namespace]),
     };
-    steps.extend(Step::of("look", "Look at the children.", subjects.iter().map(look)));
+    steps.extend(Step::of("look", "Look at the children.", clusters.iter().map(look)));
     Ok(steps)
 }
 
-fn projects(route: &Route<'_>, after: &Fleet, subject: &Subject<'_>) -> Option<Step> {
-    let namespace = &subject.id().env.namespace;
-    let (branch, wanted) = (after.branch(route.target)?, &after.convention().projects);
+fn projects(merge: &Merge<'_>, after: &Fleet, cluster: &AppOfApps<'_>) -> Option<Step> {
+    let namespace = &cluster.id().env.namespace;
+    let (branch, wanted) = (after.branch(merge.target)?, &after.layout().projects);
     let found: Vec<_> = wanted.iter().filter_map(|name| branch.project(name, namespace)).collect();
     let title = match found.len() {
         _ if wanted.is_empty() => return None,
@@ -277,7 +277,7 @@ fn projects(route: &Route<'_>, after: &Fleet, subject: &Subject<'_>) -> Option<S
     };
     Some(Step::new(
         "projects",
-        with_context_note(&title, std::slice::from_ref(subject)),
-        found.iter().map(|project| route.apply(project.path(), subject)).collect::<IndexSet<_>>(),
+        with_context_note(&title, std::slice::from_ref(cluster)),
+        found.iter().map(|project| merge.apply(project.path(), cluster)).collect::<IndexSet<_>>(),
     ))
 }

@@ -1,18 +1,18 @@
 //! How to take a cluster out of Argo CD, with or without its workloads.
 
-use super::{APPLICATIONS, Route, Step};
+use super::{APPLICATIONS, Merge, Step};
 use crate::argo::{Fate, Removal, Resource};
 use crate::error::{Error, Result};
-use crate::fleet::{Child, Subject};
+use crate::fleet::{AppOfApps, Child};
 use crate::text::{self, shell};
 use crate::{names, steps};
 
 /// Without a parent, only the values say which Applications are the cluster's.
-pub fn require_steps(subject: &Subject<'_>) -> Result<()> {
-    match subject.why_children_are_unknown().filter(|_| subject.cluster.parent.is_none()) {
+pub fn require_steps(cluster: &AppOfApps<'_>) -> Result<()> {
+    match cluster.why_children_are_unknown().filter(|_| cluster.paths.parent.is_none()) {
         Some(why) => Err(Error::refused(
             "children-unknown",
-            format!("the children of {} are not known: {why}", subject.id()),
+            format!("the children of {} are not known: {why}", cluster.id()),
         )
         .hint("mend that first; `incubate check --all --render` says more")),
         None => Ok(()),
@@ -41,7 +41,7 @@ impl Names {
 }
 
 struct Offboarding<'a> {
-    subject: &'a Subject<'a>,
+    cluster: &'a AppOfApps<'a>,
     /// A revision that still has the cluster.
     base: &'a str,
 }
@@ -53,16 +53,16 @@ impl Offboarding<'_> {
         title: &str,
         commands: impl IntoIterator<Item = Option<String>>,
     ) -> Option<Step> {
-        let title = steps::with_context_note(title, std::slice::from_ref(self.subject));
+        let title = steps::with_context_note(title, std::slice::from_ref(self.cluster));
         Step::of(id, &title, commands.into_iter().flatten())
     }
 
     fn kubectl(&self, verb: &str, kind: &str, options: &[&str]) -> String {
-        steps::kubectl(self.subject, &[&[verb, kind], options].concat())
+        steps::kubectl(self.cluster, &[&[verb, kind], options].concat())
     }
 
     fn on_parent(&self, verb: &str, options: &[&str]) -> Option<String> {
-        Some(self.kubectl(verb, APPLICATIONS, &[&[&*self.subject.parent_name()?], options].concat()))
+        Some(self.kubectl(verb, APPLICATIONS, &[&[&*self.cluster.parent_name()?], options].concat()))
     }
 
     /// A parent is asked, since it also deletes what git no longer lists. Without one, `known` counts.
@@ -72,41 +72,41 @@ impl Offboarding<'_> {
             (Some(listing), _) => Names::Listed(listing),
             (None, Some(names)) => Names::Known(names),
             (None, None) => {
-                Names::Listed(steps::rendered_names(self.subject, self.base, &kind.to_lowercase()))
+                Names::Listed(steps::rendered_names(self.cluster, self.base, &kind.to_lowercase()))
             }
         }
     }
 
     fn children(&self, is_meant: impl Fn(&&Child) -> bool) -> Names {
-        let meant = self.subject.children.iter().filter(is_meant);
+        let meant = self.cluster.children.iter().filter(is_meant);
         self.names("Application", meant.map(|child| child.name.clone()).collect())
     }
 
     fn application_sets(&self, is_meant: impl Fn(&&Resource) -> bool) -> Names {
-        if !self.subject.may_have_application_sets() {
+        if !self.cluster.may_have_application_sets() {
             return Names::Known(Vec::new());
         }
         let sets =
-            self.subject.resources.iter().filter(|resource| resource.is_application_set()).filter(is_meant);
+            self.cluster.resources.iter().filter(|resource| resource.is_application_set()).filter(is_meant);
         self.names(
             "ApplicationSet",
-            self.subject.is_rendered().then(|| sets.map(|set| set.name.clone()).collect()),
+            self.cluster.is_rendered().then(|| sets.map(|set| set.name.clone()).collect()),
         )
     }
 
     fn delete_parent(&self, cascade: &str) -> [Option<String>; 2] {
         let delete =
-            |parent: String| steps::argocd(self.subject, &["app", "delete", &parent, cascade, "--yes"]);
+            |parent: String| steps::argocd(self.cluster, &["app", "delete", &parent, cascade, "--yes"]);
         [
-            steps::qualified(self.subject).map(delete),
+            steps::qualified(self.cluster).map(delete),
             self.on_parent("wait", &["--for=delete", "--timeout=30m"]),
         ]
     }
 
     fn delete_without_cascade(&self, applications: &Names) -> Option<String> {
-        let namespace = &self.subject.id().env.namespace;
+        let namespace = &self.cluster.id().env.namespace;
         let words = ["app", "delete", "--app-namespace", namespace, "--cascade=false", "--yes"];
-        applications.given_to(steps::argocd(self.subject, &words))
+        applications.given_to(steps::argocd(self.cluster, &words))
     }
 
     /// No Application stays: after the merge, one might sync to its chart's defaults, or prune.
@@ -117,7 +117,7 @@ impl Offboarding<'_> {
         };
         let disarm = r#"--patch={"metadata":{"finalizers":null},"spec":{"syncPolicy":{"automated":null}}}"#;
         let columns = "--output=custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers";
-        let (caution, what) = match self.subject.cluster.parent {
+        let (caution, what) = match self.cluster.paths.parent {
             Some(_) => (
                 "From here on nothing may sync the parent, or apply it again.",
                 "the children and the parent",
@@ -163,9 +163,9 @@ impl Offboarding<'_> {
     }
 
     fn left_to_tidy(&self) -> Option<String> {
-        let others = self.subject.resources.iter().filter(|resource| !resource.is_application_set());
+        let others = self.cluster.resources.iter().filter(|resource| !resource.is_application_set());
         let left = match text::short_list(others.map(Resource::label), 10) {
-            _ if self.subject.may_have_unknown_resources() => {
+            _ if self.cluster.may_have_unknown_resources() => {
                 "whatever the chart makes beside Applications".to_owned()
             }
             none if none.is_empty() => return None,
@@ -178,12 +178,12 @@ impl Offboarding<'_> {
 
     fn delete(&self) -> Option<Step> {
         let orphans =
-            self.subject.children.iter().filter(|child| child.fate(Removal::Cascade) == Fate::Orphaned);
+            self.cluster.children.iter().filter(|child| child.fate(Removal::Cascade) == Fate::Orphaned);
         let exception = match text::short_list(orphans.map(Child::label), 3).as_str() {
             "" => String::new(),
             names => format!(" Those of {names} stay, for want of a finalizer."),
         };
-        let caution = if self.subject.has_own_argocd() {
+        let caution = if self.cluster.has_own_argocd() {
             " If a child installs Argo CD itself, strip its finalizer first: Argo CD has to outlive the others."
         } else {
             ""
@@ -191,7 +191,7 @@ impl Offboarding<'_> {
         let title = |what: &str| {
             format!("DELETE: delete {what}, and wait for the workloads to go.{exception}{caution}")
         };
-        if self.subject.cluster.parent.is_some() {
+        if self.cluster.paths.parent.is_some() {
             return self.step("delete", &title("the parent"), self.delete_parent("--cascade"));
         }
         let children = self.children(|child| child.fate(Removal::Cascade) != Fate::Protected);
@@ -206,8 +206,8 @@ impl Offboarding<'_> {
     }
 
     fn unregister(&self) -> Option<Step> {
-        let destination = self.subject.destination_name();
-        if destination == names::IN_CLUSTER || self.subject.twin().is_some() || self.subject.has_own_argocd()
+        let destination = self.cluster.destination_name();
+        if destination == names::IN_CLUSTER || self.cluster.twin().is_some() || self.cluster.has_own_argocd()
         {
             return None;
         }
@@ -221,10 +221,10 @@ impl Offboarding<'_> {
 }
 
 /// Both procedures, which come before the merge, and what follows either. The harmless one is first.
-pub fn steps(route: &Route<'_>, subject: &Subject<'_>, base: &str) -> Vec<Step> {
-    let offboarding = Offboarding { subject, base };
+pub fn steps(merge: &Merge<'_>, cluster: &AppOfApps<'_>, base: &str) -> Vec<Step> {
+    let offboarding = Offboarding { cluster, base };
     let choose = "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those steps.";
-    let first = [route.push(), Some(Step::new("choose", choose, []))];
-    let last = [offboarding.delete(), Some(route.merge()), offboarding.unregister()];
+    let first = [merge.push_step(), Some(Step::new("choose", choose, []))];
+    let last = [offboarding.delete(), Some(merge.merge_step()), offboarding.unregister()];
     first.into_iter().chain(offboarding.keep()).chain(last).flatten().collect()
 }

@@ -7,11 +7,11 @@ use crate::cli::deliver::{Delivery, Proposal, Work};
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::{self, BOLD, CYAN, Ui, paint};
 use crate::cli::wizard;
-use crate::copy::Library;
+use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::planners::add;
 use crate::request::{self, Answers, Inputs, Request};
-use crate::review::{self, Standing, in_review, standing};
+use crate::review::{self, EarlierRun, in_review, standing};
 use crate::{steps, text};
 
 pub fn run(ui: &Ui, add: Add) -> Result<()> {
@@ -23,27 +23,25 @@ pub fn run_in(ui: &Ui, mut session: Session, Add { mut answers, from, commit: op
         return super::batch::run(ui, &session, &file, answers.strict, &options);
     }
     let settings = session.settings.clone();
-    if let Some(fault) = answers.faults(&settings.convention).into_iter().next() {
+    if let Some(fault) = answers.faults(&settings.layout).into_iter().next() {
         return Err(fault);
     }
     let asks = options.asks(ui);
     if !asks && !answers.missing().is_empty() {
         return Err(all_missing(&session, &answers));
     }
-    let known_env = answers.env.as_deref().map(|env| settings.convention.env(env)).transpose()?;
+    let known_env = answers.env.as_deref().map(|env| settings.layout.env(env)).transpose()?;
     session.fetch(
         &options,
         known_env.as_ref().map(|env| env.branch.as_str()).as_slice(),
-        &review::onboarding_branches(&answers, &settings.convention),
+        &review::onboarding_branches(&answers, &settings.layout),
     )?;
     let kind = answers.kind.unwrap_or_default();
     if asks {
         before_asking(&session, &options, known_env.is_none())?;
     }
-    let env = known_env.map_or_else(
-        || settings.convention.env(&wizard::env(&session, kind, answers.cluster.as_deref())?),
-        Ok,
-    )?;
+    let env = known_env
+        .map_or_else(|| settings.layout.env(&wizard::env(&session, kind, answers.cluster.as_deref())?), Ok)?;
     answers.env = Some(env.name.clone());
 
     let mut ground = session.ground(ui, &options, &[&env.branch])?;
@@ -53,7 +51,7 @@ pub fn run_in(ui: &Ui, mut session: Session, Add { mut answers, from, commit: op
         let (name, destination) = wizard::cluster(&session, &ground, &env, kind)?;
         (answers.cluster, answers.destination) = (Some(name), answers.destination.or(destination));
     }
-    let mut request = answers.validate(&settings.convention)?;
+    let mut request = answers.validate(&settings.layout)?;
     let mut branch = options.branch.clone().unwrap_or_else(|| review::onboarding_branch(&request.id));
     let work = earlier_work(&session, &ground, &request, &mut branch, asks)?;
     if work.is_none() && asks {
@@ -62,15 +60,14 @@ pub fn run_in(ui: &Ui, mut session: Session, Add { mut answers, from, commit: op
             (ground.fleet, session.given_url) = (ground.fleet.with_url(url.clone()), Some(url));
         }
         interview(&ground, &mut request).map_err(|error| {
-            let secrets = secret_answers(&Library::new(&ground.fleet), &request, None);
+            let secrets = secret_answers(&FleetCache::new(&ground.fleet), &request, None);
             with_answers(error, &one_line(ui, &session, &request, &secrets, &options))
         })?;
     }
     let is_new = work.is_none();
-    let library = Library::new(&ground.fleet);
-    let work = work.map_or_else(|| add::plan(&library, &request)?.complete().map(Work::New), Ok)?;
-    let command =
-        one_line(ui, &session, &request, &secret_answers(&library, &request, Some(&work)), &options);
+    let cache = FleetCache::new(&ground.fleet);
+    let work = work.map_or_else(|| add::plan(&cache, &request)?.complete().map(Work::New), Ok)?;
+    let command = one_line(ui, &session, &request, &secret_answers(&cache, &request, Some(&work)), &options);
     let proposal = Proposal {
         base: ground.base(&session, &env.branch)?,
         branch,
@@ -107,19 +104,19 @@ fn earlier_work(
 ) -> Result<Option<Work>> {
     let history = session.history(ground.base(session, &request.id.env.branch)?);
     let pending = match standing(&history, session, &ground.fleet, request, branch, asks)? {
-        Standing::Merged => {
+        EarlierRun::Merged => {
             let idle = request.inputs.left_idle(request.like.is_some());
             return Ok(Some(Work::Exists(format!(
                 "{} is on {} already{idle}.",
                 request.id, history.base.source
             ))));
         }
-        Standing::Pending(pending) => Some(*pending),
-        Standing::Batched(batch) => {
+        EarlierRun::Pending(pending) => Some(*pending),
+        EarlierRun::Batched(batch) => {
             batch.clone_into(branch);
-            history.pending(branch, Some(&session.settings.convention.values_path(&request.id)), |_| true)?
+            history.pending(branch, Some(&session.settings.layout.values_path(&request.id)), |_| true)?
         }
-        Standing::New => None,
+        EarlierRun::New => None,
     };
     pending.map(|pending| in_review(&history, branch, pending, request.strict)).transpose()
 }
@@ -136,7 +133,7 @@ pub(super) fn delivery<'a>(
         ground,
         options,
         consent: None,
-        steps: &|route, after, proposal| steps::onboarding(route, after, &proposal.clusters),
+        steps: &|merge, after, proposal| steps::onboarding(merge, after, &proposal.clusters),
     }
 }
 
@@ -159,11 +156,11 @@ fn before_asking(session: &Session, options: &Commit, any_env: bool) -> Result<(
 }
 
 fn interview(ground: &Ground, request: &mut Request) -> Result<()> {
-    let library = Library::new(&ground.fleet);
-    wizard::choices(&library, request)?;
+    let cache = FleetCache::new(&ground.fleet);
+    wizard::choices(&cache, request)?;
     let unsettled = Request { strict: false, ..request.clone() };
-    wizard::settle(&mut request.inputs, |inputs: &Inputs| {
-        add::plan(&library, &Request { inputs: inputs.clone(), ..unsettled.clone() })
+    wizard::ask_open_questions(&mut request.inputs, |inputs: &Inputs| {
+        add::plan(&cache, &Request { inputs: inputs.clone(), ..unsettled.clone() })
     })
 }
 
@@ -194,7 +191,7 @@ fn all_missing(session: &Session, answers: &Answers) -> Error {
 
 /// The answers that must not be shown. Where no plan can tell them, any replacement may be one.
 fn secret_answers<'a>(
-    library: &'a Library<'a>,
+    cache: &'a FleetCache<'a>,
     request: &'a Request,
     work: Option<&Work>,
 ) -> BTreeSet<String> {
@@ -202,7 +199,7 @@ fn secret_answers<'a>(
     match work {
         Some(Work::New(plan)) => plan.secret_answers.clone(),
         _ if request.inputs.texts().next().is_none() => BTreeSet::new(),
-        _ => match add::plan(library, request) {
+        _ => match add::plan(cache, request) {
             Ok(plan) => plan.secret_answers,
             Err(_) => replace.keys().chain(replace.values()).chain(value.values()).cloned().collect(),
         },

@@ -8,15 +8,15 @@ use crate::cli::deliver::{Delivery, Proposal, Work};
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::Ui;
 use crate::cli::{losses, prompt, wizard};
-use crate::copy::Library;
+use crate::copy::FleetCache;
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Member, Subject};
+use crate::fleet::{AppOfApps, Cluster, Fleet};
 use crate::layout::ClusterId;
 use crate::plan::{Losses, Plan};
-use crate::planners::{Sources, app, app_name};
+use crate::planners::{AppFinder, app, app_name};
 use crate::request::{self, Inputs};
 use crate::review::in_review;
-use crate::steps::Route;
+use crate::steps::Merge;
 use crate::{git, names, text};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,17 +56,17 @@ impl<'a> RollOut<'a> {
     }
 
     /// The matching clusters that run the app, or that do not.
-    fn members(&self, running: bool) -> Result<Vec<Member<'_>>> {
+    fn clusters(&self, running: bool) -> Result<Vec<Cluster<'_>>> {
         let matching = app::matching(&self.ground.fleet, &self.pattern)?;
         let runs: Vec<_> = matching
             .par_iter()
-            .map(|member| app::runs(*member, app_name(self.app)))
+            .map(|cluster| app::runs(*cluster, app_name(self.app)))
             .collect::<Result<_>>()?;
         Ok(matching
             .into_iter()
             .zip(runs)
             .filter(|(_, runs)| *runs == running)
-            .map(|(member, _)| member)
+            .map(|(cluster, _)| cluster)
             .collect())
     }
 
@@ -79,7 +79,7 @@ impl<'a> RollOut<'a> {
         let (fleet, id, app) = (&self.ground.fleet, &self.pattern, app_name(self.app));
         let known = fleet
             .branch(&id.env.branch)
-            .map(|branch| Sources { fleet, branch, id }.offered())
+            .map(|branch| AppFinder { fleet, branch, id }.offered())
             .transpose()?
             .unwrap_or_default();
         let history = self.session.history(self.ground.base(&self.session, &id.env.branch)?);
@@ -95,7 +95,7 @@ impl<'a> RollOut<'a> {
 
     fn propose(
         &self,
-        members: &[Member<'_>],
+        clusters: &[Cluster<'_>],
         inputs: &Inputs,
         deleted: &[&str],
         plan: impl FnOnce() -> Result<Plan>,
@@ -113,23 +113,23 @@ impl<'a> RollOut<'a> {
         let branch = self.options.branch.clone().unwrap_or(usual);
         let requests = vec![self.session.invocation(target, inputs)];
         let history = self.session.history(base);
-        let work = match members.first() {
+        let work = match clusters.first() {
             None if verb == Verb::Add => Work::Exists(format!(
                 "Every cluster that matches runs {app} already{}.",
                 inputs.left_idle(false)
             )),
             None => Work::Exists(format!("No cluster that matches runs {app}.")),
-            Some(first) => match history.pending_exactly(&branch, Some(&first.cluster.values), &requests)? {
+            Some(first) => match history.pending_exactly(&branch, Some(&first.paths.values), &requests)? {
                 Some(pending) => {
                     let changed: Vec<_> =
-                        members.iter().map(|member| member.cluster.values.as_str()).collect();
+                        clusters.iter().map(|cluster| cluster.paths.values.as_str()).collect();
                     history.require_current(&branch, &pending, &changed, deleted)?;
                     in_review(&history, &branch, pending, self.strict)?
                 }
                 None => Work::New(plan()?),
             },
         };
-        let clusters: Vec<_> = members.iter().map(|member| member.id().clone()).collect();
+        let clusters: Vec<_> = clusters.iter().map(|cluster| cluster.id().clone()).collect();
         let whom = if let [only] = clusters.as_slice() {
             only.to_string()
         } else {
@@ -150,23 +150,23 @@ pub fn add(
     let mut inputs = Inputs::parse(set, replace, value)?;
     let roll_out = RollOut { strict: *strict, ..RollOut::open(ui, Verb::Add, app, which, options)? };
     let RollOut { session, ground, .. } = &roll_out;
-    let (members, library) = (roll_out.members(false)?, Library::new(&ground.fleet));
-    if options.asks(ui) && !members.is_empty() {
+    let (clusters, cache) = (roll_out.clusters(false)?, FleetCache::new(&ground.fleet));
+    if options.asks(ui) && !clusters.is_empty() {
         if !options.dry_run {
             session.repo.committer()?;
         }
         // One new value for many clusters would give them all one identity, so only a single cluster's review is asked.
         let plan = |inputs: &Inputs| {
-            app::add(&library, &members, app, inputs)
-                .map(|plan| if members.len() > 1 { Plan { review: Vec::new(), ..plan } } else { plan })
+            app::add(&cache, &clusters, app, inputs)
+                .map(|plan| if clusters.len() > 1 { Plan { review: Vec::new(), ..plan } } else { plan })
         };
-        wizard::settle(&mut inputs, plan)?;
+        wizard::ask_open_questions(&mut inputs, plan)?;
     }
-    let proposal = roll_out.propose(&members, &inputs, &[], || {
-        app::add(&library, &members, app, &inputs)?.complete()?.settled_if(*strict)
+    let proposal = roll_out.propose(&clusters, &inputs, &[], || {
+        app::add(&cache, &clusters, app, &inputs)?.complete()?.settled_if(*strict)
     })?;
-    let steps = |route: &Route<'_>, after: &Fleet, proposal: &Proposal<'_>| {
-        app::steps_to_add(route, after, &proposal.clusters, app_name(app))
+    let steps = |merge: &Merge<'_>, after: &Fleet, proposal: &Proposal<'_>| {
+        app::steps_to_add(merge, after, &proposal.clusters, app_name(app))
     };
     Delivery { ui, session, ground, options, consent: None, steps: &steps }.run(vec![proposal])
 }
@@ -174,19 +174,21 @@ pub fn add(
 pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) -> Result<()> {
     let roll_out = RollOut::open(ui, Verb::Remove, app, which, options)?;
     let (RollOut { session, ground, .. }, app) = (&roll_out, app_name(app));
-    let members = roll_out.members(true)?;
-    if members.is_empty() {
+    let clusters = roll_out.clusters(true)?;
+    if clusters.is_empty() {
         roll_out.refuse_a_slip()?;
     }
     let render = options.renders();
-    let subjects: Vec<_> =
-        members.par_iter().map(|member| Subject::with_children(*member, render)).collect::<Result<_>>()?;
-    let mut plan = app::remove(&subjects, app)?;
-    let lost = app::lost(&subjects, &plan, app)?;
-    for (subject, lost) in subjects.iter().zip(&lost) {
+    let doomed: Vec<_> = clusters
+        .par_iter()
+        .map(|cluster| AppOfApps::with_children(*cluster, render))
+        .collect::<Result<_>>()?;
+    let mut plan = app::remove(&doomed, app)?;
+    let lost = app::lost(&doomed, &plan, app)?;
+    for (subject, lost) in doomed.iter().zip(&lost) {
         plan.losses.extend(Losses::new(subject, Removal::Pruning, &lost.children, &lost.resources));
     }
-    let proposal = roll_out.propose(&members, &Inputs::default(), &plan.deleted(), || Ok(plan.clone()))?;
+    let proposal = roll_out.propose(&clusters, &Inputs::default(), &plan.deleted(), || Ok(plan.clone()))?;
     if options.dry_run || !matches!(proposal.work, Work::New(_)) {
         losses::show(ui, &plan.losses, Removal::Pruning);
     }
@@ -195,8 +197,8 @@ pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) ->
         losses::consent(ui, options, || prompt::confirm(&format!("Remove {app}?"), false))
     };
     let base = proposal.base.commit.to_string();
-    let steps = |route: &Route<'_>, _: &Fleet, _: &Proposal<'_>| {
-        Ok(app::steps_to_remove(route, &subjects, &lost, &base))
+    let steps = |merge: &Merge<'_>, _: &Fleet, _: &Proposal<'_>| {
+        Ok(app::steps_to_remove(merge, &doomed, &lost, &base))
     };
     Delivery { ui, session, ground, options, consent: Some(&consent), steps: &steps }.run(vec![proposal])
 }

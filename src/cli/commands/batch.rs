@@ -12,14 +12,14 @@ use crate::cli::args::Commit;
 use crate::cli::deliver::{Proposal, Work};
 use crate::cli::session::{Ground, Session};
 use crate::cli::ui::Ui;
-use crate::copy::Library;
+use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
 use crate::finding::Finding;
 use crate::plan::Plan;
 use crate::planners::add;
 use crate::request::Invocation;
 use crate::request::batch::{self, Row};
-use crate::review::{BATCH, ONBOARD, Standing, in_review, onboarding_branch, standing};
+use crate::review::{BATCH, EarlierRun, ONBOARD, in_review, onboarding_branch, standing};
 use crate::{git, text};
 
 pub fn run(ui: &Ui, session: &Session, file: &Path, strict: bool, options: &Commit) -> Result<()> {
@@ -34,7 +34,7 @@ pub fn run(ui: &Ui, session: &Session, file: &Path, strict: bool, options: &Comm
     session.fetch(options, &needed, &[ONBOARD.to_owned()]).map_err(stopped)?;
     let ground = session.ground(ui, options, &needed).map_err(stopped)?;
 
-    let planner = Planner { session, ground: &ground, options, library: &Library::new(&ground.fleet) };
+    let planner = Planner { session, ground: &ground, options, cache: &FleetCache::new(&ground.fleet) };
     let progress = ui.progress("Planning", rows.len());
     let (mut proposals, mut faults) = (Vec::new(), Vec::new());
     for (branch, rows) in &by_base {
@@ -79,7 +79,7 @@ fn read(file: &Path, session: &Session) -> Result<(Vec<Row>, Vec<Finding>)> {
     batch::read(
         &if is_stdin { "<stdin>".to_owned() } else { file.display().to_string() },
         &bytes,
-        &session.settings.convention,
+        &session.settings.layout,
     )
 }
 
@@ -87,7 +87,7 @@ struct Planner<'a> {
     session: &'a Session,
     ground: &'a Ground,
     options: &'a Commit,
-    library: &'a Library<'a>,
+    cache: &'a FleetCache<'a>,
 }
 
 impl<'a> Planner<'a> {
@@ -131,18 +131,17 @@ impl<'a> Planner<'a> {
             let work = in_review(&history, branch, pending, rows.iter().any(|row| row.request.strict));
             work.map(|work| proposal(branch, rows, work))
         };
-        let key_file = |rows: &[&Row]| {
-            rows.first().map(|row| self.session.settings.convention.values_path(&row.request.id))
-        };
+        let key_file =
+            |rows: &[&Row]| rows.first().map(|row| self.session.settings.layout.values_path(&row.request.id));
 
         let (mut proposals, mut merged, mut open) = (Vec::new(), Vec::new(), Vec::new());
         let mut batched: IndexMap<&str, Vec<&Row>> = IndexMap::new();
         for (row, standing) in rows.iter().copied().zip(standings) {
             match standing {
-                Ok(Standing::New) => open.push(row),
-                Ok(Standing::Merged) => merged.push(row),
-                Ok(Standing::Batched(branch)) => batched.entry(branch).or_default().push(row),
-                Ok(Standing::Pending(pending)) => {
+                Ok(EarlierRun::New) => open.push(row),
+                Ok(EarlierRun::Merged) => merged.push(row),
+                Ok(EarlierRun::Batched(branch)) => batched.entry(branch).or_default().push(row),
+                Ok(EarlierRun::Pending(pending)) => {
                     proposals.push(reviewed(&own_branch(row), &[row], *pending)?)
                 }
                 Err(error) => faults.push(of_row(row, error)?),
@@ -191,7 +190,7 @@ impl<'a> Planner<'a> {
     ) -> Result<Plan> {
         let planned: Vec<_> = rows
             .par_iter()
-            .map(|row| add::plan(self.library, &row.request).and_then(Plan::complete))
+            .map(|row| add::plan(self.cache, &row.request).and_then(Plan::complete))
             .inspect(|_| done())
             .collect();
         let mut plans = Vec::new();

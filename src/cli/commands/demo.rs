@@ -7,7 +7,7 @@ use super::init::{Foundation, in_new_repository};
 use crate::cli::args::Add;
 use crate::cli::session::{self, Session};
 use crate::cli::ui::Ui;
-use crate::copy::Library;
+use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files};
 use crate::fleet::{Branch, Fleet, UrlHints};
@@ -65,7 +65,7 @@ pub fn run(ui: &Ui, dir: Option<PathBuf>) -> Result<()> {
 fn play(ui: &Ui, folder: &Path) -> Result<()> {
     let settings = Arc::new(Settings::load(None)?);
     let (mut rows, _) =
-        batch::read(CLUSTERS, &Layer::built_in().read(CLUSTERS)?.unwrap_or_default(), &settings.convention)?;
+        batch::read(CLUSTERS, &Layer::built_in().read(CLUSTERS)?.unwrap_or_default(), &settings.layout)?;
     let sample = rows.pop().map(|row| row.request);
     let foundation = foundation(
         &settings,
@@ -106,14 +106,14 @@ fn foundation(settings: &Arc<Settings>, url: &RepoUrl, clusters: &[&Request]) ->
     foundation.shared = Plan::joined([foundation.shared, init::demo_files()?])?;
     let files = Files::empty().with(&foundation.shared.changes)?;
     for (name, commits) in &mut foundation.branches {
-        let branch = Branch::read(&settings.convention, Some(name), files.clone())?;
+        let branch = Branch::read(&settings.layout, Some(name), files.clone())?;
         let fleet = Fleet::new(
             settings.clone(),
             vec![branch],
             UrlHints { given: Some(url.clone()), of_remote: None },
         );
         for request in clusters.iter().filter(|request| request.id.env.branch == *name) {
-            commits.push((format!("Onboard {}", request.id), add::plan(&Library::new(&fleet), request)?));
+            commits.push((format!("Onboard {}", request.id), add::plan(&FleetCache::new(&fleet), request)?));
         }
     }
     Ok(foundation)

@@ -19,7 +19,7 @@ use crate::planners::init;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation};
 use crate::settings::Settings;
-use crate::steps::{Route, Step};
+use crate::steps::{Merge, Step};
 use crate::text::{self, shell};
 
 pub fn run(ui: &Ui, Init { dir, commit: options }: &Init) -> Result<()> {
@@ -55,7 +55,7 @@ pub(super) struct Foundation {
 
 impl Foundation {
     pub fn plan(settings: &Settings, url: Option<&RepoUrl>) -> Result<Self> {
-        let empty = Branch::read(&settings.convention, None, Files::empty())?;
+        let empty = Branch::read(&settings.layout, None, Files::empty())?;
         let own = |branch: &str| {
             Ok((
                 branch.to_owned(),
@@ -64,7 +64,7 @@ impl Foundation {
         };
         Ok(Self {
             shared: Plan::joined([init::chart(settings, &empty)?, init::config(settings, &empty, url)?])?,
-            branches: settings.convention.branches().into_iter().map(own).collect::<Result<_>>()?,
+            branches: settings.layout.branches().into_iter().map(own).collect::<Result<_>>()?,
         })
     }
 
@@ -134,7 +134,7 @@ fn create(
             ..Change::new(if options.dry_run { Status::Planned } else { Status::Created }, branch)
         });
     }
-    let branches = text::list(settings.convention.branches());
+    let branches = text::list(settings.layout.branches());
     ui.done(&format!(
         "{} a fleet in {}, with the branches {branches}.",
         if options.dry_run { "Dry run: this would create" } else { "Created" },
@@ -167,7 +167,7 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
     let session = Session::to_commit(ui, options)?;
     let settings = &session.settings;
     session.fetch(options, &[], &["init/".to_owned()])?;
-    let env_branches = settings.convention.branches();
+    let env_branches = settings.layout.branches();
     options.require_one_base(&env_branches)?;
     let (bases, unborn) = bases(ui, &session, options)?;
     let ground = session.ground_on(bases)?;
@@ -175,7 +175,7 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
     let mut proposals = Vec::new();
     for (base, branch) in ground.bases.iter().zip(&ground.fleet.branches) {
         let wants_config = base.branch == env_branches[0] && settings.team.is_none();
-        let chart = settings.convention.incubator_values.then(|| init::chart(settings, branch));
+        let chart = settings.layout.incubator_values.then(|| init::chart(settings, branch));
         let config = wants_config.then(|| init::config(settings, branch, session.given_url.as_ref()));
         let plan = Plan::joined(
             chart
@@ -213,8 +213,8 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
             work,
         });
     }
-    let steps = |route: &Route<'_>, _: &Fleet, Proposal { base, .. }: &Proposal<'_>| {
-        let create = match route.remote {
+    let steps = |merge: &Merge<'_>, _: &Fleet, Proposal { base, .. }: &Proposal<'_>| {
+        let create = match merge.remote {
             Some(remote) => {
                 shell(["git", "push", &remote.name, &format!("{}:refs/heads/{}", base.commit, base.branch)])
             }
@@ -227,14 +227,14 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
                 [create],
             )
         });
-        Ok(create.into_iter().chain(route.push()).chain([route.merge()]).collect())
+        Ok(create.into_iter().chain(merge.push_step()).chain([merge.merge_step()]).collect())
     };
     Delivery { ui, session: &session, ground: &ground, options, consent: None, steps: &steps }.run(proposals)
 }
 
 /// The env branches, and the names of those that do not exist yet and would start from the default branch.
 fn bases(ui: &Ui, session: &Session, options: &Commit) -> Result<(Vec<Base>, Vec<String>)> {
-    let (repo, env_branches) = (&session.repo, session.settings.convention.branches());
+    let (repo, env_branches) = (&session.repo, session.settings.layout.branches());
     if options.base.is_some() {
         return Ok((session.ground(ui, options, &env_branches)?.bases, Vec::new()));
     }

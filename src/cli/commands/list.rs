@@ -12,26 +12,26 @@ use crate::text;
 
 pub fn run(ui: &Ui, List { env, app }: &List) -> Result<()> {
     let session = Session::open(ui)?;
-    let convention = &session.settings.convention;
-    let env = env.as_deref().map(|env| convention.env(env)).transpose()?;
+    let layout = &session.settings.layout;
+    let env = env.as_deref().map(|env| layout.env(env)).transpose()?;
     let ground = session.ground_to_read()?;
     match &env {
         Some(env) => drop(ground.base(&session, &env.branch)?),
         None => session.warn_of_missing(ui, ground.bases.iter().map(|base| &*base.branch)),
     }
-    let mut members: Vec<_> = ground
+    let mut clusters: Vec<_> = ground
         .fleet
-        .members()
-        .filter(|member| env.as_ref().is_none_or(|env| *env == member.id().env))
+        .clusters()
+        .filter(|cluster| env.as_ref().is_none_or(|env| *env == cluster.id().env))
         .collect();
-    members.sort_by_key(|member| convention.envs.iter().position(|env| *env == member.id().env));
-    let read: Vec<_> = members
+    clusters.sort_by_key(|cluster| layout.envs.iter().position(|env| *env == cluster.id().env));
+    let read: Vec<_> = clusters
         .into_par_iter()
-        .map(|member| (member, member.require_values().map(|values| values.apps)))
+        .map(|cluster| (cluster, cluster.require_values().map(|values| values.apps)))
         .collect();
-    let unread = read.iter().filter_map(|(member, apps)| Some((member, apps.as_ref().err()?)));
-    unread.for_each(|(member, error)| {
-        ui.warn(&format!("the apps of {} are not known: {}", member.id(), error.message))
+    let unread = read.iter().filter_map(|(cluster, apps)| Some((cluster, apps.as_ref().err()?)));
+    unread.for_each(|(cluster, error)| {
+        ui.warn(&format!("the apps of {} are not known: {}", cluster.id(), error.message))
     });
     let all_apps: indexmap::IndexSet<_> = read.iter().flat_map(|(_, apps)| apps.iter().flatten()).collect();
 
@@ -39,10 +39,10 @@ pub fn run(ui: &Ui, List { env, app }: &List) -> Result<()> {
         .iter()
         .filter(|(_, apps)| app.as_ref().is_none_or(|app| apps.as_ref().is_ok_and(|apps| apps.contains(app))))
         .collect();
-    let as_json = shown.iter().map(|(member, apps)| {
-        let id = member.id();
+    let as_json = shown.iter().map(|(cluster, apps)| {
+        let id = cluster.id();
         json!({"env": id.env.name, "cluster": id.name, "kind": id.kind, "branch": id.env.branch, "apps": apps.as_deref().unwrap_or_default(),
-               "valuesPath": member.cluster.values, "parentPath": member.cluster.parent})
+               "valuesPath": cluster.paths.values, "parentPath": cluster.paths.parent})
     });
     ui.report().add("clusters", as_json.collect::<Vec<_>>());
     if shown.is_empty() {
@@ -51,8 +51,8 @@ pub fn run(ui: &Ui, List { env, app }: &List) -> Result<()> {
         ui.say(&format!("No clusters{}", guess.unwrap_or_else(|| ".".to_owned())));
         return Ok(());
     }
-    let rows = shown.iter().map(|(member, apps)| {
-        let id = member.id();
+    let rows = shown.iter().map(|(cluster, apps)| {
+        let id = cluster.id();
         vec![
             id.env.name.clone(),
             id.name.clone(),

@@ -7,12 +7,12 @@ use crate::cli::session::Session;
 use crate::cli::ui::Ui;
 use crate::cli::{losses, prompt};
 use crate::error::{Error, Result};
-use crate::fleet::{Fleet, Subject};
+use crate::fleet::{AppOfApps, Fleet};
 use crate::plan::{Losses, Plan};
 use crate::planners::remove;
 use crate::request::Inputs;
 use crate::review;
-use crate::steps::{Route, offboarding};
+use crate::steps::{Merge, offboarding};
 
 pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
     let session = Session::to_commit(ui, options)?;
@@ -26,22 +26,23 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
 
     let history = session.history(base);
     let subject = match ground.fleet.require(&id) {
-        Ok(member) => Some(Subject::with_children(member, options.renders())?),
+        Ok(cluster) => Some(AppOfApps::with_children(cluster, options.renders())?),
         // A name that was never there is more likely a slip than a job done.
-        Err(_) if history.once_had(&session.settings.convention.values_path(&id), &requests[0])? => None,
+        Err(_) if history.once_had(&session.settings.layout.values_path(&id), &requests[0])? => None,
         Err(unknown) => return Err(unknown),
     };
     subject.iter().try_for_each(offboarding::require_steps)?;
-    let lost =
-        |subject: &Subject<'_>| Losses::new(subject, Removal::Cascade, &subject.children, &subject.resources);
+    let lost = |subject: &AppOfApps<'_>| {
+        Losses::new(subject, Removal::Cascade, &subject.children, &subject.resources)
+    };
     let losses = subject.as_ref().map(lost).unwrap_or_default();
     let work = match &subject {
         None => Work::Exists(format!("{id} is gone from {} already.", base.source)),
         Some(subject) => {
             let plan = Plan { losses: losses.clone(), ..remove::plan(subject)? };
-            let values = &subject.cluster.values;
+            let values = &subject.paths.values;
             let key_file =
-                subject.cluster.parent.as_ref().filter(|_| subject.values.is_none()).unwrap_or(values);
+                subject.paths.parent.as_ref().filter(|_| subject.values.is_none()).unwrap_or(values);
             match history.pending_exactly(&branch, Some(key_file), &requests)? {
                 Some(pending) => history
                     .require_current(&branch, &pending, &[], &plan.deleted())
@@ -70,10 +71,10 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
         clusters: vec![id.clone()],
         work,
     };
-    let steps = |route: &Route<'_>, _: &Fleet, _: &Proposal<'_>| {
+    let steps = |merge: &Merge<'_>, _: &Fleet, _: &Proposal<'_>| {
         Ok(subject
             .as_ref()
-            .map(|subject| offboarding::steps(route, subject, &base.commit.to_string()))
+            .map(|subject| offboarding::steps(merge, subject, &base.commit.to_string()))
             .unwrap_or_default())
     };
     Delivery { ui, session: &session, ground: &ground, options, consent: Some(&consent), steps: &steps }

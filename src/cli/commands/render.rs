@@ -7,7 +7,7 @@ use crate::cli::args::Render;
 use crate::cli::session::Session;
 use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
-use crate::fleet::{Branch, Fleet, Rendering, Subject};
+use crate::fleet::{AppOfApps, Branch, Fleet, Rendering};
 use crate::layout::ClusterId;
 use crate::rules;
 use crate::yaml::Node;
@@ -17,20 +17,20 @@ pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
     let session = Session::open(ui)?;
     let id = session.cluster(which)?;
     let (fleet, source) = read(&session, &id, revision.as_deref())?;
-    let member = fleet.require(&id)?;
-    member.require_values()?;
+    let cluster = fleet.require(&id)?;
+    cluster.require_values()?;
     helm::require()?;
     ui.aside(&format!("Rendering {id} from {source}."));
-    let subject = Subject::with_children(member, true)?;
-    match &subject.rendering {
+    let cluster = AppOfApps::with_children(cluster, true)?;
+    match &cluster.rendering {
         Rendering::Done(output) => {
-            if subject.children.is_empty() {
+            if cluster.children.is_empty() {
                 ui.warn(&format!("{id} has no children; if it should, `incubate check --render` says why"));
             }
             ui.verbatim(output.text.as_bytes(), || crate::text::printable_lines(&output.text));
             ui.report().add(
                 "children",
-                subject
+                cluster
                     .children
                     .iter()
                     .filter_map(|child| child.manifest.as_ref())
@@ -43,7 +43,7 @@ pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
             .hint("`helm dependency build` in the chart, or `git lfs fetch`, brings what is lacking")),
         Rendering::Failed(_) | Rendering::NotTried => {
             let mut found = Vec::new();
-            rules::rendering::check(&subject, &mut found);
+            rules::rendering::check(&cluster, &mut found);
             Err(Error::refused("findings", format!("{id} does not render")).findings(found))
         }
     }
@@ -58,12 +58,10 @@ fn read(session: &Session, id: &ClusterId, revision: Option<&str>) -> Result<(Fl
             revision.to_owned(),
         ));
     }
-    let on_disk = session
-        .work_tree()?
-        .map(|files| Branch::read(&session.settings.convention, name, files))
-        .transpose()?;
+    let on_disk =
+        session.work_tree()?.map(|files| Branch::read(&session.settings.layout, name, files)).transpose()?;
     if let Some(fleet) =
-        on_disk.map(|branch| session.fleet(vec![branch])).filter(|fleet| fleet.member(id).is_some())
+        on_disk.map(|branch| session.fleet(vec![branch])).filter(|fleet| fleet.cluster(id).is_some())
     {
         return Ok((fleet, "the work tree".to_owned()));
     }

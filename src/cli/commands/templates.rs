@@ -7,7 +7,7 @@ use crate::cli::preview::{self, Patch};
 use crate::cli::report::FileChange;
 use crate::cli::session::Session;
 use crate::cli::ui::{self, Ui};
-use crate::copy::Library;
+use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{self, File, Files};
 use crate::finding::{Finding, Place, Severity};
@@ -79,9 +79,9 @@ pub fn test(ui: &Ui, update: bool, set: &[String]) -> Result<()> {
     let session = Session::open(ui)?;
     let home = Home::given(ui).map_or_else(|| Home::in_work_tree(&session), Ok)?;
     let (inputs, fleet) = (Inputs::parse(set, &[], &[])?, sample_fleet(&session)?);
-    let (library, on_disk) = (Library::new(&fleet), Files::on_disk(&home.root));
+    let (cache, on_disk) = (FleetCache::new(&fleet), Files::on_disk(&home.root));
     let (mut found, mut stale, mut cases) = (Vec::new(), Vec::new(), 0);
-    for (env, kind) in session.settings.convention.places() {
+    for (env, kind) in session.settings.layout.places() {
         let id = ClusterId { env: env.clone(), name: format!("example-{}", env.name), kind };
         let request = Request {
             id,
@@ -92,7 +92,7 @@ pub fn test(ui: &Ui, update: bool, set: &[String]) -> Result<()> {
             inputs: inputs.clone(),
             strict: false,
         };
-        let (rendered, findings) = render(&library, &request)?;
+        let (rendered, findings) = render(&cache, &request)?;
         let snapshot = home.path(SNAPSHOTS, &format!("{}-{kind}.txt", env.name))?;
         let kept = on_disk
             .read(snapshot.as_str())?
@@ -141,29 +141,29 @@ pub fn test(ui: &Ui, update: bool, set: &[String]) -> Result<()> {
 
 /// Each env branch, with the work tree standing in for those that this clone lacks.
 fn sample_fleet(session: &Session) -> Result<Fleet> {
-    let convention = &session.settings.convention;
+    let layout = &session.settings.layout;
     let branch = |name: &str| match (session.repo.base(session.remote.as_ref(), name)?, session.work_tree()?)
     {
         (Some(base), _) => session.branch_at(Some(name), base.commit),
-        (None, Some(files)) => Branch::read(convention, Some(name), files),
+        (None, Some(files)) => Branch::read(layout, Some(name), files),
         (None, None) => Err(session.missing_base(name)),
     };
     Ok(session
-        .fleet(convention.branches().into_iter().map(branch).collect::<Result<_>>()?)
+        .fleet(layout.branches().into_iter().map(branch).collect::<Result<_>>()?)
         .with_url(RepoUrl::parse(SAMPLE_URL)?))
 }
 
 /// The files that come from templates, as one text, and what the rules say of the cluster.
-fn render<'a>(library: &'a Library<'a>, request: &'a Request) -> Result<(String, Vec<Finding>)> {
-    let (fleet, id) = (library.fleet, &request.id);
-    let plan = add::plan(library, request)?.complete()?;
+fn render<'a>(cache: &'a FleetCache<'a>, request: &'a Request) -> Result<(String, Vec<Finding>)> {
+    let (fleet, id) = (cache.fleet, &request.id);
+    let plan = add::plan(cache, request)?.complete()?;
     let mut findings = gate::judge(fleet, &[(&id.env.branch, &plan)], helm::is_installed(), || ())?.findings;
     // A project that lists its clusters by name cannot know the sample.
     findings.retain(|finding| finding.rule != rules::project::REFUSES.name);
     // What is copied from a sibling changes with the fleet, and is no template's doing.
     let (copies, parent) = (
         add::follows_siblings(fleet, add::branch_for(fleet, &id.env.branch)?)?,
-        fleet.convention().parent_path(id),
+        fleet.layout().parent_path(id),
     );
     let templated =
         plan.changes.iter().filter(|change| !copies || Some(change.path.as_str()) == parent.as_deref());

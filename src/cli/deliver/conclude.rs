@@ -7,8 +7,8 @@ use crate::cli::report::{Change, FileChange, Status};
 use crate::cli::{preview, ui};
 use crate::error::{Error, Result};
 use crate::fleet::Fleet;
-use crate::review::{Pending, hides_answers, message};
-use crate::steps::Route;
+use crate::review::{ReviewBranch, hides_answers, message};
+use crate::steps::Merge;
 use crate::{git, text};
 
 impl Delivery<'_> {
@@ -62,7 +62,7 @@ impl Delivery<'_> {
     fn announce(
         &self,
         proposal: &Proposal<'_>,
-        pending: &Pending,
+        pending: &ReviewBranch,
         is_new: bool,
         after: Option<&Fleet>,
         change: &mut Change,
@@ -110,8 +110,8 @@ impl Delivery<'_> {
         self.next_steps(proposal, after, change)
     }
 
-    fn route<'r>(&'r self, proposal: &'r Proposal<'_>, change: &'r Change) -> Route<'r> {
-        Route {
+    fn merge<'r>(&'r self, proposal: &'r Proposal<'_>, change: &'r Change) -> Merge<'r> {
+        Merge {
             fleet: &self.ground.fleet,
             remote: self.session.remote.as_ref(),
             upstream: self.session.upstream(&self.ground.fleet),
@@ -128,7 +128,7 @@ impl Delivery<'_> {
     fn publish(
         &self,
         proposal: &Proposal<'_>,
-        pending: &Pending,
+        pending: &ReviewBranch,
         after: &Fleet,
         change: &mut Change,
     ) -> Result<()> {
@@ -144,8 +144,8 @@ impl Delivery<'_> {
         if !self.options.pr {
             return Ok(());
         }
-        let route = self.route(proposal, change);
-        let Some(request) = route.pull_request() else { return Ok(()) };
+        let merge = self.merge(proposal, change);
+        let Some(request) = merge.pull_request() else { return Ok(()) };
         let client = match request.client() {
             Ok(client) => client,
             Err(advice) => {
@@ -156,9 +156,9 @@ impl Delivery<'_> {
         let url = match client.existing()? {
             Some(url) => url,
             None => {
-                let steps = (self.steps)(&route, after, proposal)?;
+                let steps = (self.steps)(&merge, after, proposal)?;
                 let (title, body) =
-                    message::request(&pending.commit.message, steps, route.merged_by_request());
+                    message::request(&pending.commit.message, steps, merge.merged_by_request());
                 client.open(&title, &body)?
             }
         };
@@ -168,7 +168,7 @@ impl Delivery<'_> {
     }
 
     fn next_steps(&self, proposal: &Proposal<'_>, after: &Fleet, change: &mut Change) -> Result<()> {
-        let mut steps = (self.steps)(&self.route(proposal, change), after, proposal)?;
+        let mut steps = (self.steps)(&self.merge(proposal, change), after, proposal)?;
         if let Some(first) = steps.first_mut().filter(|_| self.ui.is_elsewhere()) {
             first.commands.insert(
                 0,

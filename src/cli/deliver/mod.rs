@@ -13,11 +13,11 @@ use crate::finding::Finding;
 use crate::fleet::Fleet;
 use crate::git::{self, Base, Created};
 use crate::layout::ClusterId;
-use crate::ops::gate::{self, Verdict};
+use crate::ops::gate::{self, GateReport};
 use crate::plan::Plan;
 use crate::request::Invocation;
-use crate::review::{Pending, message};
-use crate::steps::{Route, Step};
+use crate::review::{ReviewBranch, message};
+use crate::steps::{Merge, Step};
 use crate::{secret, text};
 
 /// What one run wants of one base.
@@ -34,7 +34,7 @@ pub struct Proposal<'a> {
 pub enum Work {
     /// The base is as asked already; the text says how.
     Exists(String),
-    Pending(Pending),
+    Pending(ReviewBranch),
     New(Plan),
 }
 
@@ -52,7 +52,7 @@ fn without_secrets(file: File) -> File {
     }
 }
 
-type Steps<'a> = &'a dyn Fn(&Route<'_>, &Fleet, &Proposal<'_>) -> Result<Vec<Step>>;
+type Steps<'a> = &'a dyn Fn(&Merge<'_>, &Fleet, &Proposal<'_>) -> Result<Vec<Step>>;
 
 pub struct Delivery<'a> {
     pub ui: &'a Ui,
@@ -85,22 +85,22 @@ impl Delivery<'_> {
                 .iter()
                 .filter(|proposal| proposal.plan().is_some())
                 .try_for_each(|proposal| self.require_room(&proposal.branch))?;
-            let (committer, verdict) = {
+            let (committer, report) = {
                 let (repo, dry_run) = (&self.session.repo, self.options.dry_run);
                 std::thread::scope(|scope| {
                     let committer = scope.spawn(|| (!dry_run).then(|| repo.committer()).transpose());
-                    let verdict = self.gate(&plans);
-                    (committer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), verdict)
+                    let report = self.gate(&plans);
+                    (committer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), report)
                 })
             };
             self.session.repo.require_nothing_missed()?;
-            let (committer, verdict) = (committer?, verdict?);
-            self.preview(&proposals, &verdict)?;
+            let (committer, report) = (committer?, report?);
+            self.preview(&proposals, &report)?;
             if let Some(committer) = committer {
                 self.confirm(&proposals)?;
-                created = self.commit(&mut proposals, &committer, &verdict)?;
+                created = self.commit(&mut proposals, &committer, &report)?;
             }
-            after = Some(verdict.after);
+            after = Some(report.after);
         }
         // Every branch is reported, even if a push fails on the way.
         let results: Vec<_> = proposals
@@ -120,32 +120,32 @@ impl Delivery<'_> {
         .hint("choose another name with --branch"))
     }
 
-    fn gate(&self, plans: &[(&str, &Plan)]) -> Result<Verdict> {
+    fn gate(&self, plans: &[(&str, &Plan)]) -> Result<GateReport> {
         plans.iter().flat_map(|(_, plan)| &plan.notes).take(20).for_each(|note| self.ui.say(note));
         let render = self.options.renders();
         if !render && !self.options.no_render {
             self.ui.aside("Helm is not on PATH, so the check through the chart was skipped.");
         }
         let progress = self.ui.progress("Checking", plans.iter().map(|(_, plan)| plan.clusters.len()).sum());
-        let mut verdict = gate::judge(&self.ground.fleet, plans, render, || progress.step())?;
+        let mut report = gate::judge(&self.ground.fleet, plans, render, || progress.step())?;
         drop(progress);
-        self.ui.report().add("rendered", render && verdict.skipped.is_none());
-        verdict.skipped.inspect(|why| self.ui.aside(&format!("The check through Helm was skipped: {why}.")));
+        self.ui.report().add("rendered", render && report.skipped.is_none());
+        report.skipped.inspect(|why| self.ui.aside(&format!("The check through Helm was skipped: {why}.")));
         if let [(branch, _)] = plans {
-            findings::on_one_branch(&mut verdict.findings, Some(branch));
+            findings::on_one_branch(&mut report.findings, Some(branch));
         }
         // The settings can make an error of an item on the review list.
         let items = plans.iter().flat_map(|(_, plan)| &plan.review);
-        verdict.findings.extend(items.filter(|item| item.is_error()).cloned());
-        match verdict.findings.iter().filter(|finding| finding.is_error()).count() {
-            0 => Ok(verdict),
+        report.findings.extend(items.filter(|item| item.is_error()).cloned());
+        match report.findings.iter().filter(|finding| finding.is_error()).count() {
+            0 => Ok(report),
             errors => Err(Error::refused("findings", format!("this change would cause {}, so nothing was committed", text::count(errors, "error")))
                 .hint("the lines are those of the files as they would be; change the answers, or what they were made from")
-                .findings(verdict.findings)),
+                .findings(report.findings)),
         }
     }
 
-    fn preview(&self, proposals: &[Proposal<'_>], verdict: &Verdict) -> Result<()> {
+    fn preview(&self, proposals: &[Proposal<'_>], report: &GateReport) -> Result<()> {
         let mut found: Vec<Finding> = Vec::new();
         for (proposal, plan) in proposals.iter().filter_map(|proposal| Some((proposal, proposal.plan()?))) {
             if self.options.dry_run {
@@ -156,7 +156,7 @@ impl Delivery<'_> {
                 ui::write_stderr(&format!("\n{}\n", patch.painted()));
             }
             if let ([id], [_]) = (plan.clusters.as_slice(), proposals) {
-                verdict
+                report
                     .children
                     .get(id)
                     .inspect(|children| ui::write_stderr(&format!("{}\n", preview::children(children))));
@@ -170,7 +170,7 @@ impl Delivery<'_> {
                     && (&item.place.path, item.place.line) == (&finding.place.path, finding.place.line)
             })
         };
-        let caused: Vec<_> = verdict.findings.iter().filter(|finding| !is_listed(finding)).cloned().collect();
+        let caused: Vec<_> = report.findings.iter().filter(|finding| !is_listed(finding)).cloned().collect();
         self.ui.findings(&[found, caused].concat());
         Ok(())
     }
@@ -192,13 +192,13 @@ impl Delivery<'_> {
         &self,
         proposals: &mut [Proposal<'_>],
         committer: &git::Committer,
-        verdict: &Verdict,
+        report: &GateReport,
     ) -> Result<Vec<bool>> {
         let repo = &self.session.repo;
         let write = |proposal: &Proposal<'_>| {
             let commit = |plan: &Plan| {
                 let subject = self.options.message.as_deref().unwrap_or(&proposal.subject);
-                let message = message::commit(subject, plan, &verdict.children, &proposal.requests);
+                let message = message::commit(subject, plan, &report.children, &proposal.requests);
                 repo.commit(committer, Some(proposal.base.commit), &plan.changes, &message)
             };
             proposal.plan().map(commit).transpose()
@@ -208,7 +208,9 @@ impl Delivery<'_> {
             let Some(tip) = commit else { return Ok(false) };
             let is_ours = repo.create_branch(&proposal.branch, tip)? == Created::Yes;
             let pending = match is_ours {
-                true => Some(Pending { tip, commit: repo.recorded(tip)?, is_local: true, is_pushed: false }),
+                true => {
+                    Some(ReviewBranch { tip, commit: repo.recorded(tip)?, is_local: true, is_pushed: false })
+                }
                 false => self.session.history(proposal.base).pending_exactly(
                     &proposal.branch,
                     None,

@@ -9,7 +9,7 @@ use clap::ValueEnum;
 
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Place, Severity};
-use crate::layout::{Convention, Kind};
+use crate::layout::{Kind, Layout};
 use crate::request::{Answers, Request};
 use crate::{text, yaml};
 
@@ -55,7 +55,7 @@ pub fn refusal(make: fn(&'static str, String) -> Error, faults: Vec<Finding>) ->
 }
 
 /// The sound rows, and the faults of the others.
-pub fn read(name: &str, bytes: &[u8], convention: &Convention) -> Result<(Vec<Row>, Vec<Finding>)> {
+pub fn read(name: &str, bytes: &[u8], layout: &Layout) -> Result<(Vec<Row>, Vec<Finding>)> {
     let too_large = |limit: String| {
         refusal(
             Error::usage,
@@ -76,9 +76,8 @@ pub fn read(name: &str, bytes: &[u8], convention: &Convention) -> Result<(Vec<Ro
     if unchecked.len() > MAX_ROWS {
         return Err(too_large(format!("{MAX_ROWS} rows")));
     }
-    let mut rows: Vec<_> =
-        unchecked.into_iter().filter_map(|row| check(row, convention, &mut faults)).collect();
-    compare(&mut rows, convention, &mut faults);
+    let mut rows: Vec<_> = unchecked.into_iter().filter_map(|row| check(row, layout, &mut faults)).collect();
+    compare(&mut rows, layout, &mut faults);
     if rows.is_empty() && faults.is_empty() {
         faults.push(
             fault(Place::file(name), "the batch has no rows")
@@ -124,7 +123,7 @@ fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'
     Ok(())
 }
 
-fn check((place, cells): Unchecked, convention: &Convention, faults: &mut Vec<Finding>) -> Option<Row> {
+fn check((place, cells): Unchecked, layout: &Layout, faults: &mut Vec<Finding>) -> Option<Row> {
     let (mut answers, before) = (Answers::default(), faults.len());
     for cell in &cells {
         if let Err(takes) = fill(&mut answers, cell) {
@@ -138,21 +137,20 @@ fn check((place, cells): Unchecked, convention: &Convention, faults: &mut Vec<Fi
             .find(|cell| error.code != "invalid-value" && error.code.ends_with(&cell.key))
             .map_or(&place, |cell| &cell.place)
     };
-    faults.extend(answers.faults(convention).iter().map(|error| fault_of(place_of(error), error)));
+    faults.extend(answers.faults(layout).iter().map(|error| fault_of(place_of(error), error)));
     let lacking = KEYS[..2].iter().filter(|key| cells.iter().all(|cell| cell.key != **key));
     faults.extend(lacking.map(|key| {
         fault(place.clone(), format!("this row has no `{key}`")).hint("every row needs `env` and `cluster`")
     }));
-    let request = answers.validate(convention).ok().filter(|_| faults.len() == before)?;
+    let request = answers.validate(layout).ok().filter(|_| faults.len() == before)?;
     Some(Row { place, request })
 }
 
 /// Rows against each other. The two kinds of one cluster share its destination.
-fn compare(rows: &mut [Row], convention: &Convention, faults: &mut Vec<Finding>) {
+fn compare(rows: &mut [Row], layout: &Layout, faults: &mut Vec<Finding>) {
     let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, Row { request, .. }) in rows.iter().enumerate() {
-        let argocd =
-            if convention.incubator_values { &request.id.env.namespace } else { &request.id.env.name };
+        let argocd = if layout.incubator_values { &request.id.env.namespace } else { &request.id.env.name };
         by_name.entry((argocd.clone(), request.id.name.clone())).or_default().push(index);
     }
     for (first, later) in by_name

@@ -15,7 +15,7 @@ use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::finding::{Finding, Severity};
-use crate::fleet::{Branch, Fleet, Member};
+use crate::fleet::{Branch, Cluster, Fleet};
 use crate::git::Oid;
 use crate::{rules, text};
 
@@ -63,10 +63,10 @@ fn trees(
     check: &Check,
     staged: Option<Files>,
 ) -> Result<(Vec<Target>, Vec<Arc<Branch>>)> {
-    let (convention, mut bases) = (&session.settings.convention, session.bases()?);
+    let (layout, mut bases) = (&session.settings.layout, session.bases()?);
     if check.all {
         if bases.is_empty() {
-            return Err(session.missing_base(&convention.envs[0].branch));
+            return Err(session.missing_base(&layout.envs[0].branch));
         }
         session.warn_of_missing(ui, bases.iter().map(|base| &*base.branch));
         bases.iter().try_for_each(|base| session.warn_if_ahead(ui, base))?;
@@ -95,15 +95,15 @@ fn trees(
         let remote = session.remote.as_ref().and_then(|remote| {
             name.trim_start_matches("refs/remotes/").strip_prefix(&format!("{}/", remote.name))
         });
-        convention
+        layout
             .branches()
             .into_iter()
             .find(|branch| *branch == remote.unwrap_or(name.trim_start_matches("refs/heads/")))
     };
     let name = own_name.iter().chain(&check.since).find_map(env_branch);
-    let mut branch = Branch::read(convention, name, files)?;
+    let mut branch = Branch::read(layout, name, files)?;
     if name.is_none() {
-        branch.name_by_majority(convention);
+        branch.name_by_majority(layout);
     }
     if session.remote.is_some() {
         session.warn_of_missing(ui, bases.iter().map(|base| &*base.branch).chain(branch.name.as_deref()));
@@ -117,25 +117,25 @@ fn findings_of(
     ui: &Ui,
     fleet: &Fleet,
     context: usize,
-    render: impl Fn(&Member<'_>) -> bool + Sync,
+    render: impl Fn(&Cluster<'_>) -> bool + Sync,
     done: &(dyn Fn() + Sync),
 ) -> Result<Vec<Finding>> {
     let checked = &fleet.branches[context..];
     let is_checked =
-        |member: &Member<'_>| checked.iter().any(|branch| std::ptr::eq(&**branch, member.branch));
+        |cluster: &Cluster<'_>| checked.iter().any(|branch| std::ptr::eq(&**branch, cluster.branch));
     let namespaces: HashSet<_> =
         checked.iter().flat_map(|branch| &branch.clusters).map(|cluster| &cluster.id.env.namespace).collect();
-    let members: Vec<_> = fleet
-        .all_members()
-        .filter(|member| is_checked(member) || namespaces.contains(&member.id().env.namespace))
+    let clusters: Vec<_> = fleet
+        .all_clusters()
+        .filter(|cluster| is_checked(cluster) || namespaces.contains(&cluster.id().env.namespace))
         .collect();
     let result = rules::check(
         fleet,
-        &members,
-        |member| is_checked(member) && render(member),
-        |subject| {
-            is_checked(&subject).then(done);
-            subject.why_helm_was_skipped()
+        &clusters,
+        |cluster| is_checked(cluster) && render(cluster),
+        |cluster| {
+            is_checked(&cluster).then(done);
+            cluster.why_helm_was_skipped()
         },
     )?;
     if let Some(why) = result.kept.first() {

@@ -10,7 +10,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::files::Files;
 use crate::finding::Finding;
-use crate::fleet::{Branch, Fleet, Member};
+use crate::fleet::{Branch, Cluster, Fleet};
 use crate::git::Oid;
 use crate::rules;
 
@@ -33,7 +33,7 @@ impl Comparison<'_> {
         for (old, new) in before.branches.iter().zip(&after.branches).skip(self.context.len()) {
             caused.extend(rules::removals::check((&before, old), (after, new), check.render)?);
         }
-        Ok(rules::settle(&after.settings, caused))
+        Ok(rules::apply_levels(&after.settings, caused))
     }
 
     /// What was wrong before the change. Helm renders only the clusters that are in `found`.
@@ -50,7 +50,7 @@ impl Comparison<'_> {
         let judged = earlier.map(|earlier| self.fleet_at(&earlier, forks)).transpose()?;
 
         let faulty: HashSet<_> = found.iter().map(|finding| &finding.place.path).collect();
-        let renders = |member: &Member<'_>| check.render && faulty.contains(&member.cluster.values);
+        let renders = |cluster: &Cluster<'_>| check.render && faulty.contains(&cluster.paths.values);
         findings_of(ui, judged.as_ref().unwrap_or(before), self.context.len(), renders, &|| ())
     }
 
@@ -58,7 +58,7 @@ impl Comparison<'_> {
     /// `None` for another env's branch than that of `since`.
     fn forks(&self, since: Oid) -> Result<Vec<Option<Oid>>> {
         let mut own = self.session.branch_at(None, since)?;
-        own.name_by_majority(&self.session.settings.convention);
+        own.name_by_majority(&self.session.settings.layout);
         let fork = |target: &Target| {
             if self.check.all && own.name.is_some() && own.name != target.branch.name {
                 return None;
@@ -82,7 +82,7 @@ impl Comparison<'_> {
         let context = self.context.iter().map(|branch| (branch, &None));
         let read = |(branch, fork): (&Arc<Branch>, &Option<Oid>)| match fork {
             Some(fork) => session.branch_at(branch.name.as_deref(), *fork),
-            None => Branch::read(&session.settings.convention, branch.name.as_deref(), branch.files.clone()),
+            None => Branch::read(&session.settings.layout, branch.name.as_deref(), branch.files.clone()),
         };
         let all = context.chain(self.targets.iter().map(|target| &target.branch).zip(forks));
         Ok(session.fleet(all.map(read).collect::<Result<_>>()?))
