@@ -82,7 +82,7 @@ pub fn repo_url() -> Result<RepoUrl> {
 pub fn choices<'a>(cache: &'a FleetCache<'a>, request: &mut Request) -> Result<()> {
     let (fleet, id) = (cache.fleet, &request.id.clone());
     let branch = add::branch_for(fleet, &id.env.branch)?;
-    if id.env.hosts_argocd && request.destination.is_none() && !fleet.layout().argocd_per_cluster {
+    if id.env.hosts_argocd && request.destination.is_none() && !fleet.layout().argocd(id, None).is_own() {
         let rows = [
             [id.name.as_str(), "a cluster that is registered with Argo CD"],
             [names::IN_CLUSTER, "the cluster that Argo CD itself runs in"],

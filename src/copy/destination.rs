@@ -33,7 +33,7 @@ pub fn aim(
         }
         (Some((to, _)), _)
             if to.as_str().contains("{{")
-                || (to.is_local() && (layout.argocd_per_cluster || !layout.incubator_values)) => {}
+                || (to.is_local() && layout.argocd(&name_map.target.id, Some(&to)).is_own()) => {}
         (Some((Destination::Name(name), node)), _)
             if name != *sibling && text::contains_whole(&name, sibling) =>
         {

@@ -5,6 +5,7 @@ use crate::argo::helm::{self, Rendered};
 use crate::argo::{Application, Destination, Resource};
 use crate::error::Result;
 use crate::finding::Place;
+use crate::layout::ArgoCd;
 use crate::layout::values::Values;
 use crate::names;
 use crate::yaml::{Document, Node, Unreadable};
@@ -169,15 +170,17 @@ impl<'a> AppOfApps<'a> {
         }
     }
 
-    /// Whether an Argo CD of its own runs the cluster. Outside the convention, one that deploys to itself has one.
-    pub fn has_own_argocd(&self) -> bool {
+    pub fn argocd(&self) -> ArgoCd<'a> {
+        let of_chart = || {
+            self.chart().names_local_destination().then(|| Destination::Name(names::IN_CLUSTER.to_owned()))
+        };
+        self.layout().argocd(self.id(), self.destination().or_else(of_chart).as_ref())
+    }
+
+    /// Where its children deploy to: as they say, or else as the values do.
+    fn destination(&self) -> Option<Destination> {
         let declared = || Some(self.values.as_ref()?.destination()?.0);
-        let deploys_to_itself =
-            || match self.children.iter().find_map(|child| child.destination.clone()).or_else(declared) {
-                Some(destination) => destination.is_local(),
-                None => self.chart().names_local_destination(),
-            };
-        self.layout().argocd_per_cluster || (!self.layout().incubator_values && deploys_to_itself())
+        self.children.iter().find_map(|child| child.destination.clone()).or_else(declared)
     }
 
     pub fn why_helm_was_skipped(&self) -> Option<&'static str> {
@@ -223,9 +226,7 @@ impl<'a> AppOfApps<'a> {
 
     /// The name that Argo CD knows the cluster by.
     pub fn destination_name(&self) -> String {
-        let declared = || Some(self.values.as_ref()?.destination()?.0);
-        let destination = self.children.iter().find_map(|child| child.destination.clone()).or_else(declared);
-        match destination {
+        match self.destination() {
             Some(destination) if destination.is_local() => names::IN_CLUSTER.to_owned(),
             Some(Destination::Name(name)) => name,
             _ => self.id().name.clone(),

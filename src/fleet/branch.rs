@@ -121,6 +121,7 @@ pub struct Chart {
     files: Files,
     folder: String,
     words: OnceLock<HashSet<String>>,
+    names_local_destination: OnceLock<bool>,
 }
 
 impl Chart {
@@ -144,6 +145,7 @@ impl Chart {
             files: files.clone(),
             folder: folder.to_owned(),
             words: OnceLock::new(),
+            names_local_destination: OnceLock::new(),
         }
     }
 
@@ -184,14 +186,14 @@ impl Chart {
 
     /// Whether the chart itself names the cluster that Argo CD runs in.
     pub fn names_local_destination(&self) -> bool {
-        let mut sources = self.files.below(&path::join(&self.folder, "templates")).unwrap_or_default();
-        sources.push(path::join(&self.folder, "values.yaml"));
-        let names_it = |file: &String| {
-            [names::IN_CLUSTER, names::IN_CLUSTER_SERVER]
+        *self.names_local_destination.get_or_init(|| {
+            let mut sources = self.files.below(&path::join(&self.folder, "templates")).unwrap_or_default();
+            sources.push(path::join(&self.folder, "values.yaml"));
+            let spellings = [names::IN_CLUSTER, names::IN_CLUSTER_SERVER];
+            sources
                 .iter()
-                .any(|local| self.files.text_with(file, local).is_some())
-        };
-        sources.iter().any(names_it)
+                .any(|file| spellings.iter().any(|local| self.files.text_with(file, local).is_some()))
+        })
     }
 
     /// Every word of its templates and its schema: a key that is not among them has no effect.

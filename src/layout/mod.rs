@@ -1,5 +1,6 @@
 //! Where a fleet keeps things: its envs, and the paths of a cluster's files.
 
+mod argocd;
 pub mod discover;
 mod edit;
 mod frame;
@@ -12,6 +13,7 @@ pub mod values;
 use std::fmt;
 use std::sync::Arc;
 
+pub use argocd::ArgoCd;
 pub use frame::frame;
 pub use mentions::{Names, is_distinctive};
 pub use own_paths::Owned;
@@ -139,7 +141,7 @@ pub struct Layout {
     /// How a team's chart names a child, if the team has said.
     pub child_name: Option<Pattern>,
     /// Each cluster runs an Argo CD of its own, so names need not differ between clusters.
-    pub argocd_per_cluster: bool,
+    pub(crate) argocd_per_cluster: bool,
     pub parent_project: String,
     /// The children's projects. If none are listed, any is allowed.
     pub projects: Vec<String>,

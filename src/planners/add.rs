@@ -70,7 +70,8 @@ pub fn plan<'a>(cache: &'a FleetCache<'a>, request: &'a Request) -> Result<Plan>
         .destination
         .clone()
         .or_else(|| twin.map(|twin| twin.destination_name()).filter(|name| *name != id.name));
-    let usual_destination = if fleet.layout().argocd_per_cluster { names::IN_CLUSTER } else { &id.name };
+    let usual_destination =
+        if fleet.layout().argocd(id, None).is_own() { names::IN_CLUSTER } else { &id.name };
     let mut draft =
         Draft::new(cache, branch, id, destination.as_deref().unwrap_or(usual_destination), &request.inputs)?;
     draft.ask_variables(|_| true)?;

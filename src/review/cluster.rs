@@ -57,16 +57,9 @@ impl History<'_> {
     /// Envs that share an Argo CD namespace share their names, merged or still in review.
     pub fn require_free_name(&self, fleet: &Fleet, id: &ClusterId) -> Result<()> {
         let layout = fleet.layout();
-        let rivals = layout.places().filter(|(env, _)| {
-            env.namespace == id.env.namespace && **env != id.env && !layout.argocd_per_cluster
-        });
-        let parent_name = layout.parent_name(id);
-        for (env, kind) in rivals {
+        for (env, kind) in layout.places().filter(|(env, _)| **env != id.env) {
             let rival = ClusterId { env: env.clone(), name: id.name.clone(), kind };
-            // A layout whose names carry the env has room for both.
-            if !layout.incubator_values
-                && (layout.parent.is_none() || layout.parent_name(&rival) != parent_name)
-            {
+            if !layout.namesakes_collide(id, &rival) {
                 continue;
             }
             let branch = onboarding_branch(&rival);

@@ -66,6 +66,6 @@ fn is_own(cluster: &AppOfApps<'_>, values: &Values, destination: &Destination) -
     foreign::other_cluster(cluster, destination).is_none()
         && (text::contains_whole(destination.as_str(), &cluster.id().name)
             || values.find_scalar(destination.as_str()).is_some_and(|_| values.destination().is_none())
-            || (destination.is_local() && (layout.argocd_per_cluster || cluster.id().env.hosts_argocd))
+            || (destination.is_local() && (cluster.argocd().is_own() || cluster.id().env.hosts_argocd))
             || !layout.incubator_values)
 }

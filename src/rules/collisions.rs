@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::{Rule, foreign};
 use crate::finding::{Finding, Place};
 use crate::fleet::{AppOfApps, Cluster};
+use crate::layout::ArgoCd;
 
 pub const APPLICATION: Rule = Rule::error("duplicate-application");
 pub const BOTH_KINDS: Rule = Rule::error("app-in-both-kinds");
@@ -23,6 +24,7 @@ struct Claim {
 /// All that has to be remembered of a cluster to compare it with the others.
 pub struct Claims<'a> {
     cluster: Cluster<'a>,
+    argocd: ArgoCd<'a>,
     /// The parent's own, which may be a wrong one.
     parent_namespace: String,
     cluster_name: Claim,
@@ -53,6 +55,7 @@ impl<'a> Claims<'a> {
         let has_kinds = cluster.id().env.kinds.len() > 1;
         Self {
             cluster: cluster.cluster,
+            argocd: cluster.argocd(),
             parent_namespace: parent
                 .and_then(|parent| parent.text_at("metadata.namespace"))
                 .unwrap_or(&cluster.id().env.namespace)
@@ -93,10 +96,10 @@ impl<'a> Claims<'a> {
     }
 
     /// Tells one Argo CD's names from another's.
-    fn argocd(&self, claim: &Claim) -> (&str, &str) {
+    fn argocd(&self, claim: &Claim) -> (&str, ArgoCd<'_>) {
         let id = self.cluster.id();
         let namespace = if claim.in_parent { &self.parent_namespace } else { &id.env.namespace };
-        (namespace, if self.cluster.layout().argocd_per_cluster { &id.name } else { "" })
+        (namespace, self.argocd)
     }
 }
 

@@ -140,13 +140,13 @@ pub const APPLICATIONS: &str = "applications.argoproj.io";
 /// Where each cluster runs its own Argo CD, the same names exist everywhere, and only the context tells them apart.
 fn in_context(program: &str, cluster: &AppOfApps<'_>, arguments: &[&str]) -> String {
     let flag = if program == "argocd" { "--argocd-context" } else { "--context" };
-    let context: &[&str] = if cluster.has_own_argocd() { &[flag, &cluster.id().name] } else { &[] };
+    let context: &[&str] = if cluster.argocd().is_own() { &[flag, &cluster.id().name] } else { &[] };
     shell([&[program], context, arguments].concat())
 }
 
 /// `title`, with a word on the contexts if the commands for `clusters` name any.
 pub fn with_context_note(title: &str, clusters: &[AppOfApps<'_>]) -> String {
-    if clusters.iter().any(AppOfApps::has_own_argocd) {
+    if clusters.iter().any(|cluster| cluster.argocd().is_own()) {
         format!("{title} The context is the cluster's name: adjust it to yours.")
     } else {
         title.to_owned()
@@ -229,16 +229,17 @@ pub fn onboarding(merge: &Merge<'_>, after: &Fleet, ids: &[ClusterId]) -> Result
     let known: std::collections::HashSet<_> = before().map(|id| (&id.env.namespace, &id.name)).collect();
     // An Argo CD of its own has no AppProjects yet.
     let is_first = |cluster: &&AppOfApps<'_>| {
-        cluster.has_own_argocd() || before().all(|id| id.env.namespace != cluster.id().env.namespace)
+        cluster.argocd().is_own() || before().all(|id| id.env.namespace != cluster.id().env.namespace)
     };
-    let first_in = clusters.iter().filter(is_first).unique_by(|cluster| kubectl(cluster, &[]));
+    let first_in =
+        clusters.iter().filter(is_first).unique_by(|cluster| (cluster.argocd(), &cluster.id().env.namespace));
 
     let mut steps: Vec<_> = merge.push_step().into_iter().chain([merge.merge_step()]).collect();
     steps.extend(first_in.filter_map(|cluster| projects(merge, after, cluster)));
     let unregistered =
         clusters.iter().filter(|cluster| !known.contains(&(&cluster.id().env.namespace, &cluster.id().name)));
     let destinations = unregistered
-        .filter(|cluster| !cluster.has_own_argocd())
+        .filter(|cluster| !cluster.argocd().is_own())
         .map(AppOfApps::destination_name)
         .filter(|name| name != names::IN_CLUSTER);
     let register = destinations.map(|name| shell(["argocd", "cluster", "add", &name, "--name", &name]));

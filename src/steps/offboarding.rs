@@ -183,7 +183,7 @@ impl Offboarding<'_> {
             "" => String::new(),
             names => format!(" Those of {names} stay, for want of a finalizer."),
         };
-        let caution = if self.cluster.has_own_argocd() {
+        let caution = if self.cluster.argocd().is_own() {
             " If a child installs Argo CD itself, strip its finalizer first: Argo CD has to outlive the others."
         } else {
             ""
@@ -207,7 +207,7 @@ impl Offboarding<'_> {
 
     fn unregister(&self) -> Option<Step> {
         let destination = self.cluster.destination_name();
-        if destination == names::IN_CLUSTER || self.cluster.twin().is_some() || self.cluster.has_own_argocd()
+        if destination == names::IN_CLUSTER || self.cluster.twin().is_some() || self.cluster.argocd().is_own()
         {
             return None;
         }

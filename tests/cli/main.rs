@@ -21,6 +21,7 @@ mod like;
 mod losses;
 mod manual;
 mod ownership;
+mod per_cluster;
 mod properties;
 mod publish;
 mod remove;

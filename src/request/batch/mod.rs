@@ -6,10 +6,11 @@ mod table;
 use std::collections::HashMap;
 
 use clap::ValueEnum;
+use indexmap::IndexMap;
 
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Place, Severity};
-use crate::layout::{Kind, Layout};
+use crate::layout::{ClusterId, Kind, Layout};
 use crate::request::{Answers, Request};
 use crate::{text, yaml};
 
@@ -148,39 +149,36 @@ fn check((place, cells): Unchecked, layout: &Layout, faults: &mut Vec<Finding>) 
 
 /// Rows against each other. The two kinds of one cluster share its destination.
 fn compare(rows: &mut [Row], layout: &Layout, faults: &mut Vec<Finding>) {
-    let mut by_name: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, Row { request, .. }) in rows.iter().enumerate() {
-        let argocd = if layout.incubator_values { &request.id.env.namespace } else { &request.id.env.name };
-        by_name.entry((argocd.clone(), request.id.name.clone())).or_default().push(index);
-    }
-    for (first, later) in by_name
-        .values()
-        .flat_map(|same| {
-            same.iter().enumerate().skip(1).map(|(count, later)| (&same[..count.min(2)], *later))
-        })
-        .flat_map(|(earlier, later)| earlier.iter().map(move |first| (*first, later)))
-    {
-        let (one, other) = (&rows[first].request, &rows[later].request);
-        let message = match (&one.destination, &other.destination) {
-            _ if one.id == other.id => format!("{} is in the batch twice", other.id),
-            _ if one.id.env != other.id.env => format!(
-                "{} and {} share the Argo CD namespace {}, so their names must differ",
-                one.id, other.id, one.id.env.namespace
-            ),
-            (Some(one), Some(other)) if one != other => {
-                format!("one cluster has two destinations, {one} and {other}")
-            }
-            (one, other) => {
-                let destination = one.clone().or(other.clone());
-                rows[first].request.destination.clone_from(&destination);
-                rows[later].request.destination = destination;
-                continue;
-            }
-        };
-        faults.push(
-            fault(rows[later].place.clone(), message)
-                .related([rows[first].place.clone()])
-                .hint("correct or remove one of the two rows"),
-        );
+    // Of a row that is repeated, only the first counts as an earlier one.
+    let mut by_name: HashMap<String, IndexMap<ClusterId, usize>> = HashMap::new();
+    for later in 0..rows.len() {
+        let id = rows[later].request.id.clone();
+        let namesakes = by_name.entry(id.name.clone()).or_default();
+        for &first in namesakes.values() {
+            let (one, other) = (&rows[first].request, &rows[later].request);
+            let message = match (&one.destination, &other.destination) {
+                _ if one.id == other.id => format!("{} is in the batch twice", other.id),
+                _ if one.id.env != other.id.env && !layout.namesakes_collide(&one.id, &other.id) => continue,
+                _ if one.id.env != other.id.env => format!(
+                    "{} and {} share the Argo CD namespace {}, so their names must differ",
+                    one.id, other.id, one.id.env.namespace
+                ),
+                (Some(one), Some(other)) if one != other => {
+                    format!("one cluster has two destinations, {one} and {other}")
+                }
+                (one, other) => {
+                    let destination = one.clone().or(other.clone());
+                    rows[first].request.destination.clone_from(&destination);
+                    rows[later].request.destination = destination;
+                    continue;
+                }
+            };
+            faults.push(
+                fault(rows[later].place.clone(), message)
+                    .related([rows[first].place.clone()])
+                    .hint("correct or remove one of the two rows"),
+            );
+        }
+        namesakes.entry(id).or_insert(later);
     }
 }
