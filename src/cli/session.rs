@@ -100,6 +100,13 @@ impl Session {
             ui.aside(&format!("Settings: {}", layer.shown("")));
         }
         let settings = Arc::new(Settings::load(layer)?);
+        for (one, other) in settings.layout.indistinct_envs() {
+            ui.warn(&format!(
+                "{} and {} share the branch {} and the same paths, so every cluster there counts as one of {0}; \
+                 put {{env}} or {{folder}} in paths.values",
+                one.name, other.name, one.branch
+            ));
+        }
         if let Some(env) =
             settings.layout.envs.iter().find(|env| Some(&env.branch) == options.branch.as_ref())
         {

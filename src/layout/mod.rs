@@ -14,7 +14,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use argocd::ArgoCd;
-pub use frame::frame;
+use itertools::Itertools;
 pub use mentions::{Names, is_distinctive};
 pub use own_paths::Owned;
 pub use pattern::Pattern;
@@ -199,6 +199,16 @@ impl Layout {
     /// Every env with each kind that it allows.
     pub fn places(&self) -> impl Iterator<Item = (&Arc<Env>, Kind)> {
         self.envs.iter().flat_map(|env| env.kinds.iter().map(move |kind| (env, *kind)))
+    }
+
+    /// The pairs of envs that share a branch, and whose clusters have the same paths there.
+    pub fn indistinct_envs(&self) -> impl Iterator<Item = (&Env, &Env)> {
+        let paths = |env: &Env, kind| (self.values.fill(&env.slots(kind)), self.parent_pattern(env, kind));
+        let pairs = self.envs.iter().map(|env| &**env).array_combinations().map(|[one, other]| (one, other));
+        pairs.filter(move |(one, other)| {
+            let mut shared_kinds = one.kinds.iter().filter(|kind| other.kinds.contains(kind));
+            one.branch == other.branch && shared_kinds.any(|kind| paths(one, *kind) == paths(other, *kind))
+        })
     }
 
     pub fn values_path(&self, id: &ClusterId) -> String {

@@ -173,3 +173,18 @@ fn the_schema_accepts_the_built_in_and_the_documented_settings() {
     }
     judged("version: 1\nchildren: {form: lists}\n").exits(1);
 }
+
+#[test]
+fn two_envs_that_nothing_tells_apart_load_with_a_warning() {
+    let fleet = fleets::ours();
+    let warnings = |paths: &str| {
+        let envs =
+            "{live: {branch: main, namespace: a, folder: x}, test: {branch: main, namespace: b, folder: y}}";
+        fleet.write(CONFIG, format!("version: 1\nenvs: {envs}\npaths: {paths}\n"));
+        fleet.json(0, "list")["warnings"].to_string()
+    };
+    let warning = warnings("{parent: none, values: 'values/{cluster}.yaml'}");
+    assert!(warning.contains("live and test share the branch main and the same paths"), "{warning}");
+    assert_eq!(warnings("{parent: none, values: 'values/{env}/{cluster}.yaml'}"), "[]");
+    assert_eq!(warnings("{parent: '{folder}/{cluster}.yaml', values: 'values/{cluster}.yaml'}"), "[]");
+}
