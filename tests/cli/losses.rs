@@ -83,3 +83,24 @@ fn so_it_does_outside_the_convention_where_a_cluster_deploys_to_itself() {
     fleet.edit(NORTH_VALUES, &format!("name: {NORTH}"), "name: in-cluster");
     assert!(commands(&dry_run(&fleet, "remove"), "delete")[0].contains(&format!("--argocd-context {NORTH}")));
 }
+
+#[test]
+fn without_a_parent_or_helm_the_step_finds_the_name_of_the_child_to_delete() {
+    let fleet = fleets::team();
+    let cluster = NORTH.replace("prd", "int");
+    let report =
+        fleet.json(0, &format!("app remove dns --env int --cluster {cluster} --no-render --dry-run"));
+    let [delete] = &commands(&report, "delete")[..] else { panic!("{report}") };
+
+    // The stand-in for incubate renders dns only at the base, and that for kubectl names what it is given.
+    let base = report["changes"][0]["baseCommit"].as_str().unwrap();
+    let stand_ins = format!(
+        r#"incubate() {{ echo certs-1; case "$*" in *{base}*) echo dns-1;; esac; }}
+        kubectl() {{ sed 's|^|application.argoproj.io/|'; }}
+        xargs() {{ shift; echo "$* $(cat)"; }}"#
+    );
+    assert_eq!(
+        fleet.with_programs(&["grep", "sed"]).sh(&format!("{stand_ins}\n{delete}")).ok().stdout,
+        "kubectl --namespace argocd-shared-int delete applications.argoproj.io dns-1\n"
+    );
+}
