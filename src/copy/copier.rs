@@ -12,8 +12,8 @@ use crate::error::{Error, Result};
 use crate::files::{File, Found, Mode};
 use crate::finding::{Finding, Place};
 use crate::fleet::{Branch, Cluster};
-use crate::layout::values::{CLUSTER_SPEC, TEAM_SPEC, Values};
-use crate::layout::{ClusterId, Owned, frame};
+use crate::layout::values::Values;
+use crate::layout::{ClusterId, Owned};
 use crate::path::{self, RepoPath};
 use crate::plan::Plan;
 use crate::request::Inputs;
@@ -77,12 +77,19 @@ impl<'a> Copier<'a> {
                 .try_fold(sibling.require_values()?, |values, app| {
                     values.without_app(app, layout, sibling.chart())
                 })?,
-            false => frame(sibling, &theirs, self.id)?,
+            false => {
+                let heading = format!("The {} of {}.", self.id.kind, sibling.id().name);
+                Values::new(theirs.frame(&heading)?, layout, sibling.chart())
+            }
         };
         plan.notes.push(match same_kind {
             true => format!("Modelled on {}.", sibling.id()),
             false => {
-                format!("Took {CLUSTER_SPEC} and {TEAM_SPEC} from {}, and none of its apps.", sibling.id())
+                let taken = match theirs.cluster_keys()[..] {
+                    [one, other] => format!("{one} and {other}"),
+                    _ => "the settings".to_owned(),
+                };
+                format!("Took {taken} from {}, and none of its apps.", sibling.id())
             }
         });
         if let Some(reason) = secrets::reason(&kept.document.path, kept.document.text.as_bytes()) {

@@ -1,46 +1,63 @@
 //! The start of a cluster's first values file of a kind, taken from one of the other kind.
 
-use super::ClusterId;
 use super::values::{CLUSTER_SPEC, TEAM_SPEC, Values};
 use crate::error::Result;
-use crate::fleet::Cluster;
 use crate::settings::Form;
 use crate::text;
-use crate::yaml::{Document, collection};
+use crate::yaml::{Document, Node, collection};
 
-/// It has no entries: with the other kind's entries, two parents would own the same children.
-pub fn frame(sibling: Cluster<'_>, theirs: &Values, id: &ClusterId) -> Result<Values> {
-    let (layout, source) = (sibling.layout(), &theirs.document.text);
-    let newline = text::newline_of(source);
-    let sections = || {
-        theirs
-            .document
-            .root()
-            .into_iter()
-            .flat_map(|root| root.pairs())
-            .filter(|(key, ..)| [CLUSTER_SPEC, TEAM_SPEC].contains(key))
-    };
-    let as_written = sections().map(|(_, key, _)| {
-        source[collection::block_at(source, text::line_start(source, key.span().start))].trim_end().to_owned()
-    });
-    let resolved = sections().map(|(key, _, value)| format!("{key}: {}", value.to_flow()));
-    let document = |sections: Vec<String>| {
-        let heading = format!("# The {} of {}.", id.kind, sibling.id().name);
-        let children =
-            format!("{}: {}", layout.children_key, if layout.form == Form::List { "[]" } else { "{}" });
-        Document::parse(
-            &theirs.document.path,
-            format!(
-                "{heading}{newline}{}{newline}",
-                [sections, vec![children]].concat().join(&newline.repeat(2))
-            ),
-        )
-    };
-    // The sections may lean on anchors that are left behind, or share a line with the entries.
-    let stands_alone = |document: &Document| {
-        document.repeated_keys.is_empty()
-            && document.root().is_some_and(|root| root.pairs().count() == sections().count() + 1)
-    };
-    let written = document(as_written.collect()).ok().filter(stands_alone);
-    Ok(Values::new(written.map_or_else(|| document(resolved.collect()), Ok)?, layout, sibling.chart()))
+impl Values {
+    /// The top-level keys that describe the cluster, and so hold for both of its kinds.
+    pub fn cluster_keys(&self) -> Vec<&str> {
+        let list = self.key.split('.').next();
+        let keys = self.document.root().into_iter().flat_map(Node::pairs).map(|(key, ..)| key);
+        let is_about_cluster =
+            |key: &&str| !self.follows_convention || [CLUSTER_SPEC, TEAM_SPEC].contains(key);
+        keys.filter(|key| Some(*key) != list).filter(is_about_cluster).collect()
+    }
+
+    /// This file under `heading`, with an empty app list: with the same entries, two parents would own the same children.
+    pub fn frame(&self, heading: &str) -> Result<Document> {
+        let (source, root) = (&self.document.text, self.document.root());
+        let kept = self.cluster_keys();
+        let sections = || root.into_iter().flat_map(Node::pairs).filter(|(key, ..)| kept.contains(key));
+        let as_written = sections().map(|(_, key, _)| {
+            source[collection::block_at(source, text::line_start(source, key.span().start))]
+                .trim_end()
+                .to_owned()
+        });
+        let resolved = sections().map(|(_, key, value)| format!("{}: {}", key.to_flow(), value.to_flow()));
+
+        let newline = text::newline_of(source);
+        let empty = if self.form == Form::List { "[]" } else { "{}" };
+        let list = emptied(root, &self.key, empty, 0).replace('\n', newline);
+        let document = |mut sections: Vec<String>| {
+            sections.push(list.clone());
+            let body = sections.join(&newline.repeat(2));
+            Document::parse(&self.document.path, format!("# {heading}{newline}{body}{newline}"))
+        };
+        // The sections may use anchors that are left behind, or share a line with the entries.
+        let stands_alone = |document: &Document| {
+            document.repeated_keys.is_empty()
+                && document.root().is_some_and(|root| root.pairs().count() == kept.len() + 1)
+        };
+        match document(as_written.collect()) {
+            Ok(written) if stands_alone(&written) => Ok(written),
+            _ => Ok(document(resolved.collect())?),
+        }
+    }
+}
+
+/// The first of the dotted `keys` of `map` as YAML, with `empty` at their end and all else inside it kept.
+fn emptied(map: Option<&Node>, keys: &str, empty: &str, indent: usize) -> String {
+    let margin = " ".repeat(indent);
+    let Some((key, rest)) = keys.split_once('.') else { return format!("{margin}{keys}: {empty}") };
+    let inner = map.and_then(|map| map.get(key));
+    let others: String = inner
+        .into_iter()
+        .flat_map(Node::pairs)
+        .filter(|(name, ..)| Some(*name) != rest.split('.').next())
+        .map(|(_, name, value)| format!("{margin}  {}:{}\n", name.to_flow(), value.to_block(indent + 4)))
+        .collect();
+    format!("{margin}{key}:\n{others}{}", emptied(inner, rest, empty, indent + 2))
 }

@@ -18,7 +18,7 @@ pub struct Values {
     pub apps: Vec<String>,
     pub key: String,
     pub form: Form,
-    follows_convention: bool,
+    pub(super) follows_convention: bool,
     on_our_chart: bool,
 }
 

@@ -173,3 +173,17 @@ fn helm_renders_the_children_that_list_shows() {
         );
     }
 }
+
+#[test]
+fn a_first_apps_file_has_everything_but_the_app_list() {
+    let fleet = map();
+    let settings = "version: 1\nchart: platform\nenvs: {live: {branch: main, namespace: argocd, kinds: [infra, apps]}}\n\
+        paths: {parent: none, values: '{kind}/{cluster}.yaml'}\nchildren: {key: argo.apps, form: map}\n";
+    let infra = "cluster: oslo-1 # as registered\nargo:\n  apps:\n    dns: {}\n  sync: {prune: true}\nregion:\n  name: north\n";
+    fleet.write(".incubate/config.yaml", settings).write("infra/oslo-1.yaml", infra).commit();
+    assert_eq!(
+        fleet.merged("add --env live --cluster oslo-1 --kind apps").read("apps/oslo-1.yaml"),
+        "# The apps of oslo-1.\ncluster: oslo-1 # as registered\n\nregion:\n  name: north\n\n\
+         argo:\n  sync:\n    prune: true\n  apps: {}\n"
+    );
+}
