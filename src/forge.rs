@@ -3,12 +3,12 @@
 use std::process::Command;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::git::Remote;
 use crate::repo_url::RepoUrl;
-use crate::settings::Forge;
 use crate::{process, text};
 
 /// Words in the host of a forge that neither program speaks to.
@@ -25,6 +25,13 @@ const OTHER_FORGES: [&str; 11] = [
     "source.developers.google.com",
     "sr.ht",
 ];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Forge {
+    Github,
+    Gitlab,
+}
 
 impl Forge {
     fn program(self) -> &'static str {

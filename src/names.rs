@@ -12,6 +12,7 @@ const MAX_SUBDOMAIN: usize = 253;
 const MAX_ANSWER: usize = 1024;
 
 /// Argo CD's name for the cluster that it runs in.
+pub const SETTINGS_FOLDER: &str = ".incubate";
 pub const IN_CLUSTER: &str = "in-cluster";
 pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
 pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";

@@ -1,9 +1,8 @@
-//! A parent Application's file.
+//! An Application that is written in a file, such as a cluster's parent.
 
 use super::inputs::local_file;
 use crate::files::{Files, Found};
 use crate::finding::Place;
-use crate::layout::Layout;
 use crate::path;
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, Node};
@@ -50,15 +49,15 @@ impl Application {
         RepoUrl::parse(self.source()?.text_at("repoURL")?).ok()
     }
 
-    /// The chart that it names, if that is there; else the fleet's.
-    pub fn chart(&self, layout: &Layout, files: &Files) -> String {
+    /// The chart that it names, if that is there; else `usual_chart`.
+    pub fn chart(&self, usual_chart: &str, files: &Files) -> String {
         let named = self.source().and_then(|source| path::resolve("", source.text_at("path")?));
-        named.filter(|folder| files.find(folder) == Found::Folder).unwrap_or_else(|| layout.chart.clone())
+        named.filter(|folder| files.find(folder) == Found::Folder).unwrap_or_else(|| usual_chart.to_owned())
     }
 
     /// The `valueFiles` that name one file of this repository, each with its path; `None` if that leaves it.
-    pub fn value_files(&self, layout: &Layout, files: &Files) -> Vec<(&Node, Option<String>)> {
-        let chart = self.chart(layout, files);
+    pub fn value_files(&self, usual_chart: &str, files: &Files) -> Vec<(&Node, Option<String>)> {
+        let chart = self.chart(usual_chart, files);
         let listed = self.source().map(|source| source.items_at("helm.valueFiles")).unwrap_or_default();
         listed
             .iter()
@@ -66,8 +65,8 @@ impl Application {
             .collect()
     }
 
-    pub fn value_paths(&self, layout: &Layout, files: &Files) -> Vec<String> {
-        self.value_files(layout, files).into_iter().filter_map(|(_, path)| path).collect()
+    pub fn value_paths(&self, usual_chart: &str, files: &Files) -> Vec<String> {
+        self.value_files(usual_chart, files).into_iter().filter_map(|(_, path)| path).collect()
     }
 
     /// Argo CD uses the Application's name unless there is a `releaseName`.

@@ -56,3 +56,5 @@ pub(super) fn local_file(entry: &str) -> Option<&str> {
     };
     (!path.contains("://") && !path.contains(['$', '*', '?', '{'])).then_some(path)
 }
+
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

@@ -7,11 +7,9 @@ mod project;
 mod removal;
 mod resource;
 
-pub use inputs::inputs;
-
 pub use application::Application;
 pub use destination::Destination;
-pub use inputs::{Input, sources};
+pub use inputs::{Input, KUSTOMIZATIONS, inputs, sources};
 pub use project::Project;
 pub use removal::{Fate, Removal};
 pub use resource::Resource;

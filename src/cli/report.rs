@@ -41,7 +41,7 @@ pub struct Change {
     pub base_commit: Option<String>,
     pub commit: Option<String>,
     pub files: Vec<FileChange>,
-    pub clusters: Vec<Cluster>,
+    pub clusters: Vec<ClusterRow>,
     pub pushed: bool,
     pub pull_request: Option<String>,
     pub steps: Vec<Step>,
@@ -65,13 +65,13 @@ impl Change {
 }
 
 #[derive(Serialize)]
-pub struct Cluster {
+pub struct ClusterRow {
     pub env: String,
     pub cluster: String,
     pub kind: Kind,
 }
 
-impl From<&ClusterId> for Cluster {
+impl From<&ClusterId> for ClusterRow {
     fn from(id: &ClusterId) -> Self {
         Self { env: id.env.name.clone(), cluster: id.name.clone(), kind: id.kind }
     }

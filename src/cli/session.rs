@@ -9,14 +9,14 @@ use super::args::{Commit, Which};
 use super::ui::Ui;
 use crate::error::{Error, Result};
 use crate::files::Files;
-use crate::fleet::{Branch, Fleet, UrlHints};
+use crate::fleet::{Branch, Fleet};
 use crate::git::{self, Base, Remote, Repo};
 use crate::layout::ClusterId;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation};
 use crate::review::{Batches, History};
-use crate::settings::{self, Layer, Settings};
-use crate::{forge, text};
+use crate::settings::{self, Flags, Layer, Settings};
+use crate::{forge, rules, text};
 
 pub struct Session {
     pub repo: Arc<Repo>,
@@ -99,8 +99,9 @@ impl Session {
         if let Some(layer) = &layer {
             ui.aside(&format!("Settings: {}", layer.shown("")));
         }
-        let settings = Arc::new(Settings::load(layer)?);
-        for (one, other) in settings.layout.indistinct_envs() {
+        let settings = Arc::new(Settings::load(layer, Flags { repo_url: given_url.clone() })?);
+        rules::require_known_names(&settings)?;
+        for [one, other] in settings.layout.indistinct_envs() {
             ui.warn(&format!(
                 "{} and {} share the branch {} and the same paths, so every cluster there counts as one of {0}; \
                  put {{env}} or {{folder}} in paths.values",
@@ -148,8 +149,8 @@ impl Session {
 
     pub fn cluster(&self, which: &Which) -> Result<ClusterId> {
         let layout = &self.settings.layout;
-        let env = layout.env(&which.env)?;
-        layout.require_kind(&env, which.kind)?;
+        let env = layout.envs.get(&which.env)?;
+        layout.envs.require_kind(&env, which.kind)?;
         crate::request::word("--cluster", &which.cluster)?;
         Ok(ClusterId { env, name: which.cluster.clone(), kind: which.kind })
     }
@@ -160,6 +161,7 @@ impl Session {
         let (required, others): (Vec<_>, Vec<_>) = self
             .settings
             .layout
+            .envs
             .branches()
             .into_iter()
             .map(str::to_owned)
@@ -195,6 +197,7 @@ impl Session {
         let found = self
             .settings
             .layout
+            .envs
             .branches()
             .into_iter()
             .map(|branch| self.repo.base(self.remote.as_ref(), branch));
@@ -325,7 +328,7 @@ impl Session {
     pub fn fleet(&self, branches: Vec<Arc<Branch>>) -> Fleet {
         let of_remote =
             self.remote.as_ref().and_then(|remote| remote.url.clone()).filter(|url| !url.may_be_ssh_alias());
-        Fleet::new(self.settings.clone(), branches, UrlHints { given: self.given_url.clone(), of_remote })
+        Fleet::new(self.settings.clone(), branches, of_remote)
     }
 
     /// This session with the settings that hold in `files`.
@@ -336,7 +339,7 @@ impl Session {
         Ok(Self {
             repo: self.repo.clone(),
             remote: self.remote.clone(),
-            settings: Arc::new(Settings::load(layer)?),
+            settings: Arc::new(Settings::load(layer, Flags::default())?),
             given_url: None,
             batches: OnceLock::new(),
             upstream: OnceLock::new(),
@@ -361,7 +364,8 @@ impl Session {
     /// Says which env branches could not be read, and how to get them.
     pub fn warn_of_missing<'b>(&self, ui: &Ui, read: impl Iterator<Item = &'b str>) {
         let read: Vec<_> = read.collect();
-        for branch in self.settings.layout.branches().into_iter().filter(|branch| !read.contains(branch)) {
+        for branch in self.settings.layout.envs.branches().into_iter().filter(|branch| !read.contains(branch))
+        {
             let fetch =
                 self.remote.as_ref().map(|remote| format!("; to fetch it: {}", remote.fetch_command(branch)));
             ui.warn(&format!(

@@ -34,11 +34,11 @@ pub fn env(session: &Session, kind: Kind, cluster: Option<&str>) -> Result<Strin
             lacking.to_owned(),
         ]
     };
-    let named = cluster.and_then(|name| name.split('-').find_map(|part| layout.env_called(part)));
+    let named = cluster.and_then(|name| name.split('-').find_map(|part| layout.envs.called(part)));
     let default =
         envs.iter().position(|env| Some(*env) == named).or_else(|| envs.iter().position(|env| is_here(env)));
     let Some(default) = default else {
-        layout.require_kind(&layout.envs[0], kind)?;
+        layout.envs.require_kind(&layout.envs[0], kind)?;
         return Err(session.missing_base(&layout.envs[0].branch));
     };
     Ok(envs[prompt::select("Env", &envs.iter().map(row).collect::<Vec<_>>(), default)?].name.clone())
@@ -102,7 +102,7 @@ pub fn choices<'a>(cache: &'a FleetCache<'a>, request: &mut Request) -> Result<(
         Some(sibling) => sibling
             .values()
             .filter(|_| sibling.id().kind == id.kind)
-            .map(|values| values.apps)
+            .map(|values| values.apps.clone())
             .unwrap_or_default(),
         None => add::default_apps(fleet, branch, id)?.into_iter().map(str::to_owned).collect(),
     };
@@ -111,8 +111,7 @@ pub fn choices<'a>(cache: &'a FleetCache<'a>, request: &mut Request) -> Result<(
         .iter()
         .map(|app| (app.clone(), offered.shift_remove(app).filter(|_| sibling.is_none()).unwrap_or_default()))
         .collect();
-    let on_twin =
-        fleet.twin(branch, id).and_then(|twin| twin.values()).map(|values| values.apps).unwrap_or_default();
+    let on_twin = fleet.twin(branch, id).map(|twin| twin.apps()).unwrap_or_default();
     offered.retain(|app, _| !on_twin.contains(app));
     rows.extend(offered);
     if rows.is_empty() {

@@ -7,10 +7,9 @@ use super::peers::{self, parts};
 use crate::copy::{FleetCache, PeerFile};
 use crate::files::Found;
 use crate::fleet::Cluster;
-use crate::layout::values::Values;
-use crate::layout::{ClusterId, Names, is_distinctive};
+use crate::layout::{ClusterId, Layout, Names, Values, is_distinctive};
+use crate::text;
 use crate::yaml::splice;
-use crate::{path, text};
 
 /// The ways in which one name is written: `eu-1`, `eu_1`, `EU-1`, `EU_1` and `eu1`.
 const SPELLINGS: [fn(&str) -> String; 5] = [
@@ -265,11 +264,7 @@ impl<'a> NameMap<'a> {
         };
         let moved =
             splice::plain(&mapped_path.path, &mapped_path.slots.iter().filter_map(value).collect::<Vec<_>>());
-        let folders = [self.sibling.id(), &mapped.id].map(|id| id.env.folder(id.kind));
-        match folders {
-            [Some(from), Some(to)] if path::is_under(&moved, from) => format!("{to}{}", &moved[from.len()..]),
-            _ => moved,
-        }
+        Layout::moved_between_folders(moved, self.sibling.id(), &mapped.id)
     }
 
     /// A peer's counterpart of a file of the sibling's.

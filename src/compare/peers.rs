@@ -46,7 +46,7 @@ pub fn to_compare<'a>(sibling: Cluster<'a>, id: &ClusterId) -> Vec<Cluster<'a>> 
 /// The cluster that `--like NAME` or `--like ENV/NAME` means.
 pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Cluster<'a>> {
     let (env, name) = match typed.split_once('/') {
-        Some((env, name)) => (Some(fleet.layout().env(env)?), name),
+        Some((env, name)) => (Some(fleet.layout().envs.get(env)?), name),
         None => (None, typed),
     };
     let is_meant = |cluster: &Cluster<'_>| {
@@ -59,8 +59,13 @@ pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Cluste
         .filter(is_meant)
         .min_by_key(|cluster| (cluster.id().kind != id.kind, env_distance(id, cluster.id())));
     found.ok_or_else(|| {
-        let unread: Vec<_> =
-            fleet.layout().branches().into_iter().filter(|branch| fleet.branch(branch).is_none()).collect();
+        let unread: Vec<_> = fleet
+            .layout()
+            .envs
+            .branches()
+            .into_iter()
+            .filter(|branch| fleet.branch(branch).is_none())
+            .collect();
         Error::usage("unknown-sibling", format!("--like {typed}: there is no such cluster"))
             .hints(text::did_you_mean(
                 name,

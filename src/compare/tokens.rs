@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::sites::{self, Fact};
-use crate::layout::values::{is_repo_key, key_has};
+use crate::layout::{is_repo_key, key_has};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -12,8 +12,7 @@ use crate::error::{Error, Result};
 use crate::files::{File, Found, Mode};
 use crate::finding::{Finding, Place};
 use crate::fleet::{Branch, Cluster};
-use crate::layout::values::Values;
-use crate::layout::{ClusterId, Owned};
+use crate::layout::{self, ClusterId, Owned, Values};
 use crate::path::{self, RepoPath};
 use crate::plan::Plan;
 use crate::request::Inputs;
@@ -74,12 +73,10 @@ impl<'a> Copier<'a> {
             true => without
                 .iter()
                 .filter(|app| theirs.runs(app))
-                .try_fold(sibling.require_values()?, |values, app| {
-                    values.without_app(app, layout, sibling.chart())
-                })?,
+                .try_fold(Values::clone(&theirs), |values, app| values.without_app(app))?,
             false => {
                 let heading = format!("The {} of {}.", self.id.kind, sibling.id().name);
-                Values::new(theirs.frame(&heading)?, layout, sibling.chart())
+                Values::new(theirs.frame(&heading)?, sibling.chart())
             }
         };
         plan.notes.push(match same_kind {
@@ -107,9 +104,11 @@ impl<'a> Copier<'a> {
         let renaming = aim(&name_map, &kept, destination, plan)?;
         let path = layout.values_path(self.id);
         let text = self.copy_text(&name_map, &sibling.paths.values, &path, "", &kept.document.text, renaming);
-        let files = sibling.owned_with_references(&theirs, |file| same_kind && sibling.uses(file, &kept));
+        let files = sibling
+            .owner()
+            .files_with_references(&theirs, |file| same_kind && sibling.owner().uses(file, &kept));
         self.files(plan, &name_map, &files, |file| file.app.is_none())?;
-        let others = if same_kind { sibling.other_tools_files(&theirs) } else { Vec::new() };
+        let others = if same_kind { sibling.owner().other_tools_files(&theirs) } else { Vec::new() };
         let not_copied = others.iter().filter(|file| {
             let copy = name_map.path_for(&name_map.map_path(file), &name_map.target);
             plan.changes.iter().all(|change| change.path.as_str() != copy)
@@ -128,7 +127,7 @@ impl<'a> Copier<'a> {
             )
             .hint("replace only a value, or a part of one")
         })?;
-        Ok(Values::new(document, layout, &self.branch.chart))
+        Ok(Values::new(document, &self.branch.chart))
     }
 
     /// Copies one app's files into `plan`, and returns its entry.
@@ -153,10 +152,10 @@ impl<'a> Copier<'a> {
             return Err(error);
         }
         let name_map = Arc::new(NameMap::new(self.cache, lender, theirs, self.id));
-        let files = lender.owned_with_references(theirs, |file| file.app.as_deref() == Some(app));
+        let files = lender.owner().files_with_references(theirs, |file| file.app.as_deref() == Some(app));
         // An entry that was only switched off may have kept its files.
         self.files(plan, &name_map, &files, |file| file.app.is_none() || into.entry(app).is_some())?;
-        let address = format!(".{}", lender.layout().children_key);
+        let address = format!(".{}", lender.layout().app_list.key);
         Ok(self.copy_text(
             &name_map,
             &lender.paths.values,
@@ -263,7 +262,7 @@ impl<'a> Copier<'a> {
             }
             None => {
                 let name = &name_map.sibling.id().name;
-                if Branch::is_manifest(source) || memchr::memmem::find(&file.bytes, name.as_bytes()).is_some()
+                if layout::is_manifest(source) || memchr::memmem::find(&file.bytes, name.as_bytes()).is_some()
                 {
                     let message = format!("`{source}` is not UTF-8, so it was copied as {name} has it");
                     plan.review.push(
@@ -414,8 +413,8 @@ impl<'a> Copier<'a> {
 
 /// The chart of `app`, if the branch of `from` has it and `target` does not.
 pub fn missing_chart(from: Cluster<'_>, values: &Values, app: &str, target: &Branch) -> Option<String> {
-    let written = values.entry(app).and_then(|entry| path::resolve("", entry.node.text_at("chartDir")?));
-    let chart = written.unwrap_or_else(|| from.layout().charts.fill(&[("app", app)]).to_string());
+    let written = values.entry(app).and_then(|entry| path::resolve("", entry.chart_dir()?));
+    let chart = written.unwrap_or_else(|| from.layout().chart_path(app));
     let is_missing =
         target.files.find(&chart) == Found::Nothing && from.branch.files.find(&chart) == Found::Folder;
     // A chart that is the sibling's own is copied with its other files.

@@ -4,7 +4,7 @@ use super::rename::{Doubt, Renaming};
 use crate::argo::Destination;
 use crate::compare::NameMap;
 use crate::error::{Error, Result};
-use crate::layout::values::Values;
+use crate::layout::Values;
 use crate::plan::Plan;
 use crate::{rules, text};
 

@@ -6,8 +6,7 @@ use std::ops::Range;
 use crate::compare::sites::{self, Site};
 use crate::compare::{MappedPath, NameMap, Slot, Votes, Word};
 use crate::files::Found;
-use crate::layout::is_distinctive;
-use crate::layout::values::{GitSource, is_inline, is_repo_key, is_revision_key, key_has};
+use crate::layout::{GitSource, is_distinctive, is_inline, is_repo_key, is_revision_key, key_has};
 use crate::path;
 use crate::repo_url::RepoUrl;
 use crate::rules::{self, Rule};
@@ -72,7 +71,7 @@ impl NameMap<'_> {
         let start = word.text.len() - word.text.trim_start_matches(['.', '/']).len();
         let path = word.text[start..].trim_end_matches('/');
         let is_own = word.slots.iter().any(|(_, slot)| *slot == Slot::Name(0))
-            && self.sibling.layout().charts.matches(path).is_none();
+            && !self.sibling.layout().is_chart_path(path);
         let exists = path.contains('/') && is_own && self.sibling.branch.files.find(path) != Found::Nothing;
         let start = site.span.start + start;
         exists.then(|| (start..start + path.len(), self.path_for(&self.map_path(path), &self.target)))
@@ -181,7 +180,7 @@ impl NameMap<'_> {
         let own_urls = [self.sibling.fleet.url(), of_parent.as_ref()];
         let is_own = |url: &str| own_urls.iter().flatten().any(|own| own.is(url)) || own_urls == [None, None];
 
-        let children = self.sibling.layout().children_key.split('.').next();
+        let children = self.sibling.layout().app_list.key.split('.').next();
         let mut sources = Vec::new();
         for root in &document.roots {
             root.walk(&mut |keys, map| {
@@ -232,7 +231,7 @@ impl NameMap<'_> {
             };
             // Anything else may be a pin that is meant, or a chart's version.
             let is_branch =
-                self.sibling.layout().branches().contains(&written.trim_start_matches("refs/heads/"))
+                self.sibling.layout().envs.branches().contains(&written.trim_start_matches("refs/heads/"))
                     || (written.contains('/')
                         && !written.starts_with("refs/tags/")
                         && !written.contains(|c: char| c.is_ascii_digit())

@@ -15,8 +15,7 @@ use super::{PeerFile, value};
 use crate::compare::sites::{self, Fact};
 use crate::compare::tokens::{self, Token};
 use crate::finding::{Finding, Place, Suggestion};
-use crate::layout::is_distinctive;
-use crate::layout::values::{is_repo_key, is_revision_key};
+use crate::layout::{is_distinctive, is_repo_key, is_revision_key};
 use crate::request::Inputs;
 use crate::yaml::Document;
 use crate::yaml::scalar::Type;
@@ -343,7 +342,7 @@ fn other_env<'c>(
     let (layout, whole) = (name_map.sibling.layout(), name_map.whole_names(&fact.value));
     let pieces = text::runs(&fact.value, char::is_alphanumeric)
         .filter(|run| whole.iter().all(|(span, _)| !span.contains(&run.start)));
-    let by_name = pieces.filter_map(|run| layout.env_called(&fact.value[run]));
+    let by_name = pieces.filter_map(|run| layout.envs.called(&fact.value[run]));
     let by_namespace = whole
         .iter()
         .filter(|(_, name)| *name != name_map.target.id.env.namespace)

@@ -1,6 +1,6 @@
 //! Recognises files that hold a secret. Each is sealed for, or belongs to, one cluster.
 
-use crate::layout::values::key_has;
+use crate::layout::key_has;
 use crate::yaml::{Document, Node};
 use crate::{path, secret};
 

@@ -1,19 +1,20 @@
-//! A cluster with its files parsed and its children worked out: what the rules look at.
+//! A cluster with its files parsed and its children worked out: what the rules and the steps look at.
+
+use std::sync::Arc;
 
 use super::{Child, Cluster};
 use crate::argo::helm::{self, Rendered};
 use crate::argo::{Application, Destination, Resource};
 use crate::error::Result;
 use crate::finding::Place;
-use crate::layout::ArgoCd;
-use crate::layout::values::Values;
+use crate::layout::{ArgoCd, Values};
 use crate::names;
 use crate::yaml::{Document, Node, Unreadable};
 
 pub struct AppOfApps<'a> {
     pub cluster: Cluster<'a>,
-    pub parent: Option<Application>,
-    pub values: Option<Values>,
+    pub parent: Option<Arc<Application>>,
+    pub values: Option<Arc<Values>>,
     pub unreadable: Vec<Unreadable>,
     pub children: Vec<Child>,
     /// What else the chart renders. It is empty until Helm has said.
@@ -40,17 +41,10 @@ impl<'a> std::ops::Deref for AppOfApps<'a> {
 impl<'a> AppOfApps<'a> {
     pub fn load(cluster: Cluster<'a>) -> Result<Self> {
         let mut unreadable = Vec::new();
-        let mut parse = |path: &String| -> Result<_> {
-            Ok(cluster
-                .branch
-                .files
-                .parse(path)?
-                .and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok()))
-        };
         let parent =
-            cluster.paths.parent.as_ref().map(&mut parse).transpose()?.flatten().map(Application::new);
-        let values = parse(&cluster.paths.values)?
-            .map(|document| Values::new(document, cluster.layout(), cluster.chart()));
+            cluster.parsed_parent()?.and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok());
+        let values =
+            cluster.parsed_values()?.and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok());
         let children = values.as_ref().map(|values| Child::predicted(cluster, values)).unwrap_or_default();
         Ok(Self {
             cluster,
@@ -103,7 +97,8 @@ impl<'a> AppOfApps<'a> {
     fn job(&self) -> helm::Job<'a> {
         let (layout, files) = (self.layout(), &self.cluster.branch.files);
         let parent = self.parent.as_ref();
-        let mut value_files = parent.map(|parent| parent.value_paths(layout, files)).unwrap_or_default();
+        let mut value_files =
+            parent.map(|parent| parent.value_paths(&layout.app_list.chart, files)).unwrap_or_default();
         value_files.retain(|path| files.has_file(path));
         if !value_files.contains(&self.paths.values) {
             value_files = vec![self.paths.values.clone()];
@@ -119,7 +114,10 @@ impl<'a> AppOfApps<'a> {
         let parameters = helm.map(|helm| helm.items_at("parameters")).unwrap_or_default();
         helm::Job {
             files,
-            chart: parent.map_or_else(|| layout.chart.clone(), |parent| parent.chart(layout, files)),
+            chart: parent.map_or_else(
+                || layout.app_list.chart.clone(),
+                |parent| parent.chart(&layout.app_list.chart, files),
+            ),
             release: names::shorten(&release, names::MAX_RELEASE).to_owned(),
             namespace: &self.id().env.namespace,
             value_files,
@@ -194,7 +192,7 @@ impl<'a> AppOfApps<'a> {
             (_, Rendering::Failed(_)) => Some("Helm cannot render it"),
             (_, Rendering::Done(_)) => None,
             (Some(values), _) => {
-                (!values.tells_children(self.chart())).then_some("its own values file does not list them")
+                (!values.tells_children()).then_some("its own values file does not list them")
             }
         }
     }
@@ -244,7 +242,7 @@ impl<'a> AppOfApps<'a> {
         match (&self.parent, &self.values) {
             (Some(parent), _) => parent.place("metadata.name"),
             (None, Some(values)) => values.top(),
-            (None, None) => Place::file(self.paths.parent.as_ref().unwrap_or(&self.paths.values)),
+            (None, None) => Place::file(self.paths.main_file()),
         }
     }
 

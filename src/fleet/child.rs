@@ -2,7 +2,7 @@
 
 use super::Cluster;
 use crate::argo::{self, Destination, Fate, Input, Removal};
-use crate::layout::values::{Entry, Values};
+use crate::layout::{Entry, Values};
 use crate::yaml::Node;
 use crate::{names, path};
 
@@ -37,7 +37,7 @@ impl Child {
         let team_repo = values.sources().first().and_then(|source| source.url?.text());
         let suffix = values.own_name().and_then(Node::text);
         let child = |app: &String, entry: Option<&Entry>| {
-            let field = |key: &str| entry.filter(|_| layout.incubator_values)?.node.get(key);
+            let field = |key: &str| layout.app_list.field(entry?, key);
             let text = |key: &str| field(key)?.text().map(str::to_owned);
             let protected = ours && field("protect").and_then(Node::boolean) == Some(true);
             let helm_repo = text("helmRepo").filter(|_| ours);
@@ -46,7 +46,7 @@ impl Child {
             } else {
                 field("chartDir").is_some() && field("repoURL").is_none()
             };
-            let by_pattern = || Some(cluster.id().fill_app(layout.child_name.as_ref()?, app));
+            let by_pattern = || layout.app_list.child_name(cluster.id(), app);
             Self {
                 app: app.clone(),
                 name: suffix.map(|suffix| format!("{app}-{suffix}")).or_else(by_pattern),

@@ -5,23 +5,13 @@ use std::collections::HashSet;
 
 use super::{Cluster, Fleet};
 use crate::files::Found;
-use crate::layout::values::Entry;
+use crate::layout::{Entry, FOLDER_KEYS, FolderKey};
 use crate::path;
-
-/// Each key that may name a folder, and the files of which our chart needs one there.
-pub const FOLDER_KEYS: [(&str, &[&str]); 5] = [
-    ("chartDir", &["Chart.yaml"]),
-    ("valuesDir", &["values.yaml"]),
-    ("kustomizeDir", &["kustomization.yaml", "kustomization.yml", "Kustomization"]),
-    ("manifestDir", &[]),
-    ("jsonnetDir", &[]),
-];
 
 impl Cluster<'_> {
     /// `folder`, a value of `entry`, from the repository's root. `None` if it leaves the repository.
     pub fn resolve_folder(&self, entry: &Entry, folder: &str) -> Option<String> {
-        let start =
-            if folder.starts_with("../") { entry.node.text_at("chartDir").unwrap_or_default() } else { "" };
+        let start = if folder.starts_with("../") { entry.chart_dir().unwrap_or_default() } else { "" };
         path::resolve(start, folder)
     }
 
@@ -51,8 +41,7 @@ impl Cluster<'_> {
 
     /// Whether the entries name charts, and no cluster's are in this repository.
     pub fn has_charts_elsewhere(&self, entries: &[Entry]) -> bool {
-        entries.iter().any(|entry| entry.node.get("chartDir").is_some())
-            && !self.is_folder_key("chartDir", entries)
+        entries.iter().any(|entry| entry.chart_dir().is_some()) && !self.is_folder_key("chartDir", entries)
     }
 }
 
@@ -61,9 +50,9 @@ impl Fleet {
     fn folder_keys(&self) -> &HashSet<&'static str> {
         self.folder_keys.get_or_init(|| {
             let mut found = HashSet::new();
-            for cluster in self.all_clusters() {
+            for cluster in self.all_clusters().map(Cluster::in_passing) {
                 for entry in cluster.values().iter().flat_map(|values| &values.entries) {
-                    for (key, _) in FOLDER_KEYS {
+                    for FolderKey { key, .. } in FOLDER_KEYS {
                         if !found.contains(key) && cluster.has_folder(entry, key) {
                             found.insert(key);
                         }

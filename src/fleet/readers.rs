@@ -7,14 +7,13 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{AppOfApps, Branch, Cluster, Fleet};
-use crate::argo::{self, Input};
+use crate::argo::{self, Input, KUSTOMIZATIONS};
 use crate::error::Result;
 use crate::files::Found;
-use crate::layout::values::key_has;
+use crate::layout::{self, key_has};
 use crate::path;
 use crate::yaml::Node;
 
-const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// Folders whose manifests are there to be looked at, unless a cluster refers to them.
 const SAMPLES: [&str; 8] =
     ["test", "tests", "testdata", "fixtures", "__snapshot__", "examples", "docs", "e2e"];
@@ -49,11 +48,11 @@ impl<'a> Readers<'a> {
         // A team's chart may put a folder of its own in front of the paths in a values file.
         let above_name =
             wanted.iter().filter_map(|file| Some(path::folder(&file[..names.as_ref()?.find(file)?.start()])));
-        let starts: Vec<_> = above_name.chain([&*fleet.layout().chart]).unique().collect();
+        let starts: Vec<_> = above_name.chain([&*fleet.layout().app_list.chart]).unique().collect();
 
         let all = branch.files.below("")?;
         let scan = |file: &String| {
-            let bytes = if Branch::is_manifest(file) { branch.files.skim(file) } else { Vec::new() };
+            let bytes = if layout::is_manifest(file) { branch.files.skim(file) } else { Vec::new() };
             let may_refer = branch.files.is_link(file)
                 || branch.is_cluster_file(file)
                 || has_name(&bytes)
@@ -98,7 +97,7 @@ impl<'a> Readers<'a> {
                 inputs_of(&AppOfApps::with_children(cluster, render && mentions_owner)?),
             ))
         };
-        let clusters: Vec<_> = fleet.clusters_of(branch).collect();
+        let clusters: Vec<_> = fleet.clusters_of(branch).map(Cluster::in_passing).collect();
         for (values, inputs) in clusters.into_par_iter().map(inputs).collect::<Result<Vec<_>>>()? {
             readers.add(&values, &inputs);
         }
@@ -149,7 +148,7 @@ fn is_deployed(fleet: &Fleet, branch: &Branch, file: &str, is_application: bool)
         let name = path::file_name(folder);
         name.starts_with('.')
             || (SAMPLES.contains(&name)
-                && fleet.layout().env_called(name).is_none()
+                && fleet.layout().envs.called(name).is_none()
                 && !fleet.names.contains(name))
     };
     if path::folders_above(file).any(is_sample) {

@@ -22,7 +22,8 @@ impl Layout {
     /// `destination` is where the cluster's children deploy to, if that is known yet.
     pub fn argocd<'a>(&self, id: &'a ClusterId, destination: Option<&Destination>) -> ArgoCd<'a> {
         // In the convention, `in-cluster` is the one cluster that hosts the shared Argo CD.
-        let deploys_to_itself = !self.incubator_values && destination.is_some_and(Destination::is_local);
+        let deploys_to_itself =
+            !self.app_list.has_known_keys() && destination.is_some_and(Destination::is_local);
         if self.argocd_per_cluster || deploys_to_itself {
             ArgoCd::Own { env: &id.env.name, cluster: &id.name }
         } else {
@@ -34,7 +35,8 @@ impl Layout {
     pub fn namesakes_collide(&self, one: &ClusterId, other: &ClusterId) -> bool {
         let share_argocd =
             one.env.namespace == other.env.namespace && self.argocd(one, None) == ArgoCd::Shared;
-        let share_parent_name = self.parent.is_some() && self.parent_name(one) == self.parent_name(other);
-        share_argocd && (self.incubator_values || share_parent_name)
+        let share_parent_name =
+            self.own_paths.parents.pattern().is_some() && self.parent_name(one) == self.parent_name(other);
+        share_argocd && (self.app_list.names_children_after_cluster() || share_parent_name)
     }
 }

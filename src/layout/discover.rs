@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, HashSet};
 use rayon::prelude::*;
 
 use super::pattern::Pattern;
-use super::{ClusterId, Kind, Layout};
+use super::{ClusterId, ClusterPaths, Kind, Layout};
 use crate::argo::Application;
 use crate::error::Result;
 use crate::files::Files;
-use crate::fleet::ClusterPaths;
 use crate::path;
 
-/// The clusters, and the stray values files.
-pub fn clusters(layout: &Layout, files: &Files) -> Result<(Vec<ClusterPaths>, Vec<String>)> {
+pub struct Discovered {
+    pub clusters: Vec<ClusterPaths>,
+    pub strays: Vec<String>,
+}
+
+pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
     let finder = Finder::new(layout, files)?;
     let paired: Vec<_> =
         finder.parent_files()?.into_par_iter().filter_map(|parent| finder.pair(parent)).collect();
@@ -37,7 +40,7 @@ pub fn clusters(layout: &Layout, files: &Files) -> Result<(Vec<ClusterPaths>, Ve
         |cluster: &ClusterPaths| layout.envs.iter().position(|env| env.name == cluster.id.env.name);
     clusters
         .sort_by(|a, b| (env_order(a), &a.id.name, a.id.kind).cmp(&(env_order(b), &b.id.name, b.id.kind)));
-    Ok((clusters, strays))
+    Ok(Discovered { clusters, strays })
 }
 
 struct Finder<'a> {
@@ -52,8 +55,8 @@ struct Finder<'a> {
 impl<'a> Finder<'a> {
     fn new(layout: &'a Layout, files: &'a Files) -> Result<Self> {
         let mut finder = Self { layout, files, values: BTreeMap::new(), parent_names: Vec::new() };
-        for (env, kind) in layout.places() {
-            for (name, file) in finder.matching(&layout.values.fill(&env.slots(kind)))? {
+        for (env, kind) in layout.envs.with_kinds() {
+            for (name, file) in finder.matching(&layout.own_paths.values.fill(&env.slots(kind)))? {
                 finder
                     .values
                     .entry(name.clone())
@@ -62,7 +65,7 @@ impl<'a> Finder<'a> {
             }
             let pattern = layout.parent_pattern(env, kind);
             let named =
-                pattern.map(|whole| (kind, if layout.incubator_parents { whole.file_name() } else { whole }));
+                pattern.map(|whole| (kind, if layout.has_incubators() { whole.file_name() } else { whole }));
             finder.parent_names.extend(named.filter(|named| !finder.parent_names.contains(named)));
         }
         Ok(finder)
@@ -70,7 +73,7 @@ impl<'a> Finder<'a> {
 
     fn listed(&self, root: &str, depth: usize) -> Result<impl Iterator<Item = String>> {
         let found = self.files.walk(root, |folder| folder.matches('/').count() < depth)?;
-        Ok(found.into_iter().filter(|file| !self.layout.ignored.is_match(file)))
+        Ok(found.into_iter().filter(|file| !self.layout.own_paths.ignored.is_match(file)))
     }
 
     /// Each cluster name with the file that `pattern` gives for it.
@@ -84,8 +87,9 @@ impl<'a> Finder<'a> {
     /// Incubators are looked for around their folders too, so that a misplaced one is seen.
     fn parent_files(&self) -> Result<Vec<String>> {
         let mut found = std::collections::BTreeSet::new();
-        let patterns = self.layout.places().filter_map(|(env, kind)| self.layout.parent_pattern(env, kind));
-        if self.layout.incubator_parents {
+        let patterns =
+            self.layout.envs.with_kinds().filter_map(|(env, kind)| self.layout.parent_pattern(env, kind));
+        if self.layout.has_incubators() {
             let tops: HashSet<_> =
                 patterns.filter_map(|pattern| pattern.root().split('/').next().map(str::to_owned)).collect();
             for top in tops {
@@ -101,8 +105,8 @@ impl<'a> Finder<'a> {
     }
 
     fn named_like_values(&self) -> Result<Vec<String>> {
-        let (root, name) = (self.layout.values.root(), self.layout.values.file_name());
-        if !self.layout.incubator_parents || root.is_empty() || !name.has("kind") {
+        let (root, name) = (self.layout.own_paths.values.root(), self.layout.own_paths.values.file_name());
+        if !self.layout.has_incubators() || root.is_empty() || !name.has("kind") {
             return Ok(Vec::new());
         }
         let names = Kind::ALL.map(|kind| name.fill(&[("kind", kind.as_str())]));
@@ -111,7 +115,7 @@ impl<'a> Finder<'a> {
     }
 
     fn name_in(&self, file: &str) -> Option<(Kind, String)> {
-        let shown = if self.layout.incubator_parents { path::file_name(file) } else { file };
+        let shown = if self.layout.has_incubators() { path::file_name(file) } else { file };
         self.parent_names
             .iter()
             .find_map(|(kind, pattern)| Some((*kind, pattern.capture(shown, "cluster")?.to_owned())))
@@ -128,7 +132,7 @@ impl<'a> Finder<'a> {
             let bytes = self.files.read(&file).ok().flatten().unwrap_or_default();
             let text = String::from_utf8_lossy(&bytes);
             let plainly_named = |(id, values): &&(ClusterId, String)| {
-                let line = format!("- {}", path::relative(&self.layout.chart, values));
+                let line = format!("- {}", path::relative(&self.layout.app_list.chart, values));
                 text.lines().any(|written| written.trim() == line)
                     && self.layout.parent_path(id).as_ref() == Some(&file)
             };
@@ -140,8 +144,10 @@ impl<'a> Finder<'a> {
             }
         }
         let parent = self.files.document(&file).map(Application::new);
-        let references =
-            parent.as_ref().map(|parent| parent.value_paths(self.layout, self.files)).unwrap_or_default();
+        let references = parent
+            .as_ref()
+            .map(|parent| parent.value_paths(&self.layout.app_list.chart, self.files))
+            .unwrap_or_default();
         let (kind, name) = named.or_else(|| self.name_of_misnamed(parent.as_ref()?, &references))?;
         let (id, values) = self.values_of(&file, kind, name, &references)?;
         Some((ClusterPaths { id, parent: Some(file), values }, references))
@@ -149,7 +155,8 @@ impl<'a> Finder<'a> {
 
     /// Other Applications may live among the incubators; only one that uses the chart is a parent.
     fn name_of_misnamed(&self, parent: &Application, references: &[String]) -> Option<(Kind, String)> {
-        path::resolve("", parent.source()?.text_at("path")?).filter(|chart| *chart == self.layout.chart)?;
+        path::resolve("", parent.source()?.text_at("path")?)
+            .filter(|chart| *chart == self.layout.app_list.chart)?;
         let by_values = references.iter().find_map(|file| self.layout.owner_of_values(file));
         Some(by_values.map_or_else(
             || (Kind::Infra, path::stem(&parent.document.path).to_owned()),

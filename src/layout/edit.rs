@@ -1,13 +1,11 @@
 //! Adds and removes a values file's entries. Every edit is parsed again and compared with what was meant.
 
-use super::Layout;
+use super::form::Switch;
 use super::values::{Entry, Values};
 use crate::error::{Error, Result};
-use crate::fleet::Chart;
-use crate::settings::Form;
 use crate::text;
 use crate::yaml::collection::{Collection, unindented};
-use crate::yaml::{Document, Node, alias, scalar, splice};
+use crate::yaml::{Document, Node, alias, splice};
 
 const SWITCHED_ON: &str = "enabled: true\n";
 /// The key of a snippet's first line, where that is no part of the entry.
@@ -24,22 +22,22 @@ impl Values {
     }
 
     /// The entry for an app that needs no more than its name.
-    pub fn bare_snippet(&self, app: &str, on: bool) -> String {
-        let name = scalar::write(app, false);
-        match self.form {
-            Form::List => format!("- name: {name}\n"),
-            Form::Map => format!("{name}:\n  enabled: {on}\n"),
-            Form::Booleans => format!("{name}: {on}\n"),
-        }
+    pub fn bare_snippet(&self, app: &str) -> String {
+        self.app_list().form.bare_entry(app, Switch::On)
+    }
+
+    fn appended_off(&self, app: &str) -> Result<String> {
+        self.appended(app, &self.app_list().form.bare_entry(app, Switch::Off))
     }
 
     /// An entry as text for the file `borrower`: as written, with each alias that the borrower has no anchor for
     /// written out. If it keeps any, its first line defines stand-ins for their anchors, so that it parses alone.
     pub fn snippet(&self, app: &str, borrower: &Self) -> String {
-        let Some(entry) = self.entry(app) else { return self.bare_snippet(app, true) };
-        let rewritten = match self.form {
-            Form::List => format!("- {}\n", entry.node.to_block(2).trim_start()),
-            Form::Map | Form::Booleans => format!("{}:{}\n", entry.label.to_flow(), entry.node.to_block(2)),
+        let Some(entry) = self.entry(app) else { return self.bare_snippet(app) };
+        let rewritten = if self.app_list().form.is_keyed() {
+            format!("{}:{}\n", entry.label.to_flow(), entry.node.to_block(2))
+        } else {
+            format!("- {}\n", entry.node.to_block(2).trim_start())
         };
         let as_written = || {
             let lines = self.collection()?.own_lines(entry.start)?;
@@ -57,7 +55,7 @@ impl Values {
     }
 
     fn stand_ins(&self, anchors: &[String]) -> String {
-        let dash = if self.form == Form::List { "- " } else { "" };
+        let dash = if self.app_list().form.is_keyed() { "" } else { "- " };
         match anchors {
             [] => String::new(),
             _ => format!(
@@ -68,43 +66,44 @@ impl Values {
     }
 
     /// Adds `snippet` as the last entry, or switches on the entry that is there.
-    pub fn with_app(&self, app: &str, snippet: &str, layout: &Layout, chart: &Chart) -> Result<Self> {
+    pub fn with_app(&self, app: &str, snippet: &str) -> Result<Self> {
+        let form = self.app_list().form;
         let all_have_switches =
             !self.entries.is_empty() && self.entries.iter().all(|entry| entry.switch.is_some());
         let text = match self.entry(app) {
             Some(Entry { switch: Some(switch), .. }) => self.flipped(switch),
-            Some(entry) if self.form == Form::Map => {
+            Some(entry) if form.is_keyed() && form.has_objects() => {
                 let switch = Document::parse("", SWITCHED_ON)?;
                 Collection::new(&self.document, &(entry.label.clone(), entry.node.clone()))
                     .append(SWITCHED_ON, &switch.roots[0])
             }
             // The chart may well render nothing without one.
-            None if all_have_switches && self.form != Form::Booleans && !snippet.contains("enabled") => {
+            None if all_have_switches && form.has_objects() && !snippet.contains("enabled") => {
                 self.appended(app, &format!("{}\n  {SWITCHED_ON}", snippet.trim_end()))?
             }
             _ => self.appended(app, snippet)?,
         };
-        self.verified(text, app, true, layout, chart)
+        self.verified(text, app, Switch::On)
     }
 
-    pub fn without_app(&self, app: &str, layout: &Layout, chart: &Chart) -> Result<Self> {
-        let on_by_default = chart.default_of(app) == Some(true);
+    pub fn without_app(&self, app: &str) -> Result<Self> {
+        let on_by_default = self.chart.default_of(app) == Some(true);
         let text = match self.entry(app) {
-            None => self.appended(app, &self.bare_snippet(app, false))?,
+            None => self.appended_off(app)?,
             Some(entry) => {
                 // `with_app` appends what it does not find, so only the last entry may be one of its making.
                 let is_last = self.entries.iter().all(|other| other.start <= entry.start);
-                match entry.switch.as_ref().filter(|_| on_by_default || !is_last) {
-                    Some(switch) => self.flipped(switch),
+                match &entry.switch {
+                    Some(switch) if on_by_default || !is_last => self.flipped(switch),
                     None if on_by_default => {
-                        let unlisted = self.verified(self.removed(entry)?, app, true, layout, chart)?;
-                        unlisted.appended(app, &self.bare_snippet(app, false))?
+                        let unlisted = self.verified(self.removed(entry)?, app, Switch::On)?;
+                        unlisted.appended_off(app)?
                     }
-                    None => self.removed(entry)?,
+                    _ => self.removed(entry)?,
                 }
             }
         };
-        self.verified(text, app, false, layout, chart)
+        self.verified(text, app, Switch::Off)
     }
 
     fn flipped(&self, switch: &Node) -> String {
@@ -121,7 +120,7 @@ impl Values {
 
     fn appended(&self, app: &str, snippet: &str) -> Result<String> {
         let collection = self.collection().ok_or_else(|| {
-            self.unchangeable(app, &format!("the file has no `{}`", self.key))
+            self.unchangeable(app, &format!("the file has no `{}`", self.app_list().key))
                 .hint("add that key, and run this again")
         })?;
         let parsed = Document::parse(&format!("the entry of {app}"), snippet)?;
@@ -140,7 +139,7 @@ impl Values {
         })
     }
 
-    fn verified(&self, text: String, app: &str, runs: bool, layout: &Layout, chart: &Chart) -> Result<Self> {
+    fn verified(&self, text: String, app: &str, meant: Switch) -> Result<Self> {
         let anchor_in_use = || {
             self.unchangeable(app, "it defines an anchor that the rest of the file uses")
                 .hint("move the anchor to an entry that stays, and run this again")
@@ -148,9 +147,9 @@ impl Values {
         let ends_in_open_scalar = ended_if_needed(self.document.text.clone()) != self.document.text;
         let text = if ends_in_open_scalar { text } else { ended_if_needed(text) };
         let edited =
-            Document::parse(&self.document.path, text).map(|document| Self::new(document, layout, chart));
+            Document::parse(&self.document.path, text).map(|document| Self::new(document, &self.chart));
         match edited {
-            Ok(edited) if edited.runs(app) == runs && edited.all_but(app) == self.all_but(app) => Ok(edited),
+            Ok(edited) if edited.runs(app) == (meant == Switch::On) && edited.all_but(app) == self.all_but(app) => Ok(edited),
             _ if self.entry(app).is_some_and(|entry| self.defines_anchor(entry)) => Err(anchor_in_use()),
             _ if ends_in_open_scalar => Err(self
                 .unchangeable(app, "a line break after the file's last block scalar would change its value")

@@ -1,18 +1,18 @@
 //! The start of a cluster's first values file of a kind, taken from one of the other kind.
 
-use super::values::{CLUSTER_SPEC, TEAM_SPEC, Values};
+use super::app_list::{CLUSTER_SPEC, TEAM_SPEC};
+use super::values::Values;
 use crate::error::Result;
-use crate::settings::Form;
 use crate::text;
 use crate::yaml::{Document, Node, collection};
 
 impl Values {
     /// The top-level keys that describe the cluster, and so hold for both of its kinds.
     pub fn cluster_keys(&self) -> Vec<&str> {
-        let list = self.key.split('.').next();
+        let list = self.app_list().key.split('.').next();
         let keys = self.document.root().into_iter().flat_map(Node::pairs).map(|(key, ..)| key);
         let is_about_cluster =
-            |key: &&str| !self.follows_convention || [CLUSTER_SPEC, TEAM_SPEC].contains(key);
+            |key: &&str| !self.app_list().has_known_keys() || [CLUSTER_SPEC, TEAM_SPEC].contains(key);
         keys.filter(|key| Some(*key) != list).filter(is_about_cluster).collect()
     }
 
@@ -29,8 +29,8 @@ impl Values {
         let resolved = sections().map(|(_, key, value)| format!("{}: {}", key.to_flow(), value.to_flow()));
 
         let newline = text::newline_of(source);
-        let empty = if self.form == Form::List { "[]" } else { "{}" };
-        let list = emptied(root, &self.key, empty, 0).replace('\n', newline);
+        let empty = self.app_list().form.empty();
+        let list = emptied(root, &self.app_list().key, empty, 0).replace('\n', newline);
         let document = |mut sections: Vec<String>| {
             sections.push(list.clone());
             let body = sections.join(&newline.repeat(2));

@@ -1,15 +1,9 @@
 //! The files and folders that a file might refer to. It errs towards too many.
 
-use crate::fleet::Branch;
+use super::Tree;
 use crate::{path, text};
 
-impl Branch {
-    /// Whether `file` is of a kind that Argo CD, Helm or Kustomize reads by itself.
-    pub fn is_manifest(file: &str) -> bool {
-        let suffixes = [".yaml", ".yml", ".json", ".jsonnet", ".libsonnet", ".tpl", ".tmpl", "Kustomization"];
-        suffixes.iter().any(|suffix| file.ends_with(suffix))
-    }
-
+impl Tree {
     /// Where a link leads, or each path that the words of `bytes` give from the file's folder, from any folder
     /// above it, and from each of `starts`.
     pub fn references(&self, file: &str, bytes: &[u8], starts: &[&str]) -> Vec<String> {
@@ -34,4 +28,10 @@ impl Branch {
             .flat_map(|word| starts.iter().filter_map(move |start| path::resolve(start, word)))
             .collect()
     }
+}
+
+/// Whether `file` is of a kind that Argo CD, Helm or Kustomize reads by itself.
+pub fn is_manifest(file: &str) -> bool {
+    let suffixes = [".yaml", ".yml", ".json", ".jsonnet", ".libsonnet", ".tpl", ".tmpl", "Kustomization"];
+    suffixes.iter().any(|suffix| file.ends_with(suffix))
 }

@@ -8,8 +8,7 @@ use crate::error::{Error, Result};
 use crate::files::{File, Mode};
 use crate::finding::{Finding, Place};
 use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
-use crate::layout::values::Values;
-use crate::layout::{ClusterId, Env, Kind};
+use crate::layout::{ClusterId, Env, Kind, Values};
 use crate::plan::Plan;
 use crate::request::{self, Request};
 use crate::settings::template;
@@ -18,7 +17,7 @@ use crate::{names, rules, text};
 
 /// The env's branch, once it is known to have a chart.
 pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> {
-    let chart = &fleet.layout().chart;
+    let chart = &fleet.layout().app_list.chart;
     let branch = fleet.branch(env_branch).filter(|branch| branch.chart.exists).ok_or_else(|| {
         Error::refused("no-chart", format!("{env_branch} has no chart at {chart}"))
             .hint("`incubate init` proposes one; `chart` in .incubate/config.yaml names a chart of your own")
@@ -36,13 +35,13 @@ pub const URL_FLAG: &str = "--repo-url URL";
 
 /// Whether a new cluster's files name the repository, and nothing says what its URL is.
 pub fn needs_url(fleet: &Fleet, branch: &Branch, env: &Env, kind: Kind) -> bool {
-    fleet.url().is_none() && (branch.chart.is_ours() || fleet.layout().parent_pattern(env, kind).is_some())
+    fleet.url().is_none() && (branch.chart.is_ours() || fleet.layout().has_parents(env, kind))
 }
 
 pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Result<Vec<&'a str>> {
     let catalog = fleet.settings.catalog()?;
     let fits =
-        |name: &&str| catalog.get(name).is_none_or(|app| branch.chart.takes(app) && app.suits(&id.env.name));
+        |name: &&str| catalog.get(name).is_none_or(|app| app.fits(&branch.chart) && app.suits(&id.env.name));
     Ok(fleet
         .settings
         .default_apps
@@ -138,10 +137,9 @@ fn finish(draft: Draft<'_>) -> Result<Plan> {
 fn from_template(draft: &Draft<'_>, request: &Request) -> Result<Values> {
     let layout = draft.fleet.layout();
     let text = draft.fleet.settings.templates()?.set.render(template::VALUES, &draft.variables)?;
-    let values =
-        Values::new(Document::parse(&layout.values_path(draft.id), text)?, layout, &draft.branch.chart);
+    let values = Values::new(Document::parse(&layout.values_path(draft.id), text)?, &draft.branch.chart);
     request.without.iter().try_fold(values, |values, app| match values.runs(app) {
-        true => values.without_app(app, layout, &draft.branch.chart),
+        true => values.without_app(app),
         false => Ok(values),
     })
 }
@@ -183,7 +181,7 @@ fn name_suggests_env(fleet: &Fleet, id: &ClusterId, values: &Values) -> Option<F
     let named: Vec<_> = id
         .name
         .split(['-', '.'])
-        .filter_map(|part| fleet.layout().env_called(part.trim_end_matches(|c: char| c.is_ascii_digit())))
+        .filter_map(|part| fleet.layout().envs.called(part.trim_end_matches(|c: char| c.is_ascii_digit())))
         .collect();
     let other = named.first().filter(|_| !named.contains(&&id.env))?;
     let place = text::find_whole(&values.document.text, &id.name).next().map_or_else(

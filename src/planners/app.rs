@@ -11,8 +11,7 @@ use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{File, Mode};
 use crate::fleet::{AppOfApps, Child, Cluster, Fleet};
-use crate::layout::ClusterId;
-use crate::layout::values::Values;
+use crate::layout::{ClusterId, Values};
 use crate::plan::Plan;
 use crate::request::Inputs;
 use crate::steps::{self, Merge, Step};
@@ -34,12 +33,12 @@ pub fn matching<'a>(fleet: &'a Fleet, pattern: &ClusterId) -> Result<Vec<Cluster
 /// An error where the cluster's own values file cannot say.
 pub fn runs(cluster: Cluster<'_>, app: &str) -> Result<bool> {
     let values = cluster.require_values()?;
-    if values.tells_children(cluster.chart()) {
+    if values.tells_children() {
         return Ok(values.runs(app));
     }
     Err(Error::refused(
         "cannot-edit",
-        format!("{} has no `{}`", cluster.paths.values, cluster.layout().children_key),
+        format!("{} has no `{}`", cluster.paths.values, cluster.layout().app_list.key),
     )
     .hint("if another file lists this cluster's apps, edit that one by hand"))
 }
@@ -70,8 +69,9 @@ pub fn add<'a>(
         draft.ask_variables_of(&origins)?;
         let additions = draft.ask(origins)?;
         if draft.is_complete() {
-            let values =
-                additions.into_iter().try_fold(values, |values, addition| draft.add(values, addition))?;
+            let values = additions
+                .into_iter()
+                .try_fold(Values::clone(&values), |values, addition| draft.add(values, addition))?;
             rewrite(&mut draft.plan, *cluster, &values)?;
             draft.copier.set_values(&mut draft.plan)?;
             let items = draft.copier.review(&draft.plan, &values, None);
@@ -97,7 +97,7 @@ pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<Plan> {
         refuse_if_needed(cluster.cluster, &values, app)?;
         let mut files = cluster.owned_files_with_proof(&values);
         files.retain(|file| file.app.as_deref() == Some(app));
-        Ok((values.without_app(app, cluster.layout(), cluster.chart())?, files))
+        Ok((values.without_app(app)?, files))
     };
     let edited: Vec<_> = clusters.par_iter().map(one).collect::<Result<_>>()?;
     let (mut plan, mut doomed) = (Plan::default(), Vec::new());
@@ -149,9 +149,9 @@ pub fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lo
 fn refuse_if_needed(cluster: Cluster<'_>, values: &Values, app: &str) -> Result<()> {
     let catalog = cluster.fleet.settings.catalog()?;
     let twin = cluster.twin().and_then(|twin| twin.values());
-    let entries = values.running().chain(twin.iter().flat_map(Values::running));
+    let entries = values.running().chain(twin.iter().flat_map(|twin| twin.running()));
     let needy: Vec<_> = entries
-        .filter_map(|entry| cluster.chart().catalog_app(catalog, entry))
+        .filter_map(|entry| catalog.app_of(entry, cluster.chart()))
         .filter(|other| other.about.needs.iter().any(|need| need == app))
         .collect();
     if needy.is_empty() {
@@ -177,7 +177,7 @@ pub fn steps_to_add(merge: &Merge<'_>, after: &Fleet, ids: &[ClusterId], app: &s
 /// `doomed` holds each cluster as it is at the revision `base`, and `lost` what each loses.
 pub fn steps_to_remove(merge: &Merge<'_>, doomed: &[AppOfApps<'_>], lost: &[Lost], base: &str) -> Vec<Step> {
     let mut commands = Vec::new();
-    for (cluster, lost) in doomed.iter().zip(lost).filter(|(cluster, _)| cluster.paths.parent.is_none()) {
+    for (cluster, lost) in doomed.iter().zip(lost).filter(|(cluster, _)| !cluster.has_parent()) {
         for child in lost.children.iter().filter(|child| child.fate(Removal::Pruning) != Fate::Protected) {
             commands.push(match &child.name {
                 Some(name) => steps::kubectl(cluster, &["delete", steps::APPLICATIONS, name]),

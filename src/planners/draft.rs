@@ -9,8 +9,7 @@ use crate::copy::{Copier, FleetCache, passwords, secrets};
 use crate::error::{Error, Result};
 use crate::files::{File, Found};
 use crate::fleet::{Branch, Fleet};
-use crate::layout::values::Values;
-use crate::layout::{ClusterId, Kind};
+use crate::layout::{ClusterId, Kind, Values};
 use crate::plan::{OpenQuestion, Plan};
 use crate::request::Inputs;
 use crate::settings::Questions;
@@ -56,21 +55,17 @@ impl<'a> Draft<'a> {
             ("branch", &id.env.branch),
             ("argocd_namespace", &id.env.namespace),
             ("repo_url", fleet.url().map_or("", |url| url.as_str())),
-            ("chart", &layout.chart),
-            ("children_key", &layout.children_key),
+            ("chart", &layout.app_list.chart),
+            ("children_key", &layout.app_list.key),
             ("parent_name", &parent_name),
-            ("parent_project", &layout.parent_project),
+            ("parent_project", &layout.projects.of_parents),
             ("release_name", release_name),
             ("values_path", &values_path),
-            ("values_file", &path::relative(&layout.chart, &values_path)),
+            ("values_file", &path::relative(&layout.app_list.chart, &values_path)),
         ]);
         let plan = Plan { clusters: vec![id.clone()], ..Plan::default() };
         let copier = Copier::new(cache, branch, id, inputs);
-        let on_twin = fleet
-            .twin(branch, id)
-            .and_then(|twin| twin.values())
-            .map(|values| values.apps)
-            .unwrap_or_default();
+        let on_twin = fleet.twin(branch, id).map(|twin| twin.apps()).unwrap_or_default();
         Ok(Self { fleet, branch, id, plan, copier, variables, inputs, on_twin, settable: BTreeSet::new() })
     }
 
@@ -243,7 +238,7 @@ impl<'a> Draft<'a> {
                 (known.entry(&variables)?, known.starters(&variables)?)
             }
             AppOrigin::Folder { chart, .. }
-                if layout.incubator_values
+                if layout.app_list.suits_built_in_templates()
                     || self.fleet.settings.templates()?.is_overridden(template::ENTRY) =>
             {
                 let (templates, variables) =
@@ -258,7 +253,7 @@ impl<'a> Draft<'a> {
                     starter.map(|text| ("values.yaml".to_owned(), File::plain(text))).into_iter().collect(),
                 )
             }
-            AppOrigin::Folder { .. } | AppOrigin::Switch(_) => (values.bare_snippet(&app, true), Vec::new()),
+            AppOrigin::Folder { .. } | AppOrigin::Switch(_) => (values.bare_snippet(&app), Vec::new()),
             AppOrigin::Cluster { lender, values: theirs, .. } => {
                 self.plan.notes.push(format!("Borrowed {app} from {}.", lender.id()));
                 (self.copier.borrow(&mut self.plan, lender, &theirs, &app, &values)?, Vec::new())
@@ -271,17 +266,14 @@ impl<'a> Draft<'a> {
                 self.plan.create(&self.branch.files, &path, file)?;
             }
         }
-        values.with_app(&app, &snippet, layout, &self.branch.chart)
+        values.with_app(&app, &snippet)
     }
 
     /// Beside the other entries' folders where the file or the fleet shows how, else as the settings say.
     fn values_dir(&self, values: &Values, app: &str) -> String {
         let beside = |values: &Values, owner: &ClusterId| {
             values.running().find_map(|entry| {
-                let folder = entry
-                    .node
-                    .text_at("valuesDir")
-                    .filter(|folder| text::contains_whole(folder, &owner.name))?;
+                let folder = entry.values_dir().filter(|folder| text::contains_whole(folder, &owner.name))?;
                 let (before, after) = folder.rsplit_once(&entry.name).filter(|(before, _)| {
                     !entry.name.contains(&owner.name) || before.contains(&owner.name)
                 })?;
@@ -295,11 +287,11 @@ impl<'a> Draft<'a> {
                 .flat_map(|kind| peers::closest(self.fleet, self.id, kind).into_iter().take(3));
             others
                 .filter(|_| !self.branch.chart.is_ours())
-                .find_map(|other| beside(&other.values()?, other.id()))
+                .find_map(|other| beside(&*other.values()?, other.id()))
         };
         beside(values, self.id)
             .or_else(on_another)
-            .unwrap_or_else(|| self.id.fill_app(&self.fleet.layout().app_values, app))
+            .unwrap_or_else(|| self.fleet.layout().app_values_path(self.id, app))
     }
 
     /// The plan, with the settings' rule levels applied to its review list.

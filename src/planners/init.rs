@@ -4,7 +4,8 @@ use indexmap::IndexSet;
 
 use crate::error::Result;
 use crate::files::File;
-use crate::fleet::{Branch, Chart};
+use crate::fleet::Branch;
+use crate::layout::{self, Chart};
 use crate::path;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
@@ -17,14 +18,14 @@ const STARTER_CONFIG: &str = "init/config.yaml.tera";
 /// The chart if the branch has none, and its upgrade if the branch has an older one of ours.
 pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
     let (mut plan, built_in, layout) = (Plan::default(), Layer::built_in(), &settings.layout);
-    let newest = Chart::read(layout, built_in.files(), CHART).version;
+    let newest = Chart::read(&layout.app_list, built_in.files(), CHART).version;
     let outdated = branch.chart.version.filter(|version| Some(*version) < newest);
     if branch.chart.exists && outdated.is_none() {
         return Ok(plan);
     }
     for name in built_in.below(CHART)? {
         let file = File::plain(built_in.read(&path::join(CHART, &name))?.unwrap_or_default());
-        let path = path::join(&layout.chart, &name);
+        let path = path::join(&layout.app_list.chart, &name);
         match outdated {
             None => plan.create(&branch.files, &path, file)?,
             Some(_) if branch.files.stored(&path)?.as_ref() != Some(&file) => {
@@ -51,15 +52,16 @@ pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Resul
         .filter_map(|(name, question)| Some((name.as_str(), question.default.as_deref()?)));
     let variables = Variables::default().with_all(defaults).with("branch", env_branch);
     for namespace in namespaces {
-        for project in layout.projects.iter().filter(|project| branch.project(project, namespace).is_none()) {
+        for project in
+            layout.projects.of_children.iter().filter(|project| branch.project(project, namespace).is_none())
+        {
             if let Some(file) = defined_elsewhere(branch, project) {
                 plan.notes.push(format!("Left out the AppProject {project}, which {file} seems to define."));
                 continue;
             }
             let variables =
                 variables.clone().with_all([("project", project.as_str()), ("argocd_namespace", namespace)]);
-            let path =
-                layout.project_files.fill(&[("project", project), ("namespace", namespace)]).to_string();
+            let path = layout.projects.path(project, namespace);
             plan.create(
                 &branch.files,
                 &path,
@@ -77,7 +79,7 @@ fn defined_elsewhere<'b>(branch: &'b Branch, project: &str) -> Option<&'b String
         let text = branch.files.text_with(file, "AppProject").filter(|_| !is_known);
         text.is_some_and(|text| crate::text::contains_whole(&text, project) || text.contains("{{"))
     };
-    branch.outline().files.iter().filter(|file| Branch::is_manifest(file)).find(defines)
+    branch.outline().files.iter().filter(|file| layout::is_manifest(file)).find(defines)
 }
 
 /// A commented settings file. With `--config`, the settings that were given.

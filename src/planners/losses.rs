@@ -55,7 +55,7 @@ fn of_resource(cluster: &AppOfApps<'_>, resource: &Resource, removal: Removal) -
             (Fate::Orphaned, "its Applications deleted; workloads stay, unmanaged")
         }
         "ApplicationSet" => (Fate::Destroyed, "its Applications and their workloads deleted"),
-        _ if cluster.paths.parent.is_none() => (Fate::Protected, "stays, unless tooling of yours prunes it"),
+        _ if !cluster.has_parent() => (Fate::Protected, "stays, unless tooling of yours prunes it"),
         "Namespace" => (Fate::Destroyed, "deleted, with everything in it"),
         _ => (Fate::Destroyed, "deleted"),
     };

@@ -1,13 +1,14 @@
 //! What `--app NAME` can mean: an app of the catalog, a chart folder, or another cluster's entry.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 
 use crate::compare::peers;
 use crate::error::{Error, Result};
 use crate::files::Found;
 use crate::fleet::{Branch, Cluster, Fleet};
-use crate::layout::ClusterId;
-use crate::layout::values::Values;
+use crate::layout::{ClusterId, Values};
 use crate::settings::catalog::App;
 use crate::{names, path, text};
 
@@ -20,7 +21,7 @@ pub enum AppOrigin<'a> {
     Cluster {
         app: String,
         lender: Cluster<'a>,
-        values: Box<Values>,
+        values: Arc<Values>,
     },
     /// The chart's own values.yaml describes it, and it only has to be switched on.
     Switch(String),
@@ -53,7 +54,7 @@ impl<'a> AppFinder<'a, '_> {
     pub fn find(&self, typed: &str) -> Result<AppOrigin<'a>> {
         let chart = &self.branch.chart;
         let catalog =
-            self.fleet.settings.catalog()?.get(typed).filter(|app| chart.takes(app)).map(AppOrigin::Catalog);
+            self.fleet.settings.catalog()?.get(typed).filter(|app| app.fits(chart)).map(AppOrigin::Catalog);
         let switch = || chart.default_of(typed).map(|_| AppOrigin::Switch(typed.to_owned()));
         let found = match chart.is_ours() {
             true => catalog.or_else(|| self.folder(typed)).or_else(|| self.borrowed(typed)),
@@ -79,7 +80,7 @@ impl<'a> AppFinder<'a, '_> {
         const LENDERS: usize = 20;
         let mut offered = IndexMap::new();
         let catalog = self.fleet.settings.catalog()?.apps();
-        for app in catalog.filter(|app| self.branch.chart.takes(app) && app.suits(&self.id.env.name)) {
+        for app in catalog.filter(|app| app.fits(&self.branch.chart) && app.suits(&self.id.env.name)) {
             let lacks_files =
                 app.about.requires.keys().any(|path| self.branch.files.find(path) == Found::Nothing);
             let about = if lacks_files {
@@ -90,7 +91,7 @@ impl<'a> AppFinder<'a, '_> {
             offered.insert(app.name.clone(), about);
         }
         for lender in peers::closest(self.fleet, self.id, self.id.kind).into_iter().take(LENDERS) {
-            for app in lender.values().into_iter().flat_map(|values| values.apps) {
+            for app in lender.apps() {
                 offered.entry(app).or_insert_with(|| format!("as on {}", lender.id().name));
             }
         }
@@ -101,7 +102,7 @@ impl<'a> AppFinder<'a, '_> {
     }
 
     fn chart_folders(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let (files, own) = (&self.branch.files, &self.fleet.layout().chart);
+        let (files, own) = (&self.branch.files, &self.fleet.layout().app_list.chart);
         let charts = self.branch.outline().files.iter().filter_map(|file| file.strip_suffix("/Chart.yaml"));
         let is_subchart = |chart: &str| {
             path::folder(chart)
@@ -116,8 +117,8 @@ impl<'a> AppFinder<'a, '_> {
     fn folder(&self, typed: &str) -> Option<AppOrigin<'a>> {
         let layout = self.fleet.layout();
         let as_path = path::resolve("", typed).filter(|_| typed.contains('/'));
-        let usual = layout.charts.fill(&[("app", typed)]).to_string();
-        let mut named = as_path.into_iter().chain([usual]).filter(|chart| *chart != layout.chart);
+        let usual = layout.chart_path(typed);
+        let mut named = as_path.into_iter().chain([usual]).filter(|chart| *chart != layout.app_list.chart);
         let chart = named.find(|chart| self.branch.files.has_file(&path::join(chart, "Chart.yaml")));
         let chart = chart.or_else(|| {
             self.chart_folders().find(|chart| path::file_name(chart) == typed).map(str::to_owned)
@@ -136,7 +137,7 @@ impl<'a> AppFinder<'a, '_> {
             .filter(mentions_it);
         lenders.find_map(|lender| {
             let values = lender.values().filter(|values| values.runs(app))?;
-            Some(AppOrigin::Cluster { app: app.to_owned(), lender, values: Box::new(values) })
+            Some(AppOrigin::Cluster { app: app.to_owned(), lender, values })
         })
     }
 }

@@ -150,9 +150,9 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &
 
 /// The name of the Application in `reader`, if it renders the values of a cluster that has no parent in the layout.
 fn unknown_parent(branch: &Branch, reader: &str, read: &[&str], owners: &[AppOfApps<'_>]) -> Option<String> {
-    let mut parentless = owners.iter().filter(|owner| owner.paths.parent.is_none());
+    let mut parentless = owners.iter().filter(|owner| !owner.has_parent());
     let owner = parentless.find(|owner| read.contains(&owner.paths.values.as_str()))?;
     let application = Application::new(branch.files.document(reader)?);
-    let reads_values = application.value_paths(owner.layout(), &branch.files).contains(&owner.paths.values);
+    let reads_values = owner.value_paths_of(&application).contains(&owner.paths.values);
     if reads_values { application.text_at("metadata.name").map(str::to_owned) } else { None }
 }

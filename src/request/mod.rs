@@ -81,7 +81,7 @@ impl Answers {
         let env = self
             .env
             .as_deref()
-            .map(|env| layout.require_kind(&*layout.env(env)?, self.kind.unwrap_or_default()));
+            .map(|env| layout.envs.require_kind(&*layout.envs.get(env)?, self.kind.unwrap_or_default()));
         let cluster = self.cluster.as_deref().map(|name| ClusterName::parse(name).map(drop));
         let words = [
             ("--destination", self.destination.as_slice()),
@@ -114,7 +114,7 @@ impl Answers {
         };
         Ok(Request {
             id: ClusterId {
-                env: layout.env(env)?,
+                env: layout.envs.get(env)?,
                 name: ClusterName::parse(cluster)?.to_string(),
                 kind: self.kind.unwrap_or_default(),
             },

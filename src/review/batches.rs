@@ -22,7 +22,7 @@ pub struct Batches(HashMap<Vec<String>, Held>);
 impl Batches {
     fn read(repo: &Repo, remote: Option<&Remote>, layout: &Layout) -> Result<Self> {
         let mut all = Self::default();
-        for env_branch in layout.branches() {
+        for env_branch in layout.envs.branches() {
             let Some(base) = repo.base(remote, env_branch)? else { continue };
             for (branch, tip) in repo.branches_starting(remote, &format!("{BATCH}/{env_branch}-"))? {
                 let own = repo.mainline(tip, base.commit)?;

@@ -57,7 +57,7 @@ impl History<'_> {
     /// Envs that share an Argo CD namespace share their names, merged or still in review.
     pub fn require_free_name(&self, fleet: &Fleet, id: &ClusterId) -> Result<()> {
         let layout = fleet.layout();
-        for (env, kind) in layout.places().filter(|(env, _)| **env != id.env) {
+        for (env, kind) in layout.envs.with_kinds().filter(|(env, _)| **env != id.env) {
             let rival = ClusterId { env: env.clone(), name: id.name.clone(), kind };
             if !layout.namesakes_collide(id, &rival) {
                 continue;
@@ -65,7 +65,7 @@ impl History<'_> {
             let branch = onboarding_branch(&rival);
             let tip = self.repo.review_tip(self.remote, &branch)?;
             let holder = match (fleet.cluster(&rival), tip, self.batch_with(&rival)?) {
-                (Some(cluster), ..) => cluster.paths.parent.as_ref().unwrap_or(&cluster.paths.values).clone(),
+                (Some(cluster), ..) => cluster.paths.main_file().to_owned(),
                 (_, Some(tip), _) if self.proposes(tip, &rival)? => format!("the review branch {branch}"),
                 (.., Some(held)) => format!("the review branch {}", held.branch),
                 _ => continue,

@@ -52,7 +52,8 @@ pub fn onboarding_branch(id: &ClusterId) -> String {
 pub fn onboarding_branches(answers: &Answers, layout: &Layout) -> Vec<String> {
     let Some(name) = &answers.cluster else { return vec![ONBOARD.to_owned()] };
     layout
-        .places()
+        .envs
+        .with_kinds()
         .map(|(env, kind)| onboarding_branch(&ClusterId { env: env.clone(), name: name.clone(), kind }))
         .chain([BATCH.to_owned()])
         .collect()
@@ -87,7 +88,7 @@ pub struct History<'a> {
 impl History<'_> {
     /// Whether `tip` has the cluster, and has not been merged.
     pub(super) fn proposes(&self, tip: Oid, id: &ClusterId) -> Result<bool> {
-        let values = self.layout.values_path(id);
+        let values = self.layout.key_file(id);
         let is_open = self.repo.entry_at(tip, &values).is_some()
             && self.repo.merge_base(tip, self.base.commit) != Some(tip);
         Ok(is_open && !self.was_squashed(tip, &values)?)

@@ -46,7 +46,7 @@ pub fn standing<'a>(
                 history.deletion(&held.branch)?
             )));
     }
-    let values = session.settings.layout.values_path(id);
+    let values = session.settings.layout.key_file(id);
     let pending = history
         .pending(branch, Some(&values), |earlier| earlier.len() == 1 && earlier.iter().all(is_same))?;
     Ok(pending.map_or(EarlierRun::New, |pending| EarlierRun::Pending(Box::new(pending))))

@@ -3,7 +3,7 @@
 use super::Rule;
 use crate::finding::Finding;
 use crate::fleet::AppOfApps;
-use crate::layout::values::Entry;
+use crate::layout::Entry;
 use crate::settings::catalog::App;
 use crate::text;
 
@@ -14,10 +14,8 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let (settings, ours) = (&cluster.fleet.settings, cluster.chart().is_ours());
     let Some(values) = cluster.values.as_ref().filter(|_| ours || settings.team.is_some()) else { return };
     let Ok(catalog) = settings.catalog() else { return };
-    let known: Vec<(&Entry, &App)> = values
-        .running()
-        .filter_map(|entry| Some((entry, cluster.chart().catalog_app(catalog, entry)?)))
-        .collect();
+    let known: Vec<(&Entry, &App)> =
+        values.running().filter_map(|entry| Some((entry, catalog.app_of(entry, cluster.chart())?))).collect();
 
     for (index, (entry, app)) in known.iter().enumerate() {
         for need in &app.about.needs {

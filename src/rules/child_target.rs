@@ -4,7 +4,7 @@ use super::{Rule, foreign};
 use crate::argo::Destination;
 use crate::finding::Finding;
 use crate::fleet::AppOfApps;
-use crate::layout::values::Values;
+use crate::layout::Values;
 use crate::text;
 
 pub const DESTINATION: Rule = Rule::error("child-destination");
@@ -67,5 +67,5 @@ fn is_own(cluster: &AppOfApps<'_>, values: &Values, destination: &Destination) -
         && (text::contains_whole(destination.as_str(), &cluster.id().name)
             || values.find_scalar(destination.as_str()).is_some_and(|_| values.destination().is_none())
             || (destination.is_local() && (cluster.argocd().is_own() || cluster.id().env.hosts_argocd))
-            || !layout.incubator_values)
+            || !layout.app_list.has_destination_key())
 }

@@ -167,7 +167,11 @@ pub fn check<'c>(all: &'c [Claims<'_>]) -> Vec<Finding> {
         }
     }
     let destinations = |owner: &'c Claims<'_>| {
-        owner.destination.iter().filter(|_| owner.cluster.layout().incubator_values).chain(&owner.server)
+        owner
+            .destination
+            .iter()
+            .filter(|_| owner.cluster.layout().app_list.has_destination_key())
+            .chain(&owner.server)
     };
     for clash @ (first, later) in
         clashes(all, destinations, |(owner, claim)| (owner.argocd(claim), &claim.name))

@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::finding::{Finding, Severity};
 use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
 use crate::settings::{Level, Settings};
+use crate::text;
 
 const PER_CLUSTER: &[fn(&AppOfApps<'_>, &mut Vec<Finding>)] = &[
     syntax::check,
@@ -118,4 +119,14 @@ pub fn caused_by_change(before: &[Finding], mut after: Vec<Finding>) -> Vec<Find
         _ => true,
     });
     after
+}
+
+/// Refuses settings that give a level to a rule that does not exist.
+pub fn require_known_names(settings: &Settings) -> Result<()> {
+    let known = || super::ALL.iter().map(|rule| rule.name);
+    let Some(name) = settings.rule_levels.keys().find(|name| !known().any(|rule| rule == *name)) else {
+        return Ok(());
+    };
+    let hint = text::did_you_mean(name, known()).unwrap_or_else(|| "the manual lists every rule".to_owned());
+    Err(settings.fault_at(&["rules", name], format!("unknown rule `{name}`"), hint))
 }

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use super::Rule;
 use crate::finding::Finding;
 use crate::fleet::AppOfApps;
-use crate::layout::values::{CLUSTER_SPEC, TEAM_SPEC, Values};
-use crate::settings::Form;
+use crate::layout::{CLUSTER_SPEC, TEAM_SPEC, Values};
 use crate::text;
 use crate::yaml::Node;
 
@@ -33,17 +32,12 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     }
     let mut first_named = HashMap::new();
     for entry in &values.entries {
-        let mistyped = cluster.layout().incubator_values && unknown_keys(cluster, values, &entry.node, found);
+        let mistyped =
+            !values.app_list().entry_keys().is_empty() && unknown_keys(cluster, values, &entry.node, found);
         let sources = || OUR_SOURCES.iter().filter(|key| entry.node.get(key).is_some()).count();
-        let fault = match cluster.layout().form {
+        let fault = match values.app_list().fault_of(entry) {
             _ if mistyped => None,
-            Form::List if entry.name.is_empty() => Some("this entry has no name".to_owned()),
-            Form::List if !entry.node.is_map() && cluster.layout().incubator_values => {
-                Some(format!("the entry {} is not a map", entry.name))
-            }
-            Form::Booleans if entry.node.text().is_some() && entry.node.boolean().is_none() => {
-                Some(format!("{} is neither true nor false, and any text counts as true", entry.name))
-            }
+            Some(fault) => Some(fault),
             _ if ours && entry.node.text_at("namespace").is_none() => {
                 Some(format!("the entry {} has no namespace", entry.name))
             }
@@ -72,13 +66,13 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 
 fn check_key(cluster: &AppOfApps<'_>, values: &Values, root: &Node, found: &mut Vec<Finding>) {
     let layout = cluster.layout();
-    let key = &layout.children_key;
+    let key = &layout.app_list.key;
     let (holder, last) =
         key.rsplit_once('.').map_or((Some(root), key.as_str()), |(outer, last)| (root.at(outer), last));
     let is_near_miss = |name: &str| {
         name != last && text::nearest(name, [last]).is_some() && !cluster.chart().words().contains(name)
     };
-    let shape = if layout.form == Form::List { "a list" } else { "a map" };
+    let shape = layout.app_list.shape();
 
     if let Some((name, node, _)) =
         holder.into_iter().flat_map(Node::pairs).find(|(name, ..)| is_near_miss(name))
@@ -89,13 +83,11 @@ fn check_key(cluster: &AppOfApps<'_>, values: &Values, root: &Node, found: &mut 
         );
         found.push(finding.expected(last).hint(format!("did you mean `{last}`?")));
     } else if let Some((node, children)) = values.children() {
-        if !children.is_null()
-            && !(if layout.form == Form::List { children.is_list() } else { children.is_map() })
-        {
+        if !layout.app_list.has_shape(children) {
             let finding = CHILDREN_KEY.at(values.place(node), format!("`{key}` is not {shape}"));
             found.push(finding.expected(shape).hint("compare it with another cluster's file"));
         }
-    } else if cluster.chart().defaults.is_empty()
+    } else if !cluster.chart().has_default_apps()
         && !another_file_has_it(cluster)
         && values.document.roots.iter().all(|root| root.at(key).is_none())
     {
@@ -111,10 +103,10 @@ fn check_key(cluster: &AppOfApps<'_>, values: &Values, root: &Node, found: &mut 
 
 fn another_file_has_it(cluster: &AppOfApps<'_>) -> bool {
     let (layout, files) = (cluster.layout(), &cluster.branch.files);
-    let listed = cluster.parent.iter().flat_map(|parent| parent.value_paths(layout, files));
+    let listed = cluster.parent.iter().flat_map(|parent| parent.value_paths(&layout.app_list.chart, files));
     listed
         .filter_map(|path| files.document(&path))
-        .any(|other| other.root().is_some_and(|root| root.at(&layout.children_key).is_some()))
+        .any(|other| other.root().is_some_and(|root| root.at(&layout.app_list.key).is_some()))
 }
 
 /// On our chart, any key that it does not read; on a team's, only a slip for a key of the convention.

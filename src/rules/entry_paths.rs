@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use super::Rule;
 use crate::files::Found;
 use crate::finding::Finding;
-use crate::fleet::{AppOfApps, FOLDER_KEYS};
-use crate::layout::is_distinctive;
-use crate::layout::values::{Entry, GitSource, Values};
+use crate::fleet::AppOfApps;
+use crate::layout::{Entry, FOLDER_KEYS, FolderKey, GitSource, Values, is_distinctive};
 use crate::repo_url::RepoUrl;
 use crate::yaml::Node;
 use crate::{path, text};
@@ -20,7 +19,7 @@ const EXISTING: &str = "a path that exists";
 pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let Some(values) = &cluster.values else { return };
     let mut faulty = HashSet::new();
-    if cluster.layout().incubator_values {
+    if !values.app_list().folder_keys().is_empty() {
         let has_local_source = folders_are_here(cluster, values);
         for entry in values.running() {
             let before = found.len();
@@ -59,9 +58,7 @@ fn check_entry(
     is_local: bool,
     found: &mut Vec<Finding>,
 ) {
-    let libraries = entry.node.items_at("jsonnet.libs").iter().map(|node| ("jsonnet.libs", node, &[][..]));
-    let folders = FOLDER_KEYS.iter().filter_map(|(key, files)| Some((*key, entry.node.get(key)?, *files)));
-    for (key, node, files) in folders.chain(libraries) {
+    for (&FolderKey { key, needs_one_of: files }, node) in values.app_list().folders(entry) {
         let Some(folder) = node.text().filter(|folder| !folder.contains("{{")) else { continue };
         let of_other = foreign(cluster, entry, key, folder);
         let lacking = if is_local { lacking(cluster, entry, folder, files) } else { None };
@@ -108,8 +105,9 @@ fn folders_are_here(cluster: &AppOfApps<'_>, values: &Values) -> bool {
         };
     }
     // Nothing says which repository this is, so the folders themselves have to.
-    let mut folders =
-        values.running().flat_map(|entry| FOLDER_KEYS.iter().filter_map(|(key, _)| entry.node.text_at(key)));
+    let mut folders = values
+        .running()
+        .flat_map(|entry| FOLDER_KEYS.iter().filter_map(|folder| entry.node.text_at(folder.key)));
     folders.any(|folder| cluster.branch.files.find(folder) == Found::Folder)
 }
 

@@ -3,9 +3,8 @@
 use super::Rule;
 use crate::argo::Destination;
 use crate::finding::{Finding, Place};
-use crate::fleet::{AppOfApps, FOLDER_KEYS};
-use crate::layout::is_distinctive;
-use crate::layout::values::{GitSource, Values, is_repo_key, key_has};
+use crate::fleet::AppOfApps;
+use crate::layout::{GitSource, Values, is_distinctive, is_repo_key, key_has};
 use crate::yaml::Node;
 use crate::{names, secret};
 
@@ -134,7 +133,7 @@ fn check_identity<'v>(
 }
 
 fn check_names(cluster: &AppOfApps<'_>, values: &Values, identity: &[&Node], found: &mut Vec<Finding>) {
-    let (own, conventional) = (&cluster.id().name, cluster.layout().incubator_values);
+    let own = &cluster.id().name;
     let Some(root) = values.document.root() else { return };
     root.walk(&mut |keys, node| {
         let (Some(text), Some(key)) = (node.text(), keys.last()) else { return };
@@ -143,8 +142,7 @@ fn check_names(cluster: &AppOfApps<'_>, values: &Values, identity: &[&Node], fou
         }
         // Another cluster's folder is `path-foreign`.
         let is_folder = || {
-            conventional
-                && FOLDER_KEYS.iter().any(|(known, _)| known == key)
+            values.app_list().folder_keys().iter().any(|folder| folder.key == *key)
                 && cluster.is_folder_key(key, &values.entries)
         };
         let means_cluster = |name: &str| is_distinctive(name) || (name == text && key_has(key, "cluster"));

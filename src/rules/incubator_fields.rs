@@ -19,7 +19,7 @@ pub const DESTINATION: Rule = Rule::error("incubator-destination");
 
 pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let layout = cluster.layout();
-    let Some(parent) = cluster.parent.as_ref().filter(|_| layout.incubator_parents) else { return };
+    let Some(parent) = cluster.parent.as_ref().filter(|_| layout.has_incubators()) else { return };
     if !parent.root().is_some_and(Node::is_map) {
         let finding = TYPE.at(parent.place("kind"), "this file holds no Application");
         return found
@@ -38,7 +38,12 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         (TYPE, "apiVersion", "argoproj.io/v1alpha1", "an incubator is an Argo CD Application"),
         (TYPE, "kind", "Application", "an incubator is an Argo CD Application"),
         (NAMESPACE, "metadata.namespace", &env.namespace, &in_namespace),
-        (PROJECT, "spec.project", &layout.parent_project, "`parentProject` in the settings names another"),
+        (
+            PROJECT,
+            "spec.project",
+            &layout.projects.of_parents,
+            "`parentProject` in the settings names another",
+        ),
         (REVISION, "spec.source.targetRevision", &env.branch, &on_branch),
         (
             DESTINATION,
@@ -90,7 +95,7 @@ fn differs(
 
 fn check_chart(cluster: &AppOfApps<'_>, parent: &Application, found: &mut Vec<Finding>) {
     const KEYS: &str = "spec.source.path";
-    let chart = &cluster.layout().chart;
+    let chart = &cluster.layout().app_list.chart;
     // Argo CD refuses an absolute path here.
     let is_chart =
         |written: &str| !written.starts_with('/') && path::resolve("", written).as_ref() == Some(chart);

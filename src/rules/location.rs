@@ -18,7 +18,7 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
                 .hint(format!("Argo CD reads {} from that branch; move them there", id.env.name)),
         );
     }
-    let Some(file) = cluster.paths.parent.as_ref().filter(|_| layout.incubator_parents) else { return };
+    let Some(file) = cluster.paths.parent.as_ref().filter(|_| layout.has_incubators()) else { return };
     let finding = |message: String| FOLDER.at(cluster.place(), message);
     found.push(match layout.parent_path(id) {
         _ if !id.env.kinds.contains(&id.kind) => {

@@ -19,7 +19,7 @@ mod syntax;
 mod unknown_fields;
 mod values_file;
 
-pub use engine::{apply_levels, caused_by_change, check};
+pub use engine::{apply_levels, caused_by_change, check, require_known_names};
 pub use review_list::{
     ADDRESS, ENV, HOST, ID, NAME, NAME_SUGGESTS_ENV, PARENT, PASSWORD, SECRET, SHARED_FILE, WORD,
 };

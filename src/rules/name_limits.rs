@@ -12,7 +12,7 @@ pub const LABEL: Rule = Rule::warning("name-length");
 pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let own_name = &cluster.id().name;
     let cluster_is_valid = names::is_subdomain(own_name);
-    if !cluster_is_valid && cluster.layout().incubator_values {
+    if !cluster_is_valid && cluster.layout().app_list.names_children_after_cluster() {
         found.push(invalid(cluster.place(), "a cluster", own_name));
     }
     if let Some(parent) = &cluster.parent {
@@ -30,7 +30,8 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     }
     for child in &cluster.children {
         let place = || cluster.origin(child, &child.app);
-        let conventional = cluster.layout().incubator_values && !child.app.contains("{{");
+        let conventional =
+            cluster.layout().app_list.names_children_after_cluster() && !child.app.contains("{{");
         if conventional && child.manifest.is_none() && !names::is_subdomain(&child.app) {
             found.push(invalid(place(), "an Application", &child.app));
         } else if let Some(name) = child.name.as_deref().filter(|_| cluster_is_valid) {

@@ -9,7 +9,7 @@ pub const NOT_ALLOWED: Rule = Rule::error("project-not-allowed");
 pub const REFUSES: Rule = Rule::error("project-refuses");
 
 pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
-    let allowed = &cluster.layout().projects;
+    let allowed = &cluster.layout().projects.of_children;
     for child in &cluster.children {
         match &child.project {
             Some(project) if !allowed.is_empty() && !allowed.contains(project) => {

@@ -22,12 +22,12 @@ pub fn check(
     let contents = |branch: &Branch, paths: Vec<String>| {
         paths.into_iter().map(|path| (branch.files.skim(&path), path)).collect::<Vec<_>>()
     };
-    let chart =
-        |branch: &Branch| contents(branch, branch.files.below(&after.layout().chart).unwrap_or_default());
+    let chart = |branch: &Branch| {
+        contents(branch, branch.files.below(&after.layout().app_list.chart).unwrap_or_default())
+    };
     let is_same_chart = chart(old) == chart(new);
     let inputs = |cluster: &Cluster<'_>| {
-        let further =
-            cluster.parent().map(|parent| parent.value_paths(cluster.layout(), &cluster.branch.files));
+        let further = cluster.parent().map(|parent| cluster.value_paths_of(&parent));
         let own = cluster.paths.files().cloned();
         contents(cluster.branch, own.chain(further.into_iter().flatten()).collect())
     };
@@ -46,7 +46,7 @@ pub fn check(
 
 fn removed(was: &AppOfApps<'_>, is: Option<&AppOfApps<'_>>) -> Vec<Finding> {
     let new_name = is.and_then(AppOfApps::parent_name);
-    let Some(is) = is.filter(|_| new_name == was.parent_name() || was.paths.parent.is_none()) else {
+    let Some(is) = is.filter(|_| new_name == was.parent_name() || !was.has_parent()) else {
         let children = text::short_list(
             was.children
                 .iter()

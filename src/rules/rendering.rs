@@ -3,7 +3,7 @@
 use super::Rule;
 use crate::finding::{Finding, Place};
 use crate::fleet::{AppOfApps, Rendering};
-use crate::layout::values::Values;
+use crate::layout::Values;
 
 pub const FAILED: Rule = Rule::error("render-failed");
 pub const NO_CHILDREN: Rule = Rule::error("no-children");

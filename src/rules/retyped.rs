@@ -3,8 +3,7 @@
 use super::Rule;
 use crate::finding::Finding;
 use crate::fleet::AppOfApps;
-use crate::layout::values::{is_inline, is_revision_key};
-use crate::settings::Form;
+use crate::layout::{is_inline, is_revision_key};
 use crate::yaml::scalar::{self, Type};
 use crate::yaml::{Document, Node};
 
@@ -61,16 +60,15 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         });
     }
     let Some(values) = &cluster.values else { return };
-    let conventional = cluster.layout().incubator_values;
     values.walk_settings(|keys, node| {
         let about_argocd =
-            conventional && keys[0].ends_with("Spec") || keys.last() == Some(&"targetRevision");
+            values.app_list().is_argocd_section(keys[0]) || keys.last() == Some(&"targetRevision");
         if about_argocd && !is_inline(keys) {
             inspect(&values.document, keys, node);
         }
     });
     for entry in &values.entries {
-        if cluster.layout().form != Form::List {
+        if values.app_list().names_entries_by_key() {
             inspect(&values.document, &["name"], &entry.label);
         }
         entry.node.walk(&mut |keys, node| {

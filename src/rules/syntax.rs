@@ -43,7 +43,7 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         }
     }
     if let Some(document) =
-        cluster.parent.as_ref().map(|parent| &parent.document).filter(|_| cluster.layout().incubator_parents)
+        cluster.parent.as_ref().map(|parent| &parent.document).filter(|_| cluster.layout().has_incubators())
         && let Some(second) =
             document.roots.iter().filter(|root| root.text_at("kind") == Some("Application")).nth(1)
     {

@@ -44,7 +44,7 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     else {
         return;
     };
-    if !cluster.layout().incubator_parents && root.text_at("kind") != Some("Application") {
+    if !cluster.layout().has_incubators() && root.text_at("kind") != Some("Application") {
         return;
     }
     root.walk(&mut |keys, map| {
@@ -64,7 +64,7 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             });
         }
     });
-    if cluster.layout().incubator_parents
+    if cluster.layout().has_incubators()
         && root.at("spec.source").is_some()
         && root.at("spec.sources").is_some()
     {

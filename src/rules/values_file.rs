@@ -45,17 +45,17 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 
 fn check_references(cluster: &AppOfApps<'_>, parent: &Application, found: &mut Vec<Finding>) {
     let (id, layout, files) = (cluster.id(), cluster.layout(), &cluster.branch.files);
-    let chart = parent.chart(layout, files);
+    let chart = parent.chart(&layout.app_list.chart, files);
     let conventional = layout.values_path(id);
     let expected = path::relative(
         &chart,
         if files.has_file(&cluster.paths.values) { &cluster.paths.values } else { &conventional },
     );
-    let references = parent.value_files(layout, files);
+    let references = parent.value_files(&layout.app_list.chart, files);
     let helm = parent.source().and_then(|source| source.get("helm"));
     let lists_none = helm.is_none_or(|helm| helm.items_at("valueFiles").is_empty());
     if lists_none
-        && layout.incubator_parents
+        && layout.has_incubators()
         && parent.root().is_some_and(Node::is_map)
         && !unknown_fields::is_mistyped(parent, KEYS)
     {

@@ -9,6 +9,7 @@ use super::template::{self, TemplateSet, Variables};
 use super::{Layer, Questions, Settings, question};
 use crate::error::{Error, Result};
 use crate::files::File;
+use crate::layout::{Chart, Entry};
 use crate::yaml::typed;
 use crate::{names, path, text};
 
@@ -102,6 +103,11 @@ impl App {
         self.starter_sources()?.iter().map(starter).collect()
     }
 
+    /// The built-in catalog is written for incubate's chart; a team's catalog, for whichever chart it has.
+    pub fn fits(&self, chart: &Chart) -> bool {
+        chart.is_ours() || !self.built_in
+    }
+
     pub fn suits(&self, env: &str) -> bool {
         self.about.envs.is_empty() || self.about.envs.iter().any(|allowed| allowed == env)
     }
@@ -160,6 +166,11 @@ impl Catalog {
 
     pub fn get(&self, name: &str) -> Option<&App> {
         self.0.get(name)
+    }
+
+    /// The app that `entry` stands for. A chart folder that merely shares its name is not that app.
+    pub fn app_of(&self, entry: &Entry, chart: &Chart) -> Option<&App> {
+        self.get(&entry.name).filter(|app| app.fits(chart) && !(app.built_in && entry.chart_dir().is_some()))
     }
 
     pub(super) fn uses(&self, variable: &str) -> Result<bool> {

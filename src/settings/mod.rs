@@ -2,102 +2,34 @@
 
 pub mod catalog;
 mod config;
+mod layer;
 mod question;
 pub mod template;
 
 use std::collections::BTreeMap;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use catalog::Catalog;
-pub use config::{Forge, Form, Level};
+use config::Config;
+pub use config::Level;
+pub use layer::Layer;
 pub use question::{Question, Questions};
 use template::Templates;
 
 use crate::error::{Error, Result};
-use crate::files::Files;
+use crate::forge::Forge;
 use crate::layout::Layout;
-use crate::path;
+use crate::names;
 use crate::repo_url::RepoUrl;
-use crate::yaml::typed;
+use crate::yaml::{Document, typed};
 
-pub const FOLDER: &str = ".incubate";
+pub const FOLDER: &str = names::SETTINGS_FOLDER;
 pub const CONFIG: &str = "config.yaml";
-const OWN_ENTRIES: [&str; 4] = [CONFIG, "config.yml", "templates", "catalog"];
 
-static BUILT_IN: LazyLock<Layer> = LazyLock::new(|| {
-    static EMBEDDED: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/templates");
-    Layer { files: Files::embedded(&EMBEDDED), folder: String::new(), shown_as: "built-in".to_owned() }
-});
-
-/// One settings folder.
-#[derive(Clone)]
-pub struct Layer {
-    files: Files,
-    folder: String,
-    /// The folder's name in messages.
-    shown_as: String,
-}
-
-impl Layer {
-    pub fn built_in() -> &'static Self {
-        &BUILT_IN
-    }
-
-    /// `None` if `folder` holds no settings.
-    pub fn find(files: Files, folder: &str, shown_as: &str) -> Result<Option<Self>> {
-        let has_settings = files.names(folder)?.iter().any(|name| OWN_ENTRIES.contains(name));
-        Ok(has_settings.then(|| Self { files, folder: folder.to_owned(), shown_as: shown_as.to_owned() }))
-    }
-
-    pub fn files(&self) -> &Files {
-        &self.files
-    }
-
-    /// The files that incubate reads, of all that the folder holds.
-    pub fn own_files(&self) -> Result<Vec<String>> {
-        let mut found = Vec::new();
-        for entry in OWN_ENTRIES {
-            found.extend(self.files.has_file(&path::join(&self.folder, entry)).then(|| entry.to_owned()));
-            found.extend(self.below(entry)?.iter().map(|file| path::join(entry, file)));
-        }
-        Ok(found)
-    }
-
-    pub fn shown(&self, name: &str) -> String {
-        path::join(&self.shown_as, name)
-    }
-
-    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let full = path::join(&self.folder, name);
-        if self.files.find(&full) == crate::files::Found::Outside {
-            return Err(Error::refused(
-                "unsafe-path",
-                format!("{} is a link that leads out of the repository", self.shown(name)),
-            )
-            .hint("put the file itself there"));
-        }
-        self.files.read(&full)
-    }
-
-    pub fn text(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.read(name)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
-    }
-
-    /// The files below `folder`, named from there.
-    pub fn below(&self, folder: &str) -> Result<Vec<String>> {
-        let full = path::join(&self.folder, folder);
-        Ok(self.files.below(&full)?.iter().map(|file| file[full.len() + 1..].to_owned()).collect())
-    }
-
-    /// Reads `STEM.yaml` or `STEM.yml`.
-    fn document(&self, stem: &str) -> Result<Option<crate::yaml::Document>> {
-        for name in [format!("{stem}.yaml"), format!("{stem}.yml")] {
-            if let Some(bytes) = self.read(&name)? {
-                return typed::parse(&self.shown(&name), &bytes).map(Some);
-            }
-        }
-        Ok(None)
-    }
+/// The settings that flags can give.
+#[derive(Default)]
+pub struct Flags {
+    pub repo_url: Option<RepoUrl>,
 }
 
 pub struct Settings {
@@ -108,16 +40,42 @@ pub struct Settings {
     pub variables: Questions,
     pub rule_levels: BTreeMap<String, Level>,
     pub team: Option<Layer>,
+    /// The topmost config.yaml, for pointing at its lines.
+    document: Document,
     templates: OnceLock<Result<Templates>>,
     catalog: OnceLock<Result<Catalog>>,
 }
 
 impl Settings {
-    pub fn load(team: Option<Layer>) -> Result<Self> {
-        let built_in = Layer::built_in().document("config")?;
-        let own = team.as_ref().map(|team| team.document("config")).transpose()?.flatten();
-        let documents: Vec<_> = built_in.into_iter().chain(own).collect();
-        config::lay(&documents, team)
+    /// Merges the layers, once: the built-in one, then the team's, then the flags.
+    pub fn load(team: Option<Layer>, flags: Flags) -> Result<Self> {
+        let built_in_file =
+            Layer::built_in().document("config")?.expect("the built-in settings are embedded");
+        let team_file = team.as_ref().map(|team| team.document("config")).transpose()?.flatten();
+
+        let built_in = Config::read(&built_in_file)?;
+        let of_team = team_file.as_ref().map(Config::read).transpose()?.unwrap_or_default();
+        let of_flags = Config { repo_url: flags.repo_url, ..Config::default() };
+        let merged = built_in.clone().overridden_by(of_team).overridden_by(of_flags);
+
+        let document = team_file.unwrap_or(built_in_file);
+        Ok(Self {
+            layout: Layout::described(merged.layout, &built_in.layout, &document)?,
+            repo_url: merged.repo_url,
+            forge: merged.forge,
+            default_apps: merged.default_apps.unwrap_or_default(),
+            variables: merged.variables.unwrap_or_default(),
+            rule_levels: merged.rules.unwrap_or_default(),
+            team,
+            document,
+            templates: OnceLock::new(),
+            catalog: OnceLock::new(),
+        })
+    }
+
+    /// An error for the value at `keys` of config.yaml.
+    pub fn fault_at(&self, keys: &[&str], message: String, hint: String) -> Error {
+        typed::fault_at(&self.document, keys, message, hint)
     }
 
     pub fn templates(&self) -> Result<&Templates> {

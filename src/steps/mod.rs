@@ -194,7 +194,7 @@ pub fn app_notes(clusters: &[AppOfApps<'_>], is_new: impl Fn(&str) -> bool) -> V
         let catalog = cluster.fleet.settings.catalog().ok();
         let entries =
             cluster.values.iter().flat_map(|values| values.running()).filter(|entry| is_new(&entry.name));
-        let apps = entries.filter_map(move |entry| cluster.chart().catalog_app(catalog?, entry));
+        let apps = entries.filter_map(move |entry| catalog?.app_of(entry, cluster.chart()));
         apps.flat_map(|app| app.about.notes.iter().map(|note| format!("{}: {note}", app.name)))
     });
     notes.collect::<IndexSet<_>>().into_iter().map(|note| Step::new("prepare", note, [])).collect()
@@ -210,7 +210,7 @@ pub fn sync(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], prune: bool) -> impl 
     } else {
         "Sync the parent, which creates the children."
     };
-    let parentless = clusters.iter().filter(|cluster| cluster.paths.parent.is_none() && !prune);
+    let parentless = clusters.iter().filter(|cluster| !cluster.has_parent() && !prune);
     let apply = |cluster: &AppOfApps<'_>| {
         let apply =
             in_context("kubectl", cluster, &["apply", "--namespace", &cluster.id().env.namespace, "-f", "-"]);
@@ -266,7 +266,7 @@ pub fn onboarding(merge: &Merge<'_>, after: &Fleet, ids: &[ClusterId]) -> Result
 
 fn projects(merge: &Merge<'_>, after: &Fleet, cluster: &AppOfApps<'_>) -> Option<Step> {
     let namespace = &cluster.id().env.namespace;
-    let (branch, wanted) = (after.branch(merge.target)?, &after.layout().projects);
+    let (branch, wanted) = (after.branch(merge.target)?, &after.layout().projects.of_children);
     let found: Vec<_> = wanted.iter().filter_map(|name| branch.project(name, namespace)).collect();
     let title = match found.len() {
         _ if wanted.is_empty() => return None,

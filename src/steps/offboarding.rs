@@ -9,7 +9,7 @@ use crate::{names, steps};
 
 /// Without a parent, only the values say which Applications are the cluster's.
 pub fn require_steps(cluster: &AppOfApps<'_>) -> Result<()> {
-    match cluster.why_children_are_unknown().filter(|_| cluster.paths.parent.is_none()) {
+    match cluster.why_children_are_unknown().filter(|_| !cluster.has_parent()) {
         Some(why) => Err(Error::refused(
             "children-unknown",
             format!("the children of {} are not known: {why}", cluster.id()),
@@ -191,7 +191,7 @@ impl Offboarding<'_> {
         let title = |what: &str| {
             format!("DELETE: delete {what}, and wait for the workloads to go.{exception}{caution}")
         };
-        if self.cluster.paths.parent.is_some() {
+        if self.cluster.has_parent() {
             return self.step("delete", &title("the parent"), self.delete_parent("--cascade"));
         }
         let children = self.children(|child| child.fate(Removal::Cascade) != Fate::Protected);

@@ -16,7 +16,7 @@ pub use parse::{NO_BREAK_SPACE, no_break_space};
 pub const MAX_BYTES: usize = 4 << 20;
 
 /// A parsed file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Document {
     pub path: String,
     pub text: String,

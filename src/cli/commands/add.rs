@@ -30,7 +30,7 @@ pub fn run_in(ui: &Ui, mut session: Session, Add { mut answers, from, commit: op
     if !asks && !answers.missing().is_empty() {
         return Err(all_missing(&session, &answers));
     }
-    let known_env = answers.env.as_deref().map(|env| settings.layout.env(env)).transpose()?;
+    let known_env = answers.env.as_deref().map(|env| settings.layout.envs.get(env)).transpose()?;
     session.fetch(
         &options,
         known_env.as_ref().map(|env| env.branch.as_str()).as_slice(),
@@ -40,8 +40,10 @@ pub fn run_in(ui: &Ui, mut session: Session, Add { mut answers, from, commit: op
     if asks {
         before_asking(&session, &options, known_env.is_none())?;
     }
-    let env = known_env
-        .map_or_else(|| settings.layout.env(&wizard::env(&session, kind, answers.cluster.as_deref())?), Ok)?;
+    let env = known_env.map_or_else(
+        || settings.layout.envs.get(&wizard::env(&session, kind, answers.cluster.as_deref())?),
+        Ok,
+    )?;
     answers.env = Some(env.name.clone());
 
     let mut ground = session.ground(ui, &options, &[&env.branch])?;
@@ -114,7 +116,7 @@ fn earlier_work(
         EarlierRun::Pending(pending) => Some(*pending),
         EarlierRun::Batched(batch) => {
             batch.clone_into(branch);
-            history.pending(branch, Some(&session.settings.layout.values_path(&request.id)), |_| true)?
+            history.pending(branch, Some(&session.settings.layout.key_file(&request.id)), |_| true)?
         }
         EarlierRun::New => None,
     };

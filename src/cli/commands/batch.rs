@@ -132,7 +132,7 @@ impl<'a> Planner<'a> {
             work.map(|work| proposal(branch, rows, work))
         };
         let key_file =
-            |rows: &[&Row]| rows.first().map(|row| self.session.settings.layout.values_path(&row.request.id));
+            |rows: &[&Row]| rows.first().map(|row| self.session.settings.layout.key_file(&row.request.id));
 
         let (mut proposals, mut merged, mut open) = (Vec::new(), Vec::new(), Vec::new());
         let mut batched: IndexMap<&str, Vec<&Row>> = IndexMap::new();

@@ -6,14 +6,14 @@ use crate::cli::preview;
 use crate::cli::session::{self, Session};
 use crate::cli::ui::{BOLD, Ui, paint};
 use crate::error::{Error, Result};
-use crate::settings::Settings;
 use crate::settings::catalog::{App, Catalog};
+use crate::settings::{Flags, Settings};
 use crate::text;
 
 pub fn run(ui: &Ui, name: Option<&str>) -> Result<()> {
     let settings = match Session::open(ui) {
         Err(error) if error.code == session::not_a_repository().code => {
-            Settings::load(session::given_settings(ui)?)?.into()
+            Settings::load(session::given_settings(ui)?, Flags::default())?.into()
         }
         opened => opened?.settings,
     };

@@ -10,13 +10,13 @@ use crate::cli::ui::Ui;
 use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files};
-use crate::fleet::{Branch, Fleet, UrlHints};
+use crate::fleet::{Branch, Fleet};
 use crate::git::Repo;
 use crate::plan::Plan;
 use crate::planners::{add, init};
 use crate::repo_url::RepoUrl;
 use crate::request::{Answers, Request, batch};
-use crate::settings::{Layer, Settings};
+use crate::settings::{Flags, Layer, Settings};
 use crate::{interrupt, text};
 
 const CLUSTERS: &str = "demo.yaml";
@@ -63,7 +63,7 @@ pub fn run(ui: &Ui, dir: Option<PathBuf>) -> Result<()> {
 }
 
 fn play(ui: &Ui, folder: &Path) -> Result<()> {
-    let settings = Arc::new(Settings::load(None)?);
+    let settings = Arc::new(Settings::load(None, Flags::default())?);
     let (mut rows, _) =
         batch::read(CLUSTERS, &Layer::built_in().read(CLUSTERS)?.unwrap_or_default(), &settings.layout)?;
     let sample = rows.pop().map(|row| row.request);
@@ -107,11 +107,7 @@ fn foundation(settings: &Arc<Settings>, url: &RepoUrl, clusters: &[&Request]) ->
     let files = Files::empty().with(&foundation.shared.changes)?;
     for (name, commits) in &mut foundation.branches {
         let branch = Branch::read(&settings.layout, Some(name), files.clone())?;
-        let fleet = Fleet::new(
-            settings.clone(),
-            vec![branch],
-            UrlHints { given: Some(url.clone()), of_remote: None },
-        );
+        let fleet = Fleet::new(settings.clone(), vec![branch], Some(url.clone()));
         for request in clusters.iter().filter(|request| request.id.env.branch == *name) {
             commits.push((format!("Onboard {}", request.id), add::plan(&FleetCache::new(&fleet), request)?));
         }

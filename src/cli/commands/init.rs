@@ -18,7 +18,7 @@ use crate::plan::Plan;
 use crate::planners::init;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation};
-use crate::settings::Settings;
+use crate::settings::{Flags, Settings};
 use crate::steps::{Merge, Step};
 use crate::text::{self, shell};
 
@@ -64,7 +64,7 @@ impl Foundation {
         };
         Ok(Self {
             shared: Plan::joined([init::chart(settings, &empty)?, init::config(settings, &empty, url)?])?,
-            branches: settings.layout.branches().into_iter().map(own).collect::<Result<_>>()?,
+            branches: settings.layout.envs.branches().into_iter().map(own).collect::<Result<_>>()?,
         })
     }
 
@@ -113,7 +113,7 @@ fn create(
         return Err(Error::usage("usage", "a new fleet has no review branch and no remote yet")
             .hint("leave out --branch, --base, --remote, --fetch, --push and --pr"));
     }
-    let settings = Settings::load(session::given_settings(ui)?)?;
+    let settings = Settings::load(session::given_settings(ui)?, Flags::default())?;
     let foundation = Foundation::plan(&settings, url)?;
     let write = |repo: &Repo| foundation.write(repo, options.message.as_deref());
     let tips = match (resumed, &empty_repo) {
@@ -134,7 +134,7 @@ fn create(
             ..Change::new(if options.dry_run { Status::Planned } else { Status::Created }, branch)
         });
     }
-    let branches = text::list(settings.layout.branches());
+    let branches = text::list(settings.layout.envs.branches());
     ui.done(&format!(
         "{} a fleet in {}, with the branches {branches}.",
         if options.dry_run { "Dry run: this would create" } else { "Created" },
@@ -167,7 +167,7 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
     let session = Session::to_commit(ui, options)?;
     let settings = &session.settings;
     session.fetch(options, &[], &["init/".to_owned()])?;
-    let env_branches = settings.layout.branches();
+    let env_branches = settings.layout.envs.branches();
     options.require_one_base(&env_branches)?;
     let (bases, unborn) = bases(ui, &session, options)?;
     let ground = session.ground_on(bases)?;
@@ -175,7 +175,8 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
     let mut proposals = Vec::new();
     for (base, branch) in ground.bases.iter().zip(&ground.fleet.branches) {
         let wants_config = base.branch == env_branches[0] && settings.team.is_none();
-        let chart = settings.layout.incubator_values.then(|| init::chart(settings, branch));
+        let chart =
+            settings.layout.app_list.suits_built_in_templates().then(|| init::chart(settings, branch));
         let config = wants_config.then(|| init::config(settings, branch, session.given_url.as_ref()));
         let plan = Plan::joined(
             chart
@@ -234,7 +235,7 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
 
 /// The env branches, and the names of those that do not exist yet and would start from the default branch.
 fn bases(ui: &Ui, session: &Session, options: &Commit) -> Result<(Vec<Base>, Vec<String>)> {
-    let (repo, env_branches) = (&session.repo, session.settings.layout.branches());
+    let (repo, env_branches) = (&session.repo, session.settings.layout.envs.branches());
     if options.base.is_some() {
         return Ok((session.ground(ui, options, &env_branches)?.bases, Vec::new()));
     }

@@ -13,7 +13,7 @@ use crate::text;
 pub fn run(ui: &Ui, List { env, app }: &List) -> Result<()> {
     let session = Session::open(ui)?;
     let layout = &session.settings.layout;
-    let env = env.as_deref().map(|env| layout.env(env)).transpose()?;
+    let env = env.as_deref().map(|env| layout.envs.get(env)).transpose()?;
     let ground = session.ground_to_read()?;
     match &env {
         Some(env) => drop(ground.base(&session, &env.branch)?),
@@ -27,7 +27,7 @@ pub fn run(ui: &Ui, List { env, app }: &List) -> Result<()> {
     clusters.sort_by_key(|cluster| layout.envs.iter().position(|env| *env == cluster.id().env));
     let read: Vec<_> = clusters
         .into_par_iter()
-        .map(|cluster| (cluster, cluster.require_values().map(|values| values.apps)))
+        .map(|cluster| (cluster, cluster.in_passing().require_values().map(|values| values.apps.clone())))
         .collect();
     let unread = read.iter().filter_map(|(cluster, apps)| Some((cluster, apps.as_ref().err()?)));
     unread.for_each(|(cluster, error)| {

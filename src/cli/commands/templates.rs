@@ -81,7 +81,7 @@ pub fn test(ui: &Ui, update: bool, set: &[String]) -> Result<()> {
     let (inputs, fleet) = (Inputs::parse(set, &[], &[])?, sample_fleet(&session)?);
     let (cache, on_disk) = (FleetCache::new(&fleet), Files::on_disk(&home.root));
     let (mut found, mut stale, mut cases) = (Vec::new(), Vec::new(), 0);
-    for (env, kind) in session.settings.layout.places() {
+    for (env, kind) in session.settings.layout.envs.with_kinds() {
         let id = ClusterId { env: env.clone(), name: format!("example-{}", env.name), kind };
         let request = Request {
             id,
@@ -149,7 +149,7 @@ fn sample_fleet(session: &Session) -> Result<Fleet> {
         (None, None) => Err(session.missing_base(name)),
     };
     Ok(session
-        .fleet(layout.branches().into_iter().map(branch).collect::<Result<_>>()?)
+        .fleet(layout.envs.branches().into_iter().map(branch).collect::<Result<_>>()?)
         .with_url(RepoUrl::parse(SAMPLE_URL)?))
 }
 

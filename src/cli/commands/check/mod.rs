@@ -96,6 +96,7 @@ fn trees(
             name.trim_start_matches("refs/remotes/").strip_prefix(&format!("{}/", remote.name))
         });
         layout
+            .envs
             .branches()
             .into_iter()
             .find(|branch| *branch == remote.unwrap_or(name.trim_start_matches("refs/heads/")))
@@ -127,6 +128,7 @@ fn findings_of(
         checked.iter().flat_map(|branch| &branch.clusters).map(|cluster| &cluster.id.env.namespace).collect();
     let clusters: Vec<_> = fleet
         .all_clusters()
+        .map(Cluster::in_passing)
         .filter(|cluster| is_checked(cluster) || namespaces.contains(&cluster.id().env.namespace))
         .collect();
     let result = rules::check(

@@ -1,0 +1,51 @@
+//! What names a cluster.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::env::{Env, Kind};
+use super::pattern::Pattern;
+
+/// A cluster has one id for each kind. The name is as the repository has it, valid or not.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClusterId {
+    pub env: Arc<Env>,
+    pub name: String,
+    pub kind: Kind,
+}
+
+impl ClusterId {
+    /// Leaves `{app}` open.
+    pub(super) fn fill(&self, pattern: &Pattern) -> Pattern {
+        let [env, kind, folder] = self.env.slots(self.kind);
+        pattern.fill(&[env, kind, folder, ("cluster", &self.name)])
+    }
+
+    pub(super) fn fill_app(&self, pattern: &Pattern, app: &str) -> String {
+        self.fill(pattern).fill(&[("app", app)]).to_string()
+    }
+
+    /// Whether the two differ at most in their kind.
+    pub fn is_same_cluster(&self, other: &Self) -> bool {
+        self.name == other.name && self.env == other.env
+    }
+
+    /// The flags that name it.
+    pub fn flags(&self) -> Vec<String> {
+        let kind = (self.kind != Kind::Infra).then(|| ["--kind", self.kind.as_str()]);
+        ["--env", &self.env.name, "--cluster", &self.name]
+            .into_iter()
+            .chain(kind.into_iter().flatten())
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+impl fmt::Display for ClusterId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind {
+            Kind::Infra => write!(f, "{} ({})", self.name, self.env.name),
+            Kind::Apps => write!(f, "{} ({}, apps)", self.name, self.env.name),
+        }
+    }
+}
