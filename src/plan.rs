@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::argo::Fate;
 use crate::error::{Error, Result};
 use crate::files::{Change, File, Files, Mode};
-use crate::finding::{Finding, Severity};
+use crate::finding::Finding;
 use crate::layout::ClusterId;
 use crate::path::RepoPath;
 use crate::request;
@@ -68,21 +68,6 @@ impl Plan {
                 Err(request::missing_flags(flags).hints(prompts))
             }
         }
-    }
-
-    /// With `strict`, refuses while anything copied is left to review.
-    pub fn settled_if(self, strict: bool) -> Result<Self> {
-        let open: Vec<_> =
-            self.review.iter().filter(|item| strict && item.rule.starts_with("review-")).collect();
-        if open.is_empty() {
-            return Ok(self);
-        }
-        Err(Error::refused(
-            "values-unreviewed",
-            format!("--strict: {} left to review", crate::text::count(open.len(), "copied value")),
-        )
-        .hint("change each with --replace OLD=NEW or --value FILE:KEY=NEW, or keep it with --replace OLD=OLD")
-        .findings(open.into_iter().map(|item| Finding { severity: Severity::Error, ..item.clone() })))
     }
 
     /// Adds a file. It never takes the place of anything that `base` has.

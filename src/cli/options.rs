@@ -4,6 +4,7 @@ use super::args::Commit;
 use super::ui::Ui;
 use crate::argo::helm;
 use crate::error::{Error, Result};
+use crate::fleet::Helm;
 use crate::repo_url::RepoUrl;
 use crate::{git, names, review, text};
 
@@ -16,9 +17,9 @@ impl Commit {
         self.push || self.pr
     }
 
-    /// Whether Helm is wanted, and at hand.
-    pub fn renders(&self) -> bool {
-        !self.no_render && helm::is_installed()
+    /// Helm runs if it is wanted, and at hand.
+    pub fn helm(&self) -> Helm {
+        if !self.no_render && helm::is_installed() { Helm::Run } else { Helm::Skip }
     }
 
     pub fn fetches(&self) -> bool {

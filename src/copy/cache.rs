@@ -10,7 +10,7 @@ use crate::compare::peers;
 use crate::compare::sites::{self, Fact};
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{Branch, Cluster, Fleet};
+use crate::fleet::{Branch, Cluster, Fleet, Helm};
 use crate::layout::{ClusterId, Kind, is_distinctive};
 use crate::{path, rules, secret};
 
@@ -90,8 +90,12 @@ impl<'a> FleetCache<'a> {
             .unwrap_or_default();
         let is_sound = |cluster: &&Cluster<'a>| {
             self.sound.get(cluster.id().clone(), || {
-                let checked =
-                    rules::check(self.fleet, &[**cluster], |_| false, |cluster| cluster.values.map(drop));
+                let checked = rules::check(
+                    self.fleet,
+                    &[**cluster],
+                    |_| Helm::Skip,
+                    |cluster| cluster.values.map(drop),
+                );
                 checked.is_ok_and(|checked| {
                     !checked.kept.is_empty()
                         && checked

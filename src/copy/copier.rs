@@ -16,8 +16,9 @@ use crate::layout::{self, ClusterId, Owned, Values};
 use crate::path::{self, RepoPath};
 use crate::plan::Plan;
 use crate::request::Inputs;
+use crate::rules::copied;
 use crate::yaml::Document;
-use crate::{git, rules, text};
+use crate::{git, text};
 
 /// One copied text, before and after.
 pub struct CopiedText<'a> {
@@ -117,7 +118,7 @@ impl<'a> Copier<'a> {
         let message =
             format!("this has the name of {} and is no manifest, so it was not copied", sibling.id().name);
         let finding =
-            not_copied.next().map(|first| rules::SHARED_FILE.at(first, message).related(not_copied));
+            not_copied.next().map(|first| copied::SHARED_FILE.at(first, message).related(not_copied));
         plan.review
             .extend(finding.map(|finding| finding.hint("`paths.files` in the settings says what to copy")));
         let document = Document::parse(&path, text).map_err(|fault| {
@@ -222,7 +223,7 @@ impl<'a> Copier<'a> {
                 encoded.get(source).map(|filter| format!("is stored through the git filter {filter}"));
             if let Some(reason) = by_content.map(str::to_owned).or(by_filter) {
                 let finding =
-                    rules::SECRET.at(Place::file(&path), format!("{source} {reason}, so it was not copied"));
+                    copied::SECRET.at(Place::file(&path), format!("{source} {reason}, so it was not copied"));
                 plan.review.push(finding.hint(format!("create {path} with this cluster's own secrets")));
                 plan.awaited.push(RepoPath::new(path)?);
             } else {
@@ -248,7 +249,7 @@ impl<'a> Copier<'a> {
                 "to have it renamed and reviewed, run `git lfs fetch` for {}",
                 name_map.sibling.id().env.branch
             );
-            plan.review.push(rules::NAME.at(Place::file(path), message).hint(hint));
+            plan.review.push(copied::NAME.at(Place::file(path), message).hint(hint));
             return plan.create(&self.branch.files, path, file);
         }
         let copied = match file.text() {
@@ -266,7 +267,7 @@ impl<'a> Copier<'a> {
                 {
                     let message = format!("`{source}` is not UTF-8, so it was copied as {name} has it");
                     plan.review.push(
-                        rules::NAME
+                        copied::NAME
                             .at(Place::file(path), message)
                             .hint("edit the copy, or save the original as UTF-8"),
                     );
@@ -405,7 +406,7 @@ impl<'a> Copier<'a> {
                 "this shared file mentions {}, so {} may need a line in it",
                 sibling.name, self.id.name
             );
-            found.extend(places.map(|place| rules::SHARED_FILE.at(place, &message)));
+            found.extend(places.map(|place| copied::SHARED_FILE.at(place, &message)));
         }
         found
     }

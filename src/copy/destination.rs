@@ -6,7 +6,8 @@ use crate::compare::NameMap;
 use crate::error::{Error, Result};
 use crate::layout::Values;
 use crate::plan::Plan;
-use crate::{rules, text};
+use crate::rules::copied;
+use crate::text;
 
 /// `given` is `--destination`.
 pub fn aim(
@@ -40,7 +41,7 @@ pub fn aim(
             let token = name.replace(sibling, own);
             renaming.edits.push(set(node, &token));
             let why = format!("is a guess at the destination, from that of {sibling}; --destination sets it");
-            renaming.doubts.push(Doubt { token, rule: &rules::NAME, why, suggestion: None });
+            renaming.doubts.push(Doubt { token, rule: &copied::NAME, why, suggestion: None });
         }
         (Some((Destination::Name(name), node)), _) => {
             renaming.edits.push(set(node, own));

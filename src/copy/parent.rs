@@ -2,8 +2,9 @@
 
 use crate::finding::{Finding, Place};
 use crate::fleet::Cluster;
+use crate::rules::copied;
+use crate::text;
 use crate::yaml::Document;
-use crate::{rules, text};
 
 pub fn differences(sibling: Cluster<'_>, parent: &Document) -> Option<Finding> {
     let (theirs, ours) = (sibling.parent()?, parent.root()?);
@@ -24,5 +25,5 @@ pub fn differences(sibling: Cluster<'_>, parent: &Document) -> Option<Finding> {
         text::list(&lacking)
     );
     let hint = "if new clusters need that, run `incubate templates export` and add it to incubator.yaml.tera";
-    (!lacking.is_empty()).then(|| rules::PARENT.at(Place::file(&parent.path), message).hint(hint))
+    (!lacking.is_empty()).then(|| copied::PARENT.at(Place::file(&parent.path), message).hint(hint))
 }

@@ -9,7 +9,7 @@ use crate::files::Found;
 use crate::layout::{GitSource, is_distinctive, is_inline, is_repo_key, is_revision_key, key_has};
 use crate::path;
 use crate::repo_url::RepoUrl;
-use crate::rules::{self, Rule};
+use crate::rules::{Rule, copied};
 use crate::yaml::splice::{self, Edit, set_scalar};
 use crate::yaml::{Document, Node};
 
@@ -96,9 +96,9 @@ impl NameMap<'_> {
         if let Some((span, slot)) = unsure {
             let (piece, sibling) = (&word.text[span.clone()], &self.sibling.id().name);
             let (rule, what) = match slot {
-                Slot::Env | Slot::Namespace => (&rules::ENV, format!("the env of {sibling}")),
-                Slot::Name(_) => (&rules::NAME, "the sibling's name".to_owned()),
-                Slot::Part(_) => (&rules::NAME, format!("a part of the name {sibling}")),
+                Slot::Env | Slot::Namespace => (&copied::ENV, format!("the env of {sibling}")),
+                Slot::Name(_) => (&copied::NAME, "the sibling's name".to_owned()),
+                Slot::Part(_) => (&copied::NAME, format!("a part of the name {sibling}")),
             };
             let why = if piece == word.text {
                 format!("may be {what}")
@@ -244,7 +244,7 @@ impl NameMap<'_> {
                 let why = format!("is the revision that {} follows", self.sibling.id().name);
                 renaming.doubts.push(Doubt {
                     token: written.to_owned(),
-                    rule: &rules::ENV,
+                    rule: &copied::ENV,
                     why,
                     suggestion: Some(to.branch.clone()),
                 });

@@ -17,9 +17,10 @@ use crate::compare::tokens::{self, Token};
 use crate::finding::{Finding, Place, Suggestion};
 use crate::layout::{is_distinctive, is_repo_key, is_revision_key};
 use crate::request::Inputs;
+use crate::rules::copied;
+use crate::text;
 use crate::yaml::Document;
 use crate::yaml::scalar::Type;
-use crate::{rules, text};
 
 /// So many clusters make a pattern.
 const QUORUM: usize = 3;
@@ -90,12 +91,12 @@ fn copied_secrets(copies: &[CopiedText<'_>], file: &WrittenFile<'_>, inputs: &In
                     before: before.clone(),
                     after: after.clone(),
                 };
-                rules::PASSWORD
+                copied::PASSWORD
                     .at(place, format!("`{key}` holds a secret of {sibling}"))
                     .hint(format!("change it with {}", text::shell(["--value", &pair])))
                     .suggest(suggestion)
             }
-            None => rules::PASSWORD
+            None => copied::PASSWORD
                 .at(place, format!("`{}` is a secret of {sibling}", text::HIDDEN))
                 .hint("change it on the branch, or with --replace OLD=NEW"),
         };
@@ -153,7 +154,7 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
 /// Hosts in a domain that is the sibling's alone are one item, since one `--replace` settles them all.
 fn fold_into_domains(items: &mut IndexMap<String, Item>, copies: &[CopiedText<'_>]) {
     let is_in = |item: &Item, domain: &str| {
-        item.doubt.rule.name == rules::HOST.name
+        item.doubt.rule.name == copied::HOST.name
             && item.doubt.token.strip_suffix(domain).is_some_and(|start| start.ends_with('.'))
     };
     let mut domains: IndexSet<_> =
@@ -168,7 +169,7 @@ fn fold_into_domains(items: &mut IndexMap<String, Item>, copies: &[CopiedText<'_
         if items.contains_key(domain) || (hosts >= QUORUM && !is_shared()) {
             items.retain(|_, item| !is_in(item, domain));
             let why = format!("is a domain of {}", holder.name_map.sibling.id().name);
-            items.entry(domain.clone()).or_insert_with(|| item(domain, &rules::HOST, why, []));
+            items.entry(domain.clone()).or_insert_with(|| item(domain, &copied::HOST, why, []));
         }
     }
 }
@@ -240,10 +241,10 @@ fn identity(
     let (sharers, read) =
         (1 + sharing.map(|(peer, _)| peer).collect::<HashSet<_>>().len(), 1 + counterparts.len());
     let (rule, what, is_shared) = match kind {
-        Token::Address => (&rules::ADDRESS, "an address", is_most(sharers, read)),
-        Token::Id => (&rules::ID, "an id", is_most(sharers, read)),
-        Token::Host => (&rules::HOST, "a host", sharers > 1),
-        Token::Bucket => (&rules::HOST, "a bucket", sharers > 1),
+        Token::Address => (&copied::ADDRESS, "an address", is_most(sharers, read)),
+        Token::Id => (&copied::ID, "an id", is_most(sharers, read)),
+        Token::Host => (&copied::HOST, "a host", sharers > 1),
+        Token::Bucket => (&copied::HOST, "a bucket", sharers > 1),
     };
     let of_same_kind = |(_, value): (usize, &str)| {
         let theirs = Fact { value: value.to_owned(), key: fact.key.clone(), address: String::new(), ..*fact };
@@ -284,7 +285,7 @@ fn own_word<'c>(
         fact.key
     );
     (all_differ && seen.len() >= QUORUM)
-        .then(|| item(&last_part(&fact.value), &rules::WORD, why, seen.into_iter().map(last_part)))
+        .then(|| item(&last_part(&fact.value), &copied::WORD, why, seen.into_iter().map(last_part)))
 }
 
 /// Across envs, a switch or a word on which each of the two envs agrees, differently.
@@ -324,7 +325,7 @@ fn by_env<'c>(
         name_map.target.id.env.name
     );
     Some(Item {
-        doubt: Doubt { token, rule: &rules::ENV, why, suggestion: Some(suggestion) },
+        doubt: Doubt { token, rule: &copied::ENV, why, suggestion: Some(suggestion) },
         others: IndexSet::new(),
     })
 }
@@ -363,7 +364,7 @@ fn other_env<'c>(
     (!is_usual).then(|| {
         item(
             &fact.value,
-            &rules::ENV,
+            &copied::ENV,
             why,
             theirs.iter().filter(|(peer, _)| in_new_env(*peer)).map(|(_, value)| (*value).to_owned()),
         )
@@ -379,7 +380,7 @@ fn sibling_itself(copy: &CopiedText<'_>) -> Option<Item> {
     let is_left = is_distinctive(name)
         && *name != name_map.target.id.name
         && name_map.whole_names(&rest).iter().any(|(_, found)| found == name);
-    let mut left = item(name, &rules::NAME, "is the sibling's name".to_owned(), []);
+    let mut left = item(name, &copied::NAME, "is the sibling's name".to_owned(), []);
     left.doubt.suggestion = Some(name_map.target.id.name.clone());
     is_left.then_some(left)
 }
@@ -401,5 +402,5 @@ fn other_clusters<'c>(copy: &CopiedText<'_>, counterparts: &impl Fn() -> &'c Cou
     let mentioned: IndexSet<_> =
         name_map.whole_names(&copy.text).into_iter().map(|(_, name)| name).filter(is_third).collect();
     let unusual = mentioned.into_iter().filter(|name| copy.original.contains(name) && !is_usual(name));
-    unusual.map(|name| item(name, &rules::NAME, "is another cluster's name".to_owned(), [])).collect()
+    unusual.map(|name| item(name, &copied::NAME, "is another cluster's name".to_owned(), [])).collect()
 }

@@ -22,6 +22,13 @@ pub struct AppOfApps<'a> {
     pub rendering: Rendering,
 }
 
+/// Whether Helm renders the children, or they are predicted from their entries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Helm {
+    Run,
+    Skip,
+}
+
 pub enum Rendering {
     NotTried,
     /// Why Helm could not be asked.
@@ -57,12 +64,17 @@ impl<'a> AppOfApps<'a> {
         })
     }
 
-    pub fn with_children(cluster: Cluster<'a>, render: bool) -> Result<Self> {
-        let mut cluster = Self::load(cluster)?;
-        if render {
-            cluster.render()?;
+    pub fn with_children(cluster: Cluster<'a>, helm: Helm) -> Result<Self> {
+        let mut loaded = Self::load(cluster)?;
+        if helm == Helm::Run {
+            loaded.render()?;
         }
-        Ok(cluster)
+        Ok(loaded)
+    }
+
+    /// How its children were worked out, for working out others that are to be compared with them.
+    pub fn helm(&self) -> Helm {
+        if self.is_rendered() { Helm::Run } else { Helm::Skip }
     }
 
     /// Puts the children that Helm renders in place of the predicted ones.
@@ -114,10 +126,7 @@ impl<'a> AppOfApps<'a> {
         let parameters = helm.map(|helm| helm.items_at("parameters")).unwrap_or_default();
         helm::Job {
             files,
-            chart: parent.map_or_else(
-                || layout.app_list.chart.clone(),
-                |parent| parent.chart(&layout.app_list.chart, files),
-            ),
+            chart: self.chart_folder(),
             release: names::shorten(&release, names::MAX_RELEASE).to_owned(),
             namespace: &self.id().env.namespace,
             value_files,
@@ -142,6 +151,18 @@ impl<'a> AppOfApps<'a> {
             "--set"
         };
         Some(format!("{flag}={}={}", parameter.text_at("name")?, value.replace(',', "\\,")))
+    }
+
+    /// Its parent and its values, as far as they parse.
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        let parent = self.parent.iter().map(|parent| &parent.document);
+        parent.chain(self.values.iter().map(|values| &values.document))
+    }
+
+    /// The chart that its parent names, if that is there; else the layout's.
+    pub fn chart_folder(&self) -> String {
+        let usual = &self.layout().app_list.chart;
+        self.parent.as_ref().map_or_else(|| usual.clone(), |parent| parent.chart(usual, &self.branch.files))
     }
 
     pub fn is_rendered(&self) -> bool {
@@ -229,6 +250,13 @@ impl<'a> AppOfApps<'a> {
             Some(Destination::Name(name)) => name,
             _ => self.id().name.clone(),
         }
+    }
+
+    /// The other cluster of the fleet that `destination` stands for.
+    pub fn other_cluster_at<'d>(&self, destination: &'d Destination) -> Option<&'d str> {
+        let Destination::Name(name) = destination else { return None };
+        let name = names::cluster_in_context(name).unwrap_or(name);
+        (name != self.id().name && self.fleet.names.contains(name)).then_some(name)
     }
 
     /// Whether `url` is the repository that the cluster's files are in.

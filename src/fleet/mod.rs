@@ -10,7 +10,7 @@ mod readers;
 
 use std::sync::{Arc, OnceLock};
 
-pub use app_of_apps::{AppOfApps, Rendering};
+pub use app_of_apps::{AppOfApps, Helm, Rendering};
 pub use branch::Branch;
 pub use child::Child;
 pub use cluster::Cluster;

@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{AppOfApps, Branch, Cluster, Fleet};
+use super::{AppOfApps, Branch, Cluster, Fleet, Helm};
 use crate::argo::{self, Input, KUSTOMIZATIONS};
 use crate::error::Result;
 use crate::files::Found;
@@ -35,13 +35,13 @@ pub struct Readers<'a> {
 }
 
 impl<'a> Readers<'a> {
-    /// Finds what reads the files `wanted` of the clusters `owners`. With `render`, Helm is asked too.
+    /// Finds what reads the files `wanted` of the clusters `owners`.
     pub fn find(
         fleet: &'a Fleet,
         branch: &'a Branch,
         owners: &[&str],
         wanted: &[String],
-        render: bool,
+        helm: Helm,
     ) -> Result<Self> {
         let names = AhoCorasick::new(owners).ok();
         let has_name = |text: &[u8]| names.as_ref().is_none_or(|names| names.is_match(text));
@@ -94,7 +94,10 @@ impl<'a> Readers<'a> {
             let mentions_owner = cluster.paths.files().any(|file| has_name(&branch.files.skim(file)));
             Ok((
                 cluster.paths.values.clone(),
-                inputs_of(&AppOfApps::with_children(cluster, render && mentions_owner)?),
+                inputs_of(&AppOfApps::with_children(
+                    cluster,
+                    if mentions_owner { helm } else { Helm::Skip },
+                )?),
             ))
         };
         let clusters: Vec<_> = fleet.clusters_of(branch).map(Cluster::in_passing).collect();

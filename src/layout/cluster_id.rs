@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::env::{Env, Kind};
 use super::pattern::Pattern;
+use crate::text;
 
 /// A cluster has one id for each kind. The name is as the repository has it, valid or not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,6 +29,11 @@ impl ClusterId {
     /// Whether the two differ at most in their kind.
     pub fn is_same_cluster(&self, other: &Self) -> bool {
         self.name == other.name && self.env == other.env
+    }
+
+    /// The shell command that runs incubate with `words` on this cluster.
+    pub fn command(&self, words: &[&str]) -> String {
+        format!("incubate {} {}", text::shell(words), text::shell(self.flags()))
     }
 
     /// The flags that name it.

@@ -89,6 +89,10 @@ pub struct Projects {
 }
 
 impl Projects {
+    pub fn allows(&self, project: &str) -> bool {
+        self.of_children.is_empty() || self.of_children.iter().any(|allowed| allowed == project)
+    }
+
     pub fn path(&self, project: &str, namespace: &str) -> String {
         self.files.fill(&[("project", project), ("namespace", namespace)]).to_string()
     }

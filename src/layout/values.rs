@@ -103,6 +103,11 @@ impl Values {
         Place::within(&self.document.path, &self.document.text, 0..0)
     }
 
+    /// The key of the app list, or else the first line.
+    pub fn list_place(&self) -> Place {
+        self.children().map_or_else(|| self.top(), |(key, _)| self.place(key))
+    }
+
     pub fn at(&self, keys: &str) -> Option<&Node> {
         self.document.root()?.at(keys)
     }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::error::Result;
 use crate::files::{Change, File};
 use crate::finding::Finding;
-use crate::fleet::{AppOfApps, Child, Cluster, Fleet};
+use crate::fleet::{AppOfApps, Child, Cluster, Fleet, Helm};
 use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::rules;
@@ -26,7 +26,7 @@ pub struct GateReport {
 pub fn judge(
     before: &Fleet,
     plans: &[(&str, &Plan)],
-    render: bool,
+    helm: Helm,
     done: impl Fn() + Sync,
 ) -> Result<GateReport> {
     let with_awaited = |plan: &Plan| {
@@ -48,23 +48,23 @@ pub fn judge(
         clusters.sort_by_key(is_touched);
         clusters
     };
-    let renders = |cluster: &Cluster<'_>| {
+    let helm_for = |cluster: &Cluster<'_>| {
         // Only Helm knows which files a cluster that names the touched one reads.
         let reaches_others = |(branch, plan): &(&str, &Plan)| {
             *branch == cluster.id().env.branch
                 && (everything || plan.changes.iter().any(|change| change.file.is_none()))
         };
-        render && (is_touched(cluster) || plans.iter().any(reaches_others))
+        if is_touched(cluster) || plans.iter().any(reaches_others) { helm } else { Helm::Skip }
     };
     let keep = |cluster: AppOfApps<'_>| {
         let skipped = cluster.why_helm_was_skipped();
         let children = cluster.children.iter().map(|child| Child { manifest: None, ..child.clone() });
         is_touched(&cluster).then(&done).map(|()| ((cluster.id().clone(), children.collect()), skipped))
     };
-    let checked = rules::check(&after, &in_scope(&after), renders, keep)?;
+    let checked = rules::check(&after, &in_scope(&after), helm_for, keep)?;
     let old = match checked.findings.is_empty() {
         true => Vec::new(),
-        false => rules::check(before, &in_scope(before), renders, |_| None::<()>)?.findings,
+        false => rules::check(before, &in_scope(before), helm_for, |_| None::<()>)?.findings,
     };
     let skipped = checked.kept.iter().find_map(|(_, skipped)| *skipped);
     let children = checked.kept.into_iter().map(|(children, _)| children).collect();

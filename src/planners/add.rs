@@ -11,9 +11,10 @@ use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
 use crate::layout::{ClusterId, Env, Kind, Values};
 use crate::plan::Plan;
 use crate::request::{self, Request};
+use crate::rules::copied;
 use crate::settings::template;
 use crate::yaml::Document;
-use crate::{names, rules, text};
+use crate::{names, text};
 
 /// The env's branch, once it is known to have a chart.
 pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> {
@@ -124,7 +125,11 @@ pub fn plan<'a>(cache: &'a FleetCache<'a>, request: &'a Request) -> Result<Plan>
     let mut items = draft.copier.review(&draft.plan, &values, sibling.zip(parent.as_ref()));
     items.extend(name_suggests_env(fleet, id, &values));
     draft.plan.review.extend(items);
-    finish(draft)?.settled_if(request.strict)
+    let plan = finish(draft)?;
+    if request.strict {
+        super::require_reviewed(&plan)?;
+    }
+    Ok(plan)
 }
 
 fn finish(draft: Draft<'_>) -> Result<Plan> {
@@ -188,7 +193,7 @@ fn name_suggests_env(fleet: &Fleet, id: &ClusterId, values: &Values) -> Option<F
         || values.top(),
         |span| Place::within(&values.document.path, &values.document.text, span),
     );
-    let finding = rules::NAME_SUGGESTS_ENV
+    let finding = copied::NAME_SUGGESTS_ENV
         .at(place, format!("the name {} says {}, and the env is {}", id.name, other.name, id.env.name));
     Some(finding.hint(format!("if it is a {0} cluster, use --env {0}", other.name)))
 }

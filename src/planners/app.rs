@@ -121,7 +121,7 @@ pub fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lo
     let Some(first) = clusters.first() else { return Ok(Vec::new()) };
     let after = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let lost = |was: &AppOfApps<'_>| {
-        let is = AppOfApps::with_children(after.require(was.id())?, was.is_rendered())?;
+        let is = AppOfApps::with_children(after.require(was.id())?, was.helm())?;
         let mut children = was.children_lost_in(&is);
         let sets = |cluster: &AppOfApps<'_>| {
             let sets = cluster.resources.iter().filter(|resource| resource.is_application_set());

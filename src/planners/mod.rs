@@ -8,3 +8,24 @@ mod origin;
 pub mod remove;
 
 pub use origin::{AppFinder, app_name};
+
+use crate::error::{Error, Result};
+use crate::finding::{Finding, Severity};
+use crate::plan::Plan;
+use crate::rules::{self, Rule};
+use crate::text;
+
+/// For `--strict`: refuses while anything that `plan` copied is left to review.
+pub fn require_reviewed(plan: &Plan) -> Result<()> {
+    let is_copied_value = |item: &&Finding| rules::named(item.rule).is_some_and(Rule::is_about_copied_values);
+    let open: Vec<_> = plan.review.iter().filter(is_copied_value).collect();
+    if open.is_empty() {
+        return Ok(());
+    }
+    Err(Error::refused(
+        "values-unreviewed",
+        format!("--strict: {} left to review", text::count(open.len(), "copied value")),
+    )
+    .hint("change each with --replace OLD=NEW or --value FILE:KEY=NEW, or keep it with --replace OLD=OLD")
+    .findings(open.into_iter().map(|item| Finding { severity: Severity::Error, ..item.clone() })))
+}

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 use crate::argo::Application;
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{AppOfApps, Branch, Readers};
+use crate::fleet::{AppOfApps, Branch, Helm, Readers};
 use crate::layout::{Owned, is_distinctive};
 use crate::plan::Plan;
-use crate::{path, rules, text};
+use crate::rules::{self, copied};
+use crate::{path, text};
 
 pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
     let mut plan = Plan { clusters: vec![cluster.id().clone()], ..Plan::default() };
@@ -74,7 +75,7 @@ fn note_what_stays(plan: &mut Plan, cluster: &AppOfApps<'_>, doomed: &[String]) 
     let places: Vec<_> = staying.par_iter().filter_map(mention).collect();
     let found = places
         .into_iter()
-        .map(|place| rules::SHARED_FILE.at(place, format!("this file stays, and names {name}")));
+        .map(|place| copied::SHARED_FILE.at(place, format!("this file stays, and names {name}")));
     plan.review =
         rules::apply_levels(&cluster.fleet.settings, plan.review.iter().cloned().chain(found).collect());
     Ok(())
@@ -88,7 +89,7 @@ pub(super) fn proven(plan: &mut Plan, cluster: &AppOfApps<'_>, files: Vec<Owned>
             "this file stays: it has the name of {}, but nothing shows that it is its own",
             cluster.id().name
         );
-        rules::SHARED_FILE.at(Place::file(&file.path), message).hint("if it is, delete it on the branch")
+        copied::SHARED_FILE.at(Place::file(&file.path), message).hint("if it is, delete it on the branch")
     };
     plan.review.extend(rules::apply_levels(&cluster.fleet.settings, doubtful.iter().map(finding).collect()));
     proven.into_iter().map(|file| file.path).collect()
@@ -100,7 +101,8 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &
     let edited = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let branch = edited.require(first.id())?.branch;
     let names: Vec<_> = owners.iter().map(|owner| owner.id().name.as_str()).collect();
-    let readers = Readers::find(&edited, branch, &names, doomed, owners.iter().any(AppOfApps::is_rendered))?;
+    let helm = if owners.iter().any(AppOfApps::is_rendered) { Helm::Run } else { Helm::Skip };
+    let readers = Readers::find(&edited, branch, &names, doomed, helm)?;
 
     let parents: HashSet<_> =
         branch.clusters.iter().filter_map(|cluster| cluster.parent.as_deref()).collect();

@@ -6,7 +6,6 @@ use crate::fleet::{AppOfApps, Fleet};
 use crate::layout::ClusterId;
 use crate::planners::app_name;
 use crate::request::{Invocation, Request};
-use crate::text;
 
 impl History<'_> {
     /// Whether the base has the cluster. An error if it has it otherwise than `request` says.
@@ -26,9 +25,7 @@ impl History<'_> {
             request.without.iter().filter(|app| values.runs(app)).map(|app| ("runs", "remove", app.as_str()));
         let (fact, hint) = match (lacking.chain(surplus).next(), &request.destination) {
             (Some((fact, verb, app)), _) => {
-                let command = text::shell(
-                    ["incubate", "app", verb, app].map(str::to_owned).into_iter().chain(request.id.flags()),
-                );
+                let command = request.id.command(&["app", verb, app]);
                 (format!("{fact} {app}"), format!("to change that: {command}"))
             }
             (_, Some(asked))

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::fleet::{AppOfApps, Cluster, Fleet};
 use crate::layout::ClusterId;
 use crate::plan::{Losses, Plan};
-use crate::planners::{AppFinder, app, app_name};
+use crate::planners::{self, AppFinder, app, app_name};
 use crate::request::{self, Inputs};
 use crate::review::in_review;
 use crate::steps::Merge;
@@ -163,7 +163,11 @@ pub fn add(
         wizard::ask_open_questions(&mut inputs, plan)?;
     }
     let proposal = roll_out.propose(&clusters, &inputs, &[], || {
-        app::add(&cache, &clusters, app, &inputs)?.complete()?.settled_if(*strict)
+        let plan = app::add(&cache, &clusters, app, &inputs)?.complete()?;
+        if *strict {
+            planners::require_reviewed(&plan)?;
+        }
+        Ok(plan)
     })?;
     let steps = |merge: &Merge<'_>, after: &Fleet, proposal: &Proposal<'_>| {
         app::steps_to_add(merge, after, &proposal.clusters, app_name(app))
@@ -178,7 +182,7 @@ pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) ->
     if clusters.is_empty() {
         roll_out.refuse_a_slip()?;
     }
-    let render = options.renders();
+    let render = options.helm();
     let doomed: Vec<_> = clusters
         .par_iter()
         .map(|cluster| AppOfApps::with_children(*cluster, render))

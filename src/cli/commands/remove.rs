@@ -26,7 +26,7 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
 
     let history = session.history(base);
     let subject = match ground.fleet.require(&id) {
-        Ok(cluster) => Some(AppOfApps::with_children(cluster, options.renders())?),
+        Ok(cluster) => Some(AppOfApps::with_children(cluster, options.helm())?),
         // A name that was never there is more likely a slip than a job done.
         Err(_) if history.once_had(&session.settings.layout.key_file(&id), &requests[0])? => None,
         Err(unknown) => return Err(unknown),

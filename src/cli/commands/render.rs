@@ -7,7 +7,7 @@ use crate::cli::args::Render;
 use crate::cli::session::Session;
 use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
-use crate::fleet::{AppOfApps, Branch, Fleet, Rendering};
+use crate::fleet::{AppOfApps, Branch, Fleet, Helm, Rendering};
 use crate::layout::ClusterId;
 use crate::rules;
 use crate::yaml::Node;
@@ -21,7 +21,7 @@ pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
     cluster.require_values()?;
     helm::require()?;
     ui.aside(&format!("Rendering {id} from {source}."));
-    let cluster = AppOfApps::with_children(cluster, true)?;
+    let cluster = AppOfApps::with_children(cluster, Helm::Run)?;
     match &cluster.rendering {
         Rendering::Done(output) => {
             if cluster.children.is_empty() {
@@ -42,8 +42,7 @@ pub fn run(ui: &Ui, Render { which, revision }: &Render) -> Result<()> {
         Rendering::Skipped(why) => Err(Error::system("helm", format!("Helm cannot render {id}: {why}"))
             .hint("`helm dependency build` in the chart, or `git lfs fetch`, brings what is lacking")),
         Rendering::Failed(_) | Rendering::NotTried => {
-            let mut found = Vec::new();
-            rules::rendering::check(&cluster, &mut found);
+            let found = rules::rendering::failure(&cluster);
             Err(Error::refused("findings", format!("{id} does not render")).findings(found))
         }
     }

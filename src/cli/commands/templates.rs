@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::argo::helm;
+use crate::cli::args::Commit;
 use crate::cli::preview::{self, Patch};
 use crate::cli::report::FileChange;
 use crate::cli::session::Session;
@@ -157,7 +157,8 @@ fn sample_fleet(session: &Session) -> Result<Fleet> {
 fn render<'a>(cache: &'a FleetCache<'a>, request: &'a Request) -> Result<(String, Vec<Finding>)> {
     let (fleet, id) = (cache.fleet, &request.id);
     let plan = add::plan(cache, request)?.complete()?;
-    let mut findings = gate::judge(fleet, &[(&id.env.branch, &plan)], helm::is_installed(), || ())?.findings;
+    let mut findings =
+        gate::judge(fleet, &[(&id.env.branch, &plan)], Commit::default().helm(), || ())?.findings;
     // A project that lists its clusters by name cannot know the sample.
     findings.retain(|finding| finding.rule != rules::project::REFUSES.name);
     // What is copied from a sibling changes with the fleet, and is no template's doing.

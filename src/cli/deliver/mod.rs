@@ -10,7 +10,7 @@ use super::{findings, prompt};
 use crate::error::{Error, Result};
 use crate::files::{File, Files};
 use crate::finding::Finding;
-use crate::fleet::Fleet;
+use crate::fleet::{Fleet, Helm};
 use crate::git::{self, Base, Created};
 use crate::layout::ClusterId;
 use crate::ops::gate::{self, GateReport};
@@ -122,14 +122,14 @@ impl Delivery<'_> {
 
     fn gate(&self, plans: &[(&str, &Plan)]) -> Result<GateReport> {
         plans.iter().flat_map(|(_, plan)| &plan.notes).take(20).for_each(|note| self.ui.say(note));
-        let render = self.options.renders();
-        if !render && !self.options.no_render {
+        let render = self.options.helm();
+        if render == Helm::Skip && !self.options.no_render {
             self.ui.aside("Helm is not on PATH, so the check through the chart was skipped.");
         }
         let progress = self.ui.progress("Checking", plans.iter().map(|(_, plan)| plan.clusters.len()).sum());
         let mut report = gate::judge(&self.ground.fleet, plans, render, || progress.step())?;
         drop(progress);
-        self.ui.report().add("rendered", render && report.skipped.is_none());
+        self.ui.report().add("rendered", render == Helm::Run && report.skipped.is_none());
         report.skipped.inspect(|why| self.ui.aside(&format!("The check through Helm was skipped: {why}.")));
         if let [(branch, _)] = plans {
             findings::on_one_branch(&mut report.findings, Some(branch));

@@ -15,7 +15,7 @@ use crate::cli::ui::Ui;
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::finding::{Finding, Severity};
-use crate::fleet::{Branch, Cluster, Fleet};
+use crate::fleet::{Branch, Cluster, Fleet, Helm};
 use crate::git::Oid;
 use crate::{rules, text};
 
@@ -134,7 +134,7 @@ fn findings_of(
     let result = rules::check(
         fleet,
         &clusters,
-        |cluster| is_checked(cluster) && render(cluster),
+        |cluster| if is_checked(cluster) && render(cluster) { Helm::Run } else { Helm::Skip },
         |cluster| {
             is_checked(&cluster).then(done);
             cluster.why_helm_was_skipped()

@@ -10,9 +10,9 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::files::Files;
 use crate::finding::Finding;
-use crate::fleet::{Branch, Cluster, Fleet};
+use crate::fleet::{Branch, Cluster, Fleet, Helm};
 use crate::git::Oid;
-use crate::rules;
+use crate::rules::{self, Version};
 
 pub struct Comparison<'a> {
     pub ui: &'a Ui,
@@ -31,7 +31,8 @@ impl Comparison<'_> {
         let old = if found.is_empty() { Vec::new() } else { self.old_findings(&before, &forks, &found)? };
         let mut caused = rules::caused_by_change(&old, found);
         for (old, new) in before.branches.iter().zip(&after.branches).skip(self.context.len()) {
-            caused.extend(rules::removals::check((&before, old), (after, new), check.render)?);
+            let (old, new) = (Version { fleet: &before, branch: old }, Version { fleet: after, branch: new });
+            caused.extend(rules::check_change(old, new, if check.render { Helm::Run } else { Helm::Skip })?);
         }
         Ok(rules::apply_levels(&after.settings, caused))
     }

@@ -1,12 +1,19 @@
 //! A field that an Application does not have. Kubernetes rejects it, or drops it without a word.
 
-use super::Rule;
 use crate::argo::Application;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::fleet::AppOfApps;
+use crate::rules::Rule;
+use crate::rules::rule::Scope;
 use crate::text;
 
-pub const RULE: Rule = Rule::error("incubator-field");
+pub static RULE: Rule = Rule {
+    name: "incubator-field",
+    severity: Severity::Error,
+    scopes: &[Scope::Cluster(check), Scope::Incubator(both_source_fields)],
+    explanation: "An Application has no such field. Labels, a sync policy and all other real \
+        fields are fine.",
+};
 
 /// The fields of each map that is checked, from the Application CRD of Argo CD 3.4.
 fn fields_of(keys: &[&str]) -> Option<&'static str> {
@@ -39,7 +46,7 @@ fn fields_of(keys: &[&str]) -> Option<&'static str> {
     })
 }
 
-pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let Some((parent, root)) = cluster.parent.as_ref().and_then(|parent| Some((parent, parent.root()?)))
     else {
         return;
@@ -64,12 +71,12 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             });
         }
     });
-    if cluster.layout().has_incubators()
-        && root.at("spec.source").is_some()
-        && root.at("spec.sources").is_some()
-    {
+}
+
+fn both_source_fields(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+    if incubator.at("spec.source").is_some() && incubator.at("spec.sources").is_some() {
         let message = "spec.sources makes Argo CD ignore spec.source";
-        found.push(RULE.at(parent.place("spec.sources"), message).hint("keep `source` alone"));
+        found.push(RULE.at(incubator.place("spec.sources"), message).hint("keep `source` alone"));
     }
 }
 

@@ -1,13 +1,20 @@
 //! A bare scalar that Helm or Kubernetes reads as a number or a boolean, where a string is needed.
 
-use super::Rule;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::fleet::AppOfApps;
 use crate::layout::{is_inline, is_revision_key};
+use crate::rules::Rule;
+use crate::rules::rule::Scope;
 use crate::yaml::scalar::{self, Type};
 use crate::yaml::{Document, Node};
 
-pub const RULE: Rule = Rule::error("retyped-scalar");
+pub static RULE: Rule = Rule {
+    name: "retyped-scalar",
+    severity: Severity::Error,
+    scopes: &[Scope::Cluster(check)],
+    explanation: "A name, namespace, revision, path or label is written bare and read as \
+        something else: `1.10` as 1.1, `no` as false, `0123` as 83. Put it in quotes.",
+};
 
 const STRING_KEYS: [&str; 14] = [
     "name",
@@ -34,7 +41,7 @@ fn needs_string(keys: &[&str]) -> bool {
     }
 }
 
-pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let mut inspect = |document: &Document, keys: &[&str], node: &Node| {
         let becomes = match node.scalar_type() {
             Some(Type::Boolean(value)) if needs_string(keys) => format!("the boolean {value}"),
@@ -61,9 +68,9 @@ pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     }
     let Some(values) = &cluster.values else { return };
     values.walk_settings(|keys, node| {
-        let about_argocd =
+        let is_for_argocd =
             values.app_list().is_argocd_section(keys[0]) || keys.last() == Some(&"targetRevision");
-        if about_argocd && !is_inline(keys) {
+        if is_for_argocd && !is_inline(keys) {
             inspect(&values.document, keys, node);
         }
     });

@@ -1,33 +1,50 @@
 //! A child's project is an allowed one, and admits the child.
 
-use super::Rule;
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::fleet::{AppOfApps, Child};
+use crate::rules::Rule;
+use crate::rules::rule::Scope;
 use crate::text;
 
-pub const NOT_ALLOWED: Rule = Rule::error("project-not-allowed");
-pub const REFUSES: Rule = Rule::error("project-refuses");
+pub static NOT_ALLOWED: Rule = Rule {
+    name: "project-not-allowed",
+    severity: Severity::Error,
+    scopes: &[Scope::Cluster(not_allowed)],
+    explanation: "A child's project is not among the settings' `projects`.",
+};
 
-pub fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
-    let allowed = &cluster.layout().projects.of_children;
+fn not_allowed(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let projects = &cluster.layout().projects;
+    for child in &cluster.children {
+        if let Some(project) = child.project.as_ref().filter(|project| !projects.allows(project)) {
+            let message = format!("{} is in the project `{project}`", child.app);
+            let finding = NOT_ALLOWED
+                .at(cluster.origin(child, project), message)
+                .expected(projects.of_children.join(" or "));
+            found.push(finding.hint("`projects` in the settings lists the allowed ones"));
+        }
+    }
+}
+
+pub static REFUSES: Rule = Rule {
+    name: "project-refuses",
+    severity: Severity::Error,
+    scopes: &[Scope::Cluster(refuses)],
+    explanation: "The repository has the child's AppProject, and that does not allow its \
+        repository, cluster or namespace. The kinds of resource that it allows are not \
+        checked.",
+};
+
+fn refuses(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    let projects = &cluster.layout().projects;
     for child in &cluster.children {
         match &child.project {
-            Some(project) if !allowed.is_empty() && !allowed.contains(project) => {
-                let finding = NOT_ALLOWED.at(
-                    cluster.origin(child, project),
-                    format!("{} is in the project `{project}`", child.app),
-                );
-                found.push(
-                    finding
-                        .expected(allowed.join(" or "))
-                        .hint("`projects` in the settings lists the allowed ones"),
-                );
-            }
-            Some(project) => found.extend(refusal(cluster, child, project)),
+            Some(project) if projects.allows(project) => found.extend(refusal(cluster, child, project)),
+            Some(_) => {}
             // The team's chart picks one of the allowed projects; it is wrong only if each of them refuses.
             None => {
                 let refusals: Option<Vec<_>> =
-                    allowed.iter().map(|project| refusal(cluster, child, project)).collect();
+                    projects.of_children.iter().map(|project| refusal(cluster, child, project)).collect();
                 found.extend(refusals.into_iter().flatten().next());
             }
         }

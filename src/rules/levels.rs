@@ -1,0 +1,69 @@
+//! Which findings count: the settings' levels, silencing comments, and what was there before a change.
+
+use itertools::Itertools;
+
+use super::table;
+use crate::error::Result;
+use crate::finding::{Finding, Severity};
+use crate::settings::{Level, Settings};
+use crate::text;
+
+const SILENCER: &str = "incubate: ignore";
+
+/// Refuses settings that give a level to a rule that does not exist.
+pub fn require_known_names(settings: &Settings) -> Result<()> {
+    let known = || table::all().map(|rule| rule.name);
+    let Some(name) = settings.rule_levels.keys().find(|name| !known().any(|rule| rule == *name)) else {
+        return Ok(());
+    };
+    let hint = text::did_you_mean(name, known()).unwrap_or_else(|| "the manual lists every rule".to_owned());
+    Err(settings.fault_at(&["rules", name], format!("unknown rule `{name}`"), hint))
+}
+
+/// Applies the settings and the silencing comments, and puts the findings in order, each once.
+pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Finding> {
+    findings.retain_mut(|finding| {
+        match settings.rule_levels.get(finding.rule) {
+            Some(Level::Off) => return false,
+            Some(Level::Warning) => finding.severity = Severity::Warning,
+            Some(Level::Error) => finding.severity = Severity::Error,
+            None => {}
+        }
+        !is_silenced(finding)
+    });
+    findings.sort_by(|a, b| {
+        (&a.place.branch, &a.place.path, a.place.line).cmp(&(&b.place.branch, &b.place.path, b.place.line))
+    });
+    let findings: Vec<_> =
+        findings.into_iter().unique_by(|finding| (identity(finding), finding.place.line)).collect();
+    for rule in findings.iter().map(|finding| finding.rule).unique().filter_map(table::named) {
+        log::debug!("rule {}: {}", rule.name, rule.explanation);
+    }
+    findings
+}
+
+/// `# incubate: ignore RULE, RULE` on either line that the finding points at.
+fn is_silenced(finding: &Finding) -> bool {
+    let lines = finding.related.iter().chain([&finding.place]).filter_map(|place| place.excerpt.as_ref());
+    let comments = lines
+        .filter_map(|excerpt| excerpt.line.rsplit_once(SILENCER))
+        .filter(|(before, _)| before.contains('#'));
+    comments.flat_map(|(_, rules)| rules.split([' ', ',', '[', ']'])).any(|rule| rule == finding.rule)
+}
+
+fn identity(finding: &Finding) -> (&'static str, Option<String>, String, String) {
+    (finding.rule, finding.place.branch.clone(), finding.place.path.clone(), finding.message.clone())
+}
+
+/// The findings of `after` that `before` did not have.
+pub fn caused_by_change(before: &[Finding], mut after: Vec<Finding>) -> Vec<Finding> {
+    let mut old = before.iter().map(identity).counts();
+    after.retain(|finding| match old.get_mut(&identity(finding)) {
+        Some(left @ 1..) => {
+            *left -= 1;
+            false
+        }
+        _ => true,
+    });
+    after
+}

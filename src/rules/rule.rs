@@ -1,0 +1,60 @@
+//! What a rule is made of.
+
+use super::claims::Collisions;
+use crate::argo::Application;
+use crate::finding::{Finding, Place, Severity};
+use crate::fleet::{AppOfApps, Branch};
+use crate::layout::Values;
+
+pub struct Rule {
+    /// Scripts and settings use it, so it never changes.
+    pub name: &'static str,
+    /// Unless the settings give another. A new rule starts as a warning.
+    pub severity: Severity,
+    pub scopes: &'static [Scope],
+    /// Its text in the manual, in Markdown.
+    pub explanation: &'static str,
+}
+
+/// What a rule looks at, with the function that does the looking.
+pub enum Scope {
+    /// Each cluster.
+    Cluster(fn(&AppOfApps<'_>, &mut Vec<Finding>)),
+    /// Each cluster whose values file parses.
+    Values(fn(&AppOfApps<'_>, &Values, &mut Vec<Finding>)),
+    /// Each cluster that Helm has rendered.
+    Rendered(fn(&AppOfApps<'_>, &Values, &mut Vec<Finding>)),
+    /// Each parent, in a layout whose parents are incubators.
+    Incubator(fn(&AppOfApps<'_>, &Application, &mut Vec<Finding>)),
+    /// Each branch.
+    Branch(fn(&Branch, &mut Vec<Finding>)),
+    /// All clusters at once, by the names that they claim.
+    Fleet(fn(&mut Collisions<'_>, &mut Vec<Finding>)),
+    /// Each cluster before a change, and after it if it is still there.
+    Change(fn(&AppOfApps<'_>, Option<&AppOfApps<'_>>, &mut Vec<Finding>)),
+    /// A plan. Its planner makes the finding.
+    Plan,
+    /// A value that a plan has copied. `--strict` refuses while one is left.
+    CopiedValue,
+}
+
+impl Rule {
+    pub fn at(&self, place: Place, message: impl Into<String>) -> Finding {
+        Finding::new(self.name, self.severity, place, message)
+    }
+
+    pub fn is_about_copied_values(&self) -> bool {
+        self.scopes.iter().any(|scope| matches!(scope, Scope::CopiedValue))
+    }
+}
+
+/// Adds a finding about a rendered child, unless its fault is reported already.
+/// One wrong line usually misleads every child, and a rule on the values may have named that line.
+pub fn push_once(found: &mut Vec<Finding>, finding: Finding) {
+    let is_same_fault = |other: &Finding| {
+        other.message == finding.message || (other.is_error() && other.place == finding.place)
+    };
+    if !found.iter().any(is_same_fault) {
+        found.push(finding);
+    }
+}

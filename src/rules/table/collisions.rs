@@ -1,0 +1,93 @@
+//! What two clusters may not share.
+
+use crate::finding::{Finding, Severity};
+use crate::rules::Rule;
+use crate::rules::claims::{Clash, Collisions, Holder};
+use crate::rules::rule::Scope;
+
+pub static BOTH_KINDS: Rule = Rule {
+    name: "app-in-both-kinds",
+    severity: Severity::Error,
+    scopes: &[Scope::Fleet(both_kinds)],
+    explanation: "A cluster's infra and apps files have the same app. Deleting one parent would \
+        destroy the other's workloads.",
+};
+
+fn both_kinds(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
+    for clash in collisions.clashes(|claims| &claims.apps, Holder::key_in_cluster) {
+        let Clash { first, later } = clash;
+        if first.id().kind != later.id().kind {
+            // Each app is reported, and the rules below then pass over the pair.
+            collisions.is_first_of_pair(&clash);
+            let message =
+                format!("{} is in both the infra and the apps file of {}", later.claim.name, later.id().name);
+            let hint = "deleting one parent would destroy the other's workloads; keep it in one file";
+            found.push(clash.finding(&BOTH_KINDS, message).hint(hint));
+        }
+    }
+}
+
+pub static APPLICATION: Rule = Rule {
+    name: "duplicate-application",
+    severity: Severity::Error,
+    scopes: &[Scope::Fleet(applications)],
+    explanation: "Two Applications in one Argo CD namespace have one name, on one env branch or \
+        across them.",
+};
+
+fn applications(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
+    for clash in collisions.clashes(|claims| &claims.applications, Holder::key_in_argocd) {
+        // Two entries of one name are `duplicate-entry`.
+        if !clash.is_with_itself() && collisions.is_first_of_pair(&clash) {
+            let message = format!(
+                "two Applications in {} are named {}",
+                clash.later.namespace(),
+                clash.later.claim.name
+            );
+            found.push(
+                clash.finding(&APPLICATION, message).hint("they would overwrite each other; rename one"),
+            );
+        }
+    }
+}
+
+pub static CASE: Rule = Rule {
+    name: "name-case",
+    severity: Severity::Error,
+    scopes: &[Scope::Fleet(cases)],
+    explanation: "Two clusters' names differ only in case, so their files are one on macOS and \
+        Windows.",
+};
+
+fn cases(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
+    for clash in collisions
+        .clashes(|claims| std::slice::from_ref(&claims.name), |holder| holder.claim.name.to_lowercase())
+    {
+        let (one, other) = (&clash.first.claim.name, &clash.later.claim.name);
+        if one != other && collisions.is_first_of_pair(&clash) {
+            let message = format!("the clusters {one} and {other} differ only in case");
+            found.push(
+                clash.finding(&CASE, message).hint("on macOS and Windows their files are one; rename one"),
+            );
+        }
+    }
+}
+
+pub static DESTINATION: Rule = Rule {
+    name: "shared-destination",
+    severity: Severity::Error,
+    scopes: &[Scope::Fleet(destinations)],
+    explanation: "Two clusters of one Argo CD deploy to the same destination, by name or by \
+        server.",
+};
+
+fn destinations(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
+    for clash in collisions.clashes(|claims| &claims.destinations, Holder::key_in_argocd) {
+        let (one, other) = (clash.first.id(), clash.later.id());
+        if !one.is_same_cluster(other) && collisions.is_first_of_pair(&clash) {
+            let message = format!("{one} and {other} both deploy to {}", clash.later.claim.name);
+            let hint = "give each cluster its own; for a new one, --destination sets it";
+            found.push(clash.finding(&DESTINATION, message).hint(hint));
+        }
+    }
+}

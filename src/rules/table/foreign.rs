@@ -1,0 +1,220 @@
+//! Leftovers of another cluster or env in a values file.
+
+use std::sync::Arc;
+
+use crate::finding::{Finding, Place, Severity};
+use crate::fleet::AppOfApps;
+use crate::layout::{Env, GitSource, Values, is_distinctive, is_repo_key, key_has};
+use crate::rules::Rule;
+use crate::rules::rule::{Scope, push_once};
+use crate::secret;
+use crate::yaml::Node;
+
+pub static REVISION: Rule = Rule {
+    name: "foreign-revision",
+    severity: Severity::Error,
+    scopes: &[Scope::Values(revisions_in_values), Scope::Rendered(revisions_of_children)],
+    explanation: "The values, or a rendered child, follow another env's branch. A tag or a \
+        commit is fine.",
+};
+
+fn revisions_in_values(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
+    // The rendered children show which revisions of this repository are really followed.
+    if !cluster.is_told_by_helm() {
+        for Revision { node, written, .. } in other_revisions(cluster, values) {
+            found.extend(of_other_env(cluster, written, || values.place(node)));
+        }
+    }
+}
+
+fn revisions_of_children(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
+    for child in &cluster.children {
+        for (_, revision) in child.revisions().filter(|(url, _)| cluster.is_own_repo(url)) {
+            if let Some(finding) = of_other_env(cluster, revision, || cluster.origin(child, revision)) {
+                push_once(found, finding);
+            }
+        }
+    }
+}
+
+fn of_other_env(cluster: &AppOfApps<'_>, revision: &str, place: impl Fn() -> Place) -> Option<Finding> {
+    let other = other_env(cluster, revision)?;
+    Some(with_own_branch(
+        cluster,
+        REVISION.at(place(), format!("`{revision}` is the branch of {}", other.name)),
+    ))
+}
+
+pub static WORKING_BRANCH: Rule = Rule {
+    name: "working-branch",
+    severity: Severity::Warning,
+    scopes: &[Scope::Values(working_branches)],
+    explanation: "The values follow a revision with a `/` or without a digit, which is likely a \
+        branch that goes away. Write a tag of that form as `refs/tags/NAME`.",
+};
+
+fn working_branches(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
+    for Revision { node, written, is_of_repository } in other_revisions(cluster, values) {
+        let branch = written.trim_start_matches("refs/heads/");
+        let is_pin = branch == "HEAD" || branch.starts_with("refs/") || branch.contains("{{");
+        let is_word = is_of_repository && !branch.contains(|c: char| c.is_ascii_digit());
+        if !is_pin && (branch.contains('/') || is_word) && other_env(cluster, written).is_none() {
+            let message =
+                format!("`{written}` looks like a working branch, which goes away once it is merged");
+            found.push(with_own_branch(cluster, WORKING_BRANCH.at(values.place(node), message)));
+        }
+    }
+}
+
+struct Revision<'v> {
+    node: &'v Node,
+    written: &'v str,
+    /// Without a repository beside it, an entry's revision may be a chart's version.
+    is_of_repository: bool,
+}
+
+/// The revisions of this repository that the values name, other than the env's own branch.
+fn other_revisions<'v>(cluster: &AppOfApps<'_>, values: &'v Values) -> Vec<Revision<'v>> {
+    let shared = values.sources();
+    let team_url = shared.iter().find_map(|source| source.url);
+    let revision = |source: GitSource<'v>, is_of_repository| {
+        let node = source.revision?;
+        let written = node.text()?;
+        let url = source.url.or(team_url).and_then(Node::text);
+        let is_elsewhere = || {
+            (cluster.fleet.url().is_some() && url.is_some_and(|url| !cluster.is_own_repo(url)))
+                || (source.url.is_none() && cluster.has_charts_elsewhere(&values.entries))
+        };
+        let is_own_branch = written.trim_start_matches("refs/heads/") == cluster.id().env.branch;
+        (!is_own_branch && !is_elsewhere()).then_some(Revision { node, written, is_of_repository })
+    };
+    let of_entries = values.running().filter_map(|entry| {
+        let source = GitSource::of(&entry.node)?;
+        let has_url = source.url.is_some();
+        revision(source, has_url)
+    });
+    shared.into_iter().filter_map(|source| revision(source, team_url.is_some())).chain(of_entries).collect()
+}
+
+/// The env whose branch `revision` is, unless that is the cluster's own branch.
+fn other_env<'a>(cluster: &AppOfApps<'a>, revision: &str) -> Option<&'a Arc<Env>> {
+    let branch = revision.trim_start_matches("refs/heads/");
+    cluster
+        .layout()
+        .envs
+        .iter()
+        .find(|other| other.branch == branch && other.branch != cluster.id().env.branch)
+}
+
+fn with_own_branch(cluster: &AppOfApps<'_>, finding: Finding) -> Finding {
+    let env = &cluster.id().env;
+    finding
+        .expected(&env.branch)
+        .hint(format!("a {} cluster follows that branch, or pins a commit or refs/tags/NAME", env.name))
+}
+
+pub static NAMESPACE: Rule = Rule {
+    name: "foreign-namespace",
+    severity: Severity::Error,
+    scopes: &[Scope::Values(namespaces)],
+    explanation: "The values name another env's Argo CD namespace.",
+};
+
+fn namespaces(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
+    let env = &cluster.id().env;
+    values.walk_settings(|keys, node| {
+        let Some(written) = node
+            .text()
+            .filter(|text| *text != env.namespace && keys.iter().any(|key| key_has(key, "namespace")))
+        else {
+            return;
+        };
+        if let Some(other) = cluster.layout().envs.iter().find(|other| other.namespace == written) {
+            let finding = NAMESPACE
+                .at(values.place(node), format!("`{written}` is the Argo CD namespace of {}", other.name));
+            found.push(
+                finding
+                    .expected(&env.namespace)
+                    .hint(format!("the children of a {} cluster belong in its own", env.name)),
+            );
+        }
+    });
+}
+
+pub static DESTINATION: Rule = Rule {
+    name: "foreign-destination",
+    severity: Severity::Error,
+    scopes: &[Scope::Values(destination)],
+    explanation: "The children would deploy to another cluster of the fleet, or be named after \
+        one.",
+};
+
+fn destination(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
+    let own = &cluster.id().name;
+    let destination = values.destination();
+    if let Some((node, other)) = destination
+        .as_ref()
+        .and_then(|(destination, node)| Some((node, cluster.other_cluster_at(destination)?)))
+    {
+        let finding =
+            DESTINATION.at(values.place(node), format!("the children of {own} would deploy to {other}"));
+        found.push(finding.expected(own).hint("write the name that Argo CD knows this cluster by"));
+    } else if let Some((node, name)) =
+        values.own_name().and_then(|node| Some((node, node.text()?))).filter(|(_, name)| name != own)
+    {
+        let finding = DESTINATION.at(values.place(node), format!("the values of {own} call it `{name}`"));
+        found.push(
+            finding
+                .expected(own)
+                .hint("it ends each child's name; `destination` takes the name that Argo CD knows"),
+        );
+    }
+}
+
+pub static NAME: Rule = Rule {
+    name: "foreign-name",
+    severity: Severity::Warning,
+    scopes: &[Scope::Values(names)],
+    explanation: "A value mentions another cluster. Where that is meant, [silence \
+        it](check.md#silencing).",
+};
+
+fn names(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
+    let own = &cluster.id().name;
+    let Some(root) = values.document.root() else { return };
+    // These say which cluster this is, and are `foreign-destination`.
+    let identity: Vec<_> =
+        values.destination().map(|(_, node)| node).into_iter().chain(values.own_name()).collect();
+    root.walk(&mut |keys, node| {
+        let (Some(text), Some(key)) = (node.text(), keys.last()) else { return };
+        if is_repo_key(key) {
+            return;
+        }
+        // Another cluster's folder is `path-foreign`.
+        let is_folder = || {
+            values.app_list().folder_keys().iter().any(|folder| folder.key == *key)
+                && cluster.is_folder_key(key, &values.entries)
+        };
+        let means_cluster = |name: &str| is_distinctive(name) || (name == text && key_has(key, "cluster"));
+        let is_app = |name: &str| values.apps.iter().any(|app| app.contains(name));
+        if let Some((span, other)) = cluster
+            .fleet
+            .names
+            .find(text)
+            .find(|(_, name)| name != own && means_cluster(name) && !is_app(name))
+            && !is_folder()
+            && !identity.iter().any(|known| known.span() == node.span())
+        {
+            let finding =
+                NAME.at(values.place(node), format!("the values of {own} mention the cluster {other}"));
+            let expected = format!("{}{own}{}", &text[..span.start], &text[span.end..]);
+            let is_quotable =
+                !text.contains('\n') && !secret::is_secret(key, text) && secret::find(text).is_empty();
+            let finding = finding.expected(if is_quotable { &expected } else { own });
+            found.push(
+                finding
+                    .hint(format!("if that is meant, end the line with `# incubate: ignore {}`", NAME.name)),
+            );
+        }
+    });
+}

@@ -1,0 +1,99 @@
+//! YAML that cannot be read, or that is read with a part silently lost.
+
+use crate::argo::Application;
+use crate::finding::{Finding, Place, Severity};
+use crate::fleet::AppOfApps;
+use crate::layout::Values;
+use crate::rules::Rule;
+use crate::rules::rule::Scope;
+use crate::yaml;
+
+pub static INVALID: Rule = Rule {
+    name: "invalid-yaml",
+    severity: Severity::Error,
+    scopes: &[Scope::Cluster(invalid)],
+    explanation: "The file does not parse, or is not UTF-8. `{{ }}` needs quotes around it.",
+};
+
+fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    for fault in cluster.unreadable.iter().filter(|fault| !fault.past_limit) {
+        let finding = fault.clone().into_finding(INVALID.name);
+        found.push(finding.hint("nothing else in this file is checked until it parses"));
+    }
+}
+
+pub static LIMITS: Rule = Rule {
+    name: "yaml-limits",
+    severity: Severity::Error,
+    scopes: &[Scope::Cluster(past_limits)],
+    explanation: "The file is past [a limit](check.md#limits) of size, depth or alias expansion.",
+};
+
+fn past_limits(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    for fault in cluster.unreadable.iter().filter(|fault| fault.past_limit) {
+        let finding = fault.clone().into_finding(LIMITS.name);
+        found.push(finding.hint("split the file, or move its bulk into the apps' own values"));
+    }
+}
+
+pub static NO_BREAK_SPACE: Rule = Rule {
+    name: "no-break-space",
+    severity: Severity::Warning,
+    scopes: &[Scope::Cluster(no_break_spaces)],
+    explanation: "A no-break space stands in the indentation or after a key, so the line is read \
+        as text.",
+};
+
+fn no_break_spaces(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    for document in cluster.documents() {
+        if let Some(span) = yaml::no_break_space(&document.text) {
+            let place = Place::within(&document.path, &document.text, span);
+            let hint = "it often comes with text from a web page; type a plain space in its place";
+            found.push(NO_BREAK_SPACE.at(place, yaml::NO_BREAK_SPACE).hint(hint));
+        }
+    }
+}
+
+pub static DUPLICATE_KEY: Rule = Rule {
+    name: "duplicate-key",
+    severity: Severity::Error,
+    scopes: &[Scope::Cluster(duplicate_keys)],
+    explanation: "A map has one key twice. Helm drops the first value whole, without a word.",
+};
+
+fn duplicate_keys(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
+    for document in cluster.documents() {
+        for (first, second) in &document.repeated_keys {
+            let key = second.text().unwrap_or_default();
+            let message = format!("`{key}` is given twice, and the first is dropped whole");
+            let finding = DUPLICATE_KEY.at(document.place(second), message);
+            found.push(finding.related([document.place(first)]).hint("join the two"));
+        }
+    }
+}
+
+pub static SEVERAL_DOCUMENTS: Rule = Rule {
+    name: "several-documents",
+    severity: Severity::Error,
+    scopes: &[Scope::Incubator(second_application), Scope::Values(further_document)],
+    explanation: "A values file has a second document. Helm 3 ignores it, and Helm 4 merges it. \
+        Or an incubator's file has a second Application.",
+};
+
+fn second_application(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+    let document = &incubator.document;
+    let mut applications = document.roots.iter().filter(|root| root.text_at("kind") == Some("Application"));
+    if let Some(second) = applications.nth(1) {
+        let message = "this is a second Application, which no rule has checked";
+        let finding = SEVERAL_DOCUMENTS.at(document.place(second), message);
+        found.push(finding.expected("one Application").hint("give each incubator a file of its own"));
+    }
+}
+
+fn further_document(_: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
+    if let Some(later) = values.document.roots.iter().skip(1).find(|root| !root.is_null()) {
+        let message = "this is a further YAML document: Helm 3 ignores it, and Helm 4 merges it";
+        let finding = SEVERAL_DOCUMENTS.at(values.place(later), message);
+        found.push(finding.expected("one document").hint("remove the `---` above it"));
+    }
+}
