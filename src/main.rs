@@ -29,6 +29,7 @@ mod review;
 mod rules;
 mod secret;
 mod settings;
+mod shell;
 mod steps;
 mod text;
 mod yaml;

@@ -127,7 +127,7 @@ pub fn children(children: &[Child]) -> String {
 
 pub fn steps(steps: &[Step]) -> String {
     let step = |(index, step): (usize, &Step)| {
-        let commands = listing(step.commands.iter().map(|command| paint(CYAN, command)), 5);
+        let commands = listing(step.commands.iter().map(|command| paint(CYAN, &command.to_string())), 5);
         format!("{:2}. {}\n{commands}", index + 1, text::printable(&step.title))
     };
     format!("\n{}\n{}", paint(BOLD, "Next steps"), steps.iter().enumerate().map(step).collect::<String>())

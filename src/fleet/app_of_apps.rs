@@ -285,3 +285,9 @@ impl<'a> AppOfApps<'a> {
         node.map_or_else(|| values.top(), |node| values.place(node))
     }
 }
+
+/// What one cluster no longer has after a change.
+pub struct Lost {
+    pub children: Vec<Child>,
+    pub resources: Vec<Resource>,
+}

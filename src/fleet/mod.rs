@@ -8,12 +8,15 @@ mod folders;
 mod proof;
 mod readers;
 
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-pub use app_of_apps::{AppOfApps, Helm, Rendering};
+pub use app_of_apps::{AppOfApps, Helm, Lost, Rendering};
 pub use branch::Branch;
 pub use child::Child;
 pub use cluster::Cluster;
+use itertools::Itertools;
+use rayon::prelude::*;
 pub use readers::Readers;
 
 use crate::error::{Error, Result};
@@ -78,6 +81,13 @@ impl Fleet {
 
     pub fn cluster(&self, id: &ClusterId) -> Option<Cluster<'_>> {
         self.clusters().find(|cluster| cluster.paths.id == *id)
+    }
+
+    /// Those of `ids` that it has, with their files parsed.
+    pub fn load(&self, ids: &[ClusterId]) -> Result<Vec<AppOfApps<'_>>> {
+        let wanted: HashSet<_> = ids.iter().collect();
+        let clusters = self.clusters().filter(|cluster| wanted.contains(cluster.id())).collect_vec();
+        clusters.into_par_iter().map(AppOfApps::load).collect()
     }
 
     /// The same cluster's other kind.

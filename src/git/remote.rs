@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{Repo, ssh};
 use crate::error::{Error, Result};
 use crate::repo_url::RepoUrl;
+use crate::shell::Command;
 use crate::text;
 
 #[derive(Clone, Debug)]
@@ -28,12 +29,12 @@ impl Remote {
         format!("{branch}:{}", self.tracking_ref(branch))
     }
 
-    pub fn fetch_command(&self, branch: &str) -> String {
-        text::shell(["git", "fetch", &self.name, &self.refspec(branch)])
+    pub fn fetch_command(&self, branch: &str) -> Command {
+        Command::new(["git", "fetch", &self.name, &self.refspec(branch)])
     }
 
-    pub fn push_command(&self, branch: &str) -> String {
-        text::shell(["git", "push", &self.name, branch])
+    pub fn push_command(&self, branch: &str) -> Command {
+        Command::new(["git", "push", &self.name, branch])
     }
 }
 
@@ -120,7 +121,7 @@ impl Repo {
         self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner).clear();
         outcome.map(drop).map_err(|said| {
             let retry = required.first().map_or_else(
-                || text::shell(["git", "fetch", &remote.name]),
+                || Command::new(["git", "fetch", &remote.name]),
                 |branch| remote.fetch_command(branch),
             );
             Error::system("fetch-failed", format!("cannot fetch from {}", remote.name))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::env::{Env, Kind};
 use super::pattern::Pattern;
-use crate::text;
+use crate::shell::Command;
 
 /// A cluster has one id for each kind. The name is as the repository has it, valid or not.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,8 +32,8 @@ impl ClusterId {
     }
 
     /// The shell command that runs incubate with `words` on this cluster.
-    pub fn command(&self, words: &[&str]) -> String {
-        format!("incubate {} {}", text::shell(words), text::shell(self.flags()))
+    pub fn command(&self, words: &[&str]) -> Command {
+        Command::new(["incubate"]).with(words).with(self.flags())
     }
 
     /// The flags that name it.

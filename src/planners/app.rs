@@ -6,15 +6,14 @@ use rayon::prelude::*;
 
 use super::draft::Draft;
 use super::remove;
-use crate::argo::{Fate, Removal, Resource};
+use crate::argo::Resource;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{File, Mode};
-use crate::fleet::{AppOfApps, Child, Cluster, Fleet};
+use crate::fleet::{AppOfApps, Cluster, Fleet, Lost};
 use crate::layout::{ClusterId, Values};
 use crate::plan::Plan;
 use crate::request::Inputs;
-use crate::steps::{self, Merge, Step};
 use crate::text;
 
 /// The clusters of `pattern`'s env and kind whose name its name matches, as a glob.
@@ -110,12 +109,6 @@ pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<Plan> {
     Ok(plan)
 }
 
-/// What one cluster no longer has after a change.
-pub struct Lost {
-    pub children: Vec<Child>,
-    pub resources: Vec<Resource>,
-}
-
 /// For each of `clusters`, what `plan` takes from it.
 pub fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>> {
     let Some(first) = clusters.first() else { return Ok(Vec::new()) };
@@ -160,44 +153,4 @@ fn refuse_if_needed(cluster: Cluster<'_>, values: &Values, app: &str) -> Result<
     let names = text::list(needy.iter().map(|other| &other.name));
     Err(Error::refused("app-needed", format!("{app} is needed on {} by {names}", cluster.id()))
         .hint(format!("remove {names} first")))
-}
-
-pub fn steps_to_add(merge: &Merge<'_>, after: &Fleet, ids: &[ClusterId], app: &str) -> Result<Vec<Step>> {
-    let clusters = steps::load(after, ids)?;
-    let notes = steps::app_notes(&clusters, |name| name == app);
-    Ok(merge
-        .push_step()
-        .into_iter()
-        .chain([merge.merge_step()])
-        .chain(notes)
-        .chain(steps::sync(merge, &clusters, false))
-        .collect())
-}
-
-/// `doomed` holds each cluster as it is at the revision `base`, and `lost` what each loses.
-pub fn steps_to_remove(merge: &Merge<'_>, doomed: &[AppOfApps<'_>], lost: &[Lost], base: &str) -> Vec<Step> {
-    let mut commands = Vec::new();
-    for (cluster, lost) in doomed.iter().zip(lost).filter(|(cluster, _)| !cluster.has_parent()) {
-        for child in lost.children.iter().filter(|child| child.fate(Removal::Pruning) != Fate::Protected) {
-            commands.push(match &child.name {
-                Some(name) => steps::kubectl(cluster, &["delete", steps::APPLICATIONS, name]),
-                // Without Helm, a team's chart does not tell the child's name.
-                None => {
-                    let [before, after] = [base, &merge.merged()]
-                        .map(|revision| steps::rendered_names(cluster, revision, "application"));
-                    let delete = steps::kubectl(cluster, &["delete", steps::APPLICATIONS]);
-                    format!("kept=$({after}) && {before} | grep -vxF \"$kept\" | xargs -r {delete}")
-                }
-            });
-        }
-    }
-    let title = "There is no parent in this env. If no tooling of yours prunes it, delete the child.";
-    let by_hand = Step::of("delete", &steps::with_context_note(title, doomed), commands);
-    merge
-        .push_step()
-        .into_iter()
-        .chain([merge.merge_step()])
-        .chain(steps::sync(merge, doomed, true))
-        .chain(by_hand)
-        .collect()
 }

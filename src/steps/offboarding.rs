@@ -1,15 +1,19 @@
 //! How to take a cluster out of Argo CD, with or without its workloads.
 
-use super::{APPLICATIONS, Merge, Step};
+use super::programs::{APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note};
+use super::{Merge, Step};
 use crate::argo::{Fate, Removal, Resource};
 use crate::error::{Error, Result};
 use crate::fleet::{AppOfApps, Child};
-use crate::text::{self, shell};
-use crate::{names, steps};
+use crate::shell::Command;
+use crate::{names, text};
 
 /// Without a parent, only the values say which Applications are the cluster's.
 pub fn require_steps(cluster: &AppOfApps<'_>) -> Result<()> {
-    match cluster.why_children_are_unknown().filter(|_| !cluster.has_parent()) {
+    if cluster.has_parent() {
+        return Ok(());
+    }
+    match cluster.why_children_are_unknown() {
         Some(why) => Err(Error::refused(
             "children-unknown",
             format!("the children of {} are not known: {why}", cluster.id()),
@@ -26,16 +30,16 @@ const STRIP_FINALIZERS: [&str; 2] = ["--type=merge", r#"--patch={"metadata":{"fi
 enum Names {
     Known(Vec<String>),
     /// The command that prints them.
-    Listed(String),
+    Listed(Command),
 }
 
 impl Names {
     /// `command` with the names at its end. `None` if there are none.
-    fn given_to(&self, command: String) -> Option<String> {
+    fn given_to(&self, command: Command) -> Option<Command> {
         match self {
             Self::Known(names) if names.is_empty() => None,
-            Self::Known(names) => Some(format!("{command} {}", shell(names))),
-            Self::Listed(listing) => Some(format!("{listing} | xargs -r {command}")),
+            Self::Known(names) => Some(command.with(names)),
+            Self::Listed(listing) => Some(listing.clone().xargs(command)),
         }
     }
 }
@@ -51,17 +55,17 @@ impl Offboarding<'_> {
         &self,
         id: &'static str,
         title: &str,
-        commands: impl IntoIterator<Item = Option<String>>,
+        commands: impl IntoIterator<Item = Option<Command>>,
     ) -> Option<Step> {
-        let title = steps::with_context_note(title, std::slice::from_ref(self.cluster));
+        let title = with_context_note(title, std::slice::from_ref(self.cluster));
         Step::of(id, &title, commands.into_iter().flatten())
     }
 
-    fn kubectl(&self, verb: &str, kind: &str, options: &[&str]) -> String {
-        steps::kubectl(self.cluster, &[&[verb, kind], options].concat())
+    fn kubectl(&self, verb: &str, kind: &str, options: &[&str]) -> Command {
+        kubectl(self.cluster, &[&[verb, kind], options].concat())
     }
 
-    fn on_parent(&self, verb: &str, options: &[&str]) -> Option<String> {
+    fn on_parent(&self, verb: &str, options: &[&str]) -> Option<Command> {
         Some(self.kubectl(verb, APPLICATIONS, &[&[&*self.cluster.parent_name()?], options].concat()))
     }
 
@@ -71,9 +75,7 @@ impl Offboarding<'_> {
         match (self.on_parent("get", &[&of_kind]), known) {
             (Some(listing), _) => Names::Listed(listing),
             (None, Some(names)) => Names::Known(names),
-            (None, None) => {
-                Names::Listed(steps::rendered_names(self.cluster, self.base, &kind.to_lowercase()))
-            }
+            (None, None) => Names::Listed(rendered_names(self.cluster, self.base, &kind.to_lowercase())),
         }
     }
 
@@ -94,19 +96,18 @@ impl Offboarding<'_> {
         )
     }
 
-    fn delete_parent(&self, cascade: &str) -> [Option<String>; 2] {
-        let delete =
-            |parent: String| steps::argocd(self.cluster, &["app", "delete", &parent, cascade, "--yes"]);
+    fn delete_parent(&self, cascade: &str) -> [Option<Command>; 2] {
+        let delete = |parent: String| argocd(self.cluster, &["app", "delete", &parent, cascade, "--yes"]);
         [
-            steps::qualified(self.cluster).map(delete),
+            qualified_parent(self.cluster).map(delete),
             self.on_parent("wait", &["--for=delete", "--timeout=30m"]),
         ]
     }
 
-    fn delete_without_cascade(&self, applications: &Names) -> Option<String> {
+    fn delete_without_cascade(&self, applications: &Names) -> Option<Command> {
         let namespace = &self.cluster.id().env.namespace;
         let words = ["app", "delete", "--app-namespace", namespace, "--cascade=false", "--yes"];
-        applications.given_to(steps::argocd(self.cluster, &words))
+        applications.given_to(argocd(self.cluster, &words))
     }
 
     /// No Application stays: after the merge, one might sync to its chart's defaults, or prune.
@@ -131,9 +132,9 @@ impl Offboarding<'_> {
             &["--output=jsonpath={..status.resources[*].name}"],
         ));
         let dissolve = made.into_iter().flat_map(|listing| {
-            let made = Names::Listed(r#"echo "$made""#.to_owned());
+            let made = Names::Listed(Command::new(["echo"]).with_variable("made"));
             let orphan = sets.given_to(self.kubectl("delete", APPLICATION_SETS, &["--cascade=orphan"]));
-            [Some(format!("made=$({listing})")), orphan, strip(&made), self.delete_without_cascade(&made)]
+            [Some(listing.assigned_to("made")), orphan, strip(&made), self.delete_without_cascade(&made)]
         });
         vec![
             self.step(
@@ -216,13 +217,17 @@ impl Offboarding<'_> {
              Through your kubeconfig context {destination}, this also deletes the cluster's ServiceAccount \
              kube-system/argocd-manager, with its ClusterRole and binding, which another Argo CD may be using."
         );
-        Some(Step::new("unregister", title, [shell(["argocd", "cluster", "rm", &destination, "--yes"])]))
+        Some(Step::new(
+            "unregister",
+            title,
+            [Command::new(["argocd", "cluster", "rm", &destination, "--yes"])],
+        ))
     }
 }
 
 /// Both procedures, which come before the merge, and what follows either. The harmless one is first.
-pub fn steps(merge: &Merge<'_>, cluster: &AppOfApps<'_>, base: &str) -> Vec<Step> {
-    let offboarding = Offboarding { cluster, base };
+pub fn steps(merge: &Merge<'_>, cluster: &AppOfApps<'_>) -> Vec<Step> {
+    let offboarding = Offboarding { cluster, base: &merge.base.commit.to_string() };
     let choose = "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those steps.";
     let first = [merge.push_step(), Some(Step::new("choose", choose, []))];
     let last = [offboarding.delete(), Some(merge.merge_step()), offboarding.unregister()];

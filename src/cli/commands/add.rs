@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::planners::add;
 use crate::request::{self, Answers, Inputs, Request};
 use crate::review::{self, EarlierRun, in_review, standing};
-use crate::{steps, text};
+use crate::steps::onboarding;
+use crate::text;
 
 pub fn run(ui: &Ui, add: Add) -> Result<()> {
     run_in(ui, Session::to_commit(ui, &add.commit)?, add)
@@ -135,7 +136,7 @@ pub(super) fn delivery<'a>(
         ground,
         options,
         consent: None,
-        steps: &|merge, after, proposal| steps::onboarding(merge, after, &proposal.clusters),
+        steps: &|merge, after, proposal| Ok(onboarding::steps(merge, &after.load(&proposal.clusters)?)),
     }
 }
 

@@ -16,7 +16,7 @@ use crate::plan::{Losses, Plan};
 use crate::planners::{self, AppFinder, app, app_name};
 use crate::request::{self, Inputs};
 use crate::review::in_review;
-use crate::steps::Merge;
+use crate::steps::{self, Merge};
 use crate::{git, names, text};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -170,7 +170,7 @@ pub fn add(
         Ok(plan)
     })?;
     let steps = |merge: &Merge<'_>, after: &Fleet, proposal: &Proposal<'_>| {
-        app::steps_to_add(merge, after, &proposal.clusters, app_name(app))
+        Ok(steps::roll_out::to_add(merge, &after.load(&proposal.clusters)?, app_name(app)))
     };
     Delivery { ui, session, ground, options, consent: None, steps: &steps }.run(vec![proposal])
 }
@@ -200,9 +200,8 @@ pub fn remove(ui: &Ui, AppRemove { app, which, commit: options }: &AppRemove) ->
         losses::show(ui, &plan.losses, Removal::Pruning);
         losses::consent(ui, options, || prompt::confirm(&format!("Remove {app}?"), false))
     };
-    let base = proposal.base.commit.to_string();
     let steps = |merge: &Merge<'_>, _: &Fleet, _: &Proposal<'_>| {
-        Ok(app::steps_to_remove(merge, &doomed, &lost, &base))
+        Ok(steps::roll_out::to_remove(merge, &doomed, &lost))
     };
     Delivery { ui, session, ground, options, consent: Some(&consent), steps: &steps }.run(vec![proposal])
 }

@@ -13,14 +13,13 @@ use crate::error::{Error, Result};
 use crate::files::{self, Files};
 use crate::fleet::{Branch, Fleet};
 use crate::git::{self, Base, Oid, Repo};
-use crate::interrupt;
 use crate::plan::Plan;
 use crate::planners::init;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation};
 use crate::settings::{Flags, Settings};
-use crate::steps::{Merge, Step};
-use crate::text::{self, shell};
+use crate::steps::{self, Merge};
+use crate::{interrupt, text};
 
 pub fn run(ui: &Ui, Init { dir, commit: options }: &Init) -> Result<()> {
     let url = options.validate()?;
@@ -144,21 +143,10 @@ fn create(
         &all_files.iter().map(|path| FileChange::new(path, false, true)).collect::<Vec<_>>(),
     ));
     if !options.dry_run {
-        let enter = (folder != Path::new("."))
-            .then(|| shell(["cd", &std::path::absolute(folder).unwrap_or_default().to_string_lossy()]));
         let has_remote =
             empty_repo.is_some_and(|repo| repo.remote(None).is_ok_and(|remote| remote.is_some()));
-        let add_remote = (!has_remote)
-            .then(|| shell(["git", "remote", "add", "origin", url.map_or("URL", RepoUrl::as_str)]));
-        let push = Step::new(
-            "push",
-            "Push it to where Argo CD reads it.",
-            enter.into_iter().chain(add_remote).chain(["git push --all origin".to_owned()]),
-        );
-        ui::write_stderr(&preview::steps(&[
-            push,
-            Step::new("add", "Onboard the first cluster.", ["incubate add".to_owned()]),
-        ]));
+        let remote_to_add = (!has_remote).then(|| url.map_or("URL", RepoUrl::as_str));
+        ui::write_stderr(&preview::steps(&steps::init::for_new_fleet(folder, remote_to_add)));
     }
     Ok(())
 }
@@ -214,22 +202,8 @@ fn propose(ui: &Ui, options: &Commit) -> Result<()> {
             work,
         });
     }
-    let steps = |merge: &Merge<'_>, _: &Fleet, Proposal { base, .. }: &Proposal<'_>| {
-        let create = match merge.remote {
-            Some(remote) => {
-                shell(["git", "push", &remote.name, &format!("{}:refs/heads/{}", base.commit, base.branch)])
-            }
-            None => shell(["git", "branch", &base.branch, &base.commit.to_string()]),
-        };
-        let create = unborn.contains(&base.branch).then(|| {
-            Step::new(
-                "branch",
-                format!("Create {}, unless it exists and this clone merely lacks it.", base.branch),
-                [create],
-            )
-        });
-        Ok(create.into_iter().chain(merge.push_step()).chain([merge.merge_step()]).collect())
-    };
+    let steps =
+        |merge: &Merge<'_>, _: &Fleet, _: &Proposal<'_>| Ok(steps::init::for_proposal(merge, &unborn));
     Delivery { ui, session: &session, ground: &ground, options, consent: None, steps: &steps }.run(proposals)
 }
 

@@ -72,10 +72,7 @@ pub fn run(ui: &Ui, Remove { which, commit: options }: &Remove) -> Result<()> {
         work,
     };
     let steps = |merge: &Merge<'_>, _: &Fleet, _: &Proposal<'_>| {
-        Ok(subject
-            .as_ref()
-            .map(|subject| offboarding::steps(merge, subject, &base.commit.to_string()))
-            .unwrap_or_default())
+        Ok(subject.as_ref().map(|subject| offboarding::steps(merge, subject)).unwrap_or_default())
     };
     Delivery { ui, session: &session, ground: &ground, options, consent: Some(&consent), steps: &steps }
         .run(vec![proposal])

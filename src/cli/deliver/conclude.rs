@@ -8,6 +8,7 @@ use crate::cli::{preview, ui};
 use crate::error::{Error, Result};
 use crate::fleet::Fleet;
 use crate::review::{ReviewBranch, hides_answers, message};
+use crate::shell::Command;
 use crate::steps::Merge;
 use crate::{git, text};
 
@@ -116,10 +117,10 @@ impl Delivery<'_> {
             remote: self.session.remote.as_ref(),
             upstream: self.session.upstream(&self.ground.fleet),
             branch: &proposal.branch,
-            target: &proposal.base.branch,
+            base: proposal.base,
             is_pushed: change.pushed,
             is_local: !matches!(&proposal.work, Work::Pending(pending) if !pending.is_local),
-            request: change.pull_request.as_deref(),
+            pull_request_url: change.pull_request.as_deref(),
             is_bare: self.session.repo.work_tree().is_none(),
         }
     }
@@ -158,7 +159,7 @@ impl Delivery<'_> {
             None => {
                 let steps = (self.steps)(&merge, after, proposal)?;
                 let (title, body) =
-                    message::request(&pending.commit.message, steps, merge.merged_by_request());
+                    message::request(&pending.commit.message, steps, merge.step_in_pull_request());
                 client.open(&title, &body)?
             }
         };
@@ -172,7 +173,7 @@ impl Delivery<'_> {
         if let Some(first) = steps.first_mut().filter(|_| self.ui.is_elsewhere()) {
             first.commands.insert(
                 0,
-                text::shell(["cd", &std::env::current_dir().unwrap_or_default().to_string_lossy()]),
+                Command::new(["cd", &std::env::current_dir().unwrap_or_default().to_string_lossy()]),
             );
         }
         // A removal's steps are what its dry run is for.

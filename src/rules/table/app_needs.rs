@@ -34,7 +34,7 @@ fn needs(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
                     let finding = NEEDS
                         .at(place, format!("{} needs {need}, which this cluster does not run", app.name))
                         .expected(format!("an entry named {need}"));
-                    found.push(finding.hint(cluster.id().command(&["app", "add", need])));
+                    found.push(finding.hint(cluster.id().command(&["app", "add", need]).to_string()));
                 }
                 _ => {}
             }
