@@ -24,11 +24,21 @@ pub struct Error {
     pub hints: Vec<String>,
     /// The lines at fault, where there are any.
     pub findings: Vec<Finding>,
+    /// The message only repeats its one finding, for readers that get no findings.
+    pub repeats_finding: bool,
 }
 
 impl Error {
     fn new(fault: Fault, code: &'static str, message: impl Into<String>) -> Self {
-        Self { fault, code, message: message.into(), output: None, hints: Vec::new(), findings: Vec::new() }
+        Self {
+            fault,
+            code,
+            message: message.into(),
+            output: None,
+            hints: Vec::new(),
+            findings: Vec::new(),
+            repeats_finding: false,
+        }
     }
 
     pub fn refused(code: &'static str, message: impl Into<String>) -> Self {
@@ -41,6 +51,12 @@ impl Error {
 
     pub fn system(code: &'static str, message: impl Into<String>) -> Self {
         Self::new(Fault::System, code, message)
+    }
+
+    /// A refusal that one finding explains in full.
+    pub fn of_finding(finding: Finding) -> Self {
+        let error = Self::refused(finding.rule, format!("{}: {}", finding.place, finding.message));
+        Self { repeats_finding: true, ..error.findings([finding]) }
     }
 
     pub fn interrupted() -> Self {

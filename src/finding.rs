@@ -156,3 +156,12 @@ impl std::fmt::Display for Place {
         write!(f, "{}:{}", self.path, self.line)
     }
 }
+
+/// Takes the branch's name off the places that are on `branch`, where that goes without saying.
+pub fn on_one_branch(findings: &mut [Finding], branch: Option<&str>) {
+    for finding in findings {
+        for place in finding.related.iter_mut().chain([&mut finding.place]) {
+            place.branch.take_if(|name| Some(name.as_str()) == branch);
+        }
+    }
+}

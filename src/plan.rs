@@ -34,8 +34,14 @@ pub struct OpenQuestion {
     /// Its name in `--set`.
     pub name: String,
     pub question: Question,
-    /// It belongs to a default app, which has to work unasked.
-    pub quiet: bool,
+    pub is_of_default_app: bool,
+}
+
+impl OpenQuestion {
+    /// A default app has to work unasked, wherever its defaults allow that.
+    pub fn is_worth_asking(&self) -> bool {
+        !self.is_of_default_app || self.question.default.is_none()
+    }
 }
 
 impl Plan {
@@ -145,4 +151,16 @@ pub struct Losses {
     pub items: Vec<Loss>,
     /// Why the list may be short.
     pub doubts: Vec<String>,
+}
+
+impl Losses {
+    /// The names of those whose workloads go.
+    pub fn destroyed(&self) -> Vec<&str> {
+        self.items.iter().filter(|loss| loss.fate == Fate::Destroyed).map(|loss| loss.name.as_str()).collect()
+    }
+
+    pub fn extend(&mut self, more: Self) {
+        self.items.extend(more.items);
+        self.doubts.extend(more.doubts);
+    }
 }

@@ -55,3 +55,9 @@ fn ended_by_interrupt(_: std::process::ExitStatus) -> bool {
 pub fn is_installed(program: &str) -> bool {
     which::which(program).is_ok()
 }
+
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().map_err(|cause| {
+        Error::io("create a temporary folder", &cause).hint("set TMPDIR to a folder that you can write to")
+    })
+}

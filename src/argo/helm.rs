@@ -44,7 +44,7 @@ pub fn require() -> Result<()> {
 pub fn template(job: &Job<'_>) -> Result<Rendered> {
     const INLINE: &str = ".inline-values.yaml";
     let _cleaned_up = interrupt::hold();
-    let folder = files::temporary_folder()?;
+    let folder = process::temporary_folder()?;
     for path in job.files.below(&job.chart)?.iter().chain(&job.value_files) {
         let Ok(copy) = RepoPath::new(path) else {
             return Ok(Rendered::Failed(format!(

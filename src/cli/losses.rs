@@ -1,14 +1,15 @@
-//! What a removal makes Argo CD delete, and the consent to that.
+//! What a removal makes Argo CD delete.
 
-use super::args::Commit;
+use super::output::{BOLD, RED, paint};
 use super::preview;
-use super::ui::{self, BOLD, RED, Ui, paint};
 use crate::argo::{Fate, Removal};
-use crate::error::{Error, Result};
 use crate::plan::{Loss, Losses};
 use crate::text;
 
-pub fn show(ui: &Ui, losses: &Losses, removal: Removal) {
+pub fn table(losses: &Losses, removal: Removal) -> String {
+    if losses.items.is_empty() {
+        return String::new();
+    }
     let row = |loss: &Loss| {
         let namespace = loss.namespace.as_ref().map(|name| format!("in {name}"));
         vec![loss.name.clone(), namespace.unwrap_or_default(), loss.outcome.to_owned()]
@@ -28,22 +29,7 @@ pub fn show(ui: &Ui, losses: &Losses, removal: Removal) {
         Removal::Pruning => "Pruning, after the merge,",
     };
     let at_least = if losses.doubts.is_empty() { "" } else { "at least " };
-    if !rows.is_empty() {
-        let rows: String = rows.iter().map(|row| format!("  {}\n", paint(RED, row))).collect();
-        let heading = format!("{cause} makes Argo CD delete {at_least}{counted}:");
-        ui::write_stderr(&format!("{}\n{rows}\n", paint(BOLD, &heading)));
-    }
-    losses.doubts.iter().for_each(|doubt| ui.warn(doubt));
-    let destroyed = losses.items.iter().filter(|loss| loss.fate == Fate::Destroyed);
-    ui.report().add("destroys", destroyed.map(|loss| &loss.name).collect::<Vec<_>>());
-}
-
-/// Takes `--yes`, or what `ask` gets.
-pub fn consent(ui: &Ui, options: &Commit, ask: impl Fn() -> Result<()>) -> Result<()> {
-    match (options.yes, ui.is_terminal()) {
-        (true, _) => Ok(()),
-        (false, true) => ask(),
-        (false, false) => Err(Error::usage("missing-flags", "missing --yes")
-            .hint("a removal has to be confirmed; --dry-run shows it first")),
-    }
+    let rows: String = rows.iter().map(|row| format!("  {}\n", paint(RED, row))).collect();
+    let heading = format!("{cause} makes Argo CD delete {at_least}{counted}:");
+    format!("{}\n{rows}\n", paint(BOLD, &heading))
 }

@@ -2,52 +2,49 @@
 
 mod args;
 mod commands;
-mod deliver;
 mod findings;
 mod losses;
-mod options;
+mod output;
 mod preview;
 mod prompt;
 mod report;
-mod session;
-mod ui;
+mod terminal;
 mod wizard;
 
 use std::process::ExitCode;
 
-use args::{App, Cli, Command, Format, Templates};
+use args::{App, Cli, Command, Format};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
-pub use deliver::Work;
-pub use session::Session;
-use ui::Ui;
+use output::write_stderr;
+use terminal::Terminal;
 
 use crate::error::{Error, Result};
-use crate::interrupt;
+use crate::{interrupt, ops, text};
 
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(refusal) => return usage(&refusal),
     };
-    let ui = Ui::new(cli.global.clone());
+    let terminal = Terminal::new(cli.global.clone());
     let is_json = cli.global.format == Format::Json;
     interrupt::install(move || {
         prompt::restore_terminal();
-        commands::demo::discard();
+        ops::demo::discard();
         if is_json {
             report::Report::default().print(Some(&Error::interrupted()));
         }
     });
-    let result = run(&ui, cli);
+    let result = run(&terminal, cli);
     if interrupt::requested() {
         // The handler is about to end the process, and has the last word.
         std::thread::sleep(std::time::Duration::from_secs(1));
     }
-    ui.finish(result)
+    terminal.finish(result)
 }
 
-fn run(ui: &Ui, cli: Cli) -> Result<()> {
+fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
     if let Some(directory) = &cli.global.directory {
         std::env::set_current_dir(directory).map_err(|cause| {
             Error::usage("usage", format!("-C {}: {cause}", directory.display()))
@@ -58,32 +55,31 @@ fn run(ui: &Ui, cli: Cli) -> Result<()> {
         return Err(Error::usage("usage", "--format github is for `check` alone").hint("use text or json"));
     }
     match cli.command {
-        None if ui.is_terminal() => commands::add::run(ui, args::Add::default()),
-        None if ui.is_json() => Err(Error::usage("usage", "missing a command").hint("--help lists them")),
+        None if terminal.is_attended() => commands::add::run(terminal, args::Add::default()),
+        None if terminal.is_json() => {
+            Err(Error::usage("usage", "missing a command").hint("--help lists them"))
+        }
         None => {
-            ui.data(&Cli::command().render_help().to_string());
+            terminal.data(&Cli::command().render_help().to_string());
             Ok(())
         }
-        Some(Command::Add(add)) => commands::add::run(ui, add),
-        Some(Command::Remove(remove)) => commands::remove::run(ui, &remove),
-        Some(Command::App(App::Add(add))) => commands::app::add(ui, &add),
-        Some(Command::App(App::Remove(remove))) => commands::app::remove(ui, &remove),
-        Some(Command::Check(check)) => commands::check::run(ui, &check),
-        Some(Command::List(list)) => commands::list::run(ui, &list),
-        Some(Command::Render(render)) => commands::render::run(ui, &render),
-        Some(Command::Catalog { app }) => commands::catalog::run(ui, app.as_deref()),
-        Some(Command::Templates(Templates::Export)) => commands::templates::export(ui),
-        Some(Command::Templates(Templates::Test { update, set })) => {
-            commands::templates::test(ui, update, &set)
-        }
-        Some(Command::Init(init)) => commands::init::run(ui, &init),
-        Some(Command::Demo { dir }) => commands::demo::run(ui, dir),
+        Some(Command::Add(add)) => commands::add::run(terminal, add),
+        Some(Command::Remove(remove)) => commands::remove(terminal, &remove),
+        Some(Command::App(App::Add(add))) => commands::app_add(terminal, &add),
+        Some(Command::App(App::Remove(remove))) => commands::app_remove(terminal, &remove),
+        Some(Command::Check(check)) => commands::check::run(terminal, &check),
+        Some(Command::List(list)) => commands::list::run(terminal, &list),
+        Some(Command::Render(render)) => commands::render(terminal, &render),
+        Some(Command::Catalog { app }) => commands::catalog::run(terminal, app.as_deref()),
+        Some(Command::Templates(command)) => commands::templates::run(terminal, &command),
+        Some(Command::Init(init)) => commands::init(terminal, &init),
+        Some(Command::Demo { dir }) => commands::demo(terminal, dir.as_deref()),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "incubate", &mut script);
             let script = String::from_utf8_lossy(&script);
-            ui.data(&script);
-            ui.report().add("script", script);
+            terminal.data(&script);
+            terminal.report().add("script", script);
             Ok(())
         }
     }
@@ -93,10 +89,10 @@ fn run(ui: &Ui, cli: Cli) -> Result<()> {
 fn usage(refusal: &clap::Error) -> ExitCode {
     let said = refusal.render().to_string();
     let arguments: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
-    if arguments.iter().all(|word| crate::text::printable(word) == *word) {
+    if arguments.iter().all(|word| text::printable(word) == *word) {
         let _ = refusal.print();
     } else {
-        ui::write_stderr(&crate::text::printable_lines(&said));
+        write_stderr(&text::printable_lines(&said));
     }
     let wants_json = arguments.windows(2).any(|pair| pair == ["--format", "json"])
         || arguments.iter().any(|word| word == "--format=json");

@@ -2,63 +2,37 @@
 
 use std::fmt::Write;
 
-use super::report::{Action, FileChange};
-use super::ui::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint};
-use crate::error::Result;
-use crate::files::{Change, File, Files};
+use super::output::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint};
+use crate::files::{Action, FileChange, Part, Patch};
 use crate::fleet::Child;
-use crate::git::patch::{self, Edit, Part};
 use crate::steps::Step;
 use crate::text;
 
 /// Longer lists are cut on a terminal. JSON holds them whole.
 const MOST_LINES: usize = 60;
 
-pub struct Patch(Vec<(Part, Vec<u8>)>);
-
-impl Patch {
-    pub fn new(edits: &[Edit<'_>]) -> Result<Self> {
-        patch::between(edits).map(Self)
-    }
-
-    /// What makes each change to `base`. Every file first passes through `shown`.
-    pub fn of(base: &Files, changes: &[Change], shown: impl Fn(File) -> File) -> Result<Self> {
-        let mut edits = Vec::new();
-        for Change { path, file } in changes {
-            let path = path.as_str();
-            edits.push(Edit { path, old: base.blob(path)?.map(&shown), new: file.clone().map(&shown) });
+/// Without ids, modes and binary data.
+pub fn patch(patch: &Patch) -> String {
+    let mut painted = String::new();
+    for (part, bytes) in patch.parts() {
+        let text = String::from_utf8_lossy(bytes);
+        let mut lines: Vec<_> = text.lines().collect();
+        let style = match part {
+            Part::Header => BOLD,
+            Part::Hunk => CYAN,
+            Part::Added => GREEN,
+            Part::Deleted => RED,
+            Part::Context => anstyle::Style::new(),
+            Part::Binary | Part::Remark => continue,
+        };
+        if *part == Part::Header {
+            // An empty or a binary file has only the first line to name it.
+            let names = lines.iter().position(|line| line.starts_with("--- "));
+            lines = names.map_or(lines[..1].to_vec(), |start| lines[start..].to_vec());
         }
-        Self::new(&edits)
+        painted.extend(lines.into_iter().map(|line| paint(style, line) + "\n"));
     }
-
-    /// For `git apply`.
-    pub fn exact(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|(_, bytes)| bytes).copied().collect()
-    }
-
-    /// For a person: without ids, modes and binary data.
-    pub fn painted(&self) -> String {
-        let mut painted = String::new();
-        for (part, bytes) in &self.0 {
-            let text = String::from_utf8_lossy(bytes);
-            let mut lines: Vec<_> = text.lines().collect();
-            let style = match part {
-                Part::Header => BOLD,
-                Part::Hunk => CYAN,
-                Part::Added => GREEN,
-                Part::Deleted => RED,
-                Part::Context => anstyle::Style::new(),
-                Part::Binary | Part::Remark => continue,
-            };
-            if *part == Part::Header {
-                // An empty or a binary file has only the first line to name it.
-                let names = lines.iter().position(|line| line.starts_with("--- "));
-                lines = names.map_or(lines[..1].to_vec(), |start| lines[start..].to_vec());
-            }
-            painted.extend(lines.into_iter().map(|line| paint(style, line) + "\n"));
-        }
-        painted
-    }
+    painted
 }
 
 /// Indents each painted line, and counts those past the limit.

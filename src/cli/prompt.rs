@@ -6,7 +6,8 @@ use dialoguer::console::{Key, Term, measure_text_width};
 use dialoguer::theme::{ColorfulTheme, Theme};
 use dialoguer::{Confirm, MultiSelect, Select};
 
-use super::ui::{self, RED, paint};
+use super::output::{RED, paint, write_stderr};
+use super::preview;
 use crate::error::{Error, Result};
 use crate::text;
 
@@ -14,7 +15,7 @@ use crate::text;
 pub fn restore_terminal() {
     if io::stderr().is_terminal() {
         let _ = Term::stderr().show_cursor();
-        ui::write_stderr("\n");
+        write_stderr("\n");
     }
 }
 
@@ -36,13 +37,13 @@ fn report(prompt: &str, answer: &str) {
     let mut line = String::new();
     let _ =
         ColorfulTheme::default().format_input_prompt_selection(&mut line, prompt, &text::printable(answer));
-    ui::write_stderr(&format!("{line}\n"));
+    write_stderr(&format!("{line}\n"));
 }
 
 /// A row that wraps would leave its first line behind each time the list is drawn.
 fn fitted(rows: &[Vec<String>]) -> Vec<String> {
     let width = usize::from(Term::stderr().size().1).saturating_sub(4).max(20);
-    super::preview::table(rows)
+    preview::table(rows)
         .iter()
         .map(|row| dialoguer::console::truncate_str(row, width, "…").into_owned())
         .collect()
@@ -84,11 +85,19 @@ fn discard_typed_ahead() {
     let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
 }
 
-pub fn confirm(prompt: &str, default: bool) -> Result<()> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OnEnter {
+    Yes,
+    No,
+}
+
+pub fn confirm(prompt: &str, on_enter: OnEnter) -> Result<()> {
     let theme = ColorfulTheme::default();
     discard_typed_ahead();
-    let question =
-        Confirm::with_theme(&theme).with_prompt(text::printable(prompt)).default(default).report(false);
+    let question = Confirm::with_theme(&theme)
+        .with_prompt(text::printable(prompt))
+        .default(on_enter == OnEnter::Yes)
+        .report(false);
     let is_confirmed = answered(question.interact_opt())?;
     report(prompt, if is_confirmed { "yes" } else { "no" });
     match is_confirmed {
@@ -135,7 +144,7 @@ pub fn input_with<T>(
             Err(error) => {
                 let hints: String =
                     error.hints.iter().map(|hint| format!("  {}\n", text::printable(hint))).collect();
-                ui::write_stderr(&format!("{}\n{hints}", paint(RED, &format!("✘ {}", error.message))));
+                write_stderr(&format!("{}\n{hints}", paint(RED, &format!("✘ {}", error.message))));
             }
         }
     }

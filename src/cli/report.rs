@@ -3,103 +3,24 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::ui;
+use super::output::write_stdout;
 use crate::error::Error;
 use crate::finding::Finding;
-use crate::layout::{ClusterId, Kind};
-use crate::steps::Step;
+use crate::ops::BranchChange;
 use crate::text;
 
 const VERSION: u32 = 1;
 
 #[derive(Default)]
 pub struct Report {
-    pub changes: Vec<Change>,
+    pub changes: Vec<BranchChange>,
     pub findings: Vec<Finding>,
     /// What concerns the run and no line, such as a branch that could not be read.
     pub warnings: Vec<String>,
+    /// For `add`, the line that repeats it.
+    pub command: Option<String>,
     /// What one command adds, such as `clusters`.
     pub extra: Map<String, Value>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Created,
-    Unchanged,
-    Exists,
-    Planned,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Change {
-    pub status: Status,
-    pub branch: Option<String>,
-    /// The env branch that it is for.
-    pub base: String,
-    pub base_commit: Option<String>,
-    pub commit: Option<String>,
-    pub files: Vec<FileChange>,
-    pub clusters: Vec<ClusterRow>,
-    pub pushed: bool,
-    pub pull_request: Option<String>,
-    pub steps: Vec<Step>,
-}
-
-impl Change {
-    pub fn new(status: Status, base: &str) -> Self {
-        Self {
-            status,
-            branch: None,
-            base: base.to_owned(),
-            base_commit: None,
-            commit: None,
-            files: Vec::new(),
-            clusters: Vec::new(),
-            pushed: false,
-            pull_request: None,
-            steps: Vec::new(),
-        }
-    }
-}
-
-#[derive(Serialize)]
-pub struct ClusterRow {
-    pub env: String,
-    pub cluster: String,
-    pub kind: Kind,
-}
-
-impl From<&ClusterId> for ClusterRow {
-    fn from(id: &ClusterId) -> Self {
-        Self { env: id.env.name.clone(), cluster: id.name.clone(), kind: id.kind }
-    }
-}
-
-#[derive(Serialize)]
-pub struct FileChange {
-    pub path: String,
-    pub action: Action,
-}
-
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Create,
-    Update,
-    Delete,
-}
-
-impl FileChange {
-    pub fn new(path: &str, existed: bool, exists: bool) -> Self {
-        let action = match (existed, exists) {
-            (_, false) => Action::Delete,
-            (true, true) => Action::Update,
-            (false, true) => Action::Create,
-        };
-        Self { path: path.to_owned(), action }
-    }
 }
 
 impl Report {
@@ -111,6 +32,9 @@ impl Report {
         let findings: Vec<_> =
             self.findings.iter().chain(error.iter().flat_map(|error| &error.findings)).collect();
         let mut object = json!({"version": VERSION, "changes": self.changes, "findings": findings, "warnings": self.warnings});
+        if let Some(command) = &self.command {
+            object["command"] = json!(command);
+        }
         for (key, value) in &self.extra {
             object[key] = value.clone();
         }
@@ -125,7 +49,7 @@ impl Report {
         };
         let printed = format!("{object:#}\n");
         let needs_escapes = printed.contains(|c: char| c != '\n' && text::is_control(c));
-        ui::write_stdout(&if needs_escapes { printed.chars().map(escape).collect() } else { printed });
+        write_stdout(&if needs_escapes { printed.chars().map(escape).collect() } else { printed });
     }
 }
 

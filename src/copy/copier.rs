@@ -15,7 +15,7 @@ use crate::fleet::{Branch, Cluster};
 use crate::layout::{self, ClusterId, Owned, Values};
 use crate::path::{self, RepoPath};
 use crate::plan::Plan;
-use crate::request::Inputs;
+use crate::request::{Inputs, UnusedInput};
 use crate::rules::copied;
 use crate::yaml::Document;
 use crate::{git, text};
@@ -349,28 +349,33 @@ impl<'a> Copier<'a> {
     }
 
     /// The `--replace` and `--value` that nothing copied answers to.
-    pub fn unmatched(&self) -> impl Iterator<Item = Error> {
-        let files = || self.copies.iter().map(|copy| &copy.path);
-        let is_matched = move |place: &&String| files().any(|file| place.starts_with(&format!("{file}:")));
-        let values = self.inputs.value.keys().filter(move |place| !is_matched(place)).map(move |place| {
-            let file = place.split(':').next().unwrap_or_default();
-            Error::usage("unmatched-value", format!("--value {place}: nothing was copied into that file"))
-                .hints(text::did_you_mean(file, files()))
-                .hint("give the path of the new cluster's file, from the repository's root")
-        });
-        let replaced =
-            self.inputs.replace.keys().filter(|old| !self.matched.contains(old.as_str())).map(|old| {
-                let is_mistyped_secret = text::nearest(old, self.secrets()).is_some();
-                let old = if is_mistyped_secret { text::HIDDEN } else { old };
-                Error::usage("unmatched-replace", format!("--replace {old}: nothing copied has that text"))
-                    .hint(match self.copies.is_empty() {
-                        true => "it changes what is copied from another cluster, and nothing is; see --like",
-                        false => {
-                            "it matches whole words; --dry-run without it lists what there is to replace"
-                        }
-                    })
-            });
-        replaced.chain(values)
+    pub fn unmatched(&self) -> Vec<UnusedInput> {
+        let replaced = self.inputs.replace.keys().filter(|old| !self.matched.contains(old.as_str()));
+        let is_in_copy =
+            |place: &str| self.copies.iter().any(|copy| place.starts_with(&format!("{}:", copy.path)));
+        let values = self.inputs.value.keys().filter(|place| !is_in_copy(place));
+        replaced
+            .map(|old| UnusedInput::new(old, self.unmatched_replace(old)))
+            .chain(values.map(|place| UnusedInput::new(place, self.unmatched_value(place))))
+            .collect()
+    }
+
+    fn unmatched_replace(&self, old: &str) -> Error {
+        let is_mistyped_secret = text::nearest(old, self.secrets()).is_some();
+        let old = if is_mistyped_secret { text::HIDDEN } else { old };
+        let hint = if self.copies.is_empty() {
+            "it changes what is copied from another cluster, and nothing is; see --like"
+        } else {
+            "it matches whole words; --dry-run without it lists what there is to replace"
+        };
+        Error::usage("unmatched-replace", format!("--replace {old}: nothing copied has that text")).hint(hint)
+    }
+
+    fn unmatched_value(&self, place: &str) -> Error {
+        let file = place.split(':').next().unwrap_or_default();
+        Error::usage("unmatched-value", format!("--value {place}: nothing was copied into that file"))
+            .hints(text::did_you_mean(file, self.copies.iter().map(|copy| &copy.path)))
+            .hint("give the path of the new cluster's file, from the repository's root")
     }
 
     /// Everything for a person to look at. `parents` holds the sibling and the new cluster's parent.

@@ -25,9 +25,3 @@ pub fn write(root: &Path, path: &RepoPath, bytes: &[u8]) -> Result<()> {
 pub fn occupied(folder: &Path) -> bool {
     folder.read_dir().map_or(folder.exists(), |mut entries| entries.next().is_some())
 }
-
-pub fn temporary_folder() -> Result<tempfile::TempDir> {
-    tempfile::tempdir().map_err(|cause| {
-        Error::io("create a temporary folder", &cause).hint("set TMPDIR to a folder that you can write to")
-    })
-}

@@ -3,49 +3,21 @@
 
 mod disk;
 mod item;
+mod patch;
 
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use disk::{occupied, temporary_folder, write};
+pub use disk::{occupied, write};
 use item::{Folder, Item};
+pub use patch::{Part, Patch};
 
 use crate::error::{Error, Result};
+pub use crate::git::{Action, Change, File, FileChange, Mode};
 use crate::git::{Oid, Repo};
-use crate::path::{self, RepoPath};
+use crate::path;
 use crate::yaml::{Document, Unreadable};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    Plain,
-    Executable,
-    /// The bytes are the link's target.
-    Link,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct File {
-    pub bytes: Arc<[u8]>,
-    pub mode: Mode,
-}
-
-impl File {
-    pub fn plain(bytes: impl AsRef<[u8]>) -> Self {
-        Self { bytes: bytes.as_ref().into(), mode: Mode::Plain }
-    }
-
-    pub fn text(&self) -> Option<&str> {
-        std::str::from_utf8(&self.bytes).ok()
-    }
-}
-
-/// A file to write or, without content, to delete.
-#[derive(Clone, Debug)]
-pub struct Change {
-    pub path: RepoPath,
-    pub file: Option<File>,
-}
 
 /// What a path leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

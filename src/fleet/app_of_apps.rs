@@ -165,6 +165,11 @@ impl<'a> AppOfApps<'a> {
         self.parent.as_ref().map_or_else(|| usual.clone(), |parent| parent.chart(usual, &self.branch.files))
     }
 
+    /// A file that it really has, by which a commit shows whether it is there.
+    pub fn key_file(&self) -> &str {
+        if self.values.is_some() { &self.paths.values } else { self.paths.main_file() }
+    }
+
     pub fn is_rendered(&self) -> bool {
         matches!(self.rendering, Rendering::Done(_))
     }

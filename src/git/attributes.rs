@@ -75,7 +75,7 @@ impl Repo {
     /// Goes through an index of its own, since git before 2.40 reads attributes from no tree.
     pub(super) fn attributes(&self, tree: Oid, paths: &[&str]) -> Result<HashMap<String, Attributes>> {
         let _cleaned_up = crate::interrupt::hold();
-        let scratch = crate::files::temporary_folder()?;
+        let scratch = process::temporary_folder()?;
         let git = || {
             let mut command = self.command();
             command.env("GIT_INDEX_FILE", scratch.path().join("index"));

@@ -99,6 +99,14 @@ impl Repo {
         target.ok()??.strip_prefix(prefix).map(str::to_owned)
     }
 
+    /// The branch that the remote, or a bare repository, calls its default; else git's usual ones.
+    pub fn default_base(&self, remote: Option<&Remote>) -> Result<Option<Base>> {
+        let of_remote = remote.and_then(|remote| self.default_branch(remote));
+        let of_bare = if self.work_tree().is_none() { self.head_branch() } else { None };
+        let candidates = of_remote.into_iter().chain(of_bare).chain(["main", "master"].map(str::to_owned));
+        candidates.filter_map(|branch| self.base(remote, &branch).transpose()).next().transpose()
+    }
+
     pub fn has_commits(&self) -> Result<bool> {
         self.with(|repo| Ok(repo.references()?.next().is_some()))
     }

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use git2::{ErrorCode, Oid};
 
-use super::Repo;
+use super::{Change, Repo};
 use crate::error::{Error, Result};
-use crate::files::Change;
 use crate::interrupt;
 
 /// Proof that git has an identity to commit with.

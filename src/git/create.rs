@@ -11,7 +11,6 @@ use itertools::Itertools;
 use super::Repo;
 use super::open::Environment;
 use crate::error::{Error, Result};
-use crate::files::Files;
 use crate::process;
 
 /// In the git folder, while the first branches are made: a line for each, with its commit and its name.
@@ -69,7 +68,7 @@ impl Repo {
     }
 
     /// Finishes a `start` that was killed, and returns its branches. `None` if there is none to finish.
-    pub fn resume(self: &Arc<Self>) -> Result<Option<Vec<(String, Oid)>>> {
+    pub fn resume(&self) -> Result<Option<Vec<(String, Oid)>>> {
         // The lock waits for a run that is still alive, which then takes the journal away.
         let Ok(_locked) = File::open(self.journal()).and_then(|file| file.lock().map(|()| file)) else {
             return Ok(None);
@@ -90,15 +89,15 @@ impl Repo {
     }
 
     /// Removes the killed run's locks, and the files that its checkout wrote, whole or in part.
-    fn clear_leftovers(self: &Arc<Self>, branches: &[(String, Oid)]) -> Result<()> {
+    fn clear_leftovers(&self, branches: &[(String, Oid)]) -> Result<()> {
         let refs = branches.iter().map(|(branch, _)| format!("refs/heads/{branch}"));
         for locked in refs.chain(["HEAD", "index", "reftable/tables.list"].map(str::to_owned)) {
             let _ = std::fs::remove_file(self.location.git_dir.join(format!("{locked}.lock")));
         }
         let Some((top, (_, tip))) = self.work_tree().zip(branches.first()) else { return Ok(()) };
-        let (files, staged) = (Files::of_commit(self, *tip)?, self.staged()?);
-        for path in files.below("")? {
-            let wanted = files.read(&path)?.unwrap_or_default();
+        let staged = self.staged()?;
+        for (path, blob) in self.blobs_of(*tip)? {
+            let wanted = self.read_blob(blob)?;
             let is_ours = std::fs::read(top.join(&path)).is_ok_and(|written| wanted.starts_with(&written));
             if is_ours && staged.iter().all(|entry| entry.path != path) {
                 std::fs::remove_file(top.join(&path)).map_err(unwritable)?;

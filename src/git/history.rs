@@ -2,7 +2,7 @@
 
 use git2::{Oid, Repository};
 
-use super::Repo;
+use super::{Action, FileChange, Repo};
 use crate::error::Result;
 
 /// How far back a search goes, so that a long history costs no more than a short one.
@@ -65,18 +65,23 @@ impl Repo {
             .unwrap_or(false)
     }
 
-    /// The files that differ between two commits, each with whether it is in the one and in the other.
-    pub fn differences(&self, old: Oid, new: Oid) -> Result<Vec<(String, bool, bool)>> {
+    /// The files that differ between two commits.
+    pub fn differences(&self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
         self.with(|repo| {
             let (old, new) = (repo.find_commit(old)?.tree()?, repo.find_commit(new)?.tree()?);
             let diff = repo.diff_tree_to_tree(Some(&old), Some(&new), None)?;
-            let path = |file: git2::DiffFile<'_>| {
-                String::from_utf8_lossy(file.path_bytes().unwrap_or_default()).into_owned()
+            let change = |delta: git2::DiffDelta<'_>| {
+                let action = match (delta.old_file().exists(), delta.new_file().exists()) {
+                    (_, false) => Action::Delete,
+                    (true, true) => Action::Update,
+                    (false, true) => Action::Create,
+                };
+                FileChange::new(
+                    &String::from_utf8_lossy(delta.new_file().path_bytes().unwrap_or_default()),
+                    action,
+                )
             };
-            Ok(diff
-                .deltas()
-                .map(|delta| (path(delta.new_file()), delta.old_file().exists(), delta.new_file().exists()))
-                .collect())
+            Ok(diff.deltas().map(change).collect())
         })
     }
 

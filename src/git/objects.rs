@@ -6,9 +6,8 @@ use std::sync::atomic::Ordering;
 use git2::build::TreeUpdateBuilder;
 use git2::{ErrorCode, FileMode, ObjectType, Oid};
 
-use super::Repo;
+use super::{Change, Mode, Repo};
 use crate::error::{Error, Result};
-use crate::files::{Change, Mode};
 
 #[derive(Clone, Copy)]
 pub enum Object {
@@ -52,6 +51,23 @@ impl Repo {
                 visit(&String::from_utf8_lossy(entry.name_bytes()), object, entry.id());
             }
             Ok(())
+        })
+    }
+
+    /// Every file of `commit`, by its path.
+    pub(super) fn blobs_of(&self, commit: Oid) -> Result<Vec<(String, Oid)>> {
+        self.with(|repo| {
+            let mut blobs = Vec::new();
+            repo.find_commit(commit)?.tree()?.walk(git2::TreeWalkMode::PreOrder, |folder, entry| {
+                if entry.kind() == Some(git2::ObjectType::Blob) {
+                    blobs.push((
+                        format!("{folder}{}", String::from_utf8_lossy(entry.name_bytes())),
+                        entry.id(),
+                    ));
+                }
+                git2::TreeWalkResult::Ok
+            })?;
+            Ok(blobs)
         })
     }
 

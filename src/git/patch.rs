@@ -4,8 +4,8 @@ use git2::build::TreeUpdateBuilder;
 use git2::{DiffFormat, DiffOptions, Odb, Repository, Tree};
 use indexmap::IndexMap;
 
+use super::File;
 use crate::error::Result;
-use crate::files::File;
 
 /// One file before and after.
 pub struct Edit<'a> {

@@ -38,6 +38,13 @@ impl Remote {
     }
 }
 
+/// How much history a shallow clone has after a fetch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    AsBefore,
+    Whole,
+}
+
 impl Repo {
     fn remote_names(&self) -> Vec<&str> {
         let names = self.config.keys().filter_map(|key| key.strip_prefix("remote.")?.strip_suffix(".url"));
@@ -98,7 +105,7 @@ impl Repo {
         remote: &Remote,
         required: &[String],
         optional: &[String],
-        unshallow: bool,
+        depth: Depth,
     ) -> Result<()> {
         // A pattern may match nothing, and lets --prune drop a branch that the remote has deleted.
         let patterns = optional.iter().map(|branch| format!("{branch}*"));
@@ -112,7 +119,7 @@ impl Repo {
             ["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
         let arguments = [
             &options[..],
-            unshallow.then_some("--unshallow").as_slice(),
+            (depth == Depth::Whole).then_some("--unshallow").as_slice(),
             &["--refmap=", "--stdin", "--", &remote.name],
         ]
         .concat();

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::Serialize;
+
 use super::env::{Env, Kind};
 use super::pattern::Pattern;
 use crate::shell::Command;
@@ -53,5 +55,12 @@ impl fmt::Display for ClusterId {
             Kind::Infra => write!(f, "{} ({})", self.name, self.env.name),
             Kind::Apps => write!(f, "{} ({}, apps)", self.name, self.env.name),
         }
+    }
+}
+
+impl Serialize for ClusterId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::json!({"env": self.env.name, "cluster": self.name, "kind": self.kind})
+            .serialize(serializer)
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -13,6 +14,13 @@ use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::rules;
 
+/// A plan, with the env branch that it is for.
+#[derive(Clone, Copy)]
+pub struct BranchPlan<'a> {
+    pub branch: &'a str,
+    pub plan: &'a Plan,
+}
+
 pub struct GateReport {
     pub after: Fleet,
     pub findings: Vec<Finding>,
@@ -22,10 +30,10 @@ pub struct GateReport {
     pub skipped: Option<&'static str>,
 }
 
-/// `plans` holds each plan with its env branch. `done` is called once for each touched cluster.
+/// `done` is called once for each touched cluster.
 pub fn judge(
     before: &Fleet,
-    plans: &[(&str, &Plan)],
+    plans: &[BranchPlan<'_>],
     helm: Helm,
     done: impl Fn() + Sync,
 ) -> Result<GateReport> {
@@ -34,23 +42,22 @@ pub fn judge(
             plan.awaited.iter().map(|path| Change { path: path.clone(), file: Some(File::plain("")) });
         plan.changes.iter().cloned().chain(awaited).collect::<Vec<_>>()
     };
-    let changes: HashMap<_, _> = plans.iter().map(|(branch, plan)| (*branch, with_awaited(plan))).collect();
+    let changes: HashMap<_, _> = plans.iter().map(|on| (on.branch, with_awaited(on.plan))).collect();
     let after = before.with(|branch| changes.get(branch.name.as_deref()?).map(Vec::as_slice))?;
 
-    let touched: HashSet<_> = plans.iter().flat_map(|(_, plan)| &plan.clusters).collect();
-    let everything = plans.iter().any(|(_, plan)| plan.clusters.is_empty());
+    let touched: HashSet<_> = plans.iter().flat_map(|on| &on.plan.clusters).collect();
+    let everything = plans.iter().any(|on| on.plan.clusters.is_empty());
     let is_touched = |cluster: &Cluster<'_>| cluster.is_on_own_branch() && touched.contains(cluster.id());
     let peers = if everything { None } else { Some(peers(&after, &touched)) };
     let in_scope = |fleet| {
         let is_peer = |cluster: &Cluster<'_>| peers.as_ref().is_none_or(|peers| peers.contains(cluster.id()));
-        let mut clusters: Vec<_> =
-            Fleet::all_clusters(fleet).filter(|cluster| is_touched(cluster) || is_peer(cluster)).collect();
-        clusters.sort_by_key(is_touched);
-        clusters
+        let (touched, others): (Vec<_>, Vec<_>) = Fleet::all_clusters(fleet).partition(is_touched);
+        // A collision is reported on the later cluster.
+        others.into_iter().filter(is_peer).map(Cluster::in_passing).chain(touched).collect_vec()
     };
     let helm_for = |cluster: &Cluster<'_>| {
         // Only Helm knows which files a cluster that names the touched one reads.
-        let reaches_others = |(branch, plan): &(&str, &Plan)| {
+        let reaches_others = |BranchPlan { branch, plan }: &BranchPlan<'_>| {
             *branch == cluster.id().env.branch
                 && (everything || plan.changes.iter().any(|change| change.file.is_none()))
         };

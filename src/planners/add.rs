@@ -1,6 +1,5 @@
 //! Plans a new cluster: from the templates on our chart, and from a sibling on a team's.
 
-use super::app_name;
 use super::draft::Draft;
 use crate::compare::peers;
 use crate::copy::FleetCache;
@@ -10,7 +9,7 @@ use crate::finding::{Finding, Place};
 use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
 use crate::layout::{ClusterId, Env, Kind, Values};
 use crate::plan::Plan;
-use crate::request::{self, Request};
+use crate::request::{self, Request, app_name};
 use crate::rules::copied;
 use crate::settings::template;
 use crate::yaml::Document;
@@ -53,17 +52,25 @@ pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Re
         .collect())
 }
 
-pub fn plan<'a>(cache: &'a FleetCache<'a>, request: &'a Request) -> Result<Plan> {
+/// The cluster that the new one is copied from, if it is a copy.
+pub fn sibling<'a>(cache: &FleetCache<'a>, request: &Request) -> Result<Option<Cluster<'a>>> {
+    let (fleet, id) = (cache.fleet, &request.id);
+    match &request.like {
+        Some(name) => peers::named(fleet, name, id).map(Some),
+        None if follows_siblings(fleet, branch_for(fleet, &id.env.branch)?)? => {
+            cache.best_sibling(id).map(Some)
+        }
+        None => Ok(None),
+    }
+}
+
+pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
     let (fleet, id) = (cache.fleet, &request.id);
     let branch = branch_for(fleet, &id.env.branch)?;
     if fleet.twin(branch, id).is_none() {
         names::require_portable("invalid-cluster", &id.name)?;
     }
-    let sibling = match &request.like {
-        Some(name) => Some(peers::named(fleet, name, id)?),
-        None if follows_siblings(fleet, branch)? => Some(cache.best_sibling(id)?),
-        None => None,
-    };
+    let sibling = sibling(cache, request)?;
     // The apps file of a cluster goes where its infra file goes.
     let twin = fleet.twin(branch, id).and_then(|twin| AppOfApps::load(twin).ok());
     let destination = request
@@ -134,7 +141,7 @@ pub fn plan<'a>(cache: &'a FleetCache<'a>, request: &'a Request) -> Result<Plan>
 
 fn finish(draft: Draft<'_>) -> Result<Plan> {
     if let Some(unused) = draft.unused_inputs().into_iter().next() {
-        return Err(unused);
+        return Err(unused.error);
     }
     Ok(draft.finish())
 }

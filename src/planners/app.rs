@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 
 use super::draft::Draft;
-use super::remove;
-use crate::argo::Resource;
+use super::{losses, remove};
+use crate::argo::{Removal, Resource};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{File, Mode};
 use crate::fleet::{AppOfApps, Cluster, Fleet, Lost};
 use crate::layout::{ClusterId, Values};
 use crate::plan::Plan;
-use crate::request::Inputs;
+use crate::request::{Inputs, UnusedInput};
 use crate::text;
 
 /// The clusters of `pattern`'s env and kind whose name its name matches, as a glob.
@@ -80,17 +80,16 @@ pub fn add<'a>(
         Ok((draft.finish(), unused))
     };
     let (plans, unused): (Vec<_>, Vec<_>) = clusters.par_iter().map(one).collect::<Result<_>>()?;
-    let everywhere = |error: &&Error| {
-        unused.iter().all(|errors| errors.iter().any(|other| other.message == error.message))
-    };
-    match unused.iter().flatten().find(everywhere) {
-        Some(error) => Err(error.clone()),
+    let is_unused_everywhere =
+        |input: &&UnusedInput| unused.iter().all(|inputs| inputs.iter().any(|other| other.is(input)));
+    match unused.iter().flatten().find(is_unused_everywhere) {
+        Some(input) => Err(input.error.clone()),
         None => Plan::joined(plans),
     }
 }
 
-/// Each of `clusters` runs the app.
-pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<Plan> {
+/// Each of `clusters` runs the app. The plan comes with what each of them loses.
+pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<(Plan, Vec<Lost>)> {
     let one = |cluster: &AppOfApps<'_>| {
         let values = cluster.require_values()?;
         refuse_if_needed(cluster.cluster, &values, app)?;
@@ -106,11 +105,15 @@ pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<Plan> {
         doomed.extend(remove::proven(&mut plan, cluster, files));
     }
     remove::delete_unread(&mut plan, clusters, &doomed)?;
-    Ok(plan)
+    let lost = lost(clusters, &plan, app)?;
+    for (cluster, lost) in clusters.iter().zip(&lost) {
+        plan.losses.extend(losses::of(cluster, Removal::Pruning, &lost.children, &lost.resources));
+    }
+    Ok((plan, lost))
 }
 
 /// For each of `clusters`, what `plan` takes from it.
-pub fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>> {
+fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>> {
     let Some(first) = clusters.first() else { return Ok(Vec::new()) };
     let after = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let lost = |was: &AppOfApps<'_>| {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
+use super::AppFinder;
 use super::origin::AppOrigin;
-use super::{AppFinder, app_name};
 use crate::compare::{self, peers};
 use crate::copy::{Copier, FleetCache, passwords, secrets};
 use crate::error::{Error, Result};
@@ -11,7 +13,7 @@ use crate::files::{File, Found};
 use crate::fleet::{Branch, Fleet};
 use crate::layout::{ClusterId, Kind, Values};
 use crate::plan::{OpenQuestion, Plan};
-use crate::request::Inputs;
+use crate::request::{Inputs, UnusedInput, app_name};
 use crate::settings::Questions;
 use crate::settings::catalog::App;
 use crate::settings::template::{self, Variables};
@@ -78,11 +80,8 @@ impl<'a> Draft<'a> {
         // Loading them finds a variable that none uses, which must not be asked for.
         self.fleet.settings.templates()?;
         let needed = self.fleet.settings.variables.iter().filter(|(name, _)| is_needed(name));
-        self.variables = self.answered(
-            "",
-            &needed.map(|(name, question)| (name.clone(), question.clone())).collect(),
-            false,
-        )?;
+        self.variables =
+            self.answered(None, &needed.map(|(name, question)| (name.clone(), question.clone())).collect())?;
         Ok(())
     }
 
@@ -101,17 +100,17 @@ impl<'a> Draft<'a> {
     }
 
     /// The variables with `questions` answered as far as they can be. The open ones go into the plan.
-    fn answered(&mut self, prefix: &str, questions: &Questions, quiet: bool) -> Result<Variables> {
+    fn answered(&mut self, app: Option<&String>, questions: &Questions) -> Result<Variables> {
         let mut variables = self.variables.clone();
         for (key, question) in questions {
-            let name = format!("{prefix}{key}");
+            let name = app.map_or_else(|| key.clone(), |app| format!("{app}.{key}"));
             let given = self.inputs.set.get(&name);
             match given {
                 Some(answer) => question.accept(&name, answer)?,
                 None => self.plan.questions.push(OpenQuestion {
                     name: name.clone(),
                     question: question.clone(),
-                    quiet,
+                    is_of_default_app: app.is_some_and(|app| self.fleet.settings.default_apps.contains(app)),
                 }),
             }
             variables = variables.with(key, given.or(question.default.as_ref()).map_or("", String::as_str));
@@ -180,11 +179,7 @@ impl<'a> Draft<'a> {
             let variables = match &origin {
                 AppOrigin::Catalog(app) => {
                     self.admit(app)?;
-                    self.answered(
-                        &format!("{}.", app.name),
-                        &app.about.questions,
-                        self.fleet.settings.default_apps.contains(&app.name),
-                    )?
+                    self.answered(Some(&app.name), &app.about.questions)?
                 }
                 _ => self.variables.clone(),
             };
@@ -326,19 +321,22 @@ impl<'a> Draft<'a> {
         answers.filter(is_secret).cloned().collect()
     }
 
-    /// The `--set` and `--replace` that had no effect here, each as the error that it would be.
-    pub fn unused_inputs(&self) -> Vec<Error> {
-        let unknown = self.inputs.set.keys().filter(|name| !self.settable.contains(*name)).map(|name| {
-            Error::usage("unknown-variable", format!("--set {name}: nothing here asks for that"))
-                .hints(text::did_you_mean(name, &self.settable))
-                .hint(match self.settable.is_empty() {
-                    true => {
-                        "it sets a variable of the settings, or answers a catalog app that is being added"
-                            .to_owned()
-                    }
-                    false => format!("--set takes {}", text::list(&self.settable)),
-                })
-        });
-        unknown.chain(self.copier.unmatched().filter(|_| self.is_complete())).collect()
+    pub fn unused_inputs(&self) -> Vec<UnusedInput> {
+        let takes = if self.settable.is_empty() {
+            "it sets a variable of the settings, or answers a catalog app that is being added".to_owned()
+        } else {
+            format!("--set takes {}", text::list(&self.settable))
+        };
+        let unknown = |name: &String| {
+            let error = Error::usage("unknown-variable", format!("--set {name}: nothing here asks for that"));
+            UnusedInput::new(name, error.hints(text::did_you_mean(name, &self.settable)).hint(&takes))
+        };
+        let mut unused =
+            self.inputs.set.keys().filter(|name| !self.settable.contains(*name)).map(unknown).collect_vec();
+        // While answers are missing, not everything has been copied yet.
+        if self.is_complete() {
+            unused.extend(self.copier.unmatched());
+        }
+        unused
     }
 }

@@ -15,6 +15,19 @@ use crate::settings::{self, Layer, Settings};
 const CHART: &str = "chart";
 const STARTER_CONFIG: &str = "init/config.yaml.tera";
 
+/// All that `branch`, which stands for `env_branch`, lacks.
+pub fn lacking(settings: &Settings, branch: &Branch, env_branch: &str) -> Result<Plan> {
+    let mut plans = Vec::new();
+    if settings.layout.app_list.suits_built_in_templates() {
+        plans.push(chart(settings, branch)?);
+    }
+    plans.push(projects(settings, branch, env_branch)?);
+    if settings.team.is_none() && env_branch == settings.layout.envs[0].branch {
+        plans.push(config(settings, branch, settings.repo_url.as_ref())?);
+    }
+    Plan::joined(plans)
+}
+
 /// The chart if the branch has none, and its upgrade if the branch has an older one of ours.
 pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
     let (mut plan, built_in, layout) = (Plan::default(), Layer::built_in(), &settings.layout);

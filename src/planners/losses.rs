@@ -4,36 +4,23 @@ use crate::argo::{Fate, Removal, Resource};
 use crate::fleet::{AppOfApps, Child};
 use crate::plan::{Loss, Losses};
 
-impl Losses {
-    /// What goes when `removal` takes `children` and `resources` from the cluster.
-    pub fn new(
-        cluster: &AppOfApps<'_>,
-        removal: Removal,
-        children: &[Child],
-        resources: &[Resource],
-    ) -> Self {
-        let id = cluster.id();
-        let children = children.iter().map(|child| of_child(child, removal));
-        let items = children
-            .chain(resources.iter().map(|resource| of_resource(cluster, resource, removal)))
-            .collect();
-        let doubt = match cluster.why_children_are_unknown() {
-            Some(why) => Some(format!("{id} may have other children, which go too: {why}")),
-            None if cluster.may_have_unknown_resources() => Some(format!(
-                "without Helm, only the entries of {id} are known; whatever else its chart makes, such as a Namespace, goes too"
-            )),
-            None if cluster.resources.iter().any(Resource::is_application_set) => Some(format!(
-                "the Applications that an ApplicationSet of {id} makes are not listed; they go once it no longer makes them"
-            )),
-            None => None,
-        };
-        Self { items, doubts: doubt.into_iter().collect() }
-    }
-
-    pub fn extend(&mut self, more: Self) {
-        self.items.extend(more.items);
-        self.doubts.extend(more.doubts);
-    }
+/// What goes when `removal` takes `children` and `resources` from the cluster.
+pub fn of(cluster: &AppOfApps<'_>, removal: Removal, children: &[Child], resources: &[Resource]) -> Losses {
+    let id = cluster.id();
+    let children = children.iter().map(|child| of_child(child, removal));
+    let items =
+        children.chain(resources.iter().map(|resource| of_resource(cluster, resource, removal))).collect();
+    let doubt = match cluster.why_children_are_unknown() {
+        Some(why) => Some(format!("{id} may have other children, which go too: {why}")),
+        None if cluster.may_have_unknown_resources() => Some(format!(
+            "without Helm, only the entries of {id} are known; whatever else its chart makes, such as a Namespace, goes too"
+        )),
+        None if cluster.resources.iter().any(Resource::is_application_set) => Some(format!(
+            "the Applications that an ApplicationSet of {id} makes are not listed; they go once it no longer makes them"
+        )),
+        None => None,
+    };
+    Losses { items, doubts: doubt.into_iter().collect() }
 }
 
 fn of_child(child: &Child, removal: Removal) -> Loss {

@@ -7,7 +7,7 @@ pub mod losses;
 mod origin;
 pub mod remove;
 
-pub use origin::{AppFinder, app_name};
+pub use origin::AppFinder;
 
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Severity};

@@ -9,6 +9,7 @@ use crate::error::{Error, Result};
 use crate::files::Found;
 use crate::fleet::{Branch, Cluster, Fleet};
 use crate::layout::{ClusterId, Values};
+use crate::request::app_name;
 use crate::settings::catalog::App;
 use crate::{names, path, text};
 
@@ -34,11 +35,6 @@ impl AppOrigin<'_> {
             Self::Folder { app, .. } | Self::Cluster { app, .. } | Self::Switch(app) => app,
         }
     }
-}
-
-/// The app that `--app` names: a chart folder gives its own name.
-pub fn app_name(typed: &str) -> &str {
-    path::file_name(typed.trim_end_matches('/'))
 }
 
 /// Where the cluster `id` can get apps from.

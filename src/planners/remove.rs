@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::argo::Application;
+use super::losses;
+use crate::argo::{Application, Removal};
 use crate::error::{Error, Result};
 use crate::finding::Place;
 use crate::fleet::{AppOfApps, Branch, Helm, Readers};
@@ -15,7 +16,8 @@ use crate::rules::{self, copied};
 use crate::{path, text};
 
 pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
-    let mut plan = Plan { clusters: vec![cluster.id().clone()], ..Plan::default() };
+    let losses = losses::of(cluster, Removal::Cascade, &cluster.children, &cluster.resources);
+    let mut plan = Plan { clusters: vec![cluster.id().clone()], losses, ..Plan::default() };
     let mut doomed = Vec::new();
     for file in cluster.paths.files() {
         if cluster.branch.files.stored(file)?.is_some() {

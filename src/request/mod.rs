@@ -1,14 +1,22 @@
 //! What the user asks for. Flags, the wizard and batch files all pass through here.
 
+mod app;
 pub mod batch;
+mod inputs;
+mod invocation;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+pub use app::{AppRequest, Verb, app_name};
+use inputs::flag;
+pub use inputs::{Inputs, UnusedInput};
+pub use invocation::Invocation;
 
 use crate::error::{Error, Result};
-use crate::layout::{ClusterId, Kind, Layout};
+use crate::layout::{ClusterId, Envs, Kind};
 use crate::names::{self, ClusterName};
 use crate::repo_url::RepoUrl;
-use crate::{secret, text};
+use crate::text;
 
 /// The answers of `add`, as given.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -60,13 +68,10 @@ pub struct Request {
     pub strict: bool,
 }
 
-/// `--set`, `--replace` and `--value`.
-#[derive(Clone, Debug, Default)]
-pub struct Inputs {
-    pub set: BTreeMap<String, String>,
-    pub replace: BTreeMap<String, String>,
-    /// By `FILE:KEY`.
-    pub value: BTreeMap<String, String>,
+pub struct WrongAnswer {
+    /// The answer's name in a batch file, if one answer alone is at fault.
+    pub key: Option<&'static str>,
+    pub error: Error,
 }
 
 impl Answers {
@@ -77,44 +82,47 @@ impl Answers {
     }
 
     /// What is wrong with the answers given so far.
-    pub fn faults(&self, layout: &Layout) -> Vec<Error> {
-        let env = self
-            .env
-            .as_deref()
-            .map(|env| layout.envs.require_kind(&*layout.envs.get(env)?, self.kind.unwrap_or_default()));
-        let cluster = self.cluster.as_deref().map(|name| ClusterName::parse(name).map(drop));
+    pub fn faults(&self, envs: &Envs) -> Vec<WrongAnswer> {
+        let mut faults = Vec::new();
+        let mut note =
+            |key, result: Result<()>| faults.extend(result.err().map(|error| WrongAnswer { key, error }));
+        match self.env.as_deref().map(|env| envs.get(env)) {
+            Some(Ok(env)) => note(Some("kind"), envs.require_kind(&env, self.kind.unwrap_or_default())),
+            Some(Err(unknown)) => note(Some("env"), Err(unknown)),
+            None => {}
+        }
+        if let Some(name) = &self.cluster {
+            note(Some("cluster"), ClusterName::parse(name).map(drop));
+        }
         let words = [
             ("--destination", self.destination.as_slice()),
             ("--like", self.like.as_slice()),
             ("--app", &self.app),
             ("--without", &self.without),
         ];
-        let words =
-            words.into_iter().flat_map(|(flag, given)| given.iter().map(move |value| word(flag, value)));
-        let both = self.app.iter().filter(|app| self.without.contains(app)).map(|app| {
-            Err(Error::usage("usage", format!("{app} is given to both --app and --without"))
-                .hint("keep one of the two"))
-        });
-        let inputs = Inputs::parse(&self.set, &self.replace, &self.value).map(drop);
-        env.into_iter()
-            .chain(cluster)
-            .chain(words)
-            .chain(both)
-            .chain([inputs])
-            .filter_map(Result::err)
-            .collect()
+        for (flag, given) in words {
+            given.iter().for_each(|value| note(None, word(flag, value)));
+        }
+        for app in self.app.iter().filter(|app| self.without.contains(app)) {
+            let both = Error::usage("usage", format!("{app} is given to both --app and --without"));
+            note(None, Err(both.hint("keep one of the two")));
+        }
+        note(None, Inputs::parse(&self.set, &self.replace, &self.value).map(drop));
+        faults
     }
 
-    pub fn validate(&self, layout: &Layout) -> Result<Request> {
-        if let Some(fault) = self.faults(layout).into_iter().next() {
-            return Err(fault);
-        }
+    pub fn require_no_fault(&self, envs: &Envs) -> Result<()> {
+        self.faults(envs).into_iter().next().map_or(Ok(()), |fault| Err(fault.error))
+    }
+
+    pub fn validate(&self, envs: &Envs) -> Result<Request> {
+        self.require_no_fault(envs)?;
         let (Some(env), Some(cluster)) = (&self.env, &self.cluster) else {
             return Err(missing_flags(&self.missing()));
         };
         Ok(Request {
             id: ClusterId {
-                env: layout.envs.get(env)?,
+                env: envs.get(env)?,
                 name: ClusterName::parse(cluster)?.to_string(),
                 kind: self.kind.unwrap_or_default(),
             },
@@ -126,6 +134,14 @@ impl Answers {
             strict: self.strict,
         })
     }
+}
+
+/// Names a cluster that exists, whose name may therefore be any word.
+pub fn existing_cluster(envs: &Envs, env: &str, name: &str, kind: Kind) -> Result<ClusterId> {
+    let env = envs.get(env)?;
+    envs.require_kind(&env, kind)?;
+    word("--cluster", name)?;
+    Ok(ClusterId { env, name: name.to_owned(), kind })
 }
 
 pub fn missing_flags(flags: &[String]) -> Error {
@@ -143,155 +159,13 @@ pub fn word(flag: &str, value: &str) -> Result<()> {
     Ok(())
 }
 
-/// A flag and its value, joined where the value would be taken for a flag.
-fn flag(name: &str, value: String) -> Vec<String> {
-    if value.starts_with('-') { vec![format!("{name}={value}")] } else { vec![name.to_owned(), value] }
-}
-
-impl Inputs {
-    pub fn parse(set: &[String], replace: &[String], value: &[String]) -> Result<Self> {
-        let at_first_sign = |pair: &str| pair.find('=');
-        let after_place = |pair: &str| pair.find('=').filter(|sign| pair[..*sign].contains(':'));
-        Ok(Self {
-            set: pairs("--set", "KEY=VALUE", set, at_first_sign)?,
-            replace: pairs("--replace", "OLD=NEW", replace, at_first_sign)?,
-            value: pairs("--value", "FILE:KEY=NEW", value, after_place)?,
-        })
-    }
-
-    /// Each `--replace` as it applies to `text`: its key, OLD and NEW.
-    /// In `YQ===NEW`, OLD takes as many `=` as end that word in the text.
-    pub fn replacements(&self, text: &str) -> impl Iterator<Item = (&str, String, &str)> {
-        self.replace.iter().map(move |(key, new)| {
-            let signs = new.len() - new.trim_start_matches('=').len();
-            let padded = |count: usize| format!("{key}{}", &new[..count]);
-            let ends_a_word = |count: &usize| {
-                text::find_whole(text, &padded(*count))
-                    .any(|span| !text[span.end..].starts_with(|c: char| c.is_alphanumeric() || c == '='))
-            };
-            let taken = (1..=signs).find(ends_a_word).unwrap_or(0);
-            (key.as_str(), padded(taken), &new[taken..])
-        })
-    }
-
-    /// Whether `--replace` changes or keeps `token`.
-    pub fn replaces(&self, token: &str) -> bool {
-        self.replacements(token).any(|(_, old, _)| old == token)
-    }
-
-    /// Each key of `file` that `--value` sets, with its new value.
-    pub fn values_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.value.iter().filter_map(move |(place, new)| {
-            Some((place.strip_prefix(file)?.strip_prefix(':')?, new.as_str()))
-        })
-    }
-
-    /// Every text that the user has typed as a value.
-    pub fn texts(&self) -> impl Iterator<Item = &String> {
-        self.set.values().chain(self.replace.keys()).chain(self.replace.values()).chain(self.value.values())
-    }
-
-    /// Ends a sentence on something that exists, to say which flags have therefore done nothing.
-    pub fn left_idle(&self, has_like: bool) -> String {
-        let flags = [
-            ("--like", has_like),
-            ("--set", !self.set.is_empty()),
-            ("--replace", !self.replace.is_empty()),
-            ("--value", !self.value.is_empty()),
-        ];
-        match text::list(flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag)).as_str() {
-            "" => String::new(),
-            given => format!(", so {given} changed no file"),
-        }
-    }
-
-    /// The flags, with each text that `is_secret` accepts hidden.
-    pub fn flags(&self, is_secret: &impl Fn(&str, &str) -> bool) -> Vec<String> {
-        let shown = |key: &str, text: &str| {
-            if is_secret(key, text) { text::HIDDEN.to_owned() } else { text.to_owned() }
-        };
-        let set = self.set.iter().map(|(key, value)| ("--set", format!("{key}={}", shown(key, value))));
-        let replace = self
-            .replace
-            .iter()
-            .map(|(old, new)| ("--replace", format!("{}={}", shown("", old), shown("", new))));
-        let value =
-            self.value.iter().map(|(place, new)| ("--value", format!("{place}={}", shown(place, new))));
-        set.chain(replace).chain(value).flat_map(|(name, pair)| flag(name, pair)).collect()
-    }
-}
-
-fn pairs(
-    flag: &str,
-    form: &str,
-    given: &[String],
-    find_sign: impl Fn(&str) -> Option<usize>,
-) -> Result<BTreeMap<String, String>> {
-    let mut pairs = BTreeMap::new();
-    for pair in given {
-        names::one_line(flag, pair)?;
-        let halves = find_sign(pair).map(|sign| (&pair[..sign], &pair[sign + 1..]));
-        let Some((key, value)) = halves.filter(|(key, _)| !key.trim().is_empty()) else {
-            return Err(Error::usage("invalid-value", format!("`{}` is not {form}", secret::hide(pair)))
-                .hint(format!("write {flag} {form}")));
-        };
-        if pairs.insert(key.to_owned(), value.to_owned()).is_some_and(|earlier| earlier != value) {
-            return Err(
-                Error::usage("invalid-value", format!("{flag} gives `{key}` two values")).hint("keep one")
-            );
-        }
-    }
-    Ok(pairs)
-}
-
-/// A command, as the words after `incubate`, in one fixed order, so that the same answers always read the same.
-#[derive(Clone)]
-pub struct Invocation {
-    words: Vec<String>,
-    inputs: Inputs,
-    repo_url: Option<RepoUrl>,
-}
-
-impl Invocation {
-    pub fn new(words: Vec<String>, inputs: &Inputs, repo_url: Option<&RepoUrl>) -> Self {
-        Self { words, inputs: inputs.clone(), repo_url: repo_url.cloned() }
-    }
-
-    fn written(&self, is_secret: impl Fn(&str, &str) -> bool) -> String {
-        let url = self.repo_url.iter().flat_map(|url| ["--repo-url".to_owned(), url.to_string()]);
-        text::shell(self.words.iter().cloned().chain(self.inputs.flags(&is_secret)).chain(url))
-    }
-
-    /// With its secrets. It is for comparing, and never shown.
-    pub fn whole(&self) -> String {
-        self.written(|_, _| false)
-    }
-
-    /// Without its secrets: those that a plan found among the answers, and those that their key gives away.
-    pub fn shown(&self, found: &BTreeSet<String>) -> String {
-        self.written(|key, text| {
-            found.contains(text) || secret::is_secret(key, text) || !secret::find(text).is_empty()
-        })
-    }
-
-    /// Whether a commit that records `recorded` was made with these answers. A hidden one matches any.
-    pub fn is(&self, recorded: &str) -> bool {
-        let whole = self.whole();
-        if recorded == whole || !recorded.contains(text::HIDDEN) {
-            return recorded == whole;
-        }
-        let [theirs, ours] = [recorded, &whole].map(|line| shlex::split(line).unwrap_or_default());
-        let fits = |(word, own): (&String, &String)| match word.split_once(text::HIDDEN) {
-            Some((start, _)) => {
-                own.starts_with(start) && own.ends_with(word.rsplit(text::HIDDEN).next().unwrap_or_default())
-            }
-            None => own == word,
-        };
-        theirs.len() == ours.len() && theirs.iter().zip(&ours).all(fits)
-    }
-}
-
 impl Request {
+    /// With no answer but the cluster.
+    pub fn bare(id: ClusterId) -> Self {
+        let (apps, without, inputs) = Default::default();
+        Self { id, destination: None, apps, without, like: None, inputs, strict: false }
+    }
+
     pub fn invocation(&self, repo_url: Option<&RepoUrl>) -> Invocation {
         Invocation::new(self.words(), &self.inputs, repo_url)
     }

@@ -2,39 +2,42 @@
 
 use std::collections::HashMap;
 
-use super::history::requests_in;
-use super::{BATCH, History};
+use super::trailer::invocations_in;
+use super::{History, branch_names};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Remote, Repo};
 use crate::layout::{ClusterId, Layout};
 
-pub struct Held {
+pub struct BatchRow {
     pub branch: String,
     pub tip: Oid,
     /// The answers that it was made with.
-    pub request: String,
+    pub invocation: String,
 }
 
 /// By the flags that name the cluster.
 #[derive(Default)]
-pub struct Batches(HashMap<Vec<String>, Held>);
+pub struct Batches(HashMap<Vec<String>, BatchRow>);
 
 impl Batches {
     fn read(repo: &Repo, remote: Option<&Remote>, layout: &Layout) -> Result<Self> {
         let mut all = Self::default();
         for env_branch in layout.envs.branches() {
             let Some(base) = repo.base(remote, env_branch)? else { continue };
-            for (branch, tip) in repo.branches_starting(remote, &format!("{BATCH}/{env_branch}-"))? {
+            for (branch, tip) in repo.branches_starting(remote, &branch_names::batch_prefix(env_branch))? {
                 let own = repo.mainline(tip, base.commit)?;
-                for request in
-                    own.iter().map(requests_in).find(|requests| !requests.is_empty()).unwrap_or_default()
+                for invocation in own
+                    .iter()
+                    .map(invocations_in)
+                    .find(|invocations| !invocations.is_empty())
+                    .unwrap_or_default()
                 {
-                    let flags: Vec<_> = request.split(' ').skip(1).map(str::to_owned).collect();
+                    let flags: Vec<_> = invocation.split(' ').skip(1).map(str::to_owned).collect();
                     let naming = flags
                         .chunks(2)
                         .take_while(|pair| ["--env", "--cluster", "--kind"].contains(&&*pair[0]));
-                    let held = Held { branch: branch.clone(), tip, request: request.to_owned() };
-                    all.0.insert(naming.flatten().cloned().collect(), held);
+                    let row = BatchRow { branch: branch.clone(), tip, invocation: invocation.to_owned() };
+                    all.0.insert(naming.flatten().cloned().collect(), row);
                 }
             }
         }
@@ -44,10 +47,10 @@ impl Batches {
 
 impl History<'_> {
     /// The batch that still proposes the cluster: its review may have dropped the row, or ended in a squash.
-    pub fn batch_with(&self, id: &ClusterId) -> Result<Option<&Held>> {
+    pub fn batch_with(&self, id: &ClusterId) -> Result<Option<&BatchRow>> {
         let read = || Batches::read(self.repo, self.remote, self.layout);
         let batches = self.batches.get_or_init(read).as_ref().map_err(Error::clone)?;
-        let Some(held) = batches.0.get(&id.flags()) else { return Ok(None) };
-        Ok(self.proposes(held.tip, id)?.then_some(held))
+        let Some(row) = batches.0.get(&id.flags()) else { return Ok(None) };
+        Ok(self.proposes(row.tip, id)?.then_some(row))
     }
 }

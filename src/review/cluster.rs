@@ -1,15 +1,14 @@
 //! Whether a cluster, or another of its name, is there already.
 
-use super::{History, onboarding_branch};
+use super::{History, branch_names};
 use crate::error::{Error, Result};
 use crate::fleet::{AppOfApps, Fleet};
 use crate::layout::ClusterId;
-use crate::planners::app_name;
-use crate::request::{Invocation, Request};
+use crate::request::{Invocation, Request, app_name};
 
 impl History<'_> {
     /// Whether the base has the cluster. An error if it has it otherwise than `request` says.
-    pub fn has_cluster(&self, fleet: &Fleet, request: &Request, recorded_as: &Invocation) -> Result<bool> {
+    pub fn has_cluster(&self, fleet: &Fleet, request: &Request, invocation: &Invocation) -> Result<bool> {
         self.require_free_name(fleet, &request.id)?;
         let Some(cluster) = fleet.cluster(&request.id) else { return Ok(false) };
         let cluster = AppOfApps::load(cluster)?;
@@ -41,7 +40,7 @@ impl History<'_> {
             _ => return Ok(true),
         };
         // These very answers may have been merged, and the files edited since.
-        if self.has_recorded(recorded_as)? {
+        if self.has_recorded(invocation)? {
             return Ok(true);
         }
         Err(Error::refused(
@@ -59,12 +58,12 @@ impl History<'_> {
             if !layout.namesakes_collide(id, &rival) {
                 continue;
             }
-            let branch = onboarding_branch(&rival);
+            let branch = branch_names::onboarding(&rival);
             let tip = self.repo.review_tip(self.remote, &branch)?;
             let holder = match (fleet.cluster(&rival), tip, self.batch_with(&rival)?) {
                 (Some(cluster), ..) => cluster.paths.main_file().to_owned(),
                 (_, Some(tip), _) if self.proposes(tip, &rival)? => format!("the review branch {branch}"),
-                (.., Some(held)) => format!("the review branch {}", held.branch),
+                (.., Some(row)) => format!("the review branch {}", row.branch),
                 _ => continue,
             };
             return Err(Error::refused(

@@ -7,64 +7,14 @@ use std::sync::OnceLock;
 use itertools::Itertools;
 
 use super::batches::Batches;
+use super::branch_names::is_review_name;
+use super::trailer::{invocations_in, made_with, records};
 use crate::error::{Error, Result};
+use crate::files::Action;
 use crate::git::{Base, Oid, Recorded, Remote, Repo};
-use crate::layout::{ClusterId, Kind, Layout};
-use crate::request::{Answers, Invocation};
-use crate::{secret, text};
-
-pub const TRAILER: &str = "Incubate-Request";
-/// How the name of every onboarding's branch starts.
-pub const ONBOARD: &str = "onboard";
-pub const BATCH: &str = "onboard-batch";
-
-pub(super) fn requests_in(commit: &Recorded) -> BTreeSet<&str> {
-    // A squash merge indents or lists the messages that it joins.
-    let lines = commit.message.lines().map(str::trim);
-    lines.filter_map(|line| line.strip_prefix(TRAILER)?.strip_prefix(": ")).collect()
-}
-
-fn records(commit: &Recorded, request: &Invocation) -> bool {
-    requests_in(commit).iter().any(|recorded| request.is(recorded))
-}
-
-/// Whether `commit` was made with a secret answer, which a rerun cannot compare with its own.
-pub fn hides_answers(commit: &Recorded) -> bool {
-    requests_in(commit).iter().any(|request| request.contains(text::HIDDEN))
-}
-
-/// A hint with the answers that a commit records. An earlier release recorded secrets too.
-pub fn made_with(request: &str) -> String {
-    format!("it was made with: incubate {}", secret::hide(request))
-}
-
-/// Whether `branch` is named as incubate names its own.
-fn is_review_name(branch: &str) -> bool {
-    let verb = branch.split(['/', '-']).next().unwrap_or_default();
-    branch.contains('/') && [ONBOARD, "offboard", "app", "init"].contains(&verb)
-}
-
-pub fn onboarding_branch(id: &ClusterId) -> String {
-    branch_named(ONBOARD, id)
-}
-
-/// How the review branches that bear on `answers` start: the cluster's own, its namesakes' and the batches'.
-pub fn onboarding_branches(answers: &Answers, layout: &Layout) -> Vec<String> {
-    let Some(name) = &answers.cluster else { return vec![ONBOARD.to_owned()] };
-    layout
-        .envs
-        .with_kinds()
-        .map(|(env, kind)| onboarding_branch(&ClusterId { env: env.clone(), name: name.clone(), kind }))
-        .chain([BATCH.to_owned()])
-        .collect()
-}
-
-pub fn branch_named(verb: &str, id: &ClusterId) -> String {
-    match id.kind {
-        Kind::Infra => format!("{verb}/{}/{}", id.env.name, id.name),
-        kind => format!("{verb}-{kind}/{}/{}", id.env.name, id.name),
-    }
-}
+use crate::layout::{ClusterId, Layout};
+use crate::request::Invocation;
+use crate::text;
 
 /// A review branch that holds what was asked for.
 pub struct ReviewBranch {
@@ -106,23 +56,23 @@ impl History<'_> {
     pub fn require_current(
         &self,
         branch: &str,
-        pending: &ReviewBranch,
+        found: &ReviewBranch,
         changed: &[&str],
         deleted: &[&str],
     ) -> Result<()> {
-        let start = pending.commit.parent.unwrap_or(self.base.commit);
-        let fork = self.repo.merge_base(pending.tip, self.base.commit).unwrap_or(start);
+        let start = found.commit.parent.unwrap_or(self.base.commit);
+        let fork = self.repo.merge_base(found.tip, self.base.commit).unwrap_or(start);
         let differs =
             |commit: Oid, file: &str| self.repo.entry_at(commit, file) != self.repo.entry_at(fork, file);
-        let missed = changed.iter().copied().filter(|file| !differs(pending.tip, file));
+        let missed = changed.iter().copied().filter(|file| !differs(found.tip, file));
         let conflicting = deleted.iter().copied().filter(|file| differs(self.base.commit, file));
-        let own = self.repo.differences(start, pending.commit.id)?;
-        let gone = own.iter().filter(|(.., exists)| !exists).map(|(file, ..)| file.as_str());
+        let own = self.repo.differences(start, found.commit.id)?;
+        let gone = own.iter().filter(|file| file.action == Action::Delete).map(|file| file.path.as_str());
         let in_use = gone
             .filter(|file| !deleted.contains(file) && self.repo.entry_at(self.base.commit, file).is_some());
         let has_conflict = |file: &&str| {
             differs(self.base.commit, file)
-                && self.repo.conflict(file, fork, self.base.commit, pending.tip).unwrap_or(true)
+                && self.repo.conflict(file, fork, self.base.commit, found.tip).unwrap_or(true)
         };
         match missed
             .chain(conflicting)
@@ -140,14 +90,14 @@ impl History<'_> {
     }
 
     /// `None` if `branch` is free. `key_file` is one that the work changes, by which a squash merge is recognised.
-    pub fn pending(
+    pub fn find(
         &self,
         branch: &str,
         key_file: Option<&str>,
         is_same: impl Fn(&BTreeSet<&str>) -> bool,
     ) -> Result<Option<ReviewBranch>> {
         let (local, pushed) = (self.repo.local_tip(branch)?, self.repo.remote_tip(self.remote, branch)?);
-        let (mut pending, newest) = (None, self.repo.review_tip(self.remote, branch)?);
+        let (mut found, newest) = (None, self.repo.review_tip(self.remote, branch)?);
         for (tip, remote) in [(pushed, self.remote), (local, None)]
             .into_iter()
             .filter_map(|(tip, remote)| Some((tip?, remote)))
@@ -156,11 +106,11 @@ impl History<'_> {
                 remote.map_or_else(|| branch.to_owned(), |remote| format!("{}/{branch}", remote.name));
             let delete = self.deletion(branch)?;
             let own = self.repo.commits(tip, Some(self.base.commit))?;
-            let has_request = |commit: &Recorded| !requests_in(commit).is_empty();
-            let is_asked = |commit: &Recorded| has_request(commit) && is_same(&requests_in(commit));
+            let has_trailer = |commit: &Recorded| !invocations_in(commit).is_empty();
+            let is_asked = |commit: &Recorded| has_trailer(commit) && is_same(&invocations_in(commit));
             // Another review branch may have been merged into this one.
             let made =
-                own.iter().find(|commit| is_asked(commit)).or(own.iter().rfind(|commit| has_request(commit)));
+                own.iter().find(|commit| is_asked(commit)).or(own.iter().rfind(|commit| has_trailer(commit)));
             let is_merged = match key_file {
                 _ if own.is_empty() => is_review_name(branch) || self.was_made_by(tip, key_file, is_asked)?,
                 Some(file) => (made.is_some() || is_review_name(branch)) && self.was_squashed(tip, file)?,
@@ -183,7 +133,7 @@ impl History<'_> {
             let commit = match (made, own.first()) {
                 (Some(commit), _) if is_asked(commit) => commit.clone(),
                 (Some(commit), _) => {
-                    let answers = requests_in(commit).first().map(|request| made_with(request));
+                    let answers = invocations_in(commit).first().map(|invocation| made_with(invocation));
                     return Err(taken(
                         format!("{shown} exists with other answers, by {}", commit.author),
                         answers,
@@ -202,15 +152,16 @@ impl History<'_> {
                     ));
                 }
             };
-            if let Some(file) =
-                key_file.filter(|file| Some(tip) == newest && self.is_undone(&commit, tip, file))
+            if Some(tip) == newest
+                && let Some(file) = key_file
+                && self.is_undone(&commit, tip, file)
             {
                 let message = format!("{shown} had this, but a later commit there has undone it for {file}");
                 return Err(Error::refused("branch-outdated", message)
                     .hint(format!("delete it, and run this again: {delete}")));
             }
             if Some(tip) == newest {
-                pending = Some(ReviewBranch {
+                found = Some(ReviewBranch {
                     tip,
                     commit,
                     is_local: local == newest,
@@ -218,7 +169,7 @@ impl History<'_> {
                 });
             }
         }
-        Ok(pending)
+        Ok(found)
     }
 
     /// Whether the merged branch at `tip` holds the work that is asked for, which the base has since lost.
@@ -239,44 +190,46 @@ impl History<'_> {
         self.repo.entry_at(commit.id, file) != before && self.repo.entry_at(tip, file) == before
     }
 
-    pub fn pending_exactly(
+    pub fn find_exactly(
         &self,
         branch: &str,
         key_file: Option<&str>,
-        requests: &[Invocation],
+        invocations: &[Invocation],
     ) -> Result<Option<ReviewBranch>> {
-        let asked: Vec<_> = requests.iter().sorted_by_cached_key(|request| request.whole()).collect();
-        self.pending(branch, key_file, |recorded| {
+        let asked: Vec<_> =
+            invocations.iter().sorted_by_cached_key(|invocation| invocation.whole()).collect();
+        self.find(branch, key_file, |recorded| {
             recorded.len() == asked.len()
-                && asked.iter().zip(recorded).all(|(request, recorded)| request.is(recorded))
+                && asked.iter().zip(recorded).all(|(invocation, recorded)| invocation.is(recorded))
         })
     }
 
     /// Whether the base has, at some time since the fork, had the work of `tip`, perhaps as a review changed it.
     fn was_squashed(&self, tip: Oid, key_file: &str) -> Result<bool> {
         let since = self.repo.mainline(self.base.commit, tip)?;
-        let Some(fork) = self.repo.merge_base(tip, self.base.commit).filter(|_| !since.is_empty()) else {
+        if since.is_empty() {
             return Ok(false);
-        };
+        }
+        let Some(fork) = self.repo.merge_base(tip, self.base.commit) else { return Ok(false) };
         let (before, proposed) = (self.repo.entry_at(fork, key_file), self.repo.entry_at(tip, key_file));
         let own = self.repo.mainline(tip, self.base.commit)?;
-        let requests: BTreeSet<_> = own.iter().flat_map(requests_in).collect();
+        let invocations: BTreeSet<_> = own.iter().flat_map(invocations_in).collect();
         Ok(since.iter().any(|commit| {
             let state = self.repo.entry_at(commit.id, key_file);
             let has_file = before != proposed && state != before && (state == proposed || before.is_none());
-            has_file || (!requests.is_empty() && requests_in(commit).is_superset(&requests))
+            has_file || (!invocations.is_empty() && invocations_in(commit).is_superset(&invocations))
         }))
     }
 
-    pub fn has_recorded(&self, request: &Invocation) -> Result<bool> {
-        Ok(self.repo.commits(self.base.commit, None)?.iter().any(|commit| records(commit, request)))
+    pub fn has_recorded(&self, invocation: &Invocation) -> Result<bool> {
+        Ok(self.repo.commits(self.base.commit, None)?.iter().any(|commit| records(commit, invocation)))
     }
 
-    /// Whether `file` is in the base's history, or `request` is. A shallow clone may not reach back that far.
-    pub fn once_had(&self, file: &str, request: &Invocation) -> Result<bool> {
+    /// Whether `file` is in the base's history, or `invocation` is. A shallow clone may not reach back that far.
+    pub fn once_had(&self, file: &str, invocation: &Invocation) -> Result<bool> {
         let commits = self.repo.commits(self.base.commit, None)?;
         Ok(commits
             .iter()
-            .any(|commit| records(commit, request) || self.repo.entry_at(commit.id, file).is_some()))
+            .any(|commit| records(commit, invocation) || self.repo.entry_at(commit.id, file).is_some()))
     }
 }

@@ -12,7 +12,7 @@ use crate::request::Invocation;
 use crate::steps::Step;
 use crate::text::{self, code_span};
 
-/// Lists longer than this are cut, to keep a batch's message readable and its request within a forge's limit.
+/// Lists longer than this are cut, to keep a batch's message readable and its pull request within a forge's limit.
 const MOST_ITEMS: usize = 100;
 const CHILDREN: &str = "Children:";
 const LOSSES: &str = "Children that go:";
@@ -22,7 +22,7 @@ pub fn commit(
     subject: &str,
     plan: &Plan,
     children: &HashMap<ClusterId, Vec<Child>>,
-    requests: &[Invocation],
+    invocations: &[Invocation],
 ) -> String {
     let notes = plan.notes.iter().map(|note| text::printable(note));
     let listed = plan.clusters.iter().filter_map(|id| children.get(id).map(|children| (id, children)));
@@ -58,7 +58,7 @@ pub fn commit(
         section(CHILDREN, children),
         section(LOSSES, losses.chain(doubts).collect()),
         section(CHECKLIST, checklist.collect()),
-        requests
+        invocations
             .iter()
             .map(|request| format!("{TRAILER}: {}", request.shown(&plan.secret_answers)))
             .collect::<Vec<_>>()
@@ -91,12 +91,17 @@ fn inert(message: &str) -> String {
 }
 
 /// Whether the commit with `message` left copied values to review.
-pub fn has_open_review(message: &str) -> bool {
+pub(super) fn has_open_review(message: &str) -> bool {
     message.lines().any(|line| line.starts_with("- [ ] `"))
 }
 
-/// The title and body of the request for a commit with `message`.
-pub fn request(message: &str, steps: Vec<Step>, merge: Step) -> (String, String) {
+pub struct PullRequestText {
+    pub title: String,
+    pub body: String,
+}
+
+/// It is made from the commit's `message`, which on a rerun is the only record of what is left to review.
+pub fn pull_request(message: &str, steps: &[Step], merge: &Step) -> PullRequestText {
     let title = message.lines().next().unwrap_or_default().to_owned();
     let is_ours =
         |paragraph: &&str| [CHILDREN, LOSSES, CHECKLIST].iter().any(|heading| paragraph.starts_with(heading));
@@ -111,7 +116,7 @@ pub fn request(message: &str, steps: Vec<Step>, merge: Step) -> (String, String)
     };
     let mut body: String =
         message.split("\n\n").skip(1).filter(is_ours).map(|paragraph| lines(paragraph) + "\n").collect();
-    for step in steps.iter().map(|step| if step.id == merge.id { &merge } else { step }) {
+    for step in steps.iter().map(|step| if step.id == merge.id { merge } else { step }) {
         let _ = writeln!(body, "{}", inert(&step.title));
         if !step.commands.is_empty() {
             let commands =
@@ -120,5 +125,5 @@ pub fn request(message: &str, steps: Vec<Step>, merge: Step) -> (String, String)
         }
         body.push('\n');
     }
-    (title, body.trim_end().to_owned() + "\n")
+    PullRequestText { title, body: body.trim_end().to_owned() + "\n" }
 }

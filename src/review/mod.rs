@@ -1,13 +1,14 @@
 //! Review branches: their names and messages, and what an earlier run left on them.
+
 mod batches;
+pub mod branch_names;
 mod cluster;
 mod history;
 pub mod message;
 mod rerun;
+mod trailer;
 
 pub use batches::Batches;
-pub use history::{
-    BATCH, History, ONBOARD, ReviewBranch, TRAILER, branch_named, hides_answers, onboarding_branch,
-    onboarding_branches,
-};
-pub use rerun::{EarlierRun, in_review, standing};
+pub use history::{History, ReviewBranch};
+pub use rerun::{EarlierRun, Matching};
+pub use trailer::{TRAILER, hides_answers};

@@ -1,66 +1,82 @@
-//! What an earlier run left of a request, for `add`, a batch and a roll-out.
+//! What an earlier run left of an onboarding.
 
-use super::history::made_with;
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::trailer::made_with;
 use super::{History, ReviewBranch, message};
-use crate::cli::{Session, Work};
 use crate::error::{Error, Result};
 use crate::fleet::Fleet;
-use crate::request::Request;
+use crate::layout::ClusterId;
+use crate::request::{Invocation, Request};
 
-/// Where a cluster is.
+/// Where an earlier run has put a cluster.
 pub enum EarlierRun<'a> {
-    /// On the base.
     Merged,
-    /// On its own review branch.
-    Pending(Box<ReviewBranch>),
-    /// On this branch of a batch.
-    Batched(&'a str),
-    New,
+    OnOwnBranch(Box<ReviewBranch>),
+    /// On the batch's branch of this name.
+    InBatch(&'a str),
 }
 
-pub fn standing<'a>(
-    history: &'a History<'_>,
-    session: &Session,
-    fleet: &Fleet,
-    request: &Request,
-    branch: &str,
-    asks: bool,
-) -> Result<EarlierRun<'a>> {
-    let (id, recorded) = (&request.id, request.invocation(session.given_url.as_ref()));
-    if history.has_cluster(fleet, request, &recorded)? {
-        return Ok(EarlierRun::Merged);
-    }
-    // Before its other questions the wizard has only the name, and that alone contradicts no earlier run.
-    let is_open_ended = asks && request.is_bare();
-    let is_same = |earlier: &&str| {
-        recorded.is(earlier) || (is_open_ended && earlier.starts_with(&format!("{} ", recorded.whole())))
-    };
-    if let Some(held) = history.batch_with(id)? {
-        if is_same(&&*held.request) {
-            return Ok(EarlierRun::Batched(&held.branch));
+/// Which recorded answers count as the same.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Matching {
+    Exact,
+    /// Those, and any that go on from them. The wizard looks before it has asked everything.
+    AsFarAsGiven,
+}
+
+impl History<'_> {
+    /// `branch` is the one that the cluster would get. An earlier run with other answers is an error.
+    pub fn earlier_run(
+        &self,
+        fleet: &Fleet,
+        request: &Request,
+        invocation: &Invocation,
+        branch: &str,
+        matching: Matching,
+    ) -> Result<Option<EarlierRun<'_>>> {
+        let id = &request.id;
+        if self.has_cluster(fleet, request, invocation)? {
+            return Ok(Some(EarlierRun::Merged));
         }
-        return Err(Error::refused("branch-taken", format!("{id} is on {} with other answers", held.branch))
-            .hint(made_with(&held.request))
-            .hint(format!(
-                "edit the files on that branch, or run this again after: {}",
-                history.deletion(&held.branch)?
-            )));
+        let is_same = |recorded: &str| {
+            invocation.is(recorded) || (matching == Matching::AsFarAsGiven && invocation.starts(recorded))
+        };
+        if let Some(row) = self.batch_with(id)? {
+            if is_same(&row.invocation) {
+                return Ok(Some(EarlierRun::InBatch(&row.branch)));
+            }
+            let deletion = self.deletion(&row.branch)?;
+            return Err(Error::refused(
+                "branch-taken",
+                format!("{id} is on {} with other answers", row.branch),
+            )
+            .hint(made_with(&row.invocation))
+            .hint(format!("edit the files on that branch, or run this again after: {deletion}")));
+        }
+        let has_only_this =
+            |recorded: &BTreeSet<&str>| recorded.iter().exactly_one().is_ok_and(|only| is_same(only));
+        let found = self.find(branch, Some(&self.layout.key_file(id)), has_only_this)?;
+        Ok(found.map(|found| EarlierRun::OnOwnBranch(Box::new(found))))
     }
-    let values = session.settings.layout.key_file(id);
-    let pending = history
-        .pending(branch, Some(&values), |earlier| earlier.len() == 1 && earlier.iter().all(is_same))?;
-    Ok(pending.map_or(EarlierRun::New, |pending| EarlierRun::Pending(Box::new(pending))))
-}
 
-/// Work that is in review already. `--strict` holds for it too, until someone has edited the branch.
-pub fn in_review(history: &History<'_>, branch: &str, pending: ReviewBranch, strict: bool) -> Result<Work> {
-    if strict && pending.tip == pending.commit.id && message::has_open_review(&pending.commit.message) {
-        return Err(Error::refused(
+    /// The branch of a batch that is known to hold `id`.
+    pub fn find_batch(&self, branch: &str, id: &ClusterId) -> Result<Option<ReviewBranch>> {
+        self.find(branch, Some(&self.layout.key_file(id)), |_| true)
+    }
+
+    /// `--strict` holds for a branch in review too, until someone has edited it.
+    pub fn require_reviewed(&self, branch: &str, found: &ReviewBranch) -> Result<()> {
+        if found.tip != found.commit.id || !message::has_open_review(&found.commit.message) {
+            return Ok(());
+        }
+        Err(Error::refused(
             "values-unreviewed",
             format!("--strict: {branch} has copied values left to review"),
         )
         .hint("its commit message lists them; edit them on that branch")
-        .hint(format!("or run this again with --replace, after: {}", history.deletion(branch)?)));
+        .hint(format!("or run this again with --replace, after: {}", self.deletion(branch)?)))
     }
-    Ok(Work::Pending(pending))
 }

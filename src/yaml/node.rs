@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use serde_json::json;
 
 use super::scalar::{self, Type};
 
@@ -167,6 +168,19 @@ impl Node {
                 format!(" {}", scalar::write(text, false))
             }
             _ => format!(" {}", self.to_flow()),
+        }
+    }
+
+    /// With each scalar of the type that Helm gives it.
+    pub fn to_json(&self) -> serde_json::Value {
+        match self.scalar_type() {
+            Some(Type::Null) => serde_json::Value::Null,
+            Some(Type::Boolean(value)) => json!(value),
+            Some(Type::Number(value)) if value.fract() == 0.0 && value.abs() < 1e15 => json!(value as i64),
+            Some(Type::Number(value)) => json!(value),
+            Some(Type::String) => json!(self.text()),
+            None if self.is_list() => self.items().iter().map(Self::to_json).collect(),
+            None => self.pairs().map(|(key, _, value)| (key, value.to_json())).collect(),
         }
     }
 

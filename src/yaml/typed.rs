@@ -12,15 +12,16 @@ const RULE: &str = "invalid-settings";
 
 pub fn parse(path: &str, bytes: &[u8]) -> Result<Document> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let document = Document::parse(path, text).map_err(|fault| refuse(fault.into_finding(RULE)))?;
+    let document =
+        Document::parse(path, text).map_err(|fault| Error::of_finding(fault.into_finding(RULE)))?;
     if let Some((first, second)) = document.repeated_keys.first() {
         let message = format!("`{}` is given twice", second.text().unwrap_or_default());
-        return Err(refuse(
+        return Err(Error::of_finding(
             finding(document.place(second), message).related([document.place(first)]).hint("keep one"),
         ));
     }
     if let Some(second) = document.roots.iter().filter(|root| !root.is_null()).nth(1) {
-        return Err(refuse(
+        return Err(Error::of_finding(
             finding(document.place(second), "a second document starts here").hint("join the two"),
         ));
     }
@@ -74,13 +75,9 @@ pub fn fault_at(
     let place = document
         .root()
         .map_or_else(|| Place::file(&document.path), |root| document.place(root.nearest(keys)));
-    refuse(finding(place, message).hint(hint))
+    Error::of_finding(finding(place, message).hint(hint))
 }
 
 fn finding(place: Place, message: impl Into<String>) -> Finding {
     Finding::new(RULE, Severity::Error, place, message)
-}
-
-fn refuse(finding: Finding) -> Error {
-    Error::refused(RULE, format!("{}: {}", finding.place, finding.message)).findings([finding])
 }

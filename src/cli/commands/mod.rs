@@ -1,13 +1,102 @@
-//! One module for each command.
+//! Each command's arguments become a request for `ops`, and its outcome becomes output.
 
 pub mod add;
-pub mod app;
-mod batch;
 pub mod catalog;
 pub mod check;
-pub mod demo;
-pub mod init;
 pub mod list;
-pub mod remove;
-pub mod render;
 pub mod templates;
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::terminal::Terminal;
+use super::{args, wizard};
+use crate::error::Result;
+use crate::layout::ClusterId;
+use crate::ops::{self, CommitOptions, Consent, FleetRepo, Network};
+use crate::repo_url::RepoUrl;
+use crate::request::{self, Answers, AppRequest, Inputs, Verb};
+use crate::text;
+use crate::yaml::Node;
+
+fn options(terminal: &Terminal, commit: &args::Commit) -> Result<CommitOptions> {
+    let consent = match (commit.yes, terminal.is_attended()) {
+        (true, _) => Consent::Given,
+        (false, true) => Consent::Ask,
+        (false, false) => Consent::NobodyToAsk,
+    };
+    let network = match commit {
+        args::Commit { pr: true, .. } => Network::PullRequest,
+        args::Commit { push: true, .. } => Network::Push,
+        args::Commit { fetch: true, .. } => Network::Fetch,
+        _ => Network::Offline,
+    };
+    Ok(CommitOptions {
+        dry_run: commit.dry_run,
+        consent,
+        branch: commit.branch.clone(),
+        base: commit.base.clone(),
+        message: commit.message.clone(),
+        repo_url: commit.repo_url.as_deref().map(RepoUrl::parse).transpose()?,
+        no_render: commit.no_render,
+        remote: commit.remote.clone(),
+        network,
+    })
+}
+
+fn open<'t>(terminal: &'t Terminal, commit: &args::Commit) -> Result<FleetRepo<'t>> {
+    FleetRepo::open(terminal.context(), options(terminal, commit)?)
+}
+
+fn cluster(repo: &FleetRepo<'_>, which: &args::Which) -> Result<ClusterId> {
+    request::existing_cluster(&repo.layout().envs, &which.env, &which.cluster, which.kind)
+}
+
+pub fn remove(terminal: &Terminal, args: &args::Remove) -> Result<()> {
+    let repo = open(terminal, &args.commit)?;
+    terminal.conclude(ops::remove::run(&repo, &cluster(&repo, &args.which)?)?)
+}
+
+pub fn app_add(terminal: &Terminal, args: &args::AppAdd) -> Result<()> {
+    let inputs = Inputs::parse(&args.set, &args.replace, &args.value)?;
+    let repo = open(terminal, &args.commit)?;
+    let request = AppRequest::new(Verb::Add, &args.app, cluster(&repo, &args.which)?)?;
+    let mut request = AppRequest { inputs, strict: args.strict, ..request };
+    let branches = ops::app::read(&repo, &request)?;
+    if repo.options.asks() {
+        request.inputs = wizard::app_inputs(&repo, &branches, &request)?;
+    }
+    terminal.conclude(ops::app::add(&repo, &branches, &request)?)
+}
+
+pub fn app_remove(terminal: &Terminal, args: &args::AppRemove) -> Result<()> {
+    let repo = open(terminal, &args.commit)?;
+    let request = AppRequest::new(Verb::Remove, &args.app, cluster(&repo, &args.which)?)?;
+    terminal.conclude(ops::app::remove(&repo, &ops::app::read(&repo, &request)?, &request)?)
+}
+
+pub fn init(terminal: &Terminal, args: &args::Init) -> Result<()> {
+    terminal.conclude(ops::init::run(
+        terminal.context(),
+        args.dir.as_deref(),
+        options(terminal, &args.commit)?,
+    )?)
+}
+
+pub fn demo(terminal: &Terminal, folder: Option<&Path>) -> Result<()> {
+    let commit = args::Commit::default();
+    ops::demo::run(terminal.context(), folder, options(terminal, &commit)?, |demo| {
+        terminal.report().add("directory", demo.folder.to_string_lossy());
+        let answers = if terminal.is_attended() { Answers::default() } else { demo.sample };
+        add::one_cluster(terminal, demo.repo, answers, &commit)
+    })
+}
+
+pub fn render(terminal: &Terminal, args: &args::Render) -> Result<()> {
+    let repo = FleetRepo::open_to_read(terminal.context())?;
+    let manifests = ops::render::run(&repo, &cluster(&repo, &args.which)?, args.revision.as_deref())?;
+    terminal.verbatim(manifests.text.as_bytes(), || text::printable_lines(&manifests.text));
+    terminal.report().add("children", manifests.children.iter().map(Node::to_json).collect_vec());
+    Ok(())
+}

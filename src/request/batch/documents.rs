@@ -49,7 +49,7 @@ pub fn rows(name: &str, text: &str, faults: &mut Vec<Finding>) -> Vec<Unchecked>
             }
         }
         match Node::is_map(row) {
-            true => rows.push((document.place(row), cells)),
+            true => rows.push(Unchecked { place: document.place(row), cells }),
             false => faults.push(fault(document.place(row), "this is not a row").hint(form)),
         }
     }

@@ -4,17 +4,20 @@ mod documents;
 mod table;
 
 use std::collections::HashMap;
+use std::io::Read;
+use std::path::Path;
 
 use clap::ValueEnum;
 use indexmap::IndexMap;
 
+use super::WrongAnswer;
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Place, Severity};
 use crate::layout::{ClusterId, Kind, Layout};
 use crate::request::{Answers, Request};
 use crate::{text, yaml};
 
-pub const MAX_BYTES: usize = yaml::MAX_BYTES;
+const MAX_BYTES: usize = yaml::MAX_BYTES;
 const MAX_ROWS: usize = 10_000;
 const KEYS: [&str; 11] =
     ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace", "value", "strict"];
@@ -32,7 +35,10 @@ struct Cell {
     place: Place,
 }
 
-type Unchecked = (Place, Vec<Cell>);
+struct Unchecked {
+    place: Place,
+    cells: Vec<Cell>,
+}
 
 fn fault(place: Place, message: impl Into<String>) -> Finding {
     Finding::new(RULE, Severity::Error, place, message)
@@ -55,8 +61,32 @@ pub fn refusal(make: fn(&'static str, String) -> Error, faults: Vec<Finding>) ->
     .findings(faults)
 }
 
-/// The sound rows, and the faults of the others.
-pub fn read(name: &str, bytes: &[u8], layout: &Layout) -> Result<(Vec<Row>, Vec<Finding>)> {
+pub struct Batch {
+    /// The sound ones.
+    pub rows: Vec<Row>,
+    /// What is wrong with the others.
+    pub faults: Vec<Finding>,
+}
+
+/// `-` is standard input.
+pub fn read_file(file: &Path, layout: &Layout) -> Result<Batch> {
+    let read = |source: &mut dyn Read| {
+        let mut bytes = Vec::new();
+        source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+    };
+    let (name, bytes) = if file == Path::new("-") {
+        ("<stdin>".to_owned(), read(&mut std::io::stdin()))
+    } else {
+        (file.display().to_string(), std::fs::File::open(file).and_then(|mut file| read(&mut file)))
+    };
+    let bytes = bytes.map_err(|cause| {
+        Error::usage("unreadable-batch", format!("--from {}: {cause}", file.display()))
+            .hint("give a file, or - for standard input; after -C, a path starts in that folder")
+    })?;
+    parse(&name, &bytes, layout)
+}
+
+pub fn parse(name: &str, bytes: &[u8], layout: &Layout) -> Result<Batch> {
     let too_large = |limit: String| {
         refusal(
             Error::usage,
@@ -85,7 +115,7 @@ pub fn read(name: &str, bytes: &[u8], layout: &Layout) -> Result<(Vec<Row>, Vec<
                 .hint("give each cluster a row with `env` and `cluster`"),
         );
     }
-    Ok((rows, faults))
+    Ok(Batch { rows, faults })
 }
 
 fn unknown_key(key: &str, place: Place) -> Finding {
@@ -124,7 +154,7 @@ fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'
     Ok(())
 }
 
-fn check((place, cells): Unchecked, layout: &Layout, faults: &mut Vec<Finding>) -> Option<Row> {
+fn check(Unchecked { place, cells }: Unchecked, layout: &Layout, faults: &mut Vec<Finding>) -> Option<Row> {
     let (mut answers, before) = (Answers::default(), faults.len());
     for cell in &cells {
         if let Err(takes) = fill(&mut answers, cell) {
@@ -132,19 +162,18 @@ fn check((place, cells): Unchecked, layout: &Layout, faults: &mut Vec<Finding>) 
             faults.push(fault(cell.place.clone(), message).hint(format!("it takes {takes}")));
         }
     }
-    let place_of = |error: &Error| {
-        cells
-            .iter()
-            .find(|cell| error.code != "invalid-value" && error.code.ends_with(&cell.key))
-            .map_or(&place, |cell| &cell.place)
-    };
-    faults.extend(answers.faults(layout).iter().map(|error| fault_of(place_of(error), error)));
+    for WrongAnswer { key, error } in answers.faults(&layout.envs) {
+        let cell = cells.iter().find(|cell| Some(cell.key.as_str()) == key);
+        faults.push(fault_of(cell.map_or(&place, |cell| &cell.place), &error));
+    }
     let lacking = KEYS[..2].iter().filter(|key| cells.iter().all(|cell| cell.key != **key));
     faults.extend(lacking.map(|key| {
         fault(place.clone(), format!("this row has no `{key}`")).hint("every row needs `env` and `cluster`")
     }));
-    let request = answers.validate(layout).ok().filter(|_| faults.len() == before)?;
-    Some(Row { place, request })
+    if faults.len() > before {
+        return None;
+    }
+    Some(Row { place, request: answers.validate(&layout.envs).ok()? })
 }
 
 /// Rows against each other. The two kinds of one cluster share its destination.

@@ -66,7 +66,7 @@ pub fn rows(name: &str, text: &str, faults: &mut Vec<Finding>) -> Option<Vec<Unc
                 _ => {}
             }
         }
-        (place, cells)
+        Unchecked { place, cells }
     };
     Some(records.filter(|record| keys_of(record) != keys).map(row).collect())
 }

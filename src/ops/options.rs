@@ -1,33 +1,57 @@
-//! What the flags of a command that commits mean, and which of them go together.
+//! How a change is committed and published, and which of those choices go together.
 
-use super::args::Commit;
-use super::ui::Ui;
 use crate::argo::helm;
 use crate::error::{Error, Result};
 use crate::fleet::Helm;
 use crate::repo_url::RepoUrl;
 use crate::{git, names, review, text};
 
-impl Commit {
-    pub fn asks(&self, ui: &Ui) -> bool {
-        ui.is_terminal() && !self.yes
-    }
+#[derive(Clone, Default)]
+pub struct CommitOptions {
+    pub dry_run: bool,
+    pub consent: Consent,
+    pub branch: Option<String>,
+    pub base: Option<String>,
+    pub message: Option<String>,
+    pub repo_url: Option<RepoUrl>,
+    pub no_render: bool,
+    pub remote: Option<String>,
+    pub network: Network,
+}
 
-    pub fn pushes(&self) -> bool {
-        self.push || self.pr
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Consent {
+    /// `--yes`.
+    Given,
+    /// A person is there to answer.
+    Ask,
+    /// That is enough for any change but a removal.
+    #[default]
+    NobodyToAsk,
+}
+
+/// Each includes those before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Network {
+    #[default]
+    Offline,
+    Fetch,
+    Push,
+    PullRequest,
+}
+
+impl CommitOptions {
+    pub fn asks(&self) -> bool {
+        self.consent == Consent::Ask
     }
 
     /// Helm runs if it is wanted, and at hand.
-    pub fn helm(&self) -> Helm {
+    pub(super) fn helm(&self) -> Helm {
         if !self.no_render && helm::is_installed() { Helm::Run } else { Helm::Skip }
     }
 
-    pub fn fetches(&self) -> bool {
-        self.fetch || self.pushes()
-    }
-
-    /// Checks the flags that need no repository, and returns `--repo-url` without its credentials.
-    pub fn validate(&self) -> Result<Option<RepoUrl>> {
+    /// Checks those that need no repository.
+    pub(super) fn validate(&self) -> Result<()> {
         if let Some(name) = self.branch.as_ref().filter(|name| !git::is_branch_name(name)) {
             let message = format!("`{}` cannot be a branch's name", name.escape_debug());
             return Err(Error::usage("invalid-branch", message)
@@ -46,11 +70,11 @@ impl Commit {
                 .hint("say what the commit does"));
             }
         }
-        self.repo_url.as_deref().map(RepoUrl::parse).transpose()
+        Ok(())
     }
 
     /// Refuses the flags that name one branch, where a run makes several.
-    pub fn require_one_base(&self, bases: &[&str]) -> Result<()> {
+    pub(super) fn require_one_base(&self, bases: &[&str]) -> Result<()> {
         if bases.len() > 1 && (self.branch.is_some() || self.base.is_some()) {
             return Err(Error::usage(
                 "usage",

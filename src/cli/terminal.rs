@@ -1,0 +1,195 @@
+//! Shows what operations report, as text at once and as JSON at the end.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::args::{Format, Global};
+use super::output::{
+    BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint, stdout_failure, write_result, write_stderr, write_stdout,
+};
+use super::prompt::{self, OnEnter};
+use super::report::Report;
+use super::{findings, losses, preview};
+use crate::error::{Error, Fault, Result};
+use crate::fleet::Helm;
+use crate::ops::{Confirmation, Context, Event, Outcome, Progress, Ui};
+use crate::text;
+
+pub struct Terminal {
+    pub global: Global,
+    start: Option<PathBuf>,
+    report: Mutex<Report>,
+}
+
+impl Terminal {
+    pub fn new(global: Global) -> Self {
+        Self { global, start: std::env::current_dir().ok(), report: Mutex::default() }
+    }
+
+    pub fn context(&self) -> Context<'_> {
+        Context { ui: self, config: self.global.config.as_deref(), started_in: self.start.as_deref() }
+    }
+
+    /// Puts the changes into the report, and passes on what stopped the run.
+    pub fn conclude(&self, outcome: Outcome) -> Result<()> {
+        self.report().changes = outcome.changes;
+        outcome.failure.map_or(Ok(()), Err)
+    }
+
+    /// Whether a person is there to answer.
+    pub fn is_attended(&self) -> bool {
+        io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.global.format == Format::Json
+    }
+
+    pub fn report(&self) -> MutexGuard<'_, Report> {
+        self.report.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A command's result in text. With JSON, the report takes its place.
+    pub fn data(&self, text: &str) {
+        self.painted_data(&text::printable_lines(text));
+    }
+
+    /// Manifests or a patch: another program gets `exact`, and a person what `painted` gives.
+    pub fn verbatim(&self, exact: &[u8], painted: impl FnOnce() -> String) {
+        if io::stdout().is_terminal() {
+            self.painted_data(&painted());
+        } else if !self.is_json() {
+            write_result(io::stdout().lock(), exact);
+        }
+    }
+
+    pub fn painted_data(&self, painted: &str) {
+        if !self.is_json() {
+            write_stdout(painted);
+        }
+    }
+
+    pub fn finish(&self, result: Result<()>) -> ExitCode {
+        let error = result.err();
+        if let Some(error) = &error {
+            self.explain(error);
+        }
+        if self.is_json() {
+            self.report().print(error.as_ref());
+        }
+        let unwritten = stdout_failure()
+            .map(|cause| Error::io("write the output", cause))
+            .inspect(|error| self.explain(error));
+        ExitCode::from(error.or(unwritten).map_or(0, |error| error.fault as u8))
+    }
+
+    fn explain(&self, error: &Error) {
+        if error.fault == Fault::Interrupted {
+            return self.say("Cancelled.");
+        }
+        if self.global.format == Format::Github {
+            write_stdout(&findings::github(&error.findings));
+        }
+        write_stderr(&findings::annotated(&error.findings));
+        if !error.repeats_finding {
+            write_stderr(&format!("{} {}\n", paint(RED.bold(), "error:"), paint(BOLD, &error.message)));
+        }
+        for line in error.output.iter().flat_map(|said| said.lines()) {
+            write_stderr(&format!("  {} {}\n", paint(DIM, "|"), text::printable(line)));
+        }
+        for hint in &error.hints {
+            write_stderr(&format!("  {} {}\n", paint(CYAN, "hint:"), text::printable(hint)));
+        }
+    }
+}
+
+impl Ui for Terminal {
+    fn show(&self, event: Event<'_>) {
+        match event {
+            Event::Note(line) => write_stderr(&format!("{}\n", text::printable(line))),
+            Event::Aside(line) => write_stderr(&format!("{}\n", paint(DIM, line))),
+            Event::Done(line) => write_stderr(&format!("{} {}\n", paint(GREEN, "✔"), paint(BOLD, line))),
+            Event::Warning(line) => {
+                self.report().warnings.push(line.to_owned());
+                write_stderr(&format!("{} {}\n", paint(YELLOW.bold(), "warning:"), text::printable(line)));
+            }
+            Event::Checked(helm) => self.report().add("rendered", helm == Helm::Run),
+            Event::Patch(patch) => self.verbatim(&patch.bytes(), || preview::patch(patch)),
+            Event::Preview(patch) => write_stderr(&format!("\n{}\n", preview::patch(patch))),
+            Event::StaleSnapshot(patch) => self.painted_data(&preview::patch(patch)),
+            Event::Children(children) => write_stderr(&format!("{}\n", preview::children(children))),
+            Event::Findings(found) => {
+                write_stderr(&findings::annotated(found));
+                self.report().findings.extend_from_slice(found);
+            }
+            Event::Losses(losses, cause) => {
+                write_stderr(&losses::table(losses, cause));
+                losses.doubts.iter().for_each(|doubt| self.warn(doubt));
+                self.report().add("destroys", losses.destroyed());
+            }
+            Event::Files(files) => write_stderr(&preview::files(files)),
+            // A person has just read the name; a script needs it alone.
+            Event::Branch(_) if io::stdout().is_terminal() => {}
+            Event::Branch(name) => self.data(&format!("{name}\n")),
+            Event::Steps(steps) => write_stderr(&preview::steps(steps)),
+        }
+    }
+
+    fn progress(&self, what: &'static str, total: usize) -> Box<dyn Progress> {
+        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        let bar = ProgressBar::new(total as u64)
+            .with_style(style)
+            .with_message(what)
+            .with_finish(ProgressFinish::AndClear);
+        Box::new(Bar {
+            bar: if total > 1 { bar } else { ProgressBar::hidden() },
+            what,
+            last_line: Mutex::new(Instant::now()),
+        })
+    }
+
+    fn confirm(&self, question: Confirmation<'_>) -> Result<()> {
+        match question {
+            Confirmation::Commit { branches } => {
+                prompt::confirm(&format!("Commit to {}?", text::list(branches)), OnEnter::Yes)
+            }
+            Confirmation::RemoveApp { app } => prompt::confirm(&format!("Remove {app}?"), OnEnter::No),
+            Confirmation::Offboard { cluster } => {
+                prompt::input("Type the cluster's name to offboard it", None, |typed| {
+                    if typed == cluster {
+                        Ok(())
+                    } else {
+                        Err(Error::usage("usage", format!("that is not {cluster}")).hint("Esc cancels"))
+                    }
+                })
+            }
+        }
+    }
+}
+
+/// A bar on a terminal. In a log, a line every few seconds.
+struct Bar {
+    bar: ProgressBar,
+    what: &'static str,
+    last_line: Mutex<Instant>,
+}
+
+impl Progress for Bar {
+    fn step(&self) {
+        const BETWEEN_LINES: Duration = Duration::from_secs(3);
+        self.bar.inc(1);
+        if let (true, Some(total), Ok(mut last)) =
+            (self.bar.is_hidden(), self.bar.length(), self.last_line.try_lock())
+            && last.elapsed() > BETWEEN_LINES
+        {
+            *last = Instant::now();
+            write_stderr(&format!("{} {}/{total}\n", self.what, self.bar.position()));
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! `incubate app add` and `incubate app remove`: one app, on every cluster that matches.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::delivery::{Delivery, Destructive, NextSteps, Proposal, Stage};
+use super::{Confirmation, EnvBranches, FleetRepo, Outcome, add};
+use crate::argo::Removal;
+use crate::copy::FleetCache;
+use crate::error::{Error, Result};
+use crate::fleet::{AppOfApps, Cluster};
+use crate::git::Base;
+use crate::plan::Plan;
+use crate::planners::{self, AppFinder};
+use crate::request::{AppRequest, Inputs, Invocation, Verb};
+use crate::review::{ReviewBranch, branch_names};
+use crate::steps::roll_out;
+use crate::text;
+
+/// Fetches and reads the env branches.
+pub fn read(repo: &FleetRepo<'_>, request: &AppRequest) -> Result<EnvBranches> {
+    let needed = [request.clusters.env.branch.as_str()];
+    repo.fetch(&needed, &[branch_names::roll_out_prefix(request)])?;
+    repo.env_branches_to_change(&needed)
+}
+
+pub fn add(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -> Result<Outcome> {
+    let roll_out = RollOut::new(repo, branches, request)?;
+    let app = request.app_name();
+    let stage = if roll_out.clusters.is_empty() {
+        let idle = add::idle_flags(request.inputs.given_flags());
+        Stage::Merged(format!("Every cluster that matches runs {app} already{idle}."))
+    } else if let Some(found) = roll_out.in_review(&[])? {
+        Stage::InReview(found)
+    } else {
+        let plan = roll_out.plan_addition(&request.inputs)?.complete()?;
+        if request.strict {
+            planners::require_reviewed(&plan)?;
+        }
+        Stage::Planned(plan)
+    };
+    let steps: NextSteps<'_> =
+        &|merge, after, clusters| Ok(roll_out::to_add(merge, &after.load(clusters)?, app));
+    let proposal = roll_out.proposal(format!("Add {app} to"), stage);
+    Ok(Delivery { repo, branches, removal: None, steps }.run(vec![proposal]))
+}
+
+pub fn remove(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -> Result<Outcome> {
+    let roll_out = RollOut::new(repo, branches, request)?;
+    let (app, helm) = (request.app_name(), repo.options.helm());
+    let load = |cluster: &_| AppOfApps::with_children(*cluster, helm);
+    let clusters: Vec<_> = roll_out.clusters.par_iter().map(load).collect::<Result<_>>()?;
+    let (plan, lost) = planners::app::remove(&clusters, app)?;
+    let losses = plan.losses.clone();
+
+    let stage = if clusters.is_empty() {
+        roll_out.refuse_misspelt_app()?;
+        Stage::Merged(format!("No cluster that matches runs {app}."))
+    } else {
+        roll_out.in_review(&plan.deleted())?.map_or(Stage::Planned(plan), Stage::InReview)
+    };
+    let removal = Some(Destructive {
+        losses: &losses,
+        cause: Removal::Pruning,
+        question: Confirmation::RemoveApp { app },
+    });
+    let steps: NextSteps<'_> = &|merge, _, _| Ok(roll_out::to_remove(merge, &clusters, &lost));
+    let proposal = roll_out.proposal(format!("Remove {app} from"), stage);
+    Ok(Delivery { repo, branches, removal, steps }.run(vec![proposal]))
+}
+
+/// The clusters that a request would change, and the branch that it gives.
+pub struct RollOut<'a> {
+    repo: &'a FleetRepo<'a>,
+    request: &'a AppRequest,
+    base: &'a Base,
+    branch: String,
+    cache: FleetCache<'a>,
+    clusters: Vec<Cluster<'a>>,
+}
+
+impl<'a> RollOut<'a> {
+    pub fn new(repo: &'a FleetRepo<'a>, branches: &'a EnvBranches, request: &'a AppRequest) -> Result<Self> {
+        let needs_change = |cluster: Cluster<'a>| {
+            let runs = planners::app::runs(cluster, request.app_name())?;
+            Ok((runs == (request.verb == Verb::Remove)).then_some(cluster))
+        };
+        let matching = planners::app::matching(&branches.fleet, &request.clusters)?;
+        let clusters: Vec<_> = matching.into_par_iter().map(needs_change).collect::<Result<_>>()?;
+        Ok(Self {
+            repo,
+            request,
+            base: branches.base(repo, &request.clusters.env.branch)?,
+            branch: repo.review_branch(branch_names::roll_out(request)),
+            cache: FleetCache::new(&branches.fleet),
+            clusters: clusters.into_iter().flatten().collect(),
+        })
+    }
+
+    /// Whether there is anything to ask about. It fails now where the commit would.
+    pub fn prepare_questions(&self) -> Result<bool> {
+        if self.clusters.is_empty() {
+            return Ok(false);
+        }
+        self.repo.require_committer().map(|()| true)
+    }
+
+    /// The plan whose open questions and review list the wizard goes through.
+    pub fn plan_to_ask_about(&self, inputs: &Inputs) -> Result<Plan> {
+        let mut plan = self.plan_addition(inputs)?;
+        // One new value for many clusters would give them all one identity.
+        if self.clusters.len() > 1 {
+            plan.review.clear();
+        }
+        Ok(plan)
+    }
+
+    fn plan_addition(&self, inputs: &Inputs) -> Result<Plan> {
+        planners::app::add(&self.cache, &self.clusters, &self.request.app, inputs)
+    }
+
+    fn invocation(&self) -> Invocation {
+        self.repo.invocation(self.request.words(), &self.request.inputs)
+    }
+
+    /// The branch that an earlier run made, if it still does all that is asked. `deleted` is what would go today.
+    fn in_review(&self, deleted: &[&str]) -> Result<Option<ReviewBranch>> {
+        let history = self.repo.history(self.base);
+        let changed = self.clusters.iter().map(|cluster| cluster.paths.values.as_str()).collect_vec();
+        let found = history.find_exactly(&self.branch, changed.first().copied(), &[self.invocation()])?;
+        if let Some(found) = &found {
+            history.require_current(&self.branch, found, &changed, deleted)?;
+            if self.request.strict {
+                history.require_reviewed(&self.branch, found)?;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Nothing to remove is a success, so that a second run is one; but not under a name that looks misspelt.
+    fn refuse_misspelt_app(&self) -> Result<()> {
+        let (fleet, id, app) = (self.cache.fleet, &self.request.clusters, self.request.app_name());
+        let Some(branch) = fleet.branch(&id.env.branch) else { return Ok(()) };
+        let known = AppFinder { fleet, branch, id }.offered()?;
+        if !known.contains_key(app)
+            && let Some(guess) = text::did_you_mean(app, known.keys())
+            && !self.repo.history(self.base).has_recorded(&self.invocation())?
+        {
+            return Err(Error::usage("unknown-app", format!("no cluster runs an app `{app}`")).hint(guess));
+        }
+        Ok(())
+    }
+
+    /// The commit's subject is `action`, followed by the clusters.
+    fn proposal(&self, action: String, stage: Stage) -> Proposal<'a> {
+        let clusters = self.clusters.iter().map(|cluster| cluster.id().clone()).collect_vec();
+        let subject = match clusters.as_slice() {
+            [only] => format!("{action} {only}"),
+            _ => format!(
+                "{action} {} of {}",
+                text::count(clusters.len(), "cluster"),
+                self.request.clusters.env.name
+            ),
+        };
+        Proposal {
+            base: self.base,
+            branch: self.branch.clone(),
+            subject,
+            invocations: vec![self.invocation()],
+            clusters,
+            stage,
+        }
+    }
+}

@@ -1,0 +1,257 @@
+//! The second half of every command that commits: check, preview, confirm and commit. `publish` goes on from there.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::gate::{self, BranchPlan, GateReport};
+use super::{Confirmation, Consent, EnvBranches, Event, FleetRepo, Outcome};
+use crate::argo::Removal;
+use crate::error::{Error, Result};
+use crate::files::{File, Files, Patch};
+use crate::finding::{self, Finding};
+use crate::fleet::{Fleet, Helm};
+use crate::git::{Base, Committer, Created, Oid};
+use crate::layout::ClusterId;
+use crate::plan::{Losses, Plan};
+use crate::request::Invocation;
+use crate::review::{ReviewBranch, message};
+use crate::steps::{Merge, Step};
+use crate::{secret, text};
+
+/// A batch has a note for each row.
+const MOST_NOTES: usize = 20;
+
+/// What one run wants of one base.
+pub struct Proposal<'a> {
+    pub base: &'a Base,
+    pub branch: String,
+    pub subject: String,
+    /// The answers that the commit records.
+    pub invocations: Vec<Invocation>,
+    pub clusters: Vec<ClusterId>,
+    pub stage: Stage,
+}
+
+/// How far a proposal has come.
+pub enum Stage {
+    Planned(Plan),
+    /// This run has made its branch.
+    Committed(ReviewBranch),
+    /// An earlier run made its branch.
+    InReview(ReviewBranch),
+    /// The base is as asked already; the text says how.
+    Merged(String),
+}
+
+impl Proposal<'_> {
+    fn plan(&self) -> Option<&Plan> {
+        if let Stage::Planned(plan) = &self.stage { Some(plan) } else { None }
+    }
+}
+
+/// What a removal takes away, and how the user agrees to that.
+pub struct Destructive<'a> {
+    pub losses: &'a Losses,
+    pub cause: Removal,
+    pub question: Confirmation<'a>,
+}
+
+/// Gives a proposal's next steps, from the fleet as it will be after the merge.
+pub type NextSteps<'a> = &'a dyn Fn(&Merge<'_>, &Fleet, &[ClusterId]) -> Result<Vec<Step>>;
+
+pub struct Delivery<'a> {
+    pub repo: &'a FleetRepo<'a>,
+    pub branches: &'a EnvBranches,
+    pub removal: Option<Destructive<'a>>,
+    pub steps: NextSteps<'a>,
+}
+
+impl Delivery<'_> {
+    pub fn run(&self, mut proposals: Vec<Proposal<'_>>) -> Outcome {
+        let mut outcome = Outcome::default();
+        match self.commit_plans(&mut proposals) {
+            Err(error) => outcome.failure = Some(error),
+            // Every branch is reported, even if the push of another fails.
+            Ok(after) => {
+                for proposal in &proposals {
+                    let (change, result) = self.conclude(proposal, after.as_ref());
+                    outcome.changes.push(change);
+                    outcome.failure = outcome.failure.or(result.err());
+                }
+            }
+        }
+        outcome
+    }
+
+    /// Returns the fleet as the plans leave it, if there are any.
+    fn commit_plans(&self, proposals: &mut [Proposal<'_>]) -> Result<Option<Fleet>> {
+        let (git, is_dry_run) = (&self.repo.git, self.repo.options.dry_run);
+        let planned = proposals.iter().filter(|proposal| proposal.plan().is_some()).collect_vec();
+        if is_dry_run || planned.is_empty() {
+            self.show_losses();
+        }
+        if planned.is_empty() {
+            return Ok(None);
+        }
+        let new_branches = planned.iter().map(|proposal| proposal.branch.as_str()).collect_vec();
+        new_branches.iter().try_for_each(|branch| self.require_room(branch))?;
+
+        // git takes as long to say who commits as the rules take to run.
+        let (committer, report) = std::thread::scope(|scope| {
+            let committer = scope.spawn(|| (!is_dry_run).then(|| git.committer()).transpose());
+            let report = self.check(&planned);
+            (committer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), report)
+        });
+        git.require_nothing_missed()?;
+        let (committer, report) = (committer?, report?);
+        self.preview(proposals, &report)?;
+        if let Some(committer) = committer {
+            self.confirm(&new_branches)?;
+            self.commit(proposals, &committer, &report)?;
+        }
+        Ok(Some(report.after))
+    }
+
+    pub(super) fn files_of(&self, base: &Base) -> Result<Files> {
+        match self.branches.fleet.branch(&base.branch) {
+            Some(branch) => Ok(branch.files.clone()),
+            None => Files::of_commit(&self.repo.git, base.commit),
+        }
+    }
+
+    fn require_room(&self, branch: &str) -> Result<()> {
+        let Some(other) = self.repo.git.branch_in_the_way(branch)? else { return Ok(()) };
+        Err(Error::refused(
+            "branch-taken",
+            format!("git cannot have a branch {branch} beside your branch {other}"),
+        )
+        .hint("choose another name with --branch"))
+    }
+
+    fn check(&self, planned: &[&Proposal<'_>]) -> Result<GateReport> {
+        let (ui, helm) = (self.repo.ui(), self.repo.options.helm());
+        let plans: Vec<_> = planned
+            .iter()
+            .filter_map(|proposal| Some(BranchPlan { branch: &proposal.base.branch, plan: proposal.plan()? }))
+            .collect();
+        plans.iter().flat_map(|on| &on.plan.notes).take(MOST_NOTES).for_each(|note| ui.say(note));
+        if helm == Helm::Skip && !self.repo.options.no_render {
+            ui.aside("Helm is not on PATH, so the check through the chart was skipped.");
+        }
+
+        let progress = ui.progress("Checking", plans.iter().map(|on| on.plan.clusters.len()).sum());
+        let mut report = gate::judge(&self.branches.fleet, &plans, helm, || progress.step())?;
+        drop(progress);
+        ui.show(Event::Checked(if report.skipped.is_some() { Helm::Skip } else { helm }));
+        if let Some(why) = report.skipped {
+            ui.aside(&format!("The check through Helm was skipped: {why}."));
+        }
+        if let [only] = plans[..] {
+            finding::on_one_branch(&mut report.findings, Some(only.branch));
+        }
+
+        // The settings can make an error of an item on the review list.
+        let items = plans.iter().flat_map(|on| &on.plan.review);
+        report.findings.extend(items.filter(|item| item.is_error()).cloned());
+        let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
+        if errors == 0 {
+            return Ok(report);
+        }
+        let message =
+            format!("this change would cause {}, so nothing was committed", text::count(errors, "error"));
+        Err(Error::refused("findings", message)
+            .hint("the lines are those of the files as they would be; change the answers, or what they were made from")
+            .findings(report.findings))
+    }
+
+    fn preview(&self, proposals: &[Proposal<'_>], report: &GateReport) -> Result<()> {
+        let (ui, options) = (self.repo.ui(), &self.repo.options);
+        let mut items: Vec<Finding> = Vec::new();
+        for proposal in proposals {
+            let Some(plan) = proposal.plan() else { continue };
+            let base = self.files_of(proposal.base)?;
+            if options.dry_run {
+                ui.show(Event::Patch(&Patch::of(&base, &plan.changes, |file| file)?));
+            } else if options.asks() {
+                ui.show(Event::Preview(&Patch::of(&base, &plan.changes, without_secrets)?));
+            }
+            if let ([id], [_]) = (plan.clusters.as_slice(), proposals)
+                && let Some(children) = report.children.get(id)
+            {
+                ui.show(Event::Children(children));
+            }
+            items.extend_from_slice(&plan.review);
+        }
+        // The review list names a leftover once, with all its places; the rule on the values would repeat it.
+        let line_of = |finding: &Finding| (finding.place.path.clone(), finding.place.line);
+        let listed: HashSet<_> = items.iter().filter(|item| item.token.is_some()).map(line_of).collect();
+        items.extend(report.findings.iter().filter(|finding| !listed.contains(&line_of(finding))).cloned());
+        ui.show(Event::Findings(&items));
+        Ok(())
+    }
+
+    fn show_losses(&self) {
+        if let Some(removal) = &self.removal {
+            self.repo.ui().show(Event::Losses(removal.losses, removal.cause));
+        }
+    }
+
+    fn confirm(&self, branches: &[&str]) -> Result<()> {
+        self.show_losses();
+        match (self.repo.options.consent, &self.removal) {
+            (Consent::Given, _) | (Consent::NobodyToAsk, None) => Ok(()),
+            (Consent::Ask, None) => self.repo.ui().confirm(Confirmation::Commit { branches }),
+            (Consent::Ask, Some(removal)) => self.repo.ui().confirm(removal.question),
+            (Consent::NobodyToAsk, Some(_)) => Err(Error::usage("missing-flags", "missing --yes")
+                .hint("a removal has to be confirmed; --dry-run shows it first")),
+        }
+    }
+
+    /// No branch is made until every commit is written.
+    fn commit(
+        &self,
+        proposals: &mut [Proposal<'_>],
+        committer: &Committer,
+        report: &GateReport,
+    ) -> Result<()> {
+        let mut written = Vec::new();
+        for proposal in proposals {
+            let Some(plan) = proposal.plan() else { continue };
+            let subject = self.repo.options.message.as_deref().unwrap_or(&proposal.subject);
+            let message = message::commit(subject, plan, &report.children, &proposal.invocations);
+            let tip = self.repo.git.commit(committer, Some(proposal.base.commit), &plan.changes, &message)?;
+            written.push((proposal, tip));
+        }
+        for (proposal, tip) in written {
+            proposal.stage = self.create_branch(proposal, tip)?;
+        }
+        Ok(())
+    }
+
+    fn create_branch(&self, proposal: &Proposal<'_>, tip: Oid) -> Result<Stage> {
+        let (git, branch) = (&self.repo.git, &proposal.branch);
+        if git.create_branch(branch, tip)? == Created::Yes {
+            return Ok(Stage::Committed(ReviewBranch {
+                tip,
+                commit: git.recorded(tip)?,
+                is_local: true,
+                is_pushed: false,
+            }));
+        }
+        // Another run was quicker, and may have had the same answers.
+        match self.repo.history(proposal.base).find_exactly(branch, None, &proposal.invocations)? {
+            Some(found) => Ok(Stage::InReview(found)),
+            None => Err(Error::system("git", format!("another process is changing the branch {branch}"))
+                .hint("run this again")),
+        }
+    }
+}
+
+/// Only a dry run asks for a file's own text.
+fn without_secrets(file: File) -> File {
+    match file.text() {
+        Some(text) => File { bytes: secret::hide(text).as_bytes().into(), mode: file.mode },
+        None => file,
+    }
+}

@@ -1,0 +1,77 @@
+//! The first commits of a new fleet.
+
+use std::path::Path;
+
+use crate::error::Result;
+use crate::files::Files;
+use crate::fleet::Branch;
+use crate::git::{Oid, Repo};
+use crate::plan::Plan;
+use crate::repo_url::RepoUrl;
+use crate::settings::Settings;
+use crate::{interrupt, planners};
+
+/// The first commits of a fleet: one that all env branches share, and each one's own.
+pub struct Foundation {
+    pub shared: Plan,
+    pub branches: Vec<FirstCommits>,
+}
+
+/// What one env branch has beyond the shared commit.
+pub struct FirstCommits {
+    pub branch: String,
+    /// Each with its subject.
+    pub plans: Vec<(String, Plan)>,
+}
+
+impl Foundation {
+    pub fn plan(settings: &Settings, url: Option<&RepoUrl>) -> Result<Self> {
+        let empty = Branch::read(&settings.layout, None, Files::empty())?;
+        let own = |branch: &str| {
+            let projects = planners::init::projects(settings, &empty, branch)?;
+            Ok(FirstCommits {
+                branch: branch.to_owned(),
+                plans: vec![("Add the AppProjects".to_owned(), projects)],
+            })
+        };
+        Ok(Self {
+            shared: Plan::joined([
+                planners::init::chart(settings, &empty)?,
+                planners::init::config(settings, &empty, url)?,
+            ])?,
+            branches: settings.layout.envs.branches().into_iter().map(own).collect::<Result<_>>()?,
+        })
+    }
+
+    /// Writes the commits and the branches, checks out the first, and returns each with its tip.
+    pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<(String, Oid)>> {
+        let committer = repo.committer()?;
+        let root = repo.commit(
+            &committer,
+            None,
+            &self.shared.changes,
+            &format!("{}\n", subject.unwrap_or("Start the fleet")),
+        )?;
+        let tip = |first: &FirstCommits| {
+            let mut commits = first.plans.iter().filter(|(_, plan)| !plan.changes.is_empty());
+            commits.try_fold(root, |parent, (subject, plan)| {
+                repo.commit(&committer, Some(parent), &plan.changes, &format!("{subject}\n"))
+            })
+        };
+        let tips = self.branches.iter().map(tip).collect::<Result<Vec<_>>>()?;
+        let branches: Vec<_> = self.branches.iter().map(|first| first.branch.clone()).zip(tips).collect();
+        repo.start(&branches)?;
+        Ok(branches)
+    }
+}
+
+/// Makes a repository in `folder`, which is new or empty, and leaves it so if `fill` fails.
+pub fn in_new_repository<T>(folder: &Path, fill: impl FnOnce(&Repo) -> Result<T>) -> Result<T> {
+    let _whole = interrupt::hold();
+    let existed = folder.exists();
+    let filled = Repo::create(folder).and_then(|repo| fill(&repo));
+    if filled.is_err() {
+        let _ = std::fs::remove_dir_all(if existed { folder.join(".git") } else { folder.to_owned() });
+    }
+    filled
+}

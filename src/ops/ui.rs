@@ -1,0 +1,96 @@
+//! What an operation needs of whoever runs it.
+
+use std::path::{Path, PathBuf};
+
+use crate::argo::Removal;
+use crate::error::{Error, Result};
+use crate::files::{FileChange, Patch};
+use crate::finding::Finding;
+use crate::fleet::{Child, Helm};
+use crate::plan::Losses;
+use crate::steps::Step;
+
+pub trait Ui: Sync {
+    fn show(&self, event: Event<'_>);
+
+    /// A counter that ends when it is dropped.
+    fn progress(&self, what: &'static str, total: usize) -> Box<dyn Progress>;
+
+    /// An error unless the user agrees.
+    fn confirm(&self, question: Confirmation<'_>) -> Result<()>;
+
+    fn say(&self, line: &str) {
+        self.show(Event::Note(line));
+    }
+
+    fn aside(&self, line: &str) {
+        self.show(Event::Aside(line));
+    }
+
+    fn warn(&self, line: &str) {
+        self.show(Event::Warning(line));
+    }
+
+    fn done(&self, line: &str) {
+        self.show(Event::Done(line));
+    }
+}
+
+pub trait Progress: Sync {
+    fn step(&self);
+}
+
+/// Something that the user should see now, whatever becomes of the operation.
+pub enum Event<'a> {
+    Note(&'a str),
+    /// Where something was found, or why it was skipped.
+    Aside(&'a str),
+    Warning(&'a str),
+    Done(&'a str),
+    /// The rules have seen a change, with or without Helm.
+    Checked(Helm),
+    /// The result of a dry run.
+    Patch(&'a Patch),
+    /// A change that waits for a yes. Its secrets are hidden.
+    Preview(&'a Patch),
+    /// How a snapshot of the templates differs.
+    StaleSnapshot(&'a Patch),
+    Children(&'a [Child]),
+    Findings(&'a [Finding]),
+    Losses(&'a Losses, Removal),
+    /// The files that were committed or written.
+    Files(&'a [FileChange]),
+    /// The review branch that holds the change.
+    Branch(&'a str),
+    Steps(&'a [Step]),
+}
+
+#[derive(Clone, Copy)]
+pub enum Confirmation<'a> {
+    Commit { branches: &'a [&'a str] },
+    RemoveApp { app: &'a str },
+    Offboard { cluster: &'a str },
+}
+
+/// Who runs an operation, and from where.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub ui: &'a dyn Ui,
+    /// `--config`.
+    pub config: Option<&'a Path>,
+    /// Where the user started, before `-C`, `init` or `demo` moved on.
+    pub started_in: Option<&'a Path>,
+}
+
+impl Context<'_> {
+    /// The current folder, if printed commands have to name it.
+    pub fn elsewhere(&self) -> Option<PathBuf> {
+        std::env::current_dir().ok().filter(|here| Some(here.as_path()) != self.started_in)
+    }
+}
+
+/// Makes `folder` the one in which the repository is looked for.
+pub(super) fn enter(folder: &Path) -> Result<()> {
+    std::env::set_current_dir(folder)
+        .map_err(|cause| Error::io(format_args!("enter {}", folder.display()), &cause))
+}

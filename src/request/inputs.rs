@@ -1,0 +1,135 @@
+//! The answers that are pairs: `--set`, `--replace` and `--value`.
+
+use std::collections::BTreeMap;
+
+use crate::error::{Error, Result};
+use crate::{names, secret, text};
+
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    pub set: BTreeMap<String, String>,
+    pub replace: BTreeMap<String, String>,
+    /// By `FILE:KEY`.
+    pub value: BTreeMap<String, String>,
+}
+
+impl Inputs {
+    pub fn parse(set: &[String], replace: &[String], value: &[String]) -> Result<Self> {
+        let at_first_sign = |pair: &str| pair.find('=');
+        let after_place = |pair: &str| pair.find('=').filter(|sign| pair[..*sign].contains(':'));
+        Ok(Self {
+            set: pairs("--set", "KEY=VALUE", set, at_first_sign)?,
+            replace: pairs("--replace", "OLD=NEW", replace, at_first_sign)?,
+            value: pairs("--value", "FILE:KEY=NEW", value, after_place)?,
+        })
+    }
+
+    /// Each `--replace` as it applies to `text`: its key, OLD and NEW.
+    /// In `YQ===NEW`, OLD takes as many `=` as end that word in the text.
+    pub fn replacements(&self, text: &str) -> impl Iterator<Item = (&str, String, &str)> {
+        self.replace.iter().map(move |(key, new)| {
+            let signs = new.len() - new.trim_start_matches('=').len();
+            let padded = |count: usize| format!("{key}{}", &new[..count]);
+            let ends_a_word = |count: &usize| {
+                text::find_whole(text, &padded(*count))
+                    .any(|span| !text[span.end..].starts_with(|c: char| c.is_alphanumeric() || c == '='))
+            };
+            let taken = (1..=signs).find(ends_a_word).unwrap_or(0);
+            (key.as_str(), padded(taken), &new[taken..])
+        })
+    }
+
+    pub fn with_replacement(&self, old: &str, new: &str) -> Self {
+        let mut changed = self.clone();
+        changed.replace.insert(old.to_owned(), new.to_owned());
+        changed
+    }
+
+    pub fn with_value(&self, place: &str, new: &str) -> Self {
+        let mut changed = self.clone();
+        changed.value.insert(place.to_owned(), new.to_owned());
+        changed
+    }
+
+    /// Whether `--replace` changes or keeps `token`.
+    pub fn replaces(&self, token: &str) -> bool {
+        self.replacements(token).any(|(_, old, _)| old == token)
+    }
+
+    /// Each key of `file` that `--value` sets, with its new value.
+    pub fn values_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.value.iter().filter_map(move |(place, new)| {
+            Some((place.strip_prefix(file)?.strip_prefix(':')?, new.as_str()))
+        })
+    }
+
+    /// Every text that the user has typed as a value.
+    pub fn texts(&self) -> impl Iterator<Item = &String> {
+        self.set.values().chain(self.replace.keys()).chain(self.replace.values()).chain(self.value.values())
+    }
+
+    /// The names of the flags that were given.
+    pub fn given_flags(&self) -> Vec<&'static str> {
+        let flags = [("--set", &self.set), ("--replace", &self.replace), ("--value", &self.value)];
+        flags.into_iter().filter(|(_, pairs)| !pairs.is_empty()).map(|(flag, _)| flag).collect()
+    }
+
+    /// The flags, with each text that `is_secret` accepts hidden.
+    pub fn flags(&self, is_secret: &impl Fn(&str, &str) -> bool) -> Vec<String> {
+        let shown = |key: &str, text: &str| {
+            if is_secret(key, text) { text::HIDDEN.to_owned() } else { text.to_owned() }
+        };
+        let set = self.set.iter().map(|(key, value)| ("--set", format!("{key}={}", shown(key, value))));
+        let replace = self
+            .replace
+            .iter()
+            .map(|(old, new)| ("--replace", format!("{}={}", shown("", old), shown("", new))));
+        let value =
+            self.value.iter().map(|(place, new)| ("--value", format!("{place}={}", shown(place, new))));
+        set.chain(replace).chain(value).flat_map(|(name, pair)| flag(name, pair)).collect()
+    }
+}
+
+fn pairs(
+    flag: &str,
+    form: &str,
+    given: &[String],
+    find_sign: impl Fn(&str) -> Option<usize>,
+) -> Result<BTreeMap<String, String>> {
+    let mut pairs = BTreeMap::new();
+    for pair in given {
+        names::one_line(flag, pair)?;
+        let halves = find_sign(pair).map(|sign| (&pair[..sign], &pair[sign + 1..]));
+        let Some((key, value)) = halves.filter(|(key, _)| !key.trim().is_empty()) else {
+            return Err(Error::usage("invalid-value", format!("`{}` is not {form}", secret::hide(pair)))
+                .hint(format!("write {flag} {form}")));
+        };
+        if pairs.insert(key.to_owned(), value.to_owned()).is_some_and(|earlier| earlier != value) {
+            return Err(
+                Error::usage("invalid-value", format!("{flag} gives `{key}` two values")).hint("keep one")
+            );
+        }
+    }
+    Ok(pairs)
+}
+
+/// A flag and its value, joined where the value would be taken for a flag.
+pub(super) fn flag(name: &str, value: String) -> Vec<String> {
+    if value.starts_with('-') { vec![format!("{name}={value}")] } else { vec![name.to_owned(), value] }
+}
+
+/// A pair that had no effect on one cluster, with the error that it is if it has none on any.
+pub struct UnusedInput {
+    key: String,
+    pub error: Error,
+}
+
+impl UnusedInput {
+    pub fn new(key: &str, error: Error) -> Self {
+        Self { key: key.to_owned(), error }
+    }
+
+    pub fn is(&self, other: &Self) -> bool {
+        (self.error.code, &self.key) == (other.error.code, &other.key)
+    }
+}
