@@ -17,6 +17,7 @@ mod forge;
 mod git;
 mod interrupt;
 mod layout;
+mod memo;
 mod names;
 mod ops;
 mod path;

@@ -16,7 +16,7 @@ pub fn inputs(application: &Node, is_local: impl Fn(&Node) -> bool) -> Vec<Input
     let (sources, mut inputs) = (sources(application), Vec::new());
     for source in sources {
         let is_on = |keys: &str| source.at(keys).and_then(Node::boolean) == Some(true);
-        let folder = source.text_at("path").filter(|_| is_local(source));
+        let folder = if is_local(source) { source.text_at("path") } else { None };
         if let Some(path) = folder.and_then(|folder| path::resolve("", folder)) {
             inputs.push(Input { path, is_optional: false, recurses: is_on("directory.recurse") });
         }

@@ -28,26 +28,33 @@ struct Allowed {
 struct Glob {
     pattern: String,
     denies: bool,
-    stops_at_slash: bool,
+    star: Star,
     compiled: OnceLock<Option<GlobMatcher>>,
 }
 
+/// What `*` matches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Star {
+    Anything,
+    UpToSlash,
+}
+
 impl Glob {
-    fn new(pattern: &str, stops_at_slash: bool) -> Self {
+    fn new(pattern: &str, star: Star) -> Self {
         let (denies, pattern) = pattern.strip_prefix('!').map_or((false, pattern), |rest| (true, rest));
-        Self { pattern: pattern.to_owned(), denies, stops_at_slash, compiled: OnceLock::new() }
+        Self { pattern: pattern.to_owned(), denies, star, compiled: OnceLock::new() }
     }
 
     fn allows(&self, text: &str) -> bool {
         let compile = || {
             // To Argo CD, `**` crosses slashes wherever it stands.
-            let stops = self.stops_at_slash && !self.pattern.contains("**");
+            let stops = self.star == Star::UpToSlash && !self.pattern.contains("**");
             let glob = GlobBuilder::new(&self.pattern.replace("**", "*")).literal_separator(stops).build();
             glob.ok().map(|glob| glob.compile_matcher())
         };
         let matches = match self.pattern.strip_suffix('*') {
             Some("") => true,
-            Some(start) if !self.stops_at_slash && !start.contains(['*', '?', '[', '{', '\\']) => {
+            Some(start) if self.star == Star::Anything && !start.contains(['*', '?', '[', '{', '\\']) => {
                 text.starts_with(start)
             }
             _ => {
@@ -73,7 +80,8 @@ fn normalized(url: &str) -> String {
 impl Project {
     pub fn all_in(document: Document) -> Vec<Self> {
         let project = |root: &Node| {
-            let glob = |entry: &Node, key: &str| Glob::new(entry.text_at(key).unwrap_or_default(), false);
+            let glob =
+                |entry: &Node, key: &str| Glob::new(entry.text_at(key).unwrap_or_default(), Star::Anything);
             let repos = root.items_at("spec.sourceRepos").iter().filter_map(Node::text);
             let destinations = root.items_at("spec.destinations").iter();
             Some(Self {
@@ -86,7 +94,7 @@ impl Project {
                         Glob::new(
                             &url.strip_prefix('!')
                                 .map_or_else(|| normalized(url), |rest| format!("!{}", normalized(rest))),
-                            true,
+                            Star::UpToSlash,
                         )
                     })
                     .collect(),

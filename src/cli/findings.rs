@@ -39,19 +39,20 @@ pub fn annotated(findings: &[Finding]) -> String {
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
-        let expected = finding
-            .expected
-            .as_ref()
-            .filter(|_| finding.token.is_none())
-            .map(|value| format!("expected {}", printable(value)));
-        let has_source = finding.place.excerpt.is_some();
+        // An item of the review list has only a guess, which its hint gives.
+        let expected = match (&finding.expected, &finding.token) {
+            (Some(value), None) => Some(format!("expected {}", printable(value))),
+            _ => None,
+        };
+        // Without a line to put it under, it becomes a note.
+        let unplaced = if finding.place.excerpt.is_none() { expected.clone() } else { None };
         let more = finding
             .related
             .len()
             .checked_sub(MOST_PLACES)
             .filter(|more| *more > 0)
             .map(|more| format!("and in {}", text::count(more, "more place")));
-        let notes = expected.clone().filter(|_| !has_source).into_iter().chain(more);
+        let notes = unplaced.into_iter().chain(more);
         let group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule))
             .element(element(&finding.place, AnnotationKind::Primary, expected))
             .elements(

@@ -100,9 +100,10 @@ pub fn confirm(prompt: &str, on_enter: OnEnter) -> Result<()> {
         .report(false);
     let is_confirmed = answered(question.interact_opt())?;
     report(prompt, if is_confirmed { "yes" } else { "no" });
-    match is_confirmed {
-        true => Ok(()),
-        false => Err(Error::refused("declined", "you said no, so nothing was committed")),
+    if is_confirmed {
+        Ok(())
+    } else {
+        Err(Error::refused("declined", "you said no, so nothing was committed"))
     }
 }
 

@@ -1,7 +1,13 @@
 //! What differs among clusters beyond their names.
 mod name_map;
+mod paths;
+mod peer_files;
 pub mod peers;
 pub mod sites;
 pub mod tokens;
+mod votes;
 
-pub use name_map::{MappedPath, NameMap, Slot, Votes, Word, moved};
+pub use name_map::{NameMap, NamePart, Slot, Word};
+pub use paths::{MappedPath, moved};
+pub use peer_files::{PeerFile, PeerFiles};
+pub use votes::Votes;

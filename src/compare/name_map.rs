@@ -1,15 +1,17 @@
-//! A sibling, the new cluster and their peers, and the vote on whether a piece of a word follows the name.
+//! Maps a sibling's name, its parts and its env to those of other clusters.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
+use super::PeerFile;
+use super::paths::MappedPath;
+use super::peer_files::PeerFiles;
 use super::peers::{self, parts};
-use crate::copy::{FleetCache, PeerFile};
-use crate::files::Found;
 use crate::fleet::Cluster;
-use crate::layout::{ClusterId, Layout, Names, Values, is_distinctive};
+use crate::layout::{ClusterId, Names, Values, is_distinctive};
 use crate::text;
-use crate::yaml::splice;
 
 /// The ways in which one name is written: `eu-1`, `eu_1`, `EU-1`, `EU_1` and `eu1`.
 const SPELLINGS: [fn(&str) -> String; 5] = [
@@ -22,7 +24,7 @@ const SPELLINGS: [fn(&str) -> String; 5] = [
 
 /// What a piece of a word may stand for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Slot {
+pub enum NamePart {
     /// The sibling's whole name, in one of the spellings.
     Name(usize),
     Part(usize),
@@ -30,19 +32,22 @@ pub enum Slot {
     Namespace,
 }
 
-pub struct Word<'t> {
-    pub text: &'t str,
-    pub slots: Vec<(Range<usize>, Slot)>,
+/// A piece of a word that may follow the cluster.
+#[derive(Clone)]
+pub struct Slot {
+    pub span: Range<usize>,
+    pub part: NamePart,
 }
 
-#[derive(Default)]
-pub struct Votes {
-    pub follows: usize,
-    pub stays: usize,
-    /// Whether a cluster of the new one's env is among those.
-    pub stays_in_new_env: bool,
-    /// What a cluster of the new one's env writes for the env here.
-    pub env_spelling: Option<String>,
+pub struct Word<'t> {
+    pub text: &'t str,
+    pub slots: Vec<Slot>,
+}
+
+impl Word<'_> {
+    pub fn written(&self, slot: &Slot) -> &str {
+        &self.text[slot.span.clone()]
+    }
 }
 
 /// A cluster, with its counterpart of each part of the sibling's name.
@@ -72,29 +77,35 @@ impl MappedName {
         Self { id: id.clone(), parts: (0..from.len()).map(counterpart).collect() }
     }
 
-    /// What this cluster might write for `slot`, likeliest first.
-    pub fn values(&self, slot: Slot) -> Vec<String> {
-        match slot {
-            Slot::Name(spelling) => vec![SPELLINGS[spelling](&self.id.name)],
-            Slot::Part(index) => self.parts[index].iter().cloned().collect(),
-            Slot::Env => self.id.env.spellings().map(str::to_owned).collect(),
-            Slot::Namespace => vec![self.id.env.namespace.clone()],
+    /// What this cluster might write for `part`, likeliest first.
+    pub fn values(&self, part: NamePart) -> Vec<String> {
+        match part {
+            NamePart::Name(spelling) => vec![SPELLINGS[spelling](&self.id.name)],
+            NamePart::Part(index) => self.parts[index].iter().cloned().collect(),
+            NamePart::Env => self.id.env.spellings().map(str::to_owned).collect(),
+            NamePart::Namespace => vec![self.id.env.namespace.clone()],
         }
     }
 }
 
+/// A further cluster, whose files show what follows the name and what does not.
+pub struct Peer<'a> {
+    pub cluster: Cluster<'a>,
+    pub name: MappedName,
+}
+
 pub struct NameMap<'a> {
-    cache: &'a FleetCache<'a>,
+    files: &'a PeerFiles,
     pub sibling: Cluster<'a>,
     pub target: MappedName,
-    pub peers: Vec<(Cluster<'a>, MappedName)>,
+    pub peers: Vec<Peer<'a>>,
     spellings: Vec<String>,
     /// Names that are one thing however many hyphens they hold: of apps, branches and namespaces.
     fixed: Names,
 }
 
 impl<'a> NameMap<'a> {
-    pub fn new(cache: &'a FleetCache<'a>, sibling: Cluster<'a>, values: &Values, target: &ClusterId) -> Self {
+    pub fn new(files: &'a PeerFiles, sibling: Cluster<'a>, values: &Values, target: &ClusterId) -> Self {
         let name = &sibling.id().name;
         let spellings: Vec<_> = SPELLINGS
             .iter()
@@ -109,9 +120,9 @@ impl<'a> NameMap<'a> {
         let fixed = Names::new(fixed.chain(spellings.iter().map(String::as_str)));
         let peers = peers::to_compare(sibling, target)
             .into_iter()
-            .map(|cluster| (cluster, MappedName::new(name, cluster.id())))
+            .map(|cluster| Peer { cluster, name: MappedName::new(name, cluster.id()) })
             .collect();
-        Self { cache, sibling, target: MappedName::new(name, target), peers, spellings, fixed }
+        Self { files, sibling, target: MappedName::new(name, target), peers, spellings, fixed }
     }
 
     pub fn crosses_envs(&self) -> bool {
@@ -156,150 +167,43 @@ impl<'a> NameMap<'a> {
 
     pub fn word<'t>(&self, text: &'t str) -> Word<'t> {
         let (id, whole) = (self.sibling.id(), self.whole_names(text));
-        let of_whole = |name: &str| {
-            self.spellings
-                .iter()
-                .position(|spelling| spelling == name)
-                .map(Slot::Name)
-                .or((name == id.env.namespace).then_some(Slot::Namespace))
+        let of_whole = |(span, name): &(Range<usize>, &str)| {
+            let spelling = self.spellings.iter().position(|spelling| spelling == name);
+            let namespace = (*name == id.env.namespace).then_some(NamePart::Namespace);
+            Some(Slot { span: span.clone(), part: spelling.map(NamePart::Name).or(namespace)? })
         };
-        let mut slots: Vec<_> =
-            whole.iter().filter_map(|(span, name)| Some((span.clone(), of_whole(name)?))).collect();
-        let own_parts = parts(&id.name);
-        for run in text::runs(text, char::is_alphanumeric)
-            .filter(|run| whole.iter().all(|(span, _)| !span.contains(&run.start)))
-        {
-            let piece = &text[run.clone()];
-            let is_env = id.env.spellings().any(|spelling| spelling == piece);
-            // A bare number is a count far more often than it is a part of the name.
-            let part = own_parts
-                .iter()
-                .position(|part| *part == piece)
-                .filter(|_| text.contains(char::is_alphabetic) && text.len() > 1);
-            slots.extend(is_env.then_some(Slot::Env).or(part.map(Slot::Part)).map(|slot| (run, slot)));
-        }
-        slots.sort_by_key(|(span, _)| span.start);
-        Word { text, slots }
+        // A bare number is a count far more often than it is a part of the name.
+        let is_count = !text.contains(char::is_alphabetic) || text.len() <= 1;
+        let own_parts = if is_count { Vec::new() } else { parts(&id.name) };
+        let of_run = |span: Range<usize>| {
+            let piece = &text[span.clone()];
+            let env = id.env.spellings().any(|spelling| spelling == piece).then_some(NamePart::Env);
+            let part = own_parts.iter().position(|part| *part == piece).map(NamePart::Part);
+            Some(Slot { span, part: env.or(part)? })
+        };
+        let runs = text::runs(text, char::is_alphanumeric)
+            .filter(|run| whole.iter().all(|(span, _)| !span.contains(&run.start)));
+        let slots = whole.iter().filter_map(of_whole).chain(runs.filter_map(of_run));
+        Word { text, slots: slots.sorted_by_key(|slot| slot.span.start).collect() }
     }
 
     /// Whether the new cluster would write something else for `slot`, if the slot followed the name.
-    pub fn is_open(&self, word: &Word<'_>, (span, slot): &(Range<usize>, Slot)) -> bool {
-        !self.target.values(*slot).iter().any(|value| *value == word.text[span.clone()])
-    }
-
-    /// For each slot, how many peers have the word with a value of their own there, and how many with the sibling's.
-    pub fn vote(&self, word: &Word<'_>, has: impl Fn(usize, &str) -> bool) -> Vec<Votes> {
-        const MOST_FORMS: usize = 200;
-        let mut votes: Vec<Votes> = word.slots.iter().map(|_| Votes::default()).collect();
-        for (index, (_, mapped)) in self.peers.iter().enumerate() {
-            let written = |span: &Range<usize>| word.text[span.clone()].to_owned();
-            let own: Vec<_> = word.slots.iter().map(|(_, slot)| mapped.values(*slot)).collect();
-            let forms = word.slots.iter().zip(&own).fold(
-                vec![Vec::new()],
-                |forms: Vec<Vec<splice::Edit>>, ((span, _), own)| {
-                    let options: indexmap::IndexSet<_> = own.iter().cloned().chain([written(span)]).collect();
-                    let longer = forms.iter().flat_map(|form| {
-                        options
-                            .iter()
-                            .map(move |option| [&form[..], &[(span.clone(), option.clone())]].concat())
-                    });
-                    longer.take(MOST_FORMS).collect()
-                },
-            );
-            for form in forms.iter().filter(|form| has(index, &splice::plain(word.text, form))) {
-                for (((span, value), own), votes) in form.iter().zip(&own).zip(&mut votes) {
-                    if own.contains(&written(span)) || own.is_empty() {
-                        continue;
-                    }
-                    *(if *value == written(span) { &mut votes.stays } else { &mut votes.follows }) += 1;
-                    votes.stays_in_new_env |= *value == written(span) && mapped.id.env == self.target.id.env;
-                    if mapped.id.env == self.target.id.env
-                        && mapped.id.env.spellings().any(|spelling| spelling == value)
-                    {
-                        votes.env_spelling.get_or_insert_with(|| value.clone());
-                    }
-                }
-            }
-        }
-        votes
-    }
-
-    /// Which slots of a path of the sibling's follow the cluster, going by the files that the peers have.
-    pub fn map_path(&self, path: &str) -> MappedPath {
-        let word = self.word(path);
-        let needs_votes = word.slots.iter().any(|(_, slot)| !matches!(slot, Slot::Name(_)));
-        let exists = |index: usize, candidate: &str| {
-            self.peers[index].0.branch.files.find(candidate) != Found::Nothing
-        };
-        let votes = if needs_votes {
-            self.vote(&word, exists)
-        } else {
-            word.slots.iter().map(|_| Votes::default()).collect()
-        };
-        let is_segment = |span: &Range<usize>| path.split('/').any(|segment| *segment == path[span.clone()]);
-        let follows = |((span, slot), votes): &((Range<usize>, Slot), Votes)| match slot {
-            Slot::Name(_) => true,
-            Slot::Env => votes.follows > votes.stays || (votes.stays == 0 && is_segment(span)),
-            Slot::Part(_) | Slot::Namespace => votes.follows > votes.stays,
-        };
-        let slots = word
-            .slots
-            .iter()
-            .cloned()
-            .zip(votes)
-            .filter(follows)
-            .map(|((span, slot), votes)| (span, slot, votes.env_spelling));
-        MappedPath { path: path.to_owned(), slots: slots.collect() }
-    }
-
-    /// Where `mapped` has, or would have, the sibling's file.
-    pub fn path_for(&self, mapped_path: &MappedPath, mapped: &MappedName) -> String {
-        let value = |(span, slot, spelling): &(Range<usize>, Slot, Option<String>)| {
-            let values = mapped.values(*slot);
-            let kept = Some(&mapped_path.path[span.clone()])
-                .into_iter()
-                .chain(spelling.as_deref())
-                .find(|known| values.iter().any(|value| value == known));
-            Some((span.clone(), kept.map(str::to_owned).or_else(|| values.first().cloned())?))
-        };
-        let moved =
-            splice::plain(&mapped_path.path, &mapped_path.slots.iter().filter_map(value).collect::<Vec<_>>());
-        Layout::moved_between_folders(moved, self.sibling.id(), &mapped.id)
+    pub fn is_open(&self, word: &Word<'_>, slot: &Slot) -> bool {
+        !self.target.values(slot.part).iter().any(|value| value == word.written(slot))
     }
 
     /// A peer's counterpart of a file of the sibling's.
     pub fn counterpart(&self, mapped_path: &MappedPath, peer: usize) -> Option<Arc<PeerFile>> {
-        let (cluster, mapped) = &self.peers[peer];
+        let Peer { cluster, name } = &self.peers[peer];
         let path = if mapped_path.path == self.sibling.paths.values {
             cluster.paths.values.clone()
         } else {
-            self.path_for(mapped_path, mapped)
+            self.path_for(mapped_path, name)
         };
-        self.cache.text(cluster.branch, &path)
+        self.files.get(cluster.branch, &path)
     }
 
     pub fn counterparts(&self, mapped_path: &MappedPath) -> Vec<Option<Arc<PeerFile>>> {
         (0..self.peers.len()).map(|peer| self.counterpart(mapped_path, peer)).collect()
     }
-}
-
-/// A path of the sibling's, and the slots in it that follow the cluster.
-pub struct MappedPath {
-    pub path: String,
-    slots: Vec<(Range<usize>, Slot, Option<String>)>,
-}
-
-/// `path` with one cluster's name, and its env where that is a folder, changed to another's.
-pub fn moved(path: &str, from: &ClusterId, to: &ClusterId) -> String {
-    let segment = |segment: &str| match segment == from.env.name && segment != from.name {
-        true => to.env.name.clone(),
-        false => splice::plain(
-            segment,
-            &text::find_whole(segment, &from.name)
-                .take(1)
-                .map(|span| (span, to.name.clone()))
-                .collect::<Vec<_>>(),
-        ),
-    };
-    path.split('/').map(segment).collect::<Vec<_>>().join("/")
 }

@@ -70,7 +70,7 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
         } else if !names_software && is_address(word) {
             found.push((Token::Address, word));
         } else if !names_software
-            && is_host(word, names_host || before.ends_with("://"))
+            && (is_host(word) || ((names_host || before.ends_with("://")) && may_be_host(word)))
             && !is_email
             && !is_annotation_key
         {
@@ -129,21 +129,30 @@ fn uuid_in(word: &str) -> Option<&str> {
     (0..=word.len().checked_sub(LENGTH)?).map(|start| &word[start..start + LENGTH]).find(is_uuid)
 }
 
-/// A name in the cluster's own DNS is the same on every cluster, and so no host in this sense.
-/// Where a host `is_expected`, any ending will do.
-fn is_host(word: &str, is_expected: bool) -> bool {
+/// Whether `word` is a host by its ending alone.
+fn is_host(word: &str) -> bool {
     let Some((name, ending)) = word.rsplit_once('.') else { return false };
-    let is_country = ending.len() == 2
-        && ending.bytes().all(|byte| byte.is_ascii_lowercase())
-        && !FILE_TYPES.contains(&ending)
-        && ending != "id";
-    let is_api_group =
+    let is_country =
+        ending.len() == 2 && is_lower_case(ending) && !FILE_TYPES.contains(&ending) && ending != "id";
+    let is_plain = may_be_host(word) || (is_outside_cluster(word) && !name.contains(char::is_uppercase));
+    (TOP_DOMAINS.contains(&ending) || is_country) && is_plain
+}
+
+/// Whether `word` has three or more labels. Where a host is expected, any ending will then do.
+fn may_be_host(word: &str) -> bool {
+    word.rsplit_once('.').is_some_and(|(name, ending)| name.contains('.') && is_lower_case(ending))
+        && is_outside_cluster(word)
+}
+
+/// An API group, or a name in the cluster's own DNS, is the same on every cluster.
+fn is_outside_cluster(word: &str) -> bool {
+    let is_kubernetes =
         ["k8s.io", "kubernetes.io", "cluster.local", ".svc"].iter().any(|suffix| word.ends_with(suffix));
-    let is_long = name.contains('.') && ending.bytes().all(|byte| byte.is_ascii_lowercase());
-    (TOP_DOMAINS.contains(&ending) || is_country || (is_expected && is_long))
-        && !is_api_group
-        && name.starts_with(char::is_alphanumeric)
-        && (is_long || !name.contains(char::is_uppercase))
+    word.starts_with(char::is_alphanumeric) && !is_kubernetes
+}
+
+fn is_lower_case(ending: &str) -> bool {
+    ending.bytes().all(|byte| byte.is_ascii_lowercase())
 }
 
 #[cfg(test)]

@@ -1,83 +1,27 @@
 //! What has been read of the fleet, so that a batch reads each sibling and peer once.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::Hash;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use crate::compare::peers;
-use crate::compare::sites::{self, Fact};
+use crate::compare::{PeerFiles, peers};
 use crate::error::{Error, Result};
 use crate::finding::Place;
 use crate::fleet::{Branch, Cluster, Fleet, Helm};
 use crate::layout::{ClusterId, Kind, is_distinctive};
-use crate::{path, rules, secret};
-
-/// A peer's file.
-pub struct PeerFile {
-    pub text: String,
-    words: OnceLock<HashSet<(String, String)>>,
-    facts: OnceLock<HashMap<String, String>>,
-}
-
-impl PeerFile {
-    pub fn has_word(&self, lead: &str, word: &str) -> bool {
-        let all = || {
-            sites::words(&self.text)
-                .map(|site| (site.lead.to_owned(), self.text[site.span].to_owned()))
-                .collect()
-        };
-        self.text.contains(word) && self.words.get_or_init(all).contains(&(lead.to_owned(), word.to_owned()))
-    }
-
-    pub fn value_at(&self, address: &str) -> Option<&str> {
-        let all = || {
-            sites::facts(&self.text, "")
-                .into_iter()
-                .filter(|fact| !fact.is_secret())
-                .map(|Fact { address, value, .. }| (address, secret::hide(&value).into_owned()))
-                .collect()
-        };
-        self.facts.get_or_init(all).get(address).map(String::as_str)
-    }
-}
-
-struct Memo<K, V>(Mutex<HashMap<K, V>>);
-
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    /// The lock is not held while `make` runs, so two threads may both make a value.
-    fn get(&self, key: K, make: impl FnOnce() -> V) -> V {
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = known().get(&key).cloned();
-        found.unwrap_or_else(|| {
-            let value = make();
-            known().entry(key).or_insert(value).clone()
-        })
-    }
-}
+use crate::memo::Memo;
+use crate::{path, rules};
 
 pub struct FleetCache<'a> {
     pub fleet: &'a Fleet,
-    texts: Memo<(Option<String>, String), Option<Arc<PeerFile>>>,
+    pub(super) peer_files: PeerFiles,
     sound: Memo<ClusterId, bool>,
     mentions: Memo<(Option<String>, String), Vec<Place>>,
 }
 
 impl<'a> FleetCache<'a> {
     pub fn new(fleet: &'a Fleet) -> Self {
-        Self { fleet, texts: Memo::new(), sound: Memo::new(), mentions: Memo::new() }
-    }
-
-    pub fn text(&self, branch: &Branch, path: &str) -> Option<Arc<PeerFile>> {
-        self.texts.get((branch.name.clone(), path.to_owned()), || {
-            let text = String::from_utf8(branch.files.read(path).ok()??).ok()?;
-            Some(Arc::new(PeerFile { text, words: OnceLock::new(), facts: OnceLock::new() }))
-        })
+        Self { fleet, peer_files: PeerFiles::default(), sound: Memo::default(), mentions: Memo::default() }
     }
 
     /// The closest cluster whose values have no error to copy. The first of a kind takes after the other kind.
@@ -120,12 +64,12 @@ impl<'a> FleetCache<'a> {
                 let text = branch.files.text_with(file, name)?;
                 // Prose counts if it lists the fleet. A plain word is a name only beside another cluster's.
                 let named: HashSet<_> = names.find(&text).map(|(_, found)| found).collect();
-                let is_meant = match path::is_prose(file) {
-                    true => named.len() > 1 && 2 * named.len() > branch.clusters.len(),
-                    false => named.len() > 1 || is_distinctive(name),
+                let is_meant = if path::is_prose(file) {
+                    named.len() > 1 && 2 * named.len() > branch.clusters.len()
+                } else {
+                    named.len() > 1 || is_distinctive(name)
                 };
-                let span = names.first(&text, name).filter(|_| is_meant)?;
-                Some(Place::within(file, &text, span))
+                if is_meant { Some(Place::within(file, &text, names.first(&text, name)?)) } else { None }
             };
             let is_shared = |file: &&String| {
                 !branch.is_cluster_file(file)

@@ -1,6 +1,6 @@
 //! Points a copy at the new cluster, whatever the sibling's destination was called.
 
-use super::rename::{Doubt, Renaming};
+use super::renaming::{Doubt, Renaming};
 use crate::argo::Destination;
 use crate::compare::NameMap;
 use crate::error::{Error, Result};
@@ -23,7 +23,8 @@ pub fn aim(
     // A chart may address clusters by their server, with or without a name beside it.
     let server = values.server().zip(given.filter(|given| given.starts_with("https://")));
     renaming.edits.extend(server.map(|(node, url)| set(node, url)));
-    match (values.destination(), given.filter(|_| server.is_none())) {
+    let given_name = if server.is_some() { None } else { given };
+    match (values.destination(), given_name) {
         (Some((Destination::Name(_), node)), Some(given)) => renaming.edits.push(set(node, given)),
         (_, Some(given)) if given != own => {
             return Err(Error::refused(

@@ -1,15 +1,22 @@
 //! Models a new cluster on a sibling: copies its files as bytes, renames what follows the name, and
 //! lists what is particular to the sibling. The other clusters are the peers to which is which.
 
+mod answers;
 mod cache;
+mod copied_text;
 mod copier;
 mod destination;
+mod files;
+mod git_sources;
+mod items;
 mod parent;
 pub mod passwords;
 mod rename;
+mod renaming;
 mod review_list;
 pub mod secrets;
 mod value;
 
-pub use cache::{FleetCache, PeerFile};
+pub use cache::FleetCache;
 pub use copier::{Copier, missing_chart};
+pub use parent::parent_differences;

@@ -6,7 +6,7 @@ use crate::rules::copied;
 use crate::text;
 use crate::yaml::Document;
 
-pub fn differences(sibling: Cluster<'_>, parent: &Document) -> Option<Finding> {
+pub fn parent_differences(sibling: Cluster<'_>, parent: &Document) -> Option<Finding> {
     let (theirs, ours) = (sibling.parent()?, parent.root()?);
     let mut lacking: Vec<String> = Vec::new();
     theirs.root()?.walk(&mut |keys, node| {

@@ -111,11 +111,9 @@ impl Files {
                     let target = content.read().map_err(|cause| unreadable(path, cause))?;
                     let (folder, target) =
                         (&path[..path.len() - rest.len()], String::from_utf8_lossy(&target));
-                    return match path::resolve(folder, &path::join(&target, after))
-                        .filter(|_| !target.starts_with('/'))
-                    {
-                        Some(inside) => self.follow(&inside, hops_left - 1),
-                        None => Ok(Err(Found::Outside)),
+                    return match path::resolve(folder, &path::join(&target, after)) {
+                        Some(inside) if !target.starts_with('/') => self.follow(&inside, hops_left - 1),
+                        _ => Ok(Err(Found::Outside)),
                     };
                 }
                 Some(item) => item,
@@ -223,9 +221,11 @@ impl Files {
     /// Where git keeps `path`, or would: the links among its folders are followed.
     pub fn stored_path(&self, path: &str) -> Result<String> {
         let Some(link) = self.first_link(path::folder(path)) else { return Ok(path.to_owned()) };
-        match self.real_path(link).filter(|_| self.find(link) == Found::Folder) {
-            Some(real) => self.stored_path(path::join(&real, &path[link.len() + 1..]).as_str()),
-            None => Err(Error::refused(
+        match self.real_path(link) {
+            Some(real) if self.find(link) == Found::Folder => {
+                self.stored_path(&path::join(&real, &path[link.len() + 1..]))
+            }
+            _ => Err(Error::refused(
                 "unsafe-path",
                 format!("{link} is a link to no folder of this repository"),
             )

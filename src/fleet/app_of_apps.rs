@@ -188,9 +188,10 @@ impl<'a> AppOfApps<'a> {
     }
 
     pub fn may_have_application_sets(&self) -> bool {
-        match self.may_have_unknown_resources() {
-            true => self.chart().words().contains("ApplicationSet") || self.chart().has_subcharts(),
-            false => self.resources.iter().any(Resource::is_application_set),
+        if self.may_have_unknown_resources() {
+            self.chart().words().contains("ApplicationSet") || self.chart().has_subcharts()
+        } else {
+            self.resources.iter().any(Resource::is_application_set)
         }
     }
 

@@ -40,12 +40,13 @@ impl Child {
             let field = |key: &str| layout.app_list.field(entry?, key);
             let text = |key: &str| field(key)?.text().map(str::to_owned);
             let protected = ours && field("protect").and_then(Node::boolean) == Some(true);
-            let helm_repo = text("helmRepo").filter(|_| ours);
+            let helm_repo = if ours { text("helmRepo") } else { None };
             let from_git = if ours {
                 helm_repo.is_none() || field("valuesDir").is_some()
             } else {
                 field("chartDir").is_some() && field("repoURL").is_none()
             };
+            let git_repo = if from_git { team_repo.map(str::to_owned) } else { None };
             let by_pattern = || layout.app_list.child_name(cluster.id(), app);
             Self {
                 app: app.clone(),
@@ -54,10 +55,7 @@ impl Child {
                 destination: destination.clone(),
                 namespace: text("namespace"),
                 release: (helm_repo.is_some() || field("chartDir").is_some()).then(|| app.clone()),
-                repos: helm_repo
-                    .into_iter()
-                    .chain(team_repo.filter(|_| from_git).map(str::to_owned))
-                    .collect(),
+                repos: helm_repo.into_iter().chain(git_repo).collect(),
                 finalizes: !protected,
                 survives: if protected { vec![Removal::Pruning, Removal::Cascade] } else { Vec::new() },
                 ..Self::default()

@@ -98,14 +98,16 @@ impl Fleet {
     /// Like `cluster`, with an error that says what is there instead.
     pub fn require(&self, id: &ClusterId) -> Result<Cluster<'_>> {
         self.cluster(id).ok_or_else(|| {
-            let namesakes = self.clusters().map(|cluster| cluster.id()).filter(|other| other.name == id.name);
-            let nearest = text::did_you_mean(
-                &id.name,
-                self.clusters().map(|cluster| &cluster.id().name).filter(|name| **name != id.name),
-            );
+            let ids = || self.clusters().map(|cluster| cluster.id());
+            let mut hints = ids()
+                .filter(|other| other.name == id.name)
+                .map(|other| format!("there is {other}: {}", text::shell(other.flags())))
+                .collect_vec();
+            if hints.is_empty() {
+                hints.extend(text::did_you_mean(&id.name, ids().map(|other| &other.name)));
+            }
             Error::refused("unknown-cluster", format!("{} has no cluster {id}", id.env.branch))
-                .hints(namesakes.map(|other| format!("there is {other}: {}", text::shell(other.flags()))))
-                .hints(nearest.filter(|_| self.clusters().all(|cluster| cluster.id().name != id.name)))
+                .hints(hints)
                 .hint("`incubate list` shows the clusters; one in review is among them once it is merged and fetched")
         })
     }

@@ -74,11 +74,10 @@ impl Repo {
             let fetch =
                 text::shell(["git", "fetch", "origin", &format!("{branch}:refs/remotes/origin/{branch}")]);
             Error::usage("unknown-revision", format!("`{revision}` is no commit of this repository")).hint(
-                match super::is_branch_name(branch) {
-                    true => format!(
-                        "if it is a branch that this clone lacks, run `{fetch}` and use origin/{branch}"
-                    ),
-                    false => "give a branch, a tag or a commit".to_owned(),
+                if super::is_branch_name(branch) {
+                    format!("if it is a branch that this clone lacks, run `{fetch}` and use origin/{branch}")
+                } else {
+                    "give a branch, a tag or a commit".to_owned()
                 },
             )
         })

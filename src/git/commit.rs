@@ -49,9 +49,10 @@ impl Repo {
         arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
         arguments.extend(committer.signs.then_some("-S"));
         let commit = self.git(&arguments, Some(message))?.map_err(|said| {
-            let (code, hint) = match committer.signs {
-                true => ("signing-failed", "commit.gpgsign is on: check that `git commit` can sign here"),
-                false => ("git", "check the free space and the permissions of the repository"),
+            let (code, hint) = if committer.signs {
+                ("signing-failed", "commit.gpgsign is on: check that `git commit` can sign here")
+            } else {
+                ("git", "check the free space and the permissions of the repository")
             };
             Error::system(code, "git could not make the commit, so nothing was committed")
                 .output(said)

@@ -27,6 +27,13 @@ fn unwritable(cause: io::Error) -> Error {
     Error::io("write to the new repository", &cause).hint("check the free space and the permissions")
 }
 
+/// One of the first branches of a repository.
+#[derive(Clone)]
+pub struct NewBranch {
+    pub name: String,
+    pub tip: Oid,
+}
+
 impl Repo {
     pub fn create(folder: &Path) -> Result<Arc<Self>> {
         if is_half_made(folder) {
@@ -55,8 +62,8 @@ impl Repo {
     }
 
     /// Creates the first branches, and checks out the first of them.
-    pub fn start(&self, branches: &[(String, Oid)]) -> Result<()> {
-        let lines = branches.iter().map(|(branch, tip)| format!("{tip} {branch}\n")).join("");
+    pub fn start(&self, branches: &[NewBranch]) -> Result<()> {
+        let lines = branches.iter().map(|NewBranch { name, tip }| format!("{tip} {name}\n")).join("");
         let write = || {
             let mut journal = tempfile::NamedTempFile::new_in(&self.location.git_dir)?;
             journal.write_all(lines.as_bytes())?;
@@ -68,7 +75,7 @@ impl Repo {
     }
 
     /// Finishes a `start` that was killed, and returns its branches. `None` if there is none to finish.
-    pub fn resume(&self) -> Result<Option<Vec<(String, Oid)>>> {
+    pub fn resume(&self) -> Result<Option<Vec<NewBranch>>> {
         // The lock waits for a run that is still alive, which then takes the journal away.
         let Ok(_locked) = File::open(self.journal()).and_then(|file| file.lock().map(|()| file)) else {
             return Ok(None);
@@ -81,7 +88,7 @@ impl Repo {
                 // The user has carried on by hand.
                 return Ok(None);
             }
-            branches.push((branch.to_owned(), tip));
+            branches.push(NewBranch { name: branch.to_owned(), tip });
         }
         self.clear_leftovers(&branches)?;
         self.finish(&branches)?;
@@ -89,14 +96,14 @@ impl Repo {
     }
 
     /// Removes the killed run's locks, and the files that its checkout wrote, whole or in part.
-    fn clear_leftovers(&self, branches: &[(String, Oid)]) -> Result<()> {
-        let refs = branches.iter().map(|(branch, _)| format!("refs/heads/{branch}"));
+    fn clear_leftovers(&self, branches: &[NewBranch]) -> Result<()> {
+        let refs = branches.iter().map(|branch| format!("refs/heads/{}", branch.name));
         for locked in refs.chain(["HEAD", "index", "reftable/tables.list"].map(str::to_owned)) {
             let _ = std::fs::remove_file(self.location.git_dir.join(format!("{locked}.lock")));
         }
-        let Some((top, (_, tip))) = self.work_tree().zip(branches.first()) else { return Ok(()) };
+        let Some((top, first)) = self.work_tree().zip(branches.first()) else { return Ok(()) };
         let staged = self.staged()?;
-        for (path, blob) in self.blobs_of(*tip)? {
+        for (path, blob) in self.blobs_of(first.tip)? {
             let wanted = self.read_blob(blob)?;
             let is_ours = std::fs::read(top.join(&path)).is_ok_and(|written| wanted.starts_with(&written));
             if is_ours && staged.iter().all(|entry| entry.path != path) {
@@ -106,12 +113,12 @@ impl Repo {
         Ok(())
     }
 
-    fn finish(&self, branches: &[(String, Oid)]) -> Result<()> {
-        for (branch, tip) in branches {
-            self.create_branch(branch, *tip)?;
+    fn finish(&self, branches: &[NewBranch]) -> Result<()> {
+        for branch in branches {
+            self.create_branch(&branch.name, branch.tip)?;
         }
-        if let Some((first, _)) = branches.first() {
-            self.check_out(first)?;
+        if let Some(first) = branches.first() {
+            self.check_out(&first.name)?;
         }
         std::fs::remove_file(self.journal()).map_err(unwritable)
     }

@@ -33,20 +33,23 @@ impl Repo {
 
     /// The commits that `tip` has and `other` lacks, newest first.
     pub fn commits(&self, tip: Oid, other: Option<Oid>) -> Result<Vec<Recorded>> {
-        self.walk(tip, other, false)
+        self.walk(tip, other, |_| Ok(()))
     }
 
     /// Like `commits`, without the side branches that were merged: the states that `tip`'s branch was in.
     pub fn mainline(&self, tip: Oid, other: Oid) -> Result<Vec<Recorded>> {
-        self.walk(tip, Some(other), true)
+        self.walk(tip, Some(other), |walk| walk.simplify_first_parent())
     }
 
-    fn walk(&self, tip: Oid, other: Option<Oid>, first_parents: bool) -> Result<Vec<Recorded>> {
+    fn walk(
+        &self,
+        tip: Oid,
+        other: Option<Oid>,
+        narrow: impl Fn(&mut git2::Revwalk<'_>) -> Result<(), git2::Error>,
+    ) -> Result<Vec<Recorded>> {
         self.with(|repo| {
             let mut walk = repo.revwalk()?;
-            if first_parents {
-                walk.simplify_first_parent()?;
-            }
+            narrow(&mut walk)?;
             walk.push(tip)?;
             other.into_iter().try_for_each(|other| walk.hide(other))?;
             walk.take(MAX_COMMITS).map(|id| Recorded::read(repo, id?)).collect()

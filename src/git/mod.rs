@@ -24,7 +24,7 @@ use std::sync::{Mutex, PoisonError};
 pub use base::Base;
 pub use commit::{Committer, Created};
 use config::Config;
-pub use create::is_half_made;
+pub use create::{NewBranch, is_half_made};
 pub use file::{Action, Change, File, FileChange, Mode};
 pub use git2::Oid;
 use git2::Repository;

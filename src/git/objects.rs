@@ -90,9 +90,10 @@ impl Repo {
 
     /// Siblings and witnesses that cannot be read are passed over, so a plan holds only if there were none.
     pub fn require_nothing_missed(&self) -> Result<()> {
-        match self.met_missing_object.load(Ordering::Relaxed) {
-            true => Err(missing("this partial clone has not fetched files that the change depends on")),
-            false => Ok(()),
+        if self.met_missing_object.load(Ordering::Relaxed) {
+            Err(missing("this partial clone has not fetched files that the change depends on"))
+        } else {
+            Ok(())
         }
     }
 

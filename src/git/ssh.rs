@@ -12,7 +12,10 @@ const PUBLIC_HOSTS: [&str; 3] = ["github.com", "gitlab.com", "bitbucket.org"];
 
 /// `url` with the host that `ssh` would really go to.
 pub(super) fn resolve(url: RepoUrl) -> RepoUrl {
-    let Some(login) = url.ssh_login().filter(|_| !PUBLIC_HOSTS.contains(&url.host())) else { return url };
+    if PUBLIC_HOSTS.contains(&url.host()) {
+        return url;
+    }
+    let Some(login) = url.ssh_login() else { return url };
     let Ok(Ok(settings)) = process::run(Command::new("ssh").args(["-G", "--", url.host()]), None) else {
         return url;
     };

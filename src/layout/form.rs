@@ -3,7 +3,8 @@
 use serde::Deserialize;
 
 use super::values::Entry;
-use crate::yaml::{Node, scalar};
+use crate::yaml::Node;
+use crate::yaml::scalar::{self, Style};
 
 /// How a values file lists its children.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -65,7 +66,7 @@ impl Form {
 
     /// A new entry that needs no more than its name.
     pub fn bare_entry(self, app: &str, switch: Switch) -> String {
-        let (name, is_on) = (scalar::write(app, false), switch == Switch::On);
+        let (name, is_on) = (scalar::write(app, Style::Block), switch == Switch::On);
         match self {
             Self::List => format!("- name: {name}\n"),
             Self::Map => format!("{name}:\n  enabled: {is_on}\n"),

@@ -69,9 +69,10 @@ pub fn judge(
         is_touched(&cluster).then(&done).map(|()| ((cluster.id().clone(), children.collect()), skipped))
     };
     let checked = rules::check(&after, &in_scope(&after), helm_for, keep)?;
-    let old = match checked.findings.is_empty() {
-        true => Vec::new(),
-        false => rules::check(before, &in_scope(before), helm_for, |_| None::<()>)?.findings,
+    let old = if checked.findings.is_empty() {
+        Vec::new()
+    } else {
+        rules::check(before, &in_scope(before), helm_for, |_| None::<()>)?.findings
     };
     let skipped = checked.kept.iter().find_map(|(_, skipped)| *skipped);
     let children = checked.kept.into_iter().map(|(children, _)| children).collect();

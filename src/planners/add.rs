@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use crate::compare::peers;
-use crate::copy::FleetCache;
+use crate::copy::{self, FleetCache};
 use crate::error::{Error, Result};
 use crate::files::{File, Mode};
 use crate::finding::{Finding, Place};
@@ -40,16 +40,12 @@ pub fn needs_url(fleet: &Fleet, branch: &Branch, env: &Env, kind: Kind) -> bool 
 
 pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Result<Vec<&'a str>> {
     let catalog = fleet.settings.catalog()?;
+    if id.kind != Kind::Infra {
+        return Ok(Vec::new());
+    }
     let fits =
         |name: &&str| catalog.get(name).is_none_or(|app| app.fits(&branch.chart) && app.suits(&id.env.name));
-    Ok(fleet
-        .settings
-        .default_apps
-        .iter()
-        .map(String::as_str)
-        .filter(|_| id.kind == Kind::Infra)
-        .filter(fits)
-        .collect())
+    Ok(fleet.settings.default_apps.iter().map(String::as_str).filter(fits).collect())
 }
 
 /// The cluster that the new one is copied from, if it is a copy.
@@ -113,7 +109,10 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
         )
         .hint("no incubator, setting or remote says where Argo CD finds this repository"));
     }
-    let Some(values) = values.filter(|_| draft.is_complete()) else { return finish(draft) };
+    let values = match values {
+        Some(values) if draft.is_complete() => values,
+        _ => return finish(draft),
+    };
     let values = additions.into_iter().try_fold(values, |values, addition| draft.add(values, addition))?;
 
     let mode = sibling
@@ -129,7 +128,10 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
     draft.plan.changes.extend(overrides);
     draft.copier.set_values(&mut draft.plan)?;
 
-    let mut items = draft.copier.review(&draft.plan, &values, sibling.zip(parent.as_ref()));
+    let mut items = draft.copier.review(&draft.plan, &values);
+    if let (Some(sibling), Some(parent)) = (sibling, &parent) {
+        items.extend(copy::parent_differences(sibling, parent));
+    }
     items.extend(name_suggests_env(fleet, id, &values));
     draft.plan.review.extend(items);
     let plan = finish(draft)?;
@@ -150,10 +152,10 @@ fn from_template(draft: &Draft<'_>, request: &Request) -> Result<Values> {
     let layout = draft.fleet.layout();
     let text = draft.fleet.settings.templates()?.set.render(template::VALUES, &draft.variables)?;
     let values = Values::new(Document::parse(&layout.values_path(draft.id), text)?, &draft.branch.chart);
-    request.without.iter().try_fold(values, |values, app| match values.runs(app) {
-        true => values.without_app(app),
-        false => Ok(values),
-    })
+    request
+        .without
+        .iter()
+        .try_fold(values, |values, app| if values.runs(app) { values.without_app(app) } else { Ok(values) })
 }
 
 /// Leaving out an app that would not have come is fine; leaving out a misspelt one is not.
@@ -195,7 +197,10 @@ fn name_suggests_env(fleet: &Fleet, id: &ClusterId, values: &Values) -> Option<F
         .split(['-', '.'])
         .filter_map(|part| fleet.layout().envs.called(part.trim_end_matches(|c: char| c.is_ascii_digit())))
         .collect();
-    let other = named.first().filter(|_| !named.contains(&&id.env))?;
+    if named.contains(&&id.env) {
+        return None;
+    }
+    let other = named.first()?;
     let place = text::find_whole(&values.document.text, &id.name).next().map_or_else(
         || values.top(),
         |span| Place::within(&values.document.path, &values.document.text, span),

@@ -73,7 +73,7 @@ pub fn add<'a>(
                 .try_fold(Values::clone(&values), |values, addition| draft.add(values, addition))?;
             rewrite(&mut draft.plan, *cluster, &values)?;
             draft.copier.set_values(&mut draft.plan)?;
-            let items = draft.copier.review(&draft.plan, &values, None);
+            let items = draft.copier.review(&draft.plan, &values);
             draft.plan.review.extend(items);
         }
         let unused = draft.unused_inputs();

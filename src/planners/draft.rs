@@ -33,6 +33,12 @@ pub struct Draft<'a> {
     settable: BTreeSet<String>,
 }
 
+/// An app to add, with its questions answered.
+pub struct Addition<'a> {
+    origin: AppOrigin<'a>,
+    variables: Variables,
+}
+
 impl<'a> Draft<'a> {
     pub fn new(
         cache: &'a FleetCache<'a>,
@@ -174,7 +180,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Puts the apps' questions before any of them is rendered, so that all missing answers show at once.
-    pub fn ask(&mut self, origins: Vec<AppOrigin<'a>>) -> Result<Vec<(AppOrigin<'a>, Variables)>> {
+    pub fn ask(&mut self, origins: Vec<AppOrigin<'a>>) -> Result<Vec<Addition<'a>>> {
         let with_answers = |origin: AppOrigin<'a>| {
             let variables = match &origin {
                 AppOrigin::Catalog(app) => {
@@ -183,7 +189,7 @@ impl<'a> Draft<'a> {
                 }
                 _ => self.variables.clone(),
             };
-            Ok((origin, variables))
+            Ok(Addition { origin, variables })
         };
         origins.into_iter().map(with_answers).collect()
     }
@@ -221,7 +227,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn add(&mut self, values: Values, (origin, variables): (AppOrigin<'a>, Variables)) -> Result<Values> {
+    pub fn add(&mut self, values: Values, Addition { origin, variables }: Addition<'a>) -> Result<Values> {
         let (layout, app) = (self.fleet.layout(), origin.app().to_owned());
         let values_dir = self.values_dir(&values, &app);
         let variables = variables.with_all([("app", app.as_str()), ("values_dir", &values_dir)]);
@@ -277,12 +283,13 @@ impl<'a> Draft<'a> {
             })
         };
         let on_another = || {
-            let others = Kind::ALL
+            if self.branch.chart.is_ours() {
+                return None;
+            }
+            let mut others = Kind::ALL
                 .into_iter()
                 .flat_map(|kind| peers::closest(self.fleet, self.id, kind).into_iter().take(3));
-            others
-                .filter(|_| !self.branch.chart.is_ours())
-                .find_map(|other| beside(&*other.values()?, other.id()))
+            others.find_map(|other| beside(&*other.values()?, other.id()))
         };
         beside(values, self.id)
             .or_else(on_another)

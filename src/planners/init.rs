@@ -6,11 +6,11 @@ use crate::error::Result;
 use crate::files::File;
 use crate::fleet::Branch;
 use crate::layout::{self, Chart};
-use crate::path;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::settings::template::{self, Variables};
 use crate::settings::{self, Layer, Settings};
+use crate::{path, text};
 
 const CHART: &str = "chart";
 const STARTER_CONFIG: &str = "init/config.yaml.tera";
@@ -89,8 +89,8 @@ pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Resul
 fn defined_elsewhere<'b>(branch: &'b Branch, project: &str) -> Option<&'b String> {
     let defines = |file: &&String| {
         let is_known = branch.projects().iter().any(|known| known.path() == *file);
-        let text = branch.files.text_with(file, "AppProject").filter(|_| !is_known);
-        text.is_some_and(|text| crate::text::contains_whole(&text, project) || text.contains("{{"))
+        let text = branch.files.text_with(file, "AppProject");
+        !is_known && text.is_some_and(|text| text::contains_whole(&text, project) || text.contains("{{"))
     };
     branch.outline().files.iter().filter(|file| layout::is_manifest(file)).find(defines)
 }

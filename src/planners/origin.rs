@@ -52,9 +52,10 @@ impl<'a> AppFinder<'a, '_> {
         let catalog =
             self.fleet.settings.catalog()?.get(typed).filter(|app| app.fits(chart)).map(AppOrigin::Catalog);
         let switch = || chart.default_of(typed).map(|_| AppOrigin::Switch(typed.to_owned()));
-        let found = match chart.is_ours() {
-            true => catalog.or_else(|| self.folder(typed)).or_else(|| self.borrowed(typed)),
-            false => self.borrowed(typed).or(catalog).or_else(switch).or_else(|| self.folder(typed)),
+        let found = if chart.is_ours() {
+            catalog.or_else(|| self.folder(typed)).or_else(|| self.borrowed(typed))
+        } else {
+            self.borrowed(typed).or(catalog).or_else(switch).or_else(|| self.folder(typed))
         };
         found.ok_or_else(|| self.unknown("add", typed))
     }
@@ -65,10 +66,7 @@ impl<'a> AppFinder<'a, '_> {
         Error::usage("unknown-app", format!("there is no app `{typed}` to {verb} for {}", self.id))
             .hints(text::did_you_mean(typed, known.keys()))
             .hints(is_built_in.then(|| "the built-in catalog is written for incubate's own chart, and this repository has another".to_owned()))
-            .hint(match known.is_empty() {
-                true => "an app is a chart folder of the repository, or one of .incubate/catalog".to_owned(),
-                false => format!("there are {}", text::short_list(known.keys(), 20)),
-            })
+            .hint(if known.is_empty() { "an app is a chart folder of the repository, or one of .incubate/catalog".to_owned() } else { format!("there are {}", text::short_list(known.keys(), 20)) })
     }
 
     /// The apps to choose from, each with a few words on what or where it is.
@@ -112,7 +110,7 @@ impl<'a> AppFinder<'a, '_> {
 
     fn folder(&self, typed: &str) -> Option<AppOrigin<'a>> {
         let layout = self.fleet.layout();
-        let as_path = path::resolve("", typed).filter(|_| typed.contains('/'));
+        let as_path = if typed.contains('/') { path::resolve("", typed) } else { None };
         let usual = layout.chart_path(typed);
         let mut named = as_path.into_iter().chain([usual]).filter(|chart| *chart != layout.app_list.chart);
         let chart = named.find(|chart| self.branch.files.has_file(&path::join(chart, "Chart.yaml")));

@@ -99,7 +99,7 @@ pub(super) fn proven(plan: &mut Plan, cluster: &AppOfApps<'_>, files: Vec<Owned>
 
 /// Deletes those of `doomed`, which are files of `owners`, that nothing reads once `plan` is merged.
 pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &[String]) -> Result<()> {
-    let Some(first) = owners.first().filter(|_| !doomed.is_empty()) else { return Ok(()) };
+    let ([first, ..], [_, ..]) = (owners, doomed) else { return Ok(()) };
     let edited = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let branch = edited.require(first.id())?.branch;
     let names: Vec<_> = owners.iter().map(|owner| owner.id().name.as_str()).collect();
@@ -121,8 +121,10 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &
         let keeper = |file: &str| {
             readers
                 .of(file)
-                .find(|(reader, is_real)| *is_real && stays(&going, reader) && keeps(reader, file))
-                .map(|(reader, _)| reader.to_owned())
+                .find(|reader| {
+                    reader.really_reads && stays(&going, &reader.file) && keeps(&reader.file, file)
+                })
+                .map(|reader| reader.file.clone())
         };
         let spared: Vec<_> = going.iter().filter_map(|file| Some((*file, keeper(file)?))).collect();
         if spared.is_empty() {
@@ -133,7 +135,8 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &
             plan.notes.push(format!("Kept {file}, which {reader} uses."));
         }
     }
-    let mentions = going.iter().flat_map(|file| readers.of(file).map(move |(reader, _)| (reader, *file)));
+    let mentions =
+        going.iter().flat_map(|file| readers.of(file).map(move |reader| (reader.file.as_str(), *file)));
     let broken = mentions.filter(|(reader, _)| stays(&going, reader)).unique().into_group_map();
     for (reader, files) in broken.into_iter().sorted() {
         if let Some(name) = unknown_parent(branch, reader, &files, owners) {

@@ -114,7 +114,7 @@ fn pairs(
 }
 
 /// A flag and its value, joined where the value would be taken for a flag.
-pub(super) fn flag(name: &str, value: String) -> Vec<String> {
+pub fn flag(name: &str, value: String) -> Vec<String> {
     if value.starts_with('-') { vec![format!("{name}={value}")] } else { vec![name.to_owned(), value] }
 }
 

@@ -8,8 +8,7 @@ mod invocation;
 use std::collections::BTreeSet;
 
 pub use app::{AppRequest, Verb, app_name};
-use inputs::flag;
-pub use inputs::{Inputs, UnusedInput};
+pub use inputs::{Inputs, UnusedInput, flag};
 pub use invocation::Invocation;
 
 use crate::error::{Error, Result};

@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::ops::Range;
 
-use super::Rule;
 use crate::argo::Destination;
-use crate::finding::{Finding, Place};
+use crate::finding::Place;
 use crate::fleet::{AppOfApps, Cluster};
 use crate::layout::{ArgoCd, ClusterId, Values};
 use crate::yaml::Node;
@@ -128,7 +127,7 @@ impl<'a> Holder<'a> {
         [&self.id().env.name, &self.id().name, &self.claim.name]
     }
 
-    fn place(&self) -> Place {
+    pub fn place(&self) -> Place {
         let Cluster { branch, paths, .. } = self.claims.cluster;
         let path = match self.claim.file {
             In::Parent => paths.main_file(),
@@ -149,10 +148,6 @@ impl Clash<'_> {
     /// Whether the same line of one cluster makes both claims.
     pub fn is_with_itself(&self) -> bool {
         std::ptr::eq(self.first.claims, self.later.claims) && self.first.claim.span == self.later.claim.span
-    }
-
-    pub fn finding(&self, rule: &Rule, message: String) -> Finding {
-        rule.at(self.later.place(), message).related([self.first.place()])
     }
 }
 

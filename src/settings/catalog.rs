@@ -94,9 +94,10 @@ impl App {
     /// Each starter file, by its name in the app's values folder.
     pub fn starters(&self, variables: &Variables) -> Result<Vec<(String, File)>> {
         let starter = |source: &String| {
-            let bytes = match source.ends_with(template::SUFFIX) {
-                true => self.templates()?.render(source, variables)?.into_bytes(),
-                false => self.layer.read(&path::join(&self.folder(), source))?.unwrap_or_default(),
+            let bytes = if source.ends_with(template::SUFFIX) {
+                self.templates()?.render(source, variables)?.into_bytes()
+            } else {
+                self.layer.read(&path::join(&self.folder(), source))?.unwrap_or_default()
             };
             Ok((starter_name(source), File::plain(bytes)))
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde_json::json;
 
-use super::scalar::{self, Type};
+use super::scalar::{self, Style, Type};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -165,7 +165,7 @@ impl Node {
         match self.text() {
             _ if !lines.is_empty() => lines,
             Some(text) if self.scalar_type() == Some(Type::String) => {
-                format!(" {}", scalar::write(text, false))
+                format!(" {}", scalar::write(text, Style::Block))
             }
             _ => format!(" {}", self.to_flow()),
         }
@@ -189,7 +189,7 @@ impl Node {
         match &self.value {
             Value::Scalar { .. } if self.is_null() => "null".to_owned(),
             Value::Scalar { text, .. } if self.scalar_type() != Some(Type::String) => text.to_string(),
-            Value::Scalar { text, .. } => scalar::write(text, true),
+            Value::Scalar { text, .. } => scalar::write(text, Style::Flow),
             Value::List(items) => format!("[{}]", crate::text::list(items.iter().map(Node::to_flow))),
             Value::Map(_) => {
                 let pairs =

@@ -47,9 +47,9 @@ type RepeatedKeys = Vec<(Node, Node)>;
 pub(super) fn parse(path: &str, text: &str) -> Result<(Vec<Node>, RepeatedKeys), Unreadable> {
     let unreadable = |span, cause, past_limit: bool| {
         // It is invisible, and the parser stumbles only some lines later.
-        let (span, cause) = match no_break_space(text).filter(|_| !past_limit) {
-            Some(found) => (found, NO_BREAK_SPACE.to_owned()),
-            None => (span, cause),
+        let (span, cause) = match no_break_space(text) {
+            Some(found) if !past_limit => (found, NO_BREAK_SPACE.to_owned()),
+            _ => (span, cause),
         };
         Unreadable { place: Box::new(Place::within(path, text, span)), cause, past_limit }
     };

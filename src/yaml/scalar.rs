@@ -56,7 +56,10 @@ fn integer(text: &str) -> Option<f64> {
         _ if unsigned.starts_with('0') => (8, unsigned),
         _ => (10, unsigned),
     };
-    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = u64::from_str_radix(digits, radix).ok()?;
     // With a sign, it has to fit a signed integer.
     match text.as_bytes()[0] {
         b'-' => 0_i64.checked_sub_unsigned(magnitude).map(|value| value as f64),
@@ -65,8 +68,16 @@ fn integer(text: &str) -> Option<f64> {
     }
 }
 
+/// Where a scalar stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    Block,
+    /// Between brackets or braces, where more characters have a meaning.
+    Flow,
+}
+
 /// Whether every YAML reader takes `text`, bare, for that same string.
-pub fn can_be_bare(text: &str, in_flow: bool) -> bool {
+pub fn can_be_bare(text: &str, around: Style) -> bool {
     // Other readers see dates, times and numbers too large for Helm in these.
     let numeric_looking = text.starts_with(|c: char| c.is_ascii_digit() || c == '.')
         && text.chars().all(|c| c.is_ascii_digit() || "_:-+.eETtZ ".contains(c))
@@ -78,14 +89,14 @@ pub fn can_be_bare(text: &str, in_flow: bool) -> bool {
         && !text.contains(": ")
         && !text.contains(" #")
         && !text.contains(|c: char| text::is_control(c) || (c.is_whitespace() && c != ' '))
-        && !(in_flow && text.contains([',', '[', ']', '{', '}', '?', ':']))
+        && !(around == Style::Flow && text.contains([',', '[', ']', '{', '}', '?', ':']))
         && !numeric_looking
         && resolve(text) == Type::String
 }
 
 /// `text` as a scalar, bare if that is safe.
-pub fn write(text: &str, in_flow: bool) -> String {
-    if can_be_bare(text, in_flow) { text.to_owned() } else { format!("\"{}\"", escape(text)) }
+pub fn write(text: &str, around: Style) -> String {
+    if can_be_bare(text, around) { text.to_owned() } else { format!("\"{}\"", escape(text)) }
 }
 
 /// `text` as it stands between double quotes, in YAML, JSON and Jsonnet alike.
@@ -129,11 +140,11 @@ mod tests {
             "../values/a.yaml",
             "10.0.0.1",
         ] {
-            assert_eq!(write(text, false), text);
+            assert_eq!(write(text, Style::Block), text);
         }
         for text in ["no", "1.10", "0123", "1e3", "12:30", "2024-01-02", "", "a: b", "a #b", "*a", "- a", "~"]
         {
-            assert_eq!(write(text, false), format!("\"{text}\""));
+            assert_eq!(write(text, Style::Block), format!("\"{text}\""));
         }
     }
 }

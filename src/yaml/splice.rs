@@ -6,7 +6,7 @@ use granit_parser::{Event, ScalarStyle, StructureStyle};
 
 use super::Node;
 use super::parse::{byte_range, events};
-use super::scalar::{self, Type};
+use super::scalar::{self, Style, Type};
 
 /// Bytes to replace, and the text that takes their place.
 pub type Edit = (Range<usize>, String);
@@ -16,7 +16,7 @@ pub fn set_scalar(text: &str, node: &Node, new: &str) -> Edit {
     let span = node.span();
     let written = &text[span.clone()];
     let inside = match written.chars().next() {
-        Some('*') => return (span, scalar::write(new, true)),
+        Some('*') => return (span, scalar::write(new, Style::Flow)),
         Some('"' | '\'') => span.start + 1..span.end - 1,
         _ => span.end - written.trim_start().len()..span.start + written.trim_end().len(),
     };
@@ -35,13 +35,13 @@ pub fn yaml(text: &str, edits: &[Edit]) -> String {
     }
     let mut whole_scalars = Vec::new();
     let mut rest = edits;
-    let mut in_flow = Vec::new();
+    let mut open = Vec::new();
     for (event, span) in events(text).map_while(Result::ok) {
         match event {
             Event::SequenceStart { style, .. } | Event::MappingStart { style, .. } => {
-                in_flow.push(matches!(style, StructureStyle::Flow));
+                open.push(if matches!(style, StructureStyle::Flow) { Style::Flow } else { Style::Block });
             }
-            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => drop(in_flow.pop()),
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. } => drop(open.pop()),
             Event::Scalar { style, .. } => {
                 let span = byte_range(&span);
                 let (before, from_here) =
@@ -53,7 +53,13 @@ pub fn yaml(text: &str, edits: &[Edit]) -> String {
                 if whole_scalars.last().is_some_and(|(edit, _): &Edit| edit.end > span.start) {
                     whole_scalars.extend_from_slice(inside);
                 } else if !inside.is_empty() {
-                    let written = rewrite(text, span.clone(), style, inside, in_flow.last() == Some(&true));
+                    let written = rewrite(
+                        text,
+                        span.clone(),
+                        style,
+                        inside,
+                        open.last().copied().unwrap_or(Style::Block),
+                    );
                     whole_scalars.push((span, written));
                 }
             }
@@ -64,7 +70,7 @@ pub fn yaml(text: &str, edits: &[Edit]) -> String {
     plain(text, &whole_scalars)
 }
 
-fn rewrite(text: &str, span: Range<usize>, style: ScalarStyle, edits: &[Edit], in_flow: bool) -> String {
+fn rewrite(text: &str, span: Range<usize>, style: ScalarStyle, edits: &[Edit], around: Style) -> String {
     let old = &text[span.clone()];
     match style {
         ScalarStyle::DoubleQuoted { .. } => apply(text, span, edits, scalar::escape),
@@ -82,12 +88,15 @@ fn rewrite(text: &str, span: Range<usize>, style: ScalarStyle, edits: &[Edit], i
                 new.clone()
             };
             // A colon that a flow scalar already held, as in a URL, is no reason to quote it now.
-            let probe =
-                if in_flow && old.contains(':') { folded.replace("://", "/") } else { folded.clone() };
-            if keeps_type || scalar::can_be_bare(&probe, in_flow) {
+            let probe = if around == Style::Flow && old.contains(':') {
+                folded.replace("://", "/")
+            } else {
+                folded.clone()
+            };
+            if keeps_type || scalar::can_be_bare(&probe, around) {
                 new
             } else {
-                scalar::write(&folded, in_flow)
+                scalar::write(&folded, around)
             }
         }
         _ => apply(text, span, edits, str::to_owned),

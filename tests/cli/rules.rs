@@ -34,16 +34,14 @@ fn copy_north(fleet: &Dir, name: &str, env: &str) {
     }
 }
 
-fn with_long_name(fleet: &Dir, length: usize, release_name: bool) {
-    let name = "a".repeat(length);
-    copy_north(fleet, &name, "prd");
-    if release_name {
-        fleet.edit(
-            &format!("incubator/prd/incubator-infra-{name}.yaml"),
-            "    helm:\n",
-            "    helm:\n      releaseName: short\n",
-        );
-    }
+fn with_long_name(fleet: &Dir, length: usize) {
+    copy_north(fleet, &"a".repeat(length), "prd");
+}
+
+fn with_long_name_and_short_release(fleet: &Dir, length: usize) {
+    with_long_name(fleet, length);
+    let parent = format!("incubator/prd/incubator-infra-{}.yaml", "a".repeat(length));
+    fleet.edit(&parent, "    helm:\n", "    helm:\n      releaseName: short\n");
 }
 
 fn with_shared_server(fleet: &Dir, key: &str) {
@@ -114,8 +112,8 @@ const ON_MAIN: &[Case] = &[
     case("foreign-name", Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu1-client"), Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu12")),
     case("invalid-name", Edit(VALUES, "- name: dns", "- name: DNS_1"), Edit(VALUES, "- name: dns", "- name: dns.v2")),
     case("invalid-name", Edit(VALUES, "namespace: dns", "namespace: dns.v2"), Edit(VALUES, "namespace: dns", "namespace: dns-v2")),
-    case("release-name-length", With(|fleet| with_long_name(fleet, 38, false)), With(|fleet| with_long_name(fleet, 37, false))),
-    case("name-length", With(|fleet| with_long_name(fleet, 48, true)), With(|fleet| with_long_name(fleet, 47, true))),
+    case("release-name-length", With(|fleet| with_long_name(fleet, 38)), With(|fleet| with_long_name(fleet, 37))),
+    case("name-length", With(|fleet| with_long_name_and_short_release(fleet, 48)), With(|fleet| with_long_name_and_short_release(fleet, 47))),
     case("duplicate-application", With(|fleet| copy_north(fleet, fleets::NORTH, "admin")), With(|fleet| copy_north(fleet, "hub", "admin"))),
     case("shared-destination", With(|fleet| {
         fleet.edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster");

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::error::Result;
 use crate::files::Files;
 use crate::fleet::Branch;
-use crate::git::{Oid, Repo};
+use crate::git::{NewBranch, Repo};
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::settings::Settings;
@@ -43,8 +43,8 @@ impl Foundation {
         })
     }
 
-    /// Writes the commits and the branches, checks out the first, and returns each with its tip.
-    pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<(String, Oid)>> {
+    /// Writes the commits and the branches, checks out the first, and returns them.
+    pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<NewBranch>> {
         let committer = repo.committer()?;
         let root = repo.commit(
             &committer,
@@ -52,14 +52,14 @@ impl Foundation {
             &self.shared.changes,
             &format!("{}\n", subject.unwrap_or("Start the fleet")),
         )?;
-        let tip = |first: &FirstCommits| {
-            let mut commits = first.plans.iter().filter(|(_, plan)| !plan.changes.is_empty());
-            commits.try_fold(root, |parent, (subject, plan)| {
+        let branch = |first: &FirstCommits| {
+            let mut plans = first.plans.iter().filter(|(_, plan)| !plan.changes.is_empty());
+            let tip = plans.try_fold(root, |parent, (subject, plan)| {
                 repo.commit(&committer, Some(parent), &plan.changes, &format!("{subject}\n"))
-            })
+            })?;
+            Ok(NewBranch { name: first.branch.clone(), tip })
         };
-        let tips = self.branches.iter().map(tip).collect::<Result<Vec<_>>>()?;
-        let branches: Vec<_> = self.branches.iter().map(|first| first.branch.clone()).zip(tips).collect();
+        let branches = self.branches.iter().map(branch).collect::<Result<Vec<_>>>()?;
         repo.start(&branches)?;
         Ok(branches)
     }

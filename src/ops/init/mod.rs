@@ -15,7 +15,7 @@ use super::ui::enter;
 use super::{BranchChange, CommitOptions, Context, Event, FleetRepo, Network, Outcome, find_settings};
 use crate::error::{Error, Result};
 use crate::files::{self, Action, FileChange};
-use crate::git::{self, Oid, Repo};
+use crate::git::{self, NewBranch, Repo};
 use crate::repo_url::RepoUrl;
 use crate::{steps, text};
 
@@ -24,7 +24,7 @@ enum Target {
     NewFolder,
     EmptyRepository(Arc<Repo>),
     /// A run that was killed had written these branches.
-    Resumed(Arc<Repo>, Vec<(String, Oid)>),
+    Resumed(Arc<Repo>, Vec<NewBranch>),
 }
 
 pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -> Result<Outcome> {
@@ -80,7 +80,7 @@ fn create(context: Context<'_>, folder: &Path, target: Target, options: &CommitO
         let plans = [&foundation.shared].into_iter().chain(first.plans.iter().map(|(_, plan)| plan));
         BranchChange {
             branch: Some(first.branch.clone()),
-            commit: tips.get(index).map(|(_, tip)| tip.to_string()),
+            commit: tips.get(index).map(|branch| branch.tip.to_string()),
             files: plans.flat_map(|plan| &plan.changes).map(|change| created(change.path.as_str())).collect(),
             ..BranchChange::new(status, &first.branch)
         }

@@ -48,9 +48,10 @@ pub fn rows(name: &str, text: &str, faults: &mut Vec<Finding>) -> Vec<Unchecked>
                 ),
             }
         }
-        match Node::is_map(row) {
-            true => rows.push(Unchecked { place: document.place(row), cells }),
-            false => faults.push(fault(document.place(row), "this is not a row").hint(form)),
+        if Node::is_map(row) {
+            rows.push(Unchecked { place: document.place(row), cells })
+        } else {
+            faults.push(fault(document.place(row), "this is not a row").hint(form))
         }
     }
     rows

@@ -9,6 +9,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::WrongAnswer;
 use crate::error::{Error, Result};
@@ -130,7 +131,7 @@ fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'
         .iter()
         .flat_map(|value| value.split(|c: char| c.is_whitespace() || c == ',' || c == ';'))
         .filter(|word| !word.is_empty());
-    let one = || values.first().filter(|_| values.len() == 1).ok_or(ONE);
+    let one = || values.iter().exactly_one().map_err(|_| ONE);
     let once = |slot: &mut Option<String>| slot.replace(one()?.clone()).map_or(Ok(()), |_| Err(ONE));
     match key.as_str() {
         "env" => once(&mut answers.env)?,

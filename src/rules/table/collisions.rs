@@ -22,7 +22,7 @@ fn both_kinds(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
             let message =
                 format!("{} is in both the infra and the apps file of {}", later.claim.name, later.id().name);
             let hint = "deleting one parent would destroy the other's workloads; keep it in one file";
-            found.push(clash.finding(&BOTH_KINDS, message).hint(hint));
+            found.push(finding(&BOTH_KINDS, &clash, message).hint(hint));
         }
     }
 }
@@ -45,7 +45,7 @@ fn applications(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
                 clash.later.claim.name
             );
             found.push(
-                clash.finding(&APPLICATION, message).hint("they would overwrite each other; rename one"),
+                finding(&APPLICATION, &clash, message).hint("they would overwrite each other; rename one"),
             );
         }
     }
@@ -67,7 +67,7 @@ fn cases(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
         if one != other && collisions.is_first_of_pair(&clash) {
             let message = format!("the clusters {one} and {other} differ only in case");
             found.push(
-                clash.finding(&CASE, message).hint("on macOS and Windows their files are one; rename one"),
+                finding(&CASE, &clash, message).hint("on macOS and Windows their files are one; rename one"),
             );
         }
     }
@@ -87,7 +87,11 @@ fn destinations(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
         if !one.is_same_cluster(other) && collisions.is_first_of_pair(&clash) {
             let message = format!("{one} and {other} both deploy to {}", clash.later.claim.name);
             let hint = "give each cluster its own; for a new one, --destination sets it";
-            found.push(clash.finding(&DESTINATION, message).hint(hint));
+            found.push(finding(&DESTINATION, &clash, message).hint(hint));
         }
     }
+}
+
+fn finding(rule: &Rule, clash: &Clash<'_>, message: String) -> Finding {
+    rule.at(clash.later.place(), message).related([clash.first.place()])
 }

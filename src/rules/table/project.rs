@@ -71,15 +71,16 @@ fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding
     {
         return None;
     }
-    let finding = match project.knows_cluster(destination) {
-        true => REFUSES.at(
+    let finding = if project.knows_cluster(destination) {
+        REFUSES.at(
             cluster.origin(child, namespace),
             format!("the project {name} does not allow the namespace {namespace} on {destination}"),
-        ),
-        false => REFUSES.at(
+        )
+    } else {
+        REFUSES.at(
             cluster.origin(child, destination.as_str()),
             format!("the project {name} does not allow the cluster {destination}"),
-        ),
+        )
     };
     Some(
         finding

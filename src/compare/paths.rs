@@ -1,0 +1,74 @@
+//! Where another cluster has, or would have, a file of the sibling's.
+
+use itertools::Itertools;
+
+use super::name_map::{MappedName, Slot};
+use super::votes::Votes;
+use super::{NameMap, NamePart};
+use crate::files::Found;
+use crate::layout::{ClusterId, Layout};
+use crate::text;
+use crate::yaml::splice;
+
+/// A path of the sibling's, and the slots in it that follow the cluster.
+pub struct MappedPath {
+    pub path: String,
+    slots: Vec<(Slot, Votes)>,
+}
+
+impl NameMap<'_> {
+    /// Which slots of `path` follow the cluster, going by the files that the peers have.
+    pub fn map_path(&self, path: &str) -> MappedPath {
+        let word = self.word(path);
+        let needs_votes = word.slots.iter().any(|slot| !matches!(slot.part, NamePart::Name(_)));
+        let exists =
+            |peer: usize, form: &str| self.peers[peer].cluster.branch.files.find(form) != Found::Nothing;
+        let votes = if needs_votes {
+            self.vote(&word, exists)
+        } else {
+            word.slots.iter().map(|_| Votes::default()).collect()
+        };
+        let is_folder = |slot: &Slot| path.split('/').any(|segment| segment == word.written(slot));
+        let follows = |(slot, votes): &(Slot, Votes)| match slot.part {
+            NamePart::Name(_) => true,
+            NamePart::Env => votes.follows > votes.stays || (votes.stays == 0 && is_folder(slot)),
+            NamePart::Part(_) | NamePart::Namespace => votes.follows > votes.stays,
+        };
+        MappedPath {
+            path: path.to_owned(),
+            slots: word.slots.iter().cloned().zip(votes).filter(follows).collect(),
+        }
+    }
+
+    pub fn path_for(&self, mapped: &MappedPath, name: &MappedName) -> String {
+        let edit = |(slot, votes): &(Slot, Votes)| {
+            let values = name.values(slot.part);
+            // Of an env's spellings, the one that is written or that its clusters use comes first.
+            let mut preferred =
+                [Some(&mapped.path[slot.span.clone()]), votes.env_spelling.as_deref()].into_iter().flatten();
+            let value = preferred
+                .find(|known| values.iter().any(|value| value == known))
+                .or(values.first().map(String::as_str))?;
+            Some((slot.span.clone(), value.to_owned()))
+        };
+        let moved = splice::plain(&mapped.path, &mapped.slots.iter().filter_map(edit).collect_vec());
+        Layout::moved_between_folders(moved, self.sibling.id(), &name.id)
+    }
+
+    /// Where the new cluster gets the sibling's file at `path`.
+    pub fn new_path(&self, path: &str) -> String {
+        self.path_for(&self.map_path(path), &self.target)
+    }
+}
+
+/// `path` with one cluster's name, and its env where that is a folder, changed to another's.
+pub fn moved(path: &str, from: &ClusterId, to: &ClusterId) -> String {
+    let segment = |segment: &str| {
+        if segment == from.env.name && segment != from.name {
+            return to.env.name.clone();
+        }
+        let first = text::find_whole(segment, &from.name).next();
+        splice::plain(segment, first.map(|span| (span, to.name.clone())).as_slice())
+    };
+    path.split('/').map(segment).join("/")
+}

@@ -1,0 +1,112 @@
+//! What `--replace` and `--value` do to copied text, and which of them did nothing.
+
+use std::sync::Arc;
+
+use super::copied_text::CopiedText;
+use super::renaming::Renaming;
+use super::{Copier, git_sources, passwords, rename, value};
+use crate::compare::NameMap;
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+use crate::request::UnusedInput;
+use crate::text;
+use crate::yaml::Document;
+
+impl<'a> Copier<'a> {
+    /// `--replace` goes first, on the text as the sibling has it, or else on the text as renamed.
+    pub(super) fn copy_text(
+        &mut self,
+        name_map: &Arc<NameMap<'a>>,
+        source: &str,
+        path: &str,
+        address: &str,
+        original: &str,
+        mut renaming: Renaming,
+    ) -> String {
+        let mapped_path = name_map.map_path(source);
+        let mut pairs: Vec<_> = self.inputs.replacements(original).collect();
+        pairs.sort_by_key(|(_, old, _)| std::cmp::Reverse(old.len()));
+        let mut edits_for = |text: &str, pairs: &[(&'a str, String, &str)]| {
+            let mut edits = Vec::new();
+            for (key, old, new) in pairs {
+                for span in name_map.replaceable(text, old) {
+                    self.matched.insert(key);
+                    edits.extend((old != new).then(|| (span, (*new).to_owned())));
+                }
+            }
+            edits
+        };
+        let (early, late): (Vec<_>, Vec<_>) =
+            pairs.into_iter().partition(|(_, old, _)| !name_map.replaceable(original, old).is_empty());
+        renaming.edits.splice(..0, edits_for(original, &early));
+        git_sources::rename(name_map, &mapped_path, address, original, &mut renaming);
+        rename::words(name_map, &mapped_path, original, &mut renaming);
+        let renamed = renaming.apply(path, original);
+        let text = Renaming { edits: edits_for(&renamed, &late), doubts: Vec::new() }.apply(path, &renamed);
+        let path = self.branch.files.stored_path(path).unwrap_or_else(|_| path.to_owned());
+        let (address, original) = (address.to_owned(), original.to_owned());
+        self.copies.push(CopiedText {
+            name_map: name_map.clone(),
+            mapped_path,
+            path,
+            address,
+            original,
+            text: text.clone(),
+            secrets: passwords::find(&text).into_iter().map(|password| password.value).collect(),
+            doubts: renaming.doubts,
+        });
+        text
+    }
+
+    /// Makes the changes of `--value` to the files of `plan` that hold copied text.
+    pub fn set_values(&self, plan: &mut Plan) -> Result<()> {
+        for change in plan.changes.iter_mut().filter(|change| self.has_copied_into(change.path.as_str())) {
+            let (path, Some(file)) = (change.path.as_str(), &mut change.file) else { continue };
+            for (key, new) in self.inputs.values_in(path) {
+                let text = file.text().unwrap_or_default();
+                // What takes the place of a secret is one, whatever it looks like.
+                let replaced = value::span(&Document::parse(path, text)?, key).unwrap_or_default();
+                if passwords::find(text).iter().any(|password| replaced.contains(&password.span.start)) {
+                    plan.secret_answers.insert(new.to_owned());
+                }
+                file.bytes = value::set(path, text, key, new)?.into_bytes().into();
+            }
+        }
+        Ok(())
+    }
+
+    /// Every password of the copied text, as the sibling has it.
+    pub fn secrets(&self) -> impl Iterator<Item = String> {
+        self.copies.iter().flat_map(|copy| passwords::find(&copy.original)).map(|password| password.value)
+    }
+
+    /// The `--replace` and `--value` that nothing copied answers to.
+    pub fn unmatched(&self) -> Vec<UnusedInput> {
+        let replaced = self.inputs.replace.keys().filter(|old| !self.matched.contains(old.as_str()));
+        let is_in_copy =
+            |place: &str| self.copies.iter().any(|copy| place.starts_with(&format!("{}:", copy.path)));
+        let values = self.inputs.value.keys().filter(|place| !is_in_copy(place));
+        replaced
+            .map(|old| UnusedInput::new(old, self.unmatched_replace(old)))
+            .chain(values.map(|place| UnusedInput::new(place, self.unmatched_value(place))))
+            .collect()
+    }
+
+    fn unmatched_replace(&self, old: &str) -> Error {
+        let is_mistyped_secret = text::nearest(old, self.secrets()).is_some();
+        let old = if is_mistyped_secret { text::HIDDEN } else { old };
+        let hint = if self.copies.is_empty() {
+            "it changes what is copied from another cluster, and nothing is; see --like"
+        } else {
+            "it matches whole words; --dry-run without it lists what there is to replace"
+        };
+        Error::usage("unmatched-replace", format!("--replace {old}: nothing copied has that text")).hint(hint)
+    }
+
+    fn unmatched_value(&self, place: &str) -> Error {
+        let file = place.split(':').next().unwrap_or_default();
+        Error::usage("unmatched-value", format!("--value {place}: nothing was copied into that file"))
+            .hints(text::did_you_mean(file, self.copies.iter().map(|copy| &copy.path)))
+            .hint("give the path of the new cluster's file, from the repository's root")
+    }
+}

@@ -1,0 +1,31 @@
+//! One text that was copied from another cluster.
+
+use std::sync::Arc;
+
+use super::renaming::Doubt;
+use crate::compare::{MappedPath, NameMap, PeerFile};
+
+pub struct CopiedText<'a> {
+    pub name_map: Arc<NameMap<'a>>,
+    pub mapped_path: MappedPath,
+    /// The file that it goes into.
+    pub path: String,
+    /// Where in that file it goes, if it is not the whole of it.
+    pub address: String,
+    pub original: String,
+    pub text: String,
+    pub doubts: Vec<Doubt>,
+    /// The passwords in `text`.
+    pub secrets: Vec<String>,
+}
+
+impl CopiedText<'_> {
+    /// False between a cluster's two kinds: what the one says of it is true of the other.
+    pub fn is_foreign(&self) -> bool {
+        !self.name_map.sibling.id().is_same_cluster(&self.name_map.target.id)
+    }
+
+    pub fn counterparts(&self) -> Vec<Option<Arc<PeerFile>>> {
+        self.name_map.counterparts(&self.mapped_path)
+    }
+}

@@ -1,0 +1,42 @@
+//! The edits that turn a sibling's text into the new cluster's, and what could not be decided.
+
+use std::collections::BTreeMap;
+
+use crate::path;
+use crate::rules::Rule;
+use crate::yaml::splice::{self, Edit};
+
+/// Text that may belong to the sibling, left as it was.
+#[derive(Clone)]
+pub struct Doubt {
+    pub token: String,
+    pub rule: &'static Rule,
+    /// Completes "`token` …".
+    pub why: String,
+    pub suggestion: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Renaming {
+    /// In order of priority: of two that overlap, the earlier is made.
+    pub edits: Vec<Edit>,
+    pub doubts: Vec<Doubt>,
+}
+
+impl Renaming {
+    /// `text` with the edits made. In YAML, what is put in stays a string.
+    pub fn apply(&self, file: &str, text: &str) -> String {
+        let mut edits: BTreeMap<usize, &Edit> = BTreeMap::new();
+        for edit @ (span, _) in &self.edits {
+            if edits.range(..span.end).next_back().is_none_or(|(_, (before, _))| before.end <= span.start) {
+                edits.insert(span.start, edit);
+            }
+        }
+        let edits: Vec<_> = edits.into_values().cloned().collect();
+        if path::without_yaml(file).is_some() {
+            splice::yaml(text, &edits)
+        } else {
+            splice::plain(text, &edits)
+        }
+    }
+}
