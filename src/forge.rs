@@ -27,6 +27,7 @@ const OTHER_FORGES: [&str; 11] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Forge {
     Github,

@@ -12,6 +12,7 @@ pub(super) const NONE: &str = "none";
 pub type EnvList = IndexMap<String, Option<EnvConfig>>;
 
 #[derive(Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct EnvConfig {
     /// The base branch, and the targetRevision.
@@ -33,6 +34,7 @@ pub struct EnvConfig {
 
 /// Patterns from the repository's root, with {env}, {cluster}, {kind}, {folder} and {app}.
 #[derive(Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Paths {
     /// The parent Application, or `none`.
@@ -54,6 +56,7 @@ pub struct Paths {
 
 /// How a values file lists its children.
 #[derive(Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Children {
     /// The key that holds the children; dots lead into maps.

@@ -8,6 +8,7 @@ use crate::yaml::scalar::{self, Style};
 
 /// How a values file lists its children.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Form {
     /// Objects with a `name`.

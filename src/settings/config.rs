@@ -16,8 +16,11 @@ const VERSION: &str = "1";
 
 /// The settings of a repository that incubate works in.
 #[derive(Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[cfg_attr(test, schemars(title = ".incubate/config.yaml", extend("required" = ["version"])))]
 struct ConfigFile {
+    #[cfg_attr(test, schemars(with = "u8", extend("const" = 1)))]
     version: Option<String>,
     /// The URL that Argo CD reads this repository from.
     #[serde(rename = "repoURL")]
@@ -27,6 +30,7 @@ struct ConfigFile {
     /// The folder of the chart that renders the children.
     chart: Option<String>,
     /// Replaces the built-in list. A built-in name inherits the keys that are left out.
+    #[cfg_attr(test, schemars(extend("minProperties" = 1)))]
     envs: Option<EnvList>,
     paths: Option<Paths>,
     children: Option<Children>,
@@ -45,6 +49,7 @@ struct ConfigFile {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     Off,
@@ -127,4 +132,32 @@ fn read_file(document: &Document) -> Result<ConfigFile> {
         ));
     }
     Ok(file)
+}
+
+#[cfg(test)]
+mod tests {
+    use schemars::generate::SchemaSettings;
+    use schemars::transform::RecursiveTransform;
+
+    use super::ConfigFile;
+
+    const SCHEMA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/config.schema.json");
+
+    /// `INSTA_UPDATE=always` rewrites the file, as it does the snapshots.
+    #[test]
+    fn the_schema_is_that_of_the_types() {
+        // A key that is left out has the value of the layer below, and so no default of its own.
+        let without_defaults =
+            RecursiveTransform(|schema: &mut schemars::Schema| drop(schema.remove("default")));
+        let settings = SchemaSettings::draft07()
+            .with(|settings| settings.inline_subschemas = true)
+            .with_transform(without_defaults);
+        let schema =
+            format!("{:#}\n", settings.into_generator().into_root_schema_for::<ConfigFile>().as_value());
+        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+            std::fs::write(SCHEMA, schema).unwrap();
+        } else {
+            assert_eq!(std::fs::read_to_string(SCHEMA).unwrap(), schema);
+        }
+    }
 }

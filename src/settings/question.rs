@@ -11,6 +11,7 @@ use crate::{names, secret, text};
 pub type Questions = IndexMap<String, Question>;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Question {
     pub prompt: String,
