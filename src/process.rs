@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
+use crate::text;
 
 /// What the program printed or, if it failed, all that it said.
 pub type Outcome<T = String> = Result<T, String>;
@@ -20,6 +21,7 @@ pub fn run_on_bytes(command: &mut Command, input: Option<&[u8]>) -> Result<Outco
         Error::io(format_args!("run {program}"), &cause)
             .hint(format!("check that {program} is installed and on PATH"))
     };
+    log::debug!("run {program} {}", text::shell(command.get_args().map(|word| word.to_string_lossy())));
     command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(not_run)?;
     let output = std::thread::scope(|scope| {

@@ -41,6 +41,9 @@ pub struct Global {
     /// How to print the result; github is for check
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
+    /// Show each program that is run, and why each file is taken for a cluster's
+    #[arg(long, global = true)]
+    pub verbose: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

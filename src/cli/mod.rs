@@ -9,6 +9,7 @@ mod preview;
 mod prompt;
 mod report;
 mod terminal;
+mod verbose;
 mod wizard;
 
 use std::process::ExitCode;
@@ -27,6 +28,9 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(refusal) => return usage(&refusal),
     };
+    if cli.global.verbose {
+        verbose::enable();
+    }
     let terminal = Terminal::new(cli.global.clone());
     let is_json = cli.global.format == Format::Json;
     interrupt::install(move || {

@@ -40,6 +40,12 @@ pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
         |cluster: &ClusterPaths| layout.envs.iter().position(|env| env.name == cluster.id.env.name);
     clusters
         .sort_by(|a, b| (env_order(a), &a.id.name, a.id.kind).cmp(&(env_order(b), &b.id.name, b.id.kind)));
+    for ClusterPaths { id, parent, values } in &clusters {
+        match parent {
+            Some(parent) => log::debug!("{parent} is the parent of {id}, and has its values in {values}"),
+            None => log::debug!("{values} is the values file of {id}, by paths.values"),
+        }
+    }
     Ok(Discovered { clusters, strays })
 }
 

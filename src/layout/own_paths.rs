@@ -1,6 +1,7 @@
 //! A cluster's own files beside its parent and values file: its overrides.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::Arc;
 
 use super::by_name::by_tool;
@@ -17,6 +18,26 @@ pub struct Owned {
     pub app: Option<String>,
     /// False if no more than its name makes it the cluster's. That is enough to copy it, and not to delete it.
     pub is_proven: bool,
+}
+
+/// Why a file is taken for a cluster's.
+#[derive(Clone, Copy)]
+enum Evidence<'a> {
+    Name,
+    AmbiguousPattern(&'a Pattern),
+    Pattern(&'a Pattern),
+    Reference(&'a str),
+}
+
+impl fmt::Display for Evidence<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name => write!(f, "its path has the cluster's name"),
+            Self::AmbiguousPattern(pattern) => write!(f, "it matches {pattern}, as another's might"),
+            Self::Pattern(pattern) => write!(f, "it matches {pattern}"),
+            Self::Reference(place) => write!(f, "the values refer to {place}"),
+        }
+    }
 }
 
 /// Gives each cluster's parsed values.
@@ -39,7 +60,9 @@ impl Owner<'_> {
     pub fn files(&self, values: &Values) -> Vec<Owned> {
         let (id, layout) = (self.id, self.layout);
         let mut owned: BTreeMap<String, Owned> = BTreeMap::new();
-        let mut claim = |path: String, app: Option<String>, is_proven: bool| {
+        let mut claim = |path: String, app: Option<String>, evidence: Evidence<'_>| {
+            log::debug!("{path} is a file of {id}: {evidence}");
+            let is_proven = matches!(evidence, Evidence::Pattern(_) | Evidence::Reference(_));
             let known = owned.entry(path.clone()).or_insert(Owned { path, app: None, is_proven });
             known.app = app.or(known.app.take());
             known.is_proven |= is_proven;
@@ -49,7 +72,7 @@ impl Owner<'_> {
             let twin = twin.and_then(|twin| self.values_files.values_of(twin));
             for file in self.named_after(values).argocd {
                 let app = self.app_by_name(&file, values, twin.as_deref());
-                claim(file, app, false);
+                claim(file, app, Evidence::Name);
             }
         }
         for pattern in layout.own_paths.files.iter().chain([&layout.own_paths.app_values]) {
@@ -58,17 +81,19 @@ impl Owner<'_> {
                 if files.is_empty() {
                     continue;
                 }
-                let Some(is_proven) = self.claim_by_pattern(pattern, &place, app.as_deref(), values) else {
+                let Some(evidence) = self.claim_by_pattern(pattern, &place, app.as_deref(), values) else {
                     continue;
                 };
-                files.into_iter().for_each(|file| claim(file, app.clone(), is_proven));
+                files.into_iter().for_each(|file| claim(file, app.clone(), evidence));
             }
         }
         let mut referred = self.referred_to(values);
         // The most specific reference is applied last.
         referred.sort_by_key(|(place, _)| place.len());
         for (place, app) in referred {
-            self.files_at(&place).into_iter().for_each(|file| claim(file, app.clone(), true));
+            self.files_at(&place)
+                .into_iter()
+                .for_each(|file| claim(file, app.clone(), Evidence::Reference(&place)));
         }
         owned.into_values().filter(|file| !self.tree.is_cluster_file(&file.path)).collect()
     }
@@ -98,15 +123,15 @@ impl Owner<'_> {
         self.names.find(path).map(|(_, name)| name).find(|name| *name != self.id.name && is_distinctive(name))
     }
 
-    /// Whether it is proven that `place`, which `pattern` gives for this cluster and `app`, is its own.
+    /// How sure it is that `place`, which `pattern` gives for this cluster and `app`, is its own.
     /// `None` if it is another's: `{cluster}-{app}` reads `edge-1-dr-loki` as the app `dr-loki` of `edge-1` too.
-    fn claim_by_pattern(
+    fn claim_by_pattern<'p>(
         &self,
-        pattern: &Pattern,
+        pattern: &'p Pattern,
         place: &str,
         app: Option<&str>,
         values: &Values,
-    ) -> Option<bool> {
+    ) -> Option<Evidence<'p>> {
         let is_listed = |values: &Values, app: &str| values.entry(app).is_some() || values.runs(app);
         let has_app = app.is_none_or(|app| is_listed(values, app));
         let rivals = self
@@ -127,10 +152,15 @@ impl Owner<'_> {
                 (false, _) => return None,
             }
         }
-        // Where nothing parts the two names, one that is no app may be the rest of an unknown cluster's.
+        // In `{cluster}-{app}`, a word that is no app may be the rest of an unknown cluster's name.
         let is_parted =
             !pattern.to_string().split('/').any(|part| part.contains("{app}") && part.contains("{cluster}"));
-        Some(!is_contested && (is_parted || has_app || app.is_some_and(|app| self.has_chart_of(app))))
+        let is_app = has_app || app.is_some_and(|app| self.has_chart_of(app));
+        Some(if !is_contested && (is_parted || is_app) {
+            Evidence::Pattern(pattern)
+        } else {
+            Evidence::AmbiguousPattern(pattern)
+        })
     }
 
     pub(super) fn has_chart_of(&self, app: &str) -> bool {

@@ -274,3 +274,19 @@ fn a_collision_between_two_childrens_names_stops_the_commit() {
         ["two Applications in argocd-prd are named hello-blue-eu"]
     );
 }
+
+#[test]
+fn verbose_shows_the_programs_and_the_reasons() {
+    let fleet = fleets::team();
+    let add = format!("add --env prd --cluster east-1 --like {} --dry-run", fleets::NORTH);
+    let quiet = fleet.run(&add).ok();
+    assert!(!quiet.stderr.contains("debug:"));
+
+    let overrides = format!("overrides/{}/dns", fleets::NORTH);
+    let verbose = fleet.run(&format!("{add} --verbose")).ok();
+    let verbose = verbose.says("debug: run git ").says(&format!(
+        "debug: {overrides}/values.yaml is a file of {} (prd): the values refer to {overrides}",
+        fleets::NORTH
+    ));
+    assert_eq!(verbose.stdout, quiet.stdout);
+}
