@@ -15,6 +15,8 @@ mod rename;
 mod renaming;
 mod review_list;
 pub mod secrets;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use cache::FleetCache;

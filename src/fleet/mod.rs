@@ -4,6 +4,8 @@ mod app_of_apps;
 mod branch;
 mod child;
 mod cluster;
+#[cfg(test)]
+pub mod fixture;
 mod folders;
 mod proof;
 mod readers;

@@ -58,3 +58,97 @@ impl AppOfApps<'_> {
         paths
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fleet::fixture;
+
+    struct Case {
+        about: &'static str,
+        patterns: &'static str,
+        /// The entry of `edge-1`, beside which there is an `edge-1-eu` that runs `logs`.
+        entry: &'static str,
+        files: &'static [(&'static str, &'static str)],
+        proven: &'static [&'static str],
+        only_named: &'static [&'static str],
+    }
+
+    const BY_NAME: Case =
+        Case { about: "", patterns: "[]", entry: "{name: logs}", files: &[], proven: &[], only_named: &[] };
+
+    const CASES: &[Case] = &[
+        Case {
+            about: "a name in a path is no proof",
+            files: &[("inventory/edge-1.yaml", "")],
+            only_named: &["inventory/edge-1.yaml"],
+            ..BY_NAME
+        },
+        Case {
+            about: "a longer name is another cluster's",
+            files: &[("config/edge-1-eu/logs.yaml", "")],
+            ..BY_NAME
+        },
+        Case {
+            about: "Terraform's files are not Argo CD's",
+            files: &[("infra/edge-1/main.tf", "")],
+            ..BY_NAME
+        },
+        Case {
+            about: "a reference proves the file, and the rest of the cluster's folder",
+            entry: "{name: logs, dir: config/edge-1/logs}",
+            files: &[("config/edge-1/logs/values.yaml", ""), ("config/edge-1/old/values.yaml", "")],
+            proven: &["config/edge-1/logs/values.yaml", "config/edge-1/old/values.yaml"],
+            ..BY_NAME
+        },
+        Case {
+            about: "what a proven file refers to is proven",
+            entry: "{name: logs, file: logs/edge-1.yaml}",
+            files: &[("logs/edge-1.yaml", "resources: [../bases/edge-1.yaml]"), ("bases/edge-1.yaml", "")],
+            proven: &["bases/edge-1.yaml", "logs/edge-1.yaml"],
+            ..BY_NAME
+        },
+        Case {
+            about: "a pattern proves its files, and turns the search by name off",
+            patterns: "['apps/{app}/{cluster}.yaml']",
+            files: &[("apps/logs/edge-1.yaml", ""), ("inventory/edge-1.yaml", "")],
+            proven: &["apps/logs/edge-1.yaml"],
+            ..BY_NAME
+        },
+        Case {
+            about: "a pattern that two clusters match goes to the one with that app",
+            patterns: "['config/{cluster}-{app}.yaml']",
+            files: &[("config/edge-1-logs.yaml", ""), ("config/edge-1-eu-logs.yaml", "")],
+            proven: &["config/edge-1-logs.yaml"],
+            ..BY_NAME
+        },
+        Case {
+            about: "an app that nobody knows may be the rest of a name",
+            patterns: "['config/{cluster}-{app}.yaml']",
+            files: &[("config/edge-1-us-logs.yaml", "")],
+            only_named: &["config/edge-1-us-logs.yaml"],
+            ..BY_NAME
+        },
+    ];
+
+    #[test]
+    fn a_file_is_a_clusters_by_proof_or_by_name_alone() {
+        for case in CASES {
+            let values = format!("apps: [{}]", case.entry);
+            let clusters = [
+                ("clusters/live/edge-1.yaml", &*values),
+                ("clusters/live/edge-1-eu.yaml", "apps: [{name: logs}]"),
+            ];
+            let files =
+                clusters.iter().chain(case.files).map(|(path, text)| (path.to_string(), text.to_string()));
+            let fleet = fixture::fleet(case.patterns, files);
+            let cluster = AppOfApps::load(fixture::cluster(&fleet, "live/edge-1")).unwrap();
+
+            let owned = cluster.owned_files_with_proof(cluster.values.as_ref().unwrap());
+            let (proven, only_named): (Vec<_>, Vec<_>) = owned.iter().partition(|file| file.is_proven);
+            let paths = |files: Vec<&Owned>| files.iter().map(|file| file.path.clone()).collect_vec();
+            assert_eq!(paths(proven), case.proven, "{}", case.about);
+            assert_eq!(paths(only_named), case.only_named, "{}", case.about);
+        }
+    }
+}

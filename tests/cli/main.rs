@@ -20,6 +20,7 @@ mod layouts;
 mod like;
 mod losses;
 mod manual;
+mod modules;
 mod ownership;
 mod per_cluster;
 mod properties;
