@@ -55,8 +55,14 @@ impl Error {
 
     /// A refusal that one finding explains in full.
     pub fn of_finding(finding: Finding) -> Self {
-        let error = Self::refused(finding.rule, format!("{}: {}", finding.place, finding.message));
-        Self { repeats_finding: true, ..error.findings([finding]) }
+        let error = Self::refused(
+            finding.rule,
+            format!("{}: {}", finding.place, finding.message),
+        );
+        Self {
+            repeats_finding: true,
+            ..error.findings([finding])
+        }
     }
 
     pub fn interrupted() -> Self {

@@ -40,11 +40,20 @@ pub enum Suggestion {
     /// With `--replace`. `others` is what other clusters have in its place.
     Replace { old: String, others: Vec<String> },
     /// With `--value`, which takes the whole scalar: `before`, the new secret, and `after`.
-    Secret { place: String, before: String, after: String },
+    Secret {
+        place: String,
+        before: String,
+        after: String,
+    },
 }
 
 impl Finding {
-    pub fn new(rule: &'static str, severity: Severity, place: Place, message: impl Into<String>) -> Self {
+    pub fn new(
+        rule: &'static str,
+        severity: Severity,
+        place: Place,
+        message: impl Into<String>,
+    ) -> Self {
         Self {
             rule,
             severity,
@@ -113,8 +122,10 @@ impl Excerpt {
             .map(|span| span.start - offset..span.end - offset)
             .collect();
         let shown_up_to = |end: usize| {
-            let before =
-                secrets.iter().filter(|span| span.start < end).map(|span| span.start..span.end.min(end));
+            let before = secrets
+                .iter()
+                .filter(|span| span.start < end)
+                .map(|span| span.start..span.end.min(end));
             text::hide(&self.line[..end], before)
         };
         (
@@ -127,7 +138,12 @@ impl Excerpt {
 impl Place {
     /// A file as a whole.
     pub fn file(path: &str) -> Self {
-        Self { path: path.to_owned(), line: 1, branch: None, excerpt: None }
+        Self {
+            path: path.to_owned(),
+            line: 1,
+            branch: None,
+            excerpt: None,
+        }
     }
 
     /// The bytes `span` of `source`, cut to the line on which they start.
@@ -135,10 +151,13 @@ impl Place {
         let start = source.floor_char_boundary(span.start);
         let line_start = text::line_start(source, start);
         let line = source[line_start..].lines().next().unwrap_or_default();
-        let within_line = |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
+        let within_line =
+            |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
         let span = within_line(start)..within_line(span.end.max(start));
-        let above =
-            source[..line_start].rmatch_indices('\n').nth(LINES_ABOVE).map_or(0, |(newline, _)| newline + 1);
+        let above = source[..line_start]
+            .rmatch_indices('\n')
+            .nth(LINES_ABOVE)
+            .map_or(0, |(newline, _)| newline + 1);
         Self {
             line: 1 + memchr::memchr_iter(b'\n', &source.as_bytes()[..line_start]).count(),
             excerpt: Some(Excerpt {

@@ -56,11 +56,19 @@ impl Project {
     /// `None` for a folder, and for a host that only this machine knows.
     fn at(url: &RepoUrl) -> Option<Self> {
         let (host, path) = url.host_and_path();
-        let web = url.as_str().split_once("://").filter(|(scheme, _)| scheme.starts_with("http"));
+        let web = url
+            .as_str()
+            .split_once("://")
+            .filter(|(scheme, _)| scheme.starts_with("http"));
         // An SSH port says nothing of the web's.
-        let (scheme, with_port) =
-            web.map_or(("https", host), |(scheme, rest)| (scheme, rest.split('/').next().unwrap_or(host)));
-        let project = Self { scheme: scheme.to_owned(), host: with_port.to_owned(), path: path.to_owned() };
+        let (scheme, with_port) = web.map_or(("https", host), |(scheme, rest)| {
+            (scheme, rest.split('/').next().unwrap_or(host))
+        });
+        let project = Self {
+            scheme: scheme.to_owned(),
+            host: with_port.to_owned(),
+            path: path.to_owned(),
+        };
         host.contains('.').then_some(project)
     }
 
@@ -102,33 +110,59 @@ impl<'a> PullRequest<'a> {
     ) -> Self {
         let head = pushed.push_url.as_ref().or(pushed.url.as_ref());
         // A remote may fetch from a mirror, where no request can be opened.
-        let base =
-            upstream.url.as_ref().filter(|base| head.is_none_or(|head| is_same_forge(base, head))).or(head);
-        let host = base.map(|url| url.host_and_path().0.to_lowercase()).unwrap_or_default();
+        let base = upstream
+            .url
+            .as_ref()
+            .filter(|base| head.is_none_or(|head| is_same_forge(base, head)))
+            .or(head);
+        let host = base
+            .map(|url| url.host_and_path().0.to_lowercase())
+            .unwrap_or_default();
         let forges = match named {
             Some(forge) => vec![forge],
             None if host.contains("github") => vec![Forge::Github],
             None if host.contains("gitlab") => vec![Forge::Gitlab],
-            None if OTHER_FORGES.iter().any(|word| text::contains_whole(&host, word)) => Vec::new(),
+            None if OTHER_FORGES
+                .iter()
+                .any(|word| text::contains_whole(&host, word)) =>
+            {
+                Vec::new()
+            }
             None => vec![Forge::Github, Forge::Gitlab],
         };
         let base = base.and_then(Project::at);
         let fork = base.as_ref().zip(head).and_then(|(base, head)| {
             let path = head.host_and_path().1;
-            (!path.eq_ignore_ascii_case(&base.path))
-                .then(|| Project { path: path.to_owned(), ..base.clone() })
+            (!path.eq_ignore_ascii_case(&base.path)).then(|| Project {
+                path: path.to_owned(),
+                ..base.clone()
+            })
         });
-        Self { forges, base, fork, target, branch }
+        Self {
+            forges,
+            base,
+            fork,
+            target,
+            branch,
+        }
     }
 
     /// The page on which a person opens it.
     pub fn page(&self) -> Option<String> {
-        const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_');
-        let [target, branch] = [self.target, self.branch].map(|name| utf8_percent_encode(name, IN_URL));
+        const IN_URL: &AsciiSet = &NON_ALPHANUMERIC
+            .remove(b'/')
+            .remove(b'-')
+            .remove(b'.')
+            .remove(b'_');
+        let [target, branch] =
+            [self.target, self.branch].map(|name| utf8_percent_encode(name, IN_URL));
         let base = self.base.as_ref()?;
         match self.forges[..] {
             [Forge::Github] => {
-                let fork = self.fork.as_ref().map(|fork| format!("{}:", fork.path.replace('/', ":")));
+                let fork = self
+                    .fork
+                    .as_ref()
+                    .map(|fork| format!("{}:", fork.path.replace('/', ":")));
                 Some(format!(
                     "{}/compare/{target}...{}{branch}?expand=1",
                     base.page(),
@@ -146,8 +180,15 @@ impl<'a> PullRequest<'a> {
     /// The forge's own program or, where the host does not tell the forge, whichever is installed.
     /// The error says why the user has to open the request, and where.
     pub fn client(&'a self) -> Result<Client<'a>, String> {
-        if let Some(forge) = self.forges.iter().find(|forge| process::is_installed(forge.program())) {
-            return Ok(Client { forge: *forge, request: self });
+        if let Some(forge) = self
+            .forges
+            .iter()
+            .find(|forge| process::is_installed(forge.program()))
+        {
+            return Ok(Client {
+                forge: *forge,
+                request: self,
+            });
         }
         let why = match (&self.base, self.forges.is_empty()) {
             (Some(base), true) => format!("{} is neither GitHub nor GitLab", base.host),
@@ -170,7 +211,9 @@ impl Client<'_> {
     /// Every value is joined to its flag, so that none can be taken for one.
     fn run(&self, words: &[&str], flags: &[(&str, &str)], input: Option<&str>) -> Result<String> {
         let mut command = Command::new(self.forge.program());
-        command.args(words).args(flags.iter().map(|(flag, value)| format!("{flag}={value}")));
+        command
+            .args(words)
+            .args(flags.iter().map(|(flag, value)| format!("{flag}={value}")));
         process::run(&mut command, input)?.map_err(|said| {
             let message = format!("`{} {}` failed", self.forge.program(), words.join(" "));
             Error::system("pull-request-failed", message)
@@ -179,7 +222,12 @@ impl Client<'_> {
         })
     }
 
-    fn run_in_base(&self, words: &[&str], flags: &[(&str, &str)], input: Option<&str>) -> Result<String> {
+    fn run_in_base(
+        &self,
+        words: &[&str],
+        flags: &[(&str, &str)],
+        input: Option<&str>,
+    ) -> Result<String> {
         // gh documents HOST/OWNER/REPO. To glab, that would be a path of groups.
         let base = self.request.base.as_ref().map(|base| match self.forge {
             Forge::Github => format!("{}/{}", base.host, base.path),
@@ -189,53 +237,91 @@ impl Client<'_> {
         self.run(words, &[flags, base.as_slice()].concat(), input)
     }
 
-    /// The URL of the open request. Both programs also list requests from anyone's branch of that name.
+    /// The URL of the open request. Both programs also list requests from anyone's branch of that
+    /// name.
     pub fn existing(&self) -> Result<Option<String>> {
-        let PullRequest { fork, target, branch, .. } = self.request;
-        let parse = |printed: String| serde_json::from_str::<Vec<Value>>(&printed).unwrap_or_default();
+        let PullRequest {
+            fork,
+            target,
+            branch,
+            ..
+        } = self.request;
+        let parse =
+            |printed: String| serde_json::from_str::<Vec<Value>>(&printed).unwrap_or_default();
         let url = match self.forge {
             Forge::Github => {
                 let fields = "url,isCrossRepository,headRepositoryOwner";
-                let flags =
-                    [("--head", *branch), ("--base", target), ("--state", "open"), ("--json", fields)];
-                let is_ours = |open: &Value| match (fork, open["headRepositoryOwner"]["login"].as_str()) {
-                    (None, _) => open["isCrossRepository"] != true,
-                    (Some(fork), owner) => {
-                        owner.is_some_and(|owner| owner.eq_ignore_ascii_case(fork.owner()))
-                    }
-                };
+                let flags = [
+                    ("--head", *branch),
+                    ("--base", target),
+                    ("--state", "open"),
+                    ("--json", fields),
+                ];
+                let is_ours =
+                    |open: &Value| match (fork, open["headRepositoryOwner"]["login"].as_str()) {
+                        (None, _) => open["isCrossRepository"] != true,
+                        (Some(fork), owner) => {
+                            owner.is_some_and(|owner| owner.eq_ignore_ascii_case(fork.owner()))
+                        }
+                    };
                 let listed = parse(self.run_in_base(&["pr", "list"], &flags, None)?);
-                listed.into_iter().find(is_ours).map(|mut open| open["url"].take())
+                listed
+                    .into_iter()
+                    .find(is_ours)
+                    .map(|mut open| open["url"].take())
             }
             Forge::Gitlab => {
-                let flags = [("--source-branch", *branch), ("--target-branch", target), ("--output", "json")];
+                let flags = [
+                    ("--source-branch", *branch),
+                    ("--target-branch", target),
+                    ("--output", "json"),
+                ];
                 let listed = parse(self.run_in_base(&["mr", "list"], &flags, None)?);
                 let fork_id = match fork {
                     Some(fork) if !listed.is_empty() => Some(self.gitlab_id(fork)?),
                     _ => None,
                 };
                 let is_ours = |open: &Value| {
-                    open["source_project_id"] == *fork_id.as_ref().unwrap_or(&open["target_project_id"])
+                    open["source_project_id"]
+                        == *fork_id.as_ref().unwrap_or(&open["target_project_id"])
                 };
-                listed.into_iter().find(is_ours).map(|mut open| open["web_url"].take())
+                listed
+                    .into_iter()
+                    .find(is_ours)
+                    .map(|mut open| open["web_url"].take())
             }
         };
         Ok(url.as_ref().and_then(Value::as_str).map(str::to_owned))
     }
 
     fn gitlab_id(&self, project: &Project) -> Result<Value> {
-        let printed = self.run(&["repo", "view", &project.page()], &[("--output", "json")], None)?;
+        let printed = self.run(
+            &["repo", "view", &project.page()],
+            &[("--output", "json")],
+            None,
+        )?;
         Ok(serde_json::from_str::<Value>(&printed).unwrap_or_default()["id"].clone())
     }
 
     pub fn open(&self, title: &str, body: &str) -> Result<String> {
-        let PullRequest { base, fork, target, branch, .. } = self.request;
+        let PullRequest {
+            base,
+            fork,
+            target,
+            branch,
+            ..
+        } = self.request;
         let printed = match self.forge {
             Forge::Github => {
-                let head =
-                    fork.as_ref().map_or((*branch).to_owned(), |fork| format!("{}:{branch}", fork.owner()));
-                let flags =
-                    [("--head", &*head), ("--base", target), ("--title", title), ("--body-file", "-")];
+                let head = fork.as_ref().map_or((*branch).to_owned(), |fork| {
+                    format!("{}:{branch}", fork.owner())
+                });
+                let flags = [
+                    ("--head", &*head),
+                    ("--base", target),
+                    ("--title", title),
+                    ("--body-file", "-"),
+                ];
                 self.run_in_base(&["pr", "create"], &flags, Some(body))?
             }
             Forge::Gitlab => {

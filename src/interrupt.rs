@@ -21,7 +21,8 @@ pub fn install(last_words: impl Fn() + Send + 'static) {
     });
 }
 
-/// Only a thread's outermost hold has the lock: an inner one would queue behind the handler for ever.
+/// Only a thread's outermost hold has the lock: an inner one would queue behind the handler for
+/// ever.
 pub struct Hold(Option<RwLockReadGuard<'static, ()>>);
 
 impl Drop for Hold {
@@ -30,7 +31,8 @@ impl Drop for Hold {
     }
 }
 
-/// Puts off the exit until the guard is dropped. A held step must not wait for another thread's hold.
+/// Puts off the exit until the guard is dropped. A held step must not wait for another thread's
+/// hold.
 pub fn hold() -> Hold {
     Hold((!IS_HOLDING.replace(true)).then(|| BUSY.read().unwrap_or_else(PoisonError::into_inner)))
 }

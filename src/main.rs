@@ -1,7 +1,8 @@
 //! incubate writes and checks the files that put a cluster under Argo CD's app-of-apps pattern.
 //!
-//! One way through: flags, the wizard or a batch file make a `request`; a `plan` says which files change,
-//! given the `settings` and the `fleet`; the `rules` judge it; `cli` previews it and `git` commits it.
+//! One way through: flags, the wizard or a batch file make a `request`; a `plan` says which files
+//! change, given the `settings` and the `fleet`; the `rules` judge it; `cli` previews it and `git`
+//! commits it.
 
 #![deny(unsafe_code)]
 

@@ -35,7 +35,9 @@ pub fn is_subdomain(name: &str) -> bool {
 /// The valid name closest to `name`.
 pub fn slug(name: &str) -> String {
     let lower = name.to_lowercase();
-    let words: Vec<_> = text::runs(&lower, |c| c.is_ascii_alphanumeric()).map(|run| &lower[run]).collect();
+    let words: Vec<_> = text::runs(&lower, |c| c.is_ascii_alphanumeric())
+        .map(|run| &lower[run])
+        .collect();
     shorten(&words.join("-"), MAX_LABEL).to_owned()
 }
 
@@ -54,14 +56,21 @@ pub fn cluster_in_context(context: &str) -> Option<&str> {
 /// Refuses a new name for a file, folder or branch that Git for Windows could not check out.
 pub fn require_portable(code: &'static str, name: &str) -> Result<()> {
     let stem = name.split('.').next().unwrap_or(name);
-    let is_port = ["com", "lpt"].iter().filter_map(|port| stem.strip_prefix(port)).any(|number| {
-        number.len() == 1 && number.bytes().all(|digit| digit.is_ascii_digit()) && stem != "com0"
-    });
+    let is_port = ["com", "lpt"]
+        .iter()
+        .filter_map(|port| stem.strip_prefix(port))
+        .any(|number| {
+            number.len() == 1
+                && number.bytes().all(|digit| digit.is_ascii_digit())
+                && stem != "com0"
+        });
     if is_port || ["aux", "con", "nul", "prn"].contains(&stem) {
         let message = format!(
             "`{stem}` is a device on Windows, where git could not check out a file or folder called {name}"
         );
-        return Err(Error::usage(code, message).hint(format!("choose another name, such as {stem}-1")));
+        return Err(
+            Error::usage(code, message).hint(format!("choose another name, such as {stem}-1"))
+        );
     }
     Ok(())
 }
@@ -69,13 +78,22 @@ pub fn require_portable(code: &'static str, name: &str) -> Result<()> {
 /// Refuses an answer that is not one line of reasonable length.
 pub fn one_line(what: &str, value: &str) -> Result<()> {
     if value.len() > MAX_ANSWER {
-        let message = format!("{what} is {} bytes long, and the limit is {MAX_ANSWER}", value.len());
-        return Err(Error::usage("invalid-value", message).hint("put long text in the values file itself"));
+        let message = format!(
+            "{what} is {} bytes long, and the limit is {MAX_ANSWER}",
+            value.len()
+        );
+        return Err(
+            Error::usage("invalid-value", message).hint("put long text in the values file itself")
+        );
     }
     if value.contains(text::is_control) {
-        let message =
-            format!("{what} holds a line break or a control character: {:?}", crate::secret::hide(value));
-        return Err(Error::usage("invalid-value", message).hint("give it as one line of plain text"));
+        let message = format!(
+            "{what} holds a line break or a control character: {:?}",
+            crate::secret::hide(value)
+        );
+        return Err(
+            Error::usage("invalid-value", message).hint("give it as one line of plain text")
+        );
     }
     Ok(())
 }
@@ -87,8 +105,15 @@ pub struct ClusterName(String);
 impl ClusterName {
     pub fn parse(name: &str) -> Result<Self> {
         let invalid = |cause: &str| {
-            let shown: String = name.chars().take(100).flat_map(char::escape_debug).collect();
-            Error::usage("invalid-cluster", format!("`{shown}` cannot be a cluster's name: {cause}"))
+            let shown: String = name
+                .chars()
+                .take(100)
+                .flat_map(char::escape_debug)
+                .collect();
+            Error::usage(
+                "invalid-cluster",
+                format!("`{shown}` cannot be a cluster's name: {cause}"),
+            )
         };
         if let Some(cluster) = cluster_in_context(name) {
             let flags = text::shell(["--cluster", &slug(cluster), "--destination", name]);
@@ -97,17 +122,28 @@ impl ClusterName {
         let (cause, better) = if name.is_empty() {
             ("it is empty".to_owned(), String::new())
         } else if !name.split('.').all(is_dns_part) {
-            let rule = "use lower-case letters, digits, `-` and `.`, with a letter or digit at each end";
+            let rule =
+                "use lower-case letters, digits, `-` and `.`, with a letter or digit at each end";
             (rule.to_owned(), slug(name))
         } else if name.len() > MAX_LABEL {
-            (format!("it has {} characters, and the limit is {MAX_LABEL}", name.len()), String::new())
+            (
+                format!(
+                    "it has {} characters, and the limit is {MAX_LABEL}",
+                    name.len()
+                ),
+                String::new(),
+            )
         } else if name.ends_with(".lock") {
-            ("git allows no branch that ends in `.lock`".to_owned(), slug(name))
+            (
+                "git allows no branch that ends in `.lock`".to_owned(),
+                slug(name),
+            )
         } else {
             return Ok(Self(name.to_owned()));
         };
         Err(invalid(&cause).hint(match better.as_str() {
-            "" => "choose a short DNS name; --destination takes the name that Argo CD knows it by".to_owned(),
+            "" => "choose a short DNS name; --destination takes the name that Argo CD knows it by"
+                .to_owned(),
             _ => format!("try `{better}`; --destination takes the name that Argo CD knows it by"),
         }))
     }
@@ -132,17 +168,37 @@ mod tests {
 
     #[test]
     fn refuses_what_dns_or_git_would() {
-        for name in
-            ["", "K8s_Prd", "../x", "a\nb", "a.lock", "-a", "a-", "a..b", "a.-b", "é", &"a".repeat(64)]
-        {
-            assert_eq!(ClusterName::parse(name).unwrap_err().code, "invalid-cluster", "{name}");
+        for name in [
+            "",
+            "K8s_Prd",
+            "../x",
+            "a\nb",
+            "a.lock",
+            "-a",
+            "a-",
+            "a..b",
+            "a.-b",
+            "é",
+            &"a".repeat(64),
+        ] {
+            assert_eq!(
+                ClusterName::parse(name).unwrap_err().code,
+                "invalid-cluster",
+                "{name}"
+            );
         }
     }
 
     #[test]
     fn finds_the_cluster_in_a_context() {
-        assert_eq!(cluster_in_context("gke_acme_asia-east1-a_edge-1"), Some("edge-1"));
-        assert_eq!(cluster_in_context("arn:aws:eks:eu-west-1:111122223333:cluster/Edge"), Some("Edge"));
+        assert_eq!(
+            cluster_in_context("gke_acme_asia-east1-a_edge-1"),
+            Some("edge-1")
+        );
+        assert_eq!(
+            cluster_in_context("arn:aws:eks:eu-west-1:111122223333:cluster/Edge"),
+            Some("Edge")
+        );
         assert_eq!(cluster_in_context("gke_edge"), None);
     }
 }

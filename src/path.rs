@@ -10,17 +10,25 @@ impl RepoPath {
     pub fn new(path: impl Into<String>) -> Result<Self> {
         let path = path.into();
         let allowed = |part: &str| {
-            // Windows drops trailing dots and spaces, knows `.git` as `git~1` too, and reads a stream's name after `:`.
-            let name =
-                part.split(':').next().unwrap_or(part).trim_end_matches(['.', ' ']).to_ascii_lowercase();
+            // Windows drops trailing dots and spaces, knows `.git` as `git~1` too, and reads a
+            // stream's name after `:`.
+            let name = part
+                .split(':')
+                .next()
+                .unwrap_or(part)
+                .trim_end_matches(['.', ' '])
+                .to_ascii_lowercase();
             let is_stream = cfg!(windows) && part.contains(':');
             !is_stream && !matches!(name.as_str(), "" | ".git" | "git~1")
         };
         if path.split(['/', '\\']).all(allowed) {
             return Ok(Self(path));
         }
-        Err(Error::refused("unsafe-path", format!("`{path}` is not a path inside the repository"))
-            .hint("write it from the repository's root, with `/`, and without `..` or `.git`"))
+        Err(Error::refused(
+            "unsafe-path",
+            format!("`{path}` is not a path inside the repository"),
+        )
+        .hint("write it from the repository's root, with `/`, and without `..` or `.git`"))
     }
 
     pub fn as_str(&self) -> &str {
@@ -34,7 +42,8 @@ pub fn folder(path: &str) -> &str {
 
 /// The root, and then each folder on the way down to `path`.
 pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
-    [""].into_iter().chain(path.match_indices('/').map(|(slash, _)| &path[..slash]))
+    [""].into_iter()
+        .chain(path.match_indices('/').map(|(slash, _)| &path[..slash]))
 }
 
 pub fn file_name(path: &str) -> &str {
@@ -43,12 +52,15 @@ pub fn file_name(path: &str) -> &str {
 
 /// `path` without `.yaml` or `.yml`, if it ends in one.
 pub fn without_yaml(path: &str) -> Option<&str> {
-    path.strip_suffix(".yaml").or_else(|| path.strip_suffix(".yml"))
+    path.strip_suffix(".yaml")
+        .or_else(|| path.strip_suffix(".yml"))
 }
 
 /// Whether the file is for people to read, going by its name.
 pub fn is_prose(path: &str) -> bool {
-    [".md", ".txt", ".rst", ".adoc", ".png", ".svg", ".pdf"].iter().any(|suffix| path.ends_with(suffix))
+    [".md", ".txt", ".rst", ".adoc", ".png", ".svg", ".pdf"]
+        .iter()
+        .any(|suffix| path.ends_with(suffix))
 }
 
 pub fn stem(path: &str) -> &str {
@@ -57,13 +69,18 @@ pub fn stem(path: &str) -> &str {
 
 /// Whether `path` is `folder` or lies below it.
 pub fn is_under(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    path.strip_prefix(folder)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Follows `reference` from `folder` as Argo CD does: a leading `/` starts at the repository's root.
-/// `None` if it leaves the repository.
+/// Follows `reference` from `folder` as Argo CD does: a leading `/` starts at the repository's
+/// root. `None` if it leaves the repository.
 pub fn resolve(folder: &str, reference: &str) -> Option<String> {
-    let start = if reference.starts_with('/') { "" } else { folder };
+    let start = if reference.starts_with('/') {
+        ""
+    } else {
+        folder
+    };
     let mut parts = Vec::new();
     for part in start.split('/').chain(reference.split('/')) {
         match part {
@@ -77,14 +94,21 @@ pub fn resolve(folder: &str, reference: &str) -> Option<String> {
 
 /// How `path` is written from inside `folder`.
 pub fn relative(folder: &str, path: &str) -> String {
-    let from: Vec<_> = folder.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    let from: Vec<_> = folder
+        .split('/')
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
     let to: Vec<_> = path.split('/').collect();
     let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
     "../".repeat(from.len() - shared) + &to[shared..].join("/")
 }
 
 pub fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { [folder, name].join("/") }
+    if folder.is_empty() {
+        name.to_owned()
+    } else {
+        [folder, name].join("/")
+    }
 }
 
 #[cfg(test)]
@@ -106,13 +130,22 @@ mod tests {
         ] {
             assert!(RepoPath::new(path).is_err(), "{path}");
         }
-        assert!(RepoPath::new(".github/x.yaml").is_ok() && RepoPath::new("rbac/system:view.yaml").is_ok());
+        assert!(
+            RepoPath::new(".github/x.yaml").is_ok()
+                && RepoPath::new("rbac/system:view.yaml").is_ok()
+        );
     }
 
     #[test]
     fn references_resolve_from_the_chart() {
-        assert_eq!(resolve("a/chart", "../../values/x.yaml").as_deref(), Some("values/x.yaml"));
-        assert_eq!(resolve("chart", "/values/x.yaml").as_deref(), Some("values/x.yaml"));
+        assert_eq!(
+            resolve("a/chart", "../../values/x.yaml").as_deref(),
+            Some("values/x.yaml")
+        );
+        assert_eq!(
+            resolve("chart", "/values/x.yaml").as_deref(),
+            Some("values/x.yaml")
+        );
         assert_eq!(resolve("chart", "../../x.yaml"), None);
         assert_eq!(relative("a/chart", "a/values/x.yaml"), "../values/x.yaml");
         assert_eq!(relative("chart", "chart/x.yaml"), "x.yaml");

@@ -54,7 +54,9 @@ impl Plan {
     }
 
     fn required(&self) -> impl Iterator<Item = &OpenQuestion> {
-        self.questions.iter().filter(|open| open.question.default.is_none())
+        self.questions
+            .iter()
+            .filter(|open| open.question.default.is_none())
     }
 
     pub fn missing_flags(&self) -> Vec<String> {
@@ -69,8 +71,10 @@ impl Plan {
         match self.missing_flags().as_slice() {
             [] => Ok(self),
             flags => {
-                let prompts: indexmap::IndexSet<_> =
-                    self.required().map(|open| format!("{}: {}", open.name, open.question.prompt)).collect();
+                let prompts: indexmap::IndexSet<_> = self
+                    .required()
+                    .map(|open| format!("{}: {}", open.name, open.question.prompt))
+                    .collect();
                 Err(request::missing_flags(flags).hints(prompts))
             }
         }
@@ -79,16 +83,20 @@ impl Plan {
     /// Adds a file. It never takes the place of anything that `base` has.
     pub fn create(&mut self, base: &Files, path: &str, file: File) -> Result<()> {
         let path = &base.stored_path(path)?;
-        let mut links = self
-            .changes
-            .iter()
-            .filter(|change| change.file.as_ref().is_some_and(|file| file.mode == Mode::Link));
+        let mut links = self.changes.iter().filter(|change| {
+            change
+                .file
+                .as_ref()
+                .is_some_and(|file| file.mode == Mode::Link)
+        });
         if let Some(link) = links.find(|link| crate::path::is_under(path, link.path.as_str())) {
             let message = format!(
                 "{} is copied as a link, so {path} would land in a folder that others share",
                 link.path.as_str()
             );
-            return Err(Error::refused("unsafe-path", message).hint("choose another cluster with --like"));
+            return Err(
+                Error::refused("unsafe-path", message).hint("choose another cluster with --like")
+            );
         }
         if let Some(obstacle) = base.obstacle(path)? {
             return Err(Error::refused(
@@ -101,11 +109,15 @@ impl Plan {
     }
 
     pub fn write(&mut self, path: &str, file: Option<File>) -> Result<()> {
-        self.changes.push(Change { path: RepoPath::new(path)?, file });
+        self.changes.push(Change {
+            path: RepoPath::new(path)?,
+            file,
+        });
         Ok(())
     }
 
-    /// One plan that does all that `plans` do. They may write the same file only with the same content.
+    /// One plan that does all that `plans` do. They may write the same file only with the same
+    /// content.
     pub fn joined(plans: impl IntoIterator<Item = Self>) -> Result<Self> {
         let (mut all, mut written) = (Self::default(), BTreeMap::new());
         for plan in plans {
@@ -130,7 +142,12 @@ impl Plan {
             all.notes.extend(plan.notes);
             all.questions.extend(plan.questions);
         }
-        all.notes = all.notes.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect();
+        all.notes = all
+            .notes
+            .into_iter()
+            .collect::<indexmap::IndexSet<_>>()
+            .into_iter()
+            .collect();
         Ok(all)
     }
 }
@@ -156,7 +173,11 @@ pub struct Losses {
 impl Losses {
     /// The names of those whose workloads go.
     pub fn destroyed(&self) -> Vec<&str> {
-        self.items.iter().filter(|loss| loss.fate == Fate::Destroyed).map(|loss| loss.name.as_str()).collect()
+        self.items
+            .iter()
+            .filter(|loss| loss.fate == Fate::Destroyed)
+            .map(|loss| loss.name.as_str())
+            .collect()
     }
 
     pub fn extend(&mut self, more: Self) {

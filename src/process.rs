@@ -21,9 +21,20 @@ pub fn run_on_bytes(command: &mut Command, input: Option<&[u8]>) -> Result<Outco
         Error::io(format_args!("run {program}"), &cause)
             .hint(format!("check that {program} is installed and on PATH"))
     };
-    log::debug!("run {program} {}", text::shell(command.get_args().map(|word| word.to_string_lossy())));
-    command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(not_run)?;
+    log::debug!(
+        "run {program} {}",
+        text::shell(command.get_args().map(|word| word.to_string_lossy()))
+    );
+    command.stdin(if input.is_some() {
+        Stdio::piped()
+    } else {
+        Stdio::null()
+    });
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(not_run)?;
     let output = std::thread::scope(|scope| {
         if let Some((mut stdin, input)) = child.stdin.take().zip(input) {
             // A program that stops reading says why in its exit status.
@@ -60,6 +71,7 @@ pub fn is_installed(program: &str) -> bool {
 
 pub fn temporary_folder() -> Result<tempfile::TempDir> {
     tempfile::tempdir().map_err(|cause| {
-        Error::io("create a temporary folder", &cause).hint("set TMPDIR to a folder that you can write to")
+        Error::io("create a temporary folder", &cause)
+            .hint("set TMPDIR to a folder that you can write to")
     })
 }

@@ -19,16 +19,26 @@ impl RepoUrl {
     pub fn parse(url: &str) -> Result<Self> {
         names::one_line("the repository's URL", url)?;
         let invalid = || {
-            Error::usage("invalid-repo-url", format!("`{}` is not a repository's URL", text::redact(url)))
-                .hint("write it as https://HOST/PATH.git, ssh://git@HOST/PATH.git or git@HOST:PATH.git")
+            Error::usage(
+                "invalid-repo-url",
+                format!("`{}` is not a repository's URL", text::redact(url)),
+            )
+            .hint("write it as https://HOST/PATH.git, ssh://git@HOST/PATH.git or git@HOST:PATH.git")
         };
         let Some((scheme, rest)) = url.split_once("://") else {
-            let scp_like =
-                url.split_once(':').is_some_and(|(login, path)| login.contains('@') && !path.is_empty());
-            return if scp_like && !url.contains(' ') { Ok(Self(url.to_owned())) } else { Err(invalid()) };
+            let scp_like = url
+                .split_once(':')
+                .is_some_and(|(login, path)| login.contains('@') && !path.is_empty());
+            return if scp_like && !url.contains(' ') {
+                Ok(Self(url.to_owned()))
+            } else {
+                Err(invalid())
+            };
         };
         if scheme.is_empty()
-            || !scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+')
+            || !scheme
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || c == '+')
             || rest.is_empty()
         {
             return Err(invalid());
@@ -74,10 +84,15 @@ impl RepoUrl {
             None => self.0.split_once(':')?,
         };
         let user = authority.split_once('@').map(|(user, _)| user);
-        Some(SshLogin { user, port: authority.split_once(':').map(|(_, port)| port), path })
+        Some(SshLogin {
+            user,
+            port: authority.split_once(':').map(|(_, port)| port),
+            path,
+        })
     }
 
-    /// Whether its host has the look of a name that only the user's SSH knows: `work`, or `github.com-work`.
+    /// Whether its host has the look of a name that only the user's SSH knows: `work`, or
+    /// `github.com-work`.
     pub fn may_be_ssh_alias(&self) -> bool {
         let ending = self.host().rsplit_once('.').map(|(_, ending)| ending);
         self.ssh_login().is_some() && ending.is_none_or(|ending| ending.contains(['-', '_']))
@@ -95,7 +110,11 @@ fn split(url: &str) -> (&str, &str) {
         Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
         None => url.split_once(':').unwrap_or(("", url)),
     };
-    let host = authority.rsplit('@').next().and_then(|host| host.split(':').next()).unwrap_or_default();
+    let host = authority
+        .rsplit('@')
+        .next()
+        .and_then(|host| host.split(':').next())
+        .unwrap_or_default();
     (host, path)
 }
 
@@ -124,10 +143,22 @@ mod tests {
     #[test]
     fn drops_credentials() {
         for (given, kept) in [
-            ("https://ci:t0k@en@example.com/a/b.git", "https://example.com/a/b.git"),
-            ("https://t0ken@example.com:8443/a/b?private_token=x", "https://example.com:8443/a/b"),
-            ("https://ci:a/b@example.com/a/b.git", "https://example.com/a/b.git"),
-            ("ssh://git:pw@example.com/a/b.git", "ssh://git@example.com/a/b.git"),
+            (
+                "https://ci:t0k@en@example.com/a/b.git",
+                "https://example.com/a/b.git",
+            ),
+            (
+                "https://t0ken@example.com:8443/a/b?private_token=x",
+                "https://example.com:8443/a/b",
+            ),
+            (
+                "https://ci:a/b@example.com/a/b.git",
+                "https://example.com/a/b.git",
+            ),
+            (
+                "ssh://git:pw@example.com/a/b.git",
+                "ssh://git@example.com/a/b.git",
+            ),
             ("git@example.com:a/b.git", "git@example.com:a/b.git"),
         ] {
             assert_eq!(RepoUrl::parse(given).unwrap().as_str(), kept);

@@ -20,25 +20,32 @@ struct Words {
 }
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| {
-    serde_yaml::from_str(include_str!("../templates/words/secrets.yaml")).expect("the built-in list is valid")
+    serde_yaml::from_str(include_str!("../templates/words/secrets.yaml"))
+        .expect("the built-in list is valid")
 });
 
 /// `adminPassword`, `ADMIN_PASSWORD` and `admin.password` all give `admin` and `password`.
 fn words_of(key: &str) -> Vec<String> {
     let mut spaced = String::new();
     for c in key.chars() {
-        if c.is_uppercase() && spaced.ends_with(|before: char| before.is_lowercase() || before.is_numeric()) {
+        if c.is_uppercase()
+            && spaced.ends_with(|before: char| before.is_lowercase() || before.is_numeric())
+        {
             spaced.push(' ');
         }
         spaced.push(c);
     }
-    text::runs(&spaced, char::is_alphabetic).map(|run| spaced[run].to_lowercase()).collect()
+    text::runs(&spaced, char::is_alphabetic)
+        .map(|run| spaced[run].to_lowercase())
+        .collect()
 }
 
 /// Whether `value`, under `key`, is itself a secret, and neither the name of one nor a switch.
 pub fn is_secret(key: &str, value: &str) -> bool {
     let words = words_of(key);
-    let Some((last, before)) = words.split_last() else { return false };
+    let Some((last, before)) = words.split_last() else {
+        return false;
+    };
     if !is_literal(value) || before.iter().any(|word| WORDS.references.contains(word)) {
         return false;
     }
@@ -48,7 +55,9 @@ pub fn is_secret(key: &str, value: &str) -> bool {
     match (WORDS.ambiguous.get(last), before.last()) {
         (Some(qualifiers), Some(word)) if qualifiers.contains(word) => true,
         // `secretKey` is a credential to MinIO, and a Secret's field to others.
-        (Some(_), word) if last == "secret" || word.is_some_and(|word| word == "secret") => !is_name(value),
+        (Some(_), word) if last == "secret" || word.is_some_and(|word| word == "secret") => {
+            !is_name(value)
+        }
         _ => false,
     }
 }
@@ -59,23 +68,27 @@ pub fn is_secret_key(key: &str) -> bool {
 }
 
 fn is_literal(value: &str) -> bool {
-    let is_switch =
-        ["true", "false", "null", "~", "yes", "no", "{}", "[]"].contains(&value.to_lowercase().as_str());
+    let is_switch = ["true", "false", "null", "~", "yes", "no", "{}", "[]"]
+        .contains(&value.to_lowercase().as_str());
     // Argo CD's own settings refer to a Secret's field as `$oidc.clientSecret`.
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         !name.contains('$') && (name.contains(['.', ':']) || !name.contains(char::is_lowercase))
     });
-    let is_looked_up = value.contains("{{") || WORDS.lookups.iter().any(|start| value.starts_with(start));
+    let is_looked_up =
+        value.contains("{{") || WORDS.lookups.iter().any(|start| value.starts_with(start));
     !(value.trim().is_empty() || is_switch || is_variable || is_looked_up)
 }
 
-/// Whether `value` reads like the name of a Kubernetes object or of a field: `grafana-admin`, `password`.
+/// Whether `value` reads like the name of a Kubernetes object or of a field: `grafana-admin`,
+/// `password`.
 fn is_name(value: &str) -> bool {
     let parts = || value.split(['-', '_', '.', '/']);
     let is_word = |part: &str| part.chars().all(char::is_alphabetic) || part.len() <= 4;
     let names_a_field = || {
         words_of(value).last().is_some_and(|last| {
-            WORDS.endings.contains(last) || WORDS.words.contains(last) || WORDS.ambiguous.contains_key(last)
+            WORDS.endings.contains(last)
+                || WORDS.words.contains(last)
+                || WORDS.ambiguous.contains_key(last)
         })
     };
     parts().all(is_word) && (parts().count() > 1 || names_a_field())
@@ -85,11 +98,20 @@ fn is_name(value: &str) -> bool {
 fn value_at(line: &str, start: usize, ends: &[&str]) -> Range<usize> {
     let rest = &line[start..];
     if let Some(quote) = rest.chars().next().filter(|c| "\"'".contains(*c)) {
-        let is_end = |at: &usize| !rest[..=*at].ends_with('\\') && !rest[at + 2..].starts_with(quote);
-        let length = rest[1..].match_indices(quote).map(|(at, _)| at).find(is_end).unwrap_or(rest.len() - 1);
+        let is_end =
+            |at: &usize| !rest[..=*at].ends_with('\\') && !rest[at + 2..].starts_with(quote);
+        let length = rest[1..]
+            .match_indices(quote)
+            .map(|(at, _)| at)
+            .find(is_end)
+            .unwrap_or(rest.len() - 1);
         return start + 1..start + 1 + length;
     }
-    let length = ends.iter().filter_map(|end| rest.find(end)).min().unwrap_or(rest.len());
+    let length = ends
+        .iter()
+        .filter_map(|end| rest.find(end))
+        .min()
+        .unwrap_or(rest.len());
     start..start + rest[..length].trim_end().len()
 }
 
@@ -99,14 +121,17 @@ fn assignments(line: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
     keys.filter_map(|key| {
         let after = line[key.end..].trim_start_matches(['"', '\'']);
         let is_quoted = after.len() < line.len() - key.end;
-        let (value, ends): (&str, &[&str]) = match after.trim_start_matches(' ').split_at_checked(1)? {
-            ("=", value) if after.starts_with('=') => (value, &[" ", ";", "&", "\"", "'"]),
-            ("=", value) => (value.trim_start(), &[" #"]),
-            (":", value) if !is_quoted && !value.starts_with([' ', '\t']) => return None,
-            (":", value) if line[..key.start].contains(['{', '[']) => (value.trim_start(), &[" #", ",", "}"]),
-            (":", value) => (value.trim_start(), &[" #"]),
-            _ => return None,
-        };
+        let (value, ends): (&str, &[&str]) =
+            match after.trim_start_matches(' ').split_at_checked(1)? {
+                ("=", value) if after.starts_with('=') => (value, &[" ", ";", "&", "\"", "'"]),
+                ("=", value) => (value.trim_start(), &[" #"]),
+                (":", value) if !is_quoted && !value.starts_with([' ', '\t']) => return None,
+                (":", value) if line[..key.start].contains(['{', '[']) => {
+                    (value.trim_start(), &[" #", ",", "}"])
+                }
+                (":", value) => (value.trim_start(), &[" #"]),
+                _ => return None,
+            };
         Some((&line[key], value_at(line, line.len() - value.len(), ends)))
     })
 }
@@ -115,10 +140,12 @@ fn opens_block(value: &str) -> bool {
     value.len() <= 3 && value.starts_with(['|', '>'])
 }
 
-/// Where `text` holds secrets, in order. It need not parse, so that a broken file shows none either.
+/// Where `text` holds secrets, in order. It need not parse, so that a broken file shows none
+/// either.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<_> =
-        text::url_credentials(text).filter(|span| is_literal_login(&text[span.clone()])).collect();
+    let mut found: Vec<_> = text::url_credentials(text)
+        .filter(|span| is_literal_login(&text[span.clone()]))
+        .collect();
     // In `{name: DB_PASSWORD, value: …}`, the name says what the value is.
     let mut name = "";
     // The indentation of a secret's key whose value is on the lines below.
@@ -146,23 +173,32 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         }
         offset += whole_line.len();
     }
-    let webhooks = webhook_tokens(text).filter(|token| !found.iter().any(|span| span.contains(&token.start)));
+    let webhooks =
+        webhook_tokens(text).filter(|token| !found.iter().any(|span| span.contains(&token.start)));
     found.extend(webhooks.collect::<Vec<_>>());
     found.sort_by_key(|span| span.start);
     found
 }
 
 fn webhook_tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let starts =
-        WORDS.webhooks.iter().flat_map(|lead| text.match_indices(lead).map(|(at, _)| at + lead.len()));
+    let starts = WORDS
+        .webhooks
+        .iter()
+        .flat_map(|lead| text.match_indices(lead).map(|(at, _)| at + lead.len()));
     starts.filter_map(|start| {
-        let token = text[start..].split(|c: char| c.is_whitespace() || "\"',]".contains(c)).next()?;
+        let token = text[start..]
+            .split(|c: char| c.is_whitespace() || "\"',]".contains(c))
+            .next()?;
         (is_literal(token) && !token.contains('$')).then_some(start..start + token.len())
     })
 }
 
 fn is_literal_login(login: &str) -> bool {
-    is_literal(login.split_once(':').map_or(login, |(_, password)| password))
+    is_literal(
+        login
+            .split_once(':')
+            .map_or(login, |(_, password)| password),
+    )
 }
 
 /// `text` without its secrets.
@@ -178,18 +214,33 @@ mod tests {
     fn a_secret_is_hidden_however_it_is_written() {
         for (text, shown) in [
             ("adminPassword: a b#c # note", "adminPassword: *** # note"),
-            ("db: {user: app, pass: 'x, y', port: 1}", "db: {user: app, pass: '***', port: 1}"),
+            (
+                "db: {user: app, pass: 'x, y', port: 1}",
+                "db: {user: app, pass: '***', port: 1}",
+            ),
             (r#"{"apiKey":"a\"b","id":1}"#, r#"{"apiKey":"***","id":1}"#),
-            ("- --oidc-client-secret=abc --debug", "- --oidc-client-secret=*** --debug"),
-            ("dsn: Server=db;Password=abc;Port=1", "dsn: Server=db;Password=***;Port=1"),
+            (
+                "- --oidc-client-secret=abc --debug",
+                "- --oidc-client-secret=*** --debug",
+            ),
+            (
+                "dsn: Server=db;Password=abc;Port=1",
+                "dsn: Server=db;Password=***;Port=1",
+            ),
             ("aws_secret_access_key = a/b", "aws_secret_access_key = ***"),
             (
                 "- name: PGPASSWORD\n  value: abc\n- name: A\n  value: b",
                 "- name: PGPASSWORD\n  value: ***\n- name: A\n  value: b",
             ),
-            ("token: |\n  abc\n  def\nnext: 1", "token: |\n  ***\n  ***\nnext: 1"),
+            (
+                "token: |\n  abc\n  def\nnext: 1",
+                "token: |\n  ***\n  ***\nnext: 1",
+            ),
             ("url: amqp://app:a/b@queue/x", "url: amqp://app:***@queue/x"),
-            ("to: 'https://hooks.slack.com/services/T0/B0/abc'", "to: 'https://hooks.slack.com/***'"),
+            (
+                "to: 'https://hooks.slack.com/services/T0/B0/abc'",
+                "to: 'https://hooks.slack.com/***'",
+            ),
             ("secretKey: wJal9rXUtn", "secretKey: ***"),
             ("password: $2a$10$abc.def", "password: ***"),
         ] {

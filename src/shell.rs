@@ -1,4 +1,5 @@
-//! Commands for the user's shell. They are values until they are printed, so that every word is quoted once.
+//! Commands for the user's shell. They are values until they are printed, so that every word is
+//! quoted once.
 
 use std::fmt;
 
@@ -30,7 +31,11 @@ impl Command {
     }
 
     pub fn with(mut self, words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        self.0.extend(words.into_iter().map(|word| Token::Word(word.as_ref().to_owned())));
+        self.0.extend(
+            words
+                .into_iter()
+                .map(|word| Token::Word(word.as_ref().to_owned())),
+        );
         self
     }
 
@@ -85,7 +90,12 @@ mod tests {
     #[test]
     fn only_the_words_are_quoted() {
         let names = Command::new(["ls", "a b"]).assigned_to("names");
-        let each = Command::new(["echo"]).with_variable("names").xargs(Command::new(["rm", "|"]));
-        assert_eq!(names.and(each).to_string(), r#"names=$(ls 'a b') && echo "$names" | xargs -r rm '|'"#);
+        let each = Command::new(["echo"])
+            .with_variable("names")
+            .xargs(Command::new(["rm", "|"]));
+        assert_eq!(
+            names.and(each).to_string(),
+            r#"names=$(ls 'a b') && echo "$names" | xargs -r rm '|'"#
+        );
     }
 }

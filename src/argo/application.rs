@@ -18,7 +18,11 @@ impl Application {
 
     /// The Application, which may share its file with other resources.
     pub fn root(&self) -> Option<&Node> {
-        let application = self.document.roots.iter().find(|root| root.text_at("kind") == Some("Application"));
+        let application = self
+            .document
+            .roots
+            .iter()
+            .find(|root| root.text_at("kind") == Some("Application"));
         application.or_else(|| self.document.root())
     }
 
@@ -36,12 +40,19 @@ impl Application {
             .at(keys)
             .filter(|node| node.text().is_some())
             .or_else(|| Some(self.root()?.nearest(keys.split('.'))));
-        Place::within(&self.document.path, &self.document.text, node.map_or(0..0, Node::span))
+        Place::within(
+            &self.document.path,
+            &self.document.text,
+            node.map_or(0..0, Node::span),
+        )
     }
 
     pub fn source(&self) -> Option<&Node> {
-        let among_several =
-            self.root()?.items_at("spec.sources").iter().find(|source| source.get("helm").is_some());
+        let among_several = self
+            .root()?
+            .items_at("spec.sources")
+            .iter()
+            .find(|source| source.get("helm").is_some());
         among_several.or_else(|| self.at("spec.source"))
     }
 
@@ -51,14 +62,22 @@ impl Application {
 
     /// The chart that it names, if that is there; else `usual_chart`.
     pub fn chart(&self, usual_chart: &str, files: &Files) -> String {
-        let named = self.source().and_then(|source| path::resolve("", source.text_at("path")?));
-        named.filter(|folder| files.find(folder) == Found::Folder).unwrap_or_else(|| usual_chart.to_owned())
+        let named = self
+            .source()
+            .and_then(|source| path::resolve("", source.text_at("path")?));
+        named
+            .filter(|folder| files.find(folder) == Found::Folder)
+            .unwrap_or_else(|| usual_chart.to_owned())
     }
 
-    /// The `valueFiles` that name one file of this repository, each with its path; `None` if that leaves it.
+    /// The `valueFiles` that name one file of this repository, each with its path; `None` if that
+    /// leaves it.
     pub fn value_files(&self, usual_chart: &str, files: &Files) -> Vec<(&Node, Option<String>)> {
         let chart = self.chart(usual_chart, files);
-        let listed = self.source().map(|source| source.items_at("helm.valueFiles")).unwrap_or_default();
+        let listed = self
+            .source()
+            .map(|source| source.items_at("helm.valueFiles"))
+            .unwrap_or_default();
         listed
             .iter()
             .filter_map(|node| Some((node, path::resolve(&chart, local_file(node.text()?)?))))
@@ -66,11 +85,16 @@ impl Application {
     }
 
     pub fn value_paths(&self, usual_chart: &str, files: &Files) -> Vec<String> {
-        self.value_files(usual_chart, files).into_iter().filter_map(|(_, path)| path).collect()
+        self.value_files(usual_chart, files)
+            .into_iter()
+            .filter_map(|(_, path)| path)
+            .collect()
     }
 
     /// Argo CD uses the Application's name unless there is a `releaseName`.
     pub fn release_name(&self) -> Option<&Node> {
-        self.source().and_then(|source| source.at("helm.releaseName")).or_else(|| self.at("metadata.name"))
+        self.source()
+            .and_then(|source| source.at("helm.releaseName"))
+            .or_else(|| self.at("metadata.name"))
     }
 }

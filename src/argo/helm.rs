@@ -37,8 +37,10 @@ pub fn require() -> Result<()> {
     if is_installed() {
         return Ok(());
     }
-    Err(Error::system("no-helm", "this needs Helm, and there is no `helm` on PATH")
-        .hint("install Helm 3 or 4"))
+    Err(
+        Error::system("no-helm", "this needs Helm, and there is no `helm` on PATH")
+            .hint("install Helm 3 or 4"),
+    )
 }
 
 pub fn template(job: &Job<'_>) -> Result<Rendered> {
@@ -53,16 +55,27 @@ pub fn template(job: &Job<'_>) -> Result<Rendered> {
         };
         if let Some(bytes) = job.files.read(path)? {
             if git::is_lfs_pointer(&bytes) {
-                return Ok(Rendered::Skipped("this clone has not fetched the chart's files from Git LFS"));
+                return Ok(Rendered::Skipped(
+                    "this clone has not fetched the chart's files from Git LFS",
+                ));
             }
             files::write(folder.path(), &copy, &bytes)?;
         }
     }
     let mut helm = Command::new(PROGRAM);
     // The leading `./` stops Helm from taking a path for a flag, a URL or a repository's chart.
-    helm.current_dir(folder.path()).arg("template").arg(format!("./{}", job.chart));
-    helm.args([format!("--name-template={}", job.release), format!("--namespace={}", job.namespace)]);
-    helm.args(job.value_files.iter().map(|path| format!("--values=./{path}")));
+    helm.current_dir(folder.path())
+        .arg("template")
+        .arg(format!("./{}", job.chart));
+    helm.args([
+        format!("--name-template={}", job.release),
+        format!("--namespace={}", job.namespace),
+    ]);
+    helm.args(
+        job.value_files
+            .iter()
+            .map(|path| format!("--values=./{path}")),
+    );
     if let Some(values) = &job.inline_values {
         files::write(folder.path(), &RepoPath::new(INLINE)?, values.as_bytes())?;
         helm.arg(format!("--values={INLINE}"));
@@ -73,7 +86,9 @@ pub fn template(job: &Job<'_>) -> Result<Rendered> {
             Rendered::Skipped("the chart's dependencies are not in the repository")
         }
         Err(said) => {
-            let cause = said.split_once("Error: ").map_or(said.as_str(), |(_, cause)| cause);
+            let cause = said
+                .split_once("Error: ")
+                .map_or(said.as_str(), |(_, cause)| cause);
             let cause = cause.split("Use --debug").next().unwrap_or(cause);
             Rendered::Failed(cause.split_whitespace().collect::<Vec<_>>().join(" "))
         }

@@ -41,32 +41,48 @@ enum Star {
 
 impl Glob {
     fn new(pattern: &str, star: Star) -> Self {
-        let (denies, pattern) = pattern.strip_prefix('!').map_or((false, pattern), |rest| (true, rest));
-        Self { pattern: pattern.to_owned(), denies, star, compiled: OnceLock::new() }
+        let (denies, pattern) = pattern
+            .strip_prefix('!')
+            .map_or((false, pattern), |rest| (true, rest));
+        Self {
+            pattern: pattern.to_owned(),
+            denies,
+            star,
+            compiled: OnceLock::new(),
+        }
     }
 
     fn allows(&self, text: &str) -> bool {
         let compile = || {
             // To Argo CD, `**` crosses slashes wherever it stands.
             let stops = self.star == Star::UpToSlash && !self.pattern.contains("**");
-            let glob = GlobBuilder::new(&self.pattern.replace("**", "*")).literal_separator(stops).build();
+            let glob = GlobBuilder::new(&self.pattern.replace("**", "*"))
+                .literal_separator(stops)
+                .build();
             glob.ok().map(|glob| glob.compile_matcher())
         };
         let matches = match self.pattern.strip_suffix('*') {
             Some("") => true,
-            Some(start) if self.star == Star::Anything && !start.contains(['*', '?', '[', '{', '\\']) => {
+            Some(start)
+                if self.star == Star::Anything && !start.contains(['*', '?', '[', '{', '\\']) =>
+            {
                 text.starts_with(start)
             }
             _ => {
                 self.pattern == text
-                    || self.compiled.get_or_init(compile).as_ref().is_some_and(|glob| glob.is_match(text))
+                    || self
+                        .compiled
+                        .get_or_init(compile)
+                        .as_ref()
+                        .is_some_and(|glob| glob.is_match(text))
             }
         };
         matches != self.denies
     }
 }
 
-/// Argo CD lower-cases a URL, drops `.git`, and gives both SSH forms one spelling. A trailing slash stays.
+/// Argo CD lower-cases a URL, drops `.git`, and gives both SSH forms one spelling. A trailing slash
+/// stays.
 fn normalized(url: &str) -> String {
     let url = url.trim().to_lowercase();
     let url = url.strip_suffix(".git").unwrap_or(&url);
@@ -80,9 +96,13 @@ fn normalized(url: &str) -> String {
 impl Project {
     pub fn all_in(document: Document) -> Vec<Self> {
         let project = |root: &Node| {
-            let glob =
-                |entry: &Node, key: &str| Glob::new(entry.text_at(key).unwrap_or_default(), Star::Anything);
-            let repos = root.items_at("spec.sourceRepos").iter().filter_map(Node::text);
+            let glob = |entry: &Node, key: &str| {
+                Glob::new(entry.text_at(key).unwrap_or_default(), Star::Anything)
+            };
+            let repos = root
+                .items_at("spec.sourceRepos")
+                .iter()
+                .filter_map(Node::text);
             let destinations = root.items_at("spec.destinations").iter();
             Some(Self {
                 name: root.text_at("metadata.name")?.to_owned(),
@@ -92,8 +112,10 @@ impl Project {
                 repos: repos
                     .map(|url| {
                         Glob::new(
-                            &url.strip_prefix('!')
-                                .map_or_else(|| normalized(url), |rest| format!("!{}", normalized(rest))),
+                            &url.strip_prefix('!').map_or_else(
+                                || normalized(url),
+                                |rest| format!("!{}", normalized(rest)),
+                            ),
                             Star::UpToSlash,
                         )
                     })
@@ -129,22 +151,33 @@ impl Project {
         }
         let url = normalized(url);
         self.repos.iter().any(|glob| glob.allows(&url))
-            && self.repos.iter().all(|glob| !glob.denies || glob.allows(&url))
+            && self
+                .repos
+                .iter()
+                .all(|glob| !glob.denies || glob.allows(&url))
     }
 
     /// Whether it allows `destination` in any namespace that it spells out.
     pub fn knows_cluster(&self, destination: &Destination) -> bool {
-        let namespaces = self
-            .destinations
-            .iter()
-            .map(|entry| if entry.namespace.denies { "" } else { entry.namespace.pattern.as_str() });
-        namespaces.into_iter().any(|namespace| self.allows_destination(destination, namespace))
+        let namespaces = self.destinations.iter().map(|entry| {
+            if entry.namespace.denies {
+                ""
+            } else {
+                entry.namespace.pattern.as_str()
+            }
+        });
+        namespaces
+            .into_iter()
+            .any(|namespace| self.allows_destination(destination, namespace))
     }
 
-    /// A repository tells a cluster's name or its server, not both, so the other counts as matching.
+    /// A repository tells a cluster's name or its server, not both, so the other counts as
+    /// matching.
     pub fn allows_destination(&self, destination: &Destination, namespace: &str) -> bool {
         let (name, server) = match destination {
-            _ if destination.is_local() => (Some(names::IN_CLUSTER), Some(names::IN_CLUSTER_SERVER)),
+            _ if destination.is_local() => {
+                (Some(names::IN_CLUSTER), Some(names::IN_CLUSTER_SERVER))
+            }
             Destination::Name(name) => (Some(name.as_str()), None),
             Destination::Server(server) => (None, Some(server.as_str())),
         };
@@ -153,7 +186,10 @@ impl Project {
         };
         let mut allowed = false;
         for entry in &self.destinations {
-            let (by_name, by_server) = (may_match(&entry.name, name), may_match(&entry.server, server));
+            let (by_name, by_server) = (
+                may_match(&entry.name, name),
+                may_match(&entry.server, server),
+            );
             let by_namespace = entry.namespace.allows(namespace);
             let surely_by_server = by_server && (server.is_some() || entry.server.pattern == "*");
             if (by_name || by_server) && by_namespace {
@@ -180,7 +216,8 @@ mod tests {
 
     #[test]
     fn repositories_match_as_in_argo_cd() {
-        let narrow = project("{sourceRepos: ['https://example.com/team/*', 'git@example.com:a/b.git']}");
+        let narrow =
+            project("{sourceRepos: ['https://example.com/team/*', 'git@example.com:a/b.git']}");
         assert!(
             narrow.allows_repo("https://Example.com/team/x.git")
                 && narrow.allows_repo("ssh://git@example.com/a/b")
@@ -199,12 +236,15 @@ mod tests {
     #[test]
     fn a_denied_namespace_vetoes_only_by_server() {
         let edge = Destination::Name("edge".into());
-        let by_server =
-            project("{destinations: [{server: '*', namespace: '!kube-*'}, {name: '*', namespace: '*'}]}");
-        let by_name =
-            project("{destinations: [{name: '*', namespace: '!kube-*'}, {name: '*', namespace: '*'}]}");
+        let by_server = project(
+            "{destinations: [{server: '*', namespace: '!kube-*'}, {name: '*', namespace: '*'}]}",
+        );
+        let by_name = project(
+            "{destinations: [{name: '*', namespace: '!kube-*'}, {name: '*', namespace: '*'}]}",
+        );
         assert!(
-            !by_server.allows_destination(&edge, "kube-system") && by_server.allows_destination(&edge, "web")
+            !by_server.allows_destination(&edge, "kube-system")
+                && by_server.allows_destination(&edge, "web")
         );
         assert!(by_name.allows_destination(&edge, "kube-system"));
     }

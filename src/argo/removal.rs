@@ -19,8 +19,15 @@ impl Removal {
         let outlives_parent = options.contains("Delete=false")
             || annotation("helm.sh/resource-policy") == Some("keep")
             || manifest.text_at("kind") == Some("CustomResourceDefinition");
-        let survived = [(options.contains("Prune=false"), Self::Pruning), (outlives_parent, Self::Cascade)];
-        survived.into_iter().filter(|(survives, _)| *survives).map(|(_, removal)| removal).collect()
+        let survived = [
+            (options.contains("Prune=false"), Self::Pruning),
+            (outlives_parent, Self::Cascade),
+        ];
+        survived
+            .into_iter()
+            .filter(|(survives, _)| *survives)
+            .map(|(_, removal)| removal)
+            .collect()
     }
 }
 

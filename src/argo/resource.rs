@@ -17,7 +17,10 @@ impl Resource {
     pub fn rendered(manifest: &Node) -> Option<Self> {
         Some(Self {
             kind: manifest.text_at("kind")?.to_owned(),
-            name: manifest.text_at("metadata.name").unwrap_or_default().to_owned(),
+            name: manifest
+                .text_at("metadata.name")
+                .unwrap_or_default()
+                .to_owned(),
             namespace: manifest.text_at("metadata.namespace").map(str::to_owned),
             survives: Removal::survived_by(manifest),
             manifest: manifest.clone(),

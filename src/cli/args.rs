@@ -236,7 +236,9 @@ Examples:
 }
 
 fn as_glob(cluster: clap::Arg) -> clap::Arg {
-    cluster.value_name("GLOB").help("A cluster's name, or a glob for several")
+    cluster
+        .value_name("GLOB")
+        .help("A cluster's name, or a glob for several")
 }
 
 #[derive(Args)]

@@ -9,12 +9,10 @@ use crate::text::{self, printable};
 const MOST_PLACES: usize = 4;
 
 fn shown_path(place: &Place) -> String {
-    printable(
-        &place
-            .branch
-            .as_ref()
-            .map_or_else(|| place.path.clone(), |branch| format!("{branch}:{}", place.path)),
-    )
+    printable(&place.branch.as_ref().map_or_else(
+        || place.path.clone(),
+        |branch| format!("{branch}:{}", place.path),
+    ))
 }
 
 fn element<'a>(place: &Place, kind: AnnotationKind, label: Option<String>) -> Element<'a> {
@@ -23,7 +21,11 @@ fn element<'a>(place: &Place, kind: AnnotationKind, label: Option<String>) -> El
     };
     let (source, span) = excerpt.shown();
     let line = printable(source.trim_start_matches('\u{feff}'));
-    let span = if line == source && !span.is_empty() { span } else { 0..line.len() };
+    let span = if line == source && !span.is_empty() {
+        span
+    } else {
+        0..line.len()
+    };
     Snippet::source(line)
         .line_start(place.line)
         .path(shown_path(place))
@@ -45,7 +47,11 @@ pub fn annotated(findings: &[Finding]) -> String {
             _ => None,
         };
         // Without a line to put it under, it becomes a note.
-        let unplaced = if finding.place.excerpt.is_none() { expected.clone() } else { None };
+        let unplaced = if finding.place.excerpt.is_none() {
+            expected.clone()
+        } else {
+            None
+        };
         let more = finding
             .related
             .len()
@@ -53,24 +59,37 @@ pub fn annotated(findings: &[Finding]) -> String {
             .filter(|more| *more > 0)
             .map(|more| format!("and in {}", text::count(more, "more place")));
         let notes = unplaced.into_iter().chain(more);
-        let group = Group::with_title(level.primary_title(printable(&finding.message)).id(finding.rule))
-            .element(element(&finding.place, AnnotationKind::Primary, expected))
-            .elements(
-                finding
-                    .related
-                    .iter()
-                    .take(MOST_PLACES)
-                    .map(|place| element(place, AnnotationKind::Context, None)),
-            )
-            .elements(notes.map(|note| Level::NOTE.message(note)))
-            .elements(finding.hint.iter().map(|hint| Level::HELP.with_name("hint").message(printable(hint))));
+        let group = Group::with_title(
+            level
+                .primary_title(printable(&finding.message))
+                .id(finding.rule),
+        )
+        .element(element(&finding.place, AnnotationKind::Primary, expected))
+        .elements(
+            finding
+                .related
+                .iter()
+                .take(MOST_PLACES)
+                .map(|place| element(place, AnnotationKind::Context, None)),
+        )
+        .elements(notes.map(|note| Level::NOTE.message(note)))
+        .elements(
+            finding
+                .hint
+                .iter()
+                .map(|hint| Level::HELP.with_name("hint").message(printable(hint))),
+        );
         renderer.render(&[group]) + "\n\n"
     };
     findings.iter().map(render).collect()
 }
 
 pub fn github(findings: &[Finding]) -> String {
-    let data = |text: &str| text::printable_lines(text).replace('%', "%25").replace('\n', "%0A");
+    let data = |text: &str| {
+        text::printable_lines(text)
+            .replace('%', "%25")
+            .replace('\n', "%0A")
+    };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |finding: &Finding| {
         let level = match finding.severity {
@@ -79,9 +98,19 @@ pub fn github(findings: &[Finding]) -> String {
             Severity::Note => "notice",
         };
         let details = [
-            finding.place.branch.as_ref().map(|branch| format!("on {branch}")),
-            finding.expected.as_ref().map(|value| format!("expected {value}")),
-            finding.related.first().map(|place| format!("see also {}:{}", shown_path(place), place.line)),
+            finding
+                .place
+                .branch
+                .as_ref()
+                .map(|branch| format!("on {branch}")),
+            finding
+                .expected
+                .as_ref()
+                .map(|value| format!("expected {value}")),
+            finding
+                .related
+                .first()
+                .map(|place| format!("see also {}:{}", shown_path(place), place.line)),
             finding.hint.as_ref().map(|hint| format!("hint: {hint}")),
         ];
         let message = [finding.message.clone()]

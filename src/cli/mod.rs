@@ -56,7 +56,9 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
         })?;
     }
     if cli.global.format == Format::Github && !matches!(cli.command, Some(Command::Check(_))) {
-        return Err(Error::usage("usage", "--format github is for `check` alone").hint("use text or json"));
+        return Err(
+            Error::usage("usage", "--format github is for `check` alone").hint("use text or json"),
+        );
     }
     match cli.command {
         None if terminal.is_attended() => commands::add::run(terminal, args::Add::default()),
@@ -92,24 +94,41 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
 /// clap's help or complaint. A script that asked for JSON gets its one object even now.
 fn usage(refusal: &clap::Error) -> ExitCode {
     let said = refusal.render().to_string();
-    let arguments: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+    let arguments: Vec<_> = std::env::args_os()
+        .map(|word| word.to_string_lossy().into_owned())
+        .collect();
     if arguments.iter().all(|word| text::printable(word) == *word) {
         let _ = refusal.print();
     } else {
         write_stderr(&text::printable_lines(&said));
     }
-    let wants_json = arguments.windows(2).any(|pair| pair == ["--format", "json"])
+    let wants_json = arguments
+        .windows(2)
+        .any(|pair| pair == ["--format", "json"])
         || arguments.iter().any(|word| word == "--format=json");
     if wants_json && refusal.use_stderr() {
-        let cause = said.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        let tips = said.lines().filter_map(|line| line.trim().strip_prefix("tip: ")).map(str::to_owned);
+        let cause = said
+            .split("\n\n")
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("error: ");
+        let tips = said
+            .lines()
+            .filter_map(|line| line.trim().strip_prefix("tip: "))
+            .map(str::to_owned);
         let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
         let error = match refusal.kind() {
-            ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => Error::usage("usage", "missing a command"),
+            ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand => {
+                Error::usage("usage", "missing a command")
+            }
             ErrorKind::MissingRequiredArgument => Error::usage("missing-flags", cause),
             _ => Error::usage("usage", cause),
         };
         report::Report::default().print(Some(&error.hints(tips).hint("--help lists the flags")));
     }
-    ExitCode::from(if refusal.use_stderr() { crate::error::Fault::Usage as u8 } else { 0 })
+    ExitCode::from(if refusal.use_stderr() {
+        crate::error::Fault::Usage as u8
+    } else {
+        0
+    })
 }

@@ -1,4 +1,5 @@
-//! Results are written to stdout, and everything else to stderr. All text passes `printable` on its way to either.
+//! Results are written to stdout, and everything else to stderr. All text passes `printable` on its
+//! way to either.
 
 use std::io::{self, Write};
 use std::sync::OnceLock;

@@ -38,14 +38,20 @@ pub fn patch(patch: &Patch) -> String {
 /// Indents each painted line, and counts those past the limit.
 pub fn listing(lines: impl IntoIterator<Item = String>, indent: usize) -> String {
     let mut lines = lines.into_iter();
-    let mut listed: String =
-        lines.by_ref().take(MOST_LINES).map(|line| format!("{:indent$}{line}\n", "")).collect();
+    let mut listed: String = lines
+        .by_ref()
+        .take(MOST_LINES)
+        .map(|line| format!("{:indent$}{line}\n", ""))
+        .collect();
     if let more @ 1.. = lines.count() {
         let _ = writeln!(
             listed,
             "{:indent$}{}",
             "",
-            paint(DIM, &format!("# and {more} more, which --format json lists"))
+            paint(
+                DIM,
+                &format!("# and {more} more, which --format json lists")
+            )
         );
     }
     listed
@@ -66,13 +72,24 @@ pub fn files(changes: &[FileChange]) -> String {
 /// Rows in columns, with two spaces between them.
 pub fn table(rows: &[Vec<String>]) -> Vec<String> {
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0)
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
     };
-    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
+        .map(width)
+        .collect();
     let line = |row: &Vec<String>| {
-        row.iter().zip(&widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>()
+        row.iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("{cell:width$}  "))
+            .collect::<String>()
     };
-    rows.iter().map(|row| text::printable(line(row).trim_end())).collect()
+    rows.iter()
+        .map(|row| text::printable(line(row).trim_end()))
+        .collect()
 }
 
 pub fn children(children: &[Child]) -> String {
@@ -84,11 +101,18 @@ pub fn children(children: &[Child]) -> String {
             .chain(child.namespace.clone())
             .collect::<Vec<_>>()
             .join("/");
-        let project = child.project.as_ref().map(|project| format!("project {project}"));
+        let project = child
+            .project
+            .as_ref()
+            .map(|project| format!("project {project}"));
         vec![
             child.label().to_owned(),
             project.unwrap_or_default(),
-            if place.is_empty() { place } else { format!("→ {place}") },
+            if place.is_empty() {
+                place
+            } else {
+                format!("→ {place}")
+            },
         ]
     };
     let rows = table(&children.iter().map(row).collect::<Vec<_>>());
@@ -101,8 +125,21 @@ pub fn children(children: &[Child]) -> String {
 
 pub fn steps(steps: &[Step]) -> String {
     let step = |(index, step): (usize, &Step)| {
-        let commands = listing(step.commands.iter().map(|command| paint(CYAN, &command.to_string())), 5);
-        format!("{:2}. {}\n{commands}", index + 1, text::printable(&step.title))
+        let commands = listing(
+            step.commands
+                .iter()
+                .map(|command| paint(CYAN, &command.to_string())),
+            5,
+        );
+        format!(
+            "{:2}. {}\n{commands}",
+            index + 1,
+            text::printable(&step.title)
+        )
     };
-    format!("\n{}\n{}", paint(BOLD, "Next steps"), steps.iter().enumerate().map(step).collect::<String>())
+    format!(
+        "\n{}\n{}",
+        paint(BOLD, "Next steps"),
+        steps.iter().enumerate().map(step).collect::<String>()
+    )
 }

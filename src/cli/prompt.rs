@@ -35,14 +35,19 @@ fn answered<T>(answer: dialoguer::Result<Option<T>>) -> Result<T> {
 /// Only the first column of the chosen rows stays on the screen.
 fn report(prompt: &str, answer: &str) {
     let mut line = String::new();
-    let _ =
-        ColorfulTheme::default().format_input_prompt_selection(&mut line, prompt, &text::printable(answer));
+    let _ = ColorfulTheme::default().format_input_prompt_selection(
+        &mut line,
+        prompt,
+        &text::printable(answer),
+    );
     write_stderr(&format!("{line}\n"));
 }
 
 /// A row that wraps would leave its first line behind each time the list is drawn.
 fn fitted(rows: &[Vec<String>]) -> Vec<String> {
-    let width = usize::from(Term::stderr().size().1).saturating_sub(4).max(20);
+    let width = usize::from(Term::stderr().size().1)
+        .saturating_sub(4)
+        .max(20);
     preview::table(rows)
         .iter()
         .map(|row| dialoguer::console::truncate_str(row, width, "…").into_owned())
@@ -65,9 +70,15 @@ pub fn select(prompt: &str, rows: &[Vec<String>], default: usize) -> Result<usiz
 
 pub fn tick(prompt: &str, rows: &[Vec<String>], ticked: &[bool]) -> Result<Vec<usize>> {
     let theme = ColorfulTheme::default();
-    let question =
-        MultiSelect::with_theme(&theme).with_prompt(format!("{prompt} (Space ticks, Enter accepts)"));
-    let chosen = answered(question.items(fitted(rows)).defaults(ticked).report(false).interact_opt())?;
+    let question = MultiSelect::with_theme(&theme)
+        .with_prompt(format!("{prompt} (Space ticks, Enter accepts)"));
+    let chosen = answered(
+        question
+            .items(fitted(rows))
+            .defaults(ticked)
+            .report(false)
+            .interact_opt(),
+    )?;
     report(
         prompt,
         &if chosen.is_empty() {
@@ -103,7 +114,10 @@ pub fn confirm(prompt: &str, on_enter: OnEnter) -> Result<()> {
     if is_confirmed {
         Ok(())
     } else {
-        Err(Error::refused("declined", "you said no, so nothing was committed"))
+        Err(Error::refused(
+            "declined",
+            "you said no, so nothing was committed",
+        ))
     }
 }
 
@@ -115,7 +129,11 @@ pub enum Echo {
 }
 
 /// Asks until `accept` takes the answer. dialoguer's own text input cannot be left with Esc.
-pub fn input<T>(prompt: &str, default: Option<&str>, accept: impl Fn(&str) -> Result<T>) -> Result<T> {
+pub fn input<T>(
+    prompt: &str,
+    default: Option<&str>,
+    accept: impl Fn(&str) -> Result<T>,
+) -> Result<T> {
     input_with(Echo::Shown, prompt, default, accept)
 }
 
@@ -133,19 +151,32 @@ pub fn input_with<T>(
     let prompt = text::printable(prompt);
     let mut question = String::new();
     let shown_default = default.map(shown);
-    let _ = ColorfulTheme::default().format_input_prompt(&mut question, &prompt, shown_default.as_deref());
+    let _ = ColorfulTheme::default().format_input_prompt(
+        &mut question,
+        &prompt,
+        shown_default.as_deref(),
+    );
     loop {
         let typed = answered(read_line(&question, echo).map_err(dialoguer::Error::from))?;
-        let answer = Some(typed.trim()).filter(|typed| !typed.is_empty()).or(default).unwrap_or_default();
+        let answer = Some(typed.trim())
+            .filter(|typed| !typed.is_empty())
+            .or(default)
+            .unwrap_or_default();
         match accept(answer) {
             Ok(value) => {
                 report(&prompt, &shown(answer));
                 return Ok(value);
             }
             Err(error) => {
-                let hints: String =
-                    error.hints.iter().map(|hint| format!("  {}\n", text::printable(hint))).collect();
-                write_stderr(&format!("{}\n{hints}", paint(RED, &format!("✘ {}", error.message))));
+                let hints: String = error
+                    .hints
+                    .iter()
+                    .map(|hint| format!("  {}\n", text::printable(hint)))
+                    .collect();
+                write_stderr(&format!(
+                    "{}\n{hints}",
+                    paint(RED, &format!("✘ {}", error.message))
+                ));
             }
         }
     }
@@ -174,7 +205,11 @@ fn read_line(question: &str, echo: Echo) -> io::Result<Option<String>> {
         term.write_str(&format!("{lead}{}{after}", visible(first..cursor)))?;
         term.move_cursor_left(measure_text_width(&after))?;
         match term.read_key()? {
-            Key::Enter => return term.clear_line().map(|()| Some(typed.into_iter().collect())),
+            Key::Enter => {
+                return term
+                    .clear_line()
+                    .map(|()| Some(typed.into_iter().collect()));
+            }
             Key::Escape => return term.write_line("").map(|()| None),
             Key::Backspace if cursor > 0 => {
                 cursor -= 1;

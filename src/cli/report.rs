@@ -1,4 +1,5 @@
-//! The one JSON object that `--format json` prints. Keys may be added; none is ever renamed or removed.
+//! The one JSON object that `--format json` prints. Keys may be added; none is ever renamed or
+//! removed.
 
 use serde::Serialize;
 use serde_json::{Map, Value, json};
@@ -29,8 +30,11 @@ impl Report {
     }
 
     pub fn print(&self, error: Option<&Error>) {
-        let findings: Vec<_> =
-            self.findings.iter().chain(error.iter().flat_map(|error| &error.findings)).collect();
+        let findings: Vec<_> = self
+            .findings
+            .iter()
+            .chain(error.iter().flat_map(|error| &error.findings))
+            .collect();
         let mut object = json!({"version": VERSION, "changes": self.changes, "findings": findings, "warnings": self.warnings});
         if let Some(command) = &self.command {
             object["command"] = json!(command);
@@ -45,11 +49,19 @@ impl Report {
         redact(&mut object);
         // JSON escapes only the ASCII control characters; a terminal acts on a few more.
         let escape = |c: char| {
-            if c != '\n' && text::is_control(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() }
+            if c != '\n' && text::is_control(c) {
+                format!("\\u{:04x}", c as u32)
+            } else {
+                c.to_string()
+            }
         };
         let printed = format!("{object:#}\n");
         let needs_escapes = printed.contains(|c: char| c != '\n' && text::is_control(c));
-        write_stdout(&if needs_escapes { printed.chars().map(escape).collect() } else { printed });
+        write_stdout(&if needs_escapes {
+            printed.chars().map(escape).collect()
+        } else {
+            printed
+        });
     }
 }
 

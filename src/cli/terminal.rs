@@ -10,7 +10,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::args::{Format, Global};
 use super::output::{
-    BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint, stdout_failure, write_result, write_stderr, write_stdout,
+    BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint, stdout_failure, write_result, write_stderr,
+    write_stdout,
 };
 use super::prompt::{self, OnEnter};
 use super::report::Report;
@@ -28,11 +29,19 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn new(global: Global) -> Self {
-        Self { global, start: std::env::current_dir().ok(), report: Mutex::default() }
+        Self {
+            global,
+            start: std::env::current_dir().ok(),
+            report: Mutex::default(),
+        }
     }
 
     pub fn context(&self) -> Context<'_> {
-        Context { ui: self, config: self.global.config.as_deref(), started_in: self.start.as_deref() }
+        Context {
+            ui: self,
+            config: self.global.config.as_deref(),
+            started_in: self.start.as_deref(),
+        }
     }
 
     /// Puts the changes into the report, and passes on what stopped the run.
@@ -97,13 +106,25 @@ impl Terminal {
         }
         write_stderr(&findings::annotated(&error.findings));
         if !error.repeats_finding {
-            write_stderr(&format!("{} {}\n", paint(RED.bold(), "error:"), paint(BOLD, &error.message)));
+            write_stderr(&format!(
+                "{} {}\n",
+                paint(RED.bold(), "error:"),
+                paint(BOLD, &error.message)
+            ));
         }
         for line in error.output.iter().flat_map(|said| said.lines()) {
-            write_stderr(&format!("  {} {}\n", paint(DIM, "|"), text::printable(line)));
+            write_stderr(&format!(
+                "  {} {}\n",
+                paint(DIM, "|"),
+                text::printable(line)
+            ));
         }
         for hint in &error.hints {
-            write_stderr(&format!("  {} {}\n", paint(CYAN, "hint:"), text::printable(hint)));
+            write_stderr(&format!(
+                "  {} {}\n",
+                paint(CYAN, "hint:"),
+                text::printable(hint)
+            ));
         }
     }
 }
@@ -113,16 +134,24 @@ impl Ui for Terminal {
         match event {
             Event::Note(line) => write_stderr(&format!("{}\n", text::printable(line))),
             Event::Aside(line) => write_stderr(&format!("{}\n", paint(DIM, line))),
-            Event::Done(line) => write_stderr(&format!("{} {}\n", paint(GREEN, "✔"), paint(BOLD, line))),
+            Event::Done(line) => {
+                write_stderr(&format!("{} {}\n", paint(GREEN, "✔"), paint(BOLD, line)))
+            }
             Event::Warning(line) => {
                 self.report().warnings.push(line.to_owned());
-                write_stderr(&format!("{} {}\n", paint(YELLOW.bold(), "warning:"), text::printable(line)));
+                write_stderr(&format!(
+                    "{} {}\n",
+                    paint(YELLOW.bold(), "warning:"),
+                    text::printable(line)
+                ));
             }
             Event::Checked(helm) => self.report().add("rendered", helm == Helm::Run),
             Event::Patch(patch) => self.verbatim(&patch.bytes(), || preview::patch(patch)),
             Event::Preview(patch) => write_stderr(&format!("\n{}\n", preview::patch(patch))),
             Event::StaleSnapshot(patch) => self.painted_data(&preview::patch(patch)),
-            Event::Children(children) => write_stderr(&format!("{}\n", preview::children(children))),
+            Event::Children(children) => {
+                write_stderr(&format!("{}\n", preview::children(children)))
+            }
             Event::Findings(found) => {
                 write_stderr(&findings::annotated(found));
                 self.report().findings.extend_from_slice(found);
@@ -148,7 +177,11 @@ impl Ui for Terminal {
             .with_message(what)
             .with_finish(ProgressFinish::AndClear);
         Box::new(Bar {
-            bar: if total > 1 { bar } else { ProgressBar::hidden() },
+            bar: if total > 1 {
+                bar
+            } else {
+                ProgressBar::hidden()
+            },
             what,
             last_line: Mutex::new(Instant::now()),
         })
@@ -156,16 +189,20 @@ impl Ui for Terminal {
 
     fn confirm(&self, question: Confirmation<'_>) -> Result<()> {
         match question {
-            Confirmation::Commit { branches } => {
-                prompt::confirm(&format!("Commit to {}?", text::list(branches)), OnEnter::Yes)
+            Confirmation::Commit { branches } => prompt::confirm(
+                &format!("Commit to {}?", text::list(branches)),
+                OnEnter::Yes,
+            ),
+            Confirmation::RemoveApp { app } => {
+                prompt::confirm(&format!("Remove {app}?"), OnEnter::No)
             }
-            Confirmation::RemoveApp { app } => prompt::confirm(&format!("Remove {app}?"), OnEnter::No),
             Confirmation::Offboard { cluster } => {
                 prompt::input("Type the cluster's name to offboard it", None, |typed| {
                     if typed == cluster {
                         Ok(())
                     } else {
-                        Err(Error::usage("usage", format!("that is not {cluster}")).hint("Esc cancels"))
+                        Err(Error::usage("usage", format!("that is not {cluster}"))
+                            .hint("Esc cancels"))
                     }
                 })
             }
@@ -184,9 +221,11 @@ impl Progress for Bar {
     fn step(&self) {
         const BETWEEN_LINES: Duration = Duration::from_secs(3);
         self.bar.inc(1);
-        if let (true, Some(total), Ok(mut last)) =
-            (self.bar.is_hidden(), self.bar.length(), self.last_line.try_lock())
-            && last.elapsed() > BETWEEN_LINES
+        if let (true, Some(total), Ok(mut last)) = (
+            self.bar.is_hidden(),
+            self.bar.length(),
+            self.last_line.try_lock(),
+        ) && last.elapsed() > BETWEEN_LINES
         {
             *last = Instant::now();
             write_stderr(&format!("{} {}/{total}\n", self.what, self.bar.position()));

@@ -69,12 +69,20 @@ impl MappedName {
         let middle = &to[same_start..to.len() - same_end];
         let counterpart = |index: usize| match index {
             _ if from.len() == to.len() => Some(to[index].to_owned()),
-            _ if index < same_start || index >= from.len() - same_end => Some(from[index].to_owned()),
-            // One part may stand for several, as `central` does for `big-data`, if the rest lines up.
-            _ => (from.len() - same_start - same_end == 1 && same_start + same_end > 0 && !middle.is_empty())
-                .then(|| middle.join("-")),
+            _ if index < same_start || index >= from.len() - same_end => {
+                Some(from[index].to_owned())
+            }
+            // One part may stand for several, as `central` does for `big-data`, if the rest lines
+            // up.
+            _ => (from.len() - same_start - same_end == 1
+                && same_start + same_end > 0
+                && !middle.is_empty())
+            .then(|| middle.join("-")),
         };
-        Self { id: id.clone(), parts: (0..from.len()).map(counterpart).collect() }
+        Self {
+            id: id.clone(),
+            parts: (0..from.len()).map(counterpart).collect(),
+        }
     }
 
     /// What this cluster might write for `part`, likeliest first.
@@ -105,14 +113,27 @@ pub struct NameMap<'a> {
 }
 
 impl<'a> NameMap<'a> {
-    pub fn new(files: &'a PeerFiles, sibling: Cluster<'a>, values: &Values, target: &ClusterId) -> Self {
+    pub fn new(
+        files: &'a PeerFiles,
+        sibling: Cluster<'a>,
+        values: &Values,
+        target: &ClusterId,
+    ) -> Self {
         let name = &sibling.id().name;
         let spellings: Vec<_> = SPELLINGS
             .iter()
-            .take(if is_distinctive(name) { SPELLINGS.len() } else { 1 })
+            .take(if is_distinctive(name) {
+                SPELLINGS.len()
+            } else {
+                1
+            })
             .map(|spell| spell(name))
             .collect();
-        let envs = sibling.layout().envs.iter().flat_map(|env| [env.namespace.as_str(), &env.branch]);
+        let envs = sibling
+            .layout()
+            .envs
+            .iter()
+            .flat_map(|env| [env.namespace.as_str(), &env.branch]);
         let fixed = envs
             .chain(values.entries.iter().map(|entry| entry.name.as_str()))
             .chain([target.name.as_str()])
@@ -120,16 +141,27 @@ impl<'a> NameMap<'a> {
         let fixed = Names::new(fixed.chain(spellings.iter().map(String::as_str)));
         let peers = peers::to_compare(sibling, target)
             .into_iter()
-            .map(|cluster| Peer { cluster, name: MappedName::new(name, cluster.id()) })
+            .map(|cluster| Peer {
+                cluster,
+                name: MappedName::new(name, cluster.id()),
+            })
             .collect();
-        Self { files, sibling, target: MappedName::new(name, target), peers, spellings, fixed }
+        Self {
+            files,
+            sibling,
+            target: MappedName::new(name, target),
+            peers,
+            spellings,
+            fixed,
+        }
     }
 
     pub fn crosses_envs(&self) -> bool {
         self.sibling.id().env != self.target.id.env
     }
 
-    /// The whole names in `text`, of clusters and of the rest. Of two that overlap, the longer counts.
+    /// The whole names in `text`, of clusters and of the rest. Of two that overlap, the longer
+    /// counts.
     pub fn whole_names<'t>(&self, text: &'t str) -> Vec<(Range<usize>, &'t str)> {
         let clusters = self
             .sibling
@@ -143,11 +175,14 @@ impl<'a> NameMap<'a> {
         found
     }
 
-    /// Where `--replace` would change `token`: wherever it stands whole, except as a piece of a longer name.
+    /// Where `--replace` would change `token`: wherever it stands whole, except as a piece of a
+    /// longer name.
     pub fn replaceable(&self, text: &str, token: &str) -> Vec<Range<usize>> {
         let names = std::cell::LazyCell::new(|| self.whole_names(text));
         let in_name = |span: &Range<usize>| {
-            names.iter().any(|(name, _)| name != span && name.start <= span.start && span.end <= name.end)
+            names
+                .iter()
+                .any(|(name, _)| name != span && name.start <= span.start && span.end <= name.end)
         };
         // `10.0.0.1` is not in `110.0.0.1`, and `1.2` is not in `1.2.3`.
         let in_number = |span: &Range<usize>| {
@@ -155,14 +190,19 @@ impl<'a> NameMap<'a> {
                 neighbour.is_some_and(|digit| digit.chars().all(|c| c.is_ascii_digit()))
             };
             !token.contains(char::is_alphabetic)
-                && (dotted(text[span.end..].strip_prefix('.').and_then(|after| after.get(..1)))
-                    || dotted(
-                        text[..span.start]
-                            .strip_suffix('.')
-                            .and_then(|before| before.get(before.len().checked_sub(1)?..)),
-                    ))
+                && (dotted(
+                    text[span.end..]
+                        .strip_prefix('.')
+                        .and_then(|after| after.get(..1)),
+                ) || dotted(
+                    text[..span.start]
+                        .strip_suffix('.')
+                        .and_then(|before| before.get(before.len().checked_sub(1)?..)),
+                ))
         };
-        text::find_whole(text, token).filter(|span| !in_name(span) && !in_number(span)).collect()
+        text::find_whole(text, token)
+            .filter(|span| !in_name(span) && !in_number(span))
+            .collect()
     }
 
     pub fn word<'t>(&self, text: &'t str) -> Word<'t> {
@@ -170,26 +210,54 @@ impl<'a> NameMap<'a> {
         let of_whole = |(span, name): &(Range<usize>, &str)| {
             let spelling = self.spellings.iter().position(|spelling| spelling == name);
             let namespace = (*name == id.env.namespace).then_some(NamePart::Namespace);
-            Some(Slot { span: span.clone(), part: spelling.map(NamePart::Name).or(namespace)? })
+            Some(Slot {
+                span: span.clone(),
+                part: spelling.map(NamePart::Name).or(namespace)?,
+            })
         };
         // A bare number is a count far more often than it is a part of the name.
         let is_count = !text.contains(char::is_alphabetic) || text.len() <= 1;
-        let own_parts = if is_count { Vec::new() } else { parts(&id.name) };
+        let own_parts = if is_count {
+            Vec::new()
+        } else {
+            parts(&id.name)
+        };
         let of_run = |span: Range<usize>| {
             let piece = &text[span.clone()];
-            let env = id.env.spellings().any(|spelling| spelling == piece).then_some(NamePart::Env);
-            let part = own_parts.iter().position(|part| *part == piece).map(NamePart::Part);
-            Some(Slot { span, part: env.or(part)? })
+            let env = id
+                .env
+                .spellings()
+                .any(|spelling| spelling == piece)
+                .then_some(NamePart::Env);
+            let part = own_parts
+                .iter()
+                .position(|part| *part == piece)
+                .map(NamePart::Part);
+            Some(Slot {
+                span,
+                part: env.or(part)?,
+            })
         };
         let runs = text::runs(text, char::is_alphanumeric)
             .filter(|run| whole.iter().all(|(span, _)| !span.contains(&run.start)));
-        let slots = whole.iter().filter_map(of_whole).chain(runs.filter_map(of_run));
-        Word { text, slots: slots.sorted_by_key(|slot| slot.span.start).collect() }
+        let slots = whole
+            .iter()
+            .filter_map(of_whole)
+            .chain(runs.filter_map(of_run));
+        Word {
+            text,
+            slots: slots.sorted_by_key(|slot| slot.span.start).collect(),
+        }
     }
 
-    /// Whether the new cluster would write something else for `slot`, if the slot followed the name.
+    /// Whether the new cluster would write something else for `slot`, if the slot followed the
+    /// name.
     pub fn is_open(&self, word: &Word<'_>, slot: &Slot) -> bool {
-        !self.target.values(slot.part).iter().any(|value| value == word.written(slot))
+        !self
+            .target
+            .values(slot.part)
+            .iter()
+            .any(|value| value == word.written(slot))
     }
 
     /// A peer's counterpart of a file of the sibling's.
@@ -204,6 +272,8 @@ impl<'a> NameMap<'a> {
     }
 
     pub fn counterparts(&self, mapped_path: &MappedPath) -> Vec<Option<Arc<PeerFile>>> {
-        (0..self.peers.len()).map(|peer| self.counterpart(mapped_path, peer)).collect()
+        (0..self.peers.len())
+            .map(|peer| self.counterpart(mapped_path, peer))
+            .collect()
     }
 }

@@ -20,9 +20,13 @@ impl NameMap<'_> {
     /// Which slots of `path` follow the cluster, going by the files that the peers have.
     pub fn map_path(&self, path: &str) -> MappedPath {
         let word = self.word(path);
-        let needs_votes = word.slots.iter().any(|slot| !matches!(slot.part, NamePart::Name(_)));
-        let exists =
-            |peer: usize, form: &str| self.peers[peer].cluster.branch.files.find(form) != Found::Nothing;
+        let needs_votes = word
+            .slots
+            .iter()
+            .any(|slot| !matches!(slot.part, NamePart::Name(_)));
+        let exists = |peer: usize, form: &str| {
+            self.peers[peer].cluster.branch.files.find(form) != Found::Nothing
+        };
         let votes = if needs_votes {
             self.vote(&word, exists)
         } else {
@@ -36,7 +40,13 @@ impl NameMap<'_> {
         };
         MappedPath {
             path: path.to_owned(),
-            slots: word.slots.iter().cloned().zip(votes).filter(follows).collect(),
+            slots: word
+                .slots
+                .iter()
+                .cloned()
+                .zip(votes)
+                .filter(follows)
+                .collect(),
         }
     }
 
@@ -44,14 +54,21 @@ impl NameMap<'_> {
         let edit = |(slot, votes): &(Slot, Votes)| {
             let values = name.values(slot.part);
             // Of an env's spellings, the one that is written or that its clusters use comes first.
-            let mut preferred =
-                [Some(&mapped.path[slot.span.clone()]), votes.env_spelling.as_deref()].into_iter().flatten();
+            let mut preferred = [
+                Some(&mapped.path[slot.span.clone()]),
+                votes.env_spelling.as_deref(),
+            ]
+            .into_iter()
+            .flatten();
             let value = preferred
                 .find(|known| values.iter().any(|value| value == known))
                 .or(values.first().map(String::as_str))?;
             Some((slot.span.clone(), value.to_owned()))
         };
-        let moved = splice::plain(&mapped.path, &mapped.slots.iter().filter_map(edit).collect_vec());
+        let moved = splice::plain(
+            &mapped.path,
+            &mapped.slots.iter().filter_map(edit).collect_vec(),
+        );
         Layout::moved_between_folders(moved, self.sibling.id(), &name.id)
     }
 
@@ -68,7 +85,10 @@ pub fn moved(path: &str, from: &ClusterId, to: &ClusterId) -> String {
             return to.env.name.clone();
         }
         let first = text::find_whole(segment, &from.name).next();
-        splice::plain(segment, first.map(|span| (span, to.name.clone())).as_slice())
+        splice::plain(
+            segment,
+            first.map(|span| (span, to.name.clone())).as_slice(),
+        )
     };
     path.split('/').map(segment).join("/")
 }

@@ -21,7 +21,11 @@ impl PeerFile {
                 .map(|site| (site.lead.to_owned(), self.text[site.span].to_owned()))
                 .collect()
         };
-        self.text.contains(word) && self.words.get_or_init(all).contains(&(lead.to_owned(), word.to_owned()))
+        self.text.contains(word)
+            && self
+                .words
+                .get_or_init(all)
+                .contains(&(lead.to_owned(), word.to_owned()))
     }
 
     pub fn value_at(&self, address: &str) -> Option<&str> {
@@ -44,7 +48,11 @@ impl PeerFiles {
     pub fn get(&self, branch: &Branch, path: &str) -> Option<Arc<PeerFile>> {
         self.0.get((branch.name.clone(), path.to_owned()), || {
             let text = String::from_utf8(branch.files.read(path).ok()??).ok()?;
-            Some(Arc::new(PeerFile { text, words: OnceLock::new(), facts: OnceLock::new() }))
+            Some(Arc::new(PeerFile {
+                text,
+                words: OnceLock::new(),
+                facts: OnceLock::new(),
+            }))
         })
     }
 }

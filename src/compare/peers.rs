@@ -20,17 +20,27 @@ fn name_distance(one: &ClusterId, other: &ClusterId) -> (usize, usize) {
 }
 
 fn others<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Cluster<'a>> {
-    fleet.clusters().filter(|cluster| cluster.id().kind == kind && cluster.id() != id).collect()
+    fleet
+        .clusters()
+        .filter(|cluster| cluster.id().kind == kind && cluster.id() != id)
+        .collect()
 }
 
-/// The clusters of `kind`: those of the same env first, then those on the same branch, each by name.
+/// The clusters of `kind`: those of the same env first, then those on the same branch, each by
+/// name.
 pub fn closest<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Cluster<'a>> {
     let mut clusters = others(fleet, id, kind);
-    clusters.sort_by_cached_key(|cluster| (env_distance(id, cluster.id()), name_distance(id, cluster.id())));
+    clusters.sort_by_cached_key(|cluster| {
+        (
+            env_distance(id, cluster.id()),
+            name_distance(id, cluster.id()),
+        )
+    });
     clusters
 }
 
-/// The clusters to learn from. The env counts no more than one part of the name, so that they differ in every way.
+/// The clusters to learn from. The env counts no more than one part of the name, so that they
+/// differ in every way.
 pub fn to_compare<'a>(sibling: Cluster<'a>, id: &ClusterId) -> Vec<Cluster<'a>> {
     const READ: usize = 20;
     let mut clusters = others(sibling.fleet, id, sibling.id().kind);
@@ -66,14 +76,23 @@ pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Cluste
             .into_iter()
             .filter(|branch| fleet.branch(branch).is_none())
             .collect();
-        Error::usage("unknown-sibling", format!("--like {typed}: there is no such cluster"))
-            .hints(text::did_you_mean(
-                name,
-                fleet.clusters().map(|cluster| &cluster.id().name).filter(|other| *other != name),
-            ))
-            .hints((!unread.is_empty()).then(|| {
-                format!("this clone lacks {}; --fetch brings every env branch", text::list(&unread))
-            }))
-            .hint("`incubate list` shows the clusters")
+        Error::usage(
+            "unknown-sibling",
+            format!("--like {typed}: there is no such cluster"),
+        )
+        .hints(text::did_you_mean(
+            name,
+            fleet
+                .clusters()
+                .map(|cluster| &cluster.id().name)
+                .filter(|other| *other != name),
+        ))
+        .hints((!unread.is_empty()).then(|| {
+            format!(
+                "this clone lacks {}; --fetch brings every env branch",
+                text::list(&unread)
+            )
+        }))
+        .hint("`incubate list` shows the clusters")
     })
 }

@@ -58,7 +58,8 @@ pub fn words(text: &str) -> impl Iterator<Item = Site<'_>> {
 
 /// A scalar of a YAML file.
 pub struct Fact {
-    /// Its keys from the root. A list item is known by its `name`, since its position differs between clusters.
+    /// Its keys from the root. A list item is known by its `name`, since its position differs
+    /// between clusters.
     pub address: String,
     pub key: String,
     pub value: String,
@@ -78,7 +79,8 @@ impl Fact {
     }
 }
 
-/// Each line is a fact without an address where the text is not YAML. `root` is the address of the text itself.
+/// Each line is a fact without an address where the text is not YAML. `root` is the address of the
+/// text itself.
 pub fn facts(text: &str, root: &str) -> Vec<Fact> {
     let mut found = Vec::new();
     match Document::parse("", text) {
@@ -101,11 +103,17 @@ pub fn facts(text: &str, root: &str) -> Vec<Fact> {
 fn collect(node: &Node, address: String, key: &str, found: &mut Vec<Fact>) {
     for (name, _, value) in node.pairs() {
         // In `{name: TENANT_ID, value: …}`, the name says what the value is.
-        let key = if name == "value" { node.text_at("name").unwrap_or(name) } else { name };
+        let key = if name == "value" {
+            node.text_at("name").unwrap_or(name)
+        } else {
+            name
+        };
         collect(value, format!("{address}.{name}"), key, found);
     }
     for (index, item) in node.items().iter().enumerate() {
-        let label = item.text_at("name").map_or_else(|| index.to_string(), str::to_owned);
+        let label = item
+            .text_at("name")
+            .map_or_else(|| index.to_string(), str::to_owned);
         collect(item, format!("{address}[{label}]"), key, found);
     }
     if let Some((value, scalar_type)) = node.text().zip(node.scalar_type()) {
@@ -126,7 +134,9 @@ mod tests {
     #[test]
     fn a_word_is_led_by_its_key_or_the_comment_before_it() {
         let text = "# on eu-1.\nurl: https://a/b # x\nlist:\n  - c\n";
-        let found: Vec<_> = words(text).map(|site| (site.lead, &text[site.span])).collect();
+        let found: Vec<_> = words(text)
+            .map(|site| (site.lead, &text[site.span]))
+            .collect();
         let expected = [
             ("", "on"),
             ("on", "eu-1"),

@@ -14,21 +14,42 @@ pub enum Token {
     Bucket,
 }
 
-const ID_OWNERS: [&str; 6] = ["client", "account", "tenant", "project", "subscription", "zone"];
+const ID_OWNERS: [&str; 6] = [
+    "client",
+    "account",
+    "tenant",
+    "project",
+    "subscription",
+    "zone",
+];
 const BUCKET_SCHEMES: [&str; 4] = ["s3://", "gs://", "s3a://", "arn:aws:s3:::"];
 /// Two-letter endings are countries', except for these.
 const FILE_TYPES: [&str; 9] = ["sh", "py", "js", "ts", "go", "md", "db", "so", "gz"];
 const TOP_DOMAINS: [&str; 20] = [
-    "com", "net", "org", "dev", "app", "cloud", "internal", "local", "corp", "lan", "intra", "home", "tech",
-    "info", "biz", "xyz", "systems", "network", "test", "example",
+    "com", "net", "org", "dev", "app", "cloud", "internal", "local", "corp", "lan", "intra",
+    "home", "tech", "info", "biz", "xyz", "systems", "network", "test", "example",
 ];
 
 /// The tokens in a value, inside strings too.
 pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
     let (key, value) = (fact.key.as_str(), fact.value.as_str());
     let names_software = is_repo_key(key)
-        || ends_in_word(key, &["image", "repository", "registry", "repo", "version", "tag", "group"]);
-    let names_host = ends_in_word(key, &["host", "hosts", "hostname", "domain", "endpoint", "server"]);
+        || ends_in_word(
+            key,
+            &[
+                "image",
+                "repository",
+                "registry",
+                "repo",
+                "version",
+                "tag",
+                "group",
+            ],
+        );
+    let names_host = ends_in_word(
+        key,
+        &["host", "hosts", "hostname", "domain", "endpoint", "server"],
+    );
     let mut found = Vec::new();
     let is_one_word = !value.contains(char::is_whitespace)
         && !value.contains("{{")
@@ -51,10 +72,14 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
             .map(|site| (Token::Id, &value[site.span])),
     );
     for run in text::runs(value, |c| c.is_ascii_alphanumeric() || c == '-' || c == '.') {
-        let (before, word, after) =
-            (&value[..run.start], value[run.clone()].trim_end_matches('.'), &value[run.end..]);
+        let (before, word, after) = (
+            &value[..run.start],
+            value[run.clone()].trim_end_matches('.'),
+            &value[run.end..],
+        );
         found.extend(uuid_in(word).map(|uuid| (Token::Id, uuid)));
-        let is_annotation_key = after.starts_with('/') && before.is_empty() && word.ends_with(".io");
+        let is_annotation_key =
+            after.starts_with('/') && before.is_empty() && word.ends_with(".io");
         let is_email = before.ends_with('@') && !value.contains(':');
         let first_label = word.split('.').next().unwrap_or(word);
         let is_aws_account = first_label.len() == 12
@@ -82,9 +107,9 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
         .map(|run| &value[run]);
     let is_ipv6 = |word: &&str| {
         word.len() > 5
-            && word
-                .parse()
-                .is_ok_and(|address: Ipv6Addr| !address.is_loopback() && address.segments()[0] >= 0x2000)
+            && word.parse().is_ok_and(|address: Ipv6Addr| {
+                !address.is_loopback() && address.segments()[0] >= 0x2000
+            })
     };
     found.extend(colons.filter(is_ipv6).map(|word| (Token::Address, word)));
     found
@@ -93,16 +118,24 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
 /// An IPv4 address, unless it is a netmask or means the same everywhere.
 fn is_address(word: &str) -> bool {
     const PUBLIC_RESOLVERS: [&str; 5] = ["8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9"];
-    let is_particular =
-        |address: Ipv4Addr| !address.is_link_local() && !matches!(address.octets()[0], 0 | 127 | 255);
+    let is_particular = |address: Ipv4Addr| {
+        !address.is_link_local() && !matches!(address.octets()[0], 0 | 127 | 255)
+    };
     word.parse().is_ok_and(is_particular) && !PUBLIC_RESOLVERS.contains(&word)
 }
 
-/// Whether the last word of `key` is one of `words`: `imageTag` ends in `tag`, and `hashtag` does not.
+/// Whether the last word of `key` is one of `words`: `imageTag` ends in `tag`, and `hashtag` does
+/// not.
 fn ends_in_word(key: &str, words: &[&str]) -> bool {
     let is_shouted = !key.contains(char::is_lowercase);
-    let start = key.rfind(|c: char| "-_.".contains(c) || (c.is_uppercase() && !is_shouted)).unwrap_or(0);
-    words.iter().any(|word| key[start..].trim_start_matches(['-', '_', '.']).eq_ignore_ascii_case(word))
+    let start = key
+        .rfind(|c: char| "-_.".contains(c) || (c.is_uppercase() && !is_shouted))
+        .unwrap_or(0);
+    words.iter().any(|word| {
+        key[start..]
+            .trim_start_matches(['-', '_', '.'])
+            .eq_ignore_ascii_case(word)
+    })
 }
 
 /// Padded base64 of a length that a checksum, a fingerprint or an encoded id has.
@@ -111,43 +144,59 @@ fn is_digest(value: &str) -> bool {
     (20..=100).contains(&value.len())
         && value.len().is_multiple_of(4)
         && (1..=2).contains(&(value.len() - digits.len()))
-        && digits.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte))
+        && digits
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte))
 }
 
 fn is_id_key(key: &str) -> bool {
     let key = key.to_ascii_lowercase().replace(['-', '_'], "");
-    key.strip_suffix("id").is_some_and(|start| ID_OWNERS.iter().any(|owner| start.ends_with(owner)))
+    key.strip_suffix("id")
+        .is_some_and(|start| ID_OWNERS.iter().any(|owner| start.ends_with(owner)))
 }
 
 fn uuid_in(word: &str) -> Option<&str> {
     const LENGTH: usize = 36;
     let is_uuid = |text: &&str| {
         text.bytes().enumerate().all(|(at, byte)| {
-            if [8, 13, 18, 23].contains(&at) { byte == b'-' } else { byte.is_ascii_hexdigit() }
+            if [8, 13, 18, 23].contains(&at) {
+                byte == b'-'
+            } else {
+                byte.is_ascii_hexdigit()
+            }
         })
     };
-    (0..=word.len().checked_sub(LENGTH)?).map(|start| &word[start..start + LENGTH]).find(is_uuid)
+    (0..=word.len().checked_sub(LENGTH)?)
+        .map(|start| &word[start..start + LENGTH])
+        .find(is_uuid)
 }
 
 /// Whether `word` is a host by its ending alone.
 fn is_host(word: &str) -> bool {
-    let Some((name, ending)) = word.rsplit_once('.') else { return false };
-    let is_country =
-        ending.len() == 2 && is_lower_case(ending) && !FILE_TYPES.contains(&ending) && ending != "id";
-    let is_plain = may_be_host(word) || (is_outside_cluster(word) && !name.contains(char::is_uppercase));
+    let Some((name, ending)) = word.rsplit_once('.') else {
+        return false;
+    };
+    let is_country = ending.len() == 2
+        && is_lower_case(ending)
+        && !FILE_TYPES.contains(&ending)
+        && ending != "id";
+    let is_plain =
+        may_be_host(word) || (is_outside_cluster(word) && !name.contains(char::is_uppercase));
     (TOP_DOMAINS.contains(&ending) || is_country) && is_plain
 }
 
 /// Whether `word` has three or more labels. Where a host is expected, any ending will then do.
 fn may_be_host(word: &str) -> bool {
-    word.rsplit_once('.').is_some_and(|(name, ending)| name.contains('.') && is_lower_case(ending))
+    word.rsplit_once('.')
+        .is_some_and(|(name, ending)| name.contains('.') && is_lower_case(ending))
         && is_outside_cluster(word)
 }
 
 /// An API group, or a name in the cluster's own DNS, is the same on every cluster.
 fn is_outside_cluster(word: &str) -> bool {
-    let is_kubernetes =
-        ["k8s.io", "kubernetes.io", "cluster.local", ".svc"].iter().any(|suffix| word.ends_with(suffix));
+    let is_kubernetes = ["k8s.io", "kubernetes.io", "cluster.local", ".svc"]
+        .iter()
+        .any(|suffix| word.ends_with(suffix));
     word.starts_with(char::is_alphanumeric) && !is_kubernetes
 }
 
@@ -161,7 +210,11 @@ mod tests {
 
     fn tokens(yaml: &str) -> Vec<(Token, String)> {
         let facts = sites::facts(yaml, "");
-        facts.iter().flat_map(find).map(|(kind, text)| (kind, text.to_owned())).collect()
+        facts
+            .iter()
+            .flat_map(find)
+            .map(|(kind, text)| (kind, text.to_owned()))
+            .collect()
     }
 
     #[test]
@@ -169,13 +222,33 @@ mod tests {
         for (yaml, kind, token) in [
             ("a: tcp://192.0.2.7:514", Token::Address, "192.0.2.7"),
             ("a: '[2001:db8::7]:53'", Token::Address, "2001:db8::7"),
-            ("a: x-7c1d0000-52aa-4b0e-9d3c-0f6e8a41b7d2", Token::Id, "7c1d0000-52aa-4b0e-9d3c-0f6e8a41b7d2"),
-            ("a: arn:aws:iam::111122223333:role/dns", Token::Id, "111122223333"),
-            ("a: dns@acme-42.iam.gserviceaccount.com", Token::Id, "acme-42"),
+            (
+                "a: x-7c1d0000-52aa-4b0e-9d3c-0f6e8a41b7d2",
+                Token::Id,
+                "7c1d0000-52aa-4b0e-9d3c-0f6e8a41b7d2",
+            ),
+            (
+                "a: arn:aws:iam::111122223333:role/dns",
+                Token::Id,
+                "111122223333",
+            ),
+            (
+                "a: dns@acme-42.iam.gserviceaccount.com",
+                Token::Id,
+                "acme-42",
+            ),
             ("a: [--oidc-client-id=portal]", Token::Id, "portal"),
             ("env: [{name: TENANT_ID, value: north}]", Token::Id, "north"),
-            ("a: bm9ydGgtY2x1c3Rlci0wMQ==", Token::Id, "bm9ydGgtY2x1c3Rlci0wMQ=="),
-            ("a: https://vault.example.com/v1", Token::Host, "vault.example.com"),
+            (
+                "a: bm9ydGgtY2x1c3Rlci0wMQ==",
+                Token::Id,
+                "bm9ydGgtY2x1c3Rlci0wMQ==",
+            ),
+            (
+                "a: https://vault.example.com/v1",
+                Token::Host,
+                "vault.example.com",
+            ),
             ("a: s3://acme-logs/loki", Token::Bucket, "acme-logs"),
         ] {
             assert_eq!(tokens(yaml), [(kind, token.to_owned())], "{yaml}");

@@ -36,14 +36,23 @@ impl<'a> Copier<'a> {
             }
             edits
         };
-        let (early, late): (Vec<_>, Vec<_>) =
-            pairs.into_iter().partition(|(_, old, _)| !name_map.replaceable(original, old).is_empty());
+        let (early, late): (Vec<_>, Vec<_>) = pairs
+            .into_iter()
+            .partition(|(_, old, _)| !name_map.replaceable(original, old).is_empty());
         renaming.edits.splice(..0, edits_for(original, &early));
         git_sources::rename(name_map, &mapped_path, address, original, &mut renaming);
         rename::words(name_map, &mapped_path, original, &mut renaming);
         let renamed = renaming.apply(path, original);
-        let text = Renaming { edits: edits_for(&renamed, &late), doubts: Vec::new() }.apply(path, &renamed);
-        let path = self.branch.files.stored_path(path).unwrap_or_else(|_| path.to_owned());
+        let text = Renaming {
+            edits: edits_for(&renamed, &late),
+            doubts: Vec::new(),
+        }
+        .apply(path, &renamed);
+        let path = self
+            .branch
+            .files
+            .stored_path(path)
+            .unwrap_or_else(|_| path.to_owned());
         let (address, original) = (address.to_owned(), original.to_owned());
         self.copies.push(CopiedText {
             name_map: name_map.clone(),
@@ -52,7 +61,10 @@ impl<'a> Copier<'a> {
             address,
             original,
             text: text.clone(),
-            secrets: passwords::find(&text).into_iter().map(|password| password.value).collect(),
+            secrets: passwords::find(&text)
+                .into_iter()
+                .map(|password| password.value)
+                .collect(),
             doubts: renaming.doubts,
         });
         text
@@ -60,13 +72,22 @@ impl<'a> Copier<'a> {
 
     /// Makes the changes of `--value` to the files of `plan` that hold copied text.
     pub fn set_values(&self, plan: &mut Plan) -> Result<()> {
-        for change in plan.changes.iter_mut().filter(|change| self.has_copied_into(change.path.as_str())) {
-            let (path, Some(file)) = (change.path.as_str(), &mut change.file) else { continue };
+        for change in plan
+            .changes
+            .iter_mut()
+            .filter(|change| self.has_copied_into(change.path.as_str()))
+        {
+            let (path, Some(file)) = (change.path.as_str(), &mut change.file) else {
+                continue;
+            };
             for (key, new) in self.inputs.values_in(path) {
                 let text = file.text().unwrap_or_default();
                 // What takes the place of a secret is one, whatever it looks like.
                 let replaced = value::span(&Document::parse(path, text)?, key).unwrap_or_default();
-                if passwords::find(text).iter().any(|password| replaced.contains(&password.span.start)) {
+                if passwords::find(text)
+                    .iter()
+                    .any(|password| replaced.contains(&password.span.start))
+                {
                     plan.secret_answers.insert(new.to_owned());
                 }
                 file.bytes = value::set(path, text, key, new)?.into_bytes().into();
@@ -77,14 +98,24 @@ impl<'a> Copier<'a> {
 
     /// Every password of the copied text, as the sibling has it.
     pub fn secrets(&self) -> impl Iterator<Item = String> {
-        self.copies.iter().flat_map(|copy| passwords::find(&copy.original)).map(|password| password.value)
+        self.copies
+            .iter()
+            .flat_map(|copy| passwords::find(&copy.original))
+            .map(|password| password.value)
     }
 
     /// The `--replace` and `--value` that nothing copied answers to.
     pub fn unmatched(&self) -> Vec<UnusedInput> {
-        let replaced = self.inputs.replace.keys().filter(|old| !self.matched.contains(old.as_str()));
-        let is_in_copy =
-            |place: &str| self.copies.iter().any(|copy| place.starts_with(&format!("{}:", copy.path)));
+        let replaced = self
+            .inputs
+            .replace
+            .keys()
+            .filter(|old| !self.matched.contains(old.as_str()));
+        let is_in_copy = |place: &str| {
+            self.copies
+                .iter()
+                .any(|copy| place.starts_with(&format!("{}:", copy.path)))
+        };
         let values = self.inputs.value.keys().filter(|place| !is_in_copy(place));
         replaced
             .map(|old| UnusedInput::new(old, self.unmatched_replace(old)))
@@ -94,19 +125,33 @@ impl<'a> Copier<'a> {
 
     fn unmatched_replace(&self, old: &str) -> Error {
         let is_mistyped_secret = text::nearest(old, self.secrets()).is_some();
-        let old = if is_mistyped_secret { text::HIDDEN } else { old };
+        let old = if is_mistyped_secret {
+            text::HIDDEN
+        } else {
+            old
+        };
         let hint = if self.copies.is_empty() {
             "it changes what is copied from another cluster, and nothing is; see --like"
         } else {
             "it matches whole words; --dry-run without it lists what there is to replace"
         };
-        Error::usage("unmatched-replace", format!("--replace {old}: nothing copied has that text")).hint(hint)
+        Error::usage(
+            "unmatched-replace",
+            format!("--replace {old}: nothing copied has that text"),
+        )
+        .hint(hint)
     }
 
     fn unmatched_value(&self, place: &str) -> Error {
         let file = place.split(':').next().unwrap_or_default();
-        Error::usage("unmatched-value", format!("--value {place}: nothing was copied into that file"))
-            .hints(text::did_you_mean(file, self.copies.iter().map(|copy| &copy.path)))
-            .hint("give the path of the new cluster's file, from the repository's root")
+        Error::usage(
+            "unmatched-value",
+            format!("--value {place}: nothing was copied into that file"),
+        )
+        .hints(text::did_you_mean(
+            file,
+            self.copies.iter().map(|copy| &copy.path),
+        ))
+        .hint("give the path of the new cluster's file, from the repository's root")
     }
 }

@@ -21,10 +21,16 @@ pub struct FleetCache<'a> {
 
 impl<'a> FleetCache<'a> {
     pub fn new(fleet: &'a Fleet) -> Self {
-        Self { fleet, peer_files: PeerFiles::default(), sound: Memo::default(), mentions: Memo::default() }
+        Self {
+            fleet,
+            peer_files: PeerFiles::default(),
+            sound: Memo::default(),
+            mentions: Memo::default(),
+        }
     }
 
-    /// The closest cluster whose values have no error to copy. The first of a kind takes after the other kind.
+    /// The closest cluster whose values have no error to copy. The first of a kind takes after the
+    /// other kind.
     pub fn best_sibling(&self, id: &ClusterId) -> Result<Cluster<'a>> {
         const TRIED: usize = 10;
         let kinds = [id.kind].into_iter().chain(Kind::ALL);
@@ -42,10 +48,9 @@ impl<'a> FleetCache<'a> {
                 );
                 checked.is_ok_and(|checked| {
                     !checked.kept.is_empty()
-                        && checked
-                            .findings
-                            .iter()
-                            .all(|finding| !finding.is_error() || finding.place.path != cluster.paths.values)
+                        && checked.findings.iter().all(|finding| {
+                            !finding.is_error() || finding.place.path != cluster.paths.values
+                        })
                 })
             })
         };
@@ -58,25 +63,39 @@ impl<'a> FleetCache<'a> {
 
     /// The first mention of `name` in each file of `branch` that belongs to no cluster.
     pub fn shared_mentions(&self, branch: &Branch, name: &str) -> Vec<Place> {
-        self.mentions.get((branch.name.clone(), name.to_owned()), || {
-            let names = &self.fleet.names;
-            let mention = |file: &String| {
-                let text = branch.files.text_with(file, name)?;
-                // Prose counts if it lists the fleet. A plain word is a name only beside another cluster's.
-                let named: HashSet<_> = names.find(&text).map(|(_, found)| found).collect();
-                let is_meant = if path::is_prose(file) {
-                    named.len() > 1 && 2 * named.len() > branch.clusters.len()
-                } else {
-                    named.len() > 1 || is_distinctive(name)
+        self.mentions
+            .get((branch.name.clone(), name.to_owned()), || {
+                let names = &self.fleet.names;
+                let mention = |file: &String| {
+                    let text = branch.files.text_with(file, name)?;
+                    // Prose counts if it lists the fleet. A plain word is a name only beside
+                    // another cluster's.
+                    let named: HashSet<_> = names.find(&text).map(|(_, found)| found).collect();
+                    let is_meant = if path::is_prose(file) {
+                        named.len() > 1 && 2 * named.len() > branch.clusters.len()
+                    } else {
+                        named.len() > 1 || is_distinctive(name)
+                    };
+                    if is_meant {
+                        Some(Place::within(file, &text, names.first(&text, name)?))
+                    } else {
+                        None
+                    }
                 };
-                if is_meant { Some(Place::within(file, &text, names.first(&text, name)?)) } else { None }
-            };
-            let is_shared = |file: &&String| {
-                !branch.is_cluster_file(file)
-                    && !branch.chart.is_our_file(file)
-                    && names.find(file).all(|(_, found)| !is_distinctive(found) && found != name)
-            };
-            branch.outline().files.par_iter().filter(is_shared).filter_map(mention).collect()
-        })
+                let is_shared = |file: &&String| {
+                    !branch.is_cluster_file(file)
+                        && !branch.chart.is_our_file(file)
+                        && names
+                            .find(file)
+                            .all(|(_, found)| !is_distinctive(found) && found != name)
+                };
+                branch
+                    .outline()
+                    .files
+                    .par_iter()
+                    .filter(is_shared)
+                    .filter_map(mention)
+                    .collect()
+            })
     }
 }

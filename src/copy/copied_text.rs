@@ -22,7 +22,11 @@ pub struct CopiedText<'a> {
 impl CopiedText<'_> {
     /// False between a cluster's two kinds: what the one says of it is true of the other.
     pub fn is_foreign(&self) -> bool {
-        !self.name_map.sibling.id().is_same_cluster(&self.name_map.target.id)
+        !self
+            .name_map
+            .sibling
+            .id()
+            .is_same_cluster(&self.name_map.target.id)
     }
 
     pub fn counterparts(&self) -> Vec<Option<Arc<PeerFile>>> {

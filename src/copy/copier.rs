@@ -30,8 +30,20 @@ pub struct Copier<'a> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(cache: &'a FleetCache<'a>, branch: &'a Branch, id: &'a ClusterId, inputs: &'a Inputs) -> Self {
-        Self { cache, branch, id, inputs, matched: BTreeSet::new(), copies: Vec::new() }
+    pub fn new(
+        cache: &'a FleetCache<'a>,
+        branch: &'a Branch,
+        id: &'a ClusterId,
+        inputs: &'a Inputs,
+    ) -> Self {
+        Self {
+            cache,
+            branch,
+            id,
+            inputs,
+            matched: BTreeSet::new(),
+            copies: Vec::new(),
+        }
     }
 
     /// Copies the sibling's files into `plan`, and returns the new cluster's values.
@@ -48,7 +60,9 @@ impl<'a> Copier<'a> {
             without
                 .iter()
                 .filter(|app| theirs.runs(app))
-                .try_fold(Values::clone(&theirs), |values, app| values.without_app(app))?
+                .try_fold(Values::clone(&theirs), |values, app| {
+                    values.without_app(app)
+                })?
         } else {
             let heading = format!("The {} of {}.", self.id.kind, sibling.id().name);
             Values::new(theirs.frame(&heading)?, sibling.chart())
@@ -65,7 +79,10 @@ impl<'a> Copier<'a> {
         if let Some(reason) = secrets::reason(&kept.document.path, kept.document.text.as_bytes()) {
             return Err(Error::refused(
                 "secret-in-values",
-                format!("{} {reason}, and secrets are never copied", kept.document.path),
+                format!(
+                    "{} {reason}, and secrets are never copied",
+                    kept.document.path
+                ),
             )
             .hint("leave that app out with --without, or choose another cluster with --like"));
         }
@@ -73,30 +90,55 @@ impl<'a> Copier<'a> {
             return Err(error.hint(format!("or leave it out: --without {apps}")));
         }
 
-        let name_map = Arc::new(NameMap::new(&self.cache.peer_files, sibling, &theirs, self.id));
+        let name_map = Arc::new(NameMap::new(
+            &self.cache.peer_files,
+            sibling,
+            &theirs,
+            self.id,
+        ));
         let renaming = aim(&name_map, &kept, destination, plan)?;
         let path = layout.values_path(self.id);
-        let text = self.copy_text(&name_map, &sibling.paths.values, &path, "", &kept.document.text, renaming);
-        let files = sibling
-            .owner()
-            .files_with_references(&theirs, |file| same_kind && sibling.owner().uses(file, &kept));
+        let text = self.copy_text(
+            &name_map,
+            &sibling.paths.values,
+            &path,
+            "",
+            &kept.document.text,
+            renaming,
+        );
+        let files = sibling.owner().files_with_references(&theirs, |file| {
+            same_kind && sibling.owner().uses(file, &kept)
+        });
         self.files(plan, &name_map, &files, |file| file.app.is_none())?;
-        let others = if same_kind { sibling.owner().other_tools_files(&theirs) } else { Vec::new() };
+        let others = if same_kind {
+            sibling.owner().other_tools_files(&theirs)
+        } else {
+            Vec::new()
+        };
         let not_copied = others.iter().filter(|file| {
             let copy = name_map.new_path(file);
-            plan.changes.iter().all(|change| change.path.as_str() != copy)
+            plan.changes
+                .iter()
+                .all(|change| change.path.as_str() != copy)
         });
         let mut not_copied = not_copied.map(|file| Place::file(file));
-        let message =
-            format!("this has the name of {} and is no manifest, so it was not copied", sibling.id().name);
-        let finding =
-            not_copied.next().map(|first| copied::SHARED_FILE.at(first, message).related(not_copied));
-        plan.review
-            .extend(finding.map(|finding| finding.hint("`paths.files` in the settings says what to copy")));
+        let message = format!(
+            "this has the name of {} and is no manifest, so it was not copied",
+            sibling.id().name
+        );
+        let finding = not_copied
+            .next()
+            .map(|first| copied::SHARED_FILE.at(first, message).related(not_copied));
+        plan.review.extend(
+            finding.map(|finding| finding.hint("`paths.files` in the settings says what to copy")),
+        );
         let document = Document::parse(&path, text).map_err(|fault| {
             Error::usage(
                 "invalid-value",
-                format!("after --replace, {} is not valid YAML: {}", fault.place, fault.cause),
+                format!(
+                    "after --replace, {} is not valid YAML: {}",
+                    fault.place, fault.cause
+                ),
             )
             .hint("replace only a value, or a part of one")
         })?;
@@ -117,17 +159,29 @@ impl<'a> Copier<'a> {
         if let Some(reason) = secrets::reason(values_path, snippet.as_bytes()) {
             return Err(Error::refused(
                 "secret-in-values",
-                format!("the entry {app} of {} {reason}, and secrets are never copied", lender.id()),
+                format!(
+                    "the entry {app} of {} {reason}, and secrets are never copied",
+                    lender.id()
+                ),
             )
             .hint("add the entry by hand"));
         }
         if let Some((error, _)) = self.lacking_charts(lender, theirs, &[app.to_owned()]) {
             return Err(error);
         }
-        let name_map = Arc::new(NameMap::new(&self.cache.peer_files, lender, theirs, self.id));
-        let files = lender.owner().files_with_references(theirs, |file| file.app.as_deref() == Some(app));
+        let name_map = Arc::new(NameMap::new(
+            &self.cache.peer_files,
+            lender,
+            theirs,
+            self.id,
+        ));
+        let files = lender
+            .owner()
+            .files_with_references(theirs, |file| file.app.as_deref() == Some(app));
         // An entry that was only switched off may have kept its files.
-        self.files(plan, &name_map, &files, |file| file.app.is_none() || into.entry(app).is_some())?;
+        self.files(plan, &name_map, &files, |file| {
+            file.app.is_none() || into.entry(app).is_some()
+        })?;
         let address = format!(".{}", lender.layout().app_list.key);
         Ok(self.copy_text(
             &name_map,
@@ -139,8 +193,14 @@ impl<'a> Copier<'a> {
         ))
     }
 
-    /// Across branches, a chart may not have arrived yet. The error comes with the apps that lack theirs.
-    fn lacking_charts(&self, from: Cluster<'_>, values: &Values, apps: &[String]) -> Option<(Error, String)> {
+    /// Across branches, a chart may not have arrived yet. The error comes with the apps that lack
+    /// theirs.
+    fn lacking_charts(
+        &self,
+        from: Cluster<'_>,
+        values: &Values,
+        apps: &[String],
+    ) -> Option<(Error, String)> {
         let lacking = apps
             .iter()
             .filter_map(|app| Some((app.as_str(), missing_chart(from, values, app, self.branch)?)));
@@ -173,15 +233,18 @@ impl<'a> Copier<'a> {
             .iter()
             .filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?.text()?)));
         let files = written.filter(|(path, _)| self.has_copied_into(path));
-        let mut files: Vec<_> = files.map(|(path, text)| WrittenFile::new(path, text, self.inputs)).collect();
+        let mut files: Vec<_> = files
+            .map(|(path, text)| WrittenFile::new(path, text, self.inputs))
+            .collect();
         files.sort_by_key(|file| file.path != values.document.path);
         let mut found = review_list::list(&self.copies, &files, self.inputs);
 
         let whole_copy = self.copies.first().filter(|copy| {
             copy.address.is_empty() && copy.mapped_path.path == copy.name_map.sibling.paths.values
         });
-        if let Some(sibling) =
-            whole_copy.map(|copy| copy.name_map.sibling.id()).filter(|sibling| sibling.name != self.id.name)
+        if let Some(sibling) = whole_copy
+            .map(|copy| copy.name_map.sibling.id())
+            .filter(|sibling| sibling.name != self.id.name)
         {
             let ready = self.cache.shared_mentions(self.branch, &self.id.name);
             let places = self
@@ -200,11 +263,18 @@ impl<'a> Copier<'a> {
 }
 
 /// The chart of `app`, if the branch of `from` has it and `target` does not.
-pub fn missing_chart(from: Cluster<'_>, values: &Values, app: &str, target: &Branch) -> Option<String> {
-    let written = values.entry(app).and_then(|entry| path::resolve("", entry.chart_dir()?));
+pub fn missing_chart(
+    from: Cluster<'_>,
+    values: &Values,
+    app: &str,
+    target: &Branch,
+) -> Option<String> {
+    let written = values
+        .entry(app)
+        .and_then(|entry| path::resolve("", entry.chart_dir()?));
     let chart = written.unwrap_or_else(|| from.layout().chart_path(app));
-    let is_missing =
-        target.files.find(&chart) == Found::Nothing && from.branch.files.find(&chart) == Found::Folder;
+    let is_missing = target.files.find(&chart) == Found::Nothing
+        && from.branch.files.find(&chart) == Found::Folder;
     // A chart that is the sibling's own is copied with its other files.
     (is_missing && !from.fleet.names.mentions(&chart, &from.id().name)).then_some(chart)
 }

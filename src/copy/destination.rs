@@ -16,13 +16,21 @@ pub fn aim(
     given: Option<&str>,
     plan: &mut Plan,
 ) -> Result<Renaming> {
-    let (layout, sibling, own) =
-        (name_map.sibling.layout(), &name_map.sibling.id().name, &name_map.target.id.name);
-    let set = |node, value: &str| crate::yaml::splice::set_scalar(&values.document.text, node, value);
+    let (layout, sibling, own) = (
+        name_map.sibling.layout(),
+        &name_map.sibling.id().name,
+        &name_map.target.id.name,
+    );
+    let set =
+        |node, value: &str| crate::yaml::splice::set_scalar(&values.document.text, node, value);
     let mut renaming = Renaming::default();
     // A chart may address clusters by their server, with or without a name beside it.
-    let server = values.server().zip(given.filter(|given| given.starts_with("https://")));
-    renaming.edits.extend(server.map(|(node, url)| set(node, url)));
+    let server = values
+        .server()
+        .zip(given.filter(|given| given.starts_with("https://")));
+    renaming
+        .edits
+        .extend(server.map(|(node, url)| set(node, url)));
     let given_name = if server.is_some() { None } else { given };
     match (values.destination(), given_name) {
         (Some((Destination::Name(_), node)), Some(given)) => renaming.edits.push(set(node, given)),
@@ -41,8 +49,15 @@ pub fn aim(
         {
             let token = name.replace(sibling, own);
             renaming.edits.push(set(node, &token));
-            let why = format!("is a guess at the destination, from that of {sibling}; --destination sets it");
-            renaming.doubts.push(Doubt { token, rule: &copied::NAME, why, suggestion: None });
+            let why = format!(
+                "is a guess at the destination, from that of {sibling}; --destination sets it"
+            );
+            renaming.doubts.push(Doubt {
+                token,
+                rule: &copied::NAME,
+                why,
+                suggestion: None,
+            });
         }
         (Some((Destination::Name(name), node)), _) => {
             renaming.edits.push(set(node, own));
@@ -52,6 +67,8 @@ pub fn aim(
         }
         _ => {}
     }
-    renaming.edits.extend(values.own_name().map(|node| set(node, own)));
+    renaming
+        .edits
+        .extend(values.own_name().map(|node| set(node, own)));
     Ok(renaming)
 }

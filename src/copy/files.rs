@@ -15,7 +15,8 @@ use crate::plan::Plan;
 use crate::rules::copied;
 
 impl<'a> Copier<'a> {
-    /// Copies each of `files`, or holds it back as a secret. `may_exist` accepts one whose copy may be there already.
+    /// Copies each of `files`, or holds it back as a secret. `may_exist` accepts one whose copy may
+    /// be there already.
     pub(super) fn files(
         &mut self,
         plan: &mut Plan,
@@ -24,9 +25,16 @@ impl<'a> Copier<'a> {
         may_exist: impl Fn(&Owned) -> bool,
     ) -> Result<()> {
         let theirs = &name_map.sibling.branch.files;
-        let encoded = theirs.encoded(&files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>())?;
+        let encoded = theirs.encoded(
+            &files
+                .iter()
+                .map(|file| file.path.as_str())
+                .collect::<Vec<_>>(),
+        )?;
         for owned @ Owned { path: source, .. } in files {
-            let Some(file) = theirs.stored(source)? else { continue };
+            let Some(file) = theirs.stored(source)? else {
+                continue;
+            };
             let path = name_map.new_path(source);
             // The cluster's other kind may have brought a file that serves the whole cluster.
             if may_exist(owned) && self.branch.files.has_file(&path) && path != *source {
@@ -44,12 +52,16 @@ impl<'a> Copier<'a> {
                 Mode::Link => secrets::reason(source, &theirs.skim(source)),
                 _ => secrets::reason(source, &file.bytes),
             };
-            let by_filter =
-                encoded.get(source).map(|filter| format!("is stored through the git filter {filter}"));
+            let by_filter = encoded
+                .get(source)
+                .map(|filter| format!("is stored through the git filter {filter}"));
             if let Some(reason) = by_content.map(str::to_owned).or(by_filter) {
-                let finding =
-                    copied::SECRET.at(Place::file(&path), format!("{source} {reason}, so it was not copied"));
-                plan.review.push(finding.hint(format!("create {path} with this cluster's own secrets")));
+                let finding = copied::SECRET.at(
+                    Place::file(&path),
+                    format!("{source} {reason}, so it was not copied"),
+                );
+                plan.review
+                    .push(finding.hint(format!("create {path} with this cluster's own secrets")));
                 plan.awaited.push(RepoPath::new(path)?);
             } else {
                 self.file(plan, name_map, source, &path, file)?;
@@ -68,13 +80,15 @@ impl<'a> Copier<'a> {
     ) -> Result<()> {
         if git::is_lfs_pointer(&file.bytes) {
             let name = &name_map.sibling.id().name;
-            let message =
-                format!("`{source}` has not been fetched from Git LFS, so it was copied as {name} has it");
+            let message = format!(
+                "`{source}` has not been fetched from Git LFS, so it was copied as {name} has it"
+            );
             let hint = format!(
                 "to have it renamed and reviewed, run `git lfs fetch` for {}",
                 name_map.sibling.id().env.branch
             );
-            plan.review.push(copied::NAME.at(Place::file(path), message).hint(hint));
+            plan.review
+                .push(copied::NAME.at(Place::file(path), message).hint(hint));
             return plan.create(&self.branch.files, path, file);
         }
         let copied = match file.text() {
@@ -83,14 +97,23 @@ impl<'a> Copier<'a> {
                 let name = if file.mode == Mode::Link { "" } else { path };
                 File {
                     mode: file.mode,
-                    ..File::plain(self.copy_text(name_map, source, name, "", original, Renaming::default()))
+                    ..File::plain(self.copy_text(
+                        name_map,
+                        source,
+                        name,
+                        "",
+                        original,
+                        Renaming::default(),
+                    ))
                 }
             }
             None => {
                 let name = &name_map.sibling.id().name;
-                if layout::is_manifest(source) || memchr::memmem::find(&file.bytes, name.as_bytes()).is_some()
+                if layout::is_manifest(source)
+                    || memchr::memmem::find(&file.bytes, name.as_bytes()).is_some()
                 {
-                    let message = format!("`{source}` is not UTF-8, so it was copied as {name} has it");
+                    let message =
+                        format!("`{source}` is not UTF-8, so it was copied as {name} has it");
                     plan.review.push(
                         copied::NAME
                             .at(Place::file(path), message)

@@ -17,15 +17,24 @@ pub fn rename(
     renaming: &mut Renaming,
 ) {
     // Most files name no source, and need not be parsed.
-    if !["evision", "ranch", "repo"].iter().any(|word| text.contains(word)) {
+    if !["evision", "ranch", "repo"]
+        .iter()
+        .any(|word| text.contains(word))
+    {
         return;
     }
-    let Ok(document) = Document::parse("", text) else { return };
+    let Ok(document) = Document::parse("", text) else {
+        return;
+    };
     let (from, to) = (&name_map.sibling.id().env, &name_map.target.id.env);
     let in_values = mapped_path.path == name_map.sibling.paths.values;
-    let of_parent = name_map.sibling.parent().and_then(|parent| parent.repo_url());
+    let of_parent = name_map
+        .sibling
+        .parent()
+        .and_then(|parent| parent.repo_url());
     let own_urls = [name_map.sibling.fleet.url(), of_parent.as_ref()];
-    let is_own = |url: &str| own_urls.iter().flatten().any(|own| own.is(url)) || own_urls == [None, None];
+    let is_own =
+        |url: &str| own_urls.iter().flatten().any(|own| own.is(url)) || own_urls == [None, None];
 
     let children = name_map.sibling.layout().app_list.key.split('.').next();
     let mut sources = Vec::new();
@@ -46,14 +55,16 @@ pub fn rename(
             .sibling
             .values()
             .is_some_and(|values| name_map.sibling.has_charts_elsewhere(&values.entries));
-    let is_team_here =
-        !has_charts_elsewhere && (shared_urls.is_empty() || shared_urls.iter().any(|url| is_own(url)));
+    let is_team_here = !has_charts_elsewhere
+        && (shared_urls.is_empty() || shared_urls.iter().any(|url| is_own(url)));
 
     for (GitSource { url, revision }, inherits, is_shared) in &sources {
-        if let Some(((node, written), own)) =
-            url.and_then(|node| Some((node, node.text()?))).zip(name_map.sibling.fleet.url())
+        if let Some(((node, written), own)) = url
+            .and_then(|node| Some((node, node.text()?)))
+            .zip(name_map.sibling.fleet.url())
             && is_own(written)
-            && (!own.is(written) || RepoUrl::parse(written).is_ok_and(|clean| clean.as_str() != written))
+            && (!own.is(written)
+                || RepoUrl::parse(written).is_ok_and(|clean| clean.as_str() != written))
         {
             renaming.edits.push(set_scalar(text, node, own.as_str()));
         }
@@ -63,9 +74,15 @@ pub fn rename(
         else {
             continue;
         };
-        let is_here = url.and_then(Node::text).map_or(*inherits && is_team_here, is_own);
+        let is_here = url
+            .and_then(Node::text)
+            .map_or(*inherits && is_team_here, is_own);
         let env_follows = || {
-            let in_env = name_map.peers.iter().enumerate().filter(|(_, peer)| peer.name.id.env == *to);
+            let in_env = name_map
+                .peers
+                .iter()
+                .enumerate()
+                .filter(|(_, peer)| peer.name.id.env == *to);
             let facts = sites::facts(text, address);
             let Some(fact) = facts.iter().find(|fact| fact.start == node.span().start) else {
                 return false;
@@ -80,16 +97,25 @@ pub fn rename(
                 .any(|file| file.text.contains(written))
         };
         // Anything else may be a pin that is meant, or a chart's version.
-        let is_branch =
-            name_map.sibling.layout().envs.branches().contains(&written.trim_start_matches("refs/heads/"))
-                || (written.contains('/')
-                    && !written.starts_with("refs/tags/")
-                    && !written.contains(|c: char| c.is_ascii_digit())
-                    && !is_common());
+        let is_branch = name_map
+            .sibling
+            .layout()
+            .envs
+            .branches()
+            .contains(&written.trim_start_matches("refs/heads/"))
+            || (written.contains('/')
+                && !written.starts_with("refs/tags/")
+                && !written.contains(|c: char| c.is_ascii_digit())
+                && !is_common());
         if (is_here && is_branch) || (written == from.branch && env_follows()) {
             renaming.edits.push(set_scalar(text, node, &to.branch));
-        } else if written == from.branch || (is_here && (url.is_some() || *is_shared) && written != "HEAD") {
-            let why = format!("is the revision that {} follows", name_map.sibling.id().name);
+        } else if written == from.branch
+            || (is_here && (url.is_some() || *is_shared) && written != "HEAD")
+        {
+            let why = format!(
+                "is the revision that {} follows",
+                name_map.sibling.id().name
+            );
             renaming.doubts.push(Doubt {
                 token: written.to_owned(),
                 rule: &copied::ENV,

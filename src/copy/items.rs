@@ -1,5 +1,5 @@
-//! Finds copied text that is particular to the sibling. A noisy list is useless, so a value is never an item
-//! merely for differing.
+//! Finds copied text that is particular to the sibling. A noisy list is useless, so a value is
+//! never an item merely for differing.
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
@@ -20,7 +20,8 @@ use crate::yaml::scalar::Type;
 /// So many clusters make a pattern.
 pub const QUORUM: usize = 3;
 
-/// Whether `sharers` of the `read` clusters, the sibling among both, are enough to call something usual.
+/// Whether `sharers` of the `read` clusters, the sibling among both, are enough to call something
+/// usual.
 fn is_most(sharers: usize, read: usize) -> bool {
     sharers >= QUORUM && 2 * sharers > read
 }
@@ -46,16 +47,25 @@ impl Items {
     pub fn add_those_of(&mut self, copy: &CopiedText<'_>, copies: &[CopiedText<'_>]) {
         let counterparts = LazyCell::new(|| copy.counterparts());
         let counterparts = || &*counterparts;
-        for fact in sites::facts(&copy.text, &copy.address).into_iter().filter(|fact| !fact.is_secret()) {
+        for fact in sites::facts(&copy.text, &copy.address)
+            .into_iter()
+            .filter(|fact| !fact.is_secret())
+        {
             for (kind, token) in tokens::find(&fact) {
-                self.specific.extend(identity(copies, copy, &fact, kind, token, counterparts()));
+                self.specific
+                    .extend(identity(copies, copy, &fact, kind, token, counterparts()));
             }
             let is_copied = text::contains_whole(&copy.original, &fact.value)
                 && !text::contains_whole(&fact.value, &copy.name_map.target.id.name);
-            if is_copied && !fact.holds_secret() && !is_repo_key(&fact.key) && !is_revision_key(&fact.key) {
-                let found =
-                    other_env(copy, &fact, &counterparts).or_else(|| by_env(copy, &fact, &counterparts));
-                self.general.extend(found.or_else(|| own_word(copy, &fact, &counterparts)));
+            if is_copied
+                && !fact.holds_secret()
+                && !is_repo_key(&fact.key)
+                && !is_revision_key(&fact.key)
+            {
+                let found = other_env(copy, &fact, &counterparts)
+                    .or_else(|| by_env(copy, &fact, &counterparts));
+                self.general
+                    .extend(found.or_else(|| own_word(copy, &fact, &counterparts)));
             }
         }
         self.specific.extend(other_clusters(copy, &counterparts));
@@ -63,23 +73,41 @@ impl Items {
     }
 }
 
-pub fn item(token: &str, rule: &'static Rule, why: String, others: impl IntoIterator<Item = String>) -> Item {
+pub fn item(
+    token: &str,
+    rule: &'static Rule,
+    why: String,
+    others: impl IntoIterator<Item = String>,
+) -> Item {
     Item {
-        doubt: Doubt { token: token.to_owned(), rule, why, suggestion: None },
+        doubt: Doubt {
+            token: token.to_owned(),
+            rule,
+            why,
+            suggestion: None,
+        },
         others: others.into_iter().filter(|other| other != token).collect(),
     }
 }
 
-fn values_at<'c>(counterparts: &'c Counterparts, fact: &'c Fact) -> impl Iterator<Item = (usize, &'c str)> {
+fn values_at<'c>(
+    counterparts: &'c Counterparts,
+    fact: &'c Fact,
+) -> impl Iterator<Item = (usize, &'c str)> {
     // A line of a file that is not YAML has no address.
-    let searched = if fact.address.is_empty() { &[] } else { counterparts.as_slice() };
+    let searched = if fact.address.is_empty() {
+        &[]
+    } else {
+        counterparts.as_slice()
+    };
     searched
         .iter()
         .enumerate()
         .filter_map(|(peer, file)| Some((peer, file.as_ref()?.value_at(&fact.address)?)))
 }
 
-/// An address or an id, unless most clusters share it; a host or a bucket, unless another cluster has it.
+/// An address or an id, unless most clusters share it; a host or a bucket, unless another cluster
+/// has it.
 fn identity(
     copies: &[CopiedText<'_>],
     copy: &CopiedText<'_>,
@@ -90,14 +118,19 @@ fn identity(
 ) -> Option<Item> {
     // Skip text that a rename or --replace has put there.
     text::find_whole(&copy.original, token).next()?;
-    let holders = copies
-        .iter()
-        .filter(|other| Arc::ptr_eq(&other.name_map, &copy.name_map) && other.original.contains(token));
+    let holders = copies.iter().filter(|other| {
+        Arc::ptr_eq(&other.name_map, &copy.name_map) && other.original.contains(token)
+    });
     let sharing = holders
         .flat_map(|holder| holder.counterparts().into_iter().enumerate())
-        .filter(|(_, file)| file.as_ref().is_some_and(|file| text::contains_whole(&file.text, token)));
-    let (sharers, read) =
-        (1 + sharing.map(|(peer, _)| peer).collect::<HashSet<_>>().len(), 1 + counterparts.len());
+        .filter(|(_, file)| {
+            file.as_ref()
+                .is_some_and(|file| text::contains_whole(&file.text, token))
+        });
+    let (sharers, read) = (
+        1 + sharing.map(|(peer, _)| peer).collect::<HashSet<_>>().len(),
+        1 + counterparts.len(),
+    );
     let (rule, what, is_shared) = match kind {
         Token::Address => (&copied::ADDRESS, "an address", is_most(sharers, read)),
         Token::Id => (&copied::ID, "an id", is_most(sharers, read)),
@@ -105,16 +138,37 @@ fn identity(
         Token::Bucket => (&copied::HOST, "a bucket", sharers > 1),
     };
     let of_same_kind = |(_, value): (usize, &str)| {
-        let theirs = Fact { value: value.to_owned(), key: fact.key.clone(), address: String::new(), ..*fact };
-        tokens::find(&theirs).into_iter().find(|(other, _)| *other == kind).map(|(_, token)| token.to_owned())
+        let theirs = Fact {
+            value: value.to_owned(),
+            key: fact.key.clone(),
+            address: String::new(),
+            ..*fact
+        };
+        tokens::find(&theirs)
+            .into_iter()
+            .find(|(other, _)| *other == kind)
+            .map(|(_, token)| token.to_owned())
     };
     let why = format!("is {what} of {}", copy.name_map.sibling.id().name);
-    (!is_shared)
-        .then(|| item(token, rule, why, values_at(counterparts, fact).filter_map(of_same_kind).take(8)))
+    (!is_shared).then(|| {
+        item(
+            token,
+            rule,
+            why,
+            values_at(counterparts, fact)
+                .filter_map(of_same_kind)
+                .take(8),
+        )
+    })
 }
 
 fn is_word(fact: &Fact) -> bool {
-    let start = fact.value.trim_start_matches('v').split('.').next().unwrap_or_default();
+    let start = fact
+        .value
+        .trim_start_matches('v')
+        .split('.')
+        .next()
+        .unwrap_or_default();
     let is_size_or_version = start.starts_with(|c: char| c.is_ascii_digit()) && start.len() < 8;
     fact.scalar_type == Type::String
         && !is_size_or_version
@@ -135,15 +189,26 @@ fn own_word<'c>(
     // `all` stops at the first value seen twice, so most words cost one peer's file.
     let all_differ = values_at(counterparts(), fact).all(|(_, value)| seen.insert(value));
     // Of `--flag=value`, the value. An `=` at the end is the value's own, as in base64.
-    let last_part =
-        |value: &str| value[value.trim_end_matches('=').rfind('=').map_or(0, |sign| sign + 1)..].to_owned();
+    let last_part = |value: &str| {
+        value[value
+            .trim_end_matches('=')
+            .rfind('=')
+            .map_or(0, |sign| sign + 1)..]
+            .to_owned()
+    };
     let why = format!(
         "is particular to {}: `{}` is different on every cluster",
         copy.name_map.sibling.id().name,
         fact.key
     );
-    (all_differ && seen.len() >= QUORUM)
-        .then(|| item(&last_part(&fact.value), &copied::WORD, why, seen.into_iter().map(last_part)))
+    (all_differ && seen.len() >= QUORUM).then(|| {
+        item(
+            &last_part(&fact.value),
+            &copied::WORD,
+            why,
+            seen.into_iter().map(last_part),
+        )
+    })
 }
 
 /// Across envs, a switch or a word on which each of the two envs agrees, differently.
@@ -153,7 +218,8 @@ fn by_env<'c>(
     counterparts: &impl Fn() -> &'c Counterparts,
 ) -> Option<Item> {
     let name_map = &copy.name_map;
-    if !name_map.crosses_envs() || !(is_word(fact) || matches!(fact.scalar_type, Type::Boolean(_))) {
+    if !name_map.crosses_envs() || !(is_word(fact) || matches!(fact.scalar_type, Type::Boolean(_)))
+    {
         return None;
     }
     let of_env = |env| {
@@ -183,12 +249,18 @@ fn by_env<'c>(
         name_map.target.id.env.name
     );
     Some(Item {
-        doubt: Doubt { token, rule: &copied::ENV, why, suggestion: Some(suggestion) },
+        doubt: Doubt {
+            token,
+            rule: &copied::ENV,
+            why,
+            suggestion: Some(suggestion),
+        },
         others: IndexSet::new(),
     })
 }
 
-/// A value that names an env which is neither the sibling's nor, as on other clusters, a fixed name.
+/// A value that names an env which is neither the sibling's nor, as on other clusters, a fixed
+/// name.
 fn other_env<'c>(
     copy: &CopiedText<'_>,
     fact: &Fact,
@@ -209,22 +281,36 @@ fn other_env<'c>(
     // `admin` and `int` are ordinary words too, so only an env that has clusters counts.
     let in_use = |env: &&Arc<_>| {
         **env == name_map.target.id.env
-            || name_map.sibling.fleet.clusters().any(|cluster| cluster.id().env == **env)
+            || name_map
+                .sibling
+                .fleet
+                .clusters()
+                .any(|cluster| cluster.id().env == **env)
     };
-    let env = by_name.filter(|env| **env != name_map.sibling.id().env).chain(by_namespace).find(in_use)?;
+    let env = by_name
+        .filter(|env| **env != name_map.sibling.id().env)
+        .chain(by_namespace)
+        .find(in_use)?;
 
     let theirs: Vec<_> = values_at(counterparts(), fact).collect();
     let in_new_env = |peer: usize| name_map.peers[peer].name.id.env == name_map.target.id.env;
-    let is_usual = theirs
-        .iter()
-        .any(|(peer, value)| *value == fact.value && (in_new_env(*peer) || !name_map.crosses_envs()));
-    let why = format!("names the env {}, as it did on {}", env.name, name_map.sibling.id());
+    let is_usual = theirs.iter().any(|(peer, value)| {
+        *value == fact.value && (in_new_env(*peer) || !name_map.crosses_envs())
+    });
+    let why = format!(
+        "names the env {}, as it did on {}",
+        env.name,
+        name_map.sibling.id()
+    );
     (!is_usual).then(|| {
         item(
             &fact.value,
             &copied::ENV,
             why,
-            theirs.iter().filter(|(peer, _)| in_new_env(*peer)).map(|(_, value)| (*value).to_owned()),
+            theirs
+                .iter()
+                .filter(|(peer, _)| in_new_env(*peer))
+                .map(|(_, value)| (*value).to_owned()),
         )
     })
 }
@@ -233,18 +319,28 @@ fn other_env<'c>(
 fn sibling_itself(copy: &CopiedText<'_>) -> Option<Item> {
     let (name_map, name) = (&copy.name_map, &copy.name_map.sibling.id().name);
     let own_url = name_map.sibling.fleet.url().map(|url| url.as_str());
-    let explained = copy.doubts.iter().map(|doubt| doubt.token.as_str()).chain(own_url);
+    let explained = copy
+        .doubts
+        .iter()
+        .map(|doubt| doubt.token.as_str())
+        .chain(own_url);
     let rest = explained.fold(copy.text.clone(), |text, known| text.replace(known, " "));
     let is_left = is_distinctive(name)
         && *name != name_map.target.id.name
-        && name_map.whole_names(&rest).iter().any(|(_, found)| found == name);
+        && name_map
+            .whole_names(&rest)
+            .iter()
+            .any(|(_, found)| found == name);
     let mut left = item(name, &copied::NAME, "is the sibling's name".to_owned(), []);
     left.doubt.suggestion = Some(name_map.target.id.name.clone());
     is_left.then_some(left)
 }
 
 /// A third cluster's name, in comments too, unless most clusters mention it there.
-fn other_clusters<'c>(copy: &CopiedText<'_>, counterparts: &impl Fn() -> &'c Counterparts) -> Vec<Item> {
+fn other_clusters<'c>(
+    copy: &CopiedText<'_>,
+    counterparts: &impl Fn() -> &'c Counterparts,
+) -> Vec<Item> {
     let (name_map, names) = (&copy.name_map, &copy.name_map.sibling.fleet.names);
     let is_third = |name: &&str| {
         names.contains(name)
@@ -253,12 +349,30 @@ fn other_clusters<'c>(copy: &CopiedText<'_>, counterparts: &impl Fn() -> &'c Cou
             && *name != name_map.sibling.id().name
     };
     let is_usual = |name: &str| {
-        let sharers =
-            1 + counterparts().iter().flatten().filter(|file| names.mentions(&file.text, name)).count();
+        let sharers = 1 + counterparts()
+            .iter()
+            .flatten()
+            .filter(|file| names.mentions(&file.text, name))
+            .count();
         is_most(sharers, 1 + counterparts().len())
     };
-    let mentioned: IndexSet<_> =
-        name_map.whole_names(&copy.text).into_iter().map(|(_, name)| name).filter(is_third).collect();
-    let unusual = mentioned.into_iter().filter(|name| copy.original.contains(name) && !is_usual(name));
-    unusual.map(|name| item(name, &copied::NAME, "is another cluster's name".to_owned(), [])).collect()
+    let mentioned: IndexSet<_> = name_map
+        .whole_names(&copy.text)
+        .into_iter()
+        .map(|(_, name)| name)
+        .filter(is_third)
+        .collect();
+    let unusual = mentioned
+        .into_iter()
+        .filter(|name| copy.original.contains(name) && !is_usual(name));
+    unusual
+        .map(|name| {
+            item(
+                name,
+                &copied::NAME,
+                "is another cluster's name".to_owned(),
+                [],
+            )
+        })
+        .collect()
 }

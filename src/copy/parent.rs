@@ -1,4 +1,5 @@
-//! The parent comes from the template, so whatever the sibling's has beyond that is not carried over.
+//! The parent comes from the template, so whatever the sibling's has beyond that is not carried
+//! over.
 
 use crate::finding::{Finding, Place};
 use crate::fleet::Cluster;
@@ -13,7 +14,10 @@ pub fn parent_differences(sibling: Cluster<'_>, parent: &Document) -> Option<Fin
         let address = keys.join(".");
         let has_more_files =
             address.ends_with("valueFiles") && node.items().len() > ours.items_at(&address).len();
-        let is_new = keys.iter().try_fold(ours, |node, key| node.get(key)).is_none()
+        let is_new = keys
+            .iter()
+            .try_fold(ours, |node, key| node.get(key))
+            .is_none()
             && !matches!(keys.last(), Some(&("releaseName" | "server")));
         if (is_new || has_more_files) && !lacking.iter().any(|above| address.starts_with(above)) {
             lacking.push(address);
@@ -25,5 +29,9 @@ pub fn parent_differences(sibling: Cluster<'_>, parent: &Document) -> Option<Fin
         text::list(&lacking)
     );
     let hint = "if new clusters need that, run `incubate templates export` and add it to incubator.yaml.tera";
-    (!lacking.is_empty()).then(|| copied::PARENT.at(Place::file(&parent.path), message).hint(hint))
+    (!lacking.is_empty()).then(|| {
+        copied::PARENT
+            .at(Place::file(&parent.path), message)
+            .hint(hint)
+    })
 }

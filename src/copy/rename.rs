@@ -1,4 +1,5 @@
-//! Rewrites the words of a sibling's text for the new cluster. What it cannot decide stays, as a `Doubt`.
+//! Rewrites the words of a sibling's text for the new cluster. What it cannot decide stays, as a
+//! `Doubt`.
 
 use std::cell::LazyCell;
 
@@ -23,22 +24,32 @@ enum Decision {
 pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &mut Renaming) {
     let counterparts = LazyCell::new(|| name_map.counterparts(path));
     // A repository and its revision are no names; `git_sources` changes those.
-    let is_source =
-        |site: &Site<'_>| !site.in_comment && (is_repo_key(site.lead) || is_revision_key(site.lead));
+    let is_source = |site: &Site<'_>| {
+        !site.in_comment && (is_repo_key(site.lead) || is_revision_key(site.lead))
+    };
     for site in sites::words(text).filter(|site| !is_source(site)) {
         let mut word = name_map.word(&text[site.span.clone()]);
         if word.text == name_map.sibling.id().env.namespace && key_has(site.lead, "argo") {
-            word.slots = vec![Slot { span: 0..word.text.len(), part: NamePart::Namespace }];
+            word.slots = vec![Slot {
+                span: 0..word.text.len(),
+                part: NamePart::Namespace,
+            }];
         }
         if !word.slots.iter().any(|slot| name_map.is_open(&word, slot)) {
             continue;
         }
-        let occurrence = Occurrence { name_map, word, site };
+        let occurrence = Occurrence {
+            name_map,
+            word,
+            site,
+        };
         match occurrence.moved_path() {
             Some(edit) => renaming.edits.push(edit),
             None => {
                 let has = |peer: usize, form: &str| {
-                    counterparts[peer].as_ref().is_some_and(|file| file.has_word(occurrence.site.lead, form))
+                    counterparts[peer]
+                        .as_ref()
+                        .is_some_and(|file| file.has_word(occurrence.site.lead, form))
                 };
                 occurrence.rename(name_map.vote(&occurrence.word, has), renaming);
             }
@@ -59,39 +70,59 @@ impl Occurrence<'_> {
         let (text, sibling) = (self.word.text, self.name_map.sibling);
         let start = text.len() - text.trim_start_matches(['.', '/']).len();
         let path = text[start..].trim_end_matches('/');
-        let is_own = self.word.slots.iter().any(|slot| slot.part == NamePart::Name(0))
+        let is_own = self
+            .word
+            .slots
+            .iter()
+            .any(|slot| slot.part == NamePart::Name(0))
             && !sibling.layout().is_chart_path(path);
-        let exists = path.contains('/') && is_own && sibling.branch.files.find(path) != Found::Nothing;
+        let exists =
+            path.contains('/') && is_own && sibling.branch.files.find(path) != Found::Nothing;
         let start = self.site.span.start + start;
         exists.then(|| (start..start + path.len(), self.name_map.new_path(path)))
     }
 
     fn rename(&self, votes: Vec<Votes>, renaming: &mut Renaming) {
-        let open =
-            self.word.slots.iter().zip(votes).filter(|(slot, _)| self.name_map.is_open(&self.word, slot));
-        let decisions = open.map(|(slot, votes)| (slot, self.decide(slot, votes))).collect_vec();
-        let sure = decisions.iter().filter_map(|(slot, decision)| match decision {
-            Decision::Becomes(value) => Some((slot.span.clone(), value.clone())),
-            Decision::Stays | Decision::Unsure(_) => None,
-        });
-        let sure = sure.collect_vec();
-        if let Some((slot, _)) =
-            decisions.iter().find(|(_, decision)| matches!(decision, Decision::Unsure(_)))
-        {
-            let all = decisions.iter().filter_map(|(slot, decision)| match decision {
-                Decision::Becomes(value) => Some(Some((slot.span.clone(), value.clone()))),
-                Decision::Unsure(value) => Some(value.clone().map(|value| (slot.span.clone(), value))),
-                Decision::Stays => None,
+        let open = self
+            .word
+            .slots
+            .iter()
+            .zip(votes)
+            .filter(|(slot, _)| self.name_map.is_open(&self.word, slot));
+        let decisions = open
+            .map(|(slot, votes)| (slot, self.decide(slot, votes)))
+            .collect_vec();
+        let sure = decisions
+            .iter()
+            .filter_map(|(slot, decision)| match decision {
+                Decision::Becomes(value) => Some((slot.span.clone(), value.clone())),
+                Decision::Stays | Decision::Unsure(_) => None,
             });
+        let sure = sure.collect_vec();
+        if let Some((slot, _)) = decisions
+            .iter()
+            .find(|(_, decision)| matches!(decision, Decision::Unsure(_)))
+        {
+            let all = decisions
+                .iter()
+                .filter_map(|(slot, decision)| match decision {
+                    Decision::Becomes(value) => Some(Some((slot.span.clone(), value.clone()))),
+                    Decision::Unsure(value) => {
+                        Some(value.clone().map(|value| (slot.span.clone(), value)))
+                    }
+                    Decision::Stays => None,
+                });
             renaming.doubts.push(self.doubt(slot, &sure, all.collect()));
         }
         let start = self.site.span.start;
-        renaming
-            .edits
-            .extend(sure.into_iter().map(|(span, value)| (start + span.start..start + span.end, value)));
+        renaming.edits.extend(
+            sure.into_iter()
+                .map(|(span, value)| (start + span.start..start + span.end, value)),
+        );
     }
 
-    /// `made` are the word's edits that are sure. `all` has the unsure ones too, if each has a value.
+    /// `made` are the word's edits that are sure. `all` has the unsure ones too, if each has a
+    /// value.
     fn doubt(&self, slot: &Slot, made: &[Edit], all: Option<Vec<Edit>>) -> Doubt {
         let (piece, sibling) = (self.word.written(slot), &self.name_map.sibling.id().name);
         let (rule, what) = match slot.part {
@@ -104,12 +135,25 @@ impl Occurrence<'_> {
         } else {
             format!("holds `{piece}`, which may be {what}")
         };
-        let shown = |edits: &[Edit]| splice::plain(self.word.text, edits).trim_start_matches('/').to_owned();
-        Doubt { token: shown(made), rule, why, suggestion: all.as_deref().map(shown) }
+        let shown = |edits: &[Edit]| {
+            splice::plain(self.word.text, edits)
+                .trim_start_matches('/')
+                .to_owned()
+        };
+        Doubt {
+            token: shown(made),
+            rule,
+            why,
+            suggestion: all.as_deref().map(shown),
+        }
     }
 
     fn decide(&self, slot: &Slot, votes: Votes) -> Decision {
-        let (piece, id, site) = (self.word.written(slot), self.name_map.sibling.id(), &self.site);
+        let (piece, id, site) = (
+            self.word.written(slot),
+            self.name_map.sibling.id(),
+            &self.site,
+        );
         let usual = self.name_map.target.values(slot.part).into_iter().next();
         let value = match slot.part {
             // Only a cluster of the new env can say which of its spellings goes with an alias.
@@ -121,13 +165,18 @@ impl Occurrence<'_> {
         let sure = value.map_or(Decision::Unsure(usual), Decision::Becomes);
 
         let key_says = |words: &[&str]| {
-            !site.in_comment && piece == self.word.text && words.iter().any(|word| key_has(site.lead, word))
+            !site.in_comment
+                && piece == self.word.text
+                && words.iter().any(|word| key_has(site.lead, word))
         };
         let is_prose_or_key = site.in_comment || site.lead == sites::KEY;
-        let (most_keep_it, most_change_it) = (votes.stays > votes.follows, votes.follows > votes.stays);
+        let (most_keep_it, most_change_it) =
+            (votes.stays > votes.follows, votes.follows > votes.stays);
         match slot.part {
             // Where every cluster names the sibling, it may be their hub or their log store.
-            NamePart::Name(_) if is_distinctive(&id.name) && most_keep_it && !site.in_comment => unsure,
+            NamePart::Name(_) if is_distinctive(&id.name) && most_keep_it && !site.in_comment => {
+                unsure
+            }
             NamePart::Name(_) if is_distinctive(&id.name) => sure,
             NamePart::Namespace if !most_keep_it => sure,
             _ if most_change_it => sure,
@@ -135,7 +184,9 @@ impl Occurrence<'_> {
             NamePart::Env if most_keep_it && !votes.stays_in_new_env && !is_prose_or_key => unsure,
             _ if most_keep_it => Decision::Stays,
             NamePart::Name(_) if key_says(&["cluster", "destination", "owner"]) => sure,
-            NamePart::Env if key_says(&["env", "stage", "tier"]) && !key_has(site.lead, "next") => sure,
+            NamePart::Env if key_says(&["env", "stage", "tier"]) && !key_has(site.lead, "next") => {
+                sure
+            }
             NamePart::Name(_) if site.lead != sites::KEY => unsure,
             _ if is_prose_or_key || !piece.contains(char::is_alphabetic) || piece.len() < 2 => {
                 Decision::Stays

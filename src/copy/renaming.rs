@@ -28,7 +28,11 @@ impl Renaming {
     pub fn apply(&self, file: &str, text: &str) -> String {
         let mut edits: BTreeMap<usize, &Edit> = BTreeMap::new();
         for edit @ (span, _) in &self.edits {
-            if edits.range(..span.end).next_back().is_none_or(|(_, (before, _))| before.end <= span.start) {
+            if edits
+                .range(..span.end)
+                .next_back()
+                .is_none_or(|(_, (before, _))| before.end <= span.start)
+            {
                 edits.insert(span.start, edit);
             }
         }

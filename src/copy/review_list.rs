@@ -27,39 +27,73 @@ pub struct WrittenFile<'t> {
 impl<'t> WrittenFile<'t> {
     pub fn new(path: &'t str, text: &'t str, inputs: &Inputs) -> Self {
         let keys: Vec<_> = inputs.values_in(path).map(|(key, _)| key).collect();
-        let document = if keys.is_empty() { None } else { Document::parse(path, text).ok() };
-        let answered = keys.iter().filter_map(|key| value::span(document.as_ref()?, key)).collect();
-        Self { path, text, passwords: passwords::find(text), answered }
+        let document = if keys.is_empty() {
+            None
+        } else {
+            Document::parse(path, text).ok()
+        };
+        let answered = keys
+            .iter()
+            .filter_map(|key| value::span(document.as_ref()?, key))
+            .collect();
+        Self {
+            path,
+            text,
+            passwords: passwords::find(text),
+            answered,
+        }
     }
 
     fn is_answered(&self, span: &Range<usize>) -> bool {
-        self.answered.iter().any(|scalar| scalar.contains(&span.start))
+        self.answered
+            .iter()
+            .any(|scalar| scalar.contains(&span.start))
     }
 
     /// Whether the list may show what is at `span`, and still has to.
     fn is_open(&self, span: &Range<usize>) -> bool {
-        let overlaps = |password: &Password| password.span.start < span.end && span.start < password.span.end;
+        let overlaps =
+            |password: &Password| password.span.start < span.end && span.start < password.span.end;
         !self.is_answered(span) && !self.passwords.iter().any(overlaps)
     }
 }
 
 /// The secrets that came from another cluster, and that no answer has changed or kept.
-fn copied_secrets(copies: &[CopiedText<'_>], file: &WrittenFile<'_>, inputs: &Inputs) -> Vec<Finding> {
+fn copied_secrets(
+    copies: &[CopiedText<'_>],
+    file: &WrittenFile<'_>,
+    inputs: &Inputs,
+) -> Vec<Finding> {
     let mut found = Vec::new();
-    for Password { value, span, holder } in
-        file.passwords.iter().filter(|password| !file.is_answered(&password.span))
+    for Password {
+        value,
+        span,
+        holder,
+    } in file
+        .passwords
+        .iter()
+        .filter(|password| !file.is_answered(&password.span))
     {
         let is_replaced = inputs
             .replace
             .values()
             .any(|new| text::contains_whole(value, new) || new.contains(value.as_str()));
-        let holds_it = |copy: &&CopiedText<'_>| copy.path == file.path && copy.secrets.contains(value);
-        let Some(copy) = copies.iter().filter(|copy| copy.is_foreign()).find(holds_it) else { continue };
+        let holds_it =
+            |copy: &&CopiedText<'_>| copy.path == file.path && copy.secrets.contains(value);
+        let Some(copy) = copies
+            .iter()
+            .filter(|copy| copy.is_foreign())
+            .find(holds_it)
+        else {
+            continue;
+        };
         if is_replaced {
             continue;
         }
-        let (sibling, place) =
-            (&copy.name_map.sibling.id().name, Place::within(file.path, file.text, span.clone()));
+        let (sibling, place) = (
+            &copy.name_map.sibling.id().name,
+            Place::within(file.path, file.text, span.clone()),
+        );
         let finding = match holder {
             Some(Holder { key, before, after }) => {
                 let pair = format!("{}:{key}={before}NEW{after}", file.path);
@@ -70,14 +104,23 @@ fn copied_secrets(copies: &[CopiedText<'_>], file: &WrittenFile<'_>, inputs: &In
                 };
                 copied::PASSWORD
                     .at(place, format!("`{key}` holds a secret of {sibling}"))
-                    .hint(format!("change it with {}", text::shell(["--value", &pair])))
+                    .hint(format!(
+                        "change it with {}",
+                        text::shell(["--value", &pair])
+                    ))
                     .suggest(suggestion)
             }
             None => copied::PASSWORD
-                .at(place, format!("`{}` is a secret of {sibling}", text::HIDDEN))
+                .at(
+                    place,
+                    format!("`{}` is a secret of {sibling}", text::HIDDEN),
+                )
                 .hint("change it on the branch, or with --replace OLD=NEW"),
         };
-        found.push(Finding { token: Some(text::HIDDEN.to_owned()), ..finding });
+        found.push(Finding {
+            token: Some(text::HIDDEN.to_owned()),
+            ..finding
+        });
     }
     found
 }
@@ -91,46 +134,76 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
     let doubts = copies
         .iter()
         .flat_map(|copy| &copy.doubts)
-        .map(|doubt| Item { doubt: doubt.clone(), others: IndexSet::new() });
+        .map(|doubt| Item {
+            doubt: doubt.clone(),
+            others: IndexSet::new(),
+        });
 
     let mut items: IndexMap<String, Item> = IndexMap::new();
     for item in doubts.chain(specific) {
         items
             .entry(item.doubt.token.clone())
-            .or_insert(Item { others: IndexSet::new(), doubt: item.doubt })
+            .or_insert(Item {
+                others: IndexSet::new(),
+                doubt: item.doubt,
+            })
             .others
             .extend(item.others);
     }
     fold_into_domains(&mut items, copies);
     for item in general {
-        if !items.keys().any(|listed| text::contains_whole(&item.doubt.token, listed)) {
+        if !items
+            .keys()
+            .any(|listed| text::contains_whole(&item.doubt.token, listed))
+        {
             items.insert(item.doubt.token.clone(), item);
         }
     }
-    let open = items.into_values().filter(|item| !inputs.replaces(&item.doubt.token));
-    let secrets = files.iter().flat_map(|file| copied_secrets(copies, file, inputs));
-    open.filter_map(|item| finding(item, copies.first()?, files)).chain(secrets).collect()
+    let open = items
+        .into_values()
+        .filter(|item| !inputs.replaces(&item.doubt.token));
+    let secrets = files
+        .iter()
+        .flat_map(|file| copied_secrets(copies, file, inputs));
+    open.filter_map(|item| finding(item, copies.first()?, files))
+        .chain(secrets)
+        .collect()
 }
 
-/// Hosts in a domain that is the sibling's alone are one item, since one `--replace` changes them all.
+/// Hosts in a domain that is the sibling's alone are one item, since one `--replace` changes them
+/// all.
 fn fold_into_domains(items: &mut IndexMap<String, Item>, copies: &[CopiedText<'_>]) {
     let is_in = |item: &Item, domain: &str| {
         item.doubt.rule.name == copied::HOST.name
-            && item.doubt.token.strip_suffix(domain).is_some_and(|start| start.ends_with('.'))
+            && item
+                .doubt
+                .token
+                .strip_suffix(domain)
+                .is_some_and(|start| start.ends_with('.'))
     };
-    let mut domains: IndexSet<_> =
-        items.keys().filter_map(|host| Some(host.split_once('.')?.1.to_owned())).collect();
+    let mut domains: IndexSet<_> = items
+        .keys()
+        .filter_map(|host| Some(host.split_once('.')?.1.to_owned()))
+        .collect();
     domains.sort_by_key(|domain| std::cmp::Reverse(domain.len()));
     for domain in domains.iter().filter(|domain| domain.contains('.')) {
         let holders = || copies.iter().filter(|copy| copy.original.contains(domain));
-        let is_shared =
-            || holders().flat_map(CopiedText::counterparts).flatten().any(|file| file.text.contains(domain));
+        let is_shared = || {
+            holders()
+                .flat_map(CopiedText::counterparts)
+                .flatten()
+                .any(|file| file.text.contains(domain))
+        };
         let hosts = items.values().filter(|item| is_in(item, domain)).count();
-        let Some(holder) = holders().next() else { continue };
+        let Some(holder) = holders().next() else {
+            continue;
+        };
         if items.contains_key(domain) || (hosts >= QUORUM && !is_shared()) {
             items.retain(|_, item| !is_in(item, domain));
             let why = format!("is a domain of {}", holder.name_map.sibling.id().name);
-            items.entry(domain.clone()).or_insert_with(|| item(domain, &copied::HOST, why, []));
+            items
+                .entry(domain.clone())
+                .or_insert_with(|| item(domain, &copied::HOST, why, []));
         }
     }
 }
@@ -140,14 +213,27 @@ fn finding(
     copy: &CopiedText<'_>,
     files: &[WrittenFile<'_>],
 ) -> Option<Finding> {
-    let Doubt { token, rule, why, suggestion } = doubt;
+    let Doubt {
+        token,
+        rule,
+        why,
+        suggestion,
+    } = doubt;
     let places_in = |file: &WrittenFile<'_>| {
-        let spans =
-            copy.name_map.replaceable(file.text, &token).into_iter().filter(|span| file.is_open(span));
-        spans.map(|span| Place::within(file.path, file.text, span)).collect::<Vec<_>>()
+        let spans = copy
+            .name_map
+            .replaceable(file.text, &token)
+            .into_iter()
+            .filter(|span| file.is_open(span));
+        spans
+            .map(|span| Place::within(file.path, file.text, span))
+            .collect::<Vec<_>>()
     };
     let mut places = files.iter().flat_map(places_in);
-    let answer = Suggestion::Replace { old: token.clone(), others: others.iter().cloned().collect() };
+    let answer = Suggestion::Replace {
+        old: token.clone(),
+        others: others.iter().cloned().collect(),
+    };
     let others = if others.is_empty() {
         String::new()
     } else {
@@ -160,5 +246,9 @@ fn finding(
         .related(places)
         .hint(format!("{others}change it with {replace}"))
         .suggest(answer);
-    Some(Finding { token: Some(token), expected: suggestion, ..finding })
+    Some(Finding {
+        token: Some(token),
+        expected: suggestion,
+        ..finding
+    })
 }

@@ -26,14 +26,22 @@ const MARKS: [(&str, &str); 12] = [
 /// Parts of a file's name, after a dot, for formats that have no mark.
 const EXTENSIONS: [(&[&str], &str); 3] = [
     (&["sops", "enc", "gpg", "age"], "is encrypted"),
-    (&["p12", "pfx", "p8", "pk8", "jks", "jceks", "keystore", "keytab", "kdbx"], "is a store of keys"),
+    (
+        &[
+            "p12", "pfx", "p8", "pk8", "jks", "jceks", "keystore", "keytab", "kdbx",
+        ],
+        "is a store of keys",
+    ),
     (&["netrc", "pgpass", "htpasswd", "git-credentials"], LOGIN),
 ];
 
 /// What makes the file a secret, to complete "the file …".
 pub fn reason(file: &str, bytes: &[u8]) -> Option<&'static str> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let by_mark = MARKS.iter().find(|(mark, _)| text.contains(mark)).map(|(_, reason)| *reason);
+    let by_mark = MARKS
+        .iter()
+        .find(|(mark, _)| text.contains(mark))
+        .map(|(_, reason)| *reason);
     by_mark
         .or_else(|| in_document(file, &text))
         .or_else(|| by_name(file))
@@ -45,12 +53,19 @@ fn extensions(file: &str) -> impl Iterator<Item = &str> {
 }
 
 fn by_name(file: &str) -> Option<&'static str> {
-    let listed = EXTENSIONS.iter().find(|(known, _)| extensions(file).any(|part| known.contains(&part)));
-    listed.map(|(_, reason)| *reason).or(file.ends_with(".key").then_some(PRIVATE_KEY))
+    let listed = EXTENSIONS
+        .iter()
+        .find(|(known, _)| extensions(file).any(|part| known.contains(&part)));
+    listed
+        .map(|(_, reason)| *reason)
+        .or(file.ends_with(".key").then_some(PRIVATE_KEY))
 }
 
 fn in_document(file: &str, text: &str) -> Option<&'static str> {
-    if !["Secret", "sops", "encryptedData", "user", "auths", "kty"].iter().any(|word| text.contains(word)) {
+    if !["Secret", "sops", "encryptedData", "user", "auths", "kty"]
+        .iter()
+        .any(|word| text.contains(word))
+    {
         return None;
     }
     let Ok(document) = Document::parse(file, text) else {
@@ -66,8 +81,15 @@ fn in_document(file: &str, text: &str) -> Option<&'static str> {
 
 /// In text that is not parsed. Indented, a `kind` is only a reference to a Secret.
 fn declares_secret(text: &str) -> bool {
-    let mut kinds = text.lines().filter_map(|line| line.strip_prefix("kind:")?.split('#').next());
-    kinds.any(|kind| matches!(kind.trim().trim_matches(['"', '\'']), "Secret" | "SealedSecret"))
+    let mut kinds = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("kind:")?.split('#').next());
+    kinds.any(|kind| {
+        matches!(
+            kind.trim().trim_matches(['"', '\'']),
+            "Secret" | "SealedSecret"
+        )
+    })
 }
 
 fn in_variables(file: &str, text: &str) -> Option<&'static str> {
@@ -76,28 +98,43 @@ fn in_variables(file: &str, text: &str) -> Option<&'static str> {
         return None;
     }
     // Such a file feeds a Secret, so even a name that only may be a secret's counts.
-    let may_be_secret =
-        |name: &str| ["password", "secret", "token", "_key"].iter().any(|word| key_has(name, word));
-    let mut names = text.lines().filter_map(|line| Some(line.split_once('=')?.0));
+    let may_be_secret = |name: &str| {
+        ["password", "secret", "token", "_key"]
+            .iter()
+            .any(|word| key_has(name, word))
+    };
+    let mut names = text
+        .lines()
+        .filter_map(|line| Some(line.split_once('=')?.0));
     (names.any(may_be_secret) || !secret::find(text).is_empty()).then_some("sets a secret variable")
 }
 
 fn in_node(keys: &[&str], node: &Node) -> Option<&'static str> {
     let has_data = || node.get("data").or(node.get("stringData")).is_some();
-    let has_any =
-        |fields: &[&str]| fields.iter().any(|field| node.text_at(field).is_some_and(|text| !text.is_empty()));
+    let has_any = |fields: &[&str]| {
+        fields
+            .iter()
+            .any(|field| node.text_at(field).is_some_and(|text| !text.is_empty()))
+    };
     match node.text_at("kind") {
         Some("Secret") if keys.is_empty() || has_data() => Some("holds a Secret"),
         _ if node.get("encryptedData").is_some() => Some("holds a sealed secret"),
         _ if keys == ["sops"] && node.get("mac").is_some() => Some("is encrypted with SOPS"),
         // A kubeconfig, Docker's config.json and a JSON Web Key.
-        _ if keys == ["users", "user"] && has_any(&["client-key-data", "token", "password"]) => Some(LOGIN),
-        _ if matches!(keys, [.., "auths", _]) && has_any(&["auth", "password", "identitytoken"]) => {
+        _ if keys == ["users", "user"] && has_any(&["client-key-data", "token", "password"]) => {
+            Some(LOGIN)
+        }
+        _ if matches!(keys, [.., "auths", _])
+            && has_any(&["auth", "password", "identitytoken"]) =>
+        {
             Some(LOGIN)
         }
         _ if has_any(&["kty"]) && has_any(&["d", "k"]) => Some(PRIVATE_KEY),
         // A manifest may be written as a string in a chart's values.
-        _ => node.text().filter(|text| declares_secret(text)).map(|_| "holds a Secret"),
+        _ => node
+            .text()
+            .filter(|text| declares_secret(text))
+            .map(|_| "holds a Secret"),
     }
 }
 
@@ -107,17 +144,26 @@ mod tests {
 
     #[test]
     fn keys_are_known_in_their_usual_formats() {
-        let utf16: Vec<u8> = "\u{feff}kind: Secret\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16: Vec<u8> = "\u{feff}kind: Secret\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect();
         let held_back: [(&str, &[u8]); 14] = [
             ("a.asc", b"-----BEGIN PGP PRIVATE KEY BLOCK-----"),
             ("keys.txt", b"# created\nAGE-SECRET-KEY-1X"),
             ("a.pfx", b"\x30\x82"),
             ("tls.key", b"\x30\x82"),
             ("a.yaml", b"key: LS0tLS1CRUdJTiBQUklWQVRFIEtFWS0tLS0t"),
-            ("a.yaml", b"key: LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQ=="),
+            (
+                "a.yaml",
+                b"key: LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQ==",
+            ),
             ("a.yaml", b"key: LS0tLS1CRUdJTiBFQyBQUklWQVRFIEtFWS0tLS0t"),
             ("config", b"users:\n- {name: a, user: {token: abc}}"),
-            ("config.json", br#"{"auths": {"example.com": {"auth": "YTpi"}}}"#),
+            (
+                "config.json",
+                br#"{"auths": {"example.com": {"auth": "YTpi"}}}"#,
+            ),
             ("jwk.json", br#"{"keys": [{"kty": "EC", "d": "abc"}]}"#),
             (".env.local", b"export DB_PASS=abc"),
             (".netrc", b"machine a login b password c"),
@@ -125,11 +171,18 @@ mod tests {
             ("a.yaml", &utf16),
         ];
         for (file, bytes) in held_back {
-            assert!(reason(file, bytes).is_some(), "{file}: {}", bytes.escape_ascii());
+            assert!(
+                reason(file, bytes).is_some(),
+                "{file}: {}",
+                bytes.escape_ascii()
+            );
         }
         for (file, text) in [
             ("ca.pem", "-----BEGIN CERTIFICATE-----"),
-            ("config", "users:\n- {name: a, user: {exec: {command: aws}}}"),
+            (
+                "config",
+                "users:\n- {name: a, user: {exec: {command: aws}}}",
+            ),
             ("jwks.json", r#"{"kty": "RSA", "n": "abc"}"#),
             ("a.env", "LEVEL=info"),
         ] {
@@ -145,7 +198,10 @@ mod tests {
             "extra:\n- {kind: Secret, stringData: {a: b}}",
             "spec: {encryptedData: {a: b}}",
         ] {
-            assert!(reason("values.yaml", secret.as_bytes()).is_some(), "{secret}");
+            assert!(
+                reason("values.yaml", secret.as_bytes()).is_some(),
+                "{secret}"
+            );
         }
         for plain in [
             "certificateRefs:\n- {kind: Secret, name: tls}",

@@ -28,24 +28,40 @@ impl Run<'_> {
         let of_cluster = |(place, text): &(&str, &str)| {
             let name = crate::path::file_name(place);
             [
-                (format!("clusters/{place}.yaml"), "apps:\n- name: dns\n- name: logs\n".to_owned()),
+                (
+                    format!("clusters/{place}.yaml"),
+                    "apps:\n- name: dns\n- name: logs\n".to_owned(),
+                ),
                 (format!("config/{name}/dns/values.yaml"), text.to_string()),
             ]
         };
-        let further = self.files.iter().map(|(path, text)| (path.to_string(), text.to_string()));
+        let further = self
+            .files
+            .iter()
+            .map(|(path, text)| (path.to_string(), text.to_string()));
         let fleet = fixture::fleet(
             "['config/{cluster}/{app}']",
             self.clusters.iter().flat_map(of_cluster).chain(further),
         );
         let (cache, id) = (FleetCache::new(&fleet), fixture::id(&fleet, self.new));
-        let inputs =
-            Inputs::parse(&[], &self.replace.iter().map(ToString::to_string).collect_vec(), &[]).unwrap();
+        let inputs = Inputs::parse(
+            &[],
+            &self.replace.iter().map(ToString::to_string).collect_vec(),
+            &[],
+        )
+        .unwrap();
         let without: BTreeSet<_> = self.without.iter().map(ToString::to_string).collect();
 
         let mut copier = Copier::new(&cache, fleet.branch(&id.env.branch).unwrap(), &id, &inputs);
         let mut plan = Plan::default();
-        let values =
-            copier.copy(&mut plan, fixture::cluster(&fleet, self.clusters[0].0), &without, None).unwrap();
+        let values = copier
+            .copy(
+                &mut plan,
+                fixture::cluster(&fleet, self.clusters[0].0),
+                &without,
+                None,
+            )
+            .unwrap();
         let items = copier.review(&plan, &values);
         plan.review.extend(items);
         plan
@@ -53,7 +69,12 @@ impl Run<'_> {
 
     /// The new cluster's override.
     fn text(&self) -> String {
-        self.plan().changes[0].file.as_ref().and_then(File::text).unwrap().to_owned()
+        self.plan().changes[0]
+            .file
+            .as_ref()
+            .and_then(File::text)
+            .unwrap()
+            .to_owned()
     }
 
     /// Each item as its rule and its token.
@@ -61,7 +82,13 @@ impl Run<'_> {
         self.plan()
             .review
             .iter()
-            .map(|item| format!("{} {}", item.rule, item.token.as_deref().unwrap_or(&item.place.path)))
+            .map(|item| {
+                format!(
+                    "{} {}",
+                    item.rule,
+                    item.token.as_deref().unwrap_or(&item.place.path)
+                )
+            })
             .collect()
     }
 }
@@ -70,25 +97,49 @@ impl Run<'_> {
 fn a_name_is_renamed_in_each_of_its_spellings_and_only_whole() {
     for (text, renamed) in [
         ("owner: north-1", "owner: east-2"),
-        ("host: app.north-1.example.com # on north-1", "host: app.east-2.example.com # on east-2"),
-        ("variable: NORTH_1_TOKEN_FILE", "variable: EAST_2_TOKEN_FILE"),
+        (
+            "host: app.north-1.example.com # on north-1",
+            "host: app.east-2.example.com # on east-2",
+        ),
+        (
+            "variable: NORTH_1_TOKEN_FILE",
+            "variable: EAST_2_TOKEN_FILE",
+        ),
         ("bucket: logsnorth1", "bucket: logsnorth1"),
         ("peer: north-10", "peer: north-10"),
         ("replicas: 1", "replicas: 1"),
-        ("file: config/north-1/dns/values.yaml", "file: config/east-2/dns/values.yaml"),
+        (
+            "file: config/north-1/dns/values.yaml",
+            "file: config/east-2/dns/values.yaml",
+        ),
     ] {
-        let run = Run { clusters: &[("live/north-1", text)], new: "live/east-2", ..Run::default() };
+        let run = Run {
+            clusters: &[("live/north-1", text)],
+            new: "live/east-2",
+            ..Run::default()
+        };
         assert_eq!(run.text(), renamed);
     }
 }
 
 #[test]
 fn a_part_of_the_name_follows_it_only_where_the_peers_show_that() {
-    for (of_peer, renamed) in
-        [("team: south", "team: east"), ("team: north", "team: north"), ("other: 1", "team: north")]
-    {
+    for (of_peer, renamed) in [
+        ("team: south", "team: east"),
+        ("team: north", "team: north"),
+        ("other: 1", "team: north"),
+    ] {
         let clusters = &[("live/north-1", "team: north"), ("live/south-1", of_peer)];
-        assert_eq!(Run { clusters, new: "live/east-1", ..Run::default() }.text(), renamed, "{of_peer}");
+        assert_eq!(
+            Run {
+                clusters,
+                new: "live/east-1",
+                ..Run::default()
+            }
+            .text(),
+            renamed,
+            "{of_peer}"
+        );
     }
 }
 
@@ -104,7 +155,11 @@ fn across_envs_the_env_its_branch_and_its_namespace_follow() {
         (&here("v1.2.0"), &here("v1.2.0")),
         (elsewhere, elsewhere),
     ] {
-        let run = Run { clusters: &[("live/north-1", text)], new: "test/east-1", ..Run::default() };
+        let run = Run {
+            clusters: &[("live/north-1", text)],
+            new: "test/east-1",
+            ..Run::default()
+        };
         assert_eq!(run.text(), renamed);
     }
 }
@@ -112,20 +167,45 @@ fn across_envs_the_env_its_branch_and_its_namespace_follow() {
 #[test]
 fn the_review_list_has_what_is_particular_to_the_sibling() {
     let cases: [([&str; 3], &[&str]); 10] = [
-        (["ip: 192.0.2.1", "ip: 192.0.2.2", "ip: 192.0.2.3"], &["review-address 192.0.2.1"]),
+        (
+            ["ip: 192.0.2.1", "ip: 192.0.2.2", "ip: 192.0.2.3"],
+            &["review-address 192.0.2.1"],
+        ),
         (["ip: 192.0.2.1"; 3], &[]),
-        (["a: 192.0.2.1\nb: tcp://192.0.2.1:53", "", ""], &["review-address 192.0.2.1"]),
+        (
+            ["a: 192.0.2.1\nb: tcp://192.0.2.1:53", "", ""],
+            &["review-address 192.0.2.1"],
+        ),
         (["clientId: abc", "clientId: def", ""], &["review-id abc"]),
-        (["host: a.example.com", "host: b.example.com", ""], &["review-host a.example.com"]),
+        (
+            ["host: a.example.com", "host: b.example.com", ""],
+            &["review-host a.example.com"],
+        ),
         (["host: a.example.com", "host: a.example.com", ""], &[]),
-        (["colour: red", "colour: blue", "colour: green"], &["review-word red"]),
+        (
+            ["colour: red", "colour: blue", "colour: green"],
+            &["review-word red"],
+        ),
         (["replicas: 1", "replicas: 2", "replicas: 3"], &[]),
         (["backup: south-1", "", ""], &["review-name south-1"]),
         (["password: hush"; 3], &["review-secret ***"]),
     ];
     for ([north, south, west], listed) in cases {
-        let clusters = &[("live/north-1", north), ("live/south-1", south), ("live/west-1", west)];
-        assert_eq!(Run { clusters, new: "live/east-1", ..Run::default() }.review_list(), listed, "{north}");
+        let clusters = &[
+            ("live/north-1", north),
+            ("live/south-1", south),
+            ("live/west-1", west),
+        ];
+        assert_eq!(
+            Run {
+                clusters,
+                new: "live/east-1",
+                ..Run::default()
+            }
+            .review_list(),
+            listed,
+            "{north}"
+        );
     }
 }
 
@@ -137,10 +217,18 @@ fn a_replacement_changes_whole_values_and_takes_them_off_the_list() {
         ("192.0.2.1=192.0.2.1", "a: 192.0.2.1\nb: 192.0.2.10"),
         ("192.0.2.1=no", "a: \"no\"\nb: 192.0.2.10"),
     ] {
-        let run = Run { clusters, new: "live/east-1", replace: &[replace], ..Run::default() };
+        let run = Run {
+            clusters,
+            new: "live/east-1",
+            replace: &[replace],
+            ..Run::default()
+        };
         assert_eq!(
             (run.text(), run.review_list()),
-            (text.to_owned(), vec!["review-address 192.0.2.10".to_owned()])
+            (
+                text.to_owned(),
+                vec!["review-address 192.0.2.10".to_owned()]
+            )
         );
     }
 }
@@ -148,26 +236,64 @@ fn a_replacement_changes_whole_values_and_takes_them_off_the_list() {
 #[test]
 fn the_files_of_running_apps_are_copied_and_secrets_are_not() {
     const DNS: &str = "config/east-1/dns/values.yaml";
-    let base = || Run { clusters: &[("live/north-1", "a: 1")], new: "live/east-1", ..Run::default() };
+    let base = || Run {
+        clusters: &[("live/north-1", "a: 1")],
+        new: "live/east-1",
+        ..Run::default()
+    };
     let logs = &[("config/north-1/logs/values.yaml", "a: 1")];
     let cases: [(Run<'_>, &[&str], &[&str]); 5] = [
-        (Run { files: logs, ..base() }, &[DNS, "config/east-1/logs/values.yaml"], &[]),
-        (Run { files: logs, without: &["logs"], ..base() }, &[DNS], &[]),
-        (Run { files: &[("config/north-1/retired/values.yaml", "a: 1")], ..base() }, &[DNS], &[]),
         (
-            Run { files: &[("config/north-1/logs/login.yaml", "kind: Secret")], ..base() },
+            Run {
+                files: logs,
+                ..base()
+            },
+            &[DNS, "config/east-1/logs/values.yaml"],
+            &[],
+        ),
+        (
+            Run {
+                files: logs,
+                without: &["logs"],
+                ..base()
+            },
+            &[DNS],
+            &[],
+        ),
+        (
+            Run {
+                files: &[("config/north-1/retired/values.yaml", "a: 1")],
+                ..base()
+            },
+            &[DNS],
+            &[],
+        ),
+        (
+            Run {
+                files: &[("config/north-1/logs/login.yaml", "kind: Secret")],
+                ..base()
+            },
             &[DNS],
             &["secret-not-copied config/east-1/logs/login.yaml"],
         ),
         (
-            Run { files: &[("ci/matrix.yaml", "- north-1")], ..base() },
+            Run {
+                files: &[("ci/matrix.yaml", "- north-1")],
+                ..base()
+            },
             &[DNS],
             &["shared-file ci/matrix.yaml"],
         ),
     ];
     for (run, copied, listed) in cases {
         let plan = run.plan();
-        assert_eq!(plan.changes.iter().map(|change| change.path.as_str()).collect_vec(), copied);
+        assert_eq!(
+            plan.changes
+                .iter()
+                .map(|change| change.path.as_str())
+                .collect_vec(),
+            copied
+        );
         assert_eq!(run.review_list(), listed);
     }
 }

@@ -20,32 +20,80 @@ pub struct Keyed<'d> {
 
 /// Where a file has several documents, a key starts with the position of its own.
 pub fn scalars(document: &Document) -> Vec<Keyed<'_>> {
-    let roots: Vec<_> = document.roots.iter().filter(|root| !root.is_null()).collect();
+    let roots: Vec<_> = document
+        .roots
+        .iter()
+        .filter(|root| !root.is_null())
+        .collect();
     let mut found = Vec::new();
     for (index, node) in roots.iter().enumerate() {
-        let key = if roots.len() > 1 { index.to_string() } else { String::new() };
-        collect(Keyed { numbered: key.clone(), key, label: "", node }, &mut found);
+        let key = if roots.len() > 1 {
+            index.to_string()
+        } else {
+            String::new()
+        };
+        collect(
+            Keyed {
+                numbered: key.clone(),
+                key,
+                label: "",
+                node,
+            },
+            &mut found,
+        );
     }
     found
 }
 
 fn collect<'d>(here: Keyed<'d>, found: &mut Vec<Keyed<'d>>) {
-    let dotted =
-        |above: &str, step: &str| if above.is_empty() { step.to_owned() } else { format!("{above}.{step}") };
+    let dotted = |above: &str, step: &str| {
+        if above.is_empty() {
+            step.to_owned()
+        } else {
+            format!("{above}.{step}")
+        }
+    };
     for (name, _, node) in here.node.pairs() {
-        let label = if name == "value" { here.node.text_at("name").unwrap_or(name) } else { name };
+        let label = if name == "value" {
+            here.node.text_at("name").unwrap_or(name)
+        } else {
+            name
+        };
         collect(
-            Keyed { key: dotted(&here.key, name), numbered: dotted(&here.numbered, name), label, node },
+            Keyed {
+                key: dotted(&here.key, name),
+                numbered: dotted(&here.numbered, name),
+                label,
+                node,
+            },
             found,
         );
     }
     let items = here.node.items();
-    let names: Vec<_> = items.iter().filter_map(|item| item.text_at("name")).collect();
+    let names: Vec<_> = items
+        .iter()
+        .filter_map(|item| item.text_at("name"))
+        .collect();
     let goes_by_name = names.len() == items.len() && names.iter().all_unique();
     for (index, node) in items.iter().enumerate() {
         let position = index.to_string();
-        let key = dotted(&here.key, if goes_by_name { names[index] } else { &position });
-        collect(Keyed { key, numbered: dotted(&here.numbered, &position), label: here.label, node }, found);
+        let key = dotted(
+            &here.key,
+            if goes_by_name {
+                names[index]
+            } else {
+                &position
+            },
+        );
+        collect(
+            Keyed {
+                key,
+                numbered: dotted(&here.numbered, &position),
+                label: here.label,
+                node,
+            },
+            found,
+        );
     }
     if here.node.text().is_some() {
         found.push(here);
@@ -54,12 +102,21 @@ fn collect<'d>(here: Keyed<'d>, found: &mut Vec<Keyed<'d>>) {
 
 fn scalar_at<'d>(document: &'d Document, key: &str) -> Result<&'d Node> {
     let (all, file) = (scalars(document), &document.path);
-    let matching: Vec<_> = all.iter().filter(|scalar| scalar.key == key || scalar.numbered == key).collect();
+    let matching: Vec<_> = all
+        .iter()
+        .filter(|scalar| scalar.key == key || scalar.numbered == key)
+        .collect();
     match matching[..] {
         [only] => Ok(only.node),
-        [] => Err(Error::usage("unmatched-value", format!("--value: {file} has no value at `{key}`"))
-            .hints(text::did_you_mean(key, all.iter().map(|scalar| &scalar.key)))
-            .hint("join the keys with dots; a list item goes by its name, or by its position from 0")),
+        [] => Err(Error::usage(
+            "unmatched-value",
+            format!("--value: {file} has no value at `{key}`"),
+        )
+        .hints(text::did_you_mean(
+            key,
+            all.iter().map(|scalar| &scalar.key),
+        ))
+        .hint("join the keys with dots; a list item goes by its name, or by its position from 0")),
         _ => Err(Error::usage(
             "unmatched-value",
             format!("--value: `{key}` can mean several values of {file}"),
@@ -75,18 +132,22 @@ pub fn set(path: &str, text: &str, key: &str, new: &str) -> Result<String> {
     let edited = Document::parse(path, splice::yaml(text, &[edit])).ok();
     let reads_right = |edited: &Document| {
         // Setting an item's name changes its key, so the scalars are compared by their order.
-        let position =
-            scalars(&document).iter().position(|scalar| scalar.key == key || scalar.numbered == key);
+        let position = scalars(&document)
+            .iter()
+            .position(|scalar| scalar.key == key || scalar.numbered == key);
         let now = position.and_then(|position| scalars(edited).get(position)?.node.text());
         now.is_some_and(|now| now.trim_end_matches('\n') == new)
     };
-    edited.filter(reads_right).map(|edited| edited.text).ok_or_else(|| {
-        Error::refused(
-            "cannot-edit",
-            format!("--value: the edit of `{key}` in {path} would not give what was meant"),
-        )
-        .hint("change a part of it with --replace OLD=NEW, or edit it on the branch")
-    })
+    edited
+        .filter(reads_right)
+        .map(|edited| edited.text)
+        .ok_or_else(|| {
+            Error::refused(
+                "cannot-edit",
+                format!("--value: the edit of `{key}` in {path} would not give what was meant"),
+            )
+            .hint("change a part of it with --replace OLD=NEW, or edit it on the branch")
+        })
 }
 
 /// Where the scalar at `key` is written.
@@ -103,8 +164,18 @@ mod tests {
         for (text, key, new, expected) in [
             ("a: x\nb: x # x\n", "b", "no", "a: x\nb: \"no\" # x\n"),
             ("a.ini: {b: 'x'}", "a.ini.b", "it's", "a.ini: {b: 'it''s'}"),
-            ("env: [{name: A, value: x}]", "env.A.value", "a, b", "env: [{name: A, value: \"a, b\"}]"),
-            ("env: [{name: A, value: x}]", "env.0.name", "B", "env: [{name: B, value: x}]"),
+            (
+                "env: [{name: A, value: x}]",
+                "env.A.value",
+                "a, b",
+                "env: [{name: A, value: \"a, b\"}]",
+            ),
+            (
+                "env: [{name: A, value: x}]",
+                "env.0.name",
+                "B",
+                "env: [{name: B, value: x}]",
+            ),
             ("a: 1\n---\na: 1\n", "1.a", "2", "a: 1\n---\na: 2\n"),
             ("a: &a x\nb: *a\n", "b", "y1", "a: &a x\nb: y1\n"),
             ("a: \"x\\ty\"\n", "a", "p: q", "a: \"p: q\"\n"),
@@ -117,7 +188,12 @@ mod tests {
     #[test]
     fn a_key_has_to_name_one_scalar() {
         for key in ["c", "a", "a.b"] {
-            assert_eq!(set("f.yaml", "a: {b: 1}\na.b: 2\n", key, "3").unwrap_err().code, "unmatched-value");
+            assert_eq!(
+                set("f.yaml", "a: {b: 1}\na.b: 2\n", key, "3")
+                    .unwrap_err()
+                    .code,
+                "unmatched-value"
+            );
         }
     }
 }

@@ -77,7 +77,10 @@ impl Content {
 
 impl Folder {
     fn unlisted(source: Content) -> Arc<Self> {
-        Arc::new(Self { source, entries: OnceLock::new() })
+        Arc::new(Self {
+            source,
+            entries: OnceLock::new(),
+        })
     }
 
     pub fn of(entries: impl IntoIterator<Item = (Box<str>, Item)>) -> Arc<Self> {
@@ -103,7 +106,15 @@ impl Folder {
                     Item::File(Content::Memory(file.contents().into()), Mode::Plain)
                 }
             };
-            (entry.path().file_name().unwrap_or_default().to_string_lossy().into(), item)
+            (
+                entry
+                    .path()
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
+                item,
+            )
         }))
     }
 
@@ -139,7 +150,10 @@ impl Folder {
     }
 
     pub fn entries(&self) -> Result<&Entries> {
-        self.entries.get_or_init(|| self.list().map_err(Box::new)).as_ref().map_err(|error| (**error).clone())
+        self.entries
+            .get_or_init(|| self.list().map_err(Box::new))
+            .as_ref()
+            .map_err(|error| (**error).clone())
     }
 
     fn list(&self) -> Result<Entries> {
@@ -168,7 +182,10 @@ fn disk_entry(entry: &std::fs::DirEntry) -> std::io::Result<Option<(Box<str>, It
         Item::Folder(Folder::on_disk(entry.path()))
     } else if kind.is_symlink() {
         let target = std::fs::read_link(entry.path())?;
-        Item::File(Content::Memory(target.to_string_lossy().as_bytes().into()), Mode::Link)
+        Item::File(
+            Content::Memory(target.to_string_lossy().as_bytes().into()),
+            Mode::Link,
+        )
     } else if kind.is_file() {
         Item::File(Content::Disk(entry.path()), Mode::Plain)
     } else {

@@ -38,25 +38,34 @@ pub struct Files {
 
 impl Files {
     pub fn empty() -> Self {
-        Self { root: Item::Folder(Folder::of([])) }
+        Self {
+            root: Item::Folder(Folder::of([])),
+        }
     }
 
     pub fn of_commit(repo: &Arc<Repo>, commit: Oid) -> Result<Self> {
-        Ok(Self { root: Item::Folder(Folder::in_git(repo, repo.tree_of(commit)?)) })
+        Ok(Self {
+            root: Item::Folder(Folder::in_git(repo, repo.tree_of(commit)?)),
+        })
     }
 
     pub fn on_disk(folder: &Path) -> Self {
-        Self { root: Item::Folder(Folder::on_disk(folder.to_owned())) }
+        Self {
+            root: Item::Folder(Folder::on_disk(folder.to_owned())),
+        }
     }
 
     pub fn embedded(folder: &include_dir::Dir<'static>) -> Self {
-        Self { root: Item::Folder(Folder::embedded(folder)) }
+        Self {
+            root: Item::Folder(Folder::embedded(folder)),
+        }
     }
 
     /// The work tree at `top` as `git add --all` would take it.
     pub fn of_work_tree(repo: &Repo, top: &Path) -> Result<Self> {
         let files = Self::on_disk(top);
-        // Argo CD builds a chart's dependencies itself, so teams ignore the copies that Helm needs here.
+        // Argo CD builds a chart's dependencies itself, so teams ignore the copies that Helm needs
+        // here.
         let is_dependency = |path: &str| {
             path::folders_above(path).chain([path]).any(|folder| {
                 path::file_name(folder) == "charts"
@@ -64,34 +73,59 @@ impl Files {
             })
         };
         let ignored = repo.ignored()?;
-        let submodules = if files.has_file(".gitmodules") { repo.submodules()? } else { Vec::new() };
-        let gone = ignored.iter().filter(|path| !is_dependency(path)).map(|path| (path.as_str(), None));
+        let submodules = if files.has_file(".gitmodules") {
+            repo.submodules()?
+        } else {
+            Vec::new()
+        };
+        let gone = ignored
+            .iter()
+            .filter(|path| !is_dependency(path))
+            .map(|path| (path.as_str(), None));
         let not_checked_out = submodules.iter().filter(|path| !occupied(&top.join(path)));
-        files
-            .changed(gone.chain(not_checked_out.map(|path| (path.as_str(), Some(Item::Submodule)))).collect())
+        files.changed(
+            gone.chain(not_checked_out.map(|path| (path.as_str(), Some(Item::Submodule))))
+                .collect(),
+        )
     }
 
     pub fn of_index(repo: &Arc<Repo>) -> Result<Self> {
         let staged = repo.staged()?;
-        let items =
-            staged.iter().map(|entry| (&*entry.path, Some(Item::in_git(repo, entry.object, entry.id))));
+        let items = staged.iter().map(|entry| {
+            (
+                &*entry.path,
+                Some(Item::in_git(repo, entry.object, entry.id)),
+            )
+        });
         Self::empty().changed(items.collect())
     }
 
     pub fn with(&self, changes: &[Change]) -> Result<Self> {
-        let items =
-            changes.iter().map(|change| (change.path.as_str(), change.file.as_ref().map(Item::in_memory)));
+        let items = changes.iter().map(|change| {
+            (
+                change.path.as_str(),
+                change.file.as_ref().map(Item::in_memory),
+            )
+        });
         self.changed(items.collect())
     }
 
     fn changed(&self, items: Vec<(&str, Option<Item>)>) -> Result<Self> {
-        Ok(Self { root: Item::Folder(Folder::changed(Some(&self.root), items)?) })
+        Ok(Self {
+            root: Item::Folder(Folder::changed(Some(&self.root), items)?),
+        })
     }
 
-    /// Those of `paths` that a git filter has encrypted or otherwise encoded, each with that filter.
+    /// Those of `paths` that a git filter has encrypted or otherwise encoded, each with that
+    /// filter.
     pub fn encoded(&self, paths: &[&str]) -> Result<HashMap<String, String>> {
-        let Item::Folder(root) = &self.root else { return Ok(HashMap::new()) };
-        root.tree().map_or_else(|| Ok(HashMap::new()), |(repo, tree)| repo.encoded_files(tree, paths))
+        let Item::Folder(root) = &self.root else {
+            return Ok(HashMap::new());
+        };
+        root.tree().map_or_else(
+            || Ok(HashMap::new()),
+            |(repo, tree)| repo.encoded_files(tree, paths),
+        )
     }
 
     /// The item at `path` and its path without links, or why there is none.
@@ -100,19 +134,28 @@ impl Files {
         while !rest.is_empty() {
             let (name, after) = rest.split_once('/').unwrap_or((rest, ""));
             let next = match item {
-                Item::Folder(folder) => folder.entries().map_err(|cause| unreadable(path, cause))?.get(name),
+                Item::Folder(folder) => folder
+                    .entries()
+                    .map_err(|cause| unreadable(path, cause))?
+                    .get(name),
                 Item::Submodule => return Ok(Err(Found::Unknown)),
                 Item::File(..) => None,
             };
             item = match next {
                 None => return Ok(Err(Found::Nothing)),
-                Some(Item::File(_, Mode::Link)) if hops_left == 0 => return Ok(Err(Found::Nothing)),
+                Some(Item::File(_, Mode::Link)) if hops_left == 0 => {
+                    return Ok(Err(Found::Nothing));
+                }
                 Some(Item::File(content, Mode::Link)) => {
                     let target = content.read().map_err(|cause| unreadable(path, cause))?;
-                    let (folder, target) =
-                        (&path[..path.len() - rest.len()], String::from_utf8_lossy(&target));
+                    let (folder, target) = (
+                        &path[..path.len() - rest.len()],
+                        String::from_utf8_lossy(&target),
+                    );
                     return match path::resolve(folder, &path::join(&target, after)) {
-                        Some(inside) if !target.starts_with('/') => self.follow(&inside, hops_left - 1),
+                        Some(inside) if !target.starts_with('/') => {
+                            self.follow(&inside, hops_left - 1)
+                        }
                         _ => Ok(Err(Found::Outside)),
                     };
                 }
@@ -152,19 +195,25 @@ impl Files {
 
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         match self.item(path)? {
-            Some(Item::File(content, _)) => content.read().map(Some).map_err(|cause| unreadable(path, cause)),
+            Some(Item::File(content, _)) => content
+                .read()
+                .map(Some)
+                .map_err(|cause| unreadable(path, cause)),
             _ => Ok(None),
         }
     }
 
     /// Like `read`, for a search: a file that is too large or unreadable holds nothing.
     pub fn skim(&self, path: &str) -> Vec<u8> {
-        self.read_up_to(path, crate::yaml::MAX_BYTES).unwrap_or_default()
+        self.read_up_to(path, crate::yaml::MAX_BYTES)
+            .unwrap_or_default()
     }
 
     /// The file, if it is text with `word` in it and small enough for people to maintain by hand.
     pub fn text_with(&self, path: &str, word: &str) -> Option<String> {
-        String::from_utf8(self.read_up_to(path, 256 << 10)?).ok().filter(|text| text.contains(word))
+        String::from_utf8(self.read_up_to(path, 256 << 10)?)
+            .ok()
+            .filter(|text| text.contains(word))
     }
 
     fn read_up_to(&self, path: &str, most: usize) -> Option<Vec<u8>> {
@@ -180,7 +229,9 @@ impl Files {
         {
             return Ok(Some(Err(too_large)));
         }
-        Ok(self.read(path)?.map(|bytes| Document::from_bytes(path, bytes)))
+        Ok(self
+            .read(path)?
+            .map(|bytes| Document::from_bytes(path, bytes)))
     }
 
     /// The document at `path`, for a reader that can do without it.
@@ -197,16 +248,28 @@ impl Files {
 
     /// The file as git stores it: a link is not followed.
     pub fn stored(&self, path: &str) -> Result<Option<File>> {
-        let Some(Item::File(content, mode)) = self.entry(path)? else { return Ok(None) };
+        let Some(Item::File(content, mode)) = self.entry(path)? else {
+            return Ok(None);
+        };
         let bytes = content.read().map_err(|cause| unreadable(path, cause))?;
-        Ok(Some(File { bytes: bytes.into(), mode: *mode }))
+        Ok(Some(File {
+            bytes: bytes.into(),
+            mode: *mode,
+        }))
     }
 
     /// Like `stored`, with a pointer of Git LFS left as it is.
     pub fn blob(&self, path: &str) -> Result<Option<File>> {
-        let Some(Item::File(content, mode)) = self.entry(path)? else { return Ok(None) };
-        let bytes = content.read_stored().map_err(|cause| unreadable(path, cause))?;
-        Ok(Some(File { bytes: bytes.into(), mode: *mode }))
+        let Some(Item::File(content, mode)) = self.entry(path)? else {
+            return Ok(None);
+        };
+        let bytes = content
+            .read_stored()
+            .map_err(|cause| unreadable(path, cause))?;
+        Ok(Some(File {
+            bytes: bytes.into(),
+            mode: *mode,
+        }))
     }
 
     pub fn is_link(&self, path: &str) -> bool {
@@ -215,12 +278,16 @@ impl Files {
 
     /// The first link on the way to `path`, which may be `path` itself.
     pub fn first_link<'p>(&self, path: &'p str) -> Option<&'p str> {
-        path::folders_above(path).chain([path]).find(|place| self.is_link(place))
+        path::folders_above(path)
+            .chain([path])
+            .find(|place| self.is_link(place))
     }
 
     /// Where git keeps `path`, or would: the links among its folders are followed.
     pub fn stored_path(&self, path: &str) -> Result<String> {
-        let Some(link) = self.first_link(path::folder(path)) else { return Ok(path.to_owned()) };
+        let Some(link) = self.first_link(path::folder(path)) else {
+            return Ok(path.to_owned());
+        };
         match self.real_path(link) {
             Some(real) if self.find(link) == Found::Folder => {
                 self.stored_path(&path::join(&real, &path[link.len() + 1..]))
@@ -229,13 +296,20 @@ impl Files {
                 "unsafe-path",
                 format!("{link} is a link to no folder of this repository"),
             )
-            .hint(format!("{path} belongs there; mend the link, or put a real folder in its place"))),
+            .hint(format!(
+                "{path} belongs there; mend the link, or put a real folder in its place"
+            ))),
         }
     }
 
-    /// What stops a new file from being written at `path`: the path itself, or a file or link above it.
+    /// What stops a new file from being written at `path`: the path itself, or a file or link above
+    /// it.
     pub fn obstacle<'p>(&self, path: &'p str) -> Result<Option<&'p str>> {
-        for end in path.match_indices('/').map(|(slash, _)| slash).chain([path.len()]) {
+        for end in path
+            .match_indices('/')
+            .map(|(slash, _)| slash)
+            .chain([path.len()])
+        {
             match self.entry(&path[..end])? {
                 None => break,
                 Some(Item::Folder(_)) if end < path.len() => {}
@@ -256,11 +330,17 @@ impl Files {
     /// The files and links below `folder`, in the folders that `enter` accepts.
     pub fn walk(&self, folder: &str, enter: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let mut found = Vec::new();
-        let mut waiting: Vec<_> =
-            self.item(folder)?.map(|item| (folder.to_owned(), item)).into_iter().collect();
+        let mut waiting: Vec<_> = self
+            .item(folder)?
+            .map(|item| (folder.to_owned(), item))
+            .into_iter()
+            .collect();
         while let Some((folder, item)) = waiting.pop() {
             let Item::Folder(inside) = item else { continue };
-            for (name, item) in inside.entries().map_err(|cause| unreadable(&folder, cause))? {
+            for (name, item) in inside
+                .entries()
+                .map_err(|cause| unreadable(&folder, cause))?
+            {
                 let path = path::join(&folder, name);
                 match item {
                     Item::File(..) => found.push(path),
@@ -279,5 +359,8 @@ impl Files {
 }
 
 fn unreadable(path: &str, cause: Error) -> Error {
-    Error { message: format!("cannot read {path}: {}", cause.message), ..cause }
+    Error {
+        message: format!("cannot read {path}: {}", cause.message),
+        ..cause
+    }
 }

@@ -10,7 +10,12 @@ pub struct Patch(Vec<(Part, Vec<u8>)>);
 
 impl Patch {
     pub fn between(path: &str, old: &str, new: &str) -> Result<Self> {
-        patch::between(&[Edit { path, old: Some(File::plain(old)), new: Some(File::plain(new)) }]).map(Self)
+        patch::between(&[Edit {
+            path,
+            old: Some(File::plain(old)),
+            new: Some(File::plain(new)),
+        }])
+        .map(Self)
     }
 
     /// What makes each change to `base`. Every file first passes through `shown`.
@@ -18,7 +23,11 @@ impl Patch {
         let mut edits = Vec::new();
         for Change { path, file } in changes {
             let path = path.as_str();
-            edits.push(Edit { path, old: base.blob(path)?.map(&shown), new: file.clone().map(&shown) });
+            edits.push(Edit {
+                path,
+                old: base.blob(path)?.map(&shown),
+                new: file.clone().map(&shown),
+            });
         }
         patch::between(&edits).map(Self)
     }
@@ -29,6 +38,10 @@ impl Patch {
 
     /// For `git apply`.
     pub fn bytes(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|(_, bytes)| bytes).copied().collect()
+        self.0
+            .iter()
+            .flat_map(|(_, bytes)| bytes)
+            .copied()
+            .collect()
     }
 }

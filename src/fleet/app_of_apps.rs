@@ -1,4 +1,5 @@
-//! A cluster with its files parsed and its children worked out: what the rules and the steps look at.
+//! A cluster with its files parsed and its children worked out: what the rules and the steps look
+//! at.
 
 use std::sync::Arc;
 
@@ -48,11 +49,16 @@ impl<'a> std::ops::Deref for AppOfApps<'a> {
 impl<'a> AppOfApps<'a> {
     pub fn load(cluster: Cluster<'a>) -> Result<Self> {
         let mut unreadable = Vec::new();
-        let parent =
-            cluster.parsed_parent()?.and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok());
-        let values =
-            cluster.parsed_values()?.and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok());
-        let children = values.as_ref().map(|values| Child::predicted(cluster, values)).unwrap_or_default();
+        let parent = cluster
+            .parsed_parent()?
+            .and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok());
+        let values = cluster
+            .parsed_values()?
+            .and_then(|parsed| parsed.map_err(|fault| unreadable.push(fault)).ok());
+        let children = values
+            .as_ref()
+            .map(|values| Child::predicted(cluster, values))
+            .unwrap_or_default();
         Ok(Self {
             cluster,
             parent,
@@ -74,24 +80,34 @@ impl<'a> AppOfApps<'a> {
 
     /// How its children were worked out, for working out others that are to be compared with them.
     pub fn helm(&self) -> Helm {
-        if self.is_rendered() { Helm::Run } else { Helm::Skip }
+        if self.is_rendered() {
+            Helm::Run
+        } else {
+            Helm::Skip
+        }
     }
 
     /// Puts the children that Helm renders in place of the predicted ones.
     fn render(&mut self) -> Result<()> {
-        let Some(values) = &self.values else { return Ok(()) };
+        let Some(values) = &self.values else {
+            return Ok(());
+        };
         self.rendering = match helm::template(&self.job())? {
             Rendered::Skipped(why) => Rendering::Skipped(why),
             Rendered::Failed(said) => Rendering::Failed(said),
             Rendered::Manifests(text) => match Document::parse("Helm's output", text) {
                 Ok(output) => {
                     // Argo CD opens a `List`.
-                    let manifests = output.roots.iter().flat_map(|root| match root.text_at("kind") {
-                        Some("List") => root.items_at("items"),
-                        _ => std::slice::from_ref(root),
-                    });
-                    let (applications, others): (Vec<_>, Vec<_>) =
-                        manifests.partition(|manifest| manifest.text_at("kind") == Some("Application"));
+                    let manifests =
+                        output
+                            .roots
+                            .iter()
+                            .flat_map(|root| match root.text_at("kind") {
+                                Some("List") => root.items_at("items"),
+                                _ => std::slice::from_ref(root),
+                            });
+                    let (applications, others): (Vec<_>, Vec<_>) = manifests
+                        .partition(|manifest| manifest.text_at("kind") == Some("Application"));
                     self.children = applications
                         .into_iter()
                         .map(|manifest| Child::rendered(manifest, self.cluster, values))
@@ -99,18 +115,22 @@ impl<'a> AppOfApps<'a> {
                     self.resources = others.into_iter().filter_map(Resource::rendered).collect();
                     Rendering::Done(output)
                 }
-                Err(fault) => Rendering::Failed(format!("its output cannot be read: {}", fault.cause)),
+                Err(fault) => {
+                    Rendering::Failed(format!("its output cannot be read: {}", fault.cause))
+                }
             },
         };
         Ok(())
     }
 
-    /// What Argo CD would run, less the faults that other rules report: a missing file, a release name too long.
+    /// What Argo CD would run, less the faults that other rules report: a missing file, a release
+    /// name too long.
     fn job(&self) -> helm::Job<'a> {
         let (layout, files) = (self.layout(), &self.cluster.branch.files);
         let parent = self.parent.as_ref();
-        let mut value_files =
-            parent.map(|parent| parent.value_paths(&layout.app_list.chart, files)).unwrap_or_default();
+        let mut value_files = parent
+            .map(|parent| parent.value_paths(&layout.app_list.chart, files))
+            .unwrap_or_default();
         value_files.retain(|path| files.has_file(path));
         if !value_files.contains(&self.paths.values) {
             value_files = vec![self.paths.values.clone()];
@@ -118,12 +138,20 @@ impl<'a> AppOfApps<'a> {
         let release = parent
             .and_then(|parent| parent.release_name()?.text())
             .map_or_else(|| layout.parent_name(self.id()), str::to_owned);
-        let release = if names::is_subdomain(&release) { release } else { names::slug(&release) };
+        let release = if names::is_subdomain(&release) {
+            release
+        } else {
+            names::slug(&release)
+        };
         let helm = parent.and_then(|parent| parent.source()?.get("helm"));
         let inline = helm.and_then(|helm| {
-            helm.get("valuesObject").map(Node::to_flow).or_else(|| helm.text_at("values").map(str::to_owned))
+            helm.get("valuesObject")
+                .map(Node::to_flow)
+                .or_else(|| helm.text_at("values").map(str::to_owned))
         });
-        let parameters = helm.map(|helm| helm.items_at("parameters")).unwrap_or_default();
+        let parameters = helm
+            .map(|helm| helm.items_at("parameters"))
+            .unwrap_or_default();
         helm::Job {
             files,
             chart: self.chart_folder(),
@@ -131,26 +159,39 @@ impl<'a> AppOfApps<'a> {
             namespace: &self.id().env.namespace,
             value_files,
             inline_values: inline,
-            parameters: parameters.iter().filter_map(|parameter| self.helm_argument(parameter)).collect(),
+            parameters: parameters
+                .iter()
+                .filter_map(|parameter| self.helm_argument(parameter))
+                .collect(),
         }
     }
 
     fn helm_argument(&self, parameter: &Node) -> Option<String> {
         let source = self.parent.as_ref()?.source()?;
-        let variables = [("REPO_URL", "repoURL"), ("TARGET_REVISION", "targetRevision"), ("PATH", "path")];
-        let value =
-            variables.iter().fold(parameter.text_at("value")?.to_owned(), |value, (variable, key)| {
+        let variables = [
+            ("REPO_URL", "repoURL"),
+            ("TARGET_REVISION", "targetRevision"),
+            ("PATH", "path"),
+        ];
+        let value = variables.iter().fold(
+            parameter.text_at("value")?.to_owned(),
+            |value, (variable, key)| {
                 value.replace(
                     &format!("$ARGOCD_APP_SOURCE_{variable}"),
                     source.text_at(key).unwrap_or_default(),
                 )
-            });
+            },
+        );
         let flag = if parameter.get("forceString").and_then(Node::boolean) == Some(true) {
             "--set-string"
         } else {
             "--set"
         };
-        Some(format!("{flag}={}={}", parameter.text_at("name")?, value.replace(',', "\\,")))
+        Some(format!(
+            "{flag}={}={}",
+            parameter.text_at("name")?,
+            value.replace(',', "\\,")
+        ))
     }
 
     /// Its parent and its values, as far as they parse.
@@ -162,12 +203,19 @@ impl<'a> AppOfApps<'a> {
     /// The chart that its parent names, if that is there; else the layout's.
     pub fn chart_folder(&self) -> String {
         let usual = &self.layout().app_list.chart;
-        self.parent.as_ref().map_or_else(|| usual.clone(), |parent| parent.chart(usual, &self.branch.files))
+        self.parent.as_ref().map_or_else(
+            || usual.clone(),
+            |parent| parent.chart(usual, &self.branch.files),
+        )
     }
 
     /// A file that it really has, by which a commit shows whether it is there.
     pub fn key_file(&self) -> &str {
-        if self.values.is_some() { &self.paths.values } else { self.paths.main_file() }
+        if self.values.is_some() {
+            &self.paths.values
+        } else {
+            self.paths.main_file()
+        }
     }
 
     pub fn is_rendered(&self) -> bool {
@@ -197,19 +245,29 @@ impl<'a> AppOfApps<'a> {
 
     pub fn argocd(&self) -> ArgoCd<'a> {
         let of_chart = || {
-            self.chart().names_local_destination().then(|| Destination::Name(names::IN_CLUSTER.to_owned()))
+            self.chart()
+                .names_local_destination()
+                .then(|| Destination::Name(names::IN_CLUSTER.to_owned()))
         };
-        self.layout().argocd(self.id(), self.destination().or_else(of_chart).as_ref())
+        self.layout()
+            .argocd(self.id(), self.destination().or_else(of_chart).as_ref())
     }
 
     /// Where its children deploy to: as they say, or else as the values do.
     fn destination(&self) -> Option<Destination> {
         let declared = || Some(self.values.as_ref()?.destination()?.0);
-        self.children.iter().find_map(|child| child.destination.clone()).or_else(declared)
+        self.children
+            .iter()
+            .find_map(|child| child.destination.clone())
+            .or_else(declared)
     }
 
     pub fn why_helm_was_skipped(&self) -> Option<&'static str> {
-        if let Rendering::Skipped(why) = self.rendering { Some(why) } else { None }
+        if let Rendering::Skipped(why) = self.rendering {
+            Some(why)
+        } else {
+            None
+        }
     }
 
     /// Why `children` cannot be relied on, if it cannot.
@@ -238,11 +296,17 @@ impl<'a> AppOfApps<'a> {
             old.label() == new.label() && (old.name.is_some() || old.destination == new.destination)
         };
         let kept = comparable(later);
-        comparable(self).into_iter().filter(|old| !kept.iter().any(|new| is_same(old, new))).collect()
+        comparable(self)
+            .into_iter()
+            .filter(|old| !kept.iter().any(|new| is_same(old, new)))
+            .collect()
     }
 
     pub fn parent_name(&self) -> Option<String> {
-        let written = self.parent.as_ref().and_then(|parent| parent.text_at("metadata.name"));
+        let written = self
+            .parent
+            .as_ref()
+            .and_then(|parent| parent.text_at("metadata.name"));
         self.paths
             .parent
             .as_ref()
@@ -260,7 +324,9 @@ impl<'a> AppOfApps<'a> {
 
     /// The other cluster of the fleet that `destination` stands for.
     pub fn other_cluster_at<'d>(&self, destination: &'d Destination) -> Option<&'d str> {
-        let Destination::Name(name) = destination else { return None };
+        let Destination::Name(name) = destination else {
+            return None;
+        };
         let name = names::cluster_in_context(name).unwrap_or(name);
         (name != self.id().name && self.fleet.names.contains(name)).then_some(name)
     }
@@ -268,7 +334,8 @@ impl<'a> AppOfApps<'a> {
     /// Whether `url` is the repository that the cluster's files are in.
     pub fn is_own_repo(&self, url: &str) -> bool {
         let of_parent = || self.parent.as_ref()?.repo_url();
-        self.fleet.url().is_some_and(|own| own.is(url)) || of_parent().is_some_and(|own| own.is(url))
+        self.fleet.url().is_some_and(|own| own.is(url))
+            || of_parent().is_some_and(|own| own.is(url))
     }
 
     /// The line to change for something about the cluster as a whole.
@@ -280,14 +347,24 @@ impl<'a> AppOfApps<'a> {
         }
     }
 
-    /// The line to change for a child's `value`: in its entry, else anywhere in the file, else the entry's name.
+    /// The line to change for a child's `value`: in its entry, else anywhere in the file, else the
+    /// entry's name.
     pub fn origin(&self, child: &Child, value: &str) -> Place {
-        let Some(values) = &self.values else { return self.place() };
+        let Some(values) = &self.values else {
+            return self.place();
+        };
         let entry = values.entry(&child.app);
         let in_entry = entry.and_then(|entry| {
-            entry.node.pairs().map(|(.., node)| node).filter(|node| node.text() == Some(value)).last()
+            entry
+                .node
+                .pairs()
+                .map(|(.., node)| node)
+                .filter(|node| node.text() == Some(value))
+                .last()
         });
-        let node = in_entry.or_else(|| values.find_scalar(value)).or(entry.map(|entry| &entry.label));
+        let node = in_entry
+            .or_else(|| values.find_scalar(value))
+            .or(entry.map(|entry| &entry.label));
         node.map_or_else(|| values.top(), |node| values.place(node))
     }
 }

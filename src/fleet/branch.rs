@@ -39,24 +39,49 @@ impl Deref for Branch {
 impl Branch {
     pub fn read(layout: &Layout, name: Option<&str>, files: Files) -> Result<Arc<Self>> {
         let tree = Tree::read(layout, files)?;
-        let parsed = tree.clusters.iter().map(|_| ParsedFiles::default()).collect();
-        Ok(Arc::new(Self { name: name.map(str::to_owned), tree, parsed, projects: OnceLock::new() }))
+        let parsed = tree
+            .clusters
+            .iter()
+            .map(|_| ParsedFiles::default())
+            .collect();
+        Ok(Arc::new(Self {
+            name: name.map(str::to_owned),
+            tree,
+            parsed,
+            projects: OnceLock::new(),
+        }))
     }
 
     pub(super) fn parse_parent(&self, paths: &ClusterPaths) -> Parsed<Application> {
-        let Some(path) = &paths.parent else { return Ok(None) };
-        Ok(self.files.parse(path)?.map(|parsed| Ok(Arc::new(Application::new(parsed?)))))
+        let Some(path) = &paths.parent else {
+            return Ok(None);
+        };
+        Ok(self
+            .files
+            .parse(path)?
+            .map(|parsed| Ok(Arc::new(Application::new(parsed?)))))
     }
 
     pub(super) fn parse_values(&self, paths: &ClusterPaths) -> Parsed<Values> {
-        Ok(self.files.parse(&paths.values)?.map(|parsed| Ok(Arc::new(Values::new(parsed?, &self.chart)))))
+        Ok(self
+            .files
+            .parse(&paths.values)?
+            .map(|parsed| Ok(Arc::new(Values::new(parsed?, &self.chart)))))
     }
 
     /// Names the branch after the one that most of its clusters belong on.
     pub fn name_by_majority(self: &mut Arc<Self>, layout: &Layout) {
-        let share =
-            |branch: &str| self.clusters.iter().filter(|cluster| cluster.id.env.branch == branch).count();
-        let name = layout.envs.branches().into_iter().find(|branch| 2 * share(branch) > self.clusters.len());
+        let share = |branch: &str| {
+            self.clusters
+                .iter()
+                .filter(|cluster| cluster.id.env.branch == branch)
+                .count()
+        };
+        let name = layout
+            .envs
+            .branches()
+            .into_iter()
+            .find(|branch| 2 * share(branch) > self.clusters.len());
         if let Some(branch) = Arc::get_mut(self) {
             branch.name = name.map(str::to_owned);
         }
@@ -70,20 +95,35 @@ impl Branch {
                     && file.to_lowercase().contains("project")
                     && !file.contains("templates/")
             };
-            let documents =
-                self.outline().files.iter().filter(likely).filter_map(|file| self.files.document(file));
+            let documents = self
+                .outline()
+                .files
+                .iter()
+                .filter(likely)
+                .filter_map(|file| self.files.document(file));
             documents.flat_map(Project::all_in).collect()
         })
     }
 
     pub fn project(&self, name: &str, namespace: &str) -> Option<&Project> {
-        self.projects().iter().find(|project| project.is(name, namespace))
+        self.projects()
+            .iter()
+            .find(|project| project.is(name, namespace))
     }
 }
 
 impl ValuesFiles for Branch {
     fn values_of(&self, id: &ClusterId) -> Option<Arc<Values>> {
-        let (paths, parsed) = self.clusters.iter().zip(&self.parsed).find(|(paths, _)| paths.id == *id)?;
-        parsed.values.get_or_init(|| self.parse_values(paths)).clone().ok()??.ok()
+        let (paths, parsed) = self
+            .clusters
+            .iter()
+            .zip(&self.parsed)
+            .find(|(paths, _)| paths.id == *id)?;
+        parsed
+            .values
+            .get_or_init(|| self.parse_values(paths))
+            .clone()
+            .ok()??
+            .ok()
     }
 }

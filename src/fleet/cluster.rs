@@ -31,7 +31,10 @@ impl<'a> Cluster<'a> {
 
     /// For a single pass over a whole fleet, which would otherwise stay in memory.
     pub fn in_passing(self) -> Self {
-        Self { keeps_parsed: false, ..self }
+        Self {
+            keeps_parsed: false,
+            ..self
+        }
     }
 
     pub fn id(&self) -> &'a ClusterId {
@@ -52,14 +55,21 @@ impl<'a> Cluster<'a> {
     }
 
     pub fn is_on_own_branch(&self) -> bool {
-        self.branch.name.as_ref().is_none_or(|name| *name == self.id().env.branch)
+        self.branch
+            .name
+            .as_ref()
+            .is_none_or(|name| *name == self.id().env.branch)
     }
 
     pub fn has_parent(&self) -> bool {
         self.paths.parent.is_some()
     }
 
-    fn parse_once<T>(&self, kept: &OnceLock<Parsed<T>>, parse: impl FnOnce() -> Parsed<T>) -> Parsed<T> {
+    fn parse_once<T>(
+        &self,
+        kept: &OnceLock<Parsed<T>>,
+        parse: impl FnOnce() -> Parsed<T>,
+    ) -> Parsed<T> {
         if self.keeps_parsed {
             kept.get_or_init(parse).clone()
         } else {
@@ -98,7 +108,9 @@ impl<'a> Cluster<'a> {
 
     /// The apps that it runs. None, if its values cannot be read.
     pub fn apps(&self) -> Vec<String> {
-        self.values().map(|values| values.apps.clone()).unwrap_or_default()
+        self.values()
+            .map(|values| values.apps.clone())
+            .unwrap_or_default()
     }
 
     /// The values files that its parent lists.

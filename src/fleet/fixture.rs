@@ -25,8 +25,10 @@ envs:
 paths: {{parent: none, values: 'clusters/{{env}}/{{cluster}}.yaml', files: {own_files}}}
 children: {{key: apps}}"
     );
-    let fixed =
-        [("config.yaml".to_owned(), config), ("chart/Chart.yaml".to_owned(), "name: chart".to_owned())];
+    let fixed = [
+        ("config.yaml".to_owned(), config),
+        ("chart/Chart.yaml".to_owned(), "name: chart".to_owned()),
+    ];
     let change = |(path, text): (String, String)| Change {
         path: RepoPath::new(path).unwrap(),
         file: Some(File::plain(text)),
@@ -35,16 +37,26 @@ children: {{key: apps}}"
     let files = Files::empty().with(&changes).unwrap();
 
     let layer = Layer::find(files.clone(), "", "").unwrap();
-    let settings = Settings::load(layer, Flags { repo_url: RepoUrl::parse(URL).ok() }).unwrap();
-    let branches =
-        ["main", "next"].map(|name| Branch::read(&settings.layout, Some(name), files.clone()).unwrap());
+    let settings = Settings::load(
+        layer,
+        Flags {
+            repo_url: RepoUrl::parse(URL).ok(),
+        },
+    )
+    .unwrap();
+    let branches = ["main", "next"]
+        .map(|name| Branch::read(&settings.layout, Some(name), files.clone()).unwrap());
     Fleet::new(Arc::new(settings), branches.into(), None)
 }
 
 /// `place` is `ENV/NAME`.
 pub fn id(fleet: &Fleet, place: &str) -> ClusterId {
     let (env, name) = place.split_once('/').unwrap();
-    ClusterId { env: fleet.layout().envs.get(env).unwrap(), name: name.to_owned(), kind: Kind::Infra }
+    ClusterId {
+        env: fleet.layout().envs.get(env).unwrap(),
+        name: name.to_owned(),
+        kind: Kind::Infra,
+    }
 }
 
 pub fn cluster<'a>(fleet: &'a Fleet, place: &str) -> Cluster<'a> {

@@ -1,5 +1,6 @@
 //! Which keys of an entry name folders of this repository.
-//! On a team's chart the key's name proves nothing, since the charts may live elsewhere; the fleet has to show it.
+//! On a team's chart the key's name proves nothing, since the charts may live elsewhere; the fleet
+//! has to show it.
 
 use std::collections::HashSet;
 
@@ -9,9 +10,14 @@ use crate::layout::{Entry, FOLDER_KEYS, FolderKey};
 use crate::path;
 
 impl Cluster<'_> {
-    /// `folder`, a value of `entry`, from the repository's root. `None` if it leaves the repository.
+    /// `folder`, a value of `entry`, from the repository's root. `None` if it leaves the
+    /// repository.
     pub fn resolve_folder(&self, entry: &Entry, folder: &str) -> Option<String> {
-        let start = if folder.starts_with("../") { entry.chart_dir().unwrap_or_default() } else { "" };
+        let start = if folder.starts_with("../") {
+            entry.chart_dir().unwrap_or_default()
+        } else {
+            ""
+        };
         path::resolve(start, folder)
     }
 
@@ -28,11 +34,15 @@ impl Cluster<'_> {
     }
 
     fn has_folder(&self, entry: &Entry, key: &str) -> bool {
-        let folder = entry.node.text_at(key).and_then(|folder| self.resolve_folder(entry, folder));
+        let folder = entry
+            .node
+            .text_at(key)
+            .and_then(|folder| self.resolve_folder(entry, folder));
         folder.is_some_and(|folder| !folder.is_empty() && self.find_folder(&folder).is_some())
     }
 
-    /// Whether the values of `key` are folders of this repository. `entries` are the cluster's own, which mostly tell.
+    /// Whether the values of `key` are folders of this repository. `entries` are the cluster's own,
+    /// which mostly tell.
     pub fn is_folder_key(&self, key: &str, entries: &[Entry]) -> bool {
         self.chart().is_ours()
             || entries.iter().any(|entry| self.has_folder(entry, key))
@@ -41,7 +51,8 @@ impl Cluster<'_> {
 
     /// Whether the entries name charts, and no cluster's are in this repository.
     pub fn has_charts_elsewhere(&self, entries: &[Entry]) -> bool {
-        entries.iter().any(|entry| entry.chart_dir().is_some()) && !self.is_folder_key("chartDir", entries)
+        entries.iter().any(|entry| entry.chart_dir().is_some())
+            && !self.is_folder_key("chartDir", entries)
     }
 }
 

@@ -38,11 +38,25 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    pub fn new(settings: Arc<Settings>, branches: Vec<Arc<Branch>>, remote_url: Option<RepoUrl>) -> Self {
+    pub fn new(
+        settings: Arc<Settings>,
+        branches: Vec<Arc<Branch>>,
+        remote_url: Option<RepoUrl>,
+    ) -> Self {
         let names = Names::new(
-            branches.iter().flat_map(|branch| &branch.clusters).map(|cluster| cluster.id.name.as_str()),
+            branches
+                .iter()
+                .flat_map(|branch| &branch.clusters)
+                .map(|cluster| cluster.id.name.as_str()),
         );
-        Self { settings, branches, names, remote_url, url: OnceLock::new(), folder_keys: OnceLock::new() }
+        Self {
+            settings,
+            branches,
+            names,
+            remote_url,
+            url: OnceLock::new(),
+            folder_keys: OnceLock::new(),
+        }
     }
 
     pub fn layout(&self) -> &Layout {
@@ -52,19 +66,32 @@ impl Fleet {
     /// The fleet with changes made to some of its branches. Its URL stays what it was.
     pub fn with<'c>(&self, changes: impl Fn(&Branch) -> Option<&'c [Change]>) -> Result<Self> {
         let changed = |branch: &Arc<Branch>| match changes(branch) {
-            Some(changes) => Branch::read(self.layout(), branch.name.as_deref(), branch.files.with(changes)?),
+            Some(changes) => Branch::read(
+                self.layout(),
+                branch.name.as_deref(),
+                branch.files.with(changes)?,
+            ),
             None => Ok(branch.clone()),
         };
         let branches = self.branches.iter().map(changed).collect::<Result<_>>()?;
-        Ok(Self { url: self.url().cloned().into(), ..Self::new(self.settings.clone(), branches, None) })
+        Ok(Self {
+            url: self.url().cloned().into(),
+            ..Self::new(self.settings.clone(), branches, None)
+        })
     }
 
     pub fn with_url(&self, url: RepoUrl) -> Self {
-        Self { url: Some(url).into(), ..Self::new(self.settings.clone(), self.branches.clone(), None) }
+        Self {
+            url: Some(url).into(),
+            ..Self::new(self.settings.clone(), self.branches.clone(), None)
+        }
     }
 
     pub fn branch(&self, name: &str) -> Option<&Branch> {
-        self.branches.iter().map(|branch| &**branch).find(|branch| branch.name.as_deref() == Some(name))
+        self.branches
+            .iter()
+            .map(|branch| &**branch)
+            .find(|branch| branch.name.as_deref() == Some(name))
     }
 
     pub fn clusters_of<'a>(&'a self, branch: &'a Branch) -> impl Iterator<Item = Cluster<'a>> {
@@ -73,7 +100,9 @@ impl Fleet {
 
     /// Every cluster, including any whose files lie on another env's branch.
     pub fn all_clusters(&self) -> impl Iterator<Item = Cluster<'_>> {
-        self.branches.iter().flat_map(|branch| self.clusters_of(branch))
+        self.branches
+            .iter()
+            .flat_map(|branch| self.clusters_of(branch))
     }
 
     /// The clusters that Argo CD reads: those on their env's own branch.
@@ -88,13 +117,17 @@ impl Fleet {
     /// Those of `ids` that it has, with their files parsed.
     pub fn load(&self, ids: &[ClusterId]) -> Result<Vec<AppOfApps<'_>>> {
         let wanted: HashSet<_> = ids.iter().collect();
-        let clusters = self.clusters().filter(|cluster| wanted.contains(cluster.id())).collect_vec();
+        let clusters = self
+            .clusters()
+            .filter(|cluster| wanted.contains(cluster.id()))
+            .collect_vec();
         clusters.into_par_iter().map(AppOfApps::load).collect()
     }
 
     /// The same cluster's other kind.
     pub fn twin<'a>(&'a self, branch: &'a Branch, id: &ClusterId) -> Option<Cluster<'a>> {
-        self.clusters_of(branch).find(|other| other.id().is_same_cluster(id) && other.id().kind != id.kind)
+        self.clusters_of(branch)
+            .find(|other| other.id().is_same_cluster(id) && other.id().kind != id.kind)
     }
 
     /// Like `cluster`, with an error that says what is there instead.
@@ -129,11 +162,21 @@ impl Fleet {
     /// The remote's repository if any parent names it, else the one that most parents name.
     fn url_of_parents(&self) -> Option<RepoUrl> {
         const SAMPLE: usize = 15;
-        let with_parent: Vec<_> = self.all_clusters().filter(|cluster| cluster.has_parent()).collect();
-        let sample = with_parent.iter().step_by(with_parent.len().div_ceil(SAMPLE).max(1));
-        let urls: Vec<_> = sample.filter_map(|cluster| cluster.parent()?.repo_url()).collect();
+        let with_parent: Vec<_> = self
+            .all_clusters()
+            .filter(|cluster| cluster.has_parent())
+            .collect();
+        let sample = with_parent
+            .iter()
+            .step_by(with_parent.len().div_ceil(SAMPLE).max(1));
+        let urls: Vec<_> = sample
+            .filter_map(|cluster| cluster.parent()?.repo_url())
+            .collect();
         let support = |url: &&RepoUrl| {
-            let is_remote = self.remote_url.as_ref().is_some_and(|remote| remote.is(url.as_str()));
+            let is_remote = self
+                .remote_url
+                .as_ref()
+                .is_some_and(|remote| remote.is(url.as_str()));
             (is_remote, urls.iter().filter(|other| other == url).count())
         };
         urls.iter().rev().max_by_key(support).cloned()

@@ -14,7 +14,14 @@ use crate::{path, process};
 const FILE: &str = ".gitattributes";
 const LFS: &str = "lfs";
 /// The attributes that change a file's bytes.
-const CONVERTING: [&str; 6] = ["filter", "text", "eol", "crlf", "ident", "working-tree-encoding"];
+const CONVERTING: [&str; 6] = [
+    "filter",
+    "text",
+    "eol",
+    "crlf",
+    "ident",
+    "working-tree-encoding",
+];
 
 /// Those of `CONVERTING` that a path has.
 #[derive(Default, PartialEq, Eq)]
@@ -22,7 +29,10 @@ pub(super) struct Attributes(HashMap<String, String>);
 
 impl Attributes {
     fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str).filter(|value| *value != "unset")
+        self.0
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| *value != "unset")
     }
 
     /// Whether git may store other bytes than `new`. `old` is what the path holds so far.
@@ -30,22 +40,41 @@ impl Attributes {
         if self.get("filter") == Some(LFS) && is_lfs_pointer(new) {
             return false;
         }
-        if ["filter", "ident", "working-tree-encoding"].iter().any(|name| self.get(name).is_some()) {
+        if ["filter", "ident", "working-tree-encoding"]
+            .iter()
+            .any(|name| self.get(name).is_some())
+        {
             return true;
         }
         // Unless it is declared to be text, a file that was committed with CRLF keeps it.
-        let is_text = self.get("text").or(self.get("eol")).is_some_and(|value| value != "auto");
+        let is_text = self
+            .get("text")
+            .or(self.get("eol"))
+            .is_some_and(|value| value != "auto");
         new.contains(&b'\r') && (is_text || !old.contains(&b'\r'))
     }
 }
 
-fn check_attr(git: &mut Command, options: &[&str], paths: &[&str]) -> Result<HashMap<String, Attributes>> {
-    git.args(["check-attr", "-z", "--stdin"]).args(options).args(CONVERTING);
-    let listed = super::ask(git, Some(&paths.iter().map(|path| format!("{path}\0")).join("")))?;
+fn check_attr(
+    git: &mut Command,
+    options: &[&str],
+    paths: &[&str],
+) -> Result<HashMap<String, Attributes>> {
+    git.args(["check-attr", "-z", "--stdin"])
+        .args(options)
+        .args(CONVERTING);
+    let listed = super::ask(
+        git,
+        Some(&paths.iter().map(|path| format!("{path}\0")).join("")),
+    )?;
     let mut found: HashMap<String, Attributes> = HashMap::new();
     for (path, name, value) in listed.split('\0').tuples() {
         if value != "unspecified" {
-            found.entry(path.to_owned()).or_default().0.insert(name.to_owned(), value.to_owned());
+            found
+                .entry(path.to_owned())
+                .or_default()
+                .0
+                .insert(name.to_owned(), value.to_owned());
         }
     }
     Ok(found)
@@ -54,9 +83,13 @@ fn check_attr(git: &mut Command, options: &[&str], paths: &[&str]) -> Result<Has
 impl Repo {
     /// The `.gitattributes` files of `tree` that bear on `paths`, as lines for `git update-index`.
     fn attribute_files(&self, tree: Oid, paths: &[&str]) -> Result<String> {
-        let folders: BTreeSet<_> = paths.iter().flat_map(|path| path::folders_above(path)).collect();
+        let folders: BTreeSet<_> = paths
+            .iter()
+            .flat_map(|path| path::folders_above(path))
+            .collect();
         self.with(|repo| {
-            let (mut trees, mut lines) = (HashMap::from([("", repo.find_tree(tree)?)]), String::new());
+            let (mut trees, mut lines) =
+                (HashMap::from([("", repo.find_tree(tree)?)]), String::new());
             // In this order, a folder comes after the one that holds it.
             for folder in folders {
                 let holder = trees.get(path::folder(folder));
@@ -73,23 +106,36 @@ impl Repo {
     }
 
     /// Goes through an index of its own, since git before 2.40 reads attributes from no tree.
-    pub(super) fn attributes(&self, tree: Oid, paths: &[&str]) -> Result<HashMap<String, Attributes>> {
+    pub(super) fn attributes(
+        &self,
+        tree: Oid,
+        paths: &[&str],
+    ) -> Result<HashMap<String, Attributes>> {
         let _cleaned_up = crate::interrupt::hold();
         let scratch = process::temporary_folder()?;
         let git = || {
             let mut command = self.command();
             command.env("GIT_INDEX_FILE", scratch.path().join("index"));
-            command.args(["-c", "core.splitIndex=false", "-c", "core.hooksPath=/dev/null"]);
+            command.args([
+                "-c",
+                "core.splitIndex=false",
+                "-c",
+                "core.hooksPath=/dev/null",
+            ]);
             command
         };
         let files = self.attribute_files(tree, paths)?;
         if !files.is_empty() {
-            super::ask(git().args(["update-index", "-z", "--index-info"]), Some(&files))?;
+            super::ask(
+                git().args(["update-index", "-z", "--index-info"]),
+                Some(&files),
+            )?;
         }
         check_attr(&mut git(), &["--cached"], paths)
     }
 
-    /// The filter of `attributes`, if what it stores is not the file: git-crypt's, but not a formatter's.
+    /// The filter of `attributes`, if what it stores is not the file: git-crypt's, but not a
+    /// formatter's.
     fn encoding_filter<'a>(&self, attributes: &'a Attributes) -> Option<&'a str> {
         let filter = attributes.get("filter").filter(|filter| *filter != LFS)?;
         let setting = |key: &str| self.config.get(&format!("filter.{filter}.{key}"));
@@ -105,8 +151,12 @@ impl Repo {
             return Ok(HashMap::new());
         }
         let all = self.attributes(tree, paths)?;
-        let encoded = all.iter().filter_map(|(path, own)| Some((path, self.encoding_filter(own)?)));
-        Ok(encoded.map(|(path, filter)| (path.clone(), filter.to_owned())).collect())
+        let encoded = all
+            .iter()
+            .filter_map(|(path, own)| Some((path, self.encoding_filter(own)?)));
+        Ok(encoded
+            .map(|(path, filter)| (path.clone(), filter.to_owned()))
+            .collect())
     }
 
     /// What `git add` would store for `new` at `path` of `tree`, if that may differ from `new`.
@@ -133,8 +183,13 @@ impl Repo {
             command
         };
         // git before 2.41 ignores that variable, and goes by what is checked out.
-        if check_attr(&mut git(), &[], &[path])?.remove(path).unwrap_or_default() != *attributes {
-            let message = format!("{path} has other attributes on its branch than in the work tree");
+        if check_attr(&mut git(), &[], &[path])?
+            .remove(path)
+            .unwrap_or_default()
+            != *attributes
+        {
+            let message =
+                format!("{path} has other attributes on its branch than in the work tree");
             return Err(Error::system("filter-failed", message)
                 .hint("check out the env's branch, or use git 2.41 or later"));
         }
@@ -152,11 +207,15 @@ impl Repo {
             );
             error.output(said).hint(match filter {
                 Some(filter) => {
-                    format!(".gitattributes gives it the filter {filter}: set that up in this clone")
+                    format!(
+                        ".gitattributes gives it the filter {filter}: set that up in this clone"
+                    )
                 }
                 None => "see what .gitattributes and core.safecrlf say of it".to_owned(),
             })
         })?;
-        Ok(Some(Oid::from_str(String::from_utf8_lossy(&printed).trim())?))
+        Ok(Some(Oid::from_str(
+            String::from_utf8_lossy(&printed).trim(),
+        )?))
     }
 }

@@ -20,7 +20,9 @@ impl Repo {
     fn tip(&self, reference: &str) -> Result<Option<Oid>> {
         self.with(|repo| match repo.refname_to_id(reference) {
             Ok(commit) => Ok(Some(commit)),
-            Err(cause) if matches!(cause.code(), ErrorCode::NotFound | ErrorCode::InvalidSpec) => Ok(None),
+            Err(cause) if matches!(cause.code(), ErrorCode::NotFound | ErrorCode::InvalidSpec) => {
+                Ok(None)
+            }
             Err(cause) => Err(cause.into()),
         })
     }
@@ -35,37 +37,59 @@ impl Repo {
 
     /// A review branch as the reviewers see it, unless the local one only adds to that.
     pub fn review_tip(&self, remote: Option<&Remote>, branch: &str) -> Result<Option<Oid>> {
-        Ok(match (self.local_tip(branch)?, self.remote_tip(remote, branch)?) {
-            (Some(local), Some(pushed)) if self.merge_base(local, pushed) == Some(pushed) => Some(local),
-            (local, pushed) => pushed.or(local),
-        })
+        Ok(
+            match (self.local_tip(branch)?, self.remote_tip(remote, branch)?) {
+                (Some(local), Some(pushed)) if self.merge_base(local, pushed) == Some(pushed) => {
+                    Some(local)
+                }
+                (local, pushed) => pushed.or(local),
+            },
+        )
     }
 
     /// The remote-tracking branch, else the local one.
     pub fn base(&self, remote: Option<&Remote>, branch: &str) -> Result<Option<Base>> {
-        let base = |source, commit| Base { branch: branch.to_owned(), source, commit };
+        let base = |source, commit| Base {
+            branch: branch.to_owned(),
+            source,
+            commit,
+        };
         Ok(match remote.zip(self.remote_tip(remote, branch)?) {
             Some((remote, commit)) => Some(base(format!("{}/{branch}", remote.name), commit)),
-            None => self.local_tip(branch)?.map(|commit| base(branch.to_owned(), commit)),
+            None => self
+                .local_tip(branch)?
+                .map(|commit| base(branch.to_owned(), commit)),
         })
     }
 
     /// The local and remote branches whose name starts with `prefix`, each with its `review_tip`.
-    pub fn branches_starting(&self, remote: Option<&Remote>, prefix: &str) -> Result<Vec<(String, Oid)>> {
+    pub fn branches_starting(
+        &self,
+        remote: Option<&Remote>,
+        prefix: &str,
+    ) -> Result<Vec<(String, Oid)>> {
         let names = self.with(|repo| {
             let mut found = std::collections::BTreeSet::new();
-            for root in
-                remote.map(|remote| remote.tracking_ref("")).into_iter().chain(["refs/heads/".to_owned()])
+            for root in remote
+                .map(|remote| remote.tracking_ref(""))
+                .into_iter()
+                .chain(["refs/heads/".to_owned()])
             {
                 for reference in repo.references_glob(&format!("{root}{prefix}*"))? {
-                    found
-                        .insert(String::from_utf8_lossy(&reference?.name_bytes()[root.len()..]).into_owned());
+                    found.insert(
+                        String::from_utf8_lossy(&reference?.name_bytes()[root.len()..])
+                            .into_owned(),
+                    );
                 }
             }
             Ok(found)
         })?;
         let with_tip = |name: String| Ok(self.review_tip(remote, &name)?.map(|tip| (name, tip)));
-        names.into_iter().map(with_tip).filter_map(Result::transpose).collect()
+        names
+            .into_iter()
+            .map(with_tip)
+            .filter_map(Result::transpose)
+            .collect()
     }
 
     pub fn revision(&self, revision: &str) -> Result<Oid> {
@@ -93,17 +117,31 @@ impl Repo {
     }
 
     fn symbolic_target(&self, reference: &str, prefix: &str) -> Option<String> {
-        let target =
-            self.with(|repo| Ok(repo.find_reference(reference)?.symbolic_target()?.map(str::to_owned)));
+        let target = self.with(|repo| {
+            Ok(repo
+                .find_reference(reference)?
+                .symbolic_target()?
+                .map(str::to_owned))
+        });
         target.ok()??.strip_prefix(prefix).map(str::to_owned)
     }
 
     /// The branch that the remote, or a bare repository, calls its default; else git's usual ones.
     pub fn default_base(&self, remote: Option<&Remote>) -> Result<Option<Base>> {
         let of_remote = remote.and_then(|remote| self.default_branch(remote));
-        let of_bare = if self.work_tree().is_none() { self.head_branch() } else { None };
-        let candidates = of_remote.into_iter().chain(of_bare).chain(["main", "master"].map(str::to_owned));
-        candidates.filter_map(|branch| self.base(remote, &branch).transpose()).next().transpose()
+        let of_bare = if self.work_tree().is_none() {
+            self.head_branch()
+        } else {
+            None
+        };
+        let candidates = of_remote
+            .into_iter()
+            .chain(of_bare)
+            .chain(["main", "master"].map(str::to_owned));
+        candidates
+            .filter_map(|branch| self.base(remote, &branch).transpose())
+            .next()
+            .transpose()
     }
 
     pub fn has_commits(&self) -> Result<bool> {
@@ -116,7 +154,8 @@ impl Repo {
             for other in repo.branches(Some(BranchType::Local))? {
                 let other = String::from_utf8_lossy(other?.0.name_bytes()?).into_owned();
                 if other != branch
-                    && (crate::path::is_under(&other, branch) || crate::path::is_under(branch, &other))
+                    && (crate::path::is_under(&other, branch)
+                        || crate::path::is_under(branch, &other))
                 {
                     return Ok(Some(other));
                 }

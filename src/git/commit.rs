@@ -23,15 +23,26 @@ pub enum Created {
 impl Repo {
     pub fn committer(&self) -> Result<Committer> {
         let ask = |arguments: &[&str]| self.git(arguments, None);
-        let (author, committer) =
-            rayon::join(|| ask(&["var", "GIT_AUTHOR_IDENT"]), || ask(&["var", "GIT_COMMITTER_IDENT"]));
+        let (author, committer) = rayon::join(
+            || ask(&["var", "GIT_AUTHOR_IDENT"]),
+            || ask(&["var", "GIT_COMMITTER_IDENT"]),
+        );
         author?.and(committer?).map_err(|said| {
-            let cause = said.lines().last().unwrap_or_default().trim_start_matches("fatal: ");
-            Error::system("no-identity", format!("git does not know who commits here: {cause}"))
-                .hint("git config --global user.name 'Your Name'")
-                .hint("git config --global user.email you@example.com")
+            let cause = said
+                .lines()
+                .last()
+                .unwrap_or_default()
+                .trim_start_matches("fatal: ");
+            Error::system(
+                "no-identity",
+                format!("git does not know who commits here: {cause}"),
+            )
+            .hint("git config --global user.name 'Your Name'")
+            .hint("git config --global user.email you@example.com")
         })?;
-        Ok(Committer { signs: self.config.is_on("commit.gpgsign") })
+        Ok(Committer {
+            signs: self.config.is_on("commit.gpgsign"),
+        })
     }
 
     /// The commit is on no branch yet, so a failure after this leaves nothing that anyone sees.
@@ -50,13 +61,22 @@ impl Repo {
         arguments.extend(committer.signs.then_some("-S"));
         let commit = self.git(&arguments, Some(message))?.map_err(|said| {
             let (code, hint) = if committer.signs {
-                ("signing-failed", "commit.gpgsign is on: check that `git commit` can sign here")
+                (
+                    "signing-failed",
+                    "commit.gpgsign is on: check that `git commit` can sign here",
+                )
             } else {
-                ("git", "check the free space and the permissions of the repository")
+                (
+                    "git",
+                    "check the free space and the permissions of the repository",
+                )
             };
-            Error::system(code, "git could not make the commit, so nothing was committed")
-                .output(said)
-                .hint(hint)
+            Error::system(
+                code,
+                "git could not make the commit, so nothing was committed",
+            )
+            .output(said)
+            .hint(hint)
         })?;
         Ok(Oid::from_str(commit.trim())?)
     }
@@ -68,9 +88,15 @@ impl Repo {
         let _whole = interrupt::hold();
         self.with(|repo| {
             for _ in 0..LOCK_TRIES {
-                // Only the expected old value is checked under the lock; `force = false` alone races.
-                match repo.reference_matching(&reference, commit, false, Oid::ZERO_SHA1, "incubate: created")
-                {
+                // Only the expected old value is checked under the lock; `force = false` alone
+                // races.
+                match repo.reference_matching(
+                    &reference,
+                    commit,
+                    false,
+                    Oid::ZERO_SHA1,
+                    "incubate: created",
+                ) {
                     Ok(_) => return Ok(Created::Yes),
                     Err(cause) => match cause.code() {
                         ErrorCode::Exists | ErrorCode::Modified => return Ok(Created::Taken),
@@ -80,10 +106,16 @@ impl Repo {
                 }
             }
             let reftable = repo.commondir().join("reftable/tables.list.lock");
-            let lock =
-                if reftable.exists() { reftable } else { repo.commondir().join(format!("{reference}.lock")) };
-            Err(Error::system("locked", format!("the branch {branch} is locked by {}", lock.display()))
-                .hint("if no other git or incubate is running, delete that file and run this again"))
+            let lock = if reftable.exists() {
+                reftable
+            } else {
+                repo.commondir().join(format!("{reference}.lock"))
+            };
+            Err(Error::system(
+                "locked",
+                format!("the branch {branch} is locked by {}", lock.display()),
+            )
+            .hint("if no other git or incubate is running, delete that file and run this again"))
         })
     }
 }

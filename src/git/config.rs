@@ -22,7 +22,10 @@ impl Config {
     }
 
     pub fn all(&self, key: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .filter(move |(name, _)| name == key)
+            .map(|(_, value)| value.as_str())
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -30,6 +33,7 @@ impl Config {
     }
 
     pub fn is_on(&self, key: &str) -> bool {
-        self.get(key).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
+        self.get(key)
+            .is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
     }
 }

@@ -13,7 +13,8 @@ use super::open::Environment;
 use crate::error::{Error, Result};
 use crate::process;
 
-/// In the git folder, while the first branches are made: a line for each, with its commit and its name.
+/// In the git folder, while the first branches are made: a line for each, with its commit and its
+/// name.
 const JOURNAL: &str = "incubate-init";
 
 /// Whether `folder` holds nothing but what a killed `git init` leaves. That makes `objects` last.
@@ -24,7 +25,8 @@ pub fn is_half_made(folder: &Path) -> bool {
 }
 
 fn unwritable(cause: io::Error) -> Error {
-    Error::io("write to the new repository", &cause).hint("check the free space and the permissions")
+    Error::io("write to the new repository", &cause)
+        .hint("check the free space and the permissions")
 }
 
 /// One of the first branches of a repository.
@@ -40,10 +42,12 @@ impl Repo {
             std::fs::remove_dir_all(folder.join(".git")).map_err(unwritable)?;
         }
         let failed = || {
-            Error::system("git", "cannot create a repository").hint("choose a folder that you can write to")
+            Error::system("git", "cannot create a repository")
+                .hint("choose a folder that you can write to")
         };
         let mut init = Environment::Ignored.git();
-        init.args(["init", "--quiet", "--object-format=sha1", "--"]).arg(folder);
+        init.args(["init", "--quiet", "--object-format=sha1", "--"])
+            .arg(folder);
         process::run(&mut init, None)?.map_err(|said| failed().output(said))?;
         Self::created_in(folder)?.ok_or_else(failed)
     }
@@ -63,7 +67,10 @@ impl Repo {
 
     /// Creates the first branches, and checks out the first of them.
     pub fn start(&self, branches: &[NewBranch]) -> Result<()> {
-        let lines = branches.iter().map(|NewBranch { name, tip }| format!("{tip} {name}\n")).join("");
+        let lines = branches
+            .iter()
+            .map(|NewBranch { name, tip }| format!("{tip} {name}\n"))
+            .join("");
         let write = || {
             let mut journal = tempfile::NamedTempFile::new_in(&self.location.git_dir)?;
             journal.write_all(lines.as_bytes())?;
@@ -74,13 +81,17 @@ impl Repo {
         self.finish(branches)
     }
 
-    /// Finishes a `start` that was killed, and returns its branches. `None` if there is none to finish.
+    /// Finishes a `start` that was killed, and returns its branches. `None` if there is none to
+    /// finish.
     pub fn resume(&self) -> Result<Option<Vec<NewBranch>>> {
         // The lock waits for a run that is still alive, which then takes the journal away.
-        let Ok(_locked) = File::open(self.journal()).and_then(|file| file.lock().map(|()| file)) else {
+        let Ok(_locked) = File::open(self.journal()).and_then(|file| file.lock().map(|()| file))
+        else {
             return Ok(None);
         };
-        let Ok(lines) = std::fs::read_to_string(self.journal()) else { return Ok(None) };
+        let Ok(lines) = std::fs::read_to_string(self.journal()) else {
+            return Ok(None);
+        };
         let mut branches = Vec::new();
         for (tip, branch) in lines.lines().filter_map(|line| line.split_once(' ')) {
             let tip = Oid::from_str(tip)?;
@@ -88,7 +99,10 @@ impl Repo {
                 // The user has carried on by hand.
                 return Ok(None);
             }
-            branches.push(NewBranch { name: branch.to_owned(), tip });
+            branches.push(NewBranch {
+                name: branch.to_owned(),
+                tip,
+            });
         }
         self.clear_leftovers(&branches)?;
         self.finish(&branches)?;
@@ -97,15 +111,20 @@ impl Repo {
 
     /// Removes the killed run's locks, and the files that its checkout wrote, whole or in part.
     fn clear_leftovers(&self, branches: &[NewBranch]) -> Result<()> {
-        let refs = branches.iter().map(|branch| format!("refs/heads/{}", branch.name));
+        let refs = branches
+            .iter()
+            .map(|branch| format!("refs/heads/{}", branch.name));
         for locked in refs.chain(["HEAD", "index", "reftable/tables.list"].map(str::to_owned)) {
             let _ = std::fs::remove_file(self.location.git_dir.join(format!("{locked}.lock")));
         }
-        let Some((top, first)) = self.work_tree().zip(branches.first()) else { return Ok(()) };
+        let Some((top, first)) = self.work_tree().zip(branches.first()) else {
+            return Ok(());
+        };
         let staged = self.staged()?;
         for (path, blob) in self.blobs_of(first.tip)? {
             let wanted = self.read_blob(blob)?;
-            let is_ours = std::fs::read(top.join(&path)).is_ok_and(|written| wanted.starts_with(&written));
+            let is_ours =
+                std::fs::read(top.join(&path)).is_ok_and(|written| wanted.starts_with(&written));
             if is_ours && staged.iter().all(|entry| entry.path != path) {
                 std::fs::remove_file(top.join(&path)).map_err(unwritable)?;
             }
@@ -123,17 +142,24 @@ impl Repo {
         std::fs::remove_file(self.journal()).map_err(unwritable)
     }
 
-    /// git refuses it if a file of the user's is in the way. Coming from the empty tree keeps what they staged.
+    /// git refuses it if a file of the user's is in the way. Coming from the empty tree keeps what
+    /// they staged.
     fn check_out(&self, branch: &str) -> Result<()> {
-        let (reference, empty) = (format!("refs/heads/{branch}"), self.empty_tree()?.to_string());
+        let (reference, empty) = (
+            format!("refs/heads/{branch}"),
+            self.empty_tree()?.to_string(),
+        );
         let mut outcome = self.git(&["symbolic-ref", "HEAD", &reference], None)?;
         if outcome.is_ok() && self.work_tree().is_some() {
             outcome = self.git(&["read-tree", "-m", "-u", &empty, &reference], None)?;
         }
         outcome.map(drop).map_err(|said| {
-            Error::system("git", format!("the branches exist, but {branch} is not checked out"))
-                .output(said)
-                .hint("move what is in the way, and run this again")
+            Error::system(
+                "git",
+                format!("the branches exist, but {branch} is not checked out"),
+            )
+            .output(said)
+            .hint("move what is in the way, and run this again")
         })
     }
 }

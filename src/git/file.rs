@@ -22,7 +22,10 @@ pub struct File {
 
 impl File {
     pub fn plain(bytes: impl AsRef<[u8]>) -> Self {
-        Self { bytes: bytes.as_ref().into(), mode: Mode::Plain }
+        Self {
+            bytes: bytes.as_ref().into(),
+            mode: Mode::Plain,
+        }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -54,6 +57,9 @@ pub enum Action {
 
 impl FileChange {
     pub fn new(path: &str, action: Action) -> Self {
-        Self { path: path.to_owned(), action }
+        Self {
+            path: path.to_owned(),
+            action,
+        }
     }
 }

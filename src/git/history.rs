@@ -20,9 +20,17 @@ impl Recorded {
     fn read(repo: &Repository, id: Oid) -> Result<Self> {
         let commit = repo.find_commit(id)?;
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        let author =
-            format!("{} <{}>", text(commit.author().name_bytes()), text(commit.author().email_bytes()));
-        Ok(Self { id, parent: commit.parent_id(0).ok(), author, message: text(commit.message_bytes()) })
+        let author = format!(
+            "{} <{}>",
+            text(commit.author().name_bytes()),
+            text(commit.author().email_bytes())
+        );
+        Ok(Self {
+            id,
+            parent: commit.parent_id(0).ok(),
+            author,
+            message: text(commit.message_bytes()),
+        })
     }
 }
 
@@ -36,7 +44,8 @@ impl Repo {
         self.walk(tip, other, |_| Ok(()))
     }
 
-    /// Like `commits`, without the side branches that were merged: the states that `tip`'s branch was in.
+    /// Like `commits`, without the side branches that were merged: the states that `tip`'s branch
+    /// was in.
     pub fn mainline(&self, tip: Oid, other: Oid) -> Result<Vec<Recorded>> {
         self.walk(tip, Some(other), |walk| walk.simplify_first_parent())
     }
@@ -52,7 +61,9 @@ impl Repo {
             narrow(&mut walk)?;
             walk.push(tip)?;
             other.into_iter().try_for_each(|other| walk.hide(other))?;
-            walk.take(MAX_COMMITS).map(|id| Recorded::read(repo, id?)).collect()
+            walk.take(MAX_COMMITS)
+                .map(|id| Recorded::read(repo, id?))
+                .collect()
         })
     }
 
@@ -64,14 +75,23 @@ impl Repo {
     /// Goes by the commit's own text, which a shallow clone keeps whole.
     pub fn names_parent(&self, commit: Oid, parent: Oid) -> bool {
         let line = format!("parent {parent}");
-        self.with(|repo| Ok(repo.find_commit(commit)?.raw_header()?.lines().any(|header| header == line)))
-            .unwrap_or(false)
+        self.with(|repo| {
+            Ok(repo
+                .find_commit(commit)?
+                .raw_header()?
+                .lines()
+                .any(|header| header == line))
+        })
+        .unwrap_or(false)
     }
 
     /// The files that differ between two commits.
     pub fn differences(&self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
         self.with(|repo| {
-            let (old, new) = (repo.find_commit(old)?.tree()?, repo.find_commit(new)?.tree()?);
+            let (old, new) = (
+                repo.find_commit(old)?.tree()?,
+                repo.find_commit(new)?.tree()?,
+            );
             let diff = repo.diff_tree_to_tree(Some(&old), Some(&new), None)?;
             let change = |delta: git2::DiffDelta<'_>| {
                 let action = match (delta.old_file().exists(), delta.new_file().exists()) {
@@ -90,8 +110,10 @@ impl Repo {
 
     /// Whether the two commits' changes to `path` since `fork` conflict.
     pub fn conflict(&self, path: &str, fork: Oid, one: Oid, other: Oid) -> Result<bool> {
-        let content =
-            |commit| self.entry_at(commit, path).map_or(Ok(Vec::new()), |blob| self.read_blob(blob));
+        let content = |commit| {
+            self.entry_at(commit, path)
+                .map_or(Ok(Vec::new()), |blob| self.read_blob(blob))
+        };
         let contents = [content(fork)?, content(one)?, content(other)?];
         let [fork, one, other] = contents.each_ref().map(|bytes| {
             let mut input = git2::MergeFileInput::new();
@@ -103,6 +125,13 @@ impl Repo {
 
     /// The id of what `commit` has at `path`.
     pub fn entry_at(&self, commit: Oid, path: &str) -> Option<Oid> {
-        self.with(|repo| Ok(repo.find_commit(commit)?.tree()?.get_path(path.as_ref())?.id())).ok()
+        self.with(|repo| {
+            Ok(repo
+                .find_commit(commit)?
+                .tree()?
+                .get_path(path.as_ref())?
+                .id())
+        })
+        .ok()
     }
 }

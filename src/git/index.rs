@@ -17,7 +17,9 @@ impl Repo {
         let listed = super::ask(self.command().args(["ls-files", "-z", "--stage"]), None)?;
         let entry = |line: &str| {
             let (about, path) = line.split_once('\t')?;
-            let [mode, id, stage] = about.split(' ').collect::<Vec<_>>()[..] else { return None };
+            let [mode, id, stage] = about.split(' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
             Some(Staged {
                 path: path.to_owned(),
                 object: Object::of_mode(i32::from_str_radix(mode, 8).ok()?),
@@ -32,8 +34,11 @@ impl Repo {
     pub fn staged(&self) -> Result<Vec<Staged>> {
         let index = self.index()?;
         match index.iter().find(|entry| entry.has_conflict) {
-            Some(entry) => Err(Error::refused("unmerged", format!("{} has a conflict", entry.path))
-                .hint("resolve it, and stage the result with `git add`")),
+            Some(entry) => Err(Error::refused(
+                "unmerged",
+                format!("{} has a conflict", entry.path),
+            )
+            .hint("resolve it, and stage the result with `git add`")),
             None => Ok(index),
         }
     }
@@ -48,8 +53,18 @@ impl Repo {
 
     /// The untracked files and folders that git ignores.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let arguments = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ];
         let listed = super::ask(self.command().args(arguments), None)?;
-        Ok(listed.split_terminator('\0').map(|path| path.trim_end_matches('/').to_owned()).collect())
+        Ok(listed
+            .split_terminator('\0')
+            .map(|path| path.trim_end_matches('/').to_owned())
+            .collect())
     }
 }

@@ -15,11 +15,23 @@ impl Repo {
         if !is_lfs_pointer(blob) {
             return None;
         }
-        let id = std::str::from_utf8(blob).ok()?.lines().find_map(|line| line.strip_prefix("oid sha256:"))?;
+        let id = std::str::from_utf8(blob)
+            .ok()?
+            .lines()
+            .find_map(|line| line.strip_prefix("oid sha256:"))?;
         if id.len() != 64 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return None;
         }
-        let storage = self.common_dir.join(self.config.get("lfs.storage").unwrap_or("lfs"));
-        std::fs::read(storage.join("objects").join(&id[..2]).join(&id[2..4]).join(id)).ok()
+        let storage = self
+            .common_dir
+            .join(self.config.get("lfs.storage").unwrap_or("lfs"));
+        std::fs::read(
+            storage
+                .join("objects")
+                .join(&id[..2])
+                .join(&id[2..4])
+                .join(id),
+        )
+        .ok()
     }
 }

@@ -1,5 +1,6 @@
-//! The repository. Objects and refs go through git2. Finding the repository, its configuration, attributes,
-//! identity, signing and the network go through the user's own `git`, which alone honours all of them.
+//! The repository. Objects and refs go through git2. Finding the repository, its configuration,
+//! attributes, identity, signing and the network go through the user's own `git`, which alone
+//! honours all of them.
 
 mod attributes;
 mod base;
@@ -49,8 +50,14 @@ pub struct Repo {
 
 impl From<git2::Error> for Error {
     fn from(cause: git2::Error) -> Self {
-        Self::system("git", format!("git failed: {}", cause.message().trim_end_matches([':', ' '])))
-            .hint("check the free space and the permissions of the repository, and run this again")
+        Self::system(
+            "git",
+            format!(
+                "git failed: {}",
+                cause.message().trim_end_matches([':', ' '])
+            ),
+        )
+        .hint("check the free space and the permissions of the repository, and run this again")
     }
 }
 
@@ -69,7 +76,11 @@ impl Repo {
     }
 
     fn with<T>(&self, work: impl FnOnce(&Repository) -> Result<T>) -> Result<T> {
-        let handles = || self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner);
+        let handles = || {
+            self.idle_handles
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
         let idle = handles().pop();
         let handle = idle.map_or_else(|| self.location.open(), Ok)?;
         let result = work(&handle);
@@ -89,14 +100,19 @@ impl Repo {
 /// Runs a git command that has no reason of its own to fail.
 fn ask(command: &mut Command, input: Option<&str>) -> Result<String> {
     process::run(command, input)?.map_err(|said| {
-        Error::system("git", "git failed").output(said).hint("see whether `git status` works here")
+        Error::system("git", "git failed")
+            .output(said)
+            .hint("see whether `git status` works here")
     })
 }
 
-/// Stricter than git, which takes `+main` for a forced push, `@` for HEAD and `heads/main` for main.
+/// Stricter than git, which takes `+main` for a forced push, `@` for HEAD and `heads/main` for
+/// main.
 pub fn is_branch_name(name: &str) -> bool {
     let is_ambiguous = name == "@"
-        || ["+", "refs/", "heads/", "tags/", "remotes/"].iter().any(|start| name.starts_with(start));
+        || ["+", "refs/", "heads/", "tags/", "remotes/"]
+            .iter()
+            .any(|start| name.starts_with(start));
     !is_ambiguous
         && !name.contains(crate::text::is_control)
         && git2::Branch::name_is_valid(name).unwrap_or(false)
@@ -108,5 +124,7 @@ pub fn short(commit: Oid) -> String {
 
 /// A few hexadecimal digits that depend on all of `text`, and are the same in every release.
 pub fn digest(text: &str) -> String {
-    Oid::hash_object(git2::ObjectType::Blob, text.as_bytes()).map(short).unwrap_or_default()
+    Oid::hash_object(git2::ObjectType::Blob, text.as_bytes())
+        .map(short)
+        .unwrap_or_default()
 }

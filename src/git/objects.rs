@@ -48,7 +48,11 @@ impl Repo {
         self.with(|repo| {
             for entry in &repo.find_tree(tree).map_err(|cause| self.unread(cause))? {
                 let object = Object::of_mode(entry.filemode());
-                visit(&String::from_utf8_lossy(entry.name_bytes()), object, entry.id());
+                visit(
+                    &String::from_utf8_lossy(entry.name_bytes()),
+                    object,
+                    entry.id(),
+                );
             }
             Ok(())
         })
@@ -58,21 +62,31 @@ impl Repo {
     pub(super) fn blobs_of(&self, commit: Oid) -> Result<Vec<(String, Oid)>> {
         self.with(|repo| {
             let mut blobs = Vec::new();
-            repo.find_commit(commit)?.tree()?.walk(git2::TreeWalkMode::PreOrder, |folder, entry| {
-                if entry.kind() == Some(git2::ObjectType::Blob) {
-                    blobs.push((
-                        format!("{folder}{}", String::from_utf8_lossy(entry.name_bytes())),
-                        entry.id(),
-                    ));
-                }
-                git2::TreeWalkResult::Ok
-            })?;
+            repo.find_commit(commit)?.tree()?.walk(
+                git2::TreeWalkMode::PreOrder,
+                |folder, entry| {
+                    if entry.kind() == Some(git2::ObjectType::Blob) {
+                        blobs.push((
+                            format!("{folder}{}", String::from_utf8_lossy(entry.name_bytes())),
+                            entry.id(),
+                        ));
+                    }
+                    git2::TreeWalkResult::Ok
+                },
+            )?;
             Ok(blobs)
         })
     }
 
     pub fn read_blob(&self, blob: Oid) -> Result<Vec<u8>> {
-        self.with(|repo| Ok(repo.odb()?.read(blob).map_err(|cause| self.unread(cause))?.data().to_vec()))
+        self.with(|repo| {
+            Ok(repo
+                .odb()?
+                .read(blob)
+                .map_err(|cause| self.unread(cause))?
+                .data()
+                .to_vec())
+        })
     }
 
     /// `None` if it cannot be told.
@@ -88,16 +102,20 @@ impl Repo {
         missing("this partial clone has not fetched it")
     }
 
-    /// Siblings and witnesses that cannot be read are passed over, so a plan holds only if there were none.
+    /// Siblings and witnesses that cannot be read are passed over, so a plan holds only if there
+    /// were none.
     pub fn require_nothing_missed(&self) -> Result<()> {
         if self.met_missing_object.load(Ordering::Relaxed) {
-            Err(missing("this partial clone has not fetched files that the change depends on"))
+            Err(missing(
+                "this partial clone has not fetched files that the change depends on",
+            ))
         } else {
             Ok(())
         }
     }
 
-    /// Writes the tree of `parent` with `changes` made to it, each file as `git add` would store it.
+    /// Writes the tree of `parent` with `changes` made to it, each file as `git add` would store
+    /// it.
     pub(super) fn write_tree(&self, parent: Option<Oid>, changes: &[Change]) -> Result<Oid> {
         let start = match parent {
             Some(parent) => self.tree_of(parent)?,
@@ -115,7 +133,9 @@ impl Repo {
                 };
                 let blob = match converted.get(path).or(written.get(&file.bytes)) {
                     Some(blob) => *blob,
-                    None => *written.entry(&file.bytes).or_insert(odb.write(ObjectType::Blob, &file.bytes)?),
+                    None => *written
+                        .entry(&file.bytes)
+                        .or_insert(odb.write(ObjectType::Blob, &file.bytes)?),
                 };
                 update.upsert(path, blob, file.mode.into())?;
             }
@@ -129,21 +149,31 @@ impl Repo {
 
     /// The blob of each file that git does not store as it is.
     fn converted<'c>(&self, tree: Oid, changes: &'c [Change]) -> Result<HashMap<&'c str, Oid>> {
-        let files = changes.iter().filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?)));
+        let files = changes
+            .iter()
+            .filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?)));
         let files: Vec<_> = files.filter(|(_, file)| file.mode != Mode::Link).collect();
-        let mut attributes =
-            self.attributes(tree, &files.iter().map(|(path, _)| *path).collect::<Vec<_>>())?;
+        let mut attributes = self.attributes(
+            tree,
+            &files.iter().map(|(path, _)| *path).collect::<Vec<_>>(),
+        )?;
         let mut converted = HashMap::new();
         for (path, file) in files {
             let own = attributes.remove(path);
             if own.is_none() && !file.bytes.contains(&b'\r') {
                 continue;
             }
-            let old = self.with(|repo| Ok(repo.find_tree(tree)?.get_path(path.as_ref())?.id())).ok();
+            let old = self
+                .with(|repo| Ok(repo.find_tree(tree)?.get_path(path.as_ref())?.id()))
+                .ok();
             let old = old.map(|blob| self.read_blob(blob)).transpose()?;
-            if let Some(blob) =
-                self.convert(tree, path, &own.unwrap_or_default(), old.as_deref(), &file.bytes)?
-            {
+            if let Some(blob) = self.convert(
+                tree,
+                path,
+                &own.unwrap_or_default(),
+                old.as_deref(),
+                &file.bytes,
+            )? {
                 converted.insert(path, blob);
             }
         }
@@ -152,5 +182,6 @@ impl Repo {
 }
 
 fn missing(message: &str) -> Error {
-    Error::system("object-missing", message).hint("fetch every file: git fetch --refetch --no-filter")
+    Error::system("object-missing", message)
+        .hint("fetch every file: git fetch --refetch --no-filter")
 }

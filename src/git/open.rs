@@ -13,7 +13,12 @@ use crate::error::{Error, Result};
 use crate::process;
 
 /// Each of these ties git to one repository, wherever it runs.
-const LOCATING_VARIABLES: [&str; 4] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"];
+const LOCATING_VARIABLES: [&str; 4] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+];
 
 /// Whether the variables that tie git to a repository apply.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,7 +57,9 @@ impl Location {
             Err(said) => return Err(cannot_open().output(said)),
         };
         // A bare repository prints no second line.
-        let mut lines = printed.lines().map(|line| folder.join(line.to_path_lossy()));
+        let mut lines = printed
+            .lines()
+            .map(|line| folder.join(line.to_path_lossy()));
         Ok(Some(Self {
             git_dir: lines.next().ok_or_else(cannot_open)?,
             work_tree: lines.next().and_then(|top| top.canonicalize().ok()),
@@ -60,11 +67,14 @@ impl Location {
         }))
     }
 
-    /// git finds the repository by itself where it can: `includeIf "gitdir:…"` goes by the way there.
+    /// git finds the repository by itself where it can: `includeIf "gitdir:…"` goes by the way
+    /// there.
     pub fn git(&self) -> Command {
         let mut command = self.environment.git();
         command.current_dir(self.work_tree.as_ref().unwrap_or(&self.git_dir));
-        let is_named = ["GIT_DIR", "GIT_WORK_TREE"].iter().any(|name| std::env::var_os(name).is_some());
+        let is_named = ["GIT_DIR", "GIT_WORK_TREE"]
+            .iter()
+            .any(|name| std::env::var_os(name).is_some());
         if is_named {
             // The user's may be relative to where they started.
             command.env("GIT_DIR", &self.git_dir);
@@ -75,20 +85,28 @@ impl Location {
 
     pub fn open(&self) -> Result<Repository> {
         let mut flags = RepositoryOpenFlags::NO_SEARCH | RepositoryOpenFlags::BARE;
-        flags.set(RepositoryOpenFlags::FROM_ENV, self.environment == Environment::Inherited);
+        flags.set(
+            RepositoryOpenFlags::FROM_ENV,
+            self.environment == Environment::Inherited,
+        );
         Repository::open_ext(&self.git_dir, flags, [] as [&Path; 0]).map_err(|cause| {
-            Error::system("git", format!("cannot open the repository: {}", cause.message()))
-                .hint("work in a fresh `git clone` of it")
+            Error::system(
+                "git",
+                format!("cannot open the repository: {}", cause.message()),
+            )
+            .hint("work in a fresh `git clone` of it")
         })
     }
 }
 
-/// git has judged the folder's owner by then. libgit2 would do so again, knowing fewer of git's settings.
+/// git has judged the folder's owner by then. libgit2 would do so again, knowing fewer of git's
+/// settings.
 #[allow(unsafe_code)]
 fn leave_ownership_to_git() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        // SAFETY: this sets a global that only opening a repository reads, and none is opened before it returns.
+        // SAFETY: this sets a global that only opening a repository reads, and none is opened
+        // before it returns.
         let _ = unsafe { git2::opts::set_verify_owner_validation(false) };
     });
 }
@@ -108,7 +126,9 @@ impl Repo {
             || Location::find(folder, environment),
             || Config::read(environment.git().current_dir(folder)),
         );
-        let Some(location) = location? else { return Ok(None) };
+        let Some(location) = location? else {
+            return Ok(None);
+        };
         leave_ownership_to_git();
         let handle = location.open()?;
         if handle.object_format() != ObjectFormat::Sha1 {

@@ -33,11 +33,27 @@ pub fn between(edits: &[Edit<'_>]) -> Result<Vec<(Part, Vec<u8>)>> {
     let objects = Odb::new()?;
     objects.add_new_mempack_backend(1)?;
     let repo = Repository::from_odb(objects)?;
-    let old = tree(&repo, edits.iter().filter_map(|edit| Some((edit.path, edit.old.as_ref()?))))?;
-    let new = tree(&repo, edits.iter().filter_map(|edit| Some((edit.path, edit.new.as_ref()?))))?;
-    let diff = repo.diff_tree_to_tree(Some(&old), Some(&new), Some(DiffOptions::new().show_binary(true)))?;
-    let mut by_file: IndexMap<_, Vec<_>> =
-        edits.iter().map(|edit| (edit.path.as_bytes(), Vec::new())).collect();
+    let old = tree(
+        &repo,
+        edits
+            .iter()
+            .filter_map(|edit| Some((edit.path, edit.old.as_ref()?))),
+    )?;
+    let new = tree(
+        &repo,
+        edits
+            .iter()
+            .filter_map(|edit| Some((edit.path, edit.new.as_ref()?))),
+    )?;
+    let diff = repo.diff_tree_to_tree(
+        Some(&old),
+        Some(&new),
+        Some(DiffOptions::new().show_binary(true)),
+    )?;
+    let mut by_file: IndexMap<_, Vec<_>> = edits
+        .iter()
+        .map(|edit| (edit.path.as_bytes(), Vec::new()))
+        .collect();
     diff.print(DiffFormat::Patch, |delta, _, line| {
         let (part, sign) = match line.origin() {
             'F' => (Part::Header, ""),
@@ -48,7 +64,11 @@ pub fn between(edits: &[Edit<'_>]) -> Result<Vec<(Part, Vec<u8>)>> {
             '-' => (Part::Deleted, "-"),
             _ => (Part::Remark, ""),
         };
-        if let Some(pieces) = delta.new_file().path_bytes().and_then(|path| by_file.get_mut(path)) {
+        if let Some(pieces) = delta
+            .new_file()
+            .path_bytes()
+            .and_then(|path| by_file.get_mut(path))
+        {
             pieces.push((part, [sign.as_bytes(), line.content()].concat()));
         }
         true
@@ -56,7 +76,10 @@ pub fn between(edits: &[Edit<'_>]) -> Result<Vec<(Part, Vec<u8>)>> {
     Ok(by_file.into_values().flatten().collect())
 }
 
-fn tree<'r, 'f>(repo: &'r Repository, files: impl Iterator<Item = (&'f str, &'f File)>) -> Result<Tree<'r>> {
+fn tree<'r, 'f>(
+    repo: &'r Repository,
+    files: impl Iterator<Item = (&'f str, &'f File)>,
+) -> Result<Tree<'r>> {
     let mut update = TreeUpdateBuilder::new();
     for (path, file) in files {
         update.upsert(path, repo.blob(&file.bytes)?, file.mode.into())?;

@@ -47,8 +47,14 @@ pub enum Depth {
 
 impl Repo {
     fn remote_names(&self) -> Vec<&str> {
-        let names = self.config.keys().filter_map(|key| key.strip_prefix("remote.")?.strip_suffix(".url"));
-        names.filter(|name| !name.starts_with('-')).unique().collect()
+        let names = self
+            .config
+            .keys()
+            .filter_map(|key| key.strip_prefix("remote.")?.strip_suffix(".url"));
+        names
+            .filter(|name| !name.starts_with('-'))
+            .unique()
+            .collect()
     }
 
     /// The one named, else `origin`, else the only one.
@@ -73,7 +79,10 @@ impl Repo {
 
     /// The remote that stands for the repository at `url`.
     pub fn remote_at(&self, url: &RepoUrl) -> Option<Remote> {
-        let mut remotes = self.remote_names().into_iter().map(|name| self.remote_named(name));
+        let mut remotes = self
+            .remote_names()
+            .into_iter()
+            .map(|name| self.remote_named(name));
         remotes.find(|remote| remote.url.as_ref().is_some_and(|own| own.is(url.as_str())))
     }
 
@@ -81,25 +90,41 @@ impl Repo {
         let url = |key: &str, direction: &str| {
             // Of several, git fetches from the first.
             let written = self.config.all(&format!("remote.{name}.{key}")).next()?;
-            // As written comes first: `insteadOf` often points at a mirror that Argo CD does not know.
+            // As written comes first: `insteadOf` often points at a mirror that Argo CD does not
+            // know.
             let url = RepoUrl::parse(written).ok().or_else(|| {
-                let expanded = self.git(&["remote", "get-url", direction, name], None).ok()?.ok()?;
-                RepoUrl::parse(expanded.trim()).ok().or_else(|| self.url_of_local(expanded.trim()))
+                let expanded = self
+                    .git(&["remote", "get-url", direction, name], None)
+                    .ok()?
+                    .ok()?;
+                RepoUrl::parse(expanded.trim())
+                    .ok()
+                    .or_else(|| self.url_of_local(expanded.trim()))
             });
             url.map(ssh::resolve)
         };
-        Remote { name: name.to_owned(), url: url("url", "--no-push"), push_url: url("pushurl", "--push") }
+        Remote {
+            name: name.to_owned(),
+            url: url("url", "--no-push"),
+            push_url: url("pushurl", "--push"),
+        }
     }
 
     fn url_of_local(&self, location: &str) -> Option<RepoUrl> {
-        match self.work_tree().unwrap_or(&self.location.git_dir).join(Path::new(location)).canonicalize() {
+        match self
+            .work_tree()
+            .unwrap_or(&self.location.git_dir)
+            .join(Path::new(location))
+            .canonicalize()
+        {
             Ok(folder) => Some(RepoUrl::of_folder(&folder)),
             // git allows `host:path` without a user; Argo CD does not.
             Err(_) => RepoUrl::parse(&format!("git@{location}")).ok(),
         }
     }
 
-    /// Updates the remote-tracking branches of `required`, and of those in `optional` that the remote has.
+    /// Updates the remote-tracking branches of `required`, and of those in `optional` that the
+    /// remote has.
     pub fn fetch(
         &self,
         remote: &Remote,
@@ -115,8 +140,14 @@ impl Repo {
             .chain(patterns)
             .map(|branch| format!("+refs/heads/{}", remote.refspec(&branch)))
             .collect();
-        let options =
-            ["fetch", "--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"];
+        let options = [
+            "fetch",
+            "--quiet",
+            "--prune",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--no-recurse-submodules",
+        ];
         let arguments = [
             &options[..],
             (depth == Depth::Whole).then_some("--unshallow").as_slice(),
@@ -125,7 +156,10 @@ impl Repo {
         .concat();
         let outcome = self.git(&arguments, Some(&(refspecs.join("\n") + "\n")))?;
         // A handle remembers where the history was cut when it was opened.
-        self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner).clear();
+        self.idle_handles
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clear();
         outcome.map(drop).map_err(|said| {
             let retry = required.first().map_or_else(
                 || Command::new(["git", "fetch", &remote.name]),
@@ -140,15 +174,25 @@ impl Repo {
     /// Never by force.
     pub fn push(&self, remote: &Remote, branch: &str) -> Result<()> {
         let refspec = format!("refs/heads/{branch}:refs/heads/{branch}");
-        let arguments =
-            ["push", "--quiet", "--no-follow-tags", "--recurse-submodules=no", "--", &remote.name, &refspec];
+        let arguments = [
+            "push",
+            "--quiet",
+            "--no-follow-tags",
+            "--recurse-submodules=no",
+            "--",
+            &remote.name,
+            &refspec,
+        ];
         self.git(&arguments, None)?.map(drop).map_err(|said| {
-            Error::system("push-failed", format!("cannot push {branch} to {}", remote.name))
-                .output(said)
-                .hint(format!(
-                    "the commit is kept; run this command again, or: {}",
-                    remote.push_command(branch)
-                ))
+            Error::system(
+                "push-failed",
+                format!("cannot push {branch} to {}", remote.name),
+            )
+            .output(said)
+            .hint(format!(
+                "the commit is kept; run this command again, or: {}",
+                remote.push_command(branch)
+            ))
         })
     }
 }

@@ -18,19 +18,38 @@ pub struct FolderKey {
 }
 
 pub const FOLDER_KEYS: [FolderKey; 5] = [
-    FolderKey { key: "chartDir", needs_one_of: &["Chart.yaml"] },
-    FolderKey { key: "valuesDir", needs_one_of: &["values.yaml"] },
-    FolderKey { key: "kustomizeDir", needs_one_of: &KUSTOMIZATIONS },
-    FolderKey { key: "manifestDir", needs_one_of: &[] },
-    FolderKey { key: "jsonnetDir", needs_one_of: &[] },
+    FolderKey {
+        key: "chartDir",
+        needs_one_of: &["Chart.yaml"],
+    },
+    FolderKey {
+        key: "valuesDir",
+        needs_one_of: &["values.yaml"],
+    },
+    FolderKey {
+        key: "kustomizeDir",
+        needs_one_of: &KUSTOMIZATIONS,
+    },
+    FolderKey {
+        key: "manifestDir",
+        needs_one_of: &[],
+    },
+    FolderKey {
+        key: "jsonnetDir",
+        needs_one_of: &[],
+    },
 ];
 
-const LIBRARIES: FolderKey = FolderKey { key: "jsonnet.libs", needs_one_of: &[] };
+const LIBRARIES: FolderKey = FolderKey {
+    key: "jsonnet.libs",
+    needs_one_of: &[],
+};
 
 /// What a values file's keys mean.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Keys {
-    /// The convention says: `clusterSpec`, `teamSpec`, and entries with a `chartDir`, a `namespace` and so on.
+    /// The convention says: `clusterSpec`, `teamSpec`, and entries with a `chartDir`, a `namespace`
+    /// and so on.
     AppSpec,
     /// Only the team's chart knows.
     Unknown,
@@ -62,7 +81,8 @@ impl AppList {
         self.has_known_keys()
     }
 
-    /// Whether it is known where a values file gives the destination. Otherwise that is a guess from a key's name.
+    /// Whether it is known where a values file gives the destination. Otherwise that is a guess
+    /// from a key's name.
     pub fn has_destination_key(&self) -> bool {
         self.has_known_keys()
     }
@@ -96,9 +116,14 @@ impl AppList {
         &self,
         entry: &'e Entry,
     ) -> impl Iterator<Item = (&'static FolderKey, &'e Node)> + use<'e> {
-        let libraries = self.field(entry, LIBRARIES.key).map(Node::items).unwrap_or_default();
-        let folders =
-            self.folder_keys().iter().filter_map(|folder| Some((folder, entry.node.get(folder.key)?)));
+        let libraries = self
+            .field(entry, LIBRARIES.key)
+            .map(Node::items)
+            .unwrap_or_default();
+        let folders = self
+            .folder_keys()
+            .iter()
+            .filter_map(|folder| Some((folder, entry.node.get(folder.key)?)));
         folders.chain(libraries.iter().map(|node| (&LIBRARIES, node)))
     }
 

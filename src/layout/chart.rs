@@ -37,7 +37,9 @@ impl Chart {
                 .ok()
         };
         let defaults = match files.document(&path::join(folder, "values.yaml")) {
-            Some(document) if app_list.form.is_keyed() => values::entries(&document, app_list, None),
+            Some(document) if app_list.form.is_keyed() => {
+                values::entries(&document, app_list, None)
+            }
             _ => Vec::new(),
         };
         Self {
@@ -63,7 +65,10 @@ impl Chart {
 
     /// Whether `app` runs unless a cluster says otherwise. `None` if the chart does not name it.
     pub fn default_of(&self, app: &str) -> Option<bool> {
-        self.defaults.iter().find(|entry| entry.name == app).map(|entry| entry.enabled)
+        self.defaults
+            .iter()
+            .find(|entry| entry.name == app)
+            .map(|entry| entry.enabled)
     }
 
     pub fn has_default_apps(&self) -> bool {
@@ -75,7 +80,10 @@ impl Chart {
     }
 
     pub(super) fn apps_on_by_default(&self) -> impl Iterator<Item = &String> {
-        self.defaults.iter().filter(|entry| entry.enabled).map(|entry| &entry.name)
+        self.defaults
+            .iter()
+            .filter(|entry| entry.enabled)
+            .map(|entry| &entry.name)
     }
 
     /// False if its templates read the children and never `key`. A library chart may read anything.
@@ -85,25 +93,35 @@ impl Chart {
     }
 
     pub fn has_subcharts(&self) -> bool {
-        self.files.names(&path::join(&self.folder, "charts")).is_ok_and(|names| !names.is_empty())
+        self.files
+            .names(&path::join(&self.folder, "charts"))
+            .is_ok_and(|names| !names.is_empty())
     }
 
     /// Whether the chart itself names the cluster that Argo CD runs in.
     pub fn names_local_destination(&self) -> bool {
         *self.names_local_destination.get_or_init(|| {
-            let mut sources = self.files.below(&path::join(&self.folder, "templates")).unwrap_or_default();
+            let mut sources = self
+                .files
+                .below(&path::join(&self.folder, "templates"))
+                .unwrap_or_default();
             sources.push(path::join(&self.folder, "values.yaml"));
             let spellings = [names::IN_CLUSTER, names::IN_CLUSTER_SERVER];
-            sources
-                .iter()
-                .any(|file| spellings.iter().any(|local| self.files.text_with(file, local).is_some()))
+            sources.iter().any(|file| {
+                spellings
+                    .iter()
+                    .any(|local| self.files.text_with(file, local).is_some())
+            })
         })
     }
 
     /// Every word of its templates and its schema: a key that is not among them has no effect.
     pub fn words(&self) -> &HashSet<String> {
         self.words.get_or_init(|| {
-            let mut sources = self.files.below(&path::join(&self.folder, "templates")).unwrap_or_default();
+            let mut sources = self
+                .files
+                .below(&path::join(&self.folder, "templates"))
+                .unwrap_or_default();
             sources.push(path::join(&self.folder, "values.schema.json"));
             let source = sources
                 .iter()

@@ -1,4 +1,5 @@
-//! The keys of the settings that describe a layout, and how a team's are laid over the built-in ones.
+//! The keys of the settings that describe a layout, and how a team's are laid over the built-in
+//! ones.
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer};
@@ -67,7 +68,9 @@ pub struct Children {
 }
 
 fn null_is_none<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
-    Ok(Some(Option::deserialize(value)?.unwrap_or_else(|| NONE.to_owned())))
+    Ok(Some(
+        Option::deserialize(value)?.unwrap_or_else(|| NONE.to_owned()),
+    ))
 }
 
 /// What one layer of the settings says of the layout.
@@ -92,7 +95,11 @@ impl Description {
             None => self.envs,
         };
         // The projects belong to the entries' keys, so another app list does not inherit them.
-        let projects = if children.is_same_list(&self.children) { self.projects } else { None };
+        let projects = if children.is_same_list(&self.children) {
+            self.projects
+        } else {
+            None
+        };
         Self {
             chart: upper.chart.or(self.chart),
             envs,
@@ -121,7 +128,11 @@ impl Paths {
 
 impl Children {
     fn overridden_by(self, upper: Self) -> Self {
-        Self { key: upper.key.or(self.key), form: upper.form.or(self.form), name: upper.name.or(self.name) }
+        Self {
+            key: upper.key.or(self.key),
+            form: upper.form.or(self.form),
+            name: upper.name.or(self.name),
+        }
     }
 
     pub(super) fn is_same_list(&self, other: &Self) -> bool {
@@ -129,16 +140,27 @@ impl Children {
     }
 }
 
-/// A list of envs replaces the one below it, but an env with a name from there inherits the keys that it leaves out.
+/// A list of envs replaces the one below it, but an env with a name from there inherits the keys
+/// that it leaves out.
 fn inherited(envs: EnvList, below: &EnvList, paths: &Paths) -> EnvList {
-    let has_kinds = paths.values.as_ref().is_some_and(|values| values.contains("{kind}"));
+    let has_kinds = paths
+        .values
+        .as_ref()
+        .is_some_and(|values| values.contains("{kind}"));
     let inherit = |(name, own): (String, Option<EnvConfig>)| {
-        let (own, base) = (own.unwrap_or_default(), below.get(&name).cloned().flatten().unwrap_or_default());
+        let (own, base) = (
+            own.unwrap_or_default(),
+            below.get(&name).cloned().flatten().unwrap_or_default(),
+        );
         let env = EnvConfig {
             branch: own.branch.or(base.branch),
             namespace: own.namespace.or(base.namespace),
             folder: own.folder.or(base.folder),
-            kinds: if has_kinds { own.kinds.or(base.kinds) } else { own.kinds },
+            kinds: if has_kinds {
+                own.kinds.or(base.kinds)
+            } else {
+                own.kinds
+            },
             apps_folder: own.apps_folder.or(base.apps_folder),
             aliases: own.aliases.or(base.aliases),
             hosts_argocd: own.hosts_argocd.or(base.hosts_argocd),

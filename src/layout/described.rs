@@ -19,12 +19,28 @@ const LABEL_HINT: &str = "use lower-case letters, digits and `-`";
 impl Layout {
     /// `described` holds the merged layers, of which `document` is the top one.
     /// Where it agrees with `convention`, more is known than the settings can say.
-    pub fn described(described: Description, convention: &Description, document: &Document) -> Result<Self> {
-        let Description { chart, envs, paths, children, argocd_per_cluster, parent_project, projects } =
-            described;
+    pub fn described(
+        described: Description,
+        convention: &Description,
+        document: &Document,
+    ) -> Result<Self> {
+        let Description {
+            chart,
+            envs,
+            paths,
+            children,
+            argocd_per_cluster,
+            parent_project,
+            projects,
+        } = described;
         let reader = Reader(document);
         let path = |key, text: Option<String>, allowed, required| {
-            reader.pattern(&["paths", key], &text.unwrap_or_default(), allowed, required)
+            reader.pattern(
+                &["paths", key],
+                &text.unwrap_or_default(),
+                allowed,
+                required,
+            )
         };
 
         let values = path("values", paths.values, CLUSTER_SLOTS, &["cluster"])?;
@@ -37,18 +53,31 @@ impl Layout {
             }
             parent => Parents::Own(path("parent", parent, CLUSTER_SLOTS, &["cluster"])?),
         };
-        let files =
-            paths.files.into_iter().flatten().map(|file| path("files", Some(file), APP_SLOTS, &["cluster"]));
+        let files = paths
+            .files
+            .into_iter()
+            .flatten()
+            .map(|file| path("files", Some(file), APP_SLOTS, &["cluster"]));
         let own_paths = OwnPaths {
             parents,
             values,
             files: files.collect::<Result<_>>()?,
-            app_values: path("appValues", paths.app_values, APP_SLOTS, &["cluster", "app"])?,
+            app_values: path(
+                "appValues",
+                paths.app_values,
+                APP_SLOTS,
+                &["cluster", "app"],
+            )?,
             ignored: reader.globs(&paths.ignore.unwrap_or_default())?,
         };
-        let keys = if children.is_same_list(&convention.children) { Keys::AppSpec } else { Keys::Unknown };
-        let child_name =
-            children.name.map(|name| reader.pattern(&["children", "name"], &name, APP_SLOTS, &["app"]));
+        let keys = if children.is_same_list(&convention.children) {
+            Keys::AppSpec
+        } else {
+            Keys::Unknown
+        };
+        let child_name = children
+            .name
+            .map(|name| reader.pattern(&["children", "name"], &name, APP_SLOTS, &["app"]));
         let app_list = AppList {
             chart,
             key: children.key.unwrap_or_default(),
@@ -64,7 +93,12 @@ impl Layout {
             projects: Projects {
                 of_parents: parent_project.unwrap_or_default(),
                 of_children: projects.unwrap_or_default(),
-                files: path("projects", paths.projects, &["namespace", "project"], &["project"])?,
+                files: path(
+                    "projects",
+                    paths.projects,
+                    &["namespace", "project"],
+                    &["project"],
+                )?,
             },
             argocd_per_cluster: argocd_per_cluster.unwrap_or_default(),
         })
@@ -74,11 +108,22 @@ impl Layout {
 struct Reader<'a>(&'a Document);
 
 impl Reader<'_> {
-    fn refuse<T>(&self, keys: &[&str], message: impl Into<String>, hint: impl Into<String>) -> Result<T> {
+    fn refuse<T>(
+        &self,
+        keys: &[&str],
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) -> Result<T> {
         Err(typed::fault_at(self.0, keys, message, hint))
     }
 
-    fn pattern(&self, keys: &[&str], text: &str, allowed: &[&str], required: &[&str]) -> Result<Pattern> {
+    fn pattern(
+        &self,
+        keys: &[&str],
+        text: &str,
+        allowed: &[&str],
+        required: &[&str],
+    ) -> Result<Pattern> {
         Pattern::parse(&self.folder(keys, text)?, allowed, required).or_else(|cause| {
             let slots = text::list(allowed.iter().map(|slot| format!("{{{slot}}}")));
             self.refuse(keys, cause, format!("this pattern may use {slots}"))
@@ -88,7 +133,11 @@ impl Reader<'_> {
     fn folder(&self, keys: &[&str], path: &str) -> Result<String> {
         if path.contains(['\\', ':']) || path.contains(char::is_control) {
             let message = format!("`{path}` is not a path inside the repository");
-            return self.refuse(keys, message, "write it from the repository's root, with `/`");
+            return self.refuse(
+                keys,
+                message,
+                "write it from the repository's root, with `/`",
+            );
         }
         match RepoPath::new(path.trim_start_matches("./").trim_end_matches('/')) {
             Ok(path) => Ok(path.as_str().to_owned()),
@@ -111,9 +160,10 @@ impl Reader<'_> {
         if listed.is_empty() {
             return self.refuse(&["envs"], "there are no envs", "list at least one");
         }
-        let envs = listed
-            .into_iter()
-            .map(|(name, env)| self.env(&name, env.unwrap_or_default(), values).map(Arc::new));
+        let envs = listed.into_iter().map(|(name, env)| {
+            self.env(&name, env.unwrap_or_default(), values)
+                .map(Arc::new)
+        });
         envs.collect::<Result<_>>().map(Envs)
     }
 
@@ -128,22 +178,39 @@ impl Reader<'_> {
             ),
         };
         let folder = |key, path: Option<String>| {
-            path.filter(|path| path != NONE).map(|path| self.folder(&at(key), &path)).transpose()
+            path.filter(|path| path != NONE)
+                .map(|path| self.folder(&at(key), &path))
+                .transpose()
         };
 
         if !names::is_label(name) {
-            return self.refuse(&at(""), format!("`{name}` cannot be an env's name"), LABEL_HINT);
+            return self.refuse(
+                &at(""),
+                format!("`{name}` cannot be an env's name"),
+                LABEL_HINT,
+            );
         }
         let branch = required("branch", config.branch)?;
         if !git::is_branch_name(&branch) {
             let hint = "`git check-ref-format --branch` tells what git accepts";
-            return self.refuse(&at("branch"), format!("`{branch}` cannot be a branch"), hint);
+            return self.refuse(
+                &at("branch"),
+                format!("`{branch}` cannot be a branch"),
+                hint,
+            );
         }
         let namespace = required("namespace", config.namespace)?;
         if !names::is_label(&namespace) {
-            return self.refuse(&at("namespace"), format!("`{namespace}` cannot be a namespace"), LABEL_HINT);
+            return self.refuse(
+                &at("namespace"),
+                format!("`{namespace}` cannot be a namespace"),
+                LABEL_HINT,
+            );
         }
-        let kinds = config.kinds.filter(|kinds| !kinds.is_empty()).unwrap_or(vec![Kind::Infra]);
+        let kinds = config
+            .kinds
+            .filter(|kinds| !kinds.is_empty())
+            .unwrap_or(vec![Kind::Infra]);
         if kinds.contains(&Kind::Apps) && !values.has("kind") {
             return self.refuse(
                 &at("kinds"),

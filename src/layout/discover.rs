@@ -1,4 +1,5 @@
-//! Finds a branch's clusters: pairs each parent with its values file, parsing only the doubtful ones.
+//! Finds a branch's clusters: pairs each parent with its values file, parsing only the doubtful
+//! ones.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -18,31 +19,55 @@ pub struct Discovered {
 
 pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
     let finder = Finder::new(layout, files)?;
-    let paired: Vec<_> =
-        finder.parent_files()?.into_par_iter().filter_map(|parent| finder.pair(parent)).collect();
-    let used: HashSet<&String> =
-        paired.iter().flat_map(|(cluster, named)| named.iter().chain([&cluster.values])).collect();
+    let paired: Vec<_> = finder
+        .parent_files()?
+        .into_par_iter()
+        .filter_map(|parent| finder.pair(parent))
+        .collect();
+    let used: HashSet<&String> = paired
+        .iter()
+        .flat_map(|(cluster, named)| named.iter().chain([&cluster.values]))
+        .collect();
 
     let mut seen = HashSet::new();
-    let unpaired =
-        finder.values.values().flatten().filter(|(_, values)| !used.contains(values) && seen.insert(values));
+    let unpaired = finder
+        .values
+        .values()
+        .flatten()
+        .filter(|(_, values)| !used.contains(values) && seen.insert(values));
     let mut clusters: Vec<_> = unpaired
-        .map(|(id, values)| ClusterPaths { id: id.clone(), parent: None, values: values.clone() })
+        .map(|(id, values)| ClusterPaths {
+            id: id.clone(),
+            parent: None,
+            values: values.clone(),
+        })
         .collect();
-    let known: HashSet<_> = finder.values.values().flatten().map(|(_, values)| values).collect();
+    let known: HashSet<_> = finder
+        .values
+        .values()
+        .flatten()
+        .map(|(_, values)| values)
+        .collect();
     let strays = finder
         .named_like_values()?
         .into_iter()
         .filter(|file| !known.contains(file) && !used.contains(file))
         .collect();
     clusters.extend(paired.into_iter().map(|(cluster, _)| cluster));
-    let env_order =
-        |cluster: &ClusterPaths| layout.envs.iter().position(|env| env.name == cluster.id.env.name);
-    clusters
-        .sort_by(|a, b| (env_order(a), &a.id.name, a.id.kind).cmp(&(env_order(b), &b.id.name, b.id.kind)));
+    let env_order = |cluster: &ClusterPaths| {
+        layout
+            .envs
+            .iter()
+            .position(|env| env.name == cluster.id.env.name)
+    };
+    clusters.sort_by(|a, b| {
+        (env_order(a), &a.id.name, a.id.kind).cmp(&(env_order(b), &b.id.name, b.id.kind))
+    });
     for ClusterPaths { id, parent, values } in &clusters {
         match parent {
-            Some(parent) => log::debug!("{parent} is the parent of {id}, and has its values in {values}"),
+            Some(parent) => {
+                log::debug!("{parent} is the parent of {id}, and has its values in {values}")
+            }
             None => log::debug!("{values} is the values file of {id}, by paths.values"),
         }
     }
@@ -60,26 +85,48 @@ struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     fn new(layout: &'a Layout, files: &'a Files) -> Result<Self> {
-        let mut finder = Self { layout, files, values: BTreeMap::new(), parent_names: Vec::new() };
+        let mut finder = Self {
+            layout,
+            files,
+            values: BTreeMap::new(),
+            parent_names: Vec::new(),
+        };
         for (env, kind) in layout.envs.with_kinds() {
             for (name, file) in finder.matching(&layout.own_paths.values.fill(&env.slots(kind)))? {
-                finder
-                    .values
-                    .entry(name.clone())
-                    .or_default()
-                    .push((ClusterId { env: env.clone(), name, kind }, file));
+                finder.values.entry(name.clone()).or_default().push((
+                    ClusterId {
+                        env: env.clone(),
+                        name,
+                        kind,
+                    },
+                    file,
+                ));
             }
             let pattern = layout.parent_pattern(env, kind);
-            let named =
-                pattern.map(|whole| (kind, if layout.has_incubators() { whole.file_name() } else { whole }));
-            finder.parent_names.extend(named.filter(|named| !finder.parent_names.contains(named)));
+            let named = pattern.map(|whole| {
+                (
+                    kind,
+                    if layout.has_incubators() {
+                        whole.file_name()
+                    } else {
+                        whole
+                    },
+                )
+            });
+            finder
+                .parent_names
+                .extend(named.filter(|named| !finder.parent_names.contains(named)));
         }
         Ok(finder)
     }
 
     fn listed(&self, root: &str, depth: usize) -> Result<impl Iterator<Item = String>> {
-        let found = self.files.walk(root, |folder| folder.matches('/').count() < depth)?;
-        Ok(found.into_iter().filter(|file| !self.layout.own_paths.ignored.is_match(file)))
+        let found = self
+            .files
+            .walk(root, |folder| folder.matches('/').count() < depth)?;
+        Ok(found
+            .into_iter()
+            .filter(|file| !self.layout.own_paths.ignored.is_match(file)))
     }
 
     /// Each cluster name with the file that `pattern` gives for it.
@@ -93,14 +140,20 @@ impl<'a> Finder<'a> {
     /// Incubators are looked for around their folders too, so that a misplaced one is seen.
     fn parent_files(&self) -> Result<Vec<String>> {
         let mut found = std::collections::BTreeSet::new();
-        let patterns =
-            self.layout.envs.with_kinds().filter_map(|(env, kind)| self.layout.parent_pattern(env, kind));
+        let patterns = self
+            .layout
+            .envs
+            .with_kinds()
+            .filter_map(|(env, kind)| self.layout.parent_pattern(env, kind));
         if self.layout.has_incubators() {
-            let tops: HashSet<_> =
-                patterns.filter_map(|pattern| pattern.root().split('/').next().map(str::to_owned)).collect();
+            let tops: HashSet<_> = patterns
+                .filter_map(|pattern| pattern.root().split('/').next().map(str::to_owned))
+                .collect();
             for top in tops {
-                found
-                    .extend(self.listed(&top, usize::MAX)?.filter(|file| path::without_yaml(file).is_some()));
+                found.extend(
+                    self.listed(&top, usize::MAX)?
+                        .filter(|file| path::without_yaml(file).is_some()),
+                );
             }
         } else {
             for pattern in patterns {
@@ -111,24 +164,42 @@ impl<'a> Finder<'a> {
     }
 
     fn named_like_values(&self) -> Result<Vec<String>> {
-        let (root, name) = (self.layout.own_paths.values.root(), self.layout.own_paths.values.file_name());
+        let (root, name) = (
+            self.layout.own_paths.values.root(),
+            self.layout.own_paths.values.file_name(),
+        );
         if !self.layout.has_incubators() || root.is_empty() || !name.has("kind") {
             return Ok(Vec::new());
         }
         let names = Kind::ALL.map(|kind| name.fill(&[("kind", kind.as_str())]));
-        let named_so = |file: &String| names.iter().any(|name| name.matches(path::file_name(file)).is_some());
-        Ok(self.listed(root, root.matches('/').count() + 3)?.filter(named_so).collect())
+        let named_so = |file: &String| {
+            names
+                .iter()
+                .any(|name| name.matches(path::file_name(file)).is_some())
+        };
+        Ok(self
+            .listed(root, root.matches('/').count() + 3)?
+            .filter(named_so)
+            .collect())
     }
 
     fn name_in(&self, file: &str) -> Option<(Kind, String)> {
-        let shown = if self.layout.has_incubators() { path::file_name(file) } else { file };
-        self.parent_names
-            .iter()
-            .find_map(|(kind, pattern)| Some((*kind, pattern.capture(shown, "cluster")?.to_owned())))
+        let shown = if self.layout.has_incubators() {
+            path::file_name(file)
+        } else {
+            file
+        };
+        self.parent_names.iter().find_map(|(kind, pattern)| {
+            Some((*kind, pattern.capture(shown, "cluster")?.to_owned()))
+        })
     }
 
     fn own_values(&self, kind: Kind, name: &str) -> impl Iterator<Item = &(ClusterId, String)> {
-        self.values.get(name).into_iter().flatten().filter(move |(id, _)| id.kind == kind)
+        self.values
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter(move |(id, _)| id.kind == kind)
     }
 
     /// The cluster of the parent at `file`, and the files that the parent names.
@@ -144,7 +215,11 @@ impl<'a> Finder<'a> {
             };
             if let Some((id, values)) = self.own_values(*kind, name).find(plainly_named) {
                 return Some((
-                    ClusterPaths { id: id.clone(), parent: Some(file), values: values.clone() },
+                    ClusterPaths {
+                        id: id.clone(),
+                        parent: Some(file),
+                        values: values.clone(),
+                    },
                     Vec::new(),
                 ));
             }
@@ -154,16 +229,30 @@ impl<'a> Finder<'a> {
             .as_ref()
             .map(|parent| parent.value_paths(&self.layout.app_list.chart, self.files))
             .unwrap_or_default();
-        let (kind, name) = named.or_else(|| self.name_of_misnamed(parent.as_ref()?, &references))?;
+        let (kind, name) =
+            named.or_else(|| self.name_of_misnamed(parent.as_ref()?, &references))?;
         let (id, values) = self.values_of(&file, kind, name, &references)?;
-        Some((ClusterPaths { id, parent: Some(file), values }, references))
+        Some((
+            ClusterPaths {
+                id,
+                parent: Some(file),
+                values,
+            },
+            references,
+        ))
     }
 
     /// Other Applications may live among the incubators; only one that uses the chart is a parent.
-    fn name_of_misnamed(&self, parent: &Application, references: &[String]) -> Option<(Kind, String)> {
+    fn name_of_misnamed(
+        &self,
+        parent: &Application,
+        references: &[String],
+    ) -> Option<(Kind, String)> {
         path::resolve("", parent.source()?.text_at("path")?)
             .filter(|chart| *chart == self.layout.app_list.chart)?;
-        let by_values = references.iter().find_map(|file| self.layout.owner_of_values(file));
+        let by_values = references
+            .iter()
+            .find_map(|file| self.layout.owner_of_values(file));
         Some(by_values.map_or_else(
             || (Kind::Infra, path::stem(&parent.document.path).to_owned()),
             |id| (id.kind, id.name),
@@ -180,7 +269,9 @@ impl<'a> Finder<'a> {
     ) -> Option<(ClusterId, String)> {
         let layout = self.layout;
         let in_its_folder = |id: &ClusterId| {
-            layout.parent_path(id).is_some_and(|path| path::folder(&path) == path::folder(file))
+            layout
+                .parent_path(id)
+                .is_some_and(|path| path::folder(&path) == path::folder(file))
         };
         let mut own: Vec<_> = self.own_values(kind, &name).collect();
         own.sort_by_key(|(id, values)| (!references.contains(values), !in_its_folder(id)));
@@ -188,19 +279,32 @@ impl<'a> Finder<'a> {
             .iter()
             .rev()
             .find(|file| self.files.has_file(file) && layout.owner_of_values(file).is_none());
-        if let Some(found) =
-            own.first().filter(|(_, values)| references.contains(values) || off_convention.is_none())
+        if let Some(found) = own
+            .first()
+            .filter(|(_, values)| references.contains(values) || off_convention.is_none())
         {
             return Some((*found).clone());
         }
-        let in_references =
-            |id: &ClusterId| references.iter().any(|file| file.split('/').any(|part| part == id.env.name));
-        let candidates =
-            layout.envs.iter().map(|env| ClusterId { env: env.clone(), name: name.clone(), kind });
+        let in_references = |id: &ClusterId| {
+            references
+                .iter()
+                .any(|file| file.split('/').any(|part| part == id.env.name))
+        };
+        let candidates = layout.envs.iter().map(|env| ClusterId {
+            env: env.clone(),
+            name: name.clone(),
+            kind,
+        });
         let id = candidates.min_by_key(|id| {
-            (!in_references(id), !in_its_folder(id), !crate::text::contains_whole(&name, &id.env.name))
+            (
+                !in_references(id),
+                !in_its_folder(id),
+                !crate::text::contains_whole(&name, &id.env.name),
+            )
         })?;
-        let values = off_convention.cloned().unwrap_or_else(|| layout.values_path(&id));
+        let values = off_convention
+            .cloned()
+            .unwrap_or_else(|| layout.values_path(&id));
         Some((id, values))
     }
 }

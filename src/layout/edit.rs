@@ -1,4 +1,5 @@
-//! Adds and removes a values file's entries. Every edit is parsed again and compared with what was meant.
+//! Adds and removes a values file's entries. Every edit is parsed again and compared with what was
+//! meant.
 
 use super::form::Switch;
 use super::values::{Entry, Values};
@@ -17,8 +18,13 @@ impl Values {
     }
 
     fn unchangeable(&self, app: &str, cause: &str) -> Error {
-        let place = self.entry(app).map_or_else(|| self.top(), |entry| self.place(&entry.label));
-        Error::refused("cannot-edit", format!("{place}: cannot change the entry {app}: {cause}"))
+        let place = self
+            .entry(app)
+            .map_or_else(|| self.top(), |entry| self.place(&entry.label));
+        Error::refused(
+            "cannot-edit",
+            format!("{place}: cannot change the entry {app}: {cause}"),
+        )
     }
 
     /// The entry for an app that needs no more than its name.
@@ -30,10 +36,13 @@ impl Values {
         self.appended(app, &self.app_list().form.bare_entry(app, Switch::Off))
     }
 
-    /// An entry as text for the file `borrower`: as written, with each alias that the borrower has no anchor for
-    /// written out. If it keeps any, its first line defines stand-ins for their anchors, so that it parses alone.
+    /// An entry as text for the file `borrower`: as written, with each alias that the borrower has
+    /// no anchor for written out. If it keeps any, its first line defines stand-ins for their
+    /// anchors, so that it parses alone.
     pub fn snippet(&self, app: &str, borrower: &Self) -> String {
-        let Some(entry) = self.entry(app) else { return self.bare_snippet(app) };
+        let Some(entry) = self.entry(app) else {
+            return self.bare_snippet(app);
+        };
         let rewritten = if self.app_list().form.is_keyed() {
             format!("{}:{}\n", entry.label.to_flow(), entry.node.to_block(2))
         } else {
@@ -46,8 +55,12 @@ impl Values {
             if meaning(&format!("{}\n", unindented(&whole).trim_end())) != meaning(&rewritten) {
                 return None;
             }
-            let above = borrower.collection()?.end_for_block().map(|end| &borrower.document.text[..end]);
-            let is_defined = |name: &str| above.is_some_and(|above| alias::value_of(above, name).is_some());
+            let above = borrower
+                .collection()?
+                .end_for_block()
+                .map(|end| &borrower.document.text[..end]);
+            let is_defined =
+                |name: &str| above.is_some_and(|above| alias::value_of(above, name).is_some());
             let (text, kept) = alias::detach(&self.document, lines, is_defined)?;
             Some(self.stand_ins(&kept) + &unindented(&text))
         };
@@ -55,7 +68,11 @@ impl Values {
     }
 
     fn stand_ins(&self, anchors: &[String]) -> String {
-        let dash = if self.app_list().form.is_keyed() { "" } else { "- " };
+        let dash = if self.app_list().form.is_keyed() {
+            ""
+        } else {
+            "- "
+        };
         match anchors {
             [] => String::new(),
             _ => format!(
@@ -71,7 +88,10 @@ impl Values {
         let all_have_switches =
             !self.entries.is_empty() && self.entries.iter().all(|entry| entry.switch.is_some());
         let text = match self.entry(app) {
-            Some(Entry { switch: Some(switch), .. }) => self.flipped(switch),
+            Some(Entry {
+                switch: Some(switch),
+                ..
+            }) => self.flipped(switch),
             Some(entry) if form.is_keyed() && form.has_objects() => {
                 let switch = Document::parse("", SWITCHED_ON)?;
                 Collection::new(&self.document, &(entry.label.clone(), entry.node.clone()))
@@ -91,7 +111,8 @@ impl Values {
         let text = match self.entry(app) {
             None => self.appended_off(app)?,
             Some(entry) => {
-                // `with_app` appends what it does not find, so only the last entry may be one of its making.
+                // `with_app` appends what it does not find, so only the last entry may be one of
+                // its making.
                 let is_last = self.entries.iter().all(|other| other.start <= entry.start);
                 match &entry.switch {
                     Some(switch) if on_by_default || !is_last => self.flipped(switch),
@@ -107,14 +128,23 @@ impl Values {
     }
 
     fn flipped(&self, switch: &Node) -> String {
-        let opposites =
-            [("true", "false"), ("True", "False"), ("TRUE", "FALSE"), ("yes", "no"), ("on", "off")];
+        let opposites = [
+            ("true", "false"),
+            ("True", "False"),
+            ("TRUE", "FALSE"),
+            ("yes", "no"),
+            ("on", "off"),
+        ];
         let written = switch.text().unwrap_or_default();
-        let in_kind = opposites
-            .iter()
-            .find_map(|&(on, off)| [(on, off), (off, on)].into_iter().find(|(word, _)| *word == written));
-        let opposite = in_kind
-            .map_or_else(|| (switch.boolean() == Some(false)).to_string(), |(_, word)| word.to_owned());
+        let in_kind = opposites.iter().find_map(|&(on, off)| {
+            [(on, off), (off, on)]
+                .into_iter()
+                .find(|(word, _)| *word == written)
+        });
+        let opposite = in_kind.map_or_else(
+            || (switch.boolean() == Some(false)).to_string(),
+            |(_, word)| word.to_owned(),
+        );
         splice::plain(&self.document.text, &[(switch.span(), opposite)])
     }
 
@@ -124,7 +154,9 @@ impl Values {
                 .hint("add that key, and run this again")
         })?;
         let parsed = Document::parse(&format!("the entry of {app}"), snippet)?;
-        let parsed = parsed.root().ok_or_else(|| self.unchangeable(app, "its template gives nothing"))?;
+        let parsed = parsed
+            .root()
+            .ok_or_else(|| self.unchangeable(app, "its template gives nothing"))?;
         let entry = snippet
             .split_once('\n')
             .filter(|(first, _)| first.contains(STAND_INS))
@@ -133,10 +165,12 @@ impl Values {
     }
 
     fn removed(&self, entry: &Entry) -> Result<String> {
-        self.collection().and_then(|collection| collection.remove(entry.start)).ok_or_else(|| {
-            self.unchangeable(&entry.name, "it comes from an anchor elsewhere in the file")
-                .hint("change it there, by hand")
-        })
+        self.collection()
+            .and_then(|collection| collection.remove(entry.start))
+            .ok_or_else(|| {
+                self.unchangeable(&entry.name, "it comes from an anchor elsewhere in the file")
+                    .hint("change it there, by hand")
+            })
     }
 
     fn verified(&self, text: String, app: &str, meant: Switch) -> Result<Self> {
@@ -145,9 +179,13 @@ impl Values {
                 .hint("move the anchor to an entry that stays, and run this again")
         };
         let ends_in_open_scalar = ended_if_needed(self.document.text.clone()) != self.document.text;
-        let text = if ends_in_open_scalar { text } else { ended_if_needed(text) };
-        let edited =
-            Document::parse(&self.document.path, text).map(|document| Self::new(document, &self.chart));
+        let text = if ends_in_open_scalar {
+            text
+        } else {
+            ended_if_needed(text)
+        };
+        let edited = Document::parse(&self.document.path, text)
+            .map(|document| Self::new(document, &self.chart));
         match edited {
             Ok(edited) if edited.runs(app) == (meant == Switch::On) && edited.all_but(app) == self.all_but(app) => Ok(edited),
             _ if self.entry(app).is_some_and(|entry| self.defines_anchor(entry)) => Err(anchor_in_use()),
@@ -161,29 +199,40 @@ impl Values {
 
     fn defines_anchor(&self, entry: &Entry) -> bool {
         let line = crate::text::line_start(&self.document.text, entry.start);
-        let lines = self.collection().and_then(|collection| collection.own_lines(entry.start));
+        let lines = self
+            .collection()
+            .and_then(|collection| collection.own_lines(entry.start));
         self.document.text[lines.unwrap_or(line..entry.node.span().end.max(line))].contains('&')
     }
 
     /// The meaning of everything except one app's entry.
     fn all_but(&self, app: &str) -> Vec<String> {
         let others = self.entries.iter().filter(|entry| entry.name != app);
-        let mut meaning: Vec<_> =
-            others.map(|entry| format!("{}: {}", entry.name, entry.node.to_flow())).collect();
+        let mut meaning: Vec<_> = others
+            .map(|entry| format!("{}: {}", entry.name, entry.node.to_flow()))
+            .collect();
         self.walk_settings(|keys, node| {
-            meaning.extend(node.scalar_type().map(|_| format!("{keys:?}: {}", node.to_flow())))
+            meaning.extend(
+                node.scalar_type()
+                    .map(|_| format!("{keys:?}: {}", node.to_flow())),
+            )
         });
         meaning
     }
 }
 
-/// An edit leaves a file without a final line break as it is, unless it now ends in a block scalar, which needs one.
+/// An edit leaves a file without a final line break as it is, unless it now ends in a block scalar,
+/// which needs one.
 fn ended_if_needed(text: String) -> String {
     if text.ends_with('\n') {
         return text;
     }
     let ended = format!("{text}{}", text::newline_of(&text));
-    if meaning(&ended) == meaning(&text) { text } else { ended }
+    if meaning(&ended) == meaning(&text) {
+        text
+    } else {
+        ended
+    }
 }
 
 fn meaning(text: &str) -> Option<String> {

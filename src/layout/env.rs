@@ -11,7 +11,18 @@ use crate::error::{Error, Result};
 use crate::text;
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, clap::ValueEnum,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Deserialize,
+    Serialize,
+    clap::ValueEnum,
 )]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -62,12 +73,18 @@ impl Env {
 
     /// The name, then the aliases.
     pub fn spellings(&self) -> impl Iterator<Item = &str> + Clone {
-        std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
+        std::iter::once(&self.name)
+            .chain(&self.aliases)
+            .map(String::as_str)
     }
 
     /// What fills a pattern's slots.
     pub(super) fn slots(&self, kind: Kind) -> [(&'static str, &str); 3] {
-        [("env", &self.name), ("kind", kind.as_str()), ("folder", self.folder(kind).unwrap_or_default())]
+        [
+            ("env", &self.name),
+            ("kind", kind.as_str()),
+            ("folder", self.folder(kind).unwrap_or_default()),
+        ]
     }
 }
 
@@ -85,22 +102,35 @@ impl Deref for Envs {
 impl Envs {
     /// By name or alias, in any case.
     pub fn called(&self, word: &str) -> Option<&Arc<Env>> {
-        let by_name = self.0.iter().find(|env| env.name.eq_ignore_ascii_case(word));
+        let by_name = self
+            .0
+            .iter()
+            .find(|env| env.name.eq_ignore_ascii_case(word));
         by_name.or_else(|| {
-            self.0.iter().find(|env| env.aliases.iter().any(|alias| alias.eq_ignore_ascii_case(word)))
+            self.0.iter().find(|env| {
+                env.aliases
+                    .iter()
+                    .any(|alias| alias.eq_ignore_ascii_case(word))
+            })
         })
     }
 
     pub fn get(&self, typed: &str) -> Result<Arc<Env>> {
         self.called(typed.trim()).cloned().ok_or_else(|| {
             let nearest = text::nearest(typed, self.0.iter().flat_map(|env| env.spellings()));
-            Error::usage("unknown-env", format!("there is no env `{}`", typed.escape_debug()))
-                .hints(
-                    nearest
-                        .and_then(|word| self.called(word))
-                        .map(|env| format!("did you mean `{}`?", env.name)),
-                )
-                .hint(format!("the envs are {}", text::list(self.0.iter().map(|env| &env.name))))
+            Error::usage(
+                "unknown-env",
+                format!("there is no env `{}`", typed.escape_debug()),
+            )
+            .hints(
+                nearest
+                    .and_then(|word| self.called(word))
+                    .map(|env| format!("did you mean `{}`?", env.name)),
+            )
+            .hint(format!(
+                "the envs are {}",
+                text::list(self.0.iter().map(|env| &env.name))
+            ))
         })
     }
 
@@ -108,21 +138,35 @@ impl Envs {
         if env.kinds.contains(&kind) {
             return Ok(());
         }
-        let others = text::list(self.0.iter().filter(|env| env.kinds.contains(&kind)).map(|env| &env.name));
-        Err(Error::usage("invalid-kind", format!("the env {} has no clusters of kind {kind}", env.name))
-            .hint(match others.as_str() {
-                "" => "no env has; `kinds` in the settings allows it".to_owned(),
-                _ => format!("--kind {kind} is for {others}"),
-            }))
+        let others = text::list(
+            self.0
+                .iter()
+                .filter(|env| env.kinds.contains(&kind))
+                .map(|env| &env.name),
+        );
+        Err(Error::usage(
+            "invalid-kind",
+            format!("the env {} has no clusters of kind {kind}", env.name),
+        )
+        .hint(match others.as_str() {
+            "" => "no env has; `kinds` in the settings allows it".to_owned(),
+            _ => format!("--kind {kind} is for {others}"),
+        }))
     }
 
     /// Each env branch once, in the order of the envs.
     pub fn branches(&self) -> Vec<&str> {
-        self.0.iter().map(|env| env.branch.as_str()).unique().collect()
+        self.0
+            .iter()
+            .map(|env| env.branch.as_str())
+            .unique()
+            .collect()
     }
 
     /// Every env with each kind that it allows.
     pub fn with_kinds(&self) -> impl Iterator<Item = (&Arc<Env>, Kind)> {
-        self.0.iter().flat_map(|env| env.kinds.iter().map(move |kind| (env, *kind)))
+        self.0
+            .iter()
+            .flat_map(|env| env.kinds.iter().map(move |kind| (env, *kind)))
     }
 }

@@ -41,11 +41,20 @@ impl Form {
             Self::List => list
                 .items()
                 .iter()
-                .map(|node| Item { label: node.get("name").unwrap_or(node), node, start: node.span().start })
+                .map(|node| Item {
+                    label: node.get("name").unwrap_or(node),
+                    node,
+                    start: node.span().start,
+                })
                 .collect(),
-            Self::Map | Self::Booleans => {
-                list.pairs().map(|(_, label, node)| Item { label, node, start: label.span().start }).collect()
-            }
+            Self::Map | Self::Booleans => list
+                .pairs()
+                .map(|(_, label, node)| Item {
+                    label,
+                    node,
+                    start: label.span().start,
+                })
+                .collect(),
         }
     }
 
@@ -77,12 +86,19 @@ impl Form {
 
     pub fn fault_of(self, entry: &Entry) -> Option<String> {
         match self {
-            Self::List => entry.name.is_empty().then(|| "this entry has no name".to_owned()),
+            Self::List => entry
+                .name
+                .is_empty()
+                .then(|| "this entry has no name".to_owned()),
             Self::Map => None,
             Self::Booleans => {
                 let is_text = entry.node.text().is_some() && entry.node.boolean().is_none();
-                is_text
-                    .then(|| format!("{} is neither true nor false, and any text counts as true", entry.name))
+                is_text.then(|| {
+                    format!(
+                        "{} is neither true nor false, and any text counts as true",
+                        entry.name
+                    )
+                })
             }
         }
     }
@@ -92,7 +108,11 @@ impl Form {
     }
 
     pub fn fits(self, list: &Node) -> bool {
-        if self.is_keyed() { list.is_map() } else { list.is_list() }
+        if self.is_keyed() {
+            list.is_map()
+        } else {
+            list.is_list()
+        }
     }
 
     pub fn empty(self) -> &'static str {

@@ -10,23 +10,37 @@ impl Values {
     /// The top-level keys that describe the cluster, and so hold for both of its kinds.
     pub fn cluster_keys(&self) -> Vec<&str> {
         let list = self.app_list().key.split('.').next();
-        let keys = self.document.root().into_iter().flat_map(Node::pairs).map(|(key, ..)| key);
-        let is_about_cluster =
-            |key: &&str| !self.app_list().has_known_keys() || [CLUSTER_SPEC, TEAM_SPEC].contains(key);
-        keys.filter(|key| Some(*key) != list).filter(is_about_cluster).collect()
+        let keys = self
+            .document
+            .root()
+            .into_iter()
+            .flat_map(Node::pairs)
+            .map(|(key, ..)| key);
+        let is_about_cluster = |key: &&str| {
+            !self.app_list().has_known_keys() || [CLUSTER_SPEC, TEAM_SPEC].contains(key)
+        };
+        keys.filter(|key| Some(*key) != list)
+            .filter(is_about_cluster)
+            .collect()
     }
 
-    /// This file under `heading`, with an empty app list: with the same entries, two parents would own the same children.
+    /// This file under `heading`, with an empty app list: with the same entries, two parents would
+    /// own the same children.
     pub fn frame(&self, heading: &str) -> Result<Document> {
         let (source, root) = (&self.document.text, self.document.root());
         let kept = self.cluster_keys();
-        let sections = || root.into_iter().flat_map(Node::pairs).filter(|(key, ..)| kept.contains(key));
+        let sections = || {
+            root.into_iter()
+                .flat_map(Node::pairs)
+                .filter(|(key, ..)| kept.contains(key))
+        };
         let as_written = sections().map(|(_, key, _)| {
             source[collection::block_at(source, text::line_start(source, key.span().start))]
                 .trim_end()
                 .to_owned()
         });
-        let resolved = sections().map(|(_, key, value)| format!("{}: {}", key.to_flow(), value.to_flow()));
+        let resolved =
+            sections().map(|(_, key, value)| format!("{}: {}", key.to_flow(), value.to_flow()));
 
         let newline = text::newline_of(source);
         let empty = self.app_list().form.empty();
@@ -34,12 +48,17 @@ impl Values {
         let document = |mut sections: Vec<String>| {
             sections.push(list.clone());
             let body = sections.join(&newline.repeat(2));
-            Document::parse(&self.document.path, format!("# {heading}{newline}{body}{newline}"))
+            Document::parse(
+                &self.document.path,
+                format!("# {heading}{newline}{body}{newline}"),
+            )
         };
         // The sections may use anchors that are left behind, or share a line with the entries.
         let stands_alone = |document: &Document| {
             document.repeated_keys.is_empty()
-                && document.root().is_some_and(|root| root.pairs().count() == kept.len() + 1)
+                && document
+                    .root()
+                    .is_some_and(|root| root.pairs().count() == kept.len() + 1)
         };
         match document(as_written.collect()) {
             Ok(written) if stands_alone(&written) => Ok(written),
@@ -48,16 +67,28 @@ impl Values {
     }
 }
 
-/// The first of the dotted `keys` of `map` as YAML, with `empty` at their end and all else inside it kept.
+/// The first of the dotted `keys` of `map` as YAML, with `empty` at their end and all else inside
+/// it kept.
 fn emptied(map: Option<&Node>, keys: &str, empty: &str, indent: usize) -> String {
     let margin = " ".repeat(indent);
-    let Some((key, rest)) = keys.split_once('.') else { return format!("{margin}{keys}: {empty}") };
+    let Some((key, rest)) = keys.split_once('.') else {
+        return format!("{margin}{keys}: {empty}");
+    };
     let inner = map.and_then(|map| map.get(key));
     let others: String = inner
         .into_iter()
         .flat_map(Node::pairs)
         .filter(|(name, ..)| Some(*name) != rest.split('.').next())
-        .map(|(_, name, value)| format!("{margin}  {}:{}\n", name.to_flow(), value.to_block(indent + 4)))
+        .map(|(_, name, value)| {
+            format!(
+                "{margin}  {}:{}\n",
+                name.to_flow(),
+                value.to_block(indent + 4)
+            )
+        })
         .collect();
-    format!("{margin}{key}:\n{others}{}", emptied(inner, rest, empty, indent + 2))
+    format!(
+        "{margin}{key}:\n{others}{}",
+        emptied(inner, rest, empty, indent + 2)
+    )
 }

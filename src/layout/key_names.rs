@@ -3,7 +3,9 @@
 use crate::yaml::Node;
 
 pub fn key_has(key: &str, word: &str) -> bool {
-    key.as_bytes().windows(word.len()).any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
+    key.as_bytes()
+        .windows(word.len())
+        .any(|part| part.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 pub(super) fn is_one_of(key: &str, known: &[&str]) -> bool {
@@ -12,7 +14,8 @@ pub(super) fn is_one_of(key: &str, known: &[&str]) -> bool {
 
 /// Whether `keys` lead into an app's own Helm values.
 pub fn is_inline(keys: &[&str]) -> bool {
-    keys.iter().any(|key| matches!(*key, "values" | "valuesObject"))
+    keys.iter()
+        .any(|key| matches!(*key, "values" | "valuesObject"))
 }
 
 /// Whether the key surely holds the git revision that children follow.
@@ -21,8 +24,10 @@ pub fn is_revision_key(key: &str) -> bool {
 }
 
 fn may_be_revision_key(key: &str) -> bool {
-    let ends_in =
-        |word: &str| key.get(key.len().saturating_sub(word.len())..).is_some_and(|end| key_has(end, word));
+    let ends_in = |word: &str| {
+        key.get(key.len().saturating_sub(word.len())..)
+            .is_some_and(|end| key_has(end, word))
+    };
     ends_in("revision") || ends_in("branch")
 }
 
@@ -41,7 +46,9 @@ impl<'a> GitSource<'a> {
     pub fn of(map: &'a Node) -> Option<Self> {
         let value = |is: fn(&str) -> bool| {
             map.pairs()
-                .find(|(key, _, value)| is(key) && value.text().is_some() && value.boolean().is_none())
+                .find(|(key, _, value)| {
+                    is(key) && value.text().is_some() && value.boolean().is_none()
+                })
                 .map(|(.., value)| value)
         };
         let revision = value(is_revision_key).or_else(|| value(may_be_revision_key));
@@ -51,7 +58,10 @@ impl<'a> GitSource<'a> {
             value(|key| key == "url" || key_has(key, "repo"))
                 .filter(|url| url.text().is_some_and(|url| url.contains(':')))
         };
-        let source = Self { url: value(is_repo_key).or_else(vague), revision };
+        let source = Self {
+            url: value(is_repo_key).or_else(vague),
+            revision,
+        };
         (source.url.is_some() || source.revision.is_some()).then_some(source)
     }
 }

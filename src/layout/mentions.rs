@@ -35,7 +35,9 @@ impl Names {
     pub fn find<'t>(&self, text: &'t str) -> impl Iterator<Item = (Range<usize>, &'t str)> {
         let bytes = text.as_bytes();
         let in_word = move |index: usize| bytes.get(index).is_some_and(u8::is_ascii_alphanumeric);
-        let last_start = text.len().checked_sub(self.lengths.first().copied().unwrap_or(usize::MAX));
+        let last_start = text
+            .len()
+            .checked_sub(self.lengths.first().copied().unwrap_or(usize::MAX));
         let mut position = 0;
         std::iter::from_fn(move || {
             let mut starts = (position..=last_start?)
@@ -47,7 +49,10 @@ impl Names {
                     .rev()
                     .map(|length| start..start + length)
                     .filter(|span| !in_word(span.end));
-                spans.find(|span| text.get(span.clone()).is_some_and(|name| self.contains(name)))
+                spans.find(|span| {
+                    text.get(span.clone())
+                        .is_some_and(|name| self.contains(name))
+                })
             })?;
             position = found.end;
             Some((found.clone(), &text[found]))
@@ -55,7 +60,9 @@ impl Names {
     }
 
     pub fn first(&self, text: &str, name: &str) -> Option<Range<usize>> {
-        self.find(text).find(|(_, found)| *found == name).map(|(span, _)| span)
+        self.find(text)
+            .find(|(_, found)| *found == name)
+            .map(|(span, _)| span)
     }
 
     pub fn mentions(&self, text: &str, name: &str) -> bool {
@@ -70,8 +77,10 @@ mod tests {
     #[test]
     fn the_longest_whole_name_wins() {
         let names = Names::new(["eu-cm", "eu-cm-dev", "base"]);
-        let found: Vec<_> =
-            names.find("eu-cm-dev eu-cm-devices database gke_p_z_base é").map(|(_, name)| name).collect();
+        let found: Vec<_> = names
+            .find("eu-cm-dev eu-cm-devices database gke_p_z_base é")
+            .map(|(_, name)| name)
+            .collect();
         assert_eq!(found, ["eu-cm-dev", "eu-cm", "base"]);
     }
 }

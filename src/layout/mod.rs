@@ -1,6 +1,8 @@
-//! The only code that knows a repository's shape: which files are whose, and how a cluster lists its apps.
+//! The only code that knows a repository's shape: which files are whose, and how a cluster lists
+//! its apps.
 //!
-//! The built-in convention is one `Layout` among others. Other modules ask what a layout has, never which it is.
+//! The built-in convention is one `Layout` among others. Other modules ask what a layout has, never
+//! which it is.
 
 mod app_list;
 mod argocd;
@@ -64,7 +66,8 @@ struct OwnPaths {
 
 enum Parents {
     None,
-    /// The convention's. Each of their fields has one right value, and a misplaced one is still recognised.
+    /// The convention's. Each of their fields has one right value, and a misplaced one is still
+    /// recognised.
     Incubators(Pattern),
     /// Applications of the team's own design.
     Own(Pattern),
@@ -93,7 +96,9 @@ impl Projects {
     }
 
     pub fn path(&self, project: &str, namespace: &str) -> String {
-        self.files.fill(&[("project", project), ("namespace", namespace)]).to_string()
+        self.files
+            .fill(&[("project", project), ("namespace", namespace)])
+            .to_string()
     }
 }
 
@@ -143,8 +148,17 @@ impl Layout {
             return None;
         }
         self.envs.with_kinds().find_map(|(env, kind)| {
-            let name = self.own_paths.values.fill(&env.slots(kind)).capture(path, "cluster")?.to_owned();
-            Some(ClusterId { env: env.clone(), name, kind })
+            let name = self
+                .own_paths
+                .values
+                .fill(&env.slots(kind))
+                .capture(path, "cluster")?
+                .to_owned();
+            Some(ClusterId {
+                env: env.clone(),
+                name,
+                kind,
+            })
         })
     }
 
@@ -164,18 +178,29 @@ impl Layout {
     /// `path`, which is in the folder of `from`, moved into that of `to`. Any other path stays.
     pub fn moved_between_folders(path: String, from: &ClusterId, to: &ClusterId) -> String {
         match [from, to].map(|id| id.env.folder(id.kind)) {
-            [Some(from), Some(to)] if path::is_under(&path, from) => format!("{to}{}", &path[from.len()..]),
+            [Some(from), Some(to)] if path::is_under(&path, from) => {
+                format!("{to}{}", &path[from.len()..])
+            }
             _ => path,
         }
     }
 
     /// The pairs of envs that share a branch, and whose clusters have the same paths there.
     pub fn indistinct_envs(&self) -> impl Iterator<Item = [&Env; 2]> {
-        let paths =
-            |env: &Env, kind| (self.own_paths.values.fill(&env.slots(kind)), self.parent_pattern(env, kind));
-        self.envs.iter().map(|env| &**env).array_combinations().filter(move |[one, other]| {
-            let mut shared_kinds = one.kinds.iter().filter(|kind| other.kinds.contains(kind));
-            one.branch == other.branch && shared_kinds.any(|kind| paths(one, *kind) == paths(other, *kind))
-        })
+        let paths = |env: &Env, kind| {
+            (
+                self.own_paths.values.fill(&env.slots(kind)),
+                self.parent_pattern(env, kind),
+            )
+        };
+        self.envs
+            .iter()
+            .map(|env| &**env)
+            .array_combinations()
+            .filter(move |[one, other]| {
+                let mut shared_kinds = one.kinds.iter().filter(|kind| other.kinds.contains(kind));
+                one.branch == other.branch
+                    && shared_kinds.any(|kind| paths(one, *kind) == paths(other, *kind))
+            })
     }
 }

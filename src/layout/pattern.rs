@@ -19,8 +19,9 @@ impl Pattern {
         let mut parts = Vec::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('{') {
-            let (slot, after) =
-                after.split_once('}').ok_or_else(|| format!("`{text}` has a `{{` without a `}}`"))?;
+            let (slot, after) = after
+                .split_once('}')
+                .ok_or_else(|| format!("`{text}` has a `{{` without a `}}`"))?;
             if !allowed.contains(&slot) {
                 return Err(format!("`{{{slot}}}` has no meaning here"));
             }
@@ -36,7 +37,9 @@ impl Pattern {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|part| matches!(part, Part::Slot(slot) if slot == name))
+        self.0
+            .iter()
+            .any(|part| matches!(part, Part::Slot(slot) if slot == name))
     }
 
     /// Fills the slots named, and leaves the others open.
@@ -45,7 +48,10 @@ impl Pattern {
         for part in &self.0 {
             let text = match part {
                 Part::Text(text) => Some(text.as_str()),
-                Part::Slot(slot) => values.iter().find(|(name, _)| name == slot).map(|(_, value)| *value),
+                Part::Slot(slot) => values
+                    .iter()
+                    .find(|(name, _)| name == slot)
+                    .map(|(_, value)| *value),
             };
             match (text, parts.last_mut()) {
                 (Some(text), Some(Part::Text(before))) => before.push_str(text),
@@ -66,7 +72,10 @@ impl Pattern {
 
     /// The part after the last `/`.
     pub fn file_name(&self) -> Self {
-        let slash = self.0.iter().rposition(|part| matches!(part, Part::Text(text) if text.contains('/')));
+        let slash = self
+            .0
+            .iter()
+            .rposition(|part| matches!(part, Part::Text(text) if text.contains('/')));
         let mut parts = self.0[slash.unwrap_or(0)..].to_vec();
         if let Some(Part::Text(first)) = parts.first_mut() {
             *first = path::file_name(first).to_owned();
@@ -82,7 +91,10 @@ impl Pattern {
 
     /// What `slot` stands for in `path`.
     pub fn capture<'t>(&self, path: &'t str, slot: &str) -> Option<&'t str> {
-        self.matches(path)?.into_iter().find(|(name, _)| *name == slot).map(|(_, value)| value)
+        self.matches(path)?
+            .into_iter()
+            .find(|(name, _)| *name == slot)
+            .map(|(_, value)| value)
     }
 }
 
@@ -91,20 +103,26 @@ fn match_parts<'p, 't>(parts: &'p [Part], path: &'t str, slots: &mut Slots<'p, '
         [] => path.is_empty(),
         [Part::Text(last)] => {
             last == path
-                || path::without_yaml(last).is_some_and(|stem| Some(stem) == path::without_yaml(path))
+                || path::without_yaml(last)
+                    .is_some_and(|stem| Some(stem) == path::without_yaml(path))
         }
-        [Part::Text(text), rest @ ..] => {
-            path.strip_prefix(text).is_some_and(|path| match_parts(rest, path, slots))
-        }
+        [Part::Text(text), rest @ ..] => path
+            .strip_prefix(text)
+            .is_some_and(|path| match_parts(rest, path, slots)),
         [Part::Slot(slot), rest @ ..] => {
             if let Some((_, known)) = slots.iter().find(|(name, _)| name == slot) {
-                return path.strip_prefix(known).is_some_and(|path| match_parts(rest, path, slots));
+                return path
+                    .strip_prefix(known)
+                    .is_some_and(|path| match_parts(rest, path, slots));
             }
             let segment = path.find('/').unwrap_or(path.len());
-            (1..=segment).rev().filter(|end| path.is_char_boundary(*end)).any(|end| {
-                slots.push((slot, &path[..end]));
-                match_parts(rest, &path[end..], slots) || slots.pop().is_none()
-            })
+            (1..=segment)
+                .rev()
+                .filter(|end| path.is_char_boundary(*end))
+                .any(|end| {
+                    slots.push((slot, &path[..end]));
+                    match_parts(rest, &path[end..], slots) || slots.pop().is_none()
+                })
         }
     }
 }
@@ -130,8 +148,14 @@ mod tests {
     fn a_slot_stays_within_one_segment() {
         let values = pattern("values/{env}/{cluster}-values.yaml").fill(&[("env", "prd")]);
         assert_eq!(values.root(), "values/prd");
-        assert_eq!(values.capture("values/prd/a-values-b-values.yml", "cluster"), Some("a-values-b"));
-        assert_eq!(values.capture("values/prd/a/b-values.yaml", "cluster"), None);
+        assert_eq!(
+            values.capture("values/prd/a-values-b-values.yml", "cluster"),
+            Some("a-values-b")
+        );
+        assert_eq!(
+            values.capture("values/prd/a/b-values.yaml", "cluster"),
+            None
+        );
         assert_eq!(values.file_name().to_string(), "{cluster}-values.yaml");
     }
 

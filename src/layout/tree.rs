@@ -14,7 +14,8 @@ use crate::{names, path};
 pub struct Tree {
     pub files: Files,
     pub clusters: Vec<ClusterPaths>,
-    /// Files that are named like values files, but lie in no env's folder and are used by no parent.
+    /// Files that are named like values files, but lie in no env's folder and are used by no
+    /// parent.
     pub strays: Vec<String>,
     pub chart: Arc<Chart>,
     outline: OnceLock<Outline>,
@@ -49,11 +50,23 @@ pub struct Outline {
 impl Tree {
     pub fn read(layout: &Layout, files: Files) -> Result<Self> {
         let Discovered { clusters, strays } = discover::clusters(layout, &files)?;
-        let chart = Arc::new(Chart::read(&layout.app_list, &files, &layout.app_list.chart));
-        Ok(Self { files, clusters, strays, chart, outline: OnceLock::new(), cluster_files: OnceLock::new() })
+        let chart = Arc::new(Chart::read(
+            &layout.app_list,
+            &files,
+            &layout.app_list.chart,
+        ));
+        Ok(Self {
+            files,
+            clusters,
+            strays,
+            chart,
+            outline: OnceLock::new(),
+            cluster_files: OnceLock::new(),
+        })
     }
 
-    /// Lists everything but others' code, without looking into the folders that are named after a cluster.
+    /// Lists everything but others' code, without looking into the folders that are named after a
+    /// cluster.
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| {
             let names = Names::new(self.clusters.iter().map(|cluster| cluster.id.name.as_str()));
@@ -62,7 +75,9 @@ impl Tree {
                 let name = path::file_name(folder);
                 // A cluster called `charts` must not hide the charts.
                 let is_clusters = names.contains(name) && is_distinctive(name);
-                cluster_folders.borrow_mut().extend(is_clusters.then(|| folder.to_owned()));
+                cluster_folders
+                    .borrow_mut()
+                    .extend(is_clusters.then(|| folder.to_owned()));
                 !is_clusters && !is_vendored(folder)
             };
             Outline {
@@ -76,12 +91,22 @@ impl Tree {
     pub fn is_cluster_file(&self, path: &str) -> bool {
         let all = || {
             let files = self.clusters.iter().flat_map(ClusterPaths::files);
-            files.flat_map(|file| self.files.stored_path(file).into_iter().chain([file.clone()])).collect()
+            files
+                .flat_map(|file| {
+                    self.files
+                        .stored_path(file)
+                        .into_iter()
+                        .chain([file.clone()])
+                })
+                .collect()
         };
         self.cluster_files.get_or_init(all).contains(path)
     }
 }
 
 fn is_vendored(folder: &str) -> bool {
-    matches!(path::file_name(folder), "vendor" | "node_modules" | names::SETTINGS_FOLDER)
+    matches!(
+        path::file_name(folder),
+        "vendor" | "node_modules" | names::SETTINGS_FOLDER
+    )
 }

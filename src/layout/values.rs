@@ -45,13 +45,22 @@ impl Entry {
     }
 
     pub fn wave(&self) -> i32 {
-        self.node.text_at("syncWave").and_then(|wave| wave.parse().ok()).unwrap_or_default()
+        self.node
+            .text_at("syncWave")
+            .and_then(|wave| wave.parse().ok())
+            .unwrap_or_default()
     }
 }
 
 /// `chart` is `None` for the chart's own values.yaml.
-pub(super) fn entries(document: &Document, app_list: &AppList, chart: Option<&Chart>) -> Vec<Entry> {
-    let Some(list) = document.root().and_then(|root| root.at(&app_list.key)) else { return Vec::new() };
+pub(super) fn entries(
+    document: &Document,
+    app_list: &AppList,
+    chart: Option<&Chart>,
+) -> Vec<Entry> {
+    let Some(list) = document.root().and_then(|root| root.at(&app_list.key)) else {
+        return Vec::new();
+    };
     let entry = |Item { label, node, start }: Item<'_>| {
         let name = label.text().unwrap_or_default().to_owned();
         let default = chart.and_then(|chart| chart.default_of(&name));
@@ -66,7 +75,8 @@ pub(super) fn entries(document: &Document, app_list: &AppList, chart: Option<&Ch
             default.unwrap_or(true)
         };
         // A switch that is merged in belongs to other entries too.
-        let is_own_switch = switch.boolean().is_some() && node.span().contains(&switch.span().start);
+        let is_own_switch =
+            switch.boolean().is_some() && node.span().contains(&switch.span().start);
         Entry {
             name,
             label: label.clone(),
@@ -82,12 +92,20 @@ pub(super) fn entries(document: &Document, app_list: &AppList, chart: Option<&Ch
 impl Values {
     pub fn new(document: Document, chart: &Arc<Chart>) -> Self {
         let entries = entries(&document, &chart.app_list, Some(chart));
-        let listed =
-            entries.iter().filter(|entry| entry.enabled && !entry.name.is_empty()).map(|entry| &entry.name);
-        let by_default =
-            chart.apps_on_by_default().filter(|app| entries.iter().all(|entry| entry.name != **app));
+        let listed = entries
+            .iter()
+            .filter(|entry| entry.enabled && !entry.name.is_empty())
+            .map(|entry| &entry.name);
+        let by_default = chart
+            .apps_on_by_default()
+            .filter(|app| entries.iter().all(|entry| entry.name != **app));
         let apps = listed.chain(by_default).cloned().collect();
-        Self { document, entries, apps, chart: chart.clone() }
+        Self {
+            document,
+            entries,
+            apps,
+            chart: chart.clone(),
+        }
     }
 
     pub fn app_list(&self) -> &AppList {
@@ -105,7 +123,8 @@ impl Values {
 
     /// The key of the app list, or else the first line.
     pub fn list_place(&self) -> Place {
-        self.children().map_or_else(|| self.top(), |(key, _)| self.place(key))
+        self.children()
+            .map_or_else(|| self.top(), |(key, _)| self.place(key))
     }
 
     pub fn at(&self, keys: &str) -> Option<&Node> {
@@ -127,7 +146,9 @@ impl Values {
     }
 
     pub fn running(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().filter(|entry| entry.enabled && !entry.name.is_empty())
+        self.entries
+            .iter()
+            .filter(|entry| entry.enabled && !entry.name.is_empty())
     }
 
     pub fn runs(&self, app: &str) -> bool {
@@ -157,7 +178,9 @@ impl Values {
     pub fn destination(&self) -> Option<(Destination, &Node)> {
         let mut found = None;
         self.walk_settings(|keys, node| {
-            let (Some(text), [first, .., last] | [first @ last]) = (node.text(), keys) else { return };
+            let (Some(text), [first, .., last] | [first @ last]) = (node.text(), keys) else {
+                return;
+            };
             let in_scope = !self.app_list().has_known_keys() || *first == CLUSTER_SPEC;
             if found.is_some()
                 || !in_scope
@@ -187,27 +210,42 @@ impl Values {
         self.walk_settings(|keys, node| {
             let is_servers = match keys {
                 [.., last] if is_one_of(last, &["destinationServer", "clusterServer"]) => true,
-                [.., holder, _] if !is_one_of(holder, &["destination", "cluster", CLUSTER_SPEC]) => false,
+                [.., holder, _]
+                    if !is_one_of(holder, &["destination", "cluster", CLUSTER_SPEC]) =>
+                {
+                    false
+                }
                 _ => keys.last().is_some_and(|last| {
                     is_one_of(last, &["server", "serverUrl", "apiServer", "apiServerUrl"])
                 }),
             };
-            let is_remote =
-                |url: &str| url.starts_with("https://") && !Destination::Server(url.to_owned()).is_local();
-            found = found.or(Some(node).filter(|node| is_servers && node.text().is_some_and(is_remote)));
+            let is_remote = |url: &str| {
+                url.starts_with("https://") && !Destination::Server(url.to_owned()).is_local()
+            };
+            found = found
+                .or(Some(node).filter(|node| is_servers && node.text().is_some_and(is_remote)));
         });
         found
     }
 
     /// On our chart, the name that ends each child's.
     pub fn own_name(&self) -> Option<&Node> {
-        if self.chart.is_ours() { self.at(CLUSTER_SPEC)?.get("name") } else { None }
+        if self.chart.is_ours() {
+            self.at(CLUSTER_SPEC)?.get("name")
+        } else {
+            None
+        }
     }
 
     /// Every source named outside the entries, the team's first.
     pub fn sources(&self) -> Vec<GitSource<'_>> {
-        let mut found: Vec<_> =
-            self.document.root().and_then(GitSource::of).map(|source| (true, source)).into_iter().collect();
+        let mut found: Vec<_> = self
+            .document
+            .root()
+            .and_then(GitSource::of)
+            .map(|source| (true, source))
+            .into_iter()
+            .collect();
         self.walk_settings(|keys, node| {
             found.extend(GitSource::of(node).map(|source| (keys[0] != TEAM_SPEC, source)))
         });
@@ -218,9 +256,9 @@ impl Values {
     /// The first scalar that reads `text`, for pointing at the origin of something rendered.
     pub fn find_scalar(&self, text: &str) -> Option<&Node> {
         let mut found = None;
-        self.document
-            .root()?
-            .walk(&mut |_, node| found = found.or(Some(node).filter(|node| node.text() == Some(text))));
+        self.document.root()?.walk(&mut |_, node| {
+            found = found.or(Some(node).filter(|node| node.text() == Some(text)))
+        });
         found
     }
 }

@@ -34,9 +34,16 @@ pub fn from_flags(repo: &FleetRepo<'_>, answers: &Answers) -> Result<(EnvBranche
 /// Fetches all that bears on the answers given so far.
 pub(super) fn fetch(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
     let envs = &repo.layout().envs;
-    let env = answers.env.as_deref().map(|env| envs.get(env)).transpose()?;
+    let env = answers
+        .env
+        .as_deref()
+        .map(|env| envs.get(env))
+        .transpose()?;
     let needed = env.as_ref().map(|env| env.branch.as_str());
-    repo.fetch(needed.as_slice(), &branch_names::around_onboarding(answers.cluster.as_deref(), envs))
+    repo.fetch(
+        needed.as_slice(),
+        &branch_names::around_onboarding(answers.cluster.as_deref(), envs),
+    )
 }
 
 /// The env branches, once that of `env` is known to take a cluster.
@@ -47,12 +54,19 @@ pub fn read_env(repo: &FleetRepo<'_>, env: &Env) -> Result<EnvBranches> {
 }
 
 pub fn run(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request) -> Result<Onboarding> {
-    let (id, invocation) = (&request.id, request.invocation(repo.options.repo_url.as_ref()));
+    let (id, invocation) = (
+        &request.id,
+        request.invocation(repo.options.repo_url.as_ref()),
+    );
     let (branch, stage) = match earlier_run(repo, branches, request)? {
         Some(found) => found,
         None => {
-            let plan = planners::add::plan(&FleetCache::new(&branches.fleet), request)?.complete()?;
-            (repo.review_branch(branch_names::onboarding(id)), Stage::Planned(plan))
+            let plan =
+                planners::add::plan(&FleetCache::new(&branches.fleet), request)?.complete()?;
+            (
+                repo.review_branch(branch_names::onboarding(id)),
+                Stage::Planned(plan),
+            )
         }
     };
     let (answers, is_new) = match &stage {
@@ -67,12 +81,27 @@ pub fn run(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request) -> R
         clusters: vec![id.clone()],
         stage,
     };
-    Ok(Onboarding { answers, is_new, outcome: deliver(repo, branches, vec![proposal]) })
+    Ok(Onboarding {
+        answers,
+        is_new,
+        outcome: deliver(repo, branches, vec![proposal]),
+    })
 }
 
-pub(super) fn deliver(repo: &FleetRepo<'_>, branches: &EnvBranches, proposals: Vec<Proposal<'_>>) -> Outcome {
-    let steps: NextSteps<'_> = &|merge, after, clusters| Ok(onboarding::steps(merge, &after.load(clusters)?));
-    Delivery { repo, branches, removal: None, steps }.run(proposals)
+pub(super) fn deliver(
+    repo: &FleetRepo<'_>,
+    branches: &EnvBranches,
+    proposals: Vec<Proposal<'_>>,
+) -> Outcome {
+    let steps: NextSteps<'_> =
+        &|merge, after, clusters| Ok(onboarding::steps(merge, &after.load(clusters)?));
+    Delivery {
+        repo,
+        branches,
+        removal: None,
+        steps,
+    }
+    .run(proposals)
 }
 
 /// The branch and the stage of the onboarding, if it is merged or in review already.
@@ -81,11 +110,17 @@ pub(super) fn earlier_run(
     branches: &EnvBranches,
     request: &Request,
 ) -> Result<Option<(String, Stage)>> {
-    let (id, invocation) = (&request.id, request.invocation(repo.options.repo_url.as_ref()));
+    let (id, invocation) = (
+        &request.id,
+        request.invocation(repo.options.repo_url.as_ref()),
+    );
     let history = repo.history(branches.base(repo, &id.env.branch)?);
     let own_branch = repo.review_branch(branch_names::onboarding(id));
-    let matching =
-        if repo.options.asks() && request.is_bare() { Matching::AsFarAsGiven } else { Matching::Exact };
+    let matching = if repo.options.asks() && request.is_bare() {
+        Matching::AsFarAsGiven
+    } else {
+        Matching::Exact
+    };
 
     let (branch, found) =
         match history.earlier_run(&branches.fleet, request, &invocation, &own_branch, matching)? {
@@ -114,7 +149,8 @@ pub(super) fn idle_flags(given: impl IntoIterator<Item = &'static str>) -> Strin
     }
 }
 
-/// The answers as a command line. Where no plan can tell which are secrets, any replacement may be one.
+/// The answers as a command line. Where no plan can tell which are secrets, any replacement may be
+/// one.
 pub fn shown_answers(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request) -> String {
     let Inputs { replace, value, .. } = &request.inputs;
     let secrets = if request.inputs.given_flags().is_empty() {
@@ -122,18 +158,31 @@ pub fn shown_answers(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Req
     } else {
         match planners::add::plan(&FleetCache::new(&branches.fleet), request) {
             Ok(plan) => plan.secret_answers,
-            Err(_) => replace.keys().chain(replace.values()).chain(value.values()).cloned().collect(),
+            Err(_) => replace
+                .keys()
+                .chain(replace.values())
+                .chain(value.values())
+                .cloned()
+                .collect(),
         }
     };
-    request.invocation(repo.options.repo_url.as_ref()).shown(&secrets)
+    request
+        .invocation(repo.options.repo_url.as_ref())
+        .shown(&secrets)
 }
 
 /// Names every flag that is missing, as far as that can be told without the env and the cluster.
 fn all_missing(repo: &FleetRepo<'_>, answers: &Answers) -> Error {
     let settings = &repo.settings;
-    let apps = answers.app.iter().filter_map(|name| settings.catalog().ok()?.get(name));
+    let apps = answers
+        .app
+        .iter()
+        .filter_map(|name| settings.catalog().ok()?.get(name));
     let questions = apps.flat_map(|app| {
-        app.about.questions.iter().map(|(key, question)| (format!("{}.{key}", app.name), question))
+        app.about
+            .questions
+            .iter()
+            .map(|(key, question)| (format!("{}.{key}", app.name), question))
     });
     let required = settings
         .variables
@@ -144,7 +193,9 @@ fn all_missing(repo: &FleetRepo<'_>, answers: &Answers) -> Error {
     let unset = required
         .map(|(name, _)| format!("{name}="))
         .filter(|name| answers.set.iter().all(|given| !given.starts_with(name)));
-    let knows_url = repo.env_branches().is_ok_and(|branches| branches.fleet.url().is_some());
+    let knows_url = repo
+        .env_branches()
+        .is_ok_and(|branches| branches.fleet.url().is_some());
     let flags = answers
         .missing()
         .into_iter()

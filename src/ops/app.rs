@@ -29,7 +29,9 @@ pub fn add(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -
     let app = request.app_name();
     let stage = if roll_out.clusters.is_empty() {
         let idle = add::idle_flags(request.inputs.given_flags());
-        Stage::Merged(format!("Every cluster that matches runs {app} already{idle}."))
+        Stage::Merged(format!(
+            "Every cluster that matches runs {app} already{idle}."
+        ))
     } else if let Some(found) = roll_out.in_review(&[])? {
         Stage::InReview(found)
     } else {
@@ -42,14 +44,28 @@ pub fn add(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -
     let steps: NextSteps<'_> =
         &|merge, after, clusters| Ok(roll_out::to_add(merge, &after.load(clusters)?, app));
     let proposal = roll_out.proposal(format!("Add {app} to"), stage);
-    Ok(Delivery { repo, branches, removal: None, steps }.run(vec![proposal]))
+    Ok(Delivery {
+        repo,
+        branches,
+        removal: None,
+        steps,
+    }
+    .run(vec![proposal]))
 }
 
-pub fn remove(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -> Result<Outcome> {
+pub fn remove(
+    repo: &FleetRepo<'_>,
+    branches: &EnvBranches,
+    request: &AppRequest,
+) -> Result<Outcome> {
     let roll_out = RollOut::new(repo, branches, request)?;
     let (app, helm) = (request.app_name(), repo.options.helm());
     let load = |cluster: &_| AppOfApps::with_children(*cluster, helm);
-    let clusters: Vec<_> = roll_out.clusters.par_iter().map(load).collect::<Result<_>>()?;
+    let clusters: Vec<_> = roll_out
+        .clusters
+        .par_iter()
+        .map(load)
+        .collect::<Result<_>>()?;
     let (plan, lost) = planners::app::remove(&clusters, app)?;
     let losses = plan.losses.clone();
 
@@ -57,7 +73,9 @@ pub fn remove(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest
         roll_out.refuse_misspelt_app()?;
         Stage::Merged(format!("No cluster that matches runs {app}."))
     } else {
-        roll_out.in_review(&plan.deleted())?.map_or(Stage::Planned(plan), Stage::InReview)
+        roll_out
+            .in_review(&plan.deleted())?
+            .map_or(Stage::Planned(plan), Stage::InReview)
     };
     let removal = Some(Destructive {
         losses: &losses,
@@ -66,7 +84,13 @@ pub fn remove(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest
     });
     let steps: NextSteps<'_> = &|merge, _, _| Ok(roll_out::to_remove(merge, &clusters, &lost));
     let proposal = roll_out.proposal(format!("Remove {app} from"), stage);
-    Ok(Delivery { repo, branches, removal, steps }.run(vec![proposal]))
+    Ok(Delivery {
+        repo,
+        branches,
+        removal,
+        steps,
+    }
+    .run(vec![proposal]))
 }
 
 /// The clusters that a request would change, and the branch that it gives.
@@ -80,13 +104,20 @@ pub struct RollOut<'a> {
 }
 
 impl<'a> RollOut<'a> {
-    pub fn new(repo: &'a FleetRepo<'a>, branches: &'a EnvBranches, request: &'a AppRequest) -> Result<Self> {
+    pub fn new(
+        repo: &'a FleetRepo<'a>,
+        branches: &'a EnvBranches,
+        request: &'a AppRequest,
+    ) -> Result<Self> {
         let needs_change = |cluster: Cluster<'a>| {
             let runs = planners::app::runs(cluster, request.app_name())?;
             Ok((runs == (request.verb == Verb::Remove)).then_some(cluster))
         };
         let matching = planners::app::matching(&branches.fleet, &request.clusters)?;
-        let clusters: Vec<_> = matching.into_par_iter().map(needs_change).collect::<Result<_>>()?;
+        let clusters: Vec<_> = matching
+            .into_par_iter()
+            .map(needs_change)
+            .collect::<Result<_>>()?;
         Ok(Self {
             repo,
             request,
@@ -120,14 +151,21 @@ impl<'a> RollOut<'a> {
     }
 
     fn invocation(&self) -> Invocation {
-        self.repo.invocation(self.request.words(), &self.request.inputs)
+        self.repo
+            .invocation(self.request.words(), &self.request.inputs)
     }
 
-    /// The branch that an earlier run made, if it still does all that is asked. `deleted` is what would go today.
+    /// The branch that an earlier run made, if it still does all that is asked. `deleted` is what
+    /// would go today.
     fn in_review(&self, deleted: &[&str]) -> Result<Option<ReviewBranch>> {
         let history = self.repo.history(self.base);
-        let changed = self.clusters.iter().map(|cluster| cluster.paths.values.as_str()).collect_vec();
-        let found = history.find_exactly(&self.branch, changed.first().copied(), &[self.invocation()])?;
+        let changed = self
+            .clusters
+            .iter()
+            .map(|cluster| cluster.paths.values.as_str())
+            .collect_vec();
+        let found =
+            history.find_exactly(&self.branch, changed.first().copied(), &[self.invocation()])?;
         if let Some(found) = &found {
             history.require_current(&self.branch, found, &changed, deleted)?;
             if self.request.strict {
@@ -137,23 +175,39 @@ impl<'a> RollOut<'a> {
         Ok(found)
     }
 
-    /// Nothing to remove is a success, so that a second run is one; but not under a name that looks misspelt.
+    /// Nothing to remove is a success, so that a second run is one; but not under a name that looks
+    /// misspelt.
     fn refuse_misspelt_app(&self) -> Result<()> {
-        let (fleet, id, app) = (self.cache.fleet, &self.request.clusters, self.request.app_name());
-        let Some(branch) = fleet.branch(&id.env.branch) else { return Ok(()) };
+        let (fleet, id, app) = (
+            self.cache.fleet,
+            &self.request.clusters,
+            self.request.app_name(),
+        );
+        let Some(branch) = fleet.branch(&id.env.branch) else {
+            return Ok(());
+        };
         let known = AppFinder { fleet, branch, id }.offered()?;
         if !known.contains_key(app)
             && let Some(guess) = text::did_you_mean(app, known.keys())
-            && !self.repo.history(self.base).has_recorded(&self.invocation())?
+            && !self
+                .repo
+                .history(self.base)
+                .has_recorded(&self.invocation())?
         {
-            return Err(Error::usage("unknown-app", format!("no cluster runs an app `{app}`")).hint(guess));
+            return Err(
+                Error::usage("unknown-app", format!("no cluster runs an app `{app}`")).hint(guess),
+            );
         }
         Ok(())
     }
 
     /// The commit's subject is `action`, followed by the clusters.
     fn proposal(&self, action: String, stage: Stage) -> Proposal<'a> {
-        let clusters = self.clusters.iter().map(|cluster| cluster.id().clone()).collect_vec();
+        let clusters = self
+            .clusters
+            .iter()
+            .map(|cluster| cluster.id().clone())
+            .collect_vec();
         let subject = match clusters.as_slice() {
             [only] => format!("{action} {only}"),
             _ => format!(

@@ -16,16 +16,32 @@ use crate::request::batch::{self, Batch, Row};
 use crate::review::{EarlierRun, Matching, ReviewBranch, branch_names};
 use crate::{planners, text};
 
-pub fn run(repo: &FleetRepo<'_>, Batch { rows, faults: malformed }: &Batch) -> Result<Outcome> {
+pub fn run(
+    repo: &FleetRepo<'_>,
+    Batch {
+        rows,
+        faults: malformed,
+    }: &Batch,
+) -> Result<Outcome> {
     let mut by_base: IndexMap<&str, Vec<&Row>> = IndexMap::new();
     for row in rows {
-        by_base.entry(&row.request.id.env.branch).or_default().push(row);
+        by_base
+            .entry(&row.request.id.env.branch)
+            .or_default()
+            .push(row);
     }
     let needed = by_base.keys().copied().collect_vec();
     // The file's own faults come before whatever else stops the run.
-    let stopped = |error: Error| if malformed.is_empty() { error } else { refusal(malformed, Vec::new()) };
+    let stopped = |error: Error| {
+        if malformed.is_empty() {
+            error
+        } else {
+            refusal(malformed, Vec::new())
+        }
+    };
     repo.options.require_one_base(&needed).map_err(stopped)?;
-    repo.fetch(&needed, &[branch_names::ONBOARD.to_owned()]).map_err(stopped)?;
+    repo.fetch(&needed, &[branch_names::ONBOARD.to_owned()])
+        .map_err(stopped)?;
     let branches = repo.env_branches_to_change(&needed).map_err(stopped)?;
 
     let mut planner = Planner {
@@ -58,13 +74,28 @@ struct Refused<'a> {
 
 /// Every fault, in the order of the lines.
 fn refusal(malformed: &[Finding], refused: Vec<Refused<'_>>) -> Error {
-    let is_usage = !malformed.is_empty() || refused.iter().all(|refused| refused.error.fault == Fault::Usage);
-    let with_details =
-        |Refused { row, error }| [vec![batch::fault_of(&row.place, &error)], error.findings].concat();
-    let by_row =
-        malformed.iter().map(|fault| vec![fault.clone()]).chain(refused.into_iter().map(with_details));
-    let findings = by_row.sorted_by_key(|findings| findings[0].place.line).flatten();
-    batch::refusal(if is_usage { Error::usage } else { Error::refused }, findings.collect())
+    let is_usage = !malformed.is_empty()
+        || refused
+            .iter()
+            .all(|refused| refused.error.fault == Fault::Usage);
+    let with_details = |Refused { row, error }| {
+        [vec![batch::fault_of(&row.place, &error)], error.findings].concat()
+    };
+    let by_row = malformed
+        .iter()
+        .map(|fault| vec![fault.clone()])
+        .chain(refused.into_iter().map(with_details));
+    let findings = by_row
+        .sorted_by_key(|findings| findings[0].place.line)
+        .flatten();
+    batch::refusal(
+        if is_usage {
+            Error::usage
+        } else {
+            Error::refused
+        },
+        findings.collect(),
+    )
 }
 
 struct Planner<'a> {
@@ -76,7 +107,8 @@ struct Planner<'a> {
 }
 
 impl<'a> Planner<'a> {
-    /// One proposal for the new rows of a base, one for each branch in review, and one for the merged rows.
+    /// One proposal for the new rows of a base, one for each branch in review, and one for the
+    /// merged rows.
     fn proposals(&mut self, env_branch: &str, rows: &[&'a Row]) -> Result<Vec<Proposal<'a>>> {
         let (repo, fleet) = (self.repo, &self.branches.fleet);
         let base = self.branches.base(repo, env_branch)?;
@@ -84,13 +116,20 @@ impl<'a> Planner<'a> {
         let history = repo.history(base);
         let own_branch = |row: &Row| {
             let usual = branch_names::onboarding(&row.request.id);
-            if rows.len() == 1 { repo.review_branch(usual) } else { usual }
+            if rows.len() == 1 {
+                repo.review_branch(usual)
+            } else {
+                usual
+            }
         };
         let earlier_run = |Row { request, .. }: &Row, branch: &str| {
             let invocation = request.invocation(repo.options.repo_url.as_ref());
             history.earlier_run(fleet, request, &invocation, branch, Matching::Exact)
         };
-        let earlier_runs: Vec<_> = rows.par_iter().map(|row| earlier_run(row, &own_branch(row))).collect();
+        let earlier_runs: Vec<_> = rows
+            .par_iter()
+            .map(|row| earlier_run(row, &own_branch(row)))
+            .collect();
 
         let (mut proposals, mut merged, mut new) = (Vec::new(), Vec::new(), Vec::new());
         let mut in_batches: IndexMap<&str, Vec<&Row>> = IndexMap::new();
@@ -98,7 +137,9 @@ impl<'a> Planner<'a> {
             match earlier {
                 Ok(None) => new.push(row),
                 Ok(Some(EarlierRun::Merged)) => merged.push(row),
-                Ok(Some(EarlierRun::InBatch(branch))) => in_batches.entry(branch).or_default().push(row),
+                Ok(Some(EarlierRun::InBatch(branch))) => {
+                    in_batches.entry(branch).or_default().push(row)
+                }
                 Ok(Some(EarlierRun::OnOwnBranch(found))) => {
                     proposals.push(self.in_review(base, &own_branch(row), &[row], *found)?)
                 }
@@ -128,7 +169,11 @@ impl<'a> Planner<'a> {
             _ => branch_names::batch(&base.branch, &invocations),
         });
         let key_file = self.repo.layout().key_file(&rows[0].request.id);
-        if let Some(found) = self.repo.history(base).find_exactly(&branch, Some(&key_file), &invocations)? {
+        if let Some(found) =
+            self.repo
+                .history(base)
+                .find_exactly(&branch, Some(&key_file), &invocations)?
+        {
             return self.in_review(base, &branch, rows, found);
         }
         let plan = self.plan(rows)?;
@@ -136,14 +181,25 @@ impl<'a> Planner<'a> {
     }
 
     fn plan(&mut self, rows: &[&'a Row]) -> Result<Plan> {
-        let plan = |row: &&Row| planners::add::plan(&self.cache, &row.request).and_then(Plan::complete);
-        let planned: Vec<_> = rows.par_iter().map(plan).inspect(|_| self.progress.step()).collect();
+        let plan =
+            |row: &&Row| planners::add::plan(&self.cache, &row.request).and_then(Plan::complete);
+        let planned: Vec<_> = rows
+            .par_iter()
+            .map(plan)
+            .inspect(|_| self.progress.step())
+            .collect();
         let mut plans = Vec::new();
         for (row, plan) in rows.iter().zip(planned) {
             match plan {
                 Ok(plan) => {
-                    let notes = plan.notes.iter().map(|note| format!("{}: {note}", row.request.id.name));
-                    plans.push(Plan { notes: notes.collect(), ..plan });
+                    let notes = plan
+                        .notes
+                        .iter()
+                        .map(|note| format!("{}: {note}", row.request.id.name));
+                    plans.push(Plan {
+                        notes: notes.collect(),
+                        ..plan
+                    });
                 }
                 Err(error) => self.refuse(row, error)?,
             }
@@ -168,7 +224,11 @@ impl<'a> Planner<'a> {
         let clusters = rows.iter().map(|row| row.request.id.clone()).collect_vec();
         let subject = match clusters.as_slice() {
             [only] => format!("Onboard {only}"),
-            _ => format!("Onboard {} into {}", text::count(clusters.len(), "cluster"), base.branch),
+            _ => format!(
+                "Onboard {} into {}",
+                text::count(clusters.len(), "cluster"),
+                base.branch
+            ),
         };
         Proposal {
             base,
@@ -181,8 +241,12 @@ impl<'a> Planner<'a> {
     }
 
     fn invocations(&self, rows: &[&Row]) -> Vec<Invocation> {
-        let invocations = rows.iter().map(|row| row.request.invocation(self.repo.options.repo_url.as_ref()));
-        invocations.sorted_by_cached_key(Invocation::whole).collect()
+        let invocations = rows
+            .iter()
+            .map(|row| row.request.invocation(self.repo.options.repo_url.as_ref()));
+        invocations
+            .sorted_by_cached_key(Invocation::whole)
+            .collect()
     }
 
     /// A failure of git or the system is no row's fault, and ends the run.

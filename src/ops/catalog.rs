@@ -31,7 +31,11 @@ pub struct AppSummary {
 
 pub fn list(context: Context<'_>) -> Result<Vec<AppSummary>> {
     let settings = settings(context)?;
-    settings.catalog()?.apps().map(|app| summary(&settings, app)).collect()
+    settings
+        .catalog()?
+        .apps()
+        .map(|app| summary(&settings, app))
+        .collect()
 }
 
 /// One app, with the template of its entry.
@@ -40,7 +44,10 @@ pub fn explain(context: Context<'_>, name: &str) -> Result<(AppSummary, String)>
     let catalog = settings.catalog()?;
     let app = catalog.get(name).ok_or_else(|| {
         Error::usage("unknown-app", format!("the catalog has no app `{name}`"))
-            .hints(text::did_you_mean(name, catalog.apps().map(|app| &app.name)))
+            .hints(text::did_you_mean(
+                name,
+                catalog.apps().map(|app| &app.name),
+            ))
             .hint("`incubate catalog` lists them")
     })?;
     Ok((summary(&settings, app)?, app.entry_source()?))

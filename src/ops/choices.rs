@@ -30,9 +30,15 @@ pub fn prepare(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
         return Ok(());
     }
     let EnvBranches { bases, fleet } = repo.env_branches()?;
-    let charts =
-        bases.iter().map(|base| planners::add::branch_for(&fleet, &base.branch).map(drop)).collect_vec();
-    if charts.iter().any(Result::is_ok) { Ok(()) } else { charts.into_iter().collect() }
+    let charts = bases
+        .iter()
+        .map(|base| planners::add::branch_for(&fleet, &base.branch).map(drop))
+        .collect_vec();
+    if charts.iter().any(Result::is_ok) {
+        Ok(())
+    } else {
+        charts.into_iter().collect()
+    }
 }
 
 pub struct EnvChoice {
@@ -41,14 +47,23 @@ pub struct EnvChoice {
     pub is_default: bool,
 }
 
-/// The envs that have the kind. The default is the one in the cluster's name, or else the first that is here.
+/// The envs that have the kind. The default is the one in the cluster's name, or else the first
+/// that is here.
 pub fn envs(repo: &FleetRepo<'_>, answers: &Answers) -> Result<Vec<EnvChoice>> {
-    let (all, bases, kind) = (&repo.layout().envs, repo.bases()?, answers.kind.unwrap_or_default());
+    let (all, bases, kind) = (
+        &repo.layout().envs,
+        repo.bases()?,
+        answers.kind.unwrap_or_default(),
+    );
     let offered = || all.iter().filter(|env| env.kinds.contains(&kind));
     let is_in_clone = |env: &Env| bases.iter().any(|base| base.branch == env.branch);
-    let named = answers.cluster.as_ref().and_then(|name| name.split('-').find_map(|part| all.called(part)));
-    let default =
-        offered().find(|env| Some(*env) == named).or_else(|| offered().find(|env| is_in_clone(env)));
+    let named = answers
+        .cluster
+        .as_ref()
+        .and_then(|name| name.split('-').find_map(|part| all.called(part)));
+    let default = offered()
+        .find(|env| Some(*env) == named)
+        .or_else(|| offered().find(|env| is_in_clone(env)));
     let Some(default) = default else {
         all.require_kind(&all[0], kind)?;
         return Err(repo.missing_base(&all[0].branch));
@@ -92,7 +107,11 @@ pub struct Choices<'a> {
 
 impl<'a> Choices<'a> {
     pub fn new(repo: &'a FleetRepo<'a>, branches: &'a EnvBranches) -> Self {
-        Self { repo, branches, cache: FleetCache::new(&branches.fleet) }
+        Self {
+            repo,
+            branches,
+            cache: FleetCache::new(&branches.fleet),
+        }
     }
 
     fn branch(&self, id: &ClusterId) -> Result<&'a Branch> {
@@ -102,11 +121,17 @@ impl<'a> Choices<'a> {
     /// The name as it will be written, if a new cluster can have it.
     pub fn free_name(&self, env: &Arc<Env>, kind: Kind, typed: &str) -> Result<String> {
         let fleet = &self.branches.fleet;
-        let id = ClusterId { env: env.clone(), name: ClusterName::parse(typed)?.to_string(), kind };
+        let id = ClusterId {
+            env: env.clone(),
+            name: ClusterName::parse(typed)?.to_string(),
+            kind,
+        };
         if !fleet.names.contains(&id.name) {
             names::require_portable("invalid-cluster", &id.name)?;
         }
-        self.repo.history(self.branches.base(self.repo, &env.branch)?).require_free_name(fleet, &id)?;
+        self.repo
+            .history(self.branches.base(self.repo, &env.branch)?)
+            .require_free_name(fleet, &id)?;
         Ok(id.name)
     }
 
@@ -116,7 +141,12 @@ impl<'a> Choices<'a> {
     }
 
     pub fn needs_url(&self, id: &ClusterId) -> Result<bool> {
-        Ok(planners::add::needs_url(&self.branches.fleet, self.branch(id)?, &id.env, id.kind))
+        Ok(planners::add::needs_url(
+            &self.branches.fleet,
+            self.branch(id)?,
+            &id.env,
+            id.kind,
+        ))
     }
 
     /// Whether the cluster could be the one that the env's Argo CD runs in.
@@ -132,44 +162,74 @@ impl<'a> Choices<'a> {
             Some(best) if request.like.is_none() && best.id().kind == id.kind => best,
             _ => return Ok(Vec::new()),
         };
-        let mut choices = vec![SiblingChoice { id: best.id().clone(), apps: best.apps().len(), like: None }];
-        let others = peers::closest(fleet, id, id.kind).into_iter().filter(|other| other.id() != best.id());
+        let mut choices = vec![SiblingChoice {
+            id: best.id().clone(),
+            apps: best.apps().len(),
+            like: None,
+        }];
+        let others = peers::closest(fleet, id, id.kind)
+            .into_iter()
+            .filter(|other| other.id() != best.id());
         for other in others.take(OFFERED - 1) {
             let ClusterId { env, name, .. } = other.id();
             let is_meant_by_name = peers::named(fleet, name, id)?.id() == other.id();
-            let like = if is_meant_by_name { name.clone() } else { format!("{}/{name}", env.name) };
+            let like = if is_meant_by_name {
+                name.clone()
+            } else {
+                format!("{}/{name}", env.name)
+            };
             choices.push(SiblingChoice {
                 id: other.id().clone(),
                 apps: other.apps().len(),
                 like: Some(like),
             });
         }
-        Ok(if choices.len() > 1 { choices } else { Vec::new() })
+        Ok(if choices.len() > 1 {
+            choices
+        } else {
+            Vec::new()
+        })
     }
 
     /// The usual apps, and then all others that the cluster could have.
     pub fn apps(&self, request: &Request) -> Result<Vec<AppChoice>> {
         let (fleet, id) = (&self.branches.fleet, &request.id);
-        let (branch, sibling) = (self.branch(id)?, planners::add::sibling(&self.cache, request)?);
+        let (branch, sibling) = (
+            self.branch(id)?,
+            planners::add::sibling(&self.cache, request)?,
+        );
         let usual = match sibling {
             Some(sibling) if sibling.id().kind == id.kind => sibling.apps(),
             Some(_) => Vec::new(),
-            None => planners::add::default_apps(fleet, branch, id)?.into_iter().map(str::to_owned).collect(),
+            None => planners::add::default_apps(fleet, branch, id)?
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
         };
-        let on_twin = fleet.twin(branch, id).map(|twin| twin.apps()).unwrap_or_default();
+        let on_twin = fleet
+            .twin(branch, id)
+            .map(|twin| twin.apps())
+            .unwrap_or_default();
         let offered = AppFinder { fleet, branch, id }.offered()?;
-        let lacks_chart = |app: &str| copy::missing_chart(sibling?, &*sibling?.values()?, app, branch);
+        let lacks_chart =
+            |app: &str| copy::missing_chart(sibling?, &*sibling?.values()?, app, branch);
 
         let choice = |name: &String| {
             let is_usual = usual.contains(name);
             let obstacle = if lacks_chart(name).is_some() {
                 Some(format!("its chart is not on {}", id.env.branch))
             } else {
-                on_twin.contains(name).then(|| "the cluster's other values file has it".to_owned())
+                on_twin
+                    .contains(name)
+                    .then(|| "the cluster's other values file has it".to_owned())
             };
             let is_ticked = is_usual && obstacle.is_none();
             // That the sibling runs it is all there is to say of one of its apps.
-            let description = if is_usual && sibling.is_some() { None } else { offered.get(name).cloned() };
+            let description = if is_usual && sibling.is_some() {
+                None
+            } else {
+                offered.get(name).cloned()
+            };
             AppChoice {
                 name: name.clone(),
                 about: obstacle.or(description).unwrap_or_default(),
@@ -185,7 +245,11 @@ impl<'a> Choices<'a> {
     pub fn plan(&self, request: &Request, inputs: &Inputs) -> Result<Plan> {
         planners::add::plan(
             &self.cache,
-            &Request { inputs: inputs.clone(), strict: false, ..request.clone() },
+            &Request {
+                inputs: inputs.clone(),
+                strict: false,
+                ..request.clone()
+            },
         )
     }
 }

@@ -1,4 +1,5 @@
-//! The second half of every command that commits: check, preview, confirm and commit. `publish` goes on from there.
+//! The second half of every command that commits: check, preview, confirm and commit. `publish`
+//! goes on from there.
 
 use std::collections::HashSet;
 
@@ -46,7 +47,11 @@ pub enum Stage {
 
 impl Proposal<'_> {
     fn plan(&self) -> Option<&Plan> {
-        if let Stage::Planned(plan) = &self.stage { Some(plan) } else { None }
+        if let Stage::Planned(plan) = &self.stage {
+            Some(plan)
+        } else {
+            None
+        }
     }
 }
 
@@ -87,21 +92,34 @@ impl Delivery<'_> {
     /// Returns the fleet as the plans leave it, if there are any.
     fn commit_plans(&self, proposals: &mut [Proposal<'_>]) -> Result<Option<Fleet>> {
         let (git, is_dry_run) = (&self.repo.git, self.repo.options.dry_run);
-        let planned = proposals.iter().filter(|proposal| proposal.plan().is_some()).collect_vec();
+        let planned = proposals
+            .iter()
+            .filter(|proposal| proposal.plan().is_some())
+            .collect_vec();
         if is_dry_run || planned.is_empty() {
             self.show_losses();
         }
         if planned.is_empty() {
             return Ok(None);
         }
-        let new_branches = planned.iter().map(|proposal| proposal.branch.as_str()).collect_vec();
-        new_branches.iter().try_for_each(|branch| self.require_room(branch))?;
+        let new_branches = planned
+            .iter()
+            .map(|proposal| proposal.branch.as_str())
+            .collect_vec();
+        new_branches
+            .iter()
+            .try_for_each(|branch| self.require_room(branch))?;
 
         // git takes as long to say who commits as the rules take to run.
         let (committer, report) = std::thread::scope(|scope| {
             let committer = scope.spawn(|| (!is_dry_run).then(|| git.committer()).transpose());
             let report = self.check(&planned);
-            (committer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), report)
+            (
+                committer
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                report,
+            )
         });
         git.require_nothing_missed()?;
         let (committer, report) = (committer?, report?);
@@ -121,7 +139,9 @@ impl Delivery<'_> {
     }
 
     fn require_room(&self, branch: &str) -> Result<()> {
-        let Some(other) = self.repo.git.branch_in_the_way(branch)? else { return Ok(()) };
+        let Some(other) = self.repo.git.branch_in_the_way(branch)? else {
+            return Ok(());
+        };
         Err(Error::refused(
             "branch-taken",
             format!("git cannot have a branch {branch} beside your branch {other}"),
@@ -133,17 +153,33 @@ impl Delivery<'_> {
         let (ui, helm) = (self.repo.ui(), self.repo.options.helm());
         let plans: Vec<_> = planned
             .iter()
-            .filter_map(|proposal| Some(BranchPlan { branch: &proposal.base.branch, plan: proposal.plan()? }))
+            .filter_map(|proposal| {
+                Some(BranchPlan {
+                    branch: &proposal.base.branch,
+                    plan: proposal.plan()?,
+                })
+            })
             .collect();
-        plans.iter().flat_map(|on| &on.plan.notes).take(MOST_NOTES).for_each(|note| ui.say(note));
+        plans
+            .iter()
+            .flat_map(|on| &on.plan.notes)
+            .take(MOST_NOTES)
+            .for_each(|note| ui.say(note));
         if helm == Helm::Skip && !self.repo.options.no_render {
             ui.aside("Helm is not on PATH, so the check through the chart was skipped.");
         }
 
-        let progress = ui.progress("Checking", plans.iter().map(|on| on.plan.clusters.len()).sum());
+        let progress = ui.progress(
+            "Checking",
+            plans.iter().map(|on| on.plan.clusters.len()).sum(),
+        );
         let mut report = gate::judge(&self.branches.fleet, &plans, helm, || progress.step())?;
         drop(progress);
-        ui.show(Event::Checked(if report.skipped.is_some() { Helm::Skip } else { helm }));
+        ui.show(Event::Checked(if report.skipped.is_some() {
+            Helm::Skip
+        } else {
+            helm
+        }));
         if let Some(why) = report.skipped {
             ui.aside(&format!("The check through Helm was skipped: {why}."));
         }
@@ -153,13 +189,21 @@ impl Delivery<'_> {
 
         // The settings can make an error of an item on the review list.
         let items = plans.iter().flat_map(|on| &on.plan.review);
-        report.findings.extend(items.filter(|item| item.is_error()).cloned());
-        let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
+        report
+            .findings
+            .extend(items.filter(|item| item.is_error()).cloned());
+        let errors = report
+            .findings
+            .iter()
+            .filter(|finding| finding.is_error())
+            .count();
         if errors == 0 {
             return Ok(report);
         }
-        let message =
-            format!("this change would cause {}, so nothing was committed", text::count(errors, "error"));
+        let message = format!(
+            "this change would cause {}, so nothing was committed",
+            text::count(errors, "error")
+        );
         Err(Error::refused("findings", message)
             .hint("the lines are those of the files as they would be; change the answers, or what they were made from")
             .findings(report.findings))
@@ -169,12 +213,18 @@ impl Delivery<'_> {
         let (ui, options) = (self.repo.ui(), &self.repo.options);
         let mut items: Vec<Finding> = Vec::new();
         for proposal in proposals {
-            let Some(plan) = proposal.plan() else { continue };
+            let Some(plan) = proposal.plan() else {
+                continue;
+            };
             let base = self.files_of(proposal.base)?;
             if options.dry_run {
                 ui.show(Event::Patch(&Patch::of(&base, &plan.changes, |file| file)?));
             } else if options.asks() {
-                ui.show(Event::Preview(&Patch::of(&base, &plan.changes, without_secrets)?));
+                ui.show(Event::Preview(&Patch::of(
+                    &base,
+                    &plan.changes,
+                    without_secrets,
+                )?));
             }
             if let ([id], [_]) = (plan.clusters.as_slice(), proposals)
                 && let Some(children) = report.children.get(id)
@@ -183,17 +233,30 @@ impl Delivery<'_> {
             }
             items.extend_from_slice(&plan.review);
         }
-        // The review list names a leftover once, with all its places; the rule on the values would repeat it.
+        // The review list names a leftover once, with all its places; the rule on the values would
+        // repeat it.
         let line_of = |finding: &Finding| (finding.place.path.clone(), finding.place.line);
-        let listed: HashSet<_> = items.iter().filter(|item| item.token.is_some()).map(line_of).collect();
-        items.extend(report.findings.iter().filter(|finding| !listed.contains(&line_of(finding))).cloned());
+        let listed: HashSet<_> = items
+            .iter()
+            .filter(|item| item.token.is_some())
+            .map(line_of)
+            .collect();
+        items.extend(
+            report
+                .findings
+                .iter()
+                .filter(|finding| !listed.contains(&line_of(finding)))
+                .cloned(),
+        );
         ui.show(Event::Findings(&items));
         Ok(())
     }
 
     fn show_losses(&self) {
         if let Some(removal) = &self.removal {
-            self.repo.ui().show(Event::Losses(removal.losses, removal.cause));
+            self.repo
+                .ui()
+                .show(Event::Losses(removal.losses, removal.cause));
         }
     }
 
@@ -217,10 +280,22 @@ impl Delivery<'_> {
     ) -> Result<()> {
         let mut written = Vec::new();
         for proposal in proposals {
-            let Some(plan) = proposal.plan() else { continue };
-            let subject = self.repo.options.message.as_deref().unwrap_or(&proposal.subject);
+            let Some(plan) = proposal.plan() else {
+                continue;
+            };
+            let subject = self
+                .repo
+                .options
+                .message
+                .as_deref()
+                .unwrap_or(&proposal.subject);
             let message = message::commit(subject, plan, &report.children, &proposal.invocations);
-            let tip = self.repo.git.commit(committer, Some(proposal.base.commit), &plan.changes, &message)?;
+            let tip = self.repo.git.commit(
+                committer,
+                Some(proposal.base.commit),
+                &plan.changes,
+                &message,
+            )?;
             written.push((proposal, tip));
         }
         for (proposal, tip) in written {
@@ -240,10 +315,17 @@ impl Delivery<'_> {
             }));
         }
         // Another run was quicker, and may have had the same answers.
-        match self.repo.history(proposal.base).find_exactly(branch, None, &proposal.invocations)? {
+        match self
+            .repo
+            .history(proposal.base)
+            .find_exactly(branch, None, &proposal.invocations)?
+        {
             Some(found) => Ok(Stage::InReview(found)),
-            None => Err(Error::system("git", format!("another process is changing the branch {branch}"))
-                .hint("run this again")),
+            None => Err(Error::system(
+                "git",
+                format!("another process is changing the branch {branch}"),
+            )
+            .hint("run this again")),
         }
     }
 }
@@ -251,7 +333,10 @@ impl Delivery<'_> {
 /// Only a dry run asks for a file's own text.
 fn without_secrets(file: File) -> File {
     match file.text() {
-        Some(text) => File { bytes: secret::hide(text).as_bytes().into(), mode: file.mode },
+        Some(text) => File {
+            bytes: secret::hide(text).as_bytes().into(),
+            mode: file.mode,
+        },
         None => file,
     }
 }

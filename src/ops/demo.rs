@@ -31,7 +31,8 @@ fn throw_away() -> MutexGuard<'static, Option<PathBuf>> {
 
 /// A cancelled demo leaves nothing behind.
 pub fn discard() {
-    // Ctrl-C brings two threads here, and neither may end the process while the other is still removing.
+    // Ctrl-C brings two threads here, and neither may end the process while the other is still
+    // removing.
     let mut locked = throw_away();
     let _ = locked.take().map(std::fs::remove_dir_all);
 }
@@ -51,7 +52,10 @@ pub fn run(
     play: impl FnOnce(Demo<'_>) -> Result<()>,
 ) -> Result<()> {
     let result = create(context, folder(named)?, options).and_then(play);
-    if result.as_ref().is_err_and(|error| error.fault != Fault::Refused) {
+    if result
+        .as_ref()
+        .is_err_and(|error| error.fault != Fault::Refused)
+    {
         discard();
     }
     *throw_away() = None;
@@ -60,16 +64,19 @@ pub fn run(
 
 fn folder(named: Option<&Path>) -> Result<PathBuf> {
     match named {
-        Some(folder) if files::occupied(folder) => {
-            Err(Error::refused("not-empty", format!("{} is not empty", folder.display()))
-                .hint("name a new folder, or none"))
-        }
+        Some(folder) if files::occupied(folder) => Err(Error::refused(
+            "not-empty",
+            format!("{} is not empty", folder.display()),
+        )
+        .hint("name a new folder, or none")),
         Some(folder) => std::path::absolute(folder)
             .map_err(|cause| Error::io(format_args!("use {}", folder.display()), &cause)),
         None => {
             let _noted = interrupt::hold();
             let temporary = tempfile::Builder::new().prefix("incubate-demo-").tempdir();
-            let folder = temporary.map_err(|cause| Error::io("create a temporary folder", &cause))?.keep();
+            let folder = temporary
+                .map_err(|cause| Error::io("create a temporary folder", &cause))?
+                .keep();
             *throw_away() = Some(folder.clone());
             Ok(folder)
         }
@@ -79,9 +86,12 @@ fn folder(named: Option<&Path>) -> Result<PathBuf> {
 fn create(context: Context<'_>, folder: PathBuf, options: CommitOptions) -> Result<Demo<'_>> {
     let url = RepoUrl::of_folder(&folder);
     let settings = find_settings::load(None, Some(&url))?;
-    let rows =
-        batch::parse(CLUSTERS, &Layer::built_in().read(CLUSTERS)?.unwrap_or_default(), &settings.layout)?
-            .rows;
+    let rows = batch::parse(
+        CLUSTERS,
+        &Layer::built_in().read(CLUSTERS)?.unwrap_or_default(),
+        &settings.layout,
+    )?
+    .rows;
     let mut clusters = rows.into_iter().map(|row| row.request).collect_vec();
     let sample = clusters.pop().map(|Request { id, apps, .. }| Answers {
         env: Some(id.env.name.clone()),
@@ -92,7 +102,8 @@ fn create(context: Context<'_>, folder: PathBuf, options: CommitOptions) -> Resu
 
     let foundation = foundation(&settings, &clusters)?;
     let git = in_new_repository(&folder, |git| {
-        // It has to work on a machine where git is not set up yet, and without asking for a signing key.
+        // It has to work on a machine where git is not set up yet, and without asking for a signing
+        // key.
         git.configure("commit.gpgsign", "false")?;
         if git.committer().is_err() {
             git.configure("user.name", "incubate demo")?;
@@ -104,8 +115,15 @@ fn create(context: Context<'_>, folder: PathBuf, options: CommitOptions) -> Resu
     })?;
     enter(&folder)?;
     let names = text::list(clusters.iter().map(|request| &request.id));
-    context.ui.say(&format!("This is a throw-away fleet in {}, with {names}.", folder.display()));
-    Ok(Demo { folder, repo: FleetRepo::in_git(context, git, options)?, sample: sample.unwrap_or_default() })
+    context.ui.say(&format!(
+        "This is a throw-away fleet in {}, with {names}.",
+        folder.display()
+    ));
+    Ok(Demo {
+        folder,
+        repo: FleetRepo::in_git(context, git, options)?,
+        sample: sample.unwrap_or_default(),
+    })
 }
 
 fn foundation(settings: &Arc<Settings>, clusters: &[Request]) -> Result<Foundation> {
@@ -115,7 +133,10 @@ fn foundation(settings: &Arc<Settings>, clusters: &[Request]) -> Result<Foundati
     for first in &mut foundation.branches {
         let branch = Branch::read(&settings.layout, Some(&first.branch), files.clone())?;
         let fleet = Fleet::new(settings.clone(), vec![branch], None);
-        for request in clusters.iter().filter(|request| request.id.env.branch == first.branch) {
+        for request in clusters
+            .iter()
+            .filter(|request| request.id.env.branch == first.branch)
+        {
             let plan = planners::add::plan(&FleetCache::new(&fleet), request)?;
             first.plans.push((format!("Onboard {}", request.id), plan));
         }

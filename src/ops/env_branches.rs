@@ -18,7 +18,10 @@ pub struct EnvBranches {
 
 impl EnvBranches {
     pub(super) fn base(&self, repo: &FleetRepo<'_>, branch: &str) -> Result<&Base> {
-        self.bases.iter().find(|base| base.branch == branch).ok_or_else(|| repo.missing_base(branch))
+        self.bases
+            .iter()
+            .find(|base| base.branch == branch)
+            .ok_or_else(|| repo.missing_base(branch))
     }
 }
 
@@ -28,7 +31,8 @@ impl FleetRepo<'_> {
         self.env_branches_at(self.bases()?)
     }
 
-    /// Like `env_branches`, for a commit on each of `needed`. `--base` takes the place of that branch.
+    /// Like `env_branches`, for a commit on each of `needed`. `--base` takes the place of that
+    /// branch.
     pub(super) fn env_branches_to_change(&self, needed: &[&str]) -> Result<EnvBranches> {
         self.options.require_one_base(needed)?;
         let mut bases = self.bases()?;
@@ -58,11 +62,17 @@ impl FleetRepo<'_> {
     }
 
     pub(super) fn env_branches_at(&self, bases: Vec<Base>) -> Result<EnvBranches> {
-        Ok(EnvBranches { fleet: self.fleet(self.branches(&bases)?), bases })
+        Ok(EnvBranches {
+            fleet: self.fleet(self.branches(&bases)?),
+            bases,
+        })
     }
 
     pub(super) fn branches(&self, bases: &[Base]) -> Result<Vec<Arc<Branch>>> {
-        bases.par_iter().map(|base| self.branch_at(Some(&base.branch), base.commit)).collect()
+        bases
+            .par_iter()
+            .map(|base| self.branch_at(Some(&base.branch), base.commit))
+            .collect()
     }
 
     pub(super) fn bases(&self) -> Result<Vec<Base>> {
@@ -127,7 +137,11 @@ impl FleetRepo<'_> {
     }
 
     pub(super) fn warn_if_ahead(&self, base: &Base) -> Result<()> {
-        let Some(local) = self.git.local_tip(&base.branch)?.filter(|local| *local != base.commit) else {
+        let Some(local) = self
+            .git
+            .local_tip(&base.branch)?
+            .filter(|local| *local != base.commit)
+        else {
             return Ok(());
         };
         if let ahead @ 1.. = self.git.commits(local, Some(base.commit))?.len() {
@@ -148,8 +162,10 @@ impl FleetRepo<'_> {
             return Ok(());
         };
         if let behind @ 1.. = self.git.commits(tip, Some(base.commit))?.len() {
-            let (theirs, commits) =
-                (format!("{}/{}", remote.name, base.branch), text::count(behind, "commit"));
+            let (theirs, commits) = (
+                format!("{}/{}", remote.name, base.branch),
+                text::count(behind, "commit"),
+            );
             self.ui().warn(&format!(
                 "{theirs} has {commits} that {} lacks; --base {theirs} starts from there",
                 base.source
@@ -161,9 +177,17 @@ impl FleetRepo<'_> {
     /// Says which env branches could not be read, and how to get them.
     pub(super) fn warn_of_missing<'b>(&self, read: impl Iterator<Item = &'b str>) {
         let read: Vec<_> = read.collect();
-        for branch in self.layout().envs.branches().into_iter().filter(|branch| !read.contains(branch)) {
-            let fetch =
-                self.remote.as_ref().map(|remote| format!("; to fetch it: {}", remote.fetch_command(branch)));
+        for branch in self
+            .layout()
+            .envs
+            .branches()
+            .into_iter()
+            .filter(|branch| !read.contains(branch))
+        {
+            let fetch = self
+                .remote
+                .as_ref()
+                .map(|remote| format!("; to fetch it: {}", remote.fetch_command(branch)));
             self.ui().warn(&format!(
                 "{branch} was not read, since this clone does not have it{}",
                 fetch.unwrap_or_default()

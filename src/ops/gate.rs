@@ -38,22 +38,45 @@ pub fn judge(
     done: impl Fn() + Sync,
 ) -> Result<GateReport> {
     let with_awaited = |plan: &Plan| {
-        let awaited =
-            plan.awaited.iter().map(|path| Change { path: path.clone(), file: Some(File::plain("")) });
-        plan.changes.iter().cloned().chain(awaited).collect::<Vec<_>>()
+        let awaited = plan.awaited.iter().map(|path| Change {
+            path: path.clone(),
+            file: Some(File::plain("")),
+        });
+        plan.changes
+            .iter()
+            .cloned()
+            .chain(awaited)
+            .collect::<Vec<_>>()
     };
-    let changes: HashMap<_, _> = plans.iter().map(|on| (on.branch, with_awaited(on.plan))).collect();
+    let changes: HashMap<_, _> = plans
+        .iter()
+        .map(|on| (on.branch, with_awaited(on.plan)))
+        .collect();
     let after = before.with(|branch| changes.get(branch.name.as_deref()?).map(Vec::as_slice))?;
 
     let touched: HashSet<_> = plans.iter().flat_map(|on| &on.plan.clusters).collect();
     let everything = plans.iter().any(|on| on.plan.clusters.is_empty());
-    let is_touched = |cluster: &Cluster<'_>| cluster.is_on_own_branch() && touched.contains(cluster.id());
-    let peers = if everything { None } else { Some(peers(&after, &touched)) };
+    let is_touched =
+        |cluster: &Cluster<'_>| cluster.is_on_own_branch() && touched.contains(cluster.id());
+    let peers = if everything {
+        None
+    } else {
+        Some(peers(&after, &touched))
+    };
     let in_scope = |fleet| {
-        let is_peer = |cluster: &Cluster<'_>| peers.as_ref().is_none_or(|peers| peers.contains(cluster.id()));
+        let is_peer = |cluster: &Cluster<'_>| {
+            peers
+                .as_ref()
+                .is_none_or(|peers| peers.contains(cluster.id()))
+        };
         let (touched, others): (Vec<_>, Vec<_>) = Fleet::all_clusters(fleet).partition(is_touched);
         // A collision is reported on the later cluster.
-        others.into_iter().filter(is_peer).map(Cluster::in_passing).chain(touched).collect_vec()
+        others
+            .into_iter()
+            .filter(is_peer)
+            .map(Cluster::in_passing)
+            .chain(touched)
+            .collect_vec()
     };
     let helm_for = |cluster: &Cluster<'_>| {
         // Only Helm knows which files a cluster that names the touched one reads.
@@ -61,12 +84,21 @@ pub fn judge(
             *branch == cluster.id().env.branch
                 && (everything || plan.changes.iter().any(|change| change.file.is_none()))
         };
-        if is_touched(cluster) || plans.iter().any(reaches_others) { helm } else { Helm::Skip }
+        if is_touched(cluster) || plans.iter().any(reaches_others) {
+            helm
+        } else {
+            Helm::Skip
+        }
     };
     let keep = |cluster: AppOfApps<'_>| {
         let skipped = cluster.why_helm_was_skipped();
-        let children = cluster.children.iter().map(|child| Child { manifest: None, ..child.clone() });
-        is_touched(&cluster).then(&done).map(|()| ((cluster.id().clone(), children.collect()), skipped))
+        let children = cluster.children.iter().map(|child| Child {
+            manifest: None,
+            ..child.clone()
+        });
+        is_touched(&cluster)
+            .then(&done)
+            .map(|()| ((cluster.id().clone(), children.collect()), skipped))
     };
     let checked = rules::check(&after, &in_scope(&after), helm_for, keep)?;
     let old = if checked.findings.is_empty() {
@@ -75,26 +107,47 @@ pub fn judge(
         rules::check(before, &in_scope(before), helm_for, |_| None::<()>)?.findings
     };
     let skipped = checked.kept.iter().find_map(|(_, skipped)| *skipped);
-    let children = checked.kept.into_iter().map(|(children, _)| children).collect();
+    let children = checked
+        .kept
+        .into_iter()
+        .map(|(children, _)| children)
+        .collect();
     let findings = rules::caused_by_change(&old, checked.findings);
-    Ok(GateReport { after, findings, children, skipped })
+    Ok(GateReport {
+        after,
+        findings,
+        children,
+        skipped,
+    })
 }
 
-/// The clusters that could collide with, or depend on, the touched ones. Their bytes are searched, and not parsed.
+/// The clusters that could collide with, or depend on, the touched ones. Their bytes are searched,
+/// and not parsed.
 fn peers(fleet: &Fleet, touched: &HashSet<&ClusterId>) -> HashSet<ClusterId> {
-    let (changed, others): (Vec<_>, Vec<_>) =
-        fleet.all_clusters().partition(|cluster| touched.contains(cluster.id()));
+    let (changed, others): (Vec<_>, Vec<_>) = fleet
+        .all_clusters()
+        .partition(|cluster| touched.contains(cluster.id()));
     let destinations: Vec<_> = changed
         .par_iter()
         .filter_map(Cluster::values)
         .flat_map_iter(|values| {
-            let nodes = values.destination().map(|(_, node)| node).into_iter().chain(values.server());
-            nodes.filter_map(|node| Some(node.text()?.to_owned())).collect::<Vec<_>>()
+            let nodes = values
+                .destination()
+                .map(|(_, node)| node)
+                .into_iter()
+                .chain(values.server());
+            nodes
+                .filter_map(|node| Some(node.text()?.to_owned()))
+                .collect::<Vec<_>>()
         })
         .collect();
     let names: HashSet<_> = touched.iter().map(|id| id.name.as_str()).collect();
     let needles = AhoCorasick::new(
-        names.iter().copied().chain(destinations.iter().map(String::as_str)).collect::<HashSet<_>>(),
+        names
+            .iter()
+            .copied()
+            .chain(destinations.iter().map(String::as_str))
+            .collect::<HashSet<_>>(),
     )
     .ok();
     let envs: HashSet<_> = touched.iter().map(|id| &id.env).collect();
@@ -113,12 +166,26 @@ fn peers(fleet: &Fleet, touched: &HashSet<&ClusterId>) -> HashSet<ClusterId> {
             env.namespace == id.env.namespace || cluster.branch.name.as_ref() == Some(&env.branch)
         });
         let mentions = |path: &String| {
-            let bytes = cluster.branch.files.read(path).ok().flatten().unwrap_or_default();
-            needles.as_ref().is_none_or(|needles| needles.is_match(&bytes))
+            let bytes = cluster
+                .branch
+                .files
+                .read(path)
+                .ok()
+                .flatten()
+                .unwrap_or_default();
+            needles
+                .as_ref()
+                .is_none_or(|needles| needles.is_match(&bytes))
         };
         touched_endings.contains(&id.name)
-            || endings(&id.name).iter().any(|ending| names.contains(ending.as_str()))
+            || endings(&id.name)
+                .iter()
+                .any(|ending| names.contains(ending.as_str()))
             || (is_near && cluster.paths.files().any(mentions))
     };
-    others.into_par_iter().filter(is_peer).map(|cluster| cluster.id().clone()).collect()
+    others
+        .into_par_iter()
+        .filter(is_peer)
+        .map(|cluster| cluster.id().clone())
+        .collect()
 }

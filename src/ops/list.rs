@@ -31,24 +31,48 @@ pub fn run(context: Context<'_>, env: Option<&str>, app: Option<&str>) -> Result
         None => repo.warn_of_missing(branches.bases.iter().map(|base| &*base.branch)),
     }
 
-    let in_env =
-        branches.fleet.clusters().filter(|cluster| env.as_ref().is_none_or(|env| *env == cluster.id().env));
-    let in_order =
-        in_env.sorted_by_key(|cluster| envs.iter().position(|env| *env == cluster.id().env)).collect_vec();
-    let read_apps =
-        |cluster: &Cluster<'_>| cluster.in_passing().require_values().map(|values| values.apps.clone());
+    let in_env = branches
+        .fleet
+        .clusters()
+        .filter(|cluster| env.as_ref().is_none_or(|env| *env == cluster.id().env));
+    let in_order = in_env
+        .sorted_by_key(|cluster| envs.iter().position(|env| *env == cluster.id().env))
+        .collect_vec();
+    let read_apps = |cluster: &Cluster<'_>| {
+        cluster
+            .in_passing()
+            .require_values()
+            .map(|values| values.apps.clone())
+    };
     let apps: Vec<_> = in_order.par_iter().map(read_apps).collect();
     let listed = |(cluster, apps): (&Cluster<'_>, Result<Vec<String>>)| {
         let warn = |error: &Error| {
-            context.ui.warn(&format!("the apps of {} are not known: {}", cluster.id(), error.message))
+            context.ui.warn(&format!(
+                "the apps of {} are not known: {}",
+                cluster.id(),
+                error.message
+            ))
         };
-        ListedCluster { paths: cluster.paths.clone(), apps: apps.inspect_err(warn).ok() }
+        ListedCluster {
+            paths: cluster.paths.clone(),
+            apps: apps.inspect_err(warn).ok(),
+        }
     };
     let mut clusters = in_order.iter().zip(apps).map(listed).collect_vec();
 
-    let Some(app) = app else { return Ok(Listing { clusters, guess: None }) };
-    let guess =
-        text::did_you_mean(app, clusters.iter().flat_map(|cluster| cluster.apps.iter().flatten()).unique());
+    let Some(app) = app else {
+        return Ok(Listing {
+            clusters,
+            guess: None,
+        });
+    };
+    let guess = text::did_you_mean(
+        app,
+        clusters
+            .iter()
+            .flat_map(|cluster| cluster.apps.iter().flatten())
+            .unique(),
+    );
     clusters.retain(|cluster| cluster.apps.iter().flatten().any(|running| running == app));
     Ok(Listing { clusters, guess })
 }

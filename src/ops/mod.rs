@@ -1,6 +1,8 @@
-//! One function for each command, from a request to an outcome, and one way to check, commit and publish plans.
+//! One function for each command, from a request to an outcome, and one way to check, commit and
+//! publish plans.
 //!
-//! Nothing here touches the terminal. What the user has to see or confirm on the way goes through `Ui`.
+//! Nothing here touches the terminal. What the user has to see or confirm on the way goes through
+//! `Ui`.
 
 pub mod add;
 pub mod app;

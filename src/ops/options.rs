@@ -47,12 +47,20 @@ impl CommitOptions {
 
     /// Helm runs if it is wanted, and at hand.
     pub(super) fn helm(&self) -> Helm {
-        if !self.no_render && helm::is_installed() { Helm::Run } else { Helm::Skip }
+        if !self.no_render && helm::is_installed() {
+            Helm::Run
+        } else {
+            Helm::Skip
+        }
     }
 
     /// Checks those that need no repository.
     pub(super) fn validate(&self) -> Result<()> {
-        if let Some(name) = self.branch.as_ref().filter(|name| !git::is_branch_name(name)) {
+        if let Some(name) = self
+            .branch
+            .as_ref()
+            .filter(|name| !git::is_branch_name(name))
+        {
             let message = format!("`{}` cannot be a branch's name", name.escape_debug());
             return Err(Error::usage("invalid-branch", message)
                 .hint("use letters, digits, `-` and `/`, as in onboard/edge-1"));
@@ -61,7 +69,9 @@ impl CommitOptions {
             names::require_portable("invalid-branch", &part.to_lowercase())?;
         }
         if let Some(message) = &self.message {
-            message.lines().try_for_each(|line| names::one_line("--message", &line.replace('\t', " ")))?;
+            message
+                .lines()
+                .try_for_each(|line| names::one_line("--message", &line.replace('\t', " ")))?;
             if message.trim().is_empty() || message.contains(review::TRAILER) {
                 return Err(Error::usage(
                     "invalid-value",
@@ -78,7 +88,10 @@ impl CommitOptions {
         if bases.len() > 1 && (self.branch.is_some() || self.base.is_some()) {
             return Err(Error::usage(
                 "usage",
-                format!("--branch and --base are for one base, and this run has {}", text::list(bases)),
+                format!(
+                    "--branch and --base are for one base, and this run has {}",
+                    text::list(bases)
+                ),
             )
             .hint("leave them out, or run once for each base"));
         }

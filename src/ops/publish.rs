@@ -1,4 +1,5 @@
-//! What follows the commit: say what happened, push, open the pull request, and give the next steps.
+//! What follows the commit: say what happened, push, open the pull request, and give the next
+//! steps.
 
 use super::delivery::{Delivery, Proposal, Stage};
 use super::outcome::Status;
@@ -119,10 +120,10 @@ impl Delivery<'_> {
         branch: &ReviewBranch,
         change: &mut BranchChange,
     ) -> Result<()> {
-        change.files = self
-            .repo
-            .git
-            .differences(branch.commit.parent.unwrap_or(proposal.base.commit), branch.commit.id)?;
+        change.files = self.repo.git.differences(
+            branch.commit.parent.unwrap_or(proposal.base.commit),
+            branch.commit.id,
+        )?;
         change.commit = Some(branch.tip.to_string());
         change.pushed = branch.is_pushed;
         Ok(())
@@ -137,7 +138,11 @@ impl Delivery<'_> {
         change: &mut BranchChange,
     ) -> Result<()> {
         let (ui, options) = (self.repo.ui(), &self.repo.options);
-        let network = if options.dry_run { Network::Offline } else { options.network };
+        let network = if options.dry_run {
+            Network::Offline
+        } else {
+            options.network
+        };
         ui.show(Event::Branch(&proposal.branch));
         if network >= Network::Push
             && !change.pushed
@@ -148,8 +153,12 @@ impl Delivery<'_> {
             ui.done(&format!("Pushed it to {}.", remote.name));
         }
         if network == Network::PullRequest {
-            change.pull_request =
-                self.open_pull_request(&self.merge(proposal, change), branch, after, &proposal.clusters)?;
+            change.pull_request = self.open_pull_request(
+                &self.merge(proposal, change),
+                branch,
+                after,
+                &proposal.clusters,
+            )?;
         }
         self.give_steps(proposal, after, change)
     }
@@ -162,16 +171,24 @@ impl Delivery<'_> {
         after: &Fleet,
         clusters: &[ClusterId],
     ) -> Result<Option<String>> {
-        let Some(pull_request) = merge.pull_request() else { return Ok(None) };
-        let Ok(client) = pull_request.client().inspect_err(|advice| self.repo.ui().warn(advice)) else {
+        let Some(pull_request) = merge.pull_request() else {
+            return Ok(None);
+        };
+        let Ok(client) = pull_request
+            .client()
+            .inspect_err(|advice| self.repo.ui().warn(advice))
+        else {
             return Ok(None);
         };
         let url = match client.existing()? {
             Some(url) => url,
             None => {
                 let steps = (self.steps)(merge, after, clusters)?;
-                let text =
-                    message::pull_request(&branch.commit.message, &steps, &merge.step_in_pull_request());
+                let text = message::pull_request(
+                    &branch.commit.message,
+                    &steps,
+                    &merge.step_in_pull_request(),
+                );
                 client.open(&text.title, &text.body)?
             }
         };
@@ -179,10 +196,17 @@ impl Delivery<'_> {
         Ok(Some(url))
     }
 
-    fn give_steps(&self, proposal: &Proposal<'_>, after: &Fleet, change: &mut BranchChange) -> Result<()> {
+    fn give_steps(
+        &self,
+        proposal: &Proposal<'_>,
+        after: &Fleet,
+        change: &mut BranchChange,
+    ) -> Result<()> {
         let mut steps = (self.steps)(&self.merge(proposal, change), after, &proposal.clusters)?;
         if let (Some(first), Some(here)) = (steps.first_mut(), self.repo.context.elsewhere()) {
-            first.commands.insert(0, Command::new(["cd", &here.to_string_lossy()]));
+            first
+                .commands
+                .insert(0, Command::new(["cd", &here.to_string_lossy()]));
         }
         // A removal's steps are what its dry run is for.
         if !self.repo.options.dry_run || self.removal.is_some() {

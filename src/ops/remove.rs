@@ -18,8 +18,10 @@ pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
     let branches = repo.env_branches_to_change(&[&id.env.branch])?;
     let base = branches.base(repo, &id.env.branch)?;
     let history = repo.history(base);
-    let invocations =
-        vec![repo.invocation([vec!["remove".to_owned()], id.flags()].concat(), &Inputs::default())];
+    let invocations = vec![repo.invocation(
+        [vec!["remove".to_owned()], id.flags()].concat(),
+        &Inputs::default(),
+    )];
 
     let cluster = match branches.fleet.require(id) {
         Ok(cluster) => Some(AppOfApps::with_children(cluster, repo.options.helm())?),
@@ -28,7 +30,10 @@ pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
         Err(unknown) => return Err(unknown),
     };
     let (stage, losses) = match &cluster {
-        None => (Stage::Merged(format!("{id} is gone from {} already.", base.source)), Losses::default()),
+        None => (
+            Stage::Merged(format!("{id} is gone from {} already.", base.source)),
+            Losses::default(),
+        ),
         Some(cluster) => {
             offboarding::require_steps(cluster)?;
             let plan = planners::remove::plan(cluster)?;
@@ -52,8 +57,22 @@ pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
         stage,
     };
     let question = Confirmation::Offboard { cluster: &id.name };
-    let removal = Some(Destructive { losses: &losses, cause: Removal::Cascade, question });
-    let steps: NextSteps<'_> =
-        &|merge, _, _| Ok(cluster.iter().flat_map(|cluster| offboarding::steps(merge, cluster)).collect());
-    Ok(Delivery { repo, branches: &branches, removal, steps }.run(vec![proposal]))
+    let removal = Some(Destructive {
+        losses: &losses,
+        cause: Removal::Cascade,
+        question,
+    });
+    let steps: NextSteps<'_> = &|merge, _, _| {
+        Ok(cluster
+            .iter()
+            .flat_map(|cluster| offboarding::steps(merge, cluster))
+            .collect())
+    };
+    Ok(Delivery {
+        repo,
+        branches: &branches,
+        removal,
+        steps,
+    }
+    .run(vec![proposal]))
 }

@@ -24,14 +24,24 @@ pub fn run(repo: &FleetRepo<'_>, id: &ClusterId, revision: Option<&str>) -> Resu
     match &cluster.rendering {
         Rendering::Done(output) => {
             if cluster.children.is_empty() {
-                repo.ui()
-                    .warn(&format!("{id} has no children; if it should, `incubate check --render` says why"));
+                repo.ui().warn(&format!(
+                    "{id} has no children; if it should, `incubate check --render` says why"
+                ));
             }
-            let children = cluster.children.iter().filter_map(|child| child.manifest.clone());
-            Ok(Manifests { text: output.text.clone(), children: children.collect() })
+            let children = cluster
+                .children
+                .iter()
+                .filter_map(|child| child.manifest.clone());
+            Ok(Manifests {
+                text: output.text.clone(),
+                children: children.collect(),
+            })
         }
-        Rendering::Skipped(why) => Err(Error::system("helm", format!("Helm cannot render {id}: {why}"))
-            .hint("`helm dependency build` in the chart, or `git lfs fetch`, brings what is lacking")),
+        Rendering::Skipped(why) => Err(Error::system(
+            "helm",
+            format!("Helm cannot render {id}: {why}"),
+        )
+        .hint("`helm dependency build` in the chart, or `git lfs fetch`, brings what is lacking")),
         Rendering::Failed(_) | Rendering::NotTried => {
             Err(Error::refused("findings", format!("{id} does not render"))
                 .findings(rendering::failure(&cluster)))

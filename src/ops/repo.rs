@@ -26,9 +26,12 @@ pub struct FleetRepo<'a> {
 
 pub(super) fn not_a_repository() -> Error {
     let here = std::env::current_dir().unwrap_or_default();
-    Error::refused("not-a-repository", format!("{} is not in a git repository", here.display()))
-        .hint("run this in your fleet's repository, or name it with -C DIR")
-        .hint("`incubate init DIR` creates a fleet, and `incubate demo` a throw-away one")
+    Error::refused(
+        "not-a-repository",
+        format!("{} is not in a git repository", here.display()),
+    )
+    .hint("run this in your fleet's repository, or name it with -C DIR")
+    .hint("`incubate init DIR` creates a fleet, and `incubate demo` a throw-away one")
 }
 
 impl<'a> FleetRepo<'a> {
@@ -45,10 +48,16 @@ impl<'a> FleetRepo<'a> {
     /// `None` outside a repository.
     pub(super) fn discover(context: Context<'a>, options: CommitOptions) -> Result<Option<Self>> {
         options.validate()?;
-        Repo::discover(Path::new("."))?.map(|git| Self::in_git(context, git, options)).transpose()
+        Repo::discover(Path::new("."))?
+            .map(|git| Self::in_git(context, git, options))
+            .transpose()
     }
 
-    pub(super) fn in_git(context: Context<'a>, git: Arc<Repo>, options: CommitOptions) -> Result<Self> {
+    pub(super) fn in_git(
+        context: Context<'a>,
+        git: Arc<Repo>,
+        options: CommitOptions,
+    ) -> Result<Self> {
         let remote = git.remote(options.remote.as_deref())?;
         require_fit_for_remote(&options, remote.as_ref())?;
         let layer = find_settings::find(context, &git, remote.as_ref())?;
@@ -63,8 +72,11 @@ impl<'a> FleetRepo<'a> {
                 one.name, other.name, one.branch
             ));
         }
-        if let Some(env) =
-            settings.layout.envs.iter().find(|env| Some(&env.branch) == options.branch.as_ref())
+        if let Some(env) = settings
+            .layout
+            .envs
+            .iter()
+            .find(|env| Some(&env.branch) == options.branch.as_ref())
         {
             let message = format!("--branch {} is the branch of {}", env.branch, env.name);
             return Err(Error::usage("invalid-branch", message).hint("name a new review branch"));
@@ -102,14 +114,22 @@ impl<'a> FleetRepo<'a> {
         &self.settings.layout
     }
 
-    /// The remote that Argo CD reads, if a pull request can lead there; else the one that is pushed to.
+    /// The remote that Argo CD reads, if a pull request can lead there; else the one that is pushed
+    /// to.
     pub(super) fn upstream(&self, fleet: &Fleet) -> Option<&Remote> {
         let find = || {
             let (own, read) = (self.remote.as_ref()?.url.as_ref()?, fleet.url()?);
             let is_fork = !own.is(read.as_str()) && forge::is_same_forge(own, read);
-            if is_fork { self.git.remote_at(read) } else { None }
+            if is_fork {
+                self.git.remote_at(read)
+            } else {
+                None
+            }
         };
-        self.upstream.get_or_init(find).as_ref().or(self.remote.as_ref())
+        self.upstream
+            .get_or_init(find)
+            .as_ref()
+            .or(self.remote.as_ref())
     }
 
     pub(super) fn branch_at(&self, name: Option<&str>, commit: git::Oid) -> Result<Arc<Branch>> {
@@ -125,8 +145,11 @@ impl<'a> FleetRepo<'a> {
     }
 
     pub(super) fn fleet(&self, branches: Vec<Arc<Branch>>) -> Fleet {
-        let of_remote =
-            self.remote.as_ref().and_then(|remote| remote.url.clone()).filter(|url| !url.may_be_ssh_alias());
+        let of_remote = self
+            .remote
+            .as_ref()
+            .and_then(|remote| remote.url.clone())
+            .filter(|url| !url.may_be_ssh_alias());
         Fleet::new(self.settings.clone(), branches, of_remote)
     }
 
@@ -151,16 +174,21 @@ impl<'a> FleetRepo<'a> {
 
     /// Fails now where the commit would fail, so that no question is answered in vain.
     pub(super) fn require_committer(&self) -> Result<()> {
-        if self.options.dry_run { Ok(()) } else { self.git.committer().map(drop) }
+        if self.options.dry_run {
+            Ok(())
+        } else {
+            self.git.committer().map(drop)
+        }
     }
 }
 
 fn require_fit_for_remote(options: &CommitOptions, remote: Option<&Remote>) -> Result<()> {
     match (remote, &options.branch) {
-        (None, _) if options.network > Network::Offline => {
-            Err(Error::usage("no-remote", "--fetch, --push and --pr need a remote, and there is no `origin`")
-                .hint("name one with --remote, or add one: git remote add origin URL"))
-        }
+        (None, _) if options.network > Network::Offline => Err(Error::usage(
+            "no-remote",
+            "--fetch, --push and --pr need a remote, and there is no `origin`",
+        )
+        .hint("name one with --remote, or add one: git remote add origin URL")),
         (Some(remote), Some(branch)) if path::is_under(branch, &remote.name) => Err(Error::usage(
             "invalid-branch",
             format!("--branch {branch} would hide a branch of the remote"),

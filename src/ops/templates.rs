@@ -55,27 +55,47 @@ pub struct Tested {
     pub written: Vec<FileChange>,
 }
 
-pub fn test(context: Context<'_>, inputs: &Inputs, stale_snapshots: StaleSnapshots) -> Result<Tested> {
+pub fn test(
+    context: Context<'_>,
+    inputs: &Inputs,
+    stale_snapshots: StaleSnapshots,
+) -> Result<Tested> {
     let repo = FleetRepo::open_to_read(context)?;
     let (folder, fleet) = (SettingsFolder::of(&repo)?, sample_fleet(&repo)?);
     let (cache, on_disk) = (FleetCache::new(&fleet), Files::on_disk(&folder.root));
 
     let (mut findings, mut snapshots) = (Vec::new(), Vec::new());
     for (env, kind) in repo.layout().envs.with_kinds() {
-        let id = ClusterId { env: env.clone(), name: format!("example-{}", env.name), kind };
-        let plan =
-            planners::add::plan(&cache, &Request { inputs: inputs.clone(), ..Request::bare(id.clone()) })?
-                .complete()?;
+        let id = ClusterId {
+            env: env.clone(),
+            name: format!("example-{}", env.name),
+            kind,
+        };
+        let plan = planners::add::plan(
+            &cache,
+            &Request {
+                inputs: inputs.clone(),
+                ..Request::bare(id.clone())
+            },
+        )?
+        .complete()?;
         findings.extend(judge(&repo, &fleet, &id, &plan)?);
         let path = folder.path(SNAPSHOTS, &format!("{}-{kind}.txt", env.name))?;
         let kept = on_disk
             .read(path.as_str())?
             .map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n"));
-        snapshots.push(Snapshot { path, kept, rendered: templated_text(&fleet, &id, &plan)? });
+        snapshots.push(Snapshot {
+            path,
+            kept,
+            rendered: templated_text(&fleet, &id, &plan)?,
+        });
     }
 
     let (is_sound, mut written) = (!findings.iter().any(Finding::is_error), Vec::new());
-    for snapshot in snapshots.iter().filter(|snapshot| snapshot.kept.as_ref() != Some(&snapshot.rendered)) {
+    for snapshot in snapshots
+        .iter()
+        .filter(|snapshot| snapshot.kept.as_ref() != Some(&snapshot.rendered))
+    {
         match stale_snapshots {
             StaleSnapshots::Report => findings.push(snapshot.report(context.ui)?),
             StaleSnapshots::Update if is_sound => written.push(snapshot.write(&folder)?),
@@ -83,41 +103,71 @@ pub fn test(context: Context<'_>, inputs: &Inputs, stale_snapshots: StaleSnapsho
         }
     }
     if findings.iter().any(Finding::is_error) {
-        let message = format!("the templates have {}", text::count(findings.len(), "finding"));
+        let message = format!(
+            "the templates have {}",
+            text::count(findings.len(), "finding")
+        );
         return Err(Error::refused("findings", message).findings(findings));
     }
-    Ok(Tested { cases: snapshots.len(), findings, written })
+    Ok(Tested {
+        cases: snapshots.len(),
+        findings,
+        written,
+    })
 }
 
 /// Each env branch, with the work tree standing in for those that this clone lacks.
 fn sample_fleet(repo: &FleetRepo<'_>) -> Result<Fleet> {
-    let branch = |name: &str| match (repo.git.base(repo.remote.as_ref(), name)?, repo.work_tree()?) {
+    let branch = |name: &str| match (
+        repo.git.base(repo.remote.as_ref(), name)?,
+        repo.work_tree()?,
+    ) {
         (Some(base), _) => repo.branch_at(Some(name), base.commit),
         (None, Some(files)) => Branch::read(repo.layout(), Some(name), files),
         (None, None) => Err(repo.missing_base(name)),
     };
-    let branches = repo.layout().envs.branches().into_iter().map(branch).collect::<Result<_>>()?;
+    let branches = repo
+        .layout()
+        .envs
+        .branches()
+        .into_iter()
+        .map(branch)
+        .collect::<Result<_>>()?;
     Ok(repo.fleet(branches).with_url(RepoUrl::parse(SAMPLE_URL)?))
 }
 
 fn judge(repo: &FleetRepo<'_>, fleet: &Fleet, id: &ClusterId, plan: &Plan) -> Result<Vec<Finding>> {
-    let plans = [BranchPlan { branch: &id.env.branch, plan }];
+    let plans = [BranchPlan {
+        branch: &id.env.branch,
+        plan,
+    }];
     let mut findings = gate::judge(fleet, &plans, repo.options.helm(), || ())?.findings;
     // A project that lists its clusters by name cannot know the sample.
     findings.retain(|finding| finding.rule != rules::project::REFUSES.name);
     Ok(findings)
 }
 
-/// The files that come from templates, as one text. What is copied from a sibling changes with the fleet.
+/// The files that come from templates, as one text. What is copied from a sibling changes with the
+/// fleet.
 fn templated_text(fleet: &Fleet, id: &ClusterId, plan: &Plan) -> Result<String> {
-    let is_copy = planners::add::follows_siblings(fleet, planners::add::branch_for(fleet, &id.env.branch)?)?;
+    let is_copy =
+        planners::add::follows_siblings(fleet, planners::add::branch_for(fleet, &id.env.branch)?)?;
     let parent = fleet.layout().parent_path(id);
-    let templated =
-        plan.changes.iter().filter(|change| !is_copy || Some(change.path.as_str()) == parent.as_deref());
+    let templated = plan
+        .changes
+        .iter()
+        .filter(|change| !is_copy || Some(change.path.as_str()) == parent.as_deref());
     let shown = |change: &Change| {
-        Some(format!("==> {} <==\n{}\n", change.path.as_str(), change.file.as_ref()?.text()?))
+        Some(format!(
+            "==> {} <==\n{}\n",
+            change.path.as_str(),
+            change.file.as_ref()?.text()?
+        ))
     };
-    Ok(templated.filter_map(shown).collect::<String>().replace("\r\n", "\n"))
+    Ok(templated
+        .filter_map(shown)
+        .collect::<String>()
+        .replace("\r\n", "\n"))
 }
 
 struct Snapshot {
@@ -131,7 +181,11 @@ impl Snapshot {
         let path = self.path.as_str();
         let message = match &self.kept {
             Some(kept) => {
-                ui.show(Event::StaleSnapshot(&Patch::between(path, kept, &self.rendered)?));
+                ui.show(Event::StaleSnapshot(&Patch::between(
+                    path,
+                    kept,
+                    &self.rendered,
+                )?));
                 "the templates no longer give this snapshot"
             }
             None => "this snapshot does not exist yet",
@@ -142,12 +196,17 @@ impl Snapshot {
 
     fn write(&self, folder: &SettingsFolder) -> Result<FileChange> {
         files::write(&folder.root, &self.path, self.rendered.as_bytes())?;
-        let action = if self.kept.is_some() { Action::Update } else { Action::Create };
+        let action = if self.kept.is_some() {
+            Action::Update
+        } else {
+            Action::Create
+        };
         Ok(FileChange::new(self.path.as_str(), action))
     }
 }
 
-/// The settings folder on disk: a root that nothing is written outside of, and the folder's path in it.
+/// The settings folder on disk: a root that nothing is written outside of, and the folder's path in
+/// it.
 struct SettingsFolder {
     root: PathBuf,
     folder: &'static str,
@@ -155,19 +214,26 @@ struct SettingsFolder {
 
 impl SettingsFolder {
     fn given(folder: &Path) -> Self {
-        Self { root: folder.to_owned(), folder: "" }
+        Self {
+            root: folder.to_owned(),
+            folder: "",
+        }
     }
 
     fn of(repo: &FleetRepo<'_>) -> Result<Self> {
         if let Some(given) = repo.context.config {
             return Ok(Self::given(given));
         }
-        let is_on_disk = |root: &&Path| repo.settings.team.is_none() || root.join(settings::FOLDER).is_dir();
+        let is_on_disk =
+            |root: &&Path| repo.settings.team.is_none() || root.join(settings::FOLDER).is_dir();
         let root = repo.git.work_tree().filter(is_on_disk).ok_or_else(|| {
             Error::refused("no-work-tree", "the settings are not in a work tree here")
                 .hint("check out the branch that has .incubate, or name a folder with --config")
         })?;
-        Ok(Self { root: root.to_owned(), folder: settings::FOLDER })
+        Ok(Self {
+            root: root.to_owned(),
+            folder: settings::FOLDER,
+        })
     }
 
     fn path(&self, folder: &str, name: &str) -> Result<RepoPath> {

@@ -85,7 +85,9 @@ pub struct Context<'a> {
 impl Context<'_> {
     /// The current folder, if printed commands have to name it.
     pub fn elsewhere(&self) -> Option<PathBuf> {
-        std::env::current_dir().ok().filter(|here| Some(here.as_path()) != self.started_in)
+        std::env::current_dir()
+            .ok()
+            .filter(|here| Some(here.as_path()) != self.started_in)
     }
 }
 

@@ -23,7 +23,10 @@ pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> 
             .hint("`incubate init` proposes one; `chart` in .incubate/config.yaml names a chart of your own")
     })?;
     // Unreadable, as in a partial clone, it would pass for a team's own chart.
-    branch.files.read(&crate::path::join(chart, "Chart.yaml")).map(|_| branch)
+    branch
+        .files
+        .read(&crate::path::join(chart, "Chart.yaml"))
+        .map(|_| branch)
 }
 
 /// Whether a new cluster on `branch` is a copy of a sibling even without `--like`.
@@ -43,9 +46,18 @@ pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Re
     if id.kind != Kind::Infra {
         return Ok(Vec::new());
     }
-    let fits =
-        |name: &&str| catalog.get(name).is_none_or(|app| app.fits(&branch.chart) && app.suits(&id.env.name));
-    Ok(fleet.settings.default_apps.iter().map(String::as_str).filter(fits).collect())
+    let fits = |name: &&str| {
+        catalog
+            .get(name)
+            .is_none_or(|app| app.fits(&branch.chart) && app.suits(&id.env.name))
+    };
+    Ok(fleet
+        .settings
+        .default_apps
+        .iter()
+        .map(String::as_str)
+        .filter(fits)
+        .collect())
 }
 
 /// The cluster that the new one is copied from, if it is a copy.
@@ -68,40 +80,67 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
     }
     let sibling = sibling(cache, request)?;
     // The apps file of a cluster goes where its infra file goes.
-    let twin = fleet.twin(branch, id).and_then(|twin| AppOfApps::load(twin).ok());
-    let destination = request
-        .destination
-        .clone()
-        .or_else(|| twin.map(|twin| twin.destination_name()).filter(|name| *name != id.name));
-    let usual_destination =
-        if fleet.layout().argocd(id, None).is_own() { names::IN_CLUSTER } else { &id.name };
-    let mut draft =
-        Draft::new(cache, branch, id, destination.as_deref().unwrap_or(usual_destination), &request.inputs)?;
+    let twin = fleet
+        .twin(branch, id)
+        .and_then(|twin| AppOfApps::load(twin).ok());
+    let destination = request.destination.clone().or_else(|| {
+        twin.map(|twin| twin.destination_name())
+            .filter(|name| *name != id.name)
+    });
+    let usual_destination = if fleet.layout().argocd(id, None).is_own() {
+        names::IN_CLUSTER
+    } else {
+        &id.name
+    };
+    let mut draft = Draft::new(
+        cache,
+        branch,
+        id,
+        destination.as_deref().unwrap_or(usual_destination),
+        &request.inputs,
+    )?;
     draft.ask_variables(|_| true)?;
 
-    let defaults = if sibling.is_none() { default_apps(fleet, branch, id)? } else { Vec::new() };
-    let copied = sibling.filter(|sibling| sibling.id().kind == id.kind).and_then(|sibling| sibling.values());
-    let unasked =
-        copied.iter().flat_map(|values| &values.apps).map(String::as_str).chain(defaults.iter().copied());
+    let defaults = if sibling.is_none() {
+        default_apps(fleet, branch, id)?
+    } else {
+        Vec::new()
+    };
+    let copied = sibling
+        .filter(|sibling| sibling.id().kind == id.kind)
+        .and_then(|sibling| sibling.values());
+    let unasked = copied
+        .iter()
+        .flat_map(|values| &values.apps)
+        .map(String::as_str)
+        .chain(defaults.iter().copied());
     draft.require_not_on_twin(
         unasked.filter(|app| !request.without.contains(*app)),
         "leave it out with --without",
     )?;
     let values = match sibling {
-        Some(sibling) => {
-            Some(draft.copier.copy(&mut draft.plan, sibling, &request.without, destination.as_deref())?)
-        }
+        Some(sibling) => Some(draft.copier.copy(
+            &mut draft.plan,
+            sibling,
+            &request.without,
+            destination.as_deref(),
+        )?),
         None if draft.is_complete() => Some(from_template(&draft, request)?),
         None => None,
     };
     check_without(&draft, request, sibling, &defaults)?;
-    let kept_defaults = defaults.into_iter().filter(|app| !request.without.contains(*app));
+    let kept_defaults = defaults
+        .into_iter()
+        .filter(|app| !request.without.contains(*app));
     let wanted: Vec<_> = kept_defaults
         .filter(|app| request.apps.iter().all(|typed| app_name(typed) != *app))
         .chain(request.apps.iter().map(String::as_str))
         .collect();
-    let origins =
-        draft.resolve(&wanted, values.as_ref().map_or(&[], |values| &values.apps), &request.without)?;
+    let origins = draft.resolve(
+        &wanted,
+        values.as_ref().map_or(&[], |values| &values.apps),
+        &request.without,
+    )?;
     let additions = draft.ask(origins)?;
     if needs_url(fleet, branch, &id.env, id.kind) {
         return Err(request::missing_flags(
@@ -113,18 +152,24 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
         Some(values) if draft.is_complete() => values,
         _ => return finish(draft),
     };
-    let values = additions.into_iter().try_fold(values, |values, addition| draft.add(values, addition))?;
+    let values = additions
+        .into_iter()
+        .try_fold(values, |values, addition| draft.add(values, addition))?;
 
     let mode = sibling
         .and_then(|sibling| sibling.branch.files.stored(&sibling.paths.values).ok()?)
         .map(|file| file.mode);
     let file = File {
-        mode: mode.filter(|mode| *mode != Mode::Link).unwrap_or(Mode::Plain),
+        mode: mode
+            .filter(|mode| *mode != Mode::Link)
+            .unwrap_or(Mode::Plain),
         ..File::plain(&values.document.text)
     };
     let overrides = std::mem::take(&mut draft.plan.changes);
     let parent = write_parent(&mut draft)?;
-    draft.plan.create(&branch.files, &values.document.path, file)?;
+    draft
+        .plan
+        .create(&branch.files, &values.document.path, file)?;
     draft.plan.changes.extend(overrides);
     draft.copier.set_values(&mut draft.plan)?;
 
@@ -150,12 +195,23 @@ fn finish(draft: Draft<'_>) -> Result<Plan> {
 
 fn from_template(draft: &Draft<'_>, request: &Request) -> Result<Values> {
     let layout = draft.fleet.layout();
-    let text = draft.fleet.settings.templates()?.set.render(template::VALUES, &draft.variables)?;
-    let values = Values::new(Document::parse(&layout.values_path(draft.id), text)?, &draft.branch.chart);
-    request
-        .without
-        .iter()
-        .try_fold(values, |values, app| if values.runs(app) { values.without_app(app) } else { Ok(values) })
+    let text = draft
+        .fleet
+        .settings
+        .templates()?
+        .set
+        .render(template::VALUES, &draft.variables)?;
+    let values = Values::new(
+        Document::parse(&layout.values_path(draft.id), text)?,
+        &draft.branch.chart,
+    );
+    request.without.iter().try_fold(values, |values, app| {
+        if values.runs(app) {
+            values.without_app(app)
+        } else {
+            Ok(values)
+        }
+    })
 }
 
 /// Leaving out an app that would not have come is fine; leaving out a misspelt one is not.
@@ -165,7 +221,11 @@ fn check_without(
     sibling: Option<Cluster<'_>>,
     defaults: &[&str],
 ) -> Result<()> {
-    for app in request.without.iter().filter(|app| !defaults.contains(&app.as_str())) {
+    for app in request
+        .without
+        .iter()
+        .filter(|app| !defaults.contains(&app.as_str()))
+    {
         let in_sibling = sibling
             .and_then(|sibling| sibling.values())
             .is_some_and(|values| values.entry(app).is_some() || values.runs(app));
@@ -185,9 +245,18 @@ fn check_without(
 }
 
 fn write_parent(draft: &mut Draft<'_>) -> Result<Option<Document>> {
-    let Some(path) = draft.fleet.layout().parent_path(draft.id) else { return Ok(None) };
-    let text = draft.fleet.settings.templates()?.set.render(template::PARENT, &draft.variables)?;
-    draft.plan.create(&draft.branch.files, &path, File::plain(&text))?;
+    let Some(path) = draft.fleet.layout().parent_path(draft.id) else {
+        return Ok(None);
+    };
+    let text = draft
+        .fleet
+        .settings
+        .templates()?
+        .set
+        .render(template::PARENT, &draft.variables)?;
+    draft
+        .plan
+        .create(&draft.branch.files, &path, File::plain(&text))?;
     Ok(Some(Document::parse(&path, text)?))
 }
 
@@ -195,17 +264,29 @@ fn name_suggests_env(fleet: &Fleet, id: &ClusterId, values: &Values) -> Option<F
     let named: Vec<_> = id
         .name
         .split(['-', '.'])
-        .filter_map(|part| fleet.layout().envs.called(part.trim_end_matches(|c: char| c.is_ascii_digit())))
+        .filter_map(|part| {
+            fleet
+                .layout()
+                .envs
+                .called(part.trim_end_matches(|c: char| c.is_ascii_digit()))
+        })
         .collect();
     if named.contains(&&id.env) {
         return None;
     }
     let other = named.first()?;
-    let place = text::find_whole(&values.document.text, &id.name).next().map_or_else(
-        || values.top(),
-        |span| Place::within(&values.document.path, &values.document.text, span),
+    let place = text::find_whole(&values.document.text, &id.name)
+        .next()
+        .map_or_else(
+            || values.top(),
+            |span| Place::within(&values.document.path, &values.document.text, span),
+        );
+    let finding = copied::NAME_SUGGESTS_ENV.at(
+        place,
+        format!(
+            "the name {} says {}, and the env is {}",
+            id.name, other.name, id.env.name
+        ),
     );
-    let finding = copied::NAME_SUGGESTS_ENV
-        .at(place, format!("the name {} says {}, and the env is {}", id.name, other.name, id.env.name));
     Some(finding.hint(format!("if it is a {0} cluster, use --env {0}", other.name)))
 }

@@ -19,14 +19,23 @@ use crate::text;
 /// The clusters of `pattern`'s env and kind whose name its name matches, as a glob.
 pub fn matching<'a>(fleet: &'a Fleet, pattern: &ClusterId) -> Result<Vec<Cluster<'a>>> {
     let glob = globset::Glob::new(&pattern.name).map_err(|cause| {
-        Error::usage("invalid-glob", cause.to_string()).hint("write a name, or a glob such as 'edge-*'")
+        Error::usage("invalid-glob", cause.to_string())
+            .hint("write a name, or a glob such as 'edge-*'")
     })?;
     let matcher = glob.compile_matcher();
-    let in_place =
-        |cluster: &Cluster<'_>| cluster.id().env == pattern.env && cluster.id().kind == pattern.kind;
-    let clusters: Vec<_> =
-        fleet.clusters().filter(in_place).filter(|cluster| matcher.is_match(&cluster.id().name)).collect();
-    if clusters.is_empty() { fleet.require(pattern).map(|cluster| vec![cluster]) } else { Ok(clusters) }
+    let in_place = |cluster: &Cluster<'_>| {
+        cluster.id().env == pattern.env && cluster.id().kind == pattern.kind
+    };
+    let clusters: Vec<_> = fleet
+        .clusters()
+        .filter(in_place)
+        .filter(|cluster| matcher.is_match(&cluster.id().name))
+        .collect();
+    if clusters.is_empty() {
+        fleet.require(pattern).map(|cluster| vec![cluster])
+    } else {
+        Ok(clusters)
+    }
 }
 
 /// An error where the cluster's own values file cannot say.
@@ -37,7 +46,11 @@ pub fn runs(cluster: Cluster<'_>, app: &str) -> Result<bool> {
     }
     Err(Error::refused(
         "cannot-edit",
-        format!("{} has no `{}`", cluster.paths.values, cluster.layout().app_list.key),
+        format!(
+            "{} has no `{}`",
+            cluster.paths.values,
+            cluster.layout().app_list.key
+        ),
     )
     .hint("if another file lists this cluster's apps, edit that one by hand"))
 }
@@ -45,12 +58,25 @@ pub fn runs(cluster: Cluster<'_>, app: &str) -> Result<bool> {
 /// Writes the edited values where the file really is, with the mode that it had.
 fn rewrite(plan: &mut Plan, cluster: Cluster<'_>, values: &Values) -> Result<()> {
     let path = &cluster.branch.files.stored_path(&cluster.paths.values)?;
-    let stored = cluster.branch.files.stored(path)?.filter(|file| file.mode != Mode::Link);
+    let stored = cluster
+        .branch
+        .files
+        .stored(path)?
+        .filter(|file| file.mode != Mode::Link);
     let stored = stored.ok_or_else(|| {
-        Error::refused("cannot-edit", format!("{path} is a symbolic link, so others may share it"))
-            .hint("edit the file that it leads to by hand")
+        Error::refused(
+            "cannot-edit",
+            format!("{path} is a symbolic link, so others may share it"),
+        )
+        .hint("edit the file that it leads to by hand")
     })?;
-    plan.write(path, Some(File { mode: stored.mode, ..File::plain(&values.document.text) }))
+    plan.write(
+        path,
+        Some(File {
+            mode: stored.mode,
+            ..File::plain(&values.document.text)
+        }),
+    )
 }
 
 /// None of `clusters` runs the app yet.
@@ -70,7 +96,9 @@ pub fn add<'a>(
         if draft.is_complete() {
             let values = additions
                 .into_iter()
-                .try_fold(Values::clone(&values), |values, addition| draft.add(values, addition))?;
+                .try_fold(Values::clone(&values), |values, addition| {
+                    draft.add(values, addition)
+                })?;
             rewrite(&mut draft.plan, *cluster, &values)?;
             draft.copier.set_values(&mut draft.plan)?;
             let items = draft.copier.review(&draft.plan, &values);
@@ -80,8 +108,11 @@ pub fn add<'a>(
         Ok((draft.finish(), unused))
     };
     let (plans, unused): (Vec<_>, Vec<_>) = clusters.par_iter().map(one).collect::<Result<_>>()?;
-    let is_unused_everywhere =
-        |input: &&UnusedInput| unused.iter().all(|inputs| inputs.iter().any(|other| other.is(input)));
+    let is_unused_everywhere = |input: &&UnusedInput| {
+        unused
+            .iter()
+            .all(|inputs| inputs.iter().any(|other| other.is(input)))
+    };
     match unused.iter().flatten().find(is_unused_everywhere) {
         Some(input) => Err(input.error.clone()),
         None => Plan::joined(plans),
@@ -107,28 +138,44 @@ pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<(Plan, Vec<Lost>)
     remove::delete_unread(&mut plan, clusters, &doomed)?;
     let lost = lost(clusters, &plan, app)?;
     for (cluster, lost) in clusters.iter().zip(&lost) {
-        plan.losses.extend(losses::of(cluster, Removal::Pruning, &lost.children, &lost.resources));
+        plan.losses.extend(losses::of(
+            cluster,
+            Removal::Pruning,
+            &lost.children,
+            &lost.resources,
+        ));
     }
     Ok((plan, lost))
 }
 
 /// For each of `clusters`, what `plan` takes from it.
 fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>> {
-    let Some(first) = clusters.first() else { return Ok(Vec::new()) };
-    let after = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
+    let Some(first) = clusters.first() else {
+        return Ok(Vec::new());
+    };
+    let after = first
+        .fleet
+        .with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let lost = |was: &AppOfApps<'_>| {
         let is = AppOfApps::with_children(after.require(was.id())?, was.helm())?;
         let mut children = was.children_lost_in(&is);
         let sets = |cluster: &AppOfApps<'_>| {
-            let sets = cluster.resources.iter().filter(|resource| resource.is_application_set());
+            let sets = cluster
+                .resources
+                .iter()
+                .filter(|resource| resource.is_application_set());
             sets.map(|set| set.manifest.to_flow()).collect::<Vec<_>>()
         };
         if children.is_empty() && sets(was) != sets(&is) {
             // An ApplicationSet makes the child, so only its entry tells of it.
-            children =
-                AppOfApps::load(was.cluster)?.children.into_iter().filter(|child| child.app == app).collect();
+            children = AppOfApps::load(was.cluster)?
+                .children
+                .into_iter()
+                .filter(|child| child.app == app)
+                .collect();
         }
-        let is_gone = |old: &&Resource| is.is_rendered() && !is.resources.iter().any(|new| new.is(old));
+        let is_gone =
+            |old: &&Resource| is.is_rendered() && !is.resources.iter().any(|new| new.is(old));
         let resources: Vec<_> = was.resources.iter().filter(is_gone).cloned().collect();
         if children.is_empty() && resources.is_empty() {
             return Err(Error::refused(
@@ -137,7 +184,10 @@ fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>>
             )
             .hint("look at how the chart reads the entry, and change it by hand"));
         }
-        Ok(Lost { children, resources })
+        Ok(Lost {
+            children,
+            resources,
+        })
     };
     clusters.par_iter().map(lost).collect()
 }
@@ -145,7 +195,9 @@ fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>>
 fn refuse_if_needed(cluster: Cluster<'_>, values: &Values, app: &str) -> Result<()> {
     let catalog = cluster.fleet.settings.catalog()?;
     let twin = cluster.twin().and_then(|twin| twin.values());
-    let entries = values.running().chain(twin.iter().flat_map(|twin| twin.running()));
+    let entries = values
+        .running()
+        .chain(twin.iter().flat_map(|twin| twin.running()));
     let needy: Vec<_> = entries
         .filter_map(|entry| catalog.app_of(entry, cluster.chart()))
         .filter(|other| other.about.needs.iter().any(|need| need == app))
@@ -154,6 +206,9 @@ fn refuse_if_needed(cluster: Cluster<'_>, values: &Values, app: &str) -> Result<
         return Ok(());
     }
     let names = text::list(needy.iter().map(|other| &other.name));
-    Err(Error::refused("app-needed", format!("{app} is needed on {} by {names}", cluster.id()))
-        .hint(format!("remove {names} first")))
+    Err(Error::refused(
+        "app-needed",
+        format!("{app} is needed on {} by {names}", cluster.id()),
+    )
+    .hint(format!("remove {names} first")))
 }

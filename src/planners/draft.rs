@@ -69,25 +69,57 @@ impl<'a> Draft<'a> {
             ("parent_project", &layout.projects.of_parents),
             ("release_name", release_name),
             ("values_path", &values_path),
-            ("values_file", &path::relative(&layout.app_list.chart, &values_path)),
+            (
+                "values_file",
+                &path::relative(&layout.app_list.chart, &values_path),
+            ),
         ]);
-        let plan = Plan { clusters: vec![id.clone()], ..Plan::default() };
+        let plan = Plan {
+            clusters: vec![id.clone()],
+            ..Plan::default()
+        };
         let copier = Copier::new(cache, branch, id, inputs);
-        let on_twin = fleet.twin(branch, id).map(|twin| twin.apps()).unwrap_or_default();
-        Ok(Self { fleet, branch, id, plan, copier, variables, inputs, on_twin, settable: BTreeSet::new() })
+        let on_twin = fleet
+            .twin(branch, id)
+            .map(|twin| twin.apps())
+            .unwrap_or_default();
+        Ok(Self {
+            fleet,
+            branch,
+            id,
+            plan,
+            copier,
+            variables,
+            inputs,
+            on_twin,
+            settable: BTreeSet::new(),
+        })
     }
 
     pub fn app_finder(&self) -> AppFinder<'a, 'a> {
-        AppFinder { fleet: self.fleet, branch: self.branch, id: self.id }
+        AppFinder {
+            fleet: self.fleet,
+            branch: self.branch,
+            id: self.id,
+        }
     }
 
     /// Asks for the team's variables that `is_needed` accepts.
     pub fn ask_variables(&mut self, is_needed: impl Fn(&str) -> bool) -> Result<()> {
         // Loading them finds a variable that none uses, which must not be asked for.
         self.fleet.settings.templates()?;
-        let needed = self.fleet.settings.variables.iter().filter(|(name, _)| is_needed(name));
-        self.variables =
-            self.answered(None, &needed.map(|(name, question)| (name.clone(), question.clone())).collect())?;
+        let needed = self
+            .fleet
+            .settings
+            .variables
+            .iter()
+            .filter(|(name, _)| is_needed(name));
+        self.variables = self.answered(
+            None,
+            &needed
+                .map(|(name, question)| (name.clone(), question.clone()))
+                .collect(),
+        )?;
         Ok(())
     }
 
@@ -105,7 +137,8 @@ impl<'a> Draft<'a> {
         })
     }
 
-    /// The variables with `questions` answered as far as they can be. The open ones go into the plan.
+    /// The variables with `questions` answered as far as they can be. The open ones go into the
+    /// plan.
     fn answered(&mut self, app: Option<&String>, questions: &Questions) -> Result<Variables> {
         let mut variables = self.variables.clone();
         for (key, question) in questions {
@@ -116,10 +149,16 @@ impl<'a> Draft<'a> {
                 None => self.plan.questions.push(OpenQuestion {
                     name: name.clone(),
                     question: question.clone(),
-                    is_of_default_app: app.is_some_and(|app| self.fleet.settings.default_apps.contains(app)),
+                    is_of_default_app: app
+                        .is_some_and(|app| self.fleet.settings.default_apps.contains(app)),
                 }),
             }
-            variables = variables.with(key, given.or(question.default.as_ref()).map_or("", String::as_str));
+            variables = variables.with(
+                key,
+                given
+                    .or(question.default.as_ref())
+                    .map_or("", String::as_str),
+            );
             self.settable.insert(name);
         }
         Ok(variables)
@@ -130,18 +169,30 @@ impl<'a> Draft<'a> {
     }
 
     /// One app in both kinds of a cluster would give two parents one child.
-    pub fn require_not_on_twin<'n>(&self, apps: impl Iterator<Item = &'n str>, remedy: &str) -> Result<()> {
-        let both: Vec<_> = apps.filter(|app| self.on_twin.iter().any(|other| other == app)).collect();
+    pub fn require_not_on_twin<'n>(
+        &self,
+        apps: impl Iterator<Item = &'n str>,
+        remedy: &str,
+    ) -> Result<()> {
+        let both: Vec<_> = apps
+            .filter(|app| self.on_twin.iter().any(|other| other == app))
+            .collect();
         if both.is_empty() {
             return Ok(());
         }
-        let message =
-            format!("{} runs {} already, from its other values file", self.id.name, text::list(&both));
-        Err(Error::refused("app-in-both-kinds", message)
-            .hint(format!("two parents would own one child; {remedy} {}", both.join(","))))
+        let message = format!(
+            "{} runs {} already, from its other values file",
+            self.id.name,
+            text::list(&both)
+        );
+        Err(Error::refused("app-in-both-kinds", message).hint(format!(
+            "two parents would own one child; {remedy} {}",
+            both.join(",")
+        )))
     }
 
-    /// Where each of `typed` comes from, after whatever it needs. Apps that run already are left out.
+    /// Where each of `typed` comes from, after whatever it needs. Apps that run already are left
+    /// out.
     pub fn resolve(
         &mut self,
         typed: &[&str],
@@ -151,11 +202,21 @@ impl<'a> Draft<'a> {
         let catalog = self.fleet.settings.catalog()?;
         self.require_not_on_twin(typed.iter().map(|typed| app_name(typed)), "do without")?;
         let mut resolved: Vec<AppOrigin<'a>> = Vec::new();
-        for name in typed.iter().filter(|typed| !running.iter().any(|app| app == app_name(typed))) {
+        for name in typed
+            .iter()
+            .filter(|typed| !running.iter().any(|app| app == app_name(typed)))
+        {
             let origin = self.app_finder().find(name)?;
-            let needs =
-                if let AppOrigin::Catalog(app) = &origin { catalog.with_needs(app)? } else { Vec::new() };
-            for need in needs.iter().map(|need| need.name.as_str()).filter(|need| *need != origin.app()) {
+            let needs = if let AppOrigin::Catalog(app) = &origin {
+                catalog.with_needs(app)?
+            } else {
+                Vec::new()
+            };
+            for need in needs
+                .iter()
+                .map(|need| need.name.as_str())
+                .filter(|need| *need != origin.app())
+            {
                 if without.contains(need) {
                     return Err(Error::usage(
                         "need-left-out",
@@ -167,7 +228,8 @@ impl<'a> Draft<'a> {
                     && resolved.iter().all(|other| other.app() != need)
                 {
                     self.plan.notes.extend(
-                        (!typed.contains(&need)).then(|| format!("Added {need}, which {name} needs.")),
+                        (!typed.contains(&need))
+                            .then(|| format!("Added {need}, which {name} needs.")),
                     );
                     resolved.push(self.app_finder().find(need)?);
                 }
@@ -179,7 +241,8 @@ impl<'a> Draft<'a> {
         Ok(resolved)
     }
 
-    /// Puts the apps' questions before any of them is rendered, so that all missing answers show at once.
+    /// Puts the apps' questions before any of them is rendered, so that all missing answers show at
+    /// once.
     pub fn ask(&mut self, origins: Vec<AppOrigin<'a>>) -> Result<Vec<Addition<'a>>> {
         let with_answers = |origin: AppOrigin<'a>| {
             let variables = match &origin {
@@ -197,17 +260,23 @@ impl<'a> Draft<'a> {
     fn admit(&self, app: &App) -> Result<()> {
         let (name, on) = (&app.name, &self.id.env.branch);
         if !app.suits(&self.id.env.name) {
-            return Err(Error::usage("app-env", format!("{name} is not for {}", self.id.env.name))
-                .hint(format!("it is for {}", text::list(&app.about.envs))));
+            return Err(
+                Error::usage("app-env", format!("{name} is not for {}", self.id.env.name))
+                    .hint(format!("it is for {}", text::list(&app.about.envs))),
+            );
         }
-        if let Some(version) =
-            self.branch.chart.version.filter(|version| *version < app.about.min_incubate_chart)
+        if let Some(version) = self
+            .branch
+            .chart
+            .version
+            .filter(|version| *version < app.about.min_incubate_chart)
         {
             let message = format!(
                 "{name} needs version {} of the chart, and {on} has version {version}",
                 app.about.min_incubate_chart
             );
-            return Err(Error::refused("chart-too-old", message).hint("`incubate init` proposes the upgrade"));
+            return Err(Error::refused("chart-too-old", message)
+                .hint("`incubate init` proposes the upgrade"));
         }
         match app
             .about
@@ -227,23 +296,36 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn add(&mut self, values: Values, Addition { origin, variables }: Addition<'a>) -> Result<Values> {
+    pub fn add(
+        &mut self,
+        values: Values,
+        Addition { origin, variables }: Addition<'a>,
+    ) -> Result<Values> {
         let (layout, app) = (self.fleet.layout(), origin.app().to_owned());
         let values_dir = self.values_dir(&values, &app);
         let variables = variables.with_all([("app", app.as_str()), ("values_dir", &values_dir)]);
         let (snippet, starters) = match origin {
             AppOrigin::Catalog(known) => {
-                let wave =
-                    self.fleet.settings.catalog()?.wave(known, &|need| Some(values.entry(need)?.wave()));
+                let wave = self
+                    .fleet
+                    .settings
+                    .catalog()?
+                    .wave(known, &|need| Some(values.entry(need)?.wave()));
                 let variables = variables.with("wave", i64::from(wave));
                 (known.entry(&variables)?, known.starters(&variables)?)
             }
             AppOrigin::Folder { chart, .. }
                 if layout.app_list.suits_built_in_templates()
-                    || self.fleet.settings.templates()?.is_overridden(template::ENTRY) =>
+                    || self
+                        .fleet
+                        .settings
+                        .templates()?
+                        .is_overridden(template::ENTRY) =>
             {
-                let (templates, variables) =
-                    (&self.fleet.settings.templates()?.set, variables.with("chart_dir", chart.as_str()));
+                let (templates, variables) = (
+                    &self.fleet.settings.templates()?.set,
+                    variables.with("chart_dir", chart.as_str()),
+                );
                 let entry = templates.render(template::ENTRY, &variables)?;
                 let starter = entry
                     .contains(&values_dir)
@@ -251,13 +333,28 @@ impl<'a> Draft<'a> {
                     .transpose()?;
                 (
                     entry,
-                    starter.map(|text| ("values.yaml".to_owned(), File::plain(text))).into_iter().collect(),
+                    starter
+                        .map(|text| ("values.yaml".to_owned(), File::plain(text)))
+                        .into_iter()
+                        .collect(),
                 )
             }
-            AppOrigin::Folder { .. } | AppOrigin::Switch(_) => (values.bare_snippet(&app), Vec::new()),
-            AppOrigin::Cluster { lender, values: theirs, .. } => {
-                self.plan.notes.push(format!("Borrowed {app} from {}.", lender.id()));
-                (self.copier.borrow(&mut self.plan, lender, &theirs, &app, &values)?, Vec::new())
+            AppOrigin::Folder { .. } | AppOrigin::Switch(_) => {
+                (values.bare_snippet(&app), Vec::new())
+            }
+            AppOrigin::Cluster {
+                lender,
+                values: theirs,
+                ..
+            } => {
+                self.plan
+                    .notes
+                    .push(format!("Borrowed {app} from {}.", lender.id()));
+                (
+                    self.copier
+                        .borrow(&mut self.plan, lender, &theirs, &app, &values)?,
+                    Vec::new(),
+                )
             }
         };
         for (name, file) in starters {
@@ -270,11 +367,14 @@ impl<'a> Draft<'a> {
         values.with_app(&app, &snippet)
     }
 
-    /// Beside the other entries' folders where the file or the fleet shows how, else as the settings say.
+    /// Beside the other entries' folders where the file or the fleet shows how, else as the
+    /// settings say.
     fn values_dir(&self, values: &Values, app: &str) -> String {
         let beside = |values: &Values, owner: &ClusterId| {
             values.running().find_map(|entry| {
-                let folder = entry.values_dir().filter(|folder| text::contains_whole(folder, &owner.name))?;
+                let folder = entry
+                    .values_dir()
+                    .filter(|folder| text::contains_whole(folder, &owner.name))?;
                 let (before, after) = folder.rsplit_once(&entry.name).filter(|(before, _)| {
                     !entry.name.contains(&owner.name) || before.contains(&owner.name)
                 })?;
@@ -286,9 +386,11 @@ impl<'a> Draft<'a> {
             if self.branch.chart.is_ours() {
                 return None;
             }
-            let mut others = Kind::ALL
-                .into_iter()
-                .flat_map(|kind| peers::closest(self.fleet, self.id, kind).into_iter().take(3));
+            let mut others = Kind::ALL.into_iter().flat_map(|kind| {
+                peers::closest(self.fleet, self.id, kind)
+                    .into_iter()
+                    .take(3)
+            });
             others.find_map(|other| beside(&*other.values()?, other.id()))
         };
         beside(values, self.id)
@@ -314,32 +416,52 @@ impl<'a> Draft<'a> {
         }
         let mut secrets: Vec<_> = self.copier.secrets().collect();
         for change in &self.plan.changes {
-            let Some(written) = change.file.as_ref().and_then(File::text) else { continue };
+            let Some(written) = change.file.as_ref().and_then(File::text) else {
+                continue;
+            };
             if secrets::reason(change.path.as_str(), written.as_bytes()).is_some() {
                 secrets.push(written.to_owned());
             }
-            secrets.extend(passwords::find(written).into_iter().map(|password| password.value));
+            secrets.extend(
+                passwords::find(written)
+                    .into_iter()
+                    .map(|password| password.value),
+            );
         }
         let is_secret = |answer: &&String| {
-            secrets
-                .iter()
-                .any(|secret| text::contains_whole(secret, answer) || text::contains_whole(answer, secret))
+            secrets.iter().any(|secret| {
+                text::contains_whole(secret, answer) || text::contains_whole(answer, secret)
+            })
         };
         answers.filter(is_secret).cloned().collect()
     }
 
     pub fn unused_inputs(&self) -> Vec<UnusedInput> {
         let takes = if self.settable.is_empty() {
-            "it sets a variable of the settings, or answers a catalog app that is being added".to_owned()
+            "it sets a variable of the settings, or answers a catalog app that is being added"
+                .to_owned()
         } else {
             format!("--set takes {}", text::list(&self.settable))
         };
         let unknown = |name: &String| {
-            let error = Error::usage("unknown-variable", format!("--set {name}: nothing here asks for that"));
-            UnusedInput::new(name, error.hints(text::did_you_mean(name, &self.settable)).hint(&takes))
+            let error = Error::usage(
+                "unknown-variable",
+                format!("--set {name}: nothing here asks for that"),
+            );
+            UnusedInput::new(
+                name,
+                error
+                    .hints(text::did_you_mean(name, &self.settable))
+                    .hint(&takes),
+            )
         };
-        let mut unused =
-            self.inputs.set.keys().filter(|name| !self.settable.contains(*name)).map(unknown).collect_vec();
+        let mut unused = self
+            .inputs
+            .set
+            .keys()
+            .filter(|name| !self.settable.contains(*name))
+            .map(unknown)
+            .collect_vec();
         // While answers are missing, not everything has been copied yet.
         if self.is_complete() {
             unused.extend(self.copier.unmatched());

@@ -32,12 +32,19 @@ pub fn lacking(settings: &Settings, branch: &Branch, env_branch: &str) -> Result
 pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
     let (mut plan, built_in, layout) = (Plan::default(), Layer::built_in(), &settings.layout);
     let newest = Chart::read(&layout.app_list, built_in.files(), CHART).version;
-    let outdated = branch.chart.version.filter(|version| Some(*version) < newest);
+    let outdated = branch
+        .chart
+        .version
+        .filter(|version| Some(*version) < newest);
     if branch.chart.exists && outdated.is_none() {
         return Ok(plan);
     }
     for name in built_in.below(CHART)? {
-        let file = File::plain(built_in.read(&path::join(CHART, &name))?.unwrap_or_default());
+        let file = File::plain(
+            built_in
+                .read(&path::join(CHART, &name))?
+                .unwrap_or_default(),
+        );
         let path = path::join(&layout.app_list.chart, &name);
         match outdated {
             None => plan.create(&branch.files, &path, file)?,
@@ -48,7 +55,9 @@ pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
         }
     }
     let upgrade = outdated.zip(newest).map(|(old, new)| {
-        format!("Upgrades the chart from version {old} to {new}; look for edits of yours in the diff.")
+        format!(
+            "Upgrades the chart from version {old} to {new}; look for edits of yours in the diff."
+        )
     });
     plan.notes.extend(upgrade);
     Ok(plan)
@@ -57,42 +66,67 @@ pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
 /// The AppProjects of the Argo CD namespaces that read `env_branch`.
 pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Result<Plan> {
     let (mut plan, layout) = (Plan::default(), &settings.layout);
-    let namespaces: IndexSet<_> =
-        layout.envs.iter().filter(|env| env.branch == env_branch).map(|env| env.namespace.as_str()).collect();
+    let namespaces: IndexSet<_> = layout
+        .envs
+        .iter()
+        .filter(|env| env.branch == env_branch)
+        .map(|env| env.namespace.as_str())
+        .collect();
     let defaults = settings
         .variables
         .iter()
         .filter_map(|(name, question)| Some((name.as_str(), question.default.as_deref()?)));
-    let variables = Variables::default().with_all(defaults).with("branch", env_branch);
+    let variables = Variables::default()
+        .with_all(defaults)
+        .with("branch", env_branch);
     for namespace in namespaces {
-        for project in
-            layout.projects.of_children.iter().filter(|project| branch.project(project, namespace).is_none())
+        for project in layout
+            .projects
+            .of_children
+            .iter()
+            .filter(|project| branch.project(project, namespace).is_none())
         {
             if let Some(file) = defined_elsewhere(branch, project) {
-                plan.notes.push(format!("Left out the AppProject {project}, which {file} seems to define."));
+                plan.notes.push(format!(
+                    "Left out the AppProject {project}, which {file} seems to define."
+                ));
                 continue;
             }
-            let variables =
-                variables.clone().with_all([("project", project.as_str()), ("argocd_namespace", namespace)]);
+            let variables = variables.clone().with_all([
+                ("project", project.as_str()),
+                ("argocd_namespace", namespace),
+            ]);
             let path = layout.projects.path(project, namespace);
             plan.create(
                 &branch.files,
                 &path,
-                File::plain(settings.templates()?.set.render(template::PROJECT, &variables)?),
+                File::plain(
+                    settings
+                        .templates()?
+                        .set
+                        .render(template::PROJECT, &variables)?,
+                ),
             )?;
         }
     }
     Ok(plan)
 }
 
-/// `Branch::projects` looks only in the likely files. A wide-open second project would replace the team's own.
+/// `Branch::projects` looks only in the likely files. A wide-open second project would replace the
+/// team's own.
 fn defined_elsewhere<'b>(branch: &'b Branch, project: &str) -> Option<&'b String> {
     let defines = |file: &&String| {
         let is_known = branch.projects().iter().any(|known| known.path() == *file);
         let text = branch.files.text_with(file, "AppProject");
-        !is_known && text.is_some_and(|text| text::contains_whole(&text, project) || text.contains("{{"))
+        !is_known
+            && text.is_some_and(|text| text::contains_whole(&text, project) || text.contains("{{"))
     };
-    branch.outline().files.iter().filter(|file| layout::is_manifest(file)).find(defines)
+    branch
+        .outline()
+        .files
+        .iter()
+        .filter(|file| layout::is_manifest(file))
+        .find(defines)
 }
 
 /// A commented settings file. With `--config`, the settings that were given.
@@ -113,11 +147,21 @@ pub fn config(settings: &Settings, branch: &Branch, url: Option<&RepoUrl>) -> Re
     }
     let source = Layer::built_in().text(STARTER_CONFIG)?.unwrap_or_default();
     let starter = template::TemplateSet::compile(
-        [(STARTER_CONFIG.to_owned(), (STARTER_CONFIG.to_owned(), source))].into(),
+        [(
+            STARTER_CONFIG.to_owned(),
+            (STARTER_CONFIG.to_owned(), source),
+        )]
+        .into(),
     )?;
-    let text = starter
-        .render(STARTER_CONFIG, &Variables::default().with("repo_url", url.map_or("", RepoUrl::as_str)))?;
-    plan.create(&branch.files, &path::join(settings::FOLDER, settings::CONFIG), File::plain(text))?;
+    let text = starter.render(
+        STARTER_CONFIG,
+        &Variables::default().with("repo_url", url.map_or("", RepoUrl::as_str)),
+    )?;
+    plan.create(
+        &branch.files,
+        &path::join(settings::FOLDER, settings::CONFIG),
+        File::plain(text),
+    )?;
     Ok(plan)
 }
 
@@ -126,7 +170,10 @@ pub fn demo_files() -> Result<Plan> {
     const DEMO: &str = "demo";
     let (mut plan, built_in) = (Plan::default(), Layer::built_in());
     for name in built_in.below(DEMO)? {
-        plan.write(&name, built_in.read(&path::join(DEMO, &name))?.map(File::plain))?;
+        plan.write(
+            &name,
+            built_in.read(&path::join(DEMO, &name))?.map(File::plain),
+        )?;
     }
     Ok(plan)
 }

@@ -46,23 +46,42 @@ pub struct AppFinder<'a, 'i> {
 }
 
 impl<'a> AppFinder<'a, '_> {
-    /// On our chart the catalog comes first. On a team's, what its clusters run is the better guide.
+    /// On our chart the catalog comes first. On a team's, what its clusters run is the better
+    /// guide.
     pub fn find(&self, typed: &str) -> Result<AppOrigin<'a>> {
         let chart = &self.branch.chart;
-        let catalog =
-            self.fleet.settings.catalog()?.get(typed).filter(|app| app.fits(chart)).map(AppOrigin::Catalog);
-        let switch = || chart.default_of(typed).map(|_| AppOrigin::Switch(typed.to_owned()));
+        let catalog = self
+            .fleet
+            .settings
+            .catalog()?
+            .get(typed)
+            .filter(|app| app.fits(chart))
+            .map(AppOrigin::Catalog);
+        let switch = || {
+            chart
+                .default_of(typed)
+                .map(|_| AppOrigin::Switch(typed.to_owned()))
+        };
         let found = if chart.is_ours() {
-            catalog.or_else(|| self.folder(typed)).or_else(|| self.borrowed(typed))
+            catalog
+                .or_else(|| self.folder(typed))
+                .or_else(|| self.borrowed(typed))
         } else {
-            self.borrowed(typed).or(catalog).or_else(switch).or_else(|| self.folder(typed))
+            self.borrowed(typed)
+                .or(catalog)
+                .or_else(switch)
+                .or_else(|| self.folder(typed))
         };
         found.ok_or_else(|| self.unknown("add", typed))
     }
 
     pub fn unknown(&self, verb: &str, typed: &str) -> Error {
         let known = self.offered().unwrap_or_default();
-        let is_built_in = self.fleet.settings.catalog().is_ok_and(|catalog| catalog.get(typed).is_some());
+        let is_built_in = self
+            .fleet
+            .settings
+            .catalog()
+            .is_ok_and(|catalog| catalog.get(typed).is_some());
         Error::usage("unknown-app", format!("there is no app `{typed}` to {verb} for {}", self.id))
             .hints(text::did_you_mean(typed, known.keys()))
             .hints(is_built_in.then(|| "the built-in catalog is written for incubate's own chart, and this repository has another".to_owned()))
@@ -74,9 +93,14 @@ impl<'a> AppFinder<'a, '_> {
         const LENDERS: usize = 20;
         let mut offered = IndexMap::new();
         let catalog = self.fleet.settings.catalog()?.apps();
-        for app in catalog.filter(|app| app.fits(&self.branch.chart) && app.suits(&self.id.env.name)) {
-            let lacks_files =
-                app.about.requires.keys().any(|path| self.branch.files.find(path) == Found::Nothing);
+        for app in
+            catalog.filter(|app| app.fits(&self.branch.chart) && app.suits(&self.id.env.name))
+        {
+            let lacks_files = app
+                .about
+                .requires
+                .keys()
+                .any(|path| self.branch.files.find(path) == Found::Nothing);
             let about = if lacks_files {
                 format!("first see `incubate catalog {}`", app.name)
             } else {
@@ -84,20 +108,32 @@ impl<'a> AppFinder<'a, '_> {
             };
             offered.insert(app.name.clone(), about);
         }
-        for lender in peers::closest(self.fleet, self.id, self.id.kind).into_iter().take(LENDERS) {
+        for lender in peers::closest(self.fleet, self.id, self.id.kind)
+            .into_iter()
+            .take(LENDERS)
+        {
             for app in lender.apps() {
-                offered.entry(app).or_insert_with(|| format!("as on {}", lender.id().name));
+                offered
+                    .entry(app)
+                    .or_insert_with(|| format!("as on {}", lender.id().name));
             }
         }
         for chart in self.chart_folders() {
-            offered.entry(path::file_name(chart).to_owned()).or_insert_with(|| chart.to_owned());
+            offered
+                .entry(path::file_name(chart).to_owned())
+                .or_insert_with(|| chart.to_owned());
         }
         Ok(offered)
     }
 
     fn chart_folders(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let (files, own) = (&self.branch.files, &self.fleet.layout().app_list.chart);
-        let charts = self.branch.outline().files.iter().filter_map(|file| file.strip_suffix("/Chart.yaml"));
+        let charts = self
+            .branch
+            .outline()
+            .files
+            .iter()
+            .filter_map(|file| file.strip_suffix("/Chart.yaml"));
         let is_subchart = |chart: &str| {
             path::folder(chart)
                 .strip_suffix("/charts")
@@ -110,20 +146,38 @@ impl<'a> AppFinder<'a, '_> {
 
     fn folder(&self, typed: &str) -> Option<AppOrigin<'a>> {
         let layout = self.fleet.layout();
-        let as_path = if typed.contains('/') { path::resolve("", typed) } else { None };
+        let as_path = if typed.contains('/') {
+            path::resolve("", typed)
+        } else {
+            None
+        };
         let usual = layout.chart_path(typed);
-        let mut named = as_path.into_iter().chain([usual]).filter(|chart| *chart != layout.app_list.chart);
-        let chart = named.find(|chart| self.branch.files.has_file(&path::join(chart, "Chart.yaml")));
+        let mut named = as_path
+            .into_iter()
+            .chain([usual])
+            .filter(|chart| *chart != layout.app_list.chart);
+        let chart =
+            named.find(|chart| self.branch.files.has_file(&path::join(chart, "Chart.yaml")));
         let chart = chart.or_else(|| {
-            self.chart_folders().find(|chart| path::file_name(chart) == typed).map(str::to_owned)
+            self.chart_folders()
+                .find(|chart| path::file_name(chart) == typed)
+                .map(str::to_owned)
         })?;
-        Some(AppOrigin::Folder { app: app_name(typed).to_owned(), chart })
+        Some(AppOrigin::Folder {
+            app: app_name(typed).to_owned(),
+            chart,
+        })
     }
 
     fn borrowed(&self, app: &str) -> Option<AppOrigin<'a>> {
-        let same_chart = |lender: &Cluster<'_>| lender.chart().is_ours() == self.branch.chart.is_ours();
+        let same_chart =
+            |lender: &Cluster<'_>| lender.chart().is_ours() == self.branch.chart.is_ours();
         let mentions_it = |lender: &Cluster<'_>| {
-            memchr::memmem::find(&lender.branch.files.skim(&lender.paths.values), app.as_bytes()).is_some()
+            memchr::memmem::find(
+                &lender.branch.files.skim(&lender.paths.values),
+                app.as_bytes(),
+            )
+            .is_some()
         };
         let mut lenders = peers::closest(self.fleet, self.id, self.id.kind)
             .into_iter()
@@ -131,7 +185,11 @@ impl<'a> AppFinder<'a, '_> {
             .filter(mentions_it);
         lenders.find_map(|lender| {
             let values = lender.values().filter(|values| values.runs(app))?;
-            Some(AppOrigin::Cluster { app: app.to_owned(), lender, values })
+            Some(AppOrigin::Cluster {
+                app: app.to_owned(),
+                lender,
+                values,
+            })
         })
     }
 }

@@ -16,8 +16,17 @@ use crate::rules::{self, copied};
 use crate::{path, text};
 
 pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
-    let losses = losses::of(cluster, Removal::Cascade, &cluster.children, &cluster.resources);
-    let mut plan = Plan { clusters: vec![cluster.id().clone()], losses, ..Plan::default() };
+    let losses = losses::of(
+        cluster,
+        Removal::Cascade,
+        &cluster.children,
+        &cluster.resources,
+    );
+    let mut plan = Plan {
+        clusters: vec![cluster.id().clone()],
+        losses,
+        ..Plan::default()
+    };
     let mut doomed = Vec::new();
     for file in cluster.paths.files() {
         if cluster.branch.files.stored(file)?.is_some() {
@@ -30,7 +39,9 @@ pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
         // While the other kind stays, so does all that is not for an app of this one alone.
         owned.retain(|file| match (&twin, &file.app) {
             (None, _) => true,
-            (Some(twin), Some(app)) => values.runs(app) && !twin.as_ref().is_some_and(|twin| twin.runs(app)),
+            (Some(twin), Some(app)) => {
+                values.runs(app) && !twin.as_ref().is_some_and(|twin| twin.runs(app))
+            }
             (Some(_), None) => false,
         });
         doomed.extend(proven(&mut plan, cluster, owned));
@@ -44,7 +55,9 @@ pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
         .hints(plan.notes));
     }
     match cluster.twin() {
-        Some(twin) => plan.notes.push(format!("{} stays, and may depend on what goes.", twin.id())),
+        Some(twin) => plan
+            .notes
+            .push(format!("{} stays, and may depend on what goes.", twin.id())),
         None => note_what_stays(&mut plan, cluster, &doomed)?,
     }
     Ok(plan)
@@ -54,8 +67,10 @@ pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
 /// Those of `doomed` that were kept have a note already.
 fn note_what_stays(plan: &mut Plan, cluster: &AppOfApps<'_>, doomed: &[String]) -> Result<()> {
     let (name, names) = (&cluster.id().name, &cluster.fleet.names);
-    let has_namesake =
-        cluster.fleet.clusters().any(|other| other.id().name == *name && other.id() != cluster.id());
+    let has_namesake = cluster
+        .fleet
+        .clusters()
+        .any(|other| other.id().name == *name && other.id() != cluster.id());
     if has_namesake || !is_distinctive(name) {
         return Ok(());
     }
@@ -65,10 +80,17 @@ fn note_what_stays(plan: &mut Plan, cluster: &AppOfApps<'_>, doomed: &[String]) 
             return Some(Place::file(file));
         }
         let text = files.text_with(file, name)?;
-        names.first(&text, name).map(|span| Place::within(file, &text, span))
+        names
+            .first(&text, name)
+            .map(|span| Place::within(file, &text, span))
     };
     let mut staying = files.below("")?;
-    let listed: HashSet<_> = plan.review.iter().map(|finding| &finding.place.path).chain(doomed).collect();
+    let listed: HashSet<_> = plan
+        .review
+        .iter()
+        .map(|finding| &finding.place.path)
+        .chain(doomed)
+        .collect();
     staying.retain(|file| {
         (!path::is_prose(file) || names.mentions(file, name))
             && !cluster.chart().is_our_file(file)
@@ -78,8 +100,10 @@ fn note_what_stays(plan: &mut Plan, cluster: &AppOfApps<'_>, doomed: &[String]) 
     let found = places
         .into_iter()
         .map(|place| copied::SHARED_FILE.at(place, format!("this file stays, and names {name}")));
-    plan.review =
-        rules::apply_levels(&cluster.fleet.settings, plan.review.iter().cloned().chain(found).collect());
+    plan.review = rules::apply_levels(
+        &cluster.fleet.settings,
+        plan.review.iter().cloned().chain(found).collect(),
+    );
     Ok(())
 }
 
@@ -91,24 +115,49 @@ pub(super) fn proven(plan: &mut Plan, cluster: &AppOfApps<'_>, files: Vec<Owned>
             "this file stays: it has the name of {}, but nothing shows that it is its own",
             cluster.id().name
         );
-        copied::SHARED_FILE.at(Place::file(&file.path), message).hint("if it is, delete it on the branch")
+        copied::SHARED_FILE
+            .at(Place::file(&file.path), message)
+            .hint("if it is, delete it on the branch")
     };
-    plan.review.extend(rules::apply_levels(&cluster.fleet.settings, doubtful.iter().map(finding).collect()));
+    plan.review.extend(rules::apply_levels(
+        &cluster.fleet.settings,
+        doubtful.iter().map(finding).collect(),
+    ));
     proven.into_iter().map(|file| file.path).collect()
 }
 
-/// Deletes those of `doomed`, which are files of `owners`, that nothing reads once `plan` is merged.
-pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &[String]) -> Result<()> {
-    let ([first, ..], [_, ..]) = (owners, doomed) else { return Ok(()) };
-    let edited = first.fleet.with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
+/// Deletes those of `doomed`, which are files of `owners`, that nothing reads once `plan` is
+/// merged.
+pub(super) fn delete_unread(
+    plan: &mut Plan,
+    owners: &[AppOfApps<'_>],
+    doomed: &[String],
+) -> Result<()> {
+    let ([first, ..], [_, ..]) = (owners, doomed) else {
+        return Ok(());
+    };
+    let edited = first
+        .fleet
+        .with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let branch = edited.require(first.id())?.branch;
-    let names: Vec<_> = owners.iter().map(|owner| owner.id().name.as_str()).collect();
-    let helm = if owners.iter().any(AppOfApps::is_rendered) { Helm::Run } else { Helm::Skip };
+    let names: Vec<_> = owners
+        .iter()
+        .map(|owner| owner.id().name.as_str())
+        .collect();
+    let helm = if owners.iter().any(AppOfApps::is_rendered) {
+        Helm::Run
+    } else {
+        Helm::Skip
+    };
     let readers = Readers::find(&edited, branch, &names, doomed, helm)?;
 
-    let parents: HashSet<_> =
-        branch.clusters.iter().filter_map(|cluster| cluster.parent.as_deref()).collect();
-    // Only another parent keeps a parent or a values file. To an index of them, the cluster is gone.
+    let parents: HashSet<_> = branch
+        .clusters
+        .iter()
+        .filter_map(|cluster| cluster.parent.as_deref())
+        .collect();
+    // Only another parent keeps a parent or a values file. To an index of them, the cluster is
+    // gone.
     let keeps = |reader: &str, file: &str| {
         !branch.is_cluster_file(file) || parents.contains(reader) || branch.files.is_link(reader)
     };
@@ -126,18 +175,28 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &
                 })
                 .map(|reader| reader.file.clone())
         };
-        let spared: Vec<_> = going.iter().filter_map(|file| Some((*file, keeper(file)?))).collect();
+        let spared: Vec<_> = going
+            .iter()
+            .filter_map(|file| Some((*file, keeper(file)?)))
+            .collect();
         if spared.is_empty() {
             break;
         }
         for (file, reader) in spared {
             going.remove(file);
-            plan.notes.push(format!("Kept {file}, which {reader} uses."));
+            plan.notes
+                .push(format!("Kept {file}, which {reader} uses."));
         }
     }
-    let mentions =
-        going.iter().flat_map(|file| readers.of(file).map(move |reader| (reader.file.as_str(), *file)));
-    let broken = mentions.filter(|(reader, _)| stays(&going, reader)).unique().into_group_map();
+    let mentions = going.iter().flat_map(|file| {
+        readers
+            .of(file)
+            .map(move |reader| (reader.file.as_str(), *file))
+    });
+    let broken = mentions
+        .filter(|(reader, _)| stays(&going, reader))
+        .unique()
+        .into_group_map();
     for (reader, files) in broken.into_iter().sorted() {
         if let Some(name) = unknown_parent(branch, reader, &files, owners) {
             plan.notes.push(format!(
@@ -145,8 +204,13 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &
                  Delete it first, without a cascade; with `paths.parent` in the settings, the steps do that."
             ));
         }
-        let (what, verb) = (text::short_list(&files, 1), if files.len() == 1 { "goes" } else { "go" });
-        plan.notes.push(format!("{reader} refers to {what}, which {verb}: change it on the branch."));
+        let (what, verb) = (
+            text::short_list(&files, 1),
+            if files.len() == 1 { "goes" } else { "go" },
+        );
+        plan.notes.push(format!(
+            "{reader} refers to {what}, which {verb}: change it on the branch."
+        ));
     }
     doomed
         .iter()
@@ -155,11 +219,23 @@ pub(super) fn delete_unread(plan: &mut Plan, owners: &[AppOfApps<'_>], doomed: &
         .try_for_each(|file| plan.write(file, None))
 }
 
-/// The name of the Application in `reader`, if it renders the values of a cluster that has no parent in the layout.
-fn unknown_parent(branch: &Branch, reader: &str, read: &[&str], owners: &[AppOfApps<'_>]) -> Option<String> {
+/// The name of the Application in `reader`, if it renders the values of a cluster that has no
+/// parent in the layout.
+fn unknown_parent(
+    branch: &Branch,
+    reader: &str,
+    read: &[&str],
+    owners: &[AppOfApps<'_>],
+) -> Option<String> {
     let mut parentless = owners.iter().filter(|owner| !owner.has_parent());
     let owner = parentless.find(|owner| read.contains(&owner.paths.values.as_str()))?;
     let application = Application::new(branch.files.document(reader)?);
-    let reads_values = owner.value_paths_of(&application).contains(&owner.paths.values);
-    if reads_values { application.text_at("metadata.name").map(str::to_owned) } else { None }
+    let reads_values = owner
+        .value_paths_of(&application)
+        .contains(&owner.paths.values);
+    if reads_values {
+        application.text_at("metadata.name").map(str::to_owned)
+    } else {
+        None
+    }
 }

@@ -36,7 +36,13 @@ pub struct AppRequest {
 impl AppRequest {
     pub fn new(verb: Verb, app: &str, clusters: ClusterId) -> Result<Self> {
         super::word("the app", app)?;
-        Ok(Self { verb, app: app.to_owned(), clusters, inputs: Inputs::default(), strict: false })
+        Ok(Self {
+            verb,
+            app: app.to_owned(),
+            clusters,
+            inputs: Inputs::default(),
+            strict: false,
+        })
     }
 
     pub fn app_name(&self) -> &str {
@@ -45,7 +51,11 @@ impl AppRequest {
 
     /// The command, without its answers.
     pub fn words(&self) -> Vec<String> {
-        [vec!["app".to_owned(), self.verb.to_string(), self.app.clone()], self.clusters.flags()].concat()
+        [
+            vec!["app".to_owned(), self.verb.to_string(), self.app.clone()],
+            self.clusters.flags(),
+        ]
+        .concat()
     }
 }
 

@@ -31,8 +31,9 @@ impl Inputs {
             let signs = new.len() - new.trim_start_matches('=').len();
             let padded = |count: usize| format!("{key}{}", &new[..count]);
             let ends_a_word = |count: &usize| {
-                text::find_whole(text, &padded(*count))
-                    .any(|span| !text[span.end..].starts_with(|c: char| c.is_alphanumeric() || c == '='))
+                text::find_whole(text, &padded(*count)).any(|span| {
+                    !text[span.end..].starts_with(|c: char| c.is_alphanumeric() || c == '=')
+                })
             };
             let taken = (1..=signs).find(ends_a_word).unwrap_or(0);
             (key.as_str(), padded(taken), &new[taken..])
@@ -65,28 +66,54 @@ impl Inputs {
 
     /// Every text that the user has typed as a value.
     pub fn texts(&self) -> impl Iterator<Item = &String> {
-        self.set.values().chain(self.replace.keys()).chain(self.replace.values()).chain(self.value.values())
+        self.set
+            .values()
+            .chain(self.replace.keys())
+            .chain(self.replace.values())
+            .chain(self.value.values())
     }
 
     /// The names of the flags that were given.
     pub fn given_flags(&self) -> Vec<&'static str> {
-        let flags = [("--set", &self.set), ("--replace", &self.replace), ("--value", &self.value)];
-        flags.into_iter().filter(|(_, pairs)| !pairs.is_empty()).map(|(flag, _)| flag).collect()
+        let flags = [
+            ("--set", &self.set),
+            ("--replace", &self.replace),
+            ("--value", &self.value),
+        ];
+        flags
+            .into_iter()
+            .filter(|(_, pairs)| !pairs.is_empty())
+            .map(|(flag, _)| flag)
+            .collect()
     }
 
     /// The flags, with each text that `is_secret` accepts hidden.
     pub fn flags(&self, is_secret: &impl Fn(&str, &str) -> bool) -> Vec<String> {
         let shown = |key: &str, text: &str| {
-            if is_secret(key, text) { text::HIDDEN.to_owned() } else { text.to_owned() }
+            if is_secret(key, text) {
+                text::HIDDEN.to_owned()
+            } else {
+                text.to_owned()
+            }
         };
-        let set = self.set.iter().map(|(key, value)| ("--set", format!("{key}={}", shown(key, value))));
-        let replace = self
-            .replace
+        let set = self
+            .set
             .iter()
-            .map(|(old, new)| ("--replace", format!("{}={}", shown("", old), shown("", new))));
-        let value =
-            self.value.iter().map(|(place, new)| ("--value", format!("{place}={}", shown(place, new))));
-        set.chain(replace).chain(value).flat_map(|(name, pair)| flag(name, pair)).collect()
+            .map(|(key, value)| ("--set", format!("{key}={}", shown(key, value))));
+        let replace = self.replace.iter().map(|(old, new)| {
+            (
+                "--replace",
+                format!("{}={}", shown("", old), shown("", new)),
+            )
+        });
+        let value = self
+            .value
+            .iter()
+            .map(|(place, new)| ("--value", format!("{place}={}", shown(place, new))));
+        set.chain(replace)
+            .chain(value)
+            .flat_map(|(name, pair)| flag(name, pair))
+            .collect()
     }
 }
 
@@ -101,12 +128,19 @@ fn pairs(
         names::one_line(flag, pair)?;
         let halves = find_sign(pair).map(|sign| (&pair[..sign], &pair[sign + 1..]));
         let Some((key, value)) = halves.filter(|(key, _)| !key.trim().is_empty()) else {
-            return Err(Error::usage("invalid-value", format!("`{}` is not {form}", secret::hide(pair)))
-                .hint(format!("write {flag} {form}")));
+            return Err(Error::usage(
+                "invalid-value",
+                format!("`{}` is not {form}", secret::hide(pair)),
+            )
+            .hint(format!("write {flag} {form}")));
         };
-        if pairs.insert(key.to_owned(), value.to_owned()).is_some_and(|earlier| earlier != value) {
+        if pairs
+            .insert(key.to_owned(), value.to_owned())
+            .is_some_and(|earlier| earlier != value)
+        {
             return Err(
-                Error::usage("invalid-value", format!("{flag} gives `{key}` two values")).hint("keep one")
+                Error::usage("invalid-value", format!("{flag} gives `{key}` two values"))
+                    .hint("keep one"),
             );
         }
     }
@@ -115,7 +149,11 @@ fn pairs(
 
 /// A flag and its value, joined where the value would be taken for a flag.
 pub fn flag(name: &str, value: String) -> Vec<String> {
-    if value.starts_with('-') { vec![format!("{name}={value}")] } else { vec![name.to_owned(), value] }
+    if value.starts_with('-') {
+        vec![format!("{name}={value}")]
+    } else {
+        vec![name.to_owned(), value]
+    }
 }
 
 /// A pair that had no effect on one cluster, with the error that it is if it has none on any.
@@ -126,7 +164,10 @@ pub struct UnusedInput {
 
 impl UnusedInput {
     pub fn new(key: &str, error: Error) -> Self {
-        Self { key: key.to_owned(), error }
+        Self {
+            key: key.to_owned(),
+            error,
+        }
     }
 
     pub fn is(&self, other: &Self) -> bool {

@@ -77,16 +77,24 @@ impl Answers {
     /// The flags that `validate` cannot do without.
     pub fn missing(&self) -> Vec<String> {
         let needed = [(&self.env, "--env ENV"), (&self.cluster, "--cluster NAME")];
-        needed.into_iter().filter(|(given, _)| given.is_none()).map(|(_, flag)| flag.to_owned()).collect()
+        needed
+            .into_iter()
+            .filter(|(given, _)| given.is_none())
+            .map(|(_, flag)| flag.to_owned())
+            .collect()
     }
 
     /// What is wrong with the answers given so far.
     pub fn faults(&self, envs: &Envs) -> Vec<WrongAnswer> {
         let mut faults = Vec::new();
-        let mut note =
-            |key, result: Result<()>| faults.extend(result.err().map(|error| WrongAnswer { key, error }));
+        let mut note = |key, result: Result<()>| {
+            faults.extend(result.err().map(|error| WrongAnswer { key, error }))
+        };
         match self.env.as_deref().map(|env| envs.get(env)) {
-            Some(Ok(env)) => note(Some("kind"), envs.require_kind(&env, self.kind.unwrap_or_default())),
+            Some(Ok(env)) => note(
+                Some("kind"),
+                envs.require_kind(&env, self.kind.unwrap_or_default()),
+            ),
             Some(Err(unknown)) => note(Some("env"), Err(unknown)),
             None => {}
         }
@@ -103,15 +111,24 @@ impl Answers {
             given.iter().for_each(|value| note(None, word(flag, value)));
         }
         for app in self.app.iter().filter(|app| self.without.contains(app)) {
-            let both = Error::usage("usage", format!("{app} is given to both --app and --without"));
+            let both = Error::usage(
+                "usage",
+                format!("{app} is given to both --app and --without"),
+            );
             note(None, Err(both.hint("keep one of the two")));
         }
-        note(None, Inputs::parse(&self.set, &self.replace, &self.value).map(drop));
+        note(
+            None,
+            Inputs::parse(&self.set, &self.replace, &self.value).map(drop),
+        );
         faults
     }
 
     pub fn require_no_fault(&self, envs: &Envs) -> Result<()> {
-        self.faults(envs).into_iter().next().map_or(Ok(()), |fault| Err(fault.error))
+        self.faults(envs)
+            .into_iter()
+            .next()
+            .map_or(Ok(()), |fault| Err(fault.error))
     }
 
     pub fn validate(&self, envs: &Envs) -> Result<Request> {
@@ -140,7 +157,11 @@ pub fn existing_cluster(envs: &Envs, env: &str, name: &str, kind: Kind) -> Resul
     let env = envs.get(env)?;
     envs.require_kind(&env, kind)?;
     word("--cluster", name)?;
-    Ok(ClusterId { env, name: name.to_owned(), kind })
+    Ok(ClusterId {
+        env,
+        name: name.to_owned(),
+        kind,
+    })
 }
 
 pub fn missing_flags(flags: &[String]) -> Error {
@@ -162,7 +183,15 @@ impl Request {
     /// With no answer but the cluster.
     pub fn bare(id: ClusterId) -> Self {
         let (apps, without, inputs) = Default::default();
-        Self { id, destination: None, apps, without, like: None, inputs, strict: false }
+        Self {
+            id,
+            destination: None,
+            apps,
+            without,
+            like: None,
+            inputs,
+            strict: false,
+        }
     }
 
     pub fn invocation(&self, repo_url: Option<&RepoUrl>) -> Invocation {
@@ -176,12 +205,21 @@ impl Request {
 
     fn words(&self) -> Vec<String> {
         let named = |name, values: Vec<&String>| {
-            values.into_iter().flat_map(|value| flag(name, value.clone())).collect::<Vec<_>>()
+            values
+                .into_iter()
+                .flat_map(|value| flag(name, value.clone()))
+                .collect::<Vec<_>>()
         };
         [
             vec!["add".to_owned()],
             self.id.flags(),
-            named("--destination", self.destination.iter().filter(|name| **name != self.id.name).collect()),
+            named(
+                "--destination",
+                self.destination
+                    .iter()
+                    .filter(|name| **name != self.id.name)
+                    .collect(),
+            ),
             named("--like", self.like.iter().collect()),
             named("--app", self.apps.iter().collect()),
             named("--without", self.without.iter().collect()),

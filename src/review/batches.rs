@@ -23,8 +23,12 @@ impl Batches {
     fn read(repo: &Repo, remote: Option<&Remote>, layout: &Layout) -> Result<Self> {
         let mut all = Self::default();
         for env_branch in layout.envs.branches() {
-            let Some(base) = repo.base(remote, env_branch)? else { continue };
-            for (branch, tip) in repo.branches_starting(remote, &branch_names::batch_prefix(env_branch))? {
+            let Some(base) = repo.base(remote, env_branch)? else {
+                continue;
+            };
+            for (branch, tip) in
+                repo.branches_starting(remote, &branch_names::batch_prefix(env_branch))?
+            {
                 let own = repo.mainline(tip, base.commit)?;
                 for invocation in own
                     .iter()
@@ -36,7 +40,11 @@ impl Batches {
                     let naming = flags
                         .chunks(2)
                         .take_while(|pair| ["--env", "--cluster", "--kind"].contains(&&*pair[0]));
-                    let row = BatchRow { branch: branch.clone(), tip, invocation: invocation.to_owned() };
+                    let row = BatchRow {
+                        branch: branch.clone(),
+                        tip,
+                        invocation: invocation.to_owned(),
+                    };
                     all.0.insert(naming.flatten().cloned().collect(), row);
                 }
             }
@@ -46,11 +54,18 @@ impl Batches {
 }
 
 impl History<'_> {
-    /// The batch that still proposes the cluster: its review may have dropped the row, or ended in a squash.
+    /// The batch that still proposes the cluster: its review may have dropped the row, or ended in
+    /// a squash.
     pub fn batch_with(&self, id: &ClusterId) -> Result<Option<&BatchRow>> {
         let read = || Batches::read(self.repo, self.remote, self.layout);
-        let batches = self.batches.get_or_init(read).as_ref().map_err(Error::clone)?;
-        let Some(row) = batches.0.get(&id.flags()) else { return Ok(None) };
+        let batches = self
+            .batches
+            .get_or_init(read)
+            .as_ref()
+            .map_err(Error::clone)?;
+        let Some(row) = batches.0.get(&id.flags()) else {
+            return Ok(None);
+        };
         Ok(self.proposes(row.tip, id)?.then_some(row))
     }
 }

@@ -1,4 +1,5 @@
-//! The names of review branches. The same request always gives the same name, so that a rerun finds its branch.
+//! The names of review branches. The same request always gives the same name, so that a rerun finds
+//! its branch.
 
 use itertools::Itertools;
 
@@ -34,12 +35,21 @@ pub fn offboarding(id: &ClusterId) -> String {
     of_cluster("offboard", id)
 }
 
-/// How the branches start that bear on onboarding `cluster`: its own, its namesakes' and the batches'.
+/// How the branches start that bear on onboarding `cluster`: its own, its namesakes' and the
+/// batches'.
 pub fn around_onboarding(cluster: Option<&str>, envs: &Envs) -> Vec<String> {
-    let Some(name) = cluster else { return vec![ONBOARD.to_owned()] };
-    let namesakes =
-        envs.with_kinds().map(|(env, kind)| ClusterId { env: env.clone(), name: name.to_owned(), kind });
-    namesakes.map(|id| onboarding(&id)).chain([BATCH.to_owned()]).collect()
+    let Some(name) = cluster else {
+        return vec![ONBOARD.to_owned()];
+    };
+    let namesakes = envs.with_kinds().map(|(env, kind)| ClusterId {
+        env: env.clone(),
+        name: name.to_owned(),
+        kind,
+    });
+    namesakes
+        .map(|id| onboarding(&id))
+        .chain([BATCH.to_owned()])
+        .collect()
 }
 
 pub(super) fn batch_prefix(env_branch: &str) -> String {
@@ -54,17 +64,29 @@ pub fn roll_out_prefix(request: &AppRequest) -> String {
     format!("app-{}/{}/", request.verb, request.clusters.env.name)
 }
 
-/// The answers are no part of it: other answers for the same clusters must meet this branch, and be refused.
+/// The answers are no part of it: other answers for the same clusters must meet this branch, and be
+/// refused.
 pub fn roll_out(request: &AppRequest) -> String {
     let digest = git::digest(&text::shell(request.words()));
-    format!("{}{}-{digest}", roll_out_prefix(request), names::slug(request.app_name()))
+    format!(
+        "{}{}-{digest}",
+        roll_out_prefix(request),
+        names::slug(request.app_name())
+    )
 }
 
 /// It stands for the plan's content, whichever flags gave that.
 pub fn init(env_branch: &str, plan: &Plan) -> String {
     let content = plan.changes.iter().map(|change| {
-        let text = change.file.as_ref().and_then(File::text).unwrap_or_default();
+        let text = change
+            .file
+            .as_ref()
+            .and_then(File::text)
+            .unwrap_or_default();
         format!("{}\n{text}", change.path.as_str())
     });
-    format!("{INIT}{env_branch}-{}", git::digest(&content.collect::<String>()))
+    format!(
+        "{INIT}{env_branch}-{}",
+        git::digest(&content.collect::<String>())
+    )
 }

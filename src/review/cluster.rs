@@ -8,11 +8,20 @@ use crate::request::{Invocation, Request, app_name};
 
 impl History<'_> {
     /// Whether the base has the cluster. An error if it has it otherwise than `request` says.
-    pub fn has_cluster(&self, fleet: &Fleet, request: &Request, invocation: &Invocation) -> Result<bool> {
+    pub fn has_cluster(
+        &self,
+        fleet: &Fleet,
+        request: &Request,
+        invocation: &Invocation,
+    ) -> Result<bool> {
         self.require_free_name(fleet, &request.id)?;
-        let Some(cluster) = fleet.cluster(&request.id) else { return Ok(false) };
+        let Some(cluster) = fleet.cluster(&request.id) else {
+            return Ok(false);
+        };
         let cluster = AppOfApps::load(cluster)?;
-        let Some(values) = &cluster.values else { return Ok(true) };
+        let Some(values) = &cluster.values else {
+            return Ok(true);
+        };
         let destination = cluster.destination_name();
         let lacking = request
             .apps
@@ -20,12 +29,18 @@ impl History<'_> {
             .map(|app| app_name(app))
             .filter(|app| !values.runs(app))
             .map(|app| ("does not run", "add", app));
-        let surplus =
-            request.without.iter().filter(|app| values.runs(app)).map(|app| ("runs", "remove", app.as_str()));
+        let surplus = request
+            .without
+            .iter()
+            .filter(|app| values.runs(app))
+            .map(|app| ("runs", "remove", app.as_str()));
         let (fact, hint) = match (lacking.chain(surplus).next(), &request.destination) {
             (Some((fact, verb, app)), _) => {
                 let command = request.id.command(&["app", verb, app]);
-                (format!("{fact} {app}"), format!("to change that: {command}"))
+                (
+                    format!("{fact} {app}"),
+                    format!("to change that: {command}"),
+                )
             }
             (_, Some(asked))
                 if *asked != destination
@@ -45,7 +60,10 @@ impl History<'_> {
         }
         Err(Error::refused(
             "cluster-differs",
-            format!("{} is already on {}, and {fact}", request.id, self.base.source),
+            format!(
+                "{} is already on {}, and {fact}",
+                request.id, self.base.source
+            ),
         )
         .hint(hint))
     }
@@ -54,7 +72,11 @@ impl History<'_> {
     pub fn require_free_name(&self, fleet: &Fleet, id: &ClusterId) -> Result<()> {
         let layout = fleet.layout();
         for (env, kind) in layout.envs.with_kinds().filter(|(env, _)| **env != id.env) {
-            let rival = ClusterId { env: env.clone(), name: id.name.clone(), kind };
+            let rival = ClusterId {
+                env: env.clone(),
+                name: id.name.clone(),
+                kind,
+            };
             if !layout.namesakes_collide(id, &rival) {
                 continue;
             }
@@ -62,7 +84,9 @@ impl History<'_> {
             let tip = self.repo.review_tip(self.remote, &branch)?;
             let holder = match (fleet.cluster(&rival), tip, self.batch_with(&rival)?) {
                 (Some(cluster), ..) => cluster.paths.main_file().to_owned(),
-                (_, Some(tip), _) if self.proposes(tip, &rival)? => format!("the review branch {branch}"),
+                (_, Some(tip), _) if self.proposes(tip, &rival)? => {
+                    format!("the review branch {branch}")
+                }
                 (.., Some(row)) => format!("the review branch {}", row.branch),
                 _ => continue,
             };
@@ -74,7 +98,10 @@ impl History<'_> {
                 "{} and {} share the Argo CD namespace {}, so their names must differ",
                 env.name, id.env.name, env.namespace
             ))
-            .hint(format!("if that cluster is the one you mean, use --env {}", env.name)));
+            .hint(format!(
+                "if that cluster is the one you mean, use --env {}",
+                env.name
+            )));
         }
         Ok(())
     }

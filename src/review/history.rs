@@ -1,5 +1,6 @@
 //! Running a command again: is its work already on the base, or waiting on a review branch?
-//! It is judged by the answers that a commit records, never by bytes, since siblings and merged files change.
+//! It is judged by the answers that a commit records, never by bytes, since siblings and merged
+//! files change.
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -47,12 +48,21 @@ impl History<'_> {
     /// The command that deletes `branch`, here and on the remote.
     pub fn deletion(&self, branch: &str) -> Result<String> {
         let pushed = self.remote.zip(self.repo.remote_tip(self.remote, branch)?);
-        let there = pushed.map(|(remote, _)| text::shell(["git", "push", &remote.name, "--delete", branch]));
-        let here = self.repo.local_tip(branch)?.map(|_| text::shell(["git", "branch", "-D", branch]));
-        Ok(here.into_iter().chain(there).collect::<Vec<_>>().join(" && "))
+        let there = pushed
+            .map(|(remote, _)| text::shell(["git", "push", &remote.name, "--delete", branch]));
+        let here = self
+            .repo
+            .local_tip(branch)?
+            .map(|_| text::shell(["git", "branch", "-D", branch]));
+        Ok(here
+            .into_iter()
+            .chain(there)
+            .collect::<Vec<_>>()
+            .join(" && "))
     }
 
-    /// Refuses a review branch that the base has outrun. Made today, it would change `changed` and delete `deleted`.
+    /// Refuses a review branch that the base has outrun. Made today, it would change `changed` and
+    /// delete `deleted`.
     pub fn require_current(
         &self,
         branch: &str,
@@ -61,18 +71,35 @@ impl History<'_> {
         deleted: &[&str],
     ) -> Result<()> {
         let start = found.commit.parent.unwrap_or(self.base.commit);
-        let fork = self.repo.merge_base(found.tip, self.base.commit).unwrap_or(start);
-        let differs =
-            |commit: Oid, file: &str| self.repo.entry_at(commit, file) != self.repo.entry_at(fork, file);
-        let missed = changed.iter().copied().filter(|file| !differs(found.tip, file));
-        let conflicting = deleted.iter().copied().filter(|file| differs(self.base.commit, file));
+        let fork = self
+            .repo
+            .merge_base(found.tip, self.base.commit)
+            .unwrap_or(start);
+        let differs = |commit: Oid, file: &str| {
+            self.repo.entry_at(commit, file) != self.repo.entry_at(fork, file)
+        };
+        let missed = changed
+            .iter()
+            .copied()
+            .filter(|file| !differs(found.tip, file));
+        let conflicting = deleted
+            .iter()
+            .copied()
+            .filter(|file| differs(self.base.commit, file));
         let own = self.repo.differences(start, found.commit.id)?;
-        let gone = own.iter().filter(|file| file.action == Action::Delete).map(|file| file.path.as_str());
-        let in_use = gone
-            .filter(|file| !deleted.contains(file) && self.repo.entry_at(self.base.commit, file).is_some());
+        let gone = own
+            .iter()
+            .filter(|file| file.action == Action::Delete)
+            .map(|file| file.path.as_str());
+        let in_use = gone.filter(|file| {
+            !deleted.contains(file) && self.repo.entry_at(self.base.commit, file).is_some()
+        });
         let has_conflict = |file: &&str| {
             differs(self.base.commit, file)
-                && self.repo.conflict(file, fork, self.base.commit, found.tip).unwrap_or(true)
+                && self
+                    .repo
+                    .conflict(file, fork, self.base.commit, found.tip)
+                    .unwrap_or(true)
         };
         match missed
             .chain(conflicting)
@@ -82,44 +109,66 @@ impl History<'_> {
         {
             Some(file) => Err(Error::refused(
                 "branch-outdated",
-                format!("{branch} is out of date with {}, as to {file}", self.base.source),
+                format!(
+                    "{branch} is out of date with {}, as to {file}",
+                    self.base.source
+                ),
             )
-            .hint(format!("delete it, and run this again: {}", self.deletion(branch)?))),
+            .hint(format!(
+                "delete it, and run this again: {}",
+                self.deletion(branch)?
+            ))),
             None => Ok(()),
         }
     }
 
-    /// `None` if `branch` is free. `key_file` is one that the work changes, by which a squash merge is recognised.
+    /// `None` if `branch` is free. `key_file` is one that the work changes, by which a squash merge
+    /// is recognised.
     pub fn find(
         &self,
         branch: &str,
         key_file: Option<&str>,
         is_same: impl Fn(&BTreeSet<&str>) -> bool,
     ) -> Result<Option<ReviewBranch>> {
-        let (local, pushed) = (self.repo.local_tip(branch)?, self.repo.remote_tip(self.remote, branch)?);
+        let (local, pushed) = (
+            self.repo.local_tip(branch)?,
+            self.repo.remote_tip(self.remote, branch)?,
+        );
         let (mut found, newest) = (None, self.repo.review_tip(self.remote, branch)?);
         for (tip, remote) in [(pushed, self.remote), (local, None)]
             .into_iter()
             .filter_map(|(tip, remote)| Some((tip?, remote)))
         {
-            let shown =
-                remote.map_or_else(|| branch.to_owned(), |remote| format!("{}/{branch}", remote.name));
+            let shown = remote.map_or_else(
+                || branch.to_owned(),
+                |remote| format!("{}/{branch}", remote.name),
+            );
             let delete = self.deletion(branch)?;
             let own = self.repo.commits(tip, Some(self.base.commit))?;
             let has_trailer = |commit: &Recorded| !invocations_in(commit).is_empty();
-            let is_asked = |commit: &Recorded| has_trailer(commit) && is_same(&invocations_in(commit));
+            let is_asked =
+                |commit: &Recorded| has_trailer(commit) && is_same(&invocations_in(commit));
             // Another review branch may have been merged into this one.
-            let made =
-                own.iter().find(|commit| is_asked(commit)).or(own.iter().rfind(|commit| has_trailer(commit)));
+            let made = own
+                .iter()
+                .find(|commit| is_asked(commit))
+                .or(own.iter().rfind(|commit| has_trailer(commit)));
             let is_merged = match key_file {
-                _ if own.is_empty() => is_review_name(branch) || self.was_made_by(tip, key_file, is_asked)?,
-                Some(file) => (made.is_some() || is_review_name(branch)) && self.was_squashed(tip, file)?,
+                _ if own.is_empty() => {
+                    is_review_name(branch) || self.was_made_by(tip, key_file, is_asked)?
+                }
+                Some(file) => {
+                    (made.is_some() || is_review_name(branch)) && self.was_squashed(tip, file)?
+                }
                 None => false,
             };
             if is_merged {
-                let prune = remote.map(|remote| text::shell(["git", "fetch", "--prune", &remote.name]));
-                let message =
-                    format!("{shown} is an old review branch, already merged into {}", self.base.branch);
+                let prune =
+                    remote.map(|remote| text::shell(["git", "fetch", "--prune", &remote.name]));
+                let message = format!(
+                    "{shown} is an old review branch, already merged into {}",
+                    self.base.branch
+                );
                 return Err(Error::refused("branch-merged", message)
                     .hint(format!("delete it, and run this again: {delete}"))
                     .hints(prune.map(|prune| format!("if it is gone there already: {prune}"))));
@@ -128,12 +177,16 @@ impl History<'_> {
                 Error::refused("branch-taken", message)
                     .hints(answers)
                     .hint("edit the files on that branch, or choose another name with --branch")
-                    .hint(format!("or, if it is yours to drop, run this again after: {delete}"))
+                    .hint(format!(
+                        "or, if it is yours to drop, run this again after: {delete}"
+                    ))
             };
             let commit = match (made, own.first()) {
                 (Some(commit), _) if is_asked(commit) => commit.clone(),
                 (Some(commit), _) => {
-                    let answers = invocations_in(commit).first().map(|invocation| made_with(invocation));
+                    let answers = invocations_in(commit)
+                        .first()
+                        .map(|invocation| made_with(invocation));
                     return Err(taken(
                         format!("{shown} exists with other answers, by {}", commit.author),
                         answers,
@@ -147,7 +200,9 @@ impl History<'_> {
                 }
                 (None, None) => {
                     return Err(taken(
-                        format!("{shown} exists already, and incubate commits only to a new branch"),
+                        format!(
+                            "{shown} exists already, and incubate commits only to a new branch"
+                        ),
                         None,
                     ));
                 }
@@ -156,7 +211,8 @@ impl History<'_> {
                 && let Some(file) = key_file
                 && self.is_undone(&commit, tip, file)
             {
-                let message = format!("{shown} had this, but a later commit there has undone it for {file}");
+                let message =
+                    format!("{shown} had this, but a later commit there has undone it for {file}");
                 return Err(Error::refused("branch-outdated", message)
                     .hint(format!("delete it, and run this again: {delete}")));
             }
@@ -172,21 +228,26 @@ impl History<'_> {
         Ok(found)
     }
 
-    /// Whether the merged branch at `tip` holds the work that is asked for, which the base has since lost.
+    /// Whether the merged branch at `tip` holds the work that is asked for, which the base has
+    /// since lost.
     fn was_made_by(
         &self,
         tip: Oid,
         key_file: Option<&str>,
         is_asked: impl Fn(&Recorded) -> bool,
     ) -> Result<bool> {
-        let is_as_the_base =
-            |file: &str| self.repo.entry_at(tip, file) == self.repo.entry_at(self.base.commit, file);
-        Ok(!key_file.is_some_and(is_as_the_base) && self.repo.commits(tip, None)?.iter().any(is_asked))
+        let is_as_the_base = |file: &str| {
+            self.repo.entry_at(tip, file) == self.repo.entry_at(self.base.commit, file)
+        };
+        Ok(!key_file.is_some_and(is_as_the_base)
+            && self.repo.commits(tip, None)?.iter().any(is_asked))
     }
 
     /// Whether `commit` changed `file`, and `tip` has it as it was before.
     fn is_undone(&self, commit: &Recorded, tip: Oid, file: &str) -> bool {
-        let before = commit.parent.and_then(|parent| self.repo.entry_at(parent, file));
+        let before = commit
+            .parent
+            .and_then(|parent| self.repo.entry_at(parent, file));
         self.repo.entry_at(commit.id, file) != before && self.repo.entry_at(tip, file) == before
     }
 
@@ -196,40 +257,58 @@ impl History<'_> {
         key_file: Option<&str>,
         invocations: &[Invocation],
     ) -> Result<Option<ReviewBranch>> {
-        let asked: Vec<_> =
-            invocations.iter().sorted_by_cached_key(|invocation| invocation.whole()).collect();
+        let asked: Vec<_> = invocations
+            .iter()
+            .sorted_by_cached_key(|invocation| invocation.whole())
+            .collect();
         self.find(branch, key_file, |recorded| {
             recorded.len() == asked.len()
-                && asked.iter().zip(recorded).all(|(invocation, recorded)| invocation.is(recorded))
+                && asked
+                    .iter()
+                    .zip(recorded)
+                    .all(|(invocation, recorded)| invocation.is(recorded))
         })
     }
 
-    /// Whether the base has, at some time since the fork, had the work of `tip`, perhaps as a review changed it.
+    /// Whether the base has, at some time since the fork, had the work of `tip`, perhaps as a
+    /// review changed it.
     fn was_squashed(&self, tip: Oid, key_file: &str) -> Result<bool> {
         let since = self.repo.mainline(self.base.commit, tip)?;
         if since.is_empty() {
             return Ok(false);
         }
-        let Some(fork) = self.repo.merge_base(tip, self.base.commit) else { return Ok(false) };
-        let (before, proposed) = (self.repo.entry_at(fork, key_file), self.repo.entry_at(tip, key_file));
+        let Some(fork) = self.repo.merge_base(tip, self.base.commit) else {
+            return Ok(false);
+        };
+        let (before, proposed) = (
+            self.repo.entry_at(fork, key_file),
+            self.repo.entry_at(tip, key_file),
+        );
         let own = self.repo.mainline(tip, self.base.commit)?;
         let invocations: BTreeSet<_> = own.iter().flat_map(invocations_in).collect();
         Ok(since.iter().any(|commit| {
             let state = self.repo.entry_at(commit.id, key_file);
-            let has_file = before != proposed && state != before && (state == proposed || before.is_none());
-            has_file || (!invocations.is_empty() && invocations_in(commit).is_superset(&invocations))
+            let has_file =
+                before != proposed && state != before && (state == proposed || before.is_none());
+            has_file
+                || (!invocations.is_empty() && invocations_in(commit).is_superset(&invocations))
         }))
     }
 
     pub fn has_recorded(&self, invocation: &Invocation) -> Result<bool> {
-        Ok(self.repo.commits(self.base.commit, None)?.iter().any(|commit| records(commit, invocation)))
+        Ok(self
+            .repo
+            .commits(self.base.commit, None)?
+            .iter()
+            .any(|commit| records(commit, invocation)))
     }
 
-    /// Whether `file` is in the base's history, or `invocation` is. A shallow clone may not reach back that far.
+    /// Whether `file` is in the base's history, or `invocation` is. A shallow clone may not reach
+    /// back that far.
     pub fn once_had(&self, file: &str, invocation: &Invocation) -> Result<bool> {
         let commits = self.repo.commits(self.base.commit, None)?;
-        Ok(commits
-            .iter()
-            .any(|commit| records(commit, invocation) || self.repo.entry_at(commit.id, file).is_some()))
+        Ok(commits.iter().any(|commit| {
+            records(commit, invocation) || self.repo.entry_at(commit.id, file).is_some()
+        }))
     }
 }

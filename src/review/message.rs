@@ -12,7 +12,8 @@ use crate::request::Invocation;
 use crate::steps::Step;
 use crate::text::{self, code_span};
 
-/// Lists longer than this are cut, to keep a batch's message readable and its pull request within a forge's limit.
+/// Lists longer than this are cut, to keep a batch's message readable and its pull request within a
+/// forge's limit.
 const MOST_ITEMS: usize = 100;
 const CHILDREN: &str = "Children:";
 const LOSSES: &str = "Children that go:";
@@ -25,7 +26,10 @@ pub fn commit(
     invocations: &[Invocation],
 ) -> String {
     let notes = plan.notes.iter().map(|note| text::printable(note));
-    let listed = plan.clusters.iter().filter_map(|id| children.get(id).map(|children| (id, children)));
+    let listed = plan
+        .clusters
+        .iter()
+        .filter_map(|id| children.get(id).map(|children| (id, children)));
     let children: Vec<_> = match plan.clusters.len() {
         1 => listed
             .flat_map(|(_, children)| children)
@@ -43,15 +47,29 @@ pub fn commit(
     };
     let checklist = plan.review.iter().map(|finding| {
         let places = text::short_list(
-            [&finding.place].into_iter().chain(&finding.related).map(|place| code_span(&place.to_string())),
+            [&finding.place]
+                .into_iter()
+                .chain(&finding.related)
+                .map(|place| code_span(&place.to_string())),
             3,
         );
-        let checkbox = if finding.severity == Severity::Note { "" } else { "[ ] " };
+        let checkbox = if finding.severity == Severity::Note {
+            ""
+        } else {
+            "[ ] "
+        };
         format!("- {checkbox}{} ({places})", inert(&finding.message))
     });
-    let losses =
-        plan.losses.items.iter().map(|loss| format!("- {}: {}", code_span(&loss.name), loss.outcome));
-    let doubts = plan.losses.doubts.iter().map(|doubt| format!("- This may not be all: {}", inert(doubt)));
+    let losses = plan
+        .losses
+        .items
+        .iter()
+        .map(|loss| format!("- {}: {}", code_span(&loss.name), loss.outcome));
+    let doubts = plan
+        .losses
+        .doubts
+        .iter()
+        .map(|doubt| format!("- This may not be all: {}", inert(doubt)));
     let paragraphs = [
         subject.trim().to_owned(),
         section("", notes.collect()),
@@ -64,7 +82,12 @@ pub fn commit(
             .collect::<Vec<_>>()
             .join("\n"),
     ];
-    paragraphs.into_iter().filter(|paragraph| !paragraph.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+    paragraphs
+        .into_iter()
+        .filter(|paragraph| !paragraph.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
+        + "\n"
 }
 
 fn section(heading: &str, mut lines: Vec<String>) -> String {
@@ -75,14 +98,19 @@ fn section(heading: &str, mut lines: Vec<String>) -> String {
     if lines.is_empty() {
         String::new()
     } else {
-        format!("{heading}\n{}", lines.join("\n")).trim_start().to_owned()
+        format!("{heading}\n{}", lines.join("\n"))
+            .trim_start()
+            .to_owned()
     }
 }
 
-/// A message quotes users' text in backticks. If that text has backticks itself, the whole becomes one code span.
+/// A message quotes users' text in backticks. If that text has backticks itself, the whole becomes
+/// one code span.
 fn inert(message: &str) -> String {
-    let outside_is_plain =
-        message.split('`').step_by(2).all(|outside| !outside.contains(['@', '<', '[', '#', '!', '\n']));
+    let outside_is_plain = message
+        .split('`')
+        .step_by(2)
+        .all(|outside| !outside.contains(['@', '<', '[', '#', '!', '\n']));
     if outside_is_plain && message.matches('`').count().is_multiple_of(2) {
         text::printable(message)
     } else {
@@ -100,11 +128,15 @@ pub struct PullRequestText {
     pub body: String,
 }
 
-/// It is made from the commit's `message`, which on a rerun is the only record of what is left to review.
+/// It is made from the commit's `message`, which on a rerun is the only record of what is left to
+/// review.
 pub fn pull_request(message: &str, steps: &[Step], merge: &Step) -> PullRequestText {
     let title = message.lines().next().unwrap_or_default().to_owned();
-    let is_ours =
-        |paragraph: &&str| [CHILDREN, LOSSES, CHECKLIST].iter().any(|heading| paragraph.starts_with(heading));
+    let is_ours = |paragraph: &&str| {
+        [CHILDREN, LOSSES, CHECKLIST]
+            .iter()
+            .any(|heading| paragraph.starts_with(heading))
+    };
     // Only list items are taken: a line that starts with `/` would be a command to GitLab.
     let lines = |paragraph: &str| {
         paragraph
@@ -114,16 +146,31 @@ pub fn pull_request(message: &str, steps: &[Step], merge: &Step) -> PullRequestT
             .map(|(_, line)| format!("{line}\n"))
             .collect::<String>()
     };
-    let mut body: String =
-        message.split("\n\n").skip(1).filter(is_ours).map(|paragraph| lines(paragraph) + "\n").collect();
-    for step in steps.iter().map(|step| if step.id == merge.id { merge } else { step }) {
+    let mut body: String = message
+        .split("\n\n")
+        .skip(1)
+        .filter(is_ours)
+        .map(|paragraph| lines(paragraph) + "\n")
+        .collect();
+    for step in steps
+        .iter()
+        .map(|step| if step.id == merge.id { merge } else { step })
+    {
         let _ = writeln!(body, "{}", inert(&step.title));
         if !step.commands.is_empty() {
-            let commands =
-                section("", step.commands.iter().map(|command| format!("    {command}")).collect());
+            let commands = section(
+                "",
+                step.commands
+                    .iter()
+                    .map(|command| format!("    {command}"))
+                    .collect(),
+            );
             let _ = writeln!(body, "\n    {commands}");
         }
         body.push('\n');
     }
-    PullRequestText { title, body: body.trim_end().to_owned() + "\n" }
+    PullRequestText {
+        title,
+        body: body.trim_end().to_owned() + "\n",
+    }
 }

@@ -28,7 +28,8 @@ pub enum Matching {
 }
 
 impl History<'_> {
-    /// `branch` is the one that the cluster would get. An earlier run with other answers is an error.
+    /// `branch` is the one that the cluster would get. An earlier run with other answers is an
+    /// error.
     pub fn earlier_run(
         &self,
         fleet: &Fleet,
@@ -42,7 +43,8 @@ impl History<'_> {
             return Ok(Some(EarlierRun::Merged));
         }
         let is_same = |recorded: &str| {
-            invocation.is(recorded) || (matching == Matching::AsFarAsGiven && invocation.starts(recorded))
+            invocation.is(recorded)
+                || (matching == Matching::AsFarAsGiven && invocation.starts(recorded))
         };
         if let Some(row) = self.batch_with(id)? {
             if is_same(&row.invocation) {
@@ -54,10 +56,16 @@ impl History<'_> {
                 format!("{id} is on {} with other answers", row.branch),
             )
             .hint(made_with(&row.invocation))
-            .hint(format!("edit the files on that branch, or run this again after: {deletion}")));
+            .hint(format!(
+                "edit the files on that branch, or run this again after: {deletion}"
+            )));
         }
-        let has_only_this =
-            |recorded: &BTreeSet<&str>| recorded.iter().exactly_one().is_ok_and(|only| is_same(only));
+        let has_only_this = |recorded: &BTreeSet<&str>| {
+            recorded
+                .iter()
+                .exactly_one()
+                .is_ok_and(|only| is_same(only))
+        };
         let found = self.find(branch, Some(&self.layout.key_file(id)), has_only_this)?;
         Ok(found.map(|found| EarlierRun::OnOwnBranch(Box::new(found))))
     }
@@ -77,6 +85,9 @@ impl History<'_> {
             format!("--strict: {branch} has copied values left to review"),
         )
         .hint("its commit message lists them; edit them on that branch")
-        .hint(format!("or run this again with --replace, after: {}", self.deletion(branch)?)))
+        .hint(format!(
+            "or run this again with --replace, after: {}",
+            self.deletion(branch)?
+        )))
     }
 }

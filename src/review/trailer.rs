@@ -11,16 +11,22 @@ pub const TRAILER: &str = "Incubate-Request";
 pub(super) fn invocations_in(commit: &Recorded) -> BTreeSet<&str> {
     // A squash merge indents or lists the messages that it joins.
     let lines = commit.message.lines().map(str::trim);
-    lines.filter_map(|line| line.strip_prefix(TRAILER)?.strip_prefix(": ")).collect()
+    lines
+        .filter_map(|line| line.strip_prefix(TRAILER)?.strip_prefix(": "))
+        .collect()
 }
 
 pub(super) fn records(commit: &Recorded, invocation: &Invocation) -> bool {
-    invocations_in(commit).iter().any(|recorded| invocation.is(recorded))
+    invocations_in(commit)
+        .iter()
+        .any(|recorded| invocation.is(recorded))
 }
 
 /// Whether `commit` was made with a secret answer, which a rerun cannot compare with its own.
 pub fn hides_answers(commit: &Recorded) -> bool {
-    invocations_in(commit).iter().any(|invocation| invocation.contains(text::HIDDEN))
+    invocations_in(commit)
+        .iter()
+        .any(|invocation| invocation.contains(text::HIDDEN))
 }
 
 /// A hint with the answers that a commit records. An earlier release recorded secrets too.

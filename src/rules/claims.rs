@@ -26,7 +26,11 @@ enum In {
 
 impl Claim {
     fn new(name: &str, file: In, span: Range<usize>) -> Self {
-        Self { name: name.into(), file, span }
+        Self {
+            name: name.into(),
+            file,
+            span,
+        }
     }
 
     fn of_node(node: &Node, file: In) -> Option<Self> {
@@ -50,15 +54,27 @@ pub struct Claims<'a> {
 
 impl<'a> Claims<'a> {
     pub fn of(cluster: &AppOfApps<'a>) -> Self {
-        let (id, parent, values) = (cluster.id(), cluster.parent.as_deref(), cluster.values.as_deref());
+        let (id, parent, values) = (
+            cluster.id(),
+            cluster.parent.as_deref(),
+            cluster.values.as_deref(),
+        );
         let parent_name = parent.and_then(|parent| parent.at("metadata.name"));
         let entries = || values.into_iter().flat_map(Values::running);
-        let spans: HashMap<_, _> = entries().map(|entry| (&entry.name, entry.label.span())).collect();
+        let spans: HashMap<_, _> = entries()
+            .map(|entry| (&entry.name, entry.label.span()))
+            .collect();
         let in_entry = |name: &str, app: &String| {
-            Claim::new(name, In::Values, spans.get(app).cloned().unwrap_or_default())
+            Claim::new(
+                name,
+                In::Values,
+                spans.get(app).cloned().unwrap_or_default(),
+            )
         };
-        let children =
-            cluster.children.iter().filter_map(|child| Some(in_entry(child.name.as_ref()?, &child.app)));
+        let children = cluster
+            .children
+            .iter()
+            .filter_map(|child| Some(in_entry(child.name.as_ref()?, &child.app)));
         let has_two_kinds = id.env.kinds.len() > 1;
         Self {
             cluster: **cluster,
@@ -77,11 +93,15 @@ impl<'a> Claims<'a> {
                 .chain(children)
                 .collect(),
             apps: if has_two_kinds {
-                entries().map(|entry| in_entry(&entry.name, &entry.name)).collect()
+                entries()
+                    .map(|entry| in_entry(&entry.name, &entry.name))
+                    .collect()
             } else {
                 Vec::new()
             },
-            destinations: values.map(|values| destinations(cluster, values)).unwrap_or_default(),
+            destinations: values
+                .map(|values| destinations(cluster, values))
+                .unwrap_or_default(),
         }
     }
 }
@@ -93,8 +113,15 @@ fn destinations(cluster: &AppOfApps<'_>, values: &Values) -> Vec<Claim> {
             && !to.as_str().contains("{{")
             && cluster.other_cluster_at(to).is_none()
     };
-    let declared = values.destination().filter(is_claimed).map(|(_, node)| node);
-    declared.into_iter().chain(values.server()).filter_map(|node| Claim::of_node(node, In::Values)).collect()
+    let declared = values
+        .destination()
+        .filter(is_claimed)
+        .map(|(_, node)| node);
+    declared
+        .into_iter()
+        .chain(values.server())
+        .filter_map(|node| Claim::of_node(node, In::Values))
+        .collect()
 }
 
 /// One claim of one cluster.
@@ -134,8 +161,15 @@ impl<'a> Holder<'a> {
             In::Values => &paths.values,
         };
         let text = branch.files.skim(path);
-        let place = Place::within(path, &String::from_utf8_lossy(&text), self.claim.span.clone());
-        Place { branch: branch.name.clone(), ..place }
+        let place = Place::within(
+            path,
+            &String::from_utf8_lossy(&text),
+            self.claim.span.clone(),
+        );
+        Place {
+            branch: branch.name.clone(),
+            ..place
+        }
     }
 }
 
@@ -147,7 +181,8 @@ pub struct Clash<'a> {
 impl Clash<'_> {
     /// Whether the same line of one cluster makes both claims.
     pub fn is_with_itself(&self) -> bool {
-        std::ptr::eq(self.first.claims, self.later.claims) && self.first.claim.span == self.later.claim.span
+        std::ptr::eq(self.first.claims, self.later.claims)
+            && self.first.claim.span == self.later.claim.span
     }
 }
 
@@ -159,7 +194,10 @@ pub struct Collisions<'a> {
 
 impl<'a> Collisions<'a> {
     pub fn new(all: &'a [Claims<'a>]) -> Self {
-        Self { all, reported: HashSet::new() }
+        Self {
+            all,
+            reported: HashSet::new(),
+        }
     }
 
     /// Each later holder of a key, with the first one.
@@ -169,17 +207,25 @@ impl<'a> Collisions<'a> {
         key: impl Fn(Holder<'a>) -> K,
     ) -> Vec<Clash<'a>> {
         let mut first_holders = HashMap::new();
-        let holders = self
-            .all
-            .iter()
-            .flat_map(|owner| claims(owner).iter().map(move |claim| Holder { claims: owner, claim }));
-        let clashes =
-            holders.map(|later| Clash { first: *first_holders.entry(key(later)).or_insert(later), later });
-        clashes.filter(|clash| !std::ptr::eq(clash.first.claim, clash.later.claim)).collect()
+        let holders = self.all.iter().flat_map(|owner| {
+            claims(owner).iter().map(move |claim| Holder {
+                claims: owner,
+                claim,
+            })
+        });
+        let clashes = holders.map(|later| Clash {
+            first: *first_holders.entry(key(later)).or_insert(later),
+            later,
+        });
+        clashes
+            .filter(|clash| !std::ptr::eq(clash.first.claim, clash.later.claim))
+            .collect()
     }
 
-    /// True once for each pair of clusters. Two that collide usually do so in every child, and the first says enough.
+    /// True once for each pair of clusters. Two that collide usually do so in every child, and the
+    /// first says enough.
     pub fn is_first_of_pair(&mut self, clash: &Clash<'a>) -> bool {
-        self.reported.insert([clash.first.claims, clash.later.claims].map(std::ptr::from_ref))
+        self.reported
+            .insert([clash.first.claims, clash.later.claims].map(std::ptr::from_ref))
     }
 }

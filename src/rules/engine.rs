@@ -1,4 +1,5 @@
-//! Runs the table's rules over some clusters, in parallel, keeping only a summary of each in memory.
+//! Runs the table's rules over some clusters, in parallel, keeping only a summary of each in
+//! memory.
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -31,9 +32,12 @@ pub fn check<'a, T: Send>(
         let cluster = AppOfApps::with_children(*cluster, helm(cluster))?;
         Ok((check_cluster(&cluster), Claims::of(&cluster), keep(cluster)))
     };
-    // A team that merges its env branches into one another turns that rule off; the copies then count for nothing.
+    // A team that merges its env branches into one another turns that rule off; the copies then
+    // count for nothing.
     let ignores_copies = fleet.settings.rule_levels.get(location::BRANCH.name) == Some(&Level::Off);
-    let clusters = clusters.par_iter().filter(|cluster| !ignores_copies || cluster.is_on_own_branch());
+    let clusters = clusters
+        .par_iter()
+        .filter(|cluster| !ignores_copies || cluster.is_on_own_branch());
     let results: Vec<_> = clusters.map(check_one).collect::<Result<_>>()?;
     let (findings, claims, kept): (Vec<_>, Vec<_>, Vec<_>) = results.into_iter().multiunzip();
 
@@ -44,7 +48,12 @@ pub fn check<'a, T: Send>(
             check(&mut collisions, &mut findings);
         }
     }
-    findings.extend(fleet.branches.iter().flat_map(|branch| check_branch(branch)));
+    findings.extend(
+        fleet
+            .branches
+            .iter()
+            .flat_map(|branch| check_branch(branch)),
+    );
     Ok(Checked {
         findings: apply_levels(&fleet.settings, findings),
         kept: kept.into_iter().flatten().collect(),
@@ -56,9 +65,13 @@ fn scopes() -> impl Iterator<Item = &'static Scope> {
 }
 
 fn check_cluster(cluster: &AppOfApps<'_>) -> Vec<Finding> {
-    let is_incubator =
-        |parent: &&Application| cluster.layout().has_incubators() && parent.root().is_some_and(Node::is_map);
-    let (values, incubator) = (cluster.values.as_deref(), cluster.parent.as_deref().filter(is_incubator));
+    let is_incubator = |parent: &&Application| {
+        cluster.layout().has_incubators() && parent.root().is_some_and(Node::is_map)
+    };
+    let (values, incubator) = (
+        cluster.values.as_deref(),
+        cluster.parent.as_deref().filter(is_incubator),
+    );
     let mut found = Vec::new();
     for scope in scopes() {
         match (scope, values, incubator) {
@@ -94,24 +107,44 @@ pub struct Version<'a> {
 /// What the change from `old` to `new` takes away.
 pub fn check_change(old: Version<'_>, new: Version<'_>, helm: Helm) -> Result<Vec<Finding>> {
     let contents = |branch: &Branch, paths: Vec<String>| {
-        paths.into_iter().map(|path| (branch.files.skim(&path), path)).collect_vec()
+        paths
+            .into_iter()
+            .map(|path| (branch.files.skim(&path), path))
+            .collect_vec()
     };
     let chart = |branch: &Branch| {
-        contents(branch, branch.files.below(&new.fleet.layout().app_list.chart).unwrap_or_default())
+        contents(
+            branch,
+            branch
+                .files
+                .below(&new.fleet.layout().app_list.chart)
+                .unwrap_or_default(),
+        )
     };
     let is_same_chart = chart(old.branch) == chart(new.branch);
     let inputs = |cluster: &Cluster<'_>| {
-        let further = cluster.parent().map(|parent| cluster.value_paths_of(&parent)).unwrap_or_default();
-        contents(cluster.branch, cluster.paths.files().cloned().chain(further).collect())
+        let further = cluster
+            .parent()
+            .map(|parent| cluster.value_paths_of(&parent))
+            .unwrap_or_default();
+        contents(
+            cluster.branch,
+            cluster.paths.files().cloned().chain(further).collect(),
+        )
     };
     let compare = |was: Cluster<'_>| {
         let mut found = Vec::new();
-        let is = new.fleet.clusters_of(new.branch).find(|cluster| cluster.id() == was.id());
+        let is = new
+            .fleet
+            .clusters_of(new.branch)
+            .find(|cluster| cluster.id() == was.id());
         if is_same_chart && is.is_some_and(|is| inputs(&is) == inputs(&was)) {
             return Ok(found);
         }
         let was = AppOfApps::with_children(was, helm)?;
-        let is = is.map(|is| AppOfApps::with_children(is, helm)).transpose()?;
+        let is = is
+            .map(|is| AppOfApps::with_children(is, helm))
+            .transpose()?;
         for scope in scopes() {
             if let Scope::Change(check) = scope {
                 check(&was, is.as_ref(), &mut found);

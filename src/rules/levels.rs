@@ -1,4 +1,5 @@
-//! Which findings count: the settings' levels, silencing comments, and what was there before a change.
+//! Which findings count: the settings' levels, silencing comments, and what was there before a
+//! change.
 
 use itertools::Itertools;
 
@@ -13,10 +14,15 @@ const SILENCER: &str = "incubate: ignore";
 /// Refuses settings that give a level to a rule that does not exist.
 pub fn require_known_names(settings: &Settings) -> Result<()> {
     let known = || table::all().map(|rule| rule.name);
-    let Some(name) = settings.rule_levels.keys().find(|name| !known().any(|rule| rule == *name)) else {
+    let Some(name) = settings
+        .rule_levels
+        .keys()
+        .find(|name| !known().any(|rule| rule == *name))
+    else {
         return Ok(());
     };
-    let hint = text::did_you_mean(name, known()).unwrap_or_else(|| "the manual lists every rule".to_owned());
+    let hint = text::did_you_mean(name, known())
+        .unwrap_or_else(|| "the manual lists every rule".to_owned());
     Err(settings.fault_at(&["rules", name], format!("unknown rule `{name}`"), hint))
 }
 
@@ -32,11 +38,22 @@ pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Find
         !is_silenced(finding)
     });
     findings.sort_by(|a, b| {
-        (&a.place.branch, &a.place.path, a.place.line).cmp(&(&b.place.branch, &b.place.path, b.place.line))
+        (&a.place.branch, &a.place.path, a.place.line).cmp(&(
+            &b.place.branch,
+            &b.place.path,
+            b.place.line,
+        ))
     });
-    let findings: Vec<_> =
-        findings.into_iter().unique_by(|finding| (identity(finding), finding.place.line)).collect();
-    for rule in findings.iter().map(|finding| finding.rule).unique().filter_map(table::named) {
+    let findings: Vec<_> = findings
+        .into_iter()
+        .unique_by(|finding| (identity(finding), finding.place.line))
+        .collect();
+    for rule in findings
+        .iter()
+        .map(|finding| finding.rule)
+        .unique()
+        .filter_map(table::named)
+    {
         log::debug!("rule {}: {}", rule.name, rule.explanation);
     }
     findings
@@ -44,15 +61,26 @@ pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Find
 
 /// `# incubate: ignore RULE, RULE` on either line that the finding points at.
 fn is_silenced(finding: &Finding) -> bool {
-    let lines = finding.related.iter().chain([&finding.place]).filter_map(|place| place.excerpt.as_ref());
+    let lines = finding
+        .related
+        .iter()
+        .chain([&finding.place])
+        .filter_map(|place| place.excerpt.as_ref());
     let comments = lines
         .filter_map(|excerpt| excerpt.line.rsplit_once(SILENCER))
         .filter(|(before, _)| before.contains('#'));
-    comments.flat_map(|(_, rules)| rules.split([' ', ',', '[', ']'])).any(|rule| rule == finding.rule)
+    comments
+        .flat_map(|(_, rules)| rules.split([' ', ',', '[', ']']))
+        .any(|rule| rule == finding.rule)
 }
 
 fn identity(finding: &Finding) -> (&'static str, Option<String>, String, String) {
-    (finding.rule, finding.place.branch.clone(), finding.place.path.clone(), finding.message.clone())
+    (
+        finding.rule,
+        finding.place.branch.clone(),
+        finding.place.path.clone(),
+        finding.message.clone(),
+    )
 }
 
 /// The findings of `after` that `before` did not have.

@@ -41,5 +41,11 @@ fn the_manual_is_the_table() {
 
 #[test]
 fn no_two_rules_have_one_name() {
-    assert_eq!(table::all().map(|rule| rule.name).duplicates().collect_vec(), [""; 0]);
+    assert_eq!(
+        table::all()
+            .map(|rule| rule.name)
+            .duplicates()
+            .collect_vec(),
+        [""; 0]
+    );
 }

@@ -44,7 +44,9 @@ impl Rule {
     }
 
     pub fn is_about_copied_values(&self) -> bool {
-        self.scopes.iter().any(|scope| matches!(scope, Scope::CopiedValue))
+        self.scopes
+            .iter()
+            .any(|scope| matches!(scope, Scope::CopiedValue))
     }
 }
 

@@ -55,16 +55,24 @@ impl App {
             let set = TemplateSet::compile(template::read_sources(&self.layer, &self.folder())?)?;
             match self.about.questions.keys().find(|name| !set.uses(name)) {
                 Some(unused) => Err(self
-                    .fault(format!("asks for `{unused}`, which none of its templates uses"))
+                    .fault(format!(
+                        "asks for `{unused}`, which none of its templates uses"
+                    ))
                     .hint("use it, or take it out of `questions`")),
                 None => Ok(set),
             }
         };
-        self.templates.get_or_init(compile).as_ref().map_err(Error::clone)
+        self.templates
+            .get_or_init(compile)
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     fn fault(&self, message: String) -> Error {
-        Error::refused("invalid-catalog", format!("{} {message}", self.layer.shown(&self.folder())))
+        Error::refused(
+            "invalid-catalog",
+            format!("{} {message}", self.layer.shown(&self.folder())),
+        )
     }
 
     pub fn uses(&self, variable: &str) -> Result<bool> {
@@ -72,10 +80,12 @@ impl App {
     }
 
     pub fn entry_source(&self) -> Result<String> {
-        self.layer.text(&path::join(&self.folder(), template::ENTRY))?.ok_or_else(|| {
-            self.fault(format!("has no {}", template::ENTRY))
-                .hint("that file holds the app's entry in the values file")
-        })
+        self.layer
+            .text(&path::join(&self.folder(), template::ENTRY))?
+            .ok_or_else(|| {
+                self.fault(format!("has no {}", template::ENTRY))
+                    .hint("that file holds the app's entry in the values file")
+            })
     }
 
     pub fn entry(&self, variables: &Variables) -> Result<String> {
@@ -84,11 +94,20 @@ impl App {
     }
 
     fn starter_sources(&self) -> Result<Vec<String>> {
-        Ok(self.layer.below(&self.folder())?.into_iter().filter(|name| name.starts_with(STARTERS)).collect())
+        Ok(self
+            .layer
+            .below(&self.folder())?
+            .into_iter()
+            .filter(|name| name.starts_with(STARTERS))
+            .collect())
     }
 
     pub fn starter_names(&self) -> Result<Vec<String>> {
-        Ok(self.starter_sources()?.iter().map(|source| starter_name(source)).collect())
+        Ok(self
+            .starter_sources()?
+            .iter()
+            .map(|source| starter_name(source))
+            .collect())
     }
 
     /// Each starter file, by its name in the app's values folder.
@@ -97,14 +116,17 @@ impl App {
             let bytes = if source.ends_with(template::SUFFIX) {
                 self.templates()?.render(source, variables)?.into_bytes()
             } else {
-                self.layer.read(&path::join(&self.folder(), source))?.unwrap_or_default()
+                self.layer
+                    .read(&path::join(&self.folder(), source))?
+                    .unwrap_or_default()
             };
             Ok((starter_name(source), File::plain(bytes)))
         };
         self.starter_sources()?.iter().map(starter).collect()
     }
 
-    /// The built-in catalog is written for incubate's chart; a team's catalog, for whichever chart it has.
+    /// The built-in catalog is written for incubate's chart; a team's catalog, for whichever chart
+    /// it has.
     pub fn fits(&self, chart: &Chart) -> bool {
         chart.is_ours() || !self.built_in
     }
@@ -128,12 +150,15 @@ impl Catalog {
     /// A team's app replaces the built-in one of that name, as a whole.
     pub(super) fn load(settings: &Settings) -> Result<Self> {
         let mut apps = BTreeMap::new();
-        let layers =
-            [(Layer::built_in(), true)].into_iter().chain(settings.team.iter().map(|team| (team, false)));
+        let layers = [(Layer::built_in(), true)]
+            .into_iter()
+            .chain(settings.team.iter().map(|team| (team, false)));
         for (layer, built_in) in layers {
             let files = layer.below(FOLDER)?;
-            let folders: indexmap::IndexSet<_> =
-                files.iter().filter_map(|file| Some(file.split_once('/')?.0)).collect();
+            let folders: indexmap::IndexSet<_> = files
+                .iter()
+                .filter_map(|file| Some(file.split_once('/')?.0))
+                .collect();
             for name in folders {
                 let mut app = App {
                     name: name.to_owned(),
@@ -149,15 +174,23 @@ impl Catalog {
                 }
                 let document = layer.document(&format!("{FOLDER}/{name}/app"))?;
                 let document = document.ok_or_else(|| {
-                    app.fault("has no app.yaml".to_owned()).hint("add one with a `description`")
+                    app.fault("has no app.yaml".to_owned())
+                        .hint("add one with a `description`")
                 })?;
                 app.about = typed::read(&document)?;
-                question::check(&document, "questions", &app.about.questions, &template::VARIABLES)?;
+                question::check(
+                    &document,
+                    "questions",
+                    &app.about.questions,
+                    &template::VARIABLES,
+                )?;
                 apps.insert(name.to_owned(), app);
             }
         }
         let catalog = Self(apps);
-        catalog.apps().try_for_each(|app| catalog.with_needs(app).map(drop))?;
+        catalog
+            .apps()
+            .try_for_each(|app| catalog.with_needs(app).map(drop))?;
         Ok(catalog)
     }
 
@@ -171,11 +204,14 @@ impl Catalog {
 
     /// The app that `entry` stands for. A chart folder that merely shares its name is not that app.
     pub fn app_of(&self, entry: &Entry, chart: &Chart) -> Option<&App> {
-        self.get(&entry.name).filter(|app| app.fits(chart) && !(app.built_in && entry.chart_dir().is_some()))
+        self.get(&entry.name)
+            .filter(|app| app.fits(chart) && !(app.built_in && entry.chart_dir().is_some()))
     }
 
     pub(super) fn uses(&self, variable: &str) -> Result<bool> {
-        self.apps().filter(|app| !app.built_in).try_fold(false, |used, app| Ok(used || app.uses(variable)?))
+        self.apps()
+            .filter(|app| !app.built_in)
+            .try_fold(false, |used, app| Ok(used || app.uses(variable)?))
     }
 
     /// `app` after all that it needs, each once.
@@ -185,11 +221,19 @@ impl Catalog {
         Ok(ordered)
     }
 
-    fn visit<'a>(&'a self, app: &'a App, trail: &mut Vec<&'a str>, ordered: &mut Vec<&'a App>) -> Result<()> {
+    fn visit<'a>(
+        &'a self,
+        app: &'a App,
+        trail: &mut Vec<&'a str>,
+        ordered: &mut Vec<&'a App>,
+    ) -> Result<()> {
         if let Some(start) = trail.iter().position(|name| *name == app.name) {
             let cycle = [&trail[start..], &[&app.name]].concat().join(" needs ");
-            return Err(Error::refused("catalog-cycle", format!("the catalog has a cycle: {cycle}"))
-                .hint("take one of them out of `needs` in its app.yaml"));
+            return Err(Error::refused(
+                "catalog-cycle",
+                format!("the catalog has a cycle: {cycle}"),
+            )
+            .hint("take one of them out of `needs` in its app.yaml"));
         }
         if ordered.iter().any(|done| done.name == app.name) {
             return Ok(());
@@ -208,9 +252,11 @@ impl Catalog {
         Ok(())
     }
 
-    /// One wave after the latest of its needs. `placed` gives the wave of an app that a cluster already has.
+    /// One wave after the latest of its needs. `placed` gives the wave of an app that a cluster
+    /// already has.
     pub fn wave(&self, app: &App, placed: &dyn Fn(&str) -> Option<i32>) -> i32 {
-        let wave_of = |need: &String| placed(need).or_else(|| Some(self.wave(self.get(need)?, placed)));
+        let wave_of =
+            |need: &String| placed(need).or_else(|| Some(self.wave(self.get(need)?, placed)));
         app.about
             .needs
             .iter()

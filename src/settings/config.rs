@@ -74,9 +74,19 @@ impl Config {
         if let Some(variables) = &file.variables {
             question::check(document, "variables", variables, &template::VARIABLES)?;
         }
-        let repo_url = file.repo_url.as_deref().map(RepoUrl::parse).transpose().map_err(|error| {
-            typed::fault_at(document, &["repoURL"], error.message, text::clauses(&error.hints))
-        })?;
+        let repo_url = file
+            .repo_url
+            .as_deref()
+            .map(RepoUrl::parse)
+            .transpose()
+            .map_err(|error| {
+                typed::fault_at(
+                    document,
+                    &["repoURL"],
+                    error.message,
+                    text::clauses(&error.hints),
+                )
+            })?;
         let layout = Description {
             chart: file.chart,
             envs: file.envs,
@@ -110,11 +120,17 @@ impl Config {
 }
 
 fn read_file(document: &Document) -> Result<ConfigFile> {
-    let Some(root) = document.root() else { return Ok(ConfigFile::default()) };
+    let Some(root) = document.root() else {
+        return Ok(ConfigFile::default());
+    };
     // The version comes first: a later format's keys would only be reported as unknown.
-    if let Some(other) = root.text_at("version").filter(|version| *version != VERSION) {
-        let message =
-            format!("this is version {other} of the settings, and this incubate reads version {VERSION}");
+    if let Some(other) = root
+        .text_at("version")
+        .filter(|version| *version != VERSION)
+    {
+        let message = format!(
+            "this is version {other} of the settings, and this incubate reads version {VERSION}"
+        );
         return Err(typed::fault_at(
             document,
             &["version"],
@@ -152,8 +168,13 @@ mod tests {
         let settings = SchemaSettings::draft07()
             .with(|settings| settings.inline_subschemas = true)
             .with_transform(without_defaults);
-        let schema =
-            format!("{:#}\n", settings.into_generator().into_root_schema_for::<ConfigFile>().as_value());
+        let schema = format!(
+            "{:#}\n",
+            settings
+                .into_generator()
+                .into_root_schema_for::<ConfigFile>()
+                .as_value()
+        );
         if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
             std::fs::write(SCHEMA, schema).unwrap();
         } else {

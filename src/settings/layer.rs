@@ -11,8 +11,13 @@ use crate::yaml::{Document, typed};
 const OWN_ENTRIES: [&str; 4] = [CONFIG, "config.yml", "templates", "catalog"];
 
 static BUILT_IN: LazyLock<Layer> = LazyLock::new(|| {
-    static EMBEDDED: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/templates");
-    Layer { files: Files::embedded(&EMBEDDED), folder: String::new(), shown_as: "built-in".to_owned() }
+    static EMBEDDED: include_dir::Dir<'_> =
+        include_dir::include_dir!("$CARGO_MANIFEST_DIR/templates");
+    Layer {
+        files: Files::embedded(&EMBEDDED),
+        folder: String::new(),
+        shown_as: "built-in".to_owned(),
+    }
 });
 
 /// One settings folder.
@@ -31,8 +36,15 @@ impl Layer {
 
     /// `None` if `folder` holds no settings.
     pub fn find(files: Files, folder: &str, shown_as: &str) -> Result<Option<Self>> {
-        let has_settings = files.names(folder)?.iter().any(|name| OWN_ENTRIES.contains(name));
-        Ok(has_settings.then(|| Self { files, folder: folder.to_owned(), shown_as: shown_as.to_owned() }))
+        let has_settings = files
+            .names(folder)?
+            .iter()
+            .any(|name| OWN_ENTRIES.contains(name));
+        Ok(has_settings.then(|| Self {
+            files,
+            folder: folder.to_owned(),
+            shown_as: shown_as.to_owned(),
+        }))
     }
 
     pub fn files(&self) -> &Files {
@@ -43,8 +55,16 @@ impl Layer {
     pub fn own_files(&self) -> Result<Vec<String>> {
         let mut found = Vec::new();
         for entry in OWN_ENTRIES {
-            found.extend(self.files.has_file(&path::join(&self.folder, entry)).then(|| entry.to_owned()));
-            found.extend(self.below(entry)?.iter().map(|file| path::join(entry, file)));
+            found.extend(
+                self.files
+                    .has_file(&path::join(&self.folder, entry))
+                    .then(|| entry.to_owned()),
+            );
+            found.extend(
+                self.below(entry)?
+                    .iter()
+                    .map(|file| path::join(entry, file)),
+            );
         }
         Ok(found)
     }
@@ -58,7 +78,10 @@ impl Layer {
         if self.files.find(&full) == Found::Outside {
             return Err(Error::refused(
                 "unsafe-path",
-                format!("{} is a link that leads out of the repository", self.shown(name)),
+                format!(
+                    "{} is a link that leads out of the repository",
+                    self.shown(name)
+                ),
             )
             .hint("put the file itself there"));
         }
@@ -66,13 +89,20 @@ impl Layer {
     }
 
     pub fn text(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.read(name)?.map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+        Ok(self
+            .read(name)?
+            .map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
     }
 
     /// The files below `folder`, named from there.
     pub fn below(&self, folder: &str) -> Result<Vec<String>> {
         let full = path::join(&self.folder, folder);
-        Ok(self.files.below(&full)?.iter().map(|file| file[full.len() + 1..].to_owned()).collect())
+        Ok(self
+            .files
+            .below(&full)?
+            .iter()
+            .map(|file| file[full.len() + 1..].to_owned())
+            .collect())
     }
 
     /// Reads `STEM.yaml` or `STEM.yml`.

@@ -49,14 +49,29 @@ pub struct Settings {
 impl Settings {
     /// Merges the layers, once: the built-in one, then the team's, then the flags.
     pub fn load(team: Option<Layer>, flags: Flags) -> Result<Self> {
-        let built_in_file =
-            Layer::built_in().document("config")?.expect("the built-in settings are embedded");
-        let team_file = team.as_ref().map(|team| team.document("config")).transpose()?.flatten();
+        let built_in_file = Layer::built_in()
+            .document("config")?
+            .expect("the built-in settings are embedded");
+        let team_file = team
+            .as_ref()
+            .map(|team| team.document("config"))
+            .transpose()?
+            .flatten();
 
         let built_in = Config::read(&built_in_file)?;
-        let of_team = team_file.as_ref().map(Config::read).transpose()?.unwrap_or_default();
-        let of_flags = Config { repo_url: flags.repo_url, ..Config::default() };
-        let merged = built_in.clone().overridden_by(of_team).overridden_by(of_flags);
+        let of_team = team_file
+            .as_ref()
+            .map(Config::read)
+            .transpose()?
+            .unwrap_or_default();
+        let of_flags = Config {
+            repo_url: flags.repo_url,
+            ..Config::default()
+        };
+        let merged = built_in
+            .clone()
+            .overridden_by(of_team)
+            .overridden_by(of_flags);
 
         let document = team_file.unwrap_or(built_in_file);
         Ok(Self {
@@ -79,10 +94,16 @@ impl Settings {
     }
 
     pub fn templates(&self) -> Result<&Templates> {
-        self.templates.get_or_init(|| Templates::load(self)).as_ref().map_err(Error::clone)
+        self.templates
+            .get_or_init(|| Templates::load(self))
+            .as_ref()
+            .map_err(Error::clone)
     }
 
     pub fn catalog(&self) -> Result<&Catalog> {
-        self.catalog.get_or_init(|| Catalog::load(self)).as_ref().map_err(Error::clone)
+        self.catalog
+            .get_or_init(|| Catalog::load(self))
+            .as_ref()
+            .map_err(Error::clone)
     }
 }

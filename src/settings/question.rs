@@ -23,7 +23,9 @@ pub struct Question {
 
 impl Question {
     fn regex(&self) -> Option<Result<Regex, regex::Error>> {
-        self.pattern.as_ref().map(|pattern| Regex::new(&format!("^(?:{pattern})$")))
+        self.pattern
+            .as_ref()
+            .map(|pattern| Regex::new(&format!("^(?:{pattern})$")))
     }
 
     /// `name` is the question's name in `--set`.
@@ -34,17 +36,30 @@ impl Question {
         {
             return Ok(());
         }
-        let shown = if secret::is_secret(name, answer) { text::HIDDEN } else { answer };
-        Err(Error::usage("invalid-value", format!("`{shown}` is not a valid {name}")).hint(format!(
-            "{}: it must match {}",
-            self.prompt,
-            self.pattern.as_deref().unwrap_or_default()
-        )))
+        let shown = if secret::is_secret(name, answer) {
+            text::HIDDEN
+        } else {
+            answer
+        };
+        Err(
+            Error::usage("invalid-value", format!("`{shown}` is not a valid {name}")).hint(
+                format!(
+                    "{}: it must match {}",
+                    self.prompt,
+                    self.pattern.as_deref().unwrap_or_default()
+                ),
+            ),
+        )
     }
 }
 
 /// Checks the declarations under `key`. Their patterns are compiled only when an answer needs them.
-pub(super) fn check(document: &Document, key: &str, questions: &Questions, reserved: &[&str]) -> Result<()> {
+pub(super) fn check(
+    document: &Document,
+    key: &str,
+    questions: &Questions,
+    reserved: &[&str],
+) -> Result<()> {
     for (name, question) in questions {
         let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
             && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');

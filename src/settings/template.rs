@@ -1,7 +1,8 @@
 //! Tera templates, whose interpolated values always stay text.
 //!
-//! A value is first written as an inert word. Once the whole file is there, each word is swapped for its
-//! value with the quoting that its place needs, so `pre-{{ x }}`, `"{{ x }}"` and `# {{ x }}` are all right.
+//! A value is first written as an inert word. Once the whole file is there, each word is swapped
+//! for its value with the quoting that its place needs, so `pre-{{ x }}`, `"{{ x }}"` and `# {{ x
+//! }}` are all right.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
@@ -58,7 +59,9 @@ impl Variables {
     }
 
     pub fn with_all<'a>(self, values: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        values.into_iter().fold(self, |all, (name, value)| all.with(name, value))
+        values
+            .into_iter()
+            .fold(self, |all, (name, value)| all.with(name, value))
     }
 }
 
@@ -74,7 +77,8 @@ impl TemplateSet {
         let mut tera = Tera::new();
         tera.autoescape_on([SUFFIX]);
         tera.set_escape_fn(write_inert);
-        let added = tera.add_raw_templates(sources.iter().map(|(name, (_, source))| (name, source)));
+        let added =
+            tera.add_raw_templates(sources.iter().map(|(name, (_, source))| (name, source)));
         let set = Self { tera, sources };
         added.map_err(|cause| set.fault(&cause)).map(|()| set)
     }
@@ -84,42 +88,64 @@ impl TemplateSet {
     }
 
     fn fault(&self, cause: &tera::Error) -> Error {
-        let report = self.sources.iter().fold(cause.to_string(), |report, (name, (shown, _))| {
-            report.replace(&format!("--> {name}"), &format!("--> {shown}"))
-        });
+        let report = self
+            .sources
+            .iter()
+            .fold(cause.to_string(), |report, (name, (shown, _))| {
+                report.replace(&format!("--> {name}"), &format!("--> {shown}"))
+            });
         Error::refused("invalid-template", "a template is broken")
             .output(report.trim_start_matches("error: ").to_owned())
             .hint("mend it; `incubate templates test` tries every env and kind")
     }
 
     pub fn variables_of(&self, name: &str) -> BTreeSet<&str> {
-        self.tera.get_template_variables(name).unwrap_or_default().into_iter().collect()
+        self.tera
+            .get_template_variables(name)
+            .unwrap_or_default()
+            .into_iter()
+            .collect()
     }
 
     pub fn uses(&self, variable: &str) -> bool {
-        self.sources.keys().any(|name| self.variables_of(name).contains(variable))
+        self.sources
+            .keys()
+            .any(|name| self.variables_of(name).contains(variable))
     }
 
     pub fn render(&self, name: &str, variables: &Variables) -> Result<String> {
         // Tera itself takes an undefined variable in a condition for false.
-        if let Some(unknown) =
-            self.variables_of(name).into_iter().find(|used| !variables.0.contains_key(*used))
+        if let Some(unknown) = self
+            .variables_of(name)
+            .into_iter()
+            .find(|used| !variables.0.contains_key(*used))
         {
             return Err(Error::refused(
                 "invalid-template",
-                format!("{} uses `{unknown}`, which is not defined", self.shown(name)),
+                format!(
+                    "{} uses `{unknown}`, which is not defined",
+                    self.shown(name)
+                ),
             )
             .hints(text::did_you_mean(unknown, variables.0.keys()))
             .hint(format!("it can use {}", text::list(variables.0.keys()))));
         }
         let mut context = Context::new();
-        variables.0.iter().for_each(|(name, value)| context.insert_value(name.clone(), value.clone()));
+        variables
+            .0
+            .iter()
+            .for_each(|(name, value)| context.insert_value(name.clone(), value.clone()));
         let mut output = Bounded(Vec::new());
         let rendered = self.tera.render_to(name, &context, &mut output);
         if output.is_full() {
-            let message =
-                format!("{} writes more than the limit of {} MiB", self.shown(name), yaml::MAX_BYTES >> 20);
-            return Err(Error::refused("invalid-template", message).hint("look for a loop that runs away"));
+            let message = format!(
+                "{} writes more than the limit of {} MiB",
+                self.shown(name),
+                yaml::MAX_BYTES >> 20
+            );
+            return Err(
+                Error::refused("invalid-template", message).hint("look for a loop that runs away")
+            );
         }
         rendered.map_err(|cause| self.fault(&cause))?;
         let inert = String::from_utf8_lossy(&output.0);
@@ -136,27 +162,44 @@ impl TemplateSet {
                     fault.cause
                 );
                 Error::refused("invalid-template", message).hints(
-                    fault.place.excerpt.map(|excerpt| format!("that line reads: {}", excerpt.shown().0)),
+                    fault
+                        .place
+                        .excerpt
+                        .map(|excerpt| format!("that line reads: {}", excerpt.shown().0)),
                 )
             });
         }
-        let in_quotes = [".json", ".jsonnet", ".libsonnet"].iter().any(|suffix| file.ends_with(suffix));
-        let values =
-            values.map(|(span, value)| (span, if in_quotes { scalar::escape(&value) } else { value }));
+        let in_quotes = [".json", ".jsonnet", ".libsonnet"]
+            .iter()
+            .any(|suffix| file.ends_with(suffix));
+        let values = values.map(|(span, value)| {
+            (
+                span,
+                if in_quotes {
+                    scalar::escape(&value)
+                } else {
+                    value
+                },
+            )
+        });
         Ok(splice::plain(&inert, &values.collect::<Vec<_>>()))
     }
 }
 
 fn write_inert(value: &str, output: &mut dyn Write) -> io::Result<()> {
     output.write_all(OPEN.as_bytes())?;
-    value.bytes().try_for_each(|byte| write!(output, "{byte:02x}"))?;
+    value
+        .bytes()
+        .try_for_each(|byte| write!(output, "{byte:02x}"))?;
     write!(output, "{CLOSE}")
 }
 
 fn inert_words(text: &str) -> impl Iterator<Item = splice::Edit> {
     text.match_indices(OPEN).filter_map(|(start, _)| {
         let (hex, _) = text[start + OPEN.len()..].split_once(CLOSE)?;
-        let bytes = (0..hex.len()).step_by(2).map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok());
+        let bytes = (0..hex.len())
+            .step_by(2)
+            .map(|at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok());
         let value = String::from_utf8(bytes.collect::<Option<_>>()?).ok()?;
         Some((start..start + OPEN.len() + hex.len() + 1, value))
     })
@@ -173,7 +216,11 @@ impl Bounded {
 
 impl Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.is_full() { Err(io::ErrorKind::StorageFull.into()) } else { self.0.write(bytes) }
+        if self.is_full() {
+            Err(io::ErrorKind::StorageFull.into())
+        } else {
+            self.0.write(bytes)
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -203,19 +250,28 @@ impl Templates {
             .flatten()
         {
             if !built_in.contains(&name) && !path::file_name(&name).starts_with('_') {
-                return Err(Error::refused("invalid-template", format!("{shown} overrides no template"))
-                    .hints(text::did_you_mean(&name, &built_in))
-                    .hint(format!(
-                        "the templates are {}; one that is only included starts with `_`",
-                        text::list(&built_in)
-                    )));
+                return Err(Error::refused(
+                    "invalid-template",
+                    format!("{shown} overrides no template"),
+                )
+                .hints(text::did_you_mean(&name, &built_in))
+                .hint(format!(
+                    "the templates are {}; one that is only included starts with `_`",
+                    text::list(&built_in)
+                )));
             }
-            if sources.get(&name).is_none_or(|(_, original)| !original.lines().eq(source.lines())) {
+            if sources
+                .get(&name)
+                .is_none_or(|(_, original)| !original.lines().eq(source.lines()))
+            {
                 overridden.insert(name.clone());
             }
             sources.insert(name, (shown, source));
         }
-        let templates = Self { set: TemplateSet::compile(sources)?, overridden };
+        let templates = Self {
+            set: TemplateSet::compile(sources)?,
+            overridden,
+        };
         for name in settings.variables.keys() {
             if !templates.set.uses(name) && !settings.catalog()?.uses(name)? {
                 return Err(Error::refused(
@@ -234,14 +290,26 @@ impl Templates {
 }
 
 /// Every file below `folder` that is meant as a template, by its name from there.
-pub(super) fn read_sources(layer: &Layer, folder: &str) -> Result<BTreeMap<String, (String, String)>> {
-    let meant =
-        |name: &String| name.ends_with(SUFFIX) || (folder == FOLDER && path::without_yaml(name).is_some());
+pub(super) fn read_sources(
+    layer: &Layer,
+    folder: &str,
+) -> Result<BTreeMap<String, (String, String)>> {
+    let meant = |name: &String| {
+        name.ends_with(SUFFIX) || (folder == FOLDER && path::without_yaml(name).is_some())
+    };
     let source = |name: String| {
         let full = path::join(folder, &name);
-        Ok((name, (layer.shown(&full), layer.text(&full)?.unwrap_or_default())))
+        Ok((
+            name,
+            (layer.shown(&full), layer.text(&full)?.unwrap_or_default()),
+        ))
     };
-    layer.below(folder)?.into_iter().filter(meant).map(source).collect()
+    layer
+        .below(folder)?
+        .into_iter()
+        .filter(meant)
+        .map(source)
+        .collect()
 }
 
 #[cfg(test)]
@@ -249,7 +317,8 @@ mod tests {
     use super::*;
 
     fn render(name: &str, source: &str, value: &str) -> Result<String> {
-        let set = TemplateSet::compile([(name.to_owned(), (name.to_owned(), source.to_owned()))].into())?;
+        let set =
+            TemplateSet::compile([(name.to_owned(), (name.to_owned(), source.to_owned()))].into())?;
         set.render(name, &Variables::default().with("x", value))
     }
 
@@ -260,7 +329,10 @@ mod tests {
             render("f.yaml.tera", source, "no").unwrap(),
             "# no\na: \"no\"\nb: pre-no\nc: \"no\"\nd: no\n"
         );
-        assert_eq!(render("f.jsonnet.tera", "\"{{ x }}\"", "a\"b").unwrap(), "\"a\\\"b\"");
+        assert_eq!(
+            render("f.jsonnet.tera", "\"{{ x }}\"", "a\"b").unwrap(),
+            "\"a\\\"b\""
+        );
     }
 
     #[test]
@@ -271,8 +343,12 @@ mod tests {
 
     #[test]
     fn a_runaway_loop_is_stopped() {
-        let source =
-            "{% for i in range(end=99999) %}{% for j in range(end=99999) %}{{ x }}{% endfor %}{% endfor %}";
-        assert!(render("f.txt.tera", source, "a").unwrap_err().message.contains("limit"));
+        let source = "{% for i in range(end=99999) %}{% for j in range(end=99999) %}{{ x }}{% endfor %}{% endfor %}";
+        assert!(
+            render("f.txt.tera", source, "a")
+                .unwrap_err()
+                .message
+                .contains("limit")
+        );
     }
 }

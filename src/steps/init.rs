@@ -14,7 +14,11 @@ pub fn for_proposal(merge: &Merge<'_>, unborn: &[String]) -> Vec<Step> {
     let mut steps = merge.steps();
     if unborn.contains(branch) {
         let create = match merge.remote {
-            Some(remote) => git(&["push", &remote.name, &format!("{commit}:refs/heads/{branch}")]),
+            Some(remote) => git(&[
+                "push",
+                &remote.name,
+                &format!("{commit}:refs/heads/{branch}"),
+            ]),
             None => git(&["branch", branch, &commit.to_string()]),
         };
         let title = format!("Create {branch}, unless it exists and this clone merely lacks it.");
@@ -27,12 +31,21 @@ pub fn for_proposal(merge: &Merge<'_>, unborn: &[String]) -> Vec<Step> {
 pub fn for_new_fleet(folder: &Path, remote_to_add: Option<&str>) -> Vec<Step> {
     let mut push = Vec::new();
     if folder != Path::new(".") {
-        push.push(Command::new(["cd", &std::path::absolute(folder).unwrap_or_default().to_string_lossy()]));
+        push.push(Command::new([
+            "cd",
+            &std::path::absolute(folder)
+                .unwrap_or_default()
+                .to_string_lossy(),
+        ]));
     }
     push.extend(remote_to_add.map(|url| git(&["remote", "add", "origin", url])));
     push.push(git(&["push", "--all", "origin"]));
     vec![
         Step::new("push", "Push it to where Argo CD reads it.", push),
-        Step::new("add", "Onboard the first cluster.", [Command::new(["incubate", "add"])]),
+        Step::new(
+            "add",
+            "Onboard the first cluster.",
+            [Command::new(["incubate", "add"])],
+        ),
     ]
 }

@@ -38,21 +38,38 @@ impl<'a> Merge<'a> {
 
     /// Pushing, unless that is done, and merging.
     pub(super) fn steps(&self) -> Vec<Step> {
-        self.push_step().into_iter().chain([self.merge_step()]).collect()
+        self.push_step()
+            .into_iter()
+            .chain([self.merge_step()])
+            .collect()
     }
 
     pub(super) fn push_step(&self) -> Option<Step> {
         let remote = self.remote?;
-        (!self.is_pushed).then(|| Step::new("push", "Push the branch.", [remote.push_command(self.branch)]))
+        (!self.is_pushed).then(|| {
+            Step::new(
+                "push",
+                "Push the branch.",
+                [remote.push_command(self.branch)],
+            )
+        })
     }
 
     pub(super) fn merge_step(&self) -> Step {
         let target = &self.base.branch;
         let (Some(remote), Some(upstream)) = (self.remote, self.upstream) else {
-            return Step::new("merge", format!("Review it, and merge it into {target}."), self.local_merge());
+            return Step::new(
+                "merge",
+                format!("Review it, and merge it into {target}."),
+                self.local_merge(),
+            );
         };
         let fetch = upstream.fetch_command(target);
-        match self.pull_request_url.map(str::to_owned).or_else(|| self.pull_request()?.page()) {
+        match self
+            .pull_request_url
+            .map(str::to_owned)
+            .or_else(|| self.pull_request()?.page())
+        {
             Some(url) => Step::new(
                 "merge",
                 format!("Have it reviewed and merged at {url} and fetch the result."),
@@ -61,7 +78,9 @@ impl<'a> Merge<'a> {
             None => Step::new(
                 "merge",
                 format!("Have it reviewed and merged into {target}, or merge it yourself."),
-                self.merge_by_push(remote, upstream).into_iter().chain([fetch]),
+                self.merge_by_push(remote, upstream)
+                    .into_iter()
+                    .chain([fetch]),
             ),
         }
     }
@@ -71,12 +90,19 @@ impl<'a> Merge<'a> {
         if self.is_bare {
             return vec![git(&["fetch", ".", &format!("{branch}:{target}")])];
         }
-        vec![git(&["switch", target]), git(&["merge", "--no-edit", branch])]
+        vec![
+            git(&["switch", target]),
+            git(&["merge", "--no-edit", branch]),
+        ]
     }
 
     fn merge_by_push(&self, remote: &Remote, upstream: &Remote) -> Vec<Command> {
         let (branch, target) = (self.branch, &self.base.branch);
-        let tip = if self.is_local { branch.to_owned() } else { format!("{}/{branch}", remote.name) };
+        let tip = if self.is_local {
+            branch.to_owned()
+        } else {
+            format!("{}/{branch}", remote.name)
+        };
         let push = |source: &str| git(&["push", &upstream.name, &format!("{source}:{target}")]);
         if self.is_bare {
             return vec![push(&tip)];
@@ -92,7 +118,9 @@ impl<'a> Merge<'a> {
 
     /// The merge step, as the pull request's own text words it.
     pub fn step_in_pull_request(&self) -> Step {
-        let fetch = self.upstream.map(|remote| remote.fetch_command(&self.base.branch));
+        let fetch = self
+            .upstream
+            .map(|remote| remote.fetch_command(&self.base.branch));
         Step::new("merge", "Merge this request, and fetch the result.", fetch)
     }
 

@@ -27,11 +27,20 @@ impl Step {
         title: impl Into<String>,
         commands: impl IntoIterator<Item = Command>,
     ) -> Self {
-        Self { id, title: title.into(), commands: commands.into_iter().collect() }
+        Self {
+            id,
+            title: title.into(),
+            commands: commands.into_iter().collect(),
+        }
     }
 
     /// The step with each command once, if there is anything to run.
-    fn of(id: &'static str, title: &str, commands: impl IntoIterator<Item = Command>) -> Option<Self> {
-        Some(Self::new(id, title, commands.into_iter().unique())).filter(|step| !step.commands.is_empty())
+    fn of(
+        id: &'static str,
+        title: &str,
+        commands: impl IntoIterator<Item = Command>,
+    ) -> Option<Self> {
+        Some(Self::new(id, title, commands.into_iter().unique()))
+            .filter(|step| !step.commands.is_empty())
     }
 }

@@ -1,6 +1,8 @@
 //! How to take a cluster out of Argo CD, with or without its workloads.
 
-use super::programs::{APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note};
+use super::programs::{
+    APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note,
+};
 use super::{Merge, Step};
 use crate::argo::{Fate, Removal, Resource};
 use crate::error::{Error, Result};
@@ -24,7 +26,10 @@ pub fn require_steps(cluster: &AppOfApps<'_>) -> Result<()> {
 }
 
 const APPLICATION_SETS: &str = "applicationsets.argoproj.io";
-const STRIP_FINALIZERS: [&str; 2] = ["--type=merge", r#"--patch={"metadata":{"finalizers":null}}"#];
+const STRIP_FINALIZERS: [&str; 2] = [
+    "--type=merge",
+    r#"--patch={"metadata":{"finalizers":null}}"#,
+];
 
 /// The resources that a command acts on.
 enum Names {
@@ -66,38 +71,58 @@ impl Offboarding<'_> {
     }
 
     fn on_parent(&self, verb: &str, options: &[&str]) -> Option<Command> {
-        Some(self.kubectl(verb, APPLICATIONS, &[&[&*self.cluster.parent_name()?], options].concat()))
+        Some(self.kubectl(
+            verb,
+            APPLICATIONS,
+            &[&[&*self.cluster.parent_name()?], options].concat(),
+        ))
     }
 
-    /// A parent is asked, since it also deletes what git no longer lists. Without one, `known` counts.
+    /// A parent is asked, since it also deletes what git no longer lists. Without one, `known`
+    /// counts.
     fn names(&self, kind: &str, known: Option<Vec<String>>) -> Names {
-        let of_kind = format!(r#"--output=jsonpath={{.status.resources[?(@.kind=="{kind}")].name}}"#);
+        let of_kind =
+            format!(r#"--output=jsonpath={{.status.resources[?(@.kind=="{kind}")].name}}"#);
         match (self.on_parent("get", &[&of_kind]), known) {
             (Some(listing), _) => Names::Listed(listing),
             (None, Some(names)) => Names::Known(names),
-            (None, None) => Names::Listed(rendered_names(self.cluster, self.base, &kind.to_lowercase())),
+            (None, None) => Names::Listed(rendered_names(
+                self.cluster,
+                self.base,
+                &kind.to_lowercase(),
+            )),
         }
     }
 
     fn children(&self, is_meant: impl Fn(&&Child) -> bool) -> Names {
         let meant = self.cluster.children.iter().filter(is_meant);
-        self.names("Application", meant.map(|child| child.name.clone()).collect())
+        self.names(
+            "Application",
+            meant.map(|child| child.name.clone()).collect(),
+        )
     }
 
     fn application_sets(&self, is_meant: impl Fn(&&Resource) -> bool) -> Names {
         if !self.cluster.may_have_application_sets() {
             return Names::Known(Vec::new());
         }
-        let sets =
-            self.cluster.resources.iter().filter(|resource| resource.is_application_set()).filter(is_meant);
+        let sets = self
+            .cluster
+            .resources
+            .iter()
+            .filter(|resource| resource.is_application_set())
+            .filter(is_meant);
         self.names(
             "ApplicationSet",
-            self.cluster.is_rendered().then(|| sets.map(|set| set.name.clone()).collect()),
+            self.cluster
+                .is_rendered()
+                .then(|| sets.map(|set| set.name.clone()).collect()),
         )
     }
 
     fn delete_parent(&self, cascade: &str) -> [Option<Command>; 2] {
-        let delete = |parent: String| argocd(self.cluster, &["app", "delete", &parent, cascade, "--yes"]);
+        let delete =
+            |parent: String| argocd(self.cluster, &["app", "delete", &parent, cascade, "--yes"]);
         [
             qualified_parent(self.cluster).map(delete),
             self.on_parent("wait", &["--for=delete", "--timeout=30m"]),
@@ -106,7 +131,14 @@ impl Offboarding<'_> {
 
     fn delete_without_cascade(&self, applications: &Names) -> Option<Command> {
         let namespace = &self.cluster.id().env.namespace;
-        let words = ["app", "delete", "--app-namespace", namespace, "--cascade=false", "--yes"];
+        let words = [
+            "app",
+            "delete",
+            "--app-namespace",
+            namespace,
+            "--cascade=false",
+            "--yes",
+        ];
         applications.given_to(argocd(self.cluster, &words))
     }
 
@@ -116,7 +148,8 @@ impl Offboarding<'_> {
         let strip = |applications: &Names| {
             applications.given_to(self.kubectl("patch", APPLICATIONS, &STRIP_FINALIZERS))
         };
-        let disarm = r#"--patch={"metadata":{"finalizers":null},"spec":{"syncPolicy":{"automated":null}}}"#;
+        let disarm =
+            r#"--patch={"metadata":{"finalizers":null},"spec":{"syncPolicy":{"automated":null}}}"#;
         let columns = "--output=custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers";
         let (caution, what) = match self.cluster.paths.parent {
             Some(_) => (
@@ -125,7 +158,8 @@ impl Offboarding<'_> {
             ),
             None => ("Stop any tooling that applies them again.", "the children"),
         };
-        // A set that still runs would put the finalizers back, and one that is gone no longer tells what it made.
+        // A set that still runs would put the finalizers back, and one that is gone no longer tells
+        // what it made.
         let made = sets.given_to(self.kubectl(
             "get",
             APPLICATION_SETS,
@@ -133,8 +167,14 @@ impl Offboarding<'_> {
         ));
         let dissolve = made.into_iter().flat_map(|listing| {
             let made = Names::Listed(Command::new(["echo"]).with_variable("made"));
-            let orphan = sets.given_to(self.kubectl("delete", APPLICATION_SETS, &["--cascade=orphan"]));
-            [Some(listing.assigned_to("made")), orphan, strip(&made), self.delete_without_cascade(&made)]
+            let orphan =
+                sets.given_to(self.kubectl("delete", APPLICATION_SETS, &["--cascade=orphan"]));
+            [
+                Some(listing.assigned_to("made")),
+                orphan,
+                strip(&made),
+                self.delete_without_cascade(&made),
+            ]
         });
         vec![
             self.step(
@@ -164,7 +204,11 @@ impl Offboarding<'_> {
     }
 
     fn left_to_tidy(&self) -> Option<String> {
-        let others = self.cluster.resources.iter().filter(|resource| !resource.is_application_set());
+        let others = self
+            .cluster
+            .resources
+            .iter()
+            .filter(|resource| !resource.is_application_set());
         let left = match text::short_list(others.map(Resource::label), 10) {
             _ if self.cluster.may_have_unknown_resources() => {
                 "whatever the chart makes beside Applications".to_owned()
@@ -178,8 +222,11 @@ impl Offboarding<'_> {
     }
 
     fn delete(&self) -> Option<Step> {
-        let orphans =
-            self.cluster.children.iter().filter(|child| child.fate(Removal::Cascade) == Fate::Orphaned);
+        let orphans = self
+            .cluster
+            .children
+            .iter()
+            .filter(|child| child.fate(Removal::Cascade) == Fate::Orphaned);
         let exception = match text::short_list(orphans.map(Child::label), 3).as_str() {
             "" => String::new(),
             names => format!(" Those of {names} stay, for want of a finalizer."),
@@ -193,22 +240,32 @@ impl Offboarding<'_> {
             format!("DELETE: delete {what}, and wait for the workloads to go.{exception}{caution}")
         };
         if self.cluster.has_parent() {
-            return self.step("delete", &title("the parent"), self.delete_parent("--cascade"));
+            return self.step(
+                "delete",
+                &title("the parent"),
+                self.delete_parent("--cascade"),
+            );
         }
         let children = self.children(|child| child.fate(Removal::Cascade) != Fate::Protected);
         let sets = self.application_sets(|set| !set.survives.contains(&Removal::Cascade));
-        let delete =
-            |names: Names, kind: &str| names.given_to(self.kubectl("delete", kind, &["--ignore-not-found"]));
+        let delete = |names: Names, kind: &str| {
+            names.given_to(self.kubectl("delete", kind, &["--ignore-not-found"]))
+        };
         self.step(
             "delete",
             &title("the children"),
-            [delete(children, APPLICATIONS), delete(sets, APPLICATION_SETS)],
+            [
+                delete(children, APPLICATIONS),
+                delete(sets, APPLICATION_SETS),
+            ],
         )
     }
 
     fn unregister(&self) -> Option<Step> {
         let destination = self.cluster.destination_name();
-        if destination == names::IN_CLUSTER || self.cluster.twin().is_some() || self.cluster.argocd().is_own()
+        if destination == names::IN_CLUSTER
+            || self.cluster.twin().is_some()
+            || self.cluster.argocd().is_own()
         {
             return None;
         }
@@ -220,16 +277,36 @@ impl Offboarding<'_> {
         Some(Step::new(
             "unregister",
             title,
-            [Command::new(["argocd", "cluster", "rm", &destination, "--yes"])],
+            [Command::new([
+                "argocd",
+                "cluster",
+                "rm",
+                &destination,
+                "--yes",
+            ])],
         ))
     }
 }
 
-/// Both procedures, which come before the merge, and what follows either. The harmless one is first.
+/// Both procedures, which come before the merge, and what follows either. The harmless one is
+/// first.
 pub fn steps(merge: &Merge<'_>, cluster: &AppOfApps<'_>) -> Vec<Step> {
-    let offboarding = Offboarding { cluster, base: &merge.base.commit.to_string() };
-    let choose = "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those steps.";
+    let offboarding = Offboarding {
+        cluster,
+        base: &merge.base.commit.to_string(),
+    };
+    let choose =
+        "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those steps.";
     let first = [merge.push_step(), Some(Step::new("choose", choose, []))];
-    let last = [offboarding.delete(), Some(merge.merge_step()), offboarding.unregister()];
-    first.into_iter().chain(offboarding.keep()).chain(last).flatten().collect()
+    let last = [
+        offboarding.delete(),
+        Some(merge.merge_step()),
+        offboarding.unregister(),
+    ];
+    first
+        .into_iter()
+        .chain(offboarding.keep())
+        .chain(last)
+        .flatten()
+        .collect()
 }

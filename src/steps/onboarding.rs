@@ -18,23 +18,45 @@ pub fn steps(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> Vec<Step> {
         |cluster: &AppOfApps<'_>| Some(apply_file(merge, cluster.paths.parent.as_ref()?, cluster));
     let look = |cluster: &AppOfApps<'_>| match qualified_parent(cluster) {
         Some(name) => argocd(cluster, &["app", "get", &name]),
-        None => argocd(cluster, &["app", "list", "--app-namespace", &cluster.id().env.namespace]),
+        None => argocd(
+            cluster,
+            &[
+                "app",
+                "list",
+                "--app-namespace",
+                &cluster.id().env.namespace,
+            ],
+        ),
     };
-    let apply_title = with_context_note("Apply the parent, in the cluster that Argo CD runs in.", clusters);
+    let apply_title = with_context_note(
+        "Apply the parent, in the cluster that Argo CD runs in.",
+        clusters,
+    );
 
     let mut steps = merge.steps();
-    steps.extend(first_in_their_argocd(merge.fleet, clusters).filter_map(|cluster| projects(merge, cluster)));
+    steps.extend(
+        first_in_their_argocd(merge.fleet, clusters).filter_map(|cluster| projects(merge, cluster)),
+    );
     steps.extend(register(merge.fleet, clusters));
     steps.extend(prepare(clusters, |_| true));
-    steps.extend(Step::of("apply", &apply_title, clusters.iter().filter_map(apply_parent)));
+    steps.extend(Step::of(
+        "apply",
+        &apply_title,
+        clusters.iter().filter_map(apply_parent),
+    ));
     steps.extend(create_children(merge, clusters));
-    steps.extend(Step::of("look", "Look at the children.", clusters.iter().map(look)));
+    steps.extend(Step::of(
+        "look",
+        "Look at the children.",
+        clusters.iter().map(look),
+    ));
     steps
 }
 
 /// Pipes a file of the merged branch into `kubectl apply`.
 fn apply_file(merge: &Merge<'_>, path: &str, cluster: &AppOfApps<'_>) -> Command {
-    git(&["show", &format!("{}:{path}", merge.merged())]).pipe(apply(cluster).with(["--filename", "-"]))
+    git(&["show", &format!("{}:{path}", merge.merged())])
+        .pipe(apply(cluster).with(["--filename", "-"]))
 }
 
 /// One cluster for each Argo CD that had none before, and so has no AppProjects yet.
@@ -42,15 +64,24 @@ fn first_in_their_argocd<'c, 'a>(
     before: &Fleet,
     clusters: &'c [AppOfApps<'a>],
 ) -> impl Iterator<Item = &'c AppOfApps<'a>> {
-    let in_use: HashSet<_> = before.clusters().map(|cluster| &cluster.id().env.namespace).collect();
+    let in_use: HashSet<_> = before
+        .clusters()
+        .map(|cluster| &cluster.id().env.namespace)
+        .collect();
     let is_first = move |cluster: &&AppOfApps<'_>| {
         cluster.argocd().is_own() || !in_use.contains(&cluster.id().env.namespace)
     };
-    clusters.iter().filter(is_first).unique_by(|cluster| (cluster.argocd(), &cluster.id().env.namespace))
+    clusters
+        .iter()
+        .filter(is_first)
+        .unique_by(|cluster| (cluster.argocd(), &cluster.id().env.namespace))
 }
 
 fn projects(merge: &Merge<'_>, cluster: &AppOfApps<'_>) -> Option<Step> {
-    let (namespace, wanted) = (&cluster.id().env.namespace, &cluster.layout().projects.of_children);
+    let (namespace, wanted) = (
+        &cluster.id().env.namespace,
+        &cluster.layout().projects.of_children,
+    );
     if wanted.is_empty() {
         return None;
     }
@@ -68,14 +99,21 @@ fn projects(merge: &Merge<'_>, cluster: &AppOfApps<'_>) -> Option<Step> {
         format!("Apply the AppProjects, which are new in {namespace}: without them no child syncs.")
     };
     let commands = files.iter().map(|file| apply_file(merge, file, cluster));
-    Some(Step::new("projects", with_context_note(&title, std::slice::from_ref(cluster)), commands))
+    Some(Step::new(
+        "projects",
+        with_context_note(&title, std::slice::from_ref(cluster)),
+        commands,
+    ))
 }
 
 fn register(before: &Fleet, clusters: &[AppOfApps<'_>]) -> Option<Step> {
-    let known: HashSet<_> =
-        before.clusters().map(|cluster| (&cluster.id().env.namespace, &cluster.id().name)).collect();
-    let is_new =
-        |cluster: &&AppOfApps<'_>| !known.contains(&(&cluster.id().env.namespace, &cluster.id().name));
+    let known: HashSet<_> = before
+        .clusters()
+        .map(|cluster| (&cluster.id().env.namespace, &cluster.id().name))
+        .collect();
+    let is_new = |cluster: &&AppOfApps<'_>| {
+        !known.contains(&(&cluster.id().env.namespace, &cluster.id().name))
+    };
     let commands = clusters
         .iter()
         .filter(is_new)
@@ -94,25 +132,45 @@ fn register(before: &Fleet, clusters: &[AppOfApps<'_>]) -> Option<Step> {
 pub(super) fn prepare(clusters: &[AppOfApps<'_>], is_new: impl Fn(&str) -> bool) -> Vec<Step> {
     let notes = clusters.iter().flat_map(|cluster| {
         let catalog = cluster.fleet.settings.catalog().ok();
-        let entries =
-            cluster.values.iter().flat_map(|values| values.running()).filter(|entry| is_new(&entry.name));
+        let entries = cluster
+            .values
+            .iter()
+            .flat_map(|values| values.running())
+            .filter(|entry| is_new(&entry.name));
         let apps = entries.filter_map(move |entry| catalog?.app_of(entry, cluster.chart()));
-        apps.flat_map(|app| app.about.notes.iter().map(|note| format!("{}: {note}", app.name)))
+        apps.flat_map(|app| {
+            app.about
+                .notes
+                .iter()
+                .map(|note| format!("{}: {note}", app.name))
+        })
     });
-    notes.unique().map(|note| Step::new("prepare", note, [])).collect()
+    notes
+        .unique()
+        .map(|note| Step::new("prepare", note, []))
+        .collect()
 }
 
 /// Syncing each parent or, for a cluster that has none, applying its children.
 pub(super) fn create_children(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> Vec<Step> {
-    let sync = |cluster| Some(argocd(cluster, &["app", "sync", &qualified_parent(cluster)?]));
+    let sync = |cluster| {
+        Some(argocd(
+            cluster,
+            &["app", "sync", &qualified_parent(cluster)?],
+        ))
+    };
     let sync_title = with_context_note("Sync the parent, which creates the children.", clusters);
 
     let parentless = clusters.iter().filter(|cluster| !cluster.has_parent());
-    let apply_children = |cluster| render(cluster, &merge.merged()).pipe(apply(cluster).with(["-f", "-"]));
-    let by_hand =
-        "There is no parent in this env. If no tooling of yours reads its values files, apply the children.";
+    let apply_children =
+        |cluster| render(cluster, &merge.merged()).pipe(apply(cluster).with(["-f", "-"]));
+    let by_hand = "There is no parent in this env. If no tooling of yours reads its values files, apply the children.";
 
     let sync = Step::of("sync", &sync_title, clusters.iter().filter_map(sync));
-    let apply = Step::of("apply", &with_context_note(by_hand, clusters), parentless.map(apply_children));
+    let apply = Step::of(
+        "apply",
+        &with_context_note(by_hand, clusters),
+        parentless.map(apply_children),
+    );
     sync.into_iter().chain(apply).collect()
 }

@@ -1,7 +1,7 @@
 //! Commands of git, kubectl and argocd.
 //!
-//! Where each cluster runs its own Argo CD, the same names exist everywhere. Only the context tells them apart,
-//! so there every command names it.
+//! Where each cluster runs its own Argo CD, the same names exist everywhere. Only the context tells
+//! them apart, so there every command names it.
 
 use crate::fleet::AppOfApps;
 use crate::layout::ArgoCd;
@@ -42,21 +42,37 @@ pub fn kubectl(cluster: &AppOfApps<'_>, arguments: &[&str]) -> Command {
 
 /// `kubectl apply` in the cluster's Argo CD namespace, still without the flag that names its input.
 pub fn apply(cluster: &AppOfApps<'_>) -> Command {
-    in_context("kubectl", "--context", cluster).with(["apply", "--namespace", &cluster.id().env.namespace])
+    in_context("kubectl", "--context", cluster).with([
+        "apply",
+        "--namespace",
+        &cluster.id().env.namespace,
+    ])
 }
 
 pub fn render(cluster: &AppOfApps<'_>, revision: &str) -> Command {
     cluster.id().command(&["render"]).with(["--ref", revision])
 }
 
-/// Prints the name of each live resource of Argo CD's `kind` that the cluster renders at `revision`.
+/// Prints the name of each live resource of Argo CD's `kind` that the cluster renders at
+/// `revision`.
 pub fn rendered_names(cluster: &AppOfApps<'_>, revision: &str, kind: &str) -> Command {
     render(cluster, revision)
-        .pipe(kubectl(cluster, &["get", "--ignore-not-found", "--output=name", "-f", "-"]))
-        .pipe(Command::new(["sed", "-n", &format!("s|^{kind}.argoproj.io/||p")]))
+        .pipe(kubectl(
+            cluster,
+            &["get", "--ignore-not-found", "--output=name", "-f", "-"],
+        ))
+        .pipe(Command::new([
+            "sed",
+            "-n",
+            &format!("s|^{kind}.argoproj.io/||p"),
+        ]))
 }
 
 /// The parent, as `argocd` names it.
 pub fn qualified_parent(cluster: &AppOfApps<'_>) -> Option<String> {
-    Some(format!("{}/{}", cluster.id().env.namespace, cluster.parent_name()?))
+    Some(format!(
+        "{}/{}",
+        cluster.id().env.namespace,
+        cluster.parent_name()?
+    ))
 }

@@ -1,7 +1,9 @@
 //! After an app is added to, or removed from, clusters that exist.
 
 use super::merge::Merge;
-use super::programs::{APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note};
+use super::programs::{
+    APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note,
+};
 use super::{Step, onboarding};
 use crate::argo::{Fate, Removal};
 use crate::fleet::{AppOfApps, Child, Lost};
@@ -19,21 +21,42 @@ pub fn to_add(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], app: &str) -> Vec<S
 
 /// `clusters` are as they are before the merge, and `lost` holds what each of them loses.
 pub fn to_remove(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], lost: &[Lost]) -> Vec<Step> {
-    let prune = |cluster| Some(argocd(cluster, &["app", "sync", &qualified_parent(cluster)?, "--prune"]));
-    let prune_title =
-        with_context_note("Sync the parent with pruning. This is the step that deletes.", clusters);
+    let prune = |cluster| {
+        Some(argocd(
+            cluster,
+            &["app", "sync", &qualified_parent(cluster)?, "--prune"],
+        ))
+    };
+    let prune_title = with_context_note(
+        "Sync the parent with pruning. This is the step that deletes.",
+        clusters,
+    );
 
-    let parentless = clusters.iter().zip(lost).filter(|(cluster, _)| !cluster.has_parent());
+    let parentless = clusters
+        .iter()
+        .zip(lost)
+        .filter(|(cluster, _)| !cluster.has_parent());
     let deletions = parentless.flat_map(|(cluster, lost)| {
-        let unprotected =
-            lost.children.iter().filter(|child| child.fate(Removal::Pruning) != Fate::Protected);
+        let unprotected = lost
+            .children
+            .iter()
+            .filter(|child| child.fate(Removal::Pruning) != Fate::Protected);
         unprotected.map(|child| delete(merge, cluster, child))
     });
-    let by_hand = "There is no parent in this env. If no tooling of yours prunes it, delete the child.";
+    let by_hand =
+        "There is no parent in this env. If no tooling of yours prunes it, delete the child.";
 
     let mut steps = merge.steps();
-    steps.extend(Step::of("sync", &prune_title, clusters.iter().filter_map(prune)));
-    steps.extend(Step::of("delete", &with_context_note(by_hand, clusters), deletions));
+    steps.extend(Step::of(
+        "sync",
+        &prune_title,
+        clusters.iter().filter_map(prune),
+    ));
+    steps.extend(Step::of(
+        "delete",
+        &with_context_note(by_hand, clusters),
+        deletions,
+    ));
     steps
 }
 
@@ -42,9 +65,12 @@ fn delete(merge: &Merge<'_>, cluster: &AppOfApps<'_>, child: &Child) -> Command 
     if let Some(name) = &child.name {
         return delete.with([name]);
     }
-    // Without Helm, a team's chart does not tell the child's name. It is the one that only the base renders.
+    // Without Helm, a team's chart does not tell the child's name. It is the one that only the base
+    // renders.
     let names_at = |revision: &str| rendered_names(cluster, revision, "application");
     let not_kept = Command::new(["grep", "-vxF"]).with_variable("kept");
     let gone = names_at(&merge.base.commit.to_string()).pipe(not_kept);
-    names_at(&merge.merged()).assigned_to("kept").and(gone.xargs(delete))
+    names_at(&merge.merged())
+        .assigned_to("kept")
+        .and(gone.xargs(delete))
 }

@@ -35,11 +35,16 @@ fn reaching_out(document: &Document, part: &Range<usize>) -> Vec<Range<usize>> {
 /// What the anchor `name` stands for at the end of `text`, which is the first lines of a map.
 pub fn value_of(text: &str, name: &str) -> Option<Node> {
     const KEY: &str = "incubate-alias";
-    Document::parse("", format!("{text}\n{KEY}: *{name}\n")).ok()?.roots.last()?.get(KEY).cloned()
+    Document::parse("", format!("{text}\n{KEY}: *{name}\n"))
+        .ok()?
+        .roots
+        .last()?
+        .get(KEY)
+        .cloned()
 }
 
-/// `part` of the document with its aliases written out, but for those that `keeps` accepts, by their name.
-/// Also returns the names of those. `None` if an alias cannot be written out.
+/// `part` of the document with its aliases written out, but for those that `keeps` accepts, by
+/// their name. Also returns the names of those. `None` if an alias cannot be written out.
 pub fn detach(
     document: &Document,
     part: Range<usize>,
@@ -54,7 +59,10 @@ pub fn detach(
         }
         let value = &value_of(&text[..part.start], name)?;
         let before = &text[line_start(text, span.start)..span.start];
-        let ends_the_line = text[span.end..].lines().next().is_none_or(|rest| rest.trim().is_empty());
+        let ends_the_line = text[span.end..]
+            .lines()
+            .next()
+            .is_none_or(|rest| rest.trim().is_empty());
         let is_block_value =
             ends_the_line && before.trim_end().ends_with(':') && !before.contains(['{', '[']);
         let start = span.start - part.start;

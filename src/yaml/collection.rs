@@ -15,7 +15,11 @@ pub struct Collection<'a> {
 
 impl<'a> Collection<'a> {
     pub fn new(document: &'a Document, (key, value): &'a (Node, Node)) -> Self {
-        Self { document, key, value }
+        Self {
+            document,
+            key,
+            value,
+        }
     }
 
     fn text(&self) -> &'a str {
@@ -28,16 +32,24 @@ impl<'a> Collection<'a> {
 
     fn is_flow(&self) -> bool {
         self.text()[self.value.span()].starts_with(['[', '{'])
-            && (self.value.items().first().is_none_or(|first| first.span().start > self.value.span().start))
+            && (self
+                .value
+                .items()
+                .first()
+                .is_none_or(|first| first.span().start > self.value.span().start))
     }
 
     /// From each member's first node to its last. Those merged in from elsewhere are not its own.
     fn members(&self) -> Vec<Range<usize>> {
         let items = self.value.items().iter().map(Node::span);
-        let pairs =
-            self.value.pairs().map(|(_, key, value)| key.span().start..value.span().end.max(key.span().end));
-        let mut members: Vec<_> =
-            items.chain(pairs).filter(|member| member.start >= self.value.span().start).collect();
+        let pairs = self
+            .value
+            .pairs()
+            .map(|(_, key, value)| key.span().start..value.span().end.max(key.span().end));
+        let mut members: Vec<_> = items
+            .chain(pairs)
+            .filter(|member| member.start >= self.value.span().start)
+            .collect();
         members.sort_by_key(|member| member.start);
         members
     }
@@ -47,11 +59,17 @@ impl<'a> Collection<'a> {
         let text = self.text();
         let mut start = line_start(text, offset);
         // A list item may start below its dash, after an anchor or a comment.
-        while self.value.is_list() && start > 0 && !text[start..].trim_start_matches(' ').starts_with('-') {
+        while self.value.is_list()
+            && start > 0
+            && !text[start..].trim_start_matches(' ').starts_with('-')
+        {
             start = line_start(text, start - 1);
         }
         // Its own text may end in what looks like a comment, or at the margin.
-        let member = self.members().into_iter().find(|member| member.start == offset);
+        let member = self
+            .members()
+            .into_iter()
+            .find(|member| member.start == offset);
         let last = member.map_or(start, |member| text[..member.end].trim_end().len());
         start..block_at(text, start).end.max(line_end(text, last))
     }
@@ -61,7 +79,8 @@ impl<'a> Collection<'a> {
         (!self.is_flow() && offset >= self.value.span().start).then(|| self.lines_of(offset))
     }
 
-    /// Where a new member would be written as it is given, in block style. `None` if it would become flow style.
+    /// Where a new member would be written as it is given, in block style. `None` if it would
+    /// become flow style.
     pub fn end_for_block(&self) -> Option<usize> {
         match self.members().last() {
             Some(last) => self.own_lines(last.start).map(|lines| lines.end),
@@ -83,14 +102,18 @@ impl<'a> Collection<'a> {
     pub fn append(&self, snippet: &str, parsed: &Node) -> String {
         let (text, newline, members) = (self.text(), self.newline(), self.members());
         let flow = parsed.to_flow();
-        let member = flow.get(1..flow.len().saturating_sub(1)).unwrap_or_default();
+        let member = flow
+            .get(1..flow.len().saturating_sub(1))
+            .unwrap_or_default();
         if self.holds_only_comments() {
             // A comment ends its line, so the closing bracket starts one.
             let closing = line_start(text, self.value.span().end - 1);
             let indent = indent_of(&text[line_start(text, self.key.span().start)..]) + 2;
             return insert_lines(text, closing, &indented(member, indent, newline), newline);
         }
-        let Some(last) = members.last() else { return self.start_with(snippet, &flow) };
+        let Some(last) = members.last() else {
+            return self.start_with(snippet, &flow);
+        };
         if self.is_flow() {
             return plain(text, &[(last.end..last.end, format!(", {member}"))]);
         }
@@ -100,26 +123,50 @@ impl<'a> Collection<'a> {
             _ => blank_line_before(text, last.start).is_some(),
         };
         let lines = indented(snippet, indent_of(&text[last.clone()]), newline);
-        insert_lines(text, last.end, &(if spaced { newline } else { "" }.to_owned() + &lines), newline)
+        insert_lines(
+            text,
+            last.end,
+            &(if spaced { newline } else { "" }.to_owned() + &lines),
+            newline,
+        )
     }
 
-    /// The first member of `key: []` is indented, and that of `key:` is not, so that `remove` can restore either.
+    /// The first member of `key: []` is indented, and that of `key:` is not, so that `remove` can
+    /// restore either.
     fn start_with(&self, snippet: &str, flow: &str) -> String {
         let (text, newline) = (self.text(), self.newline());
         let (key, value) = (self.key.span(), self.value.span());
         let key_line = line_start(text, key.start);
         if self.is_within_flow() {
-            return plain(text, &[(key.end..value.end.max(key.end + 1), format!(": {flow}"))]);
+            return plain(
+                text,
+                &[(key.end..value.end.max(key.end + 1), format!(": {flow}"))],
+            );
         }
         let at_margin = value.is_empty() && snippet.starts_with('-');
-        let lines = indented(snippet, indent_of(&text[key_line..]) + if at_margin { 0 } else { 2 }, newline);
+        let lines = indented(
+            snippet,
+            indent_of(&text[key_line..]) + if at_margin { 0 } else { 2 },
+            newline,
+        );
         // Below any commented-out entries, which would otherwise count as part of the new one.
         let below = line_end(text, value.end);
         let comments = text[below..].split_inclusive('\n').take_while(|line| {
             indent_of(line) > indent_of(&text[key_line..]) && line.trim_start().starts_with('#')
         });
-        let filled = insert_lines(text, below + comments.map(str::len).sum::<usize>(), &lines, newline);
-        plain(&filled, &[(text[..value.start].trim_end().len()..value.end, String::new())])
+        let filled = insert_lines(
+            text,
+            below + comments.map(str::len).sum::<usize>(),
+            &lines,
+            newline,
+        );
+        plain(
+            &filled,
+            &[(
+                text[..value.start].trim_end().len()..value.end,
+                String::new(),
+            )],
+        )
     }
 
     /// Removes the member that starts at `offset`. `None` if it is written elsewhere.
@@ -129,12 +176,16 @@ impl<'a> Collection<'a> {
         if self.is_flow() {
             let member = &members[index];
             let lines = line_start(text, member.start)..line_end(text, member.end);
-            let rest = text[member.end..lines.end].trim_start_matches([' ', ',']).trim();
+            let rest = text[member.end..lines.end]
+                .trim_start_matches([' ', ','])
+                .trim();
             let has_own_lines = text[lines.start..member.start].trim().is_empty()
                 && (rest.is_empty() || rest.starts_with('#'));
             let gone = match (index.checked_sub(1), members.get(index + 1)) {
                 _ if has_own_lines => lines,
-                (_, Some(next)) if !text[member.end..next.start].contains('#') => member.start..next.start,
+                (_, Some(next)) if !text[member.end..next.start].contains('#') => {
+                    member.start..next.start
+                }
                 (Some(before), _) => members[before].end..member.end,
                 (None, Some(next)) => member.start..next.start,
                 (None, None) => self.value.span().start + 1..self.value.span().end - 1,
@@ -154,17 +205,29 @@ impl<'a> Collection<'a> {
             _ => {}
         }
         if !text[..gone.end].ends_with('\n') {
-            gone.start = text[..gone.start].strip_suffix(self.newline()).map_or(gone.start, str::len);
+            gone.start = text[..gone.start]
+                .strip_suffix(self.newline())
+                .map_or(gone.start, str::len);
         }
         let mut edits = vec![(gone, String::new())];
         let key = self.key.span();
         let only_member = self.value.items().len() + self.value.pairs().count() == 1;
         if only_member && margin > indent_of(&text[line_start(text, key.start)..]) {
             // After an anchor, and before a comment.
-            let after_colon = key.end + text[key.end..].lines().next()?.split(" #").next()?.trim_end().len();
+            let after_colon = key.end
+                + text[key.end..]
+                    .lines()
+                    .next()?
+                    .split(" #")
+                    .next()?
+                    .trim_end()
+                    .len();
             edits.insert(
                 0,
-                (after_colon..after_colon, if self.value.is_list() { " []" } else { " {}" }.to_owned()),
+                (
+                    after_colon..after_colon,
+                    if self.value.is_list() { " []" } else { " {}" }.to_owned(),
+                ),
             );
         }
         Some(plain(text, &edits))
@@ -180,7 +243,9 @@ pub fn block_at(text: &str, start: usize) -> Range<usize> {
     for line in text[end..].split_inclusive('\n') {
         let (content, adjoins) = (line.trim(), position == end);
         let deeper = indent_of(line) > margin
-            || (!is_item && indent_of(line) == margin && (content == "-" || content.starts_with("- ")));
+            || (!is_item
+                && indent_of(line) == margin
+                && (content == "-" || content.starts_with("- ")));
         position += line.len();
         if content.is_empty() || (content.starts_with('#') && !(deeper && adjoins)) {
             continue;
@@ -196,7 +261,10 @@ pub fn block_at(text: &str, start: usize) -> Range<usize> {
 /// `lines` moved to the left margin.
 pub fn unindented(lines: &str) -> String {
     let margin = indent_of(lines);
-    lines.lines().map(|line| format!("{}\n", &line[indent_of(line).min(margin)..])).collect()
+    lines
+        .lines()
+        .map(|line| format!("{}\n", &line[indent_of(line).min(margin)..]))
+        .collect()
 }
 
 fn indent_of(line: &str) -> usize {
@@ -204,7 +272,9 @@ fn indent_of(line: &str) -> usize {
 }
 
 fn line_end(text: &str, offset: usize) -> usize {
-    text[offset..].find('\n').map_or(text.len(), |length| offset + length + 1)
+    text[offset..]
+        .find('\n')
+        .map_or(text.len(), |length| offset + length + 1)
 }
 
 fn blank_line_before(text: &str, start: usize) -> Option<usize> {
@@ -214,7 +284,11 @@ fn blank_line_before(text: &str, start: usize) -> Option<usize> {
 
 fn indented(snippet: &str, indent: usize, newline: &str) -> String {
     let pad = |line: &str| " ".repeat(if line.is_empty() { 0 } else { indent });
-    snippet.trim_end().lines().map(|line| format!("{}{line}{newline}", pad(line))).collect()
+    snippet
+        .trim_end()
+        .lines()
+        .map(|line| format!("{}{line}{newline}", pad(line)))
+        .collect()
 }
 
 /// A file without a final newline stays without one.

@@ -39,7 +39,12 @@ impl Document {
         let text = text.into();
         Unreadable::check_size(path, text.len())?;
         let (roots, repeated_keys) = parse::parse(path, &text)?;
-        Ok(Self { path: path.to_owned(), text, roots, repeated_keys })
+        Ok(Self {
+            path: path.to_owned(),
+            text,
+            roots,
+            repeated_keys,
+        })
     }
 
     pub fn from_bytes(path: &str, bytes: Vec<u8>) -> Result<Self, Unreadable> {
@@ -49,9 +54,16 @@ impl Document {
             Err(error) => {
                 let offset = error.utf8_error().valid_up_to();
                 let text = String::from_utf8_lossy(error.as_bytes());
-                let place = Place { excerpt: None, ..Place::within(path, &text, offset..offset) };
+                let place = Place {
+                    excerpt: None,
+                    ..Place::within(path, &text, offset..offset)
+                };
                 let cause = "it is not UTF-8 text; save it as UTF-8".to_owned();
-                Err(Unreadable { place: Box::new(place), cause, past_limit: false })
+                Err(Unreadable {
+                    place: Box::new(place),
+                    cause,
+                    past_limit: false,
+                })
             }
         }
     }
@@ -72,17 +84,29 @@ impl Unreadable {
             return Ok(());
         }
         let cause = format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20);
-        Err(Self { place: Box::new(Place::file(path)), cause, past_limit: true })
+        Err(Self {
+            place: Box::new(Place::file(path)),
+            cause,
+            past_limit: true,
+        })
     }
 
     pub fn into_finding(self, rule: &'static str) -> Finding {
-        Finding::new(rule, Severity::Error, *self.place, format!("the file cannot be read: {}", self.cause))
+        Finding::new(
+            rule,
+            Severity::Error,
+            *self.place,
+            format!("the file cannot be read: {}", self.cause),
+        )
     }
 }
 
 impl From<Unreadable> for crate::error::Error {
     fn from(fault: Unreadable) -> Self {
-        Self::refused("invalid-yaml", format!("{} cannot be read: {}", fault.place, fault.cause))
-            .hint("mend that file, and run this again")
+        Self::refused(
+            "invalid-yaml",
+            format!("{} cannot be read: {}", fault.place, fault.cause),
+        )
+        .hint("mend that file, and run this again")
     }
 }

@@ -82,7 +82,9 @@ impl Node {
             Value::Map(map) => Some(map.iter()),
             _ => None,
         };
-        map.into_iter().flatten().map(|(name, (key, value))| (&**name, key, value))
+        map.into_iter()
+            .flatten()
+            .map(|(name, (key, value))| (&**name, key, value))
     }
 
     /// The key's own node, and its value.
@@ -117,11 +119,16 @@ impl Node {
         self.at(keys).map_or(&[], Node::items)
     }
 
-    /// The node to point at for a path of keys and indexes: its key, or the deepest part that exists.
+    /// The node to point at for a path of keys and indexes: its key, or the deepest part that
+    /// exists.
     pub fn nearest<S: AsRef<str>>(&self, path: impl IntoIterator<Item = S>) -> &Node {
         let (mut shown, mut inside) = (self, self);
         for step in path {
-            let item = step.as_ref().parse().ok().and_then(|index: usize| inside.items().get(index));
+            let item = step
+                .as_ref()
+                .parse()
+                .ok()
+                .and_then(|index: usize| inside.items().get(index));
             (shown, inside) = match (inside.pair(step.as_ref()), item) {
                 (Some((key, value)), _) => (key, value),
                 (_, Some(item)) => (item, item),
@@ -131,12 +138,17 @@ impl Node {
         shown
     }
 
-    /// Calls `visit` with this node and each one below it, and the keys of the map or maps above it.
+    /// Calls `visit` with this node and each one below it, and the keys of the map or maps above
+    /// it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&[&'a str], &'a Node)) {
         self.walk_below(&mut Vec::new(), visit);
     }
 
-    fn walk_below<'a>(&'a self, keys: &mut Vec<&'a str>, visit: &mut impl FnMut(&[&'a str], &'a Node)) {
+    fn walk_below<'a>(
+        &'a self,
+        keys: &mut Vec<&'a str>,
+        visit: &mut impl FnMut(&[&'a str], &'a Node),
+    ) {
         visit(keys, self);
         match &self.value {
             Value::Scalar { .. } => {}
@@ -151,7 +163,8 @@ impl Node {
         }
     }
 
-    /// The same value in block style and without aliases, to follow the `key:` or `-` whose own lines start at `indent`.
+    /// The same value in block style and without aliases, to follow the `key:` or `-` whose own
+    /// lines start at `indent`.
     pub fn to_block(&self, indent: usize) -> String {
         let margin = format!("\n{}", " ".repeat(indent));
         let item = |item: &Node| match item.to_block(indent + 2) {
@@ -161,7 +174,12 @@ impl Node {
         let pair = |(_, key, value): (&str, &Node, &Node)| {
             format!("{margin}{}:{}", key.to_flow(), value.to_block(indent + 2))
         };
-        let lines: String = self.items().iter().map(item).chain(self.pairs().map(pair)).collect();
+        let lines: String = self
+            .items()
+            .iter()
+            .map(item)
+            .chain(self.pairs().map(pair))
+            .collect();
         match self.text() {
             _ if !lines.is_empty() => lines,
             Some(text) if self.scalar_type() == Some(Type::String) => {
@@ -176,24 +194,35 @@ impl Node {
         match self.scalar_type() {
             Some(Type::Null) => serde_json::Value::Null,
             Some(Type::Boolean(value)) => json!(value),
-            Some(Type::Number(value)) if value.fract() == 0.0 && value.abs() < 1e15 => json!(value as i64),
+            Some(Type::Number(value)) if value.fract() == 0.0 && value.abs() < 1e15 => {
+                json!(value as i64)
+            }
             Some(Type::Number(value)) => json!(value),
             Some(Type::String) => json!(self.text()),
             None if self.is_list() => self.items().iter().map(Self::to_json).collect(),
-            None => self.pairs().map(|(key, _, value)| (key, value.to_json())).collect(),
+            None => self
+                .pairs()
+                .map(|(key, _, value)| (key, value.to_json()))
+                .collect(),
         }
     }
 
-    /// The same value on one line, without aliases. Two nodes that give the same line mean the same.
+    /// The same value on one line, without aliases. Two nodes that give the same line mean the
+    /// same.
     pub fn to_flow(&self) -> String {
         match &self.value {
             Value::Scalar { .. } if self.is_null() => "null".to_owned(),
-            Value::Scalar { text, .. } if self.scalar_type() != Some(Type::String) => text.to_string(),
+            Value::Scalar { text, .. } if self.scalar_type() != Some(Type::String) => {
+                text.to_string()
+            }
             Value::Scalar { text, .. } => scalar::write(text, Style::Flow),
-            Value::List(items) => format!("[{}]", crate::text::list(items.iter().map(Node::to_flow))),
+            Value::List(items) => {
+                format!("[{}]", crate::text::list(items.iter().map(Node::to_flow)))
+            }
             Value::Map(_) => {
-                let pairs =
-                    self.pairs().map(|(_, key, value)| format!("{}: {}", key.to_flow(), value.to_flow()));
+                let pairs = self
+                    .pairs()
+                    .map(|(_, key, value)| format!("{}: {}", key.to_flow(), value.to_flow()));
                 format!("{{{}}}", crate::text::list(pairs))
             }
         }

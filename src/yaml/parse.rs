@@ -31,11 +31,15 @@ pub(super) fn byte_range(span: &Span) -> Range<usize> {
 
 pub const NO_BREAK_SPACE: &str = "this is a no-break space, which YAML does not take for a space";
 
-/// A no-break space where a plain one was meant: in the indentation, or after a dash or the line's first colon.
+/// A no-break space where a plain one was meant: in the indentation, or after a dash or the line's
+/// first colon.
 pub fn no_break_space(text: &str) -> Option<Range<usize>> {
     let is_misplaced = |at: &usize| {
         let before = text[crate::text::line_start(text, *at)..*at].trim_start_matches([' ', '-']);
-        before.is_empty() || before.strip_suffix(':').is_some_and(|key| !key.contains([' ', '#']))
+        before.is_empty()
+            || before
+                .strip_suffix(':')
+                .is_some_and(|key| !key.contains([' ', '#']))
     };
     memchr::memmem::find_iter(text.as_bytes(), "\u{a0}")
         .find(is_misplaced)
@@ -51,7 +55,11 @@ pub(super) fn parse(path: &str, text: &str) -> Result<(Vec<Node>, RepeatedKeys),
             Some(found) if !past_limit => (found, NO_BREAK_SPACE.to_owned()),
             _ => (span, cause),
         };
-        Unreadable { place: Box::new(Place::within(path, text, span)), cause, past_limit }
+        Unreadable {
+            place: Box::new(Place::within(path, text, span)),
+            cause,
+            past_limit,
+        }
     };
     let mut builder = Builder::default();
     for event in events(text) {
@@ -62,7 +70,11 @@ pub(super) fn parse(path: &str, text: &str) -> Result<(Vec<Node>, RepeatedKeys),
             let too_deep = cause.contains("recursion limit");
             unreadable(
                 offset..offset + 1,
-                if too_deep { Fault::TooDeep.to_string() } else { cause },
+                if too_deep {
+                    Fault::TooDeep.to_string()
+                } else {
+                    cause
+                },
                 too_deep,
             )
         })?;
@@ -87,10 +99,16 @@ impl std::fmt::Display for Fault {
         match self {
             Self::TooDeep => write!(f, "it nests deeper than the limit of {MAX_DEPTH} levels"),
             Self::TooLarge => {
-                write!(f, "its aliases expand past the limit of {} MiB", MAX_EXPANDED_BYTES >> 20)
+                write!(
+                    f,
+                    "its aliases expand past the limit of {} MiB",
+                    MAX_EXPANDED_BYTES >> 20
+                )
             }
             Self::CircularAlias => f.write_str("an alias stands inside its own anchor"),
-            Self::ComplexKey => f.write_str("a key is a list or a map; `{{ }}` needs quotes around it"),
+            Self::ComplexKey => {
+                f.write_str("a key is a list or a map; `{{ }}` needs quotes around it")
+            }
             Self::BadMerge => f.write_str("`<<` takes a map or a list of maps"),
         }
     }
@@ -126,29 +144,54 @@ struct Builder {
 impl Builder {
     fn take(&mut self, event: Event<'_>, span: Range<usize>) -> Result<(), Fault> {
         match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 let implicit = matches!(style, ScalarStyle::Plain { implicit: true, .. });
                 let bare = match tag.as_deref().map(|tag| tag.suffix_in_namespace(YAML_TAGS)) {
                     Some(name) => {
-                        matches!(name.as_deref(), Some("int" | "float" | "bool" | "null" | "merge"))
+                        matches!(
+                            name.as_deref(),
+                            Some("int" | "float" | "bool" | "null" | "merge")
+                        )
                     }
                     None => matches!(style, ScalarStyle::Plain { .. }),
                 };
-                let text: Arc<str> = if implicit { "".into() } else { value.as_ref().into() };
+                let text: Arc<str> = if implicit {
+                    "".into()
+                } else {
+                    value.as_ref().into()
+                };
                 let span = match self.pending.last() {
                     Some(before) if implicit => before.span().end..before.span().end,
                     _ => span,
                 };
-                let extent = Extent { bytes: text.len() + 1, depth: 0 };
+                let extent = Extent {
+                    bytes: text.len() + 1,
+                    depth: 0,
+                };
                 self.expanded_bytes += extent.bytes;
                 self.finish(Value::Scalar { text, bare }, span, anchor_id, extent)
             }
             Event::Alias { anchor_id, .. } => {
-                let (value, extent) = self.anchors.get(&anchor_id).cloned().ok_or(Fault::CircularAlias)?;
+                let (value, extent) = self
+                    .anchors
+                    .get(&anchor_id)
+                    .cloned()
+                    .ok_or(Fault::CircularAlias)?;
                 self.expanded_bytes += extent.bytes;
                 self.finish(value, span, 0, extent)
             }
-            Event::SequenceStart { style, anchor_id, .. } | Event::MappingStart { style, anchor_id, .. } => {
+            Event::SequenceStart {
+                style, anchor_id, ..
+            }
+            | Event::MappingStart {
+                style, anchor_id, ..
+            } => {
                 self.open.push(Open {
                     start: span.start,
                     flow: matches!(style, StructureStyle::Flow),
@@ -158,9 +201,15 @@ impl Builder {
                     depth: 1,
                 });
                 self.expanded_bytes += 1;
-                if self.open.len() > MAX_DEPTH { Err(Fault::TooDeep) } else { Ok(()) }
+                if self.open.len() > MAX_DEPTH {
+                    Err(Fault::TooDeep)
+                } else {
+                    Ok(())
+                }
             }
-            Event::SequenceEnd { .. } => self.close(span, |nodes, _| Ok(Value::List(nodes.collect()))),
+            Event::SequenceEnd { .. } => {
+                self.close(span, |nodes, _| Ok(Value::List(nodes.collect())))
+            }
             Event::MappingEnd { .. } => self.close(span, build_map),
             _ => Ok(()),
         }
@@ -171,11 +220,23 @@ impl Builder {
         closer: Range<usize>,
         build: fn(std::vec::Drain<'_, Node>, &mut RepeatedKeys) -> Result<Value, Fault>,
     ) -> Result<(), Fault> {
-        let Some(open) = self.open.pop() else { return Ok(()) };
-        let last_end = self.pending.last().map_or(open.start, |last| last.span().end);
-        let end = if open.flow { closer.start + closer.len().min(1) } else { last_end.max(open.start) };
+        let Some(open) = self.open.pop() else {
+            return Ok(());
+        };
+        let last_end = self
+            .pending
+            .last()
+            .map_or(open.start, |last| last.span().end);
+        let end = if open.flow {
+            closer.start + closer.len().min(1)
+        } else {
+            last_end.max(open.start)
+        };
         let value = build(self.pending.drain(open.first..), &mut self.repeated_keys)?;
-        let extent = Extent { bytes: self.expanded_bytes - open.bytes_before, depth: open.depth };
+        let extent = Extent {
+            bytes: self.expanded_bytes - open.bytes_before,
+            depth: open.depth,
+        };
         self.finish(value, open.start..end, open.anchor, extent)
     }
 
@@ -196,7 +257,11 @@ impl Builder {
             self.anchors.insert(anchor, (value.clone(), extent));
         }
         // The size limit keeps offsets far below 32 bits.
-        let node = Node { start: span.start as u32, end: span.end as u32, value };
+        let node = Node {
+            start: span.start as u32,
+            end: span.end as u32,
+            value,
+        };
         match self.open.last_mut() {
             Some(parent) => {
                 parent.depth = parent.depth.max(extent.depth + 1);
@@ -208,19 +273,35 @@ impl Builder {
     }
 }
 
-/// Helm applies keys in the order written, so `<<` overrides the keys above it, unlike YAML's own rule.
-fn build_map(mut nodes: std::vec::Drain<'_, Node>, repeated: &mut RepeatedKeys) -> Result<Value, Fault> {
+/// Helm applies keys in the order written, so `<<` overrides the keys above it, unlike YAML's own
+/// rule.
+fn build_map(
+    mut nodes: std::vec::Drain<'_, Node>,
+    repeated: &mut RepeatedKeys,
+) -> Result<Value, Fault> {
     let mut map = IndexMap::with_capacity(nodes.len() / 2);
     // Keys whose present value came from a merge: writing one of them again is no repetition.
     let mut merged = std::collections::HashSet::new();
     while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {
-        let Value::Scalar { text: name, bare } = &key.value else { return Err(Fault::ComplexKey) };
+        let Value::Scalar { text: name, bare } = &key.value else {
+            return Err(Fault::ComplexKey);
+        };
         if *bare && &**name == "<<" {
-            let sources = if value.is_list() { value.items() } else { std::slice::from_ref(&value) };
+            let sources = if value.is_list() {
+                value.items()
+            } else {
+                std::slice::from_ref(&value)
+            };
             for source in sources.iter().rev() {
-                let Value::Map(pairs) = &source.value else { return Err(Fault::BadMerge) };
+                let Value::Map(pairs) = &source.value else {
+                    return Err(Fault::BadMerge);
+                };
                 merged.extend(pairs.keys().cloned());
-                map.extend(pairs.iter().map(|(name, pair)| (name.clone(), pair.clone())));
+                map.extend(
+                    pairs
+                        .iter()
+                        .map(|(name, pair)| (name.clone(), pair.clone())),
+                );
             }
         } else if let Some((first, _)) = map.insert(name.clone(), (key.clone(), value))
             && !merged.remove(name)
@@ -236,12 +317,19 @@ mod tests {
     use crate::yaml::Document;
 
     fn flow(text: &str) -> String {
-        Document::parse("f", text).unwrap().root().unwrap().to_flow()
+        Document::parse("f", text)
+            .unwrap()
+            .root()
+            .unwrap()
+            .to_flow()
     }
 
     #[test]
     fn a_merge_overrides_the_keys_above_it() {
-        assert_eq!(flow("- &d {a: 1, b: 1}\n- {a: 2, <<: *d, b: 2}"), "[{a: 1, b: 1}, {a: 1, b: 2}]");
+        assert_eq!(
+            flow("- &d {a: 1, b: 1}\n- {a: 2, <<: *d, b: 2}"),
+            "[{a: 1, b: 1}, {a: 1, b: 2}]"
+        );
     }
 
     #[test]
@@ -251,7 +339,8 @@ mod tests {
 
     #[test]
     fn only_written_keys_count_as_repeated() {
-        let document = Document::parse("f", "d: &d {a: 1}\ne:\n  !!merge <<: *d\n  a: 2\nd: 3\n").unwrap();
+        let document =
+            Document::parse("f", "d: &d {a: 1}\ne:\n  !!merge <<: *d\n  a: 2\nd: 3\n").unwrap();
         let lines: Vec<_> = document
             .repeated_keys
             .iter()
@@ -263,17 +352,30 @@ mod tests {
     #[test]
     fn positions_survive_a_byte_order_mark_and_crlf() {
         let document = Document::parse("f", "\u{feff}é: 1\r\nb: 'two'\r\n").unwrap();
-        assert_eq!(&document.text[document.root().unwrap().get("b").unwrap().span()], "'two'");
+        assert_eq!(
+            &document.text[document.root().unwrap().get("b").unwrap().span()],
+            "'two'"
+        );
     }
 
     #[test]
     fn limits_refuse_depth_and_alias_bombs() {
         let bomb = (1..12).fold("a0: &a0 x\n".to_owned(), |text, n| {
-            format!("{text}a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))
+            format!(
+                "{text}a{n}: &a{n} [{}]\n",
+                format!("*a{},", n - 1).repeat(9)
+            )
         });
-        let chain =
-            (1..200).fold("a0: &a0 x\n".to_owned(), |text, n| format!("{text}a{n}: &a{n} [*a{}]\n", n - 1));
-        for text in [bomb, chain, "[".repeat(100_000), "- ".repeat(101) + "x", "#".repeat(5 << 20)] {
+        let chain = (1..200).fold("a0: &a0 x\n".to_owned(), |text, n| {
+            format!("{text}a{n}: &a{n} [*a{}]\n", n - 1)
+        });
+        for text in [
+            bomb,
+            chain,
+            "[".repeat(100_000),
+            "- ".repeat(101) + "x",
+            "#".repeat(5 << 20),
+        ] {
             assert!(Document::parse("f", text).unwrap_err().past_limit);
         }
         assert!(!Document::parse("f", "a: &a [*a]").unwrap_err().past_limit);

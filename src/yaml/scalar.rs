@@ -36,10 +36,15 @@ fn number(text: &str) -> Option<f64> {
         return None;
     }
     // After a leading dot, Go's own float syntax applies: an underscore only between digits.
-    let digit_at =
-        |index: Option<usize>| index.and_then(|i| text.as_bytes().get(i)).is_some_and(u8::is_ascii_digit);
+    let digit_at = |index: Option<usize>| {
+        index
+            .and_then(|i| text.as_bytes().get(i))
+            .is_some_and(u8::is_ascii_digit)
+    };
     if text.starts_with('.')
-        && !text.match_indices('_').all(|(i, _)| digit_at(i.checked_sub(1)) && digit_at(Some(i + 1)))
+        && !text
+            .match_indices('_')
+            .all(|(i, _)| digit_at(i.checked_sub(1)) && digit_at(Some(i + 1)))
     {
         return None;
     }
@@ -62,7 +67,9 @@ fn integer(text: &str) -> Option<f64> {
     let magnitude = u64::from_str_radix(digits, radix).ok()?;
     // With a sign, it has to fit a signed integer.
     match text.as_bytes()[0] {
-        b'-' => 0_i64.checked_sub_unsigned(magnitude).map(|value| value as f64),
+        b'-' => 0_i64
+            .checked_sub_unsigned(magnitude)
+            .map(|value| value as f64),
         b'+' => i64::try_from(magnitude).ok().map(|value| value as f64),
         _ => Some(magnitude as f64),
     }
@@ -80,7 +87,9 @@ pub enum Style {
 pub fn can_be_bare(text: &str, around: Style) -> bool {
     // Other readers see dates, times and numbers too large for Helm in these.
     let numeric_looking = text.starts_with(|c: char| c.is_ascii_digit() || c == '.')
-        && text.chars().all(|c| c.is_ascii_digit() || "_:-+.eETtZ ".contains(c))
+        && text
+            .chars()
+            .all(|c| c.is_ascii_digit() || "_:-+.eETtZ ".contains(c))
         && text.matches('.').count() < 2;
     text.starts_with(|c: char| c.is_alphanumeric() || "/._$^(".contains(c))
         && !text.ends_with([' ', ':'])
@@ -96,7 +105,11 @@ pub fn can_be_bare(text: &str, around: Style) -> bool {
 
 /// `text` as a scalar, bare if that is safe.
 pub fn write(text: &str, around: Style) -> String {
-    if can_be_bare(text, around) { text.to_owned() } else { format!("\"{}\"", escape(text)) }
+    if can_be_bare(text, around) {
+        text.to_owned()
+    } else {
+        format!("\"{}\"", escape(text))
+    }
 }
 
 /// `text` as it stands between double quotes, in YAML, JSON and Jsonnet alike.
@@ -119,12 +132,25 @@ mod tests {
 
     #[test]
     fn numbers_are_read_as_helm_reads_them() {
-        for (text, value) in
-            [("1.10", 1.1), ("0123", 83.0), ("089", 89.0), ("1_000", 1e3), ("12345e7", 12345e7)]
-        {
+        for (text, value) in [
+            ("1.10", 1.1),
+            ("0123", 83.0),
+            ("089", 89.0),
+            ("1_000", 1e3),
+            ("12345e7", 12345e7),
+        ] {
             assert_eq!(resolve(text), Type::Number(value), "{text}");
         }
-        for text in ["2024-01-02", "12:30", "1.2.3", "6063e999", "-inf", "1e", "0x", "yEs"] {
+        for text in [
+            "2024-01-02",
+            "12:30",
+            "1.2.3",
+            "6063e999",
+            "-inf",
+            "1e",
+            "0x",
+            "yEs",
+        ] {
             assert_eq!(resolve(text), Type::String, "{text}");
         }
     }
@@ -142,8 +168,20 @@ mod tests {
         ] {
             assert_eq!(write(text, Style::Block), text);
         }
-        for text in ["no", "1.10", "0123", "1e3", "12:30", "2024-01-02", "", "a: b", "a #b", "*a", "- a", "~"]
-        {
+        for text in [
+            "no",
+            "1.10",
+            "0123",
+            "1e3",
+            "12:30",
+            "2024-01-02",
+            "",
+            "a: b",
+            "a #b",
+            "*a",
+            "- a",
+            "~",
+        ] {
             assert_eq!(write(text, Style::Block), format!("\"{text}\""));
         }
     }

@@ -1,4 +1,5 @@
-//! Puts text into YAML so that it stays text, wherever it lands: `name: {x}` with `no` gives `name: "no"`.
+//! Puts text into YAML so that it stays text, wherever it lands: `name: {x}` with `no` gives `name:
+//! "no"`.
 
 use std::ops::Range;
 
@@ -39,7 +40,11 @@ pub fn yaml(text: &str, edits: &[Edit]) -> String {
     for (event, span) in events(text).map_while(Result::ok) {
         match event {
             Event::SequenceStart { style, .. } | Event::MappingStart { style, .. } => {
-                open.push(if matches!(style, StructureStyle::Flow) { Style::Flow } else { Style::Block });
+                open.push(if matches!(style, StructureStyle::Flow) {
+                    Style::Flow
+                } else {
+                    Style::Block
+                });
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => drop(open.pop()),
             Event::Scalar { style, .. } => {
@@ -50,7 +55,10 @@ pub fn yaml(text: &str, edits: &[Edit]) -> String {
                     from_here.split_at(from_here.partition_point(|(edit, _)| edit.end <= span.end));
                 whole_scalars.extend_from_slice(before);
                 rest = after;
-                if whole_scalars.last().is_some_and(|(edit, _): &Edit| edit.end > span.start) {
+                if whole_scalars
+                    .last()
+                    .is_some_and(|(edit, _): &Edit| edit.end > span.start)
+                {
                     whole_scalars.extend_from_slice(inside);
                 } else if !inside.is_empty() {
                     let written = rewrite(
@@ -70,7 +78,13 @@ pub fn yaml(text: &str, edits: &[Edit]) -> String {
     plain(text, &whole_scalars)
 }
 
-fn rewrite(text: &str, span: Range<usize>, style: ScalarStyle, edits: &[Edit], around: Style) -> String {
+fn rewrite(
+    text: &str,
+    span: Range<usize>,
+    style: ScalarStyle,
+    edits: &[Edit],
+    around: Style,
+) -> String {
     let old = &text[span.clone()];
     match style {
         ScalarStyle::DoubleQuoted { .. } => apply(text, span, edits, scalar::escape),
@@ -103,7 +117,12 @@ fn rewrite(text: &str, span: Range<usize>, style: ScalarStyle, edits: &[Edit], a
     }
 }
 
-fn apply(text: &str, span: Range<usize>, edits: &[Edit], escape: impl Fn(&str) -> String) -> String {
+fn apply(
+    text: &str,
+    span: Range<usize>,
+    edits: &[Edit],
+    escape: impl Fn(&str) -> String,
+) -> String {
     let mut result = String::with_capacity(span.len());
     let mut position = span.start;
     for (old, new) in edits {
@@ -119,7 +138,12 @@ mod tests {
     use super::*;
 
     fn replace(text: &str, old: &str, new: &str) -> String {
-        yaml(text, &crate::text::find_whole(text, old).map(|span| (span, new.to_owned())).collect::<Vec<_>>())
+        yaml(
+            text,
+            &crate::text::find_whole(text, old)
+                .map(|span| (span, new.to_owned()))
+                .collect::<Vec<_>>(),
+        )
     }
 
     #[test]

@@ -12,7 +12,11 @@ fn every_env_and_kind_has_its_files() {
         .chain([("stg", "apps"), ("dev", "apps")]);
     for (env, kind) in places {
         let apps = if kind == "apps" { "--app hello" } else { "" };
-        let run = fleet.run(&format!("add --env {env} --kind {kind} --cluster edge-{env} {apps}")).ok();
+        let run = fleet
+            .run(&format!(
+                "add --env {env} --kind {kind} --cluster edge-{env} {apps}"
+            ))
+            .ok();
         let branch = run.stdout.trim();
         snapshot(
             &format!("add_{env}_{kind}"),
@@ -36,7 +40,10 @@ fn a_dry_run_shows_the_diff_and_writes_nothing() {
     let before = (fleet.state(), fleet.git("count-objects"));
     let line = "add --env prod --cluster edge-1 --without cert-manager,external-dns --dry-run";
     snapshot("add_dry_run", fleet.run(line).ok());
-    snapshot("add_dry_run_json", fleet.run(&format!("{line} --format json")).ok().stdout);
+    snapshot(
+        "add_dry_run_json",
+        fleet.run(&format!("{line} --format json")).ok().stdout,
+    );
     assert_eq!((fleet.state(), fleet.git("count-objects")), before);
 }
 
@@ -46,9 +53,15 @@ fn a_long_name_gets_a_short_release_name() {
     for (length, has_release_name) in [(37, false), (38, true)] {
         let name = "a".repeat(length);
         fleet.run(&format!("add --env prd --cluster {name}")).ok();
-        let parent =
-            fleet.show(&format!("onboard/prd/{name}"), &format!("incubator/prd/incubator-infra-{name}.yaml"));
-        assert_eq!(parent.contains(&format!("releaseName: {name}\n")), has_release_name, "{parent}");
+        let parent = fleet.show(
+            &format!("onboard/prd/{name}"),
+            &format!("incubator/prd/incubator-infra-{name}.yaml"),
+        );
+        assert_eq!(
+            parent.contains(&format!("releaseName: {name}\n")),
+            has_release_name,
+            "{parent}"
+        );
     }
 }
 
@@ -61,12 +74,18 @@ fn the_apps_kind_goes_where_the_infra_kind_goes() {
         .exits(1)
         .says("edge-1 runs hello already");
     let report = fleet.json(0, "add --env stg --cluster edge-1 --kind apps");
-    let values = fleet.show("onboard-apps/stg/edge-1", "values/stg/incubator-apps-edge-1-values.yaml");
+    let values = fleet.show(
+        "onboard-apps/stg/edge-1",
+        "values/stg/incubator-apps-edge-1-values.yaml",
+    );
     assert!(
         values.contains("  destination: gke_acme_eu_edge-1\n") && values.ends_with("appSpec: []\n"),
         "{values}"
     );
-    assert_eq!(each(&report["changes"][0]["steps"], "id"), ["merge", "apply", "sync", "look"]);
+    assert_eq!(
+        each(&report["changes"][0]["steps"], "id"),
+        ["merge", "apply", "sync", "look"]
+    );
 }
 
 fn status(fleet: &Dir, line: &str) -> String {
@@ -90,7 +109,10 @@ fn running_again_has_nothing_to_do() {
         .switch("main");
     let before = fleet.state();
     assert_eq!(
-        status(&fleet, "add --without fluent-bit --cluster edge-1 --app hello --env PRODUCTION"),
+        status(
+            &fleet,
+            "add --without fluent-bit --cluster edge-1 --app hello --env PRODUCTION"
+        ),
         "unchanged"
     );
     assert_eq!(fleet.state(), before);
@@ -106,7 +128,9 @@ fn flags_that_cannot_act_on_a_cluster_that_exists_are_named() {
     fleet.merged("add --env prd --cluster edge-1");
     for command in ["add", "app add external-dns"] {
         fleet
-            .run(&format!("{command} --env prd --cluster edge-1 --set external-dns.provider=azure"))
+            .run(&format!(
+                "{command} --env prd --cluster edge-1 --set external-dns.provider=azure"
+            ))
             .ok()
             .says("so --set changed no file");
     }
@@ -115,9 +139,15 @@ fn flags_that_cannot_act_on_a_cluster_that_exists_are_named() {
 #[test]
 fn other_answers_overwrite_nothing() {
     let fleet = fleets::ours();
-    fleet.merged("add --env prd --cluster merged").run("add --env prd --cluster edge-1").ok();
     fleet
-        .write("overrides/prd/leftover/fluent-bit/values.yaml", "mine: true\n")
+        .merged("add --env prd --cluster merged")
+        .run("add --env prd --cluster edge-1")
+        .ok();
+    fleet
+        .write(
+            "overrides/prd/leftover/fluent-bit/values.yaml",
+            "mine: true\n",
+        )
         .commit()
         .git("branch onboard/stg");
     fleet.git("switch --quiet --create onboard/prd/by-hand");
@@ -137,7 +167,12 @@ fn other_answers_overwrite_nothing() {
     snapshot(
         "add_refusals",
         lines
-            .map(|line| format!("$ incubate add {line}\n{}", fleet.run(&format!("add {line}")).exits(1)))
+            .map(|line| {
+                format!(
+                    "$ incubate add {line}\n{}",
+                    fleet.run(&format!("add {line}")).exits(1)
+                )
+            })
             .join("\n"),
     );
     assert_eq!(fleet.state(), before);
@@ -149,8 +184,13 @@ fn an_old_merged_branch_is_reported() {
         let fleet = fleets::ours();
         fleet.run("add --env prd --cluster edge-1").ok();
         fleet.git(&format!("{merge} onboard/prd/edge-1"));
-        fleet.commit().merged("remove --env prd --cluster edge-1 --yes");
-        fleet.run("add --env prd --cluster edge-1").exits(1).says("git branch -D onboard/prd/edge-1");
+        fleet
+            .commit()
+            .merged("remove --env prd --cluster edge-1 --yes");
+        fleet
+            .run("add --env prd --cluster edge-1")
+            .exits(1)
+            .says("git branch -D onboard/prd/edge-1");
         fleet.git("branch -D onboard/prd/edge-1");
         assert_eq!(status(&fleet, "add --env prd --cluster edge-1"), "created");
     }
@@ -188,7 +228,12 @@ fn bad_input_gets_its_cause_and_a_hint() {
     snapshot(
         "add_bad_input",
         lines
-            .map(|line| format!("$ incubate add {line}\n{}", fleet.run(&format!("add {line}")).exits(2)))
+            .map(|line| {
+                format!(
+                    "$ incubate add {line}\n{}",
+                    fleet.run(&format!("add {line}")).exits(2)
+                )
+            })
             .join("\n"),
     );
     assert_eq!(fleet.state(), before);
@@ -197,10 +242,17 @@ fn bad_input_gets_its_cause_and_a_hint() {
 #[test]
 fn a_failure_is_one_json_object_too() {
     let fleet = fleets::ours();
-    assert_eq!(fleet.json(2, "add --env nowhere --cluster a")["error"]["code"], "unknown-env");
+    assert_eq!(
+        fleet.json(2, "add --env nowhere --cluster a")["error"]["code"],
+        "unknown-env"
+    );
     let report = fleet.json(2, "add --no-such-flag");
     assert_eq!(
-        (&report["version"], &report["error"]["code"], &report["changes"]),
+        (
+            &report["version"],
+            &report["error"]["code"],
+            &report["changes"]
+        ),
         (&1.into(), &"usage".into(), &serde_json::json!([]))
     );
 }
@@ -209,11 +261,17 @@ fn a_failure_is_one_json_object_too() {
 fn a_name_that_says_another_env_gets_a_warning() {
     let fleet = fleets::ours();
     assert_eq!(
-        each(&fleet.json(0, "add --env stg --cluster shop-prd-1")["findings"], "rule"),
+        each(
+            &fleet.json(0, "add --env stg --cluster shop-prd-1")["findings"],
+            "rule"
+        ),
         ["name-suggests-env"]
     );
     assert_eq!(
-        each(&fleet.json(0, "add --env stg --cluster product-staging-1")["findings"], "rule"),
+        each(
+            &fleet.json(0, "add --env stg --cluster product-staging-1")["findings"],
+            "rule"
+        ),
         [""; 0]
     );
 }
@@ -221,8 +279,14 @@ fn a_name_that_says_another_env_gets_a_warning() {
 #[test]
 fn the_url_comes_from_the_flag_the_settings_the_incubators_or_the_remote() {
     let url_of = |fleet: &Dir, flags: &str| {
-        let diff = fleet.run(&format!("add --env prd --cluster edge-1 --dry-run {flags}")).ok().stdout;
-        diff.lines().find_map(|line| line.strip_prefix("+    repoURL: ")).unwrap().to_owned()
+        let diff = fleet
+            .run(&format!("add --env prd --cluster edge-1 --dry-run {flags}"))
+            .ok()
+            .stdout;
+        diff.lines()
+            .find_map(|line| line.strip_prefix("+    repoURL: "))
+            .unwrap()
+            .to_owned()
     };
     let (ours, team) = (fleets::ours(), fleets::team());
     for fleet in [&ours, &team] {
@@ -236,39 +300,62 @@ fn the_url_comes_from_the_flag_the_settings_the_incubators_or_the_remote() {
     ours.write(".incubate/config.yaml", "version: 1\n");
     assert_eq!(url_of(&ours, ""), "https://mirror.example.com/fleet.git");
     ours.git("remote remove origin");
-    ours.run("add --env prd --cluster edge-1").exits(2).says("missing --repo-url URL");
+    ours.run("add --env prd --cluster edge-1")
+        .exits(2)
+        .says("missing --repo-url URL");
 }
 
 #[test]
 fn a_token_reaches_no_file_and_no_output() {
     const TOKENISED: &str = "https://ci:s3cr3t@git.example.com/platform/fleet.git";
     let (ours, team) = (fleets::ours(), fleets::team_at(|_| TOKENISED.to_owned()));
-    ours.write(".incubate/config.yaml", "version: 1\n").git(&format!("remote add origin {TOKENISED}"));
+    ours.write(".incubate/config.yaml", "version: 1\n")
+        .git(&format!("remote add origin {TOKENISED}"));
     for (fleet, flags) in [
         (&ours, String::new()),
         (&ours, format!("--repo-url {TOKENISED} --branch other")),
         (&team, format!("--like {NORTH}")),
     ] {
-        let run = fleet.run(&format!("add --env prd --cluster edge-1 --format json {flags}")).ok();
-        let commit = fleet.git(&format!("show {}", run.json()["changes"][0]["commit"].as_str().unwrap()));
-        assert!(commit.contains(URL) && !format!("{run}{commit}").contains("s3cr3t"), "{run}{commit}");
+        let run = fleet
+            .run(&format!(
+                "add --env prd --cluster edge-1 --format json {flags}"
+            ))
+            .ok();
+        let commit = fleet.git(&format!(
+            "show {}",
+            run.json()["changes"][0]["commit"].as_str().unwrap()
+        ));
+        assert!(
+            commit.contains(URL) && !format!("{run}{commit}").contains("s3cr3t"),
+            "{run}{commit}"
+        );
     }
 }
 
 #[test]
 fn an_old_fault_elsewhere_stops_nothing() {
     let fleet = fleets::team();
-    fleet.write(fleets::NORTH_VALUES, "appSpec: [\n").git("rm --quiet -r overrides/k8s-south-prd-eu1/dns");
+    fleet
+        .write(fleets::NORTH_VALUES, "appSpec: [\n")
+        .git("rm --quiet -r overrides/k8s-south-prd-eu1/dns");
     fleet.commit().run("check").exits(1);
-    fleet.run("add --env prd --cluster k8s-north-prd-eu2").ok().says("Modelled on k8s-west-prd-eu1");
+    fleet
+        .run("add --env prd --cluster k8s-north-prd-eu2")
+        .ok()
+        .says("Modelled on k8s-west-prd-eu1");
 }
 
 #[test]
 fn a_collision_between_two_childrens_names_stops_the_commit() {
     let fleet = fleets::ours();
     fleets::write_chart(&fleet, "hello-blue");
-    fleet.commit().merged("add --env prd --cluster eu --app hello-blue");
-    let report = fleet.run("add --env admin --cluster blue-eu --app hello --format json").exits(1).json();
+    fleet
+        .commit()
+        .merged("add --env prd --cluster eu --app hello-blue");
+    let report = fleet
+        .run("add --env admin --cluster blue-eu --app hello --format json")
+        .exits(1)
+        .json();
     assert_eq!(
         each(&report["findings"], "message"),
         ["two Applications in argocd-prd are named hello-blue-eu"]
@@ -278,7 +365,10 @@ fn a_collision_between_two_childrens_names_stops_the_commit() {
 #[test]
 fn verbose_shows_the_programs_and_the_reasons() {
     let fleet = fleets::team();
-    let add = format!("add --env prd --cluster east-1 --like {} --dry-run", fleets::NORTH);
+    let add = format!(
+        "add --env prd --cluster east-1 --like {} --dry-run",
+        fleets::NORTH
+    );
     let quiet = fleet.run(&add).ok();
     assert!(!quiet.stderr.contains("debug:"));
 

@@ -14,13 +14,17 @@ const BATCH: &str = "add --from ../batch.csv";
 
 fn fleet_with_batch() -> Dir {
     let fleet = fleets::ours();
-    fleet.root().write("batch.csv", "env,cluster\nprd,a\nprd,b\nstg,c\ndev,d\nint,e\nint,f\n");
+    fleet.root().write(
+        "batch.csv",
+        "env,cluster\nprd,a\nprd,b\nstg,c\ndev,d\nint,e\nint,f\n",
+    );
     fleet
 }
 
 /// Each review branch with its tree.
 fn review_branches(fleet: &Dir) -> BTreeMap<String, String> {
-    let listed = fleet.git("for-each-ref '--format=%(refname:short) %(tree)' refs/heads/onboard-batch");
+    let listed =
+        fleet.git("for-each-ref '--format=%(refname:short) %(tree)' refs/heads/onboard-batch");
     listed
         .lines()
         .filter_map(|line| line.split_once(' '))
@@ -58,8 +62,11 @@ fn finish_the_job(fleet: &Dir) {
 fn two_hundred_kills_lose_nothing() {
     let fleet = fleet_with_batch();
     let whole = whole_branches(&fleet);
-    let (mut random, mut duration, mut cut_short) =
-        (TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]), Duration::ZERO, 0);
+    let (mut random, mut duration, mut cut_short) = (
+        TestRng::from_seed(RngAlgorithm::ChaCha, &[7; 32]),
+        Duration::ZERO,
+        0,
+    );
     // The first round is not killed; it tells how long a run takes here.
     while cut_short < 200 {
         let started = Instant::now();
@@ -71,17 +78,28 @@ fn two_hundred_kills_lose_nothing() {
             .spawn()
             .unwrap();
         if !duration.is_zero() {
-            std::thread::sleep(duration.mul_f64(f64::from(random.next_u32()) / f64::from(u32::MAX)));
+            std::thread::sleep(
+                duration.mul_f64(f64::from(random.next_u32()) / f64::from(u32::MAX)),
+            );
             child.kill().unwrap();
         }
         match child.wait().unwrap().code() {
-            Some(_) => duration = if duration.is_zero() { started.elapsed() } else { duration.mul_f64(0.9) },
+            Some(_) => {
+                duration = if duration.is_zero() {
+                    started.elapsed()
+                } else {
+                    duration.mul_f64(0.9)
+                }
+            }
             None => cut_short += 1,
         }
         assert_sound(&fleet, &whole);
         finish_the_job(&fleet);
         assert_eq!(review_branches(&fleet), whole);
-        fleet.git(&format!("branch -D {}", whole.keys().cloned().collect::<Vec<_>>().join(" ")));
+        fleet.git(&format!(
+            "branch -D {}",
+            whole.keys().cloned().collect::<Vec<_>>().join(" ")
+        ));
         // Otherwise later rounds would find every object written already.
         fleet.git("prune --expire=now");
     }
@@ -91,8 +109,10 @@ fn two_hundred_kills_lose_nothing() {
 fn a_stale_lock_is_named_and_never_deleted() {
     let fleet = fleet_with_batch();
     let whole = whole_branches(&fleet);
-    let lock =
-        format!(".git/refs/heads/{}.lock", whole.keys().find(|name| name.contains("develop")).unwrap());
+    let lock = format!(
+        ".git/refs/heads/{}.lock",
+        whole.keys().find(|name| name.contains("develop")).unwrap()
+    );
     fleet.write(&lock, "");
     fleet.run(BATCH).exits(3).says(&lock);
     assert!(fleet.path.join(&lock).exists());
@@ -114,10 +134,21 @@ pub fn assert_one_of_many_wins(fleet: &Dir) {
             .unwrap()
     };
     let runs: Vec<_> = (0..16).map(start).collect();
-    let codes: Vec<_> = runs.into_iter().map(|mut run| run.wait().unwrap().code().unwrap()).collect();
+    let codes: Vec<_> = runs
+        .into_iter()
+        .map(|mut run| run.wait().unwrap().code().unwrap())
+        .collect();
     let winner = codes.iter().position(|code| *code == 0).unwrap();
-    assert_eq!(codes.iter().filter(|code| **code == 1).count(), 15, "{codes:?}");
-    assert!(fleet.added("onboard/prd/contested").contains(&format!("destination: place-{winner}\n")));
+    assert_eq!(
+        codes.iter().filter(|code| **code == 1).count(),
+        15,
+        "{codes:?}"
+    );
+    assert!(
+        fleet
+            .added("onboard/prd/contested")
+            .contains(&format!("destination: place-{winner}\n"))
+    );
     fleet.git("fsck --strict");
 }
 
@@ -126,14 +157,23 @@ fn of_sixteen_runs_with_different_answers_one_wins() {
     assert_one_of_many_wins(&fleets::ours());
 }
 
-/// Runs `script` where it may mount, with `$REPO` a copy of the fleet on a small file system of its own.
+/// Runs `script` where it may mount, with `$REPO` a copy of the fleet on a small file system of its
+/// own.
 fn on_small_disk(fleet: &Dir, script: &str) -> Dir {
-    let root = fleet.root().with_programs(&["unshare", "mount", "cp", "rm", "mkdir"]);
+    let root = fleet
+        .root()
+        .with_programs(&["unshare", "mount", "cp", "rm", "mkdir"]);
     let prelude = format!(
         "mkdir disk; mount -t tmpfs -o size=8m none disk; cp -a fleet batch.csv disk; cd disk/fleet; run() {{ {BINARY} {BATCH}; }}"
     );
-    let whole = format!("{prelude}\n{script}\ngit fsck --strict --no-dangling; run; cp -a . ../../after");
-    root.finish(root.command("unshare").args(["--map-root-user", "--mount", "sh", "-ec", &whole]), b"").ok();
+    let whole =
+        format!("{prelude}\n{script}\ngit fsck --strict --no-dangling; run; cp -a . ../../after");
+    root.finish(
+        root.command("unshare")
+            .args(["--map-root-user", "--mount", "sh", "-ec", &whole]),
+        b"",
+    )
+    .ok();
     root.join("after")
 }
 
@@ -153,7 +193,12 @@ fn a_full_disk_loses_nothing() {
         [ $failures -gt 10 ]; rm ../filler";
     let fleet = fleet.with_programs(&["wc", "truncate"]);
     assert_eq!(review_branches(&on_small_disk(&fleet, script)), whole);
-    for (name, tree) in fleet.root().read("seen").lines().filter_map(|line| line.split_once(' ')) {
+    for (name, tree) in fleet
+        .root()
+        .read("seen")
+        .lines()
+        .filter_map(|line| line.split_once(' '))
+    {
         assert_eq!(whole[name], tree);
     }
 }

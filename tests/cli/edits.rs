@@ -8,8 +8,14 @@ const WHICH: &str = "--env int --cluster borrower-1 --yes";
 
 /// The borrower's values after it has taken the app `extra` from the lender's.
 fn borrowed(fleet: &Dir, borrower: &str, lender: &str) -> String {
-    fleet.switch("pre-prod").write(BORROWER, borrower).write(&BORROWER.replace("borrower", "lender"), lender);
-    fleet.commit().merged(&format!("app add extra {WHICH}")).read(BORROWER)
+    fleet
+        .switch("pre-prod")
+        .write(BORROWER, borrower)
+        .write(&BORROWER.replace("borrower", "lender"), lender);
+    fleet
+        .commit()
+        .merged(&format!("app add extra {WHICH}"))
+        .read(BORROWER)
 }
 
 #[test]
@@ -50,18 +56,34 @@ fn a_borrowed_entry_stays_a_block_and_means_the_same() {
 #[test]
 fn comments_in_an_empty_list_survive_a_round_trip() {
     let fleet = fleets::team();
-    for empty in ["appSpec: [\n  # paused\n  ]\n", "appSpec: [ # paused\r\n  ] # too\r\n"] {
+    for empty in [
+        "appSpec: [\n  # paused\n  ]\n",
+        "appSpec: [ # paused\r\n  ] # too\r\n",
+    ] {
         assert!(borrowed(&fleet, empty, "appSpec:\n- name: extra\n").contains("{name: extra}"));
-        assert_eq!(fleet.merged(&format!("app remove extra {WHICH}")).read(BORROWER), empty);
+        assert_eq!(
+            fleet
+                .merged(&format!("app remove extra {WHICH}"))
+                .read(BORROWER),
+            empty
+        );
     }
 }
 
 #[test]
 fn the_block_scalar_above_a_removed_entry_keeps_its_line_break() {
     let fleet = fleets::team();
-    fleet.switch("pre-prod").write(BORROWER, "appSpec:\n- name: a\n  note: |\n    text\n- name: b").commit();
+    fleet
+        .switch("pre-prod")
+        .write(
+            BORROWER,
+            "appSpec:\n- name: a\n  note: |\n    text\n- name: b",
+        )
+        .commit();
     assert_eq!(
-        fleet.merged(&format!("app remove b {WHICH}")).read(BORROWER),
+        fleet
+            .merged(&format!("app remove b {WHICH}"))
+            .read(BORROWER),
         "appSpec:\n- name: a\n  note: |\n    text\n"
     );
 }
@@ -70,9 +92,15 @@ fn the_block_scalar_above_a_removed_entry_keeps_its_line_break() {
 fn git_applies_the_patch_of_a_dry_run() {
     let fleet = fleets::team();
     let file = |name: &str| format!("overrides/{NORTH}/dns/{name}");
-    fleet.write(&file("empty.yaml"), "").write(&file("crlf é.yaml"), "a: 1\r\nurl: https://u:p@example.com");
-    fleet.write(&file("root.der"), b"\x30\xff\x00").write(&file("latin.txt"), b"\xe9\x1b[0m\n");
-    fleet.link(&file("link.yaml"), "values.yaml").script(&file("run.sh"), "true");
+    fleet
+        .write(&file("empty.yaml"), "")
+        .write(&file("crlf é.yaml"), "a: 1\r\nurl: https://u:p@example.com");
+    fleet
+        .write(&file("root.der"), b"\x30\xff\x00")
+        .write(&file("latin.txt"), b"\xe9\x1b[0m\n");
+    fleet
+        .link(&file("link.yaml"), "values.yaml")
+        .script(&file("run.sh"), "true");
     fleet.commit();
     for command in [
         format!("add --env prd --cluster east-1 --like {NORTH}"),
@@ -80,12 +108,18 @@ fn git_applies_the_patch_of_a_dry_run() {
         format!("remove --env prd --cluster {NORTH}"),
     ] {
         let applied = fleet
-            .sh(&format!("incubate {command} --dry-run | git apply --index; git write-tree"))
+            .sh(&format!(
+                "incubate {command} --dry-run | git apply --index; git write-tree"
+            ))
             .ok()
             .stdout;
         fleet.git("reset --quiet --hard");
         let branch = fleet.run(&format!("{command} --yes")).ok().stdout;
-        assert_eq!(applied.trim(), fleet.git(&format!("rev-parse {}^{{tree}}", branch.trim())), "{command}");
+        assert_eq!(
+            applied.trim(),
+            fleet.git(&format!("rev-parse {}^{{tree}}", branch.trim())),
+            "{command}"
+        );
     }
 }
 
@@ -93,7 +127,9 @@ fn git_applies_the_patch_of_a_dry_run() {
 fn a_block_scalar_that_ends_the_file_without_a_line_break_stays_so() {
     let fleet = fleets::team();
     let ending = "note: |\n  text";
-    fleet.write(NORTH_VALUES, fleet.read(NORTH_VALUES) + ending).commit();
+    fleet
+        .write(NORTH_VALUES, fleet.read(NORTH_VALUES) + ending)
+        .commit();
     let merged = fleet.merged(&format!("app remove dns --env prd --cluster {NORTH} --yes"));
     assert!(merged.read(NORTH_VALUES).ends_with(ending));
 }

@@ -4,9 +4,14 @@ use crate::support::fleets::{self, NORTH, NORTH_VALUES, TEAM_TEMPLATE, UNITS};
 use crate::support::{Dir, URL, each};
 
 const CHARTS: &str = "https://git.example.com/platform/charts";
-const ENVS: [(&str, &[&str]); 3] = [("pre-prod", &["int"]), ("develop", &["dev", "stg"]), ("main", &["prd"])];
+const ENVS: [(&str, &[&str]); 3] = [
+    ("pre-prod", &["int"]),
+    ("develop", &["dev", "stg"]),
+    ("main", &["prd"]),
+];
 
-/// Every env takes its charts from `main` of the other repository, and its overrides from its own branch here.
+/// Every env takes its charts from `main` of the other repository, and its overrides from its own
+/// branch here.
 fn fleet() -> Dir {
     let fleet = fleets::team();
     for (branch, envs) in ENVS {
@@ -19,12 +24,18 @@ fn fleet() -> Dir {
     - {repoURL: {{ quote $git.repoURL }}, targetRevision: {{ $git.targetRevision }}, ref: here}
   syncPolicy:";
         let template = fleet.read(TEAM_TEMPLATE);
-        let (start, end) = (template.find("  source:").unwrap(), template.find("  syncPolicy:").unwrap());
-        fleet.edit(TEAM_TEMPLATE, &format!("{}  syncPolicy:", &template[start..end]), sources);
-        for file in envs
-            .iter()
-            .flat_map(|env| UNITS.map(|unit| NORTH_VALUES.replace("north", unit).replace("prd", env)))
-        {
+        let (start, end) = (
+            template.find("  source:").unwrap(),
+            template.find("  syncPolicy:").unwrap(),
+        );
+        fleet.edit(
+            TEAM_TEMPLATE,
+            &format!("{}  syncPolicy:", &template[start..end]),
+            sources,
+        );
+        for file in envs.iter().flat_map(|env| {
+            UNITS.map(|unit| NORTH_VALUES.replace("north", unit).replace("prd", env))
+        }) {
             fleet.edit(
                 &file,
                 "  git:",
@@ -37,18 +48,36 @@ fn fleet() -> Dir {
 }
 
 fn assert_at_home(fleet: &Dir, check: &str) {
-    assert_eq!(each(&fleet.json(0, &format!("{check} --all"))["findings"], "message"), [""; 0]);
+    assert_eq!(
+        each(
+            &fleet.json(0, &format!("{check} --all"))["findings"],
+            "message"
+        ),
+        [""; 0]
+    );
     let values = fleet
         .merged(&format!("add --env stg --cluster east-1 --like {NORTH}"))
         .read("values/stg/incubator-infra-east-1-values.yaml");
-    assert!(values.contains(&format!("{{origin: {CHARTS}, targetRevision: main}}")), "{values}");
-    assert!(values.contains(&format!("repoURL: {URL}\n    targetRevision: develop\n")), "{values}");
-    assert!(values.contains("chartDir: charts/dns\n    valuesDir: overrides/east-1/dns\n"), "{values}");
+    assert!(
+        values.contains(&format!("{{origin: {CHARTS}, targetRevision: main}}")),
+        "{values}"
+    );
+    assert!(
+        values.contains(&format!("repoURL: {URL}\n    targetRevision: develop\n")),
+        "{values}"
+    );
+    assert!(
+        values.contains("chartDir: charts/dns\n    valuesDir: overrides/east-1/dns\n"),
+        "{values}"
+    );
     assert_eq!(each(&fleet.json(0, check)["findings"], "message"), [""; 0]);
 
     // The overrides are here, and so are still checked.
     fleet.git("rm --quiet -r overrides/east-1/dns");
-    assert_eq!(each(&fleet.json(1, check)["findings"], "rule"), ["path-missing"]);
+    assert_eq!(
+        each(&fleet.json(1, check)["findings"], "rule"),
+        ["path-missing"]
+    );
 }
 
 #[test]
@@ -66,12 +95,22 @@ fn with_helm_the_applications_do() {
 fn one_branch_without_the_charts_is_still_wrong() {
     let fleet = fleets::team();
     fleet.git("rm --quiet -r charts");
-    assert_eq!(each(&fleet.json(1, "check")["findings"], "rule"), ["path-missing"; 12]);
+    assert_eq!(
+        each(&fleet.json(1, "check")["findings"], "rule"),
+        ["path-missing"; 12]
+    );
 }
 
 #[test]
 fn an_entry_may_name_a_repository_of_its_own() {
     let fleet = fleets::team();
-    fleet.edit(NORTH_VALUES, "chartDir: charts/dns", &format!("from: {CHARTS}\n    chartDir: stable/dns"));
-    assert_eq!(each(&fleet.json(0, "check")["findings"], "message"), [""; 0]);
+    fleet.edit(
+        NORTH_VALUES,
+        "chartDir: charts/dns",
+        &format!("from: {CHARTS}\n    chartDir: stable/dns"),
+    );
+    assert_eq!(
+        each(&fleet.json(0, "check")["findings"], "message"),
+        [""; 0]
+    );
 }

@@ -12,7 +12,8 @@ fn clone_at(host: &str) -> Dir {
     clone
 }
 
-/// Records its arguments and input. It lists a request once one was created, and fails while `down` exists.
+/// Records its arguments and input. It lists a request once one was created, and fails while `down`
+/// exists.
 fn stand_in(clone: &Dir, program: &str, url_key: &str) {
     let root = clone.root();
     let script = format!(
@@ -29,18 +30,26 @@ fn stand_in(clone: &Dir, program: &str, url_key: &str) {
 
 #[test]
 fn one_request_is_opened_however_often_it_runs() {
-    for (host, program, url_key) in
-        [("github.example.com", "gh", "url"), ("gitlab.example.com", "glab", "web_url")]
-    {
+    for (host, program, url_key) in [
+        ("github.example.com", "gh", "url"),
+        ("gitlab.example.com", "glab", "web_url"),
+    ] {
         let clone = clone_at(host);
         let line = format!("{ADD} --pr --message '--draft @everyone $(true)'");
         stand_in(&clone, program, url_key);
         let root = clone.root();
         root.write("down", "");
-        clone.run(&line).exits(3).says("HTTP 502").says("the branch is pushed");
+        clone
+            .run(&line)
+            .exits(3)
+            .says("HTTP 502")
+            .says("the branch is pushed");
         std::fs::remove_file(root.path.join("down")).unwrap();
         for _ in 0..2 {
-            assert_eq!(change(&clone, &line, 0)["pullRequest"], "https://forge.example.com/requests/7");
+            assert_eq!(
+                change(&clone, &line, 0)["pullRequest"],
+                "https://forge.example.com/requests/7"
+            );
         }
         assert_eq!(root.read("calls").matches("<create>").count(), 1);
         snapshot(&format!("request_{program}"), root.read("calls"));
@@ -52,10 +61,13 @@ fn without_a_client_the_compare_url_is_printed() {
     clone_at("github.example.com")
         .run(&format!("{ADD} --pr"))
         .ok()
-        .says(&format!("https://github.example.com/platform/fleet/compare/develop...{BRANCH}?expand=1"));
+        .says(&format!(
+            "https://github.example.com/platform/fleet/compare/develop...{BRANCH}?expand=1"
+        ));
 }
 
-/// A clone with `settings`, which are arguments of `git config`. Each URL in them really leads to a local remote.
+/// A clone with `settings`, which are arguments of `git config`. Each URL in them really leads to a
+/// local remote.
 fn clone_with(settings: &[&str]) -> Dir {
     let remote = fleets::team().cloned("remote", "--bare");
     let clone = remote.cloned("clone", "");
@@ -75,14 +87,20 @@ fn clone_with(settings: &[&str]) -> Dir {
 /// The arguments that `program` got, in a run that opened a request.
 fn calls(clone: &Dir, program: &str) -> String {
     stand_in(clone, program, "url");
-    clone.run(&format!("{ADD} --pr")).ok().says("The request is open");
+    clone
+        .run(&format!("{ADD} --pr"))
+        .ok()
+        .says("The request is open");
     clone.root().read("calls")
 }
 
 #[test]
 fn the_request_goes_to_the_repository_that_the_remote_stands_for() {
     for (settings, repository) in [
-        (&["remote.origin.url git@github.com-work:acme/fleet.git"][..], "github.com/acme/fleet"),
+        (
+            &["remote.origin.url git@github.com-work:acme/fleet.git"][..],
+            "github.com/acme/fleet",
+        ),
         (
             &["remote.origin.url ssh://git@github.example.com:2222/acme/fleet"],
             "github.example.com/acme/fleet",
@@ -107,16 +125,29 @@ fn the_request_goes_to_the_repository_that_the_remote_stands_for() {
         ),
     ] {
         let calls = calls(&clone_with(settings), "gh");
-        assert!(calls.contains(&format!("<create>\n<--head={BRANCH}>")), "{calls}");
-        assert_eq!(calls.matches(&format!("<--repo={repository}>")).count(), 2, "{calls}");
+        assert!(
+            calls.contains(&format!("<create>\n<--head={BRANCH}>")),
+            "{calls}"
+        );
+        assert_eq!(
+            calls.matches(&format!("<--repo={repository}>")).count(),
+            2,
+            "{calls}"
+        );
     }
 }
 
 #[test]
 fn from_a_fork_it_goes_to_the_repository_that_argo_cd_reads() {
-    let (fork, upstream) = ("https://git.example.com/me/fleet.git", format!("remote.upstream.url {URL}"));
+    let (fork, upstream) = (
+        "https://git.example.com/me/fleet.git",
+        format!("remote.upstream.url {URL}"),
+    );
     let as_origin = [&*format!("remote.origin.url {fork}"), &upstream].map(str::to_owned);
-    let as_push_url = [format!("remote.origin.url {URL}"), format!("remote.origin.pushurl {fork}")];
+    let as_push_url = [
+        format!("remote.origin.url {URL}"),
+        format!("remote.origin.pushurl {fork}"),
+    ];
     for (settings, merged) in [(as_origin, "upstream"), (as_push_url, "origin")] {
         let settings = settings.each_ref().map(String::as_str);
         let gh = calls(&clone_with(&settings), "gh");
@@ -141,10 +172,14 @@ fn a_strangers_request_on_a_branch_of_that_name_is_not_ours() {
     let listed = r#"[{"url": "theirs", "web_url": "theirs", "isCrossRepository": true, "source_project_id": 2, "target_project_id": 1}]"#;
     for program in ["gh", "glab"] {
         let clone = clone_at("git.example.com");
-        let script =
-            format!("if [ $2 = list ]; then echo '{listed}'; else echo https://git.example.com/ours; fi");
+        let script = format!(
+            "if [ $2 = list ]; then echo '{listed}'; else echo https://git.example.com/ours; fi"
+        );
         clone.root().script(&format!("bin/{program}"), &script);
-        assert_eq!(change(&clone, &format!("{ADD} --pr"), 0)["pullRequest"], "https://git.example.com/ours");
+        assert_eq!(
+            change(&clone, &format!("{ADD} --pr"), 0)["pullRequest"],
+            "https://git.example.com/ours"
+        );
     }
 }
 
@@ -167,6 +202,15 @@ fn an_ssh_alias_never_becomes_the_repo_url() {
     fleet.git("remote add origin work:acme/fleet.git");
     let add = "add --env prd --cluster a --dry-run";
     fleet.run(add).exits(2).says("missing --repo-url");
-    root.script("bin/ssh", "echo user git; echo hostname git.example.com; echo port 2222");
-    assert!(fleet.run(add).ok().stdout.contains("repoURL: ssh://git@git.example.com:2222/acme/fleet.git\n"));
+    root.script(
+        "bin/ssh",
+        "echo user git; echo hostname git.example.com; echo port 2222",
+    );
+    assert!(
+        fleet
+            .run(add)
+            .ok()
+            .stdout
+            .contains("repoURL: ssh://git@git.example.com:2222/acme/fleet.git\n")
+    );
 }

@@ -1,4 +1,5 @@
-//! A removal deletes a file only on proof that it is the cluster's own, and that nothing else reads it.
+//! A removal deletes a file only on proof that it is the cluster's own, and that nothing else reads
+//! it.
 
 use crate::support::fleets::{self, NORTH, NORTH_VALUES};
 use crate::support::{Dir, each};
@@ -7,8 +8,9 @@ use crate::support::{Dir, each};
 fn outcome(fleet: &Dir, command: &str) -> (Vec<String>, Vec<String>) {
     let report = fleet.commit().json(0, &format!("{command} --dry-run"));
     let files = report["changes"][0]["files"].as_array().unwrap().iter();
-    let deleted =
-        files.filter(|file| file["action"] == "delete").map(|file| file["path"].as_str().unwrap().to_owned());
+    let deleted = files
+        .filter(|file| file["action"] == "delete")
+        .map(|file| file["path"].as_str().unwrap().to_owned());
     (deleted.collect(), each(&report["findings"], "path"))
 }
 
@@ -17,16 +19,29 @@ fn with_pattern(pattern: &str, clusters: &[&str]) -> Dir {
     let root = Dir::sandbox();
     root.git("init --quiet fleet");
     let fleet = root.join("fleet");
-    let paths = format!("paths: {{parent: none, values: 'clusters/{{cluster}}.yaml', files: ['{pattern}']}}");
+    let paths = format!(
+        "paths: {{parent: none, values: 'clusters/{{cluster}}.yaml', files: ['{pattern}']}}"
+    );
     let envs = "envs: {live: {branch: main, namespace: argocd}}";
     fleet.write(
         ".incubate/config.yaml",
         format!("version: 1\nchart: chart\n{envs}\n{paths}\nchildren: {{key: apps}}\n"),
     );
-    fleet.write("chart/Chart.yaml", "apiVersion: v2\nname: chart\nversion: 1.0.0\n");
+    fleet.write(
+        "chart/Chart.yaml",
+        "apiVersion: v2\nname: chart\nversion: 1.0.0\n",
+    );
     for cluster in clusters {
-        fleet.write(&format!("clusters/{cluster}.yaml"), "apps:\n  - name: logs\n");
-        fleet.write(&pattern.replace("{cluster}", cluster).replace("{app}", "logs"), "a: 1\n");
+        fleet.write(
+            &format!("clusters/{cluster}.yaml"),
+            "apps:\n  - name: logs\n",
+        );
+        fleet.write(
+            &pattern
+                .replace("{cluster}", cluster)
+                .replace("{app}", "logs"),
+            "a: 1\n",
+        );
     }
     fleet
 }
@@ -44,20 +59,31 @@ fn a_name_in_a_path_is_no_proof() {
         fleet.write(file, "a: 1\n");
     }
     let (deleted, listed) = outcome(&fleet, &format!("remove --env prd --cluster {NORTH}"));
-    assert_eq!((deleted.len(), deleted.contains(&unused), listed), (7, true, left.to_vec()));
+    assert_eq!(
+        (deleted.len(), deleted.contains(&unused), listed),
+        (7, true, left.to_vec())
+    );
 
-    let (deleted, listed) = outcome(&fleet, &format!("app remove dns --env prd --cluster {NORTH}"));
+    let (deleted, listed) = outcome(
+        &fleet,
+        &format!("app remove dns --env prd --cluster {NORTH}"),
+    );
     assert_eq!(deleted, [format!("overrides/{NORTH}/dns/values.yaml")]);
     assert_eq!(listed, [left[0].clone(), left[2].clone()]);
 }
 
 #[test]
 fn a_longer_names_files_are_its_own_at_either_end() {
-    for (pattern, longer) in
-        [("config/{cluster}-{app}.yaml", "eu-1-dr"), ("config/{app}-{cluster}.yaml", "new-eu-1")]
-    {
+    for (pattern, longer) in [
+        ("config/{cluster}-{app}.yaml", "eu-1-dr"),
+        ("config/{app}-{cluster}.yaml", "new-eu-1"),
+    ] {
         let fleet = with_pattern(pattern, &["eu-1", longer]);
-        let file = |cluster: &str| pattern.replace("{cluster}", cluster).replace("{app}", "logs");
+        let file = |cluster: &str| {
+            pattern
+                .replace("{cluster}", cluster)
+                .replace("{app}", "logs")
+        };
         for cluster in ["eu-1", longer] {
             let (deleted, _) = outcome(&fleet, &format!("remove --env live --cluster {cluster}"));
             assert_eq!(deleted, [format!("clusters/{cluster}.yaml"), file(cluster)]);
@@ -74,7 +100,10 @@ fn a_file_in_a_folder_that_another_cluster_deploys_stays() {
     let fleet = with_pattern("machines/{cluster}.yaml", &["hub-1", "eu-1"]);
     let deleted = || outcome(&fleet, "remove --env live --cluster eu-1").0;
     assert_eq!(deleted(), ["clusters/eu-1.yaml", "machines/eu-1.yaml"]);
-    fleet.write("clusters/hub-1.yaml", "apps:\n  - {name: machines, path: machines}\n");
+    fleet.write(
+        "clusters/hub-1.yaml",
+        "apps:\n  - {name: machines, path: machines}\n",
+    );
     assert_eq!(deleted(), ["clusters/eu-1.yaml"]);
 
     fleet.write("clusters/hub-1.yaml", "apps: []\n");
@@ -89,12 +118,25 @@ fn a_file_in_a_folder_that_another_cluster_deploys_stays() {
 fn a_mention_is_no_use() {
     let fleet = fleets::team();
     let file = format!("overrides/{NORTH}/dns/values.yaml");
-    let goes = || outcome(&fleet, &format!("remove --env prd --cluster {NORTH}")).0.contains(&file);
-    fleet.write("charts/dns/tests/north_test.yaml", format!("values: [../../../{file}]\n"));
-    fleet.write("tests/expected.yaml", format!("apiVersion: argoproj.io/v1alpha1\nvalueFiles: [/{file}]\n"));
+    let goes = || {
+        outcome(&fleet, &format!("remove --env prd --cluster {NORTH}"))
+            .0
+            .contains(&file)
+    };
+    fleet.write(
+        "charts/dns/tests/north_test.yaml",
+        format!("values: [../../../{file}]\n"),
+    );
+    fleet.write(
+        "tests/expected.yaml",
+        format!("apiVersion: argoproj.io/v1alpha1\nvalueFiles: [/{file}]\n"),
+    );
     fleet.write("renovate.json", format!(r#"{{"files": ["{file}"]}}"#));
     assert!(goes());
-    fleet.write("shared/kustomization.yaml", format!("resources: [../{file}]\n"));
+    fleet.write(
+        "shared/kustomization.yaml",
+        format!("resources: [../{file}]\n"),
+    );
     assert!(!goes());
 }
 
@@ -112,7 +154,10 @@ fn a_linked_folder_is_one_file_and_what_it_shares_stays() {
         );
     }
     fleet.merged(&format!("add --env prd --cluster east-1 --like {NORTH}"));
-    assert_eq!(fleet.show("HEAD", "overrides/east-1/dns"), "../../shared-dns");
+    assert_eq!(
+        fleet.show("HEAD", "overrides/east-1/dns"),
+        "../../shared-dns"
+    );
 }
 
 #[test]
@@ -120,12 +165,21 @@ fn files_behind_a_link_of_the_fleets_are_changed_where_they_are() {
     let fleet = fleets::team();
     fleet.git("mv overrides tuning");
     fleet.git("mv values/prd production");
-    let before =
-        fleet.link("overrides", "tuning").link("values/prd", "../production").commit().git("rev-parse HEAD");
+    let before = fleet
+        .link("overrides", "tuning")
+        .link("values/prd", "../production")
+        .commit()
+        .git("rev-parse HEAD");
     let which = "--env prd --cluster east-1 --yes";
     fleet.merged(&format!("add {which} --like {NORTH}"));
-    assert!(fleet.changed("HEAD").contains(&"tuning/east-1/dns/values.yaml".to_owned()));
-    fleet.merged(&format!("app remove dns {which}")).merged(&format!("remove {which}"));
+    assert!(
+        fleet
+            .changed("HEAD")
+            .contains(&"tuning/east-1/dns/values.yaml".to_owned())
+    );
+    fleet
+        .merged(&format!("app remove dns {which}"))
+        .merged(&format!("remove {which}"));
     assert_eq!(fleet.git(&format!("diff --stat {before}")), "");
     assert!(fleet.path.join(NORTH_VALUES).exists());
 }
@@ -149,9 +203,14 @@ fn an_application_keeps_the_file_that_it_names_and_not_its_namesakes() {
              spec:\n  source: {{path: {path}, helm: {{valueFiles: [values-eu-1.yaml]}}}}\n"
         )
     };
-    fleet.write("other/values-eu-1.yaml", "a: 1\n").write("by-hand.yaml", application("other"));
+    fleet
+        .write("other/values-eu-1.yaml", "a: 1\n")
+        .write("by-hand.yaml", application("other"));
     let (deleted, _) = outcome(&fleet, "remove --env live --cluster eu-1");
-    assert_eq!(deleted, ["clusters/eu-1.yaml", "apps/logs/values-eu-1.yaml"]);
+    assert_eq!(
+        deleted,
+        ["clusters/eu-1.yaml", "apps/logs/values-eu-1.yaml"]
+    );
 
     fleet.write("by-hand.yaml", application("apps/logs"));
     let (deleted, _) = outcome(&fleet, "remove --env live --cluster eu-1");

@@ -13,7 +13,9 @@ use crate::support::fleets::{self, NORTH};
 /// The same `count` values on every run.
 pub fn samples<S: Strategy>(strategy: S, count: usize) -> Vec<S::Value> {
     let mut runner = TestRunner::deterministic();
-    (0..count).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+    (0..count)
+        .map(|_| strategy.new_tree(&mut runner).unwrap().current())
+        .collect()
 }
 
 fn names() -> BTreeSet<String> {
@@ -23,7 +25,10 @@ fn names() -> BTreeSet<String> {
         "[a-z0-9]([a-z0-9-]{0,8}[a-z0-9])?(\\.[a-z0-9]{1,3})?",
         "[a-z][a-z-]{35,61}[a-z]"
     ];
-    samples(name, 150).into_iter().filter(|name: &String| !name.contains("..")).collect()
+    samples(name, 150)
+        .into_iter()
+        .filter(|name: &String| !name.contains(".."))
+        .collect()
 }
 
 fn values(count: usize) -> Vec<String> {
@@ -44,7 +49,12 @@ fn onboard_all(fleet: &Dir, row: impl Fn(&str) -> Value) -> Vec<(String, String)
         (row["env"], row["cluster"]) = ("prd".into(), name.as_str().into());
         row
     });
-    let run = fleet.run_with("add --from - --no-render", rows.collect::<Value>().to_string().as_bytes()).ok();
+    let run = fleet
+        .run_with(
+            "add --from - --no-render",
+            rows.collect::<Value>().to_string().as_bytes(),
+        )
+        .ok();
     assert!(pairs.len() > 100);
     fleet.switch(run.stdout.trim());
     pairs
@@ -60,8 +70,13 @@ fn templated() -> (Dir, Vec<(String, String)>) {
         ),
     );
     let template = "# {{ note }}\ncluster: {{ cluster }}\nbare: {{ note }}\njoined: a{{ note }}z\nquoted: [\"{{ note }}\", '{{ note }}', {{ note }}]\n";
-    fleet.write(".incubate/templates/app-values.yaml.tera", template).commit();
-    let pairs = onboard_all(&fleet, |value| json!({"app": "hello", "set": [format!("note={value}")]}));
+    fleet
+        .write(".incubate/templates/app-values.yaml.tera", template)
+        .commit();
+    let pairs = onboard_all(
+        &fleet,
+        |value| json!({"app": "hello", "set": [format!("note={value}")]}),
+    );
     (fleet, pairs)
 }
 
@@ -77,13 +92,22 @@ fn read(fleet: &Dir, path: &str) -> Value {
 fn any_accepted_name_or_value_comes_back_from_the_templates() {
     let (fleet, pairs) = templated();
     for (name, value) in pairs {
-        assert_eq!(read(&fleet, &format!("overrides/prd/{name}/hello/values.yaml")), expected(&name, &value));
         assert_eq!(
-            read(&fleet, &format!("values/prd/incubator-infra-{name}-values.yaml"))["clusterSpec"]["name"],
+            read(&fleet, &format!("overrides/prd/{name}/hello/values.yaml")),
+            expected(&name, &value)
+        );
+        assert_eq!(
+            read(
+                &fleet,
+                &format!("values/prd/incubator-infra-{name}-values.yaml")
+            )["clusterSpec"]["name"],
             name
         );
         assert_eq!(
-            read(&fleet, &format!("incubator/prd/incubator-infra-{name}.yaml"))["metadata"]["name"],
+            read(
+                &fleet,
+                &format!("incubator/prd/incubator-infra-{name}.yaml")
+            )["metadata"]["name"],
             format!("incubator-infra-{name}")
         );
     }
@@ -96,7 +120,9 @@ fn and_from_helm() {
     let fleet = fleet.with_helm();
     for (name, value) in pairs {
         let rendered = fleet
-            .sh(&format!("helm template a charts/hello --values overrides/prd/{name}/hello/values.yaml"))
+            .sh(&format!(
+                "helm template a charts/hello --values overrides/prd/{name}/hello/values.yaml"
+            ))
             .ok()
             .stdout;
         let config_map: Value = serde_yaml::from_str(&rendered).unwrap();
@@ -113,7 +139,9 @@ fn any_accepted_name_or_value_comes_back_from_a_copy() {
     fleet
         .write(
             &format!("overrides/{NORTH}/certs/values.yaml"),
-            format!("cluster: {NORTH}\nbare: OLD # OLD\njoined: a-OLD\nquoted: [\"OLD\", 'OLD', OLD]\n"),
+            format!(
+                "cluster: {NORTH}\nbare: OLD # OLD\njoined: a-OLD\nquoted: [\"OLD\", 'OLD', OLD]\n"
+            ),
         )
         .commit();
     let pairs = onboard_all(
@@ -123,10 +151,15 @@ fn any_accepted_name_or_value_comes_back_from_a_copy() {
     for (name, value) in pairs {
         let mut expected = expected(&name, &value);
         expected["joined"] = format!("a-{value}").into();
-        assert_eq!(read(&fleet, &format!("overrides/{name}/certs/values.yaml")), expected);
         assert_eq!(
-            read(&fleet, &format!("values/prd/incubator-infra-{name}-values.yaml"))["clusterSpec"]["destination"]
-                ["name"],
+            read(&fleet, &format!("overrides/{name}/certs/values.yaml")),
+            expected
+        );
+        assert_eq!(
+            read(
+                &fleet,
+                &format!("values/prd/incubator-infra-{name}-values.yaml")
+            )["clusterSpec"]["destination"]["name"],
             name
         );
     }
@@ -160,16 +193,36 @@ fn styled_values() -> impl Strategy<Value = String> {
             };
             format!(
                 "appSpec:{comment}\n{}",
-                entries.iter().enumerate().map(lines).collect::<Vec<_>>().join(&gap)
+                entries
+                    .iter()
+                    .enumerate()
+                    .map(lines)
+                    .collect::<Vec<_>>()
+                    .join(&gap)
             )
         });
     let flow = "appSpec: (\\[\\]|\\[\\{name: a\\}\\]|\\[ \\{name: a\\}, \\{name: b\\}, \\]|\\[\n  \\{name: a\\},\n  \\{name: b\\}\n\\])( # none)?\n";
-    let around = ("(\u{feff})?(---\n)?", "(\n|# The end\\.\n|\nlast: 1\n)?", any::<bool>(), any::<bool>());
-    (prop_oneof![3 => block, 1 => flow], around).prop_map(|(children, (start, end, crlf, final_newline))| {
-        let text = format!("{start}shared: &shared {{a: 1}}\n{children}{end}");
-        let text = if final_newline { &text } else { text.trim_end() };
-        if crlf { text.replace('\n', "\r\n") } else { text.to_owned() }
-    })
+    let around = (
+        "(\u{feff})?(---\n)?",
+        "(\n|# The end\\.\n|\nlast: 1\n)?",
+        any::<bool>(),
+        any::<bool>(),
+    );
+    (prop_oneof![3 => block, 1 => flow], around).prop_map(
+        |(children, (start, end, crlf, final_newline))| {
+            let text = format!("{start}shared: &shared {{a: 1}}\n{children}{end}");
+            let text = if final_newline {
+                &text
+            } else {
+                text.trim_end()
+            };
+            if crlf {
+                text.replace('\n', "\r\n")
+            } else {
+                text.to_owned()
+            }
+        },
+    )
 }
 
 #[test]
@@ -178,7 +231,10 @@ fn adding_and_then_removing_an_app_gives_back_the_same_bytes() {
     fleet.switch("pre-prod");
     let files = samples(styled_values(), 400);
     for (index, text) in files.iter().enumerate() {
-        fleet.write(&format!("values/int/incubator-infra-c{index}-values.yaml"), text);
+        fleet.write(
+            &format!("values/int/incubator-infra-c{index}-values.yaml"),
+            text,
+        );
     }
     fleets::write_chart(&fleet, "extra");
     let before = fleet.commit().git("rev-parse HEAD");

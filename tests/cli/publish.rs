@@ -15,7 +15,11 @@ pub fn remote_and_clone() -> (Dir, Dir) {
 }
 
 pub fn change(clone: &Dir, line: &str, code: i32) -> Value {
-    clone.run(&format!("{line} --format json")).exits(code).json()["changes"][0].take()
+    clone
+        .run(&format!("{line} --format json"))
+        .exits(code)
+        .json()["changes"][0]
+        .take()
 }
 
 #[test]
@@ -23,8 +27,14 @@ fn the_network_is_used_only_when_a_flag_says_so() {
     let remote = fleets::team();
     let clone = remote.cloned("clone", "");
     let moved = remote.switch("develop").commit().git("rev-parse HEAD");
-    assert_ne!(change(&clone, &format!("{ADD} --dry-run"), 0)["baseCommit"], moved);
-    assert_eq!(change(&clone, &format!("{ADD} --fetch"), 0)["baseCommit"], moved);
+    assert_ne!(
+        change(&clone, &format!("{ADD} --dry-run"), 0)["baseCommit"],
+        moved
+    );
+    assert_eq!(
+        change(&clone, &format!("{ADD} --fetch"), 0)["baseCommit"],
+        moved
+    );
     assert_eq!(remote.git("branch --list onboard/*"), "");
 }
 
@@ -34,11 +44,21 @@ fn a_push_is_accepted_and_a_fresh_clone_then_has_nothing_to_do() {
     let first = change(&clone, &format!("{ADD} --push"), 0);
     assert_eq!(
         (&first["pushed"], &first["commit"]),
-        (&true.into(), &remote.git(&format!("rev-parse {BRANCH}")).into())
+        (
+            &true.into(),
+            &remote.git(&format!("rev-parse {BRANCH}")).into()
+        )
     );
 
-    let again = change(&remote.cloned("again", "--depth 1"), &format!("{ADD} --push"), 0);
-    assert_eq!((&again["status"], &again["commit"]), (&"unchanged".into(), &first["commit"]));
+    let again = change(
+        &remote.cloned("again", "--depth 1"),
+        &format!("{ADD} --push"),
+        0,
+    );
+    assert_eq!(
+        (&again["status"], &again["commit"]),
+        (&"unchanged".into(), &first["commit"])
+    );
 
     let other = remote.cloned("other", "--depth 1");
     other
@@ -51,7 +71,10 @@ fn a_push_is_accepted_and_a_fresh_clone_then_has_nothing_to_do() {
 #[test]
 fn a_rejected_push_keeps_the_commit_and_a_second_run_carries_on() {
     let (remote, clone) = remote_and_clone();
-    remote.script("hooks/pre-receive", "echo 'frozen until Monday' >&2; exit 1");
+    remote.script(
+        "hooks/pre-receive",
+        "echo 'frozen until Monday' >&2; exit 1",
+    );
     clone
         .run(&format!("{ADD} --push"))
         .exits(3)
@@ -61,7 +84,10 @@ fn a_rejected_push_keeps_the_commit_and_a_second_run_carries_on() {
     assert_eq!(remote.git("branch --list onboard/*"), "");
 
     remote.script("hooks/pre-receive", "exit 0");
-    assert_eq!(change(&clone, &format!("{ADD} --push"), 0)["status"], "unchanged");
+    assert_eq!(
+        change(&clone, &format!("{ADD} --push"), 0)["status"],
+        "unchanged"
+    );
     assert_eq!(remote.git(&format!("rev-parse {BRANCH}")), kept);
 }
 
@@ -69,16 +95,30 @@ fn a_rejected_push_keeps_the_commit_and_a_second_run_carries_on() {
 fn a_branch_that_appears_after_the_fetch_is_not_overwritten() {
     let (remote, clone) = remote_and_clone();
     let theirs = remote.git("rev-parse main");
-    let race = format!("git --git-dir='{}' branch {BRANCH} main 2>/dev/null; exit 0", remote.path.display());
+    let race = format!(
+        "git --git-dir='{}' branch {BRANCH} main 2>/dev/null; exit 0",
+        remote.path.display()
+    );
     clone.script(".git/hooks/pre-push", &race);
-    clone.run(&format!("{ADD} --push")).exits(3).says("cannot push");
+    clone
+        .run(&format!("{ADD} --push"))
+        .exits(3)
+        .says("cannot push");
     assert_eq!(remote.git(&format!("rev-parse {BRANCH}")), theirs);
 }
 
 #[test]
 fn a_branch_name_that_git_would_take_for_something_else_is_refused() {
     let (_, clone) = remote_and_clone();
-    for name in ["+main", "@", "HEAD", "heads/main", "origin/main", "-f", "a:main"] {
+    for name in [
+        "+main",
+        "@",
+        "HEAD",
+        "heads/main",
+        "origin/main",
+        "-f",
+        "a:main",
+    ] {
         assert_eq!(
             clone.json(2, &format!("{ADD} --branch={name}"))["error"]["code"],
             "invalid-branch",
@@ -91,18 +131,26 @@ fn a_branch_name_that_git_would_take_for_something_else_is_refused() {
 fn a_dry_run_pushes_nothing() {
     let (remote, clone) = remote_and_clone();
     clone.run(&format!("{ADD} --pr --dry-run")).ok();
-    assert_eq!(remote.git("branch --list onboard/*") + &clone.git("branch --list onboard/*"), "");
+    assert_eq!(
+        remote.git("branch --list onboard/*") + &clone.git("branch --list onboard/*"),
+        ""
+    );
 }
 
 #[test]
 fn a_shallow_clone_does_not_take_an_old_merged_branch_for_the_work() {
     let fleet = fleets::team();
     fleet.run(ADD).ok();
-    fleet.switch("develop").git(&format!("merge --quiet {BRANCH}"));
+    fleet
+        .switch("develop")
+        .git(&format!("merge --quiet {BRANCH}"));
     fleet.merged("remove --env stg --cluster k8s-east-stg-eu1 --yes");
     let clone = fleet.cloned("clone", "--depth 1 --no-single-branch");
     clone.run(ADD).ok().says("too shallow to tell");
-    clone.run(&format!("{ADD} --push")).exits(1).says("already merged into develop");
+    clone
+        .run(&format!("{ADD} --push"))
+        .exits(1)
+        .says("already merged into develop");
 }
 
 #[test]
@@ -120,17 +168,36 @@ fn a_reviewers_commits_count_for_more_than_the_authors_stale_branch() {
 
     let again = change(&author, &format!("{ADD} --push --strict"), 0);
     assert_eq!(again["commit"], reviewer.git("rev-parse HEAD"));
-    assert_eq!(again["steps"][0]["commands"][2], format!("git merge --no-edit origin/{BRANCH}"));
+    assert_eq!(
+        again["steps"][0]["commands"][2],
+        format!("git merge --no-edit origin/{BRANCH}")
+    );
 
-    reviewer.switch("develop").git(&format!("merge --quiet --squash {BRANCH}"));
-    reviewer.commit().git(&format!("push --quiet origin develop :{BRANCH}"));
-    reviewer.merged("remove --env stg --cluster k8s-east-stg-eu1 --yes").git("push --quiet");
-    author.run(&format!("{ADD} --push")).exits(1).says("already merged into develop");
+    reviewer
+        .switch("develop")
+        .git(&format!("merge --quiet --squash {BRANCH}"));
+    reviewer
+        .commit()
+        .git(&format!("push --quiet origin develop :{BRANCH}"));
+    reviewer
+        .merged("remove --env stg --cluster k8s-east-stg-eu1 --yes")
+        .git("push --quiet");
+    author
+        .run(&format!("{ADD} --push"))
+        .exits(1)
+        .says("already merged into develop");
 }
 
 #[test]
 fn a_refusing_hook_is_heard_on_either_stream() {
     let (_, clone) = remote_and_clone();
-    clone.script(".git/hooks/pre-push", "echo line too long; echo lint failed >&2; exit 1");
-    clone.run(&format!("{ADD} --push")).exits(3).says("line too long").says("lint failed");
+    clone.script(
+        ".git/hooks/pre-push",
+        "echo line too long; echo lint failed >&2; exit 1",
+    );
+    clone
+        .run(&format!("{ADD} --push"))
+        .exits(3)
+        .says("line too long")
+        .says("lint failed");
 }

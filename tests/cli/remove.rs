@@ -8,12 +8,21 @@ fn it_lists_what_is_destroyed_and_the_steps_in_order() {
     let fleet = fleets::ours();
     for (env, branch) in [("prd", "main"), ("int", "pre-prod")] {
         let before = fleet.git(&format!("rev-parse {branch}"));
-        fleet.merged(&format!("add --env {env} --cluster edge-1 --app namespaces --without external-dns"));
+        fleet.merged(&format!(
+            "add --env {env} --cluster edge-1 --app namespaces --without external-dns"
+        ));
         let remove = format!("remove --env {env} --cluster edge-1");
-        fleet.run(&remove).exits(2).says("missing --yes").says("cert-manager-edge-1");
+        fleet
+            .run(&remove)
+            .exits(2)
+            .says("missing --yes")
+            .says("cert-manager-edge-1");
         assert_eq!(fleet.git("branch --list offboard/*"), "");
 
-        snapshot(&format!("remove_{env}"), fleet.run(&format!("{remove} --yes")).ok());
+        snapshot(
+            &format!("remove_{env}"),
+            fleet.run(&format!("{remove} --yes")).ok(),
+        );
         let report = fleet.json(0, &format!("{remove} --yes"));
         assert_eq!(report["changes"][0]["status"], "unchanged");
         let message = fleet.git(&format!("log -1 --format=%B offboard/{env}/edge-1"));
@@ -21,7 +30,10 @@ fn it_lists_what_is_destroyed_and_the_steps_in_order() {
             message.contains("Children that go:\n- `cert-manager-edge-1`: workloads deleted\n"),
             "{message}"
         );
-        assert_eq!(report["destroys"], serde_json::json!(["cert-manager-edge-1", "fluent-bit-edge-1"]));
+        assert_eq!(
+            report["destroys"],
+            serde_json::json!(["cert-manager-edge-1", "fluent-bit-edge-1"])
+        );
         fleet.merged(&format!("{remove} --yes"));
         assert_eq!(fleet.git(&format!("diff --stat {before}")), "");
         assert_eq!(fleet.json(0, &remove)["changes"][0]["status"], "exists");
@@ -35,15 +47,24 @@ fn a_name_that_never_existed_is_a_slip() {
         .run("remove --env prd --cluster k8s-nroth-prd-eu1 --yes")
         .exits(1)
         .says(&format!("did you mean `{NORTH}`?"));
-    fleet.run(&format!("remove --env stg --cluster {NORTH} --yes")).exits(1).says("--env prd");
+    fleet
+        .run(&format!("remove --env stg --cluster {NORTH} --yes"))
+        .exits(1)
+        .says("--env prd");
 }
 
 #[test]
 fn a_file_that_another_cluster_uses_stays() {
     let fleet = fleets::team();
     let own = |app: &str| format!("overrides/{NORTH}/{app}/values.yaml");
-    fleet.edit(&NORTH_VALUES.replace("north", "west"), "k8s-west-prd-eu1/dns", &format!("{NORTH}/dns"));
-    let link = fleet.path.join("overrides/k8s-south-prd-eu1/logs/shared.yaml");
+    fleet.edit(
+        &NORTH_VALUES.replace("north", "west"),
+        "k8s-west-prd-eu1/dns",
+        &format!("{NORTH}/dns"),
+    );
+    let link = fleet
+        .path
+        .join("overrides/k8s-south-prd-eu1/logs/shared.yaml");
     std::os::unix::fs::symlink(format!("../../../{}", own("logs")), link).unwrap();
     fleet.write(&format!("overrides/{NORTH}-b/certs/values.yaml"), "a: 1\n");
     fleet
@@ -63,7 +84,8 @@ fn one_kind_goes_without_the_other_or_the_clusters_secret() {
     fleet
         .merged("add --env dev --cluster edge-1")
         .merged("add --env dev --cluster edge-1 --kind apps --app hello");
-    let change = &fleet.json(0, "remove --env dev --cluster edge-1 --kind apps --yes")["changes"][0];
+    let change =
+        &fleet.json(0, "remove --env dev --cluster edge-1 --kind apps --yes")["changes"][0];
     assert_eq!(each(&change["files"], "path"), fleet.changed("HEAD"));
     assert!(!each(&change["steps"], "id").contains(&"unregister".to_owned()));
 }
@@ -78,8 +100,13 @@ fn a_file_that_a_chart_finds_by_a_path_of_its_own_stays() {
         &format!("{NORTH}/dns"),
     );
     fleet.write(&format!("charts/dns/files/{NORTH}.json"), "{}");
-    fleet.write("charts/dns/templates/hub.yaml", format!("{{{{ .Files.Get \"files/{NORTH}.json\" }}}}"));
-    fleet.commit().merged(&format!("remove --env prd --cluster {NORTH} --yes"));
+    fleet.write(
+        "charts/dns/templates/hub.yaml",
+        format!("{{{{ .Files.Get \"files/{NORTH}.json\" }}}}"),
+    );
+    fleet
+        .commit()
+        .merged(&format!("remove --env prd --cluster {NORTH} --yes"));
     assert_eq!(
         fleet.git(&format!("ls-files *{NORTH}*")),
         format!("charts/dns/files/{NORTH}.json\noverrides/{NORTH}/dns/values.yaml")
@@ -98,7 +125,9 @@ fn another_tools_files_are_neither_copied_nor_deleted_but_named() {
     for file in &others {
         fleet.write(file, "{}");
     }
-    fleet.write("alerts.yaml", format!("route: {NORTH}\n")).commit();
+    fleet
+        .write("alerts.yaml", format!("route: {NORTH}\n"))
+        .commit();
 
     fleet
         .run(&format!("add --env prd --cluster east-1 --like {NORTH}"))
@@ -107,19 +136,33 @@ fn another_tools_files_are_neither_copied_nor_deleted_but_named() {
     assert_eq!(fleet.changed("onboard/prd/east-1").len(), 6);
     let report = fleet.json(0, &format!("remove --env prd --cluster {NORTH} --yes"));
     assert_eq!(report["changes"][0]["files"].as_array().unwrap().len(), 6);
-    assert_eq!(each(&report["findings"], "path"), [&["alerts.yaml".to_owned()], &others[..]].concat());
+    assert_eq!(
+        each(&report["findings"], "path"),
+        [&["alerts.yaml".to_owned()], &others[..]].concat()
+    );
 }
 
 #[test]
 fn children_that_cannot_be_known_are_not_reported_as_none() {
     let fleet = fleets::team();
     fleet.write(NORTH_VALUES, "appSpec: [").commit();
-    let run =
-        fleet.run(&format!("remove --env prd --cluster {NORTH} --yes")).ok().says("may have other children");
-    assert!(!run.stderr.contains("0 children") && run.stderr.contains(r#"{"finalizers":null}"#), "{run}");
+    let run = fleet
+        .run(&format!("remove --env prd --cluster {NORTH} --yes"))
+        .ok()
+        .says("may have other children");
+    assert!(
+        !run.stderr.contains("0 children") && run.stderr.contains(r#"{"finalizers":null}"#),
+        "{run}"
+    );
 
-    fleet.switch("pre-prod").write(&NORTH_VALUES.replace("prd", "int"), "appSpec: [").commit();
-    fleet.run("remove --env int --cluster k8s-north-int-eu1 --yes").exits(1).says("are not known");
+    fleet
+        .switch("pre-prod")
+        .write(&NORTH_VALUES.replace("prd", "int"), "appSpec: [")
+        .commit();
+    fleet
+        .run("remove --env int --cluster k8s-north-int-eu1 --yes")
+        .exits(1)
+        .says("are not known");
 }
 
 #[test]
@@ -128,14 +171,26 @@ fn a_branch_that_would_conflict_prints_no_steps_to_destroy() {
     let remove = format!("remove --env prd --cluster {NORTH} --yes");
     fleet.run(&remove).ok();
     fleet.merged(&format!("app remove dns --env prd --cluster {NORTH} --yes"));
-    assert!(!fleet.run(&remove).exits(1).says("is out of date").stderr.contains("argocd app delete"));
+    assert!(
+        !fleet
+            .run(&remove)
+            .exits(1)
+            .says("is out of date")
+            .stderr
+            .contains("argocd app delete")
+    );
 }
 
 #[test]
 fn an_index_of_the_incubators_does_not_keep_a_cluster() {
     let fleet = fleets::team();
     let index = "incubator/prd/kustomization.yaml";
-    fleet.write(index, format!("resources:\n  - incubator-infra-{NORTH}.yaml\n")).commit();
+    fleet
+        .write(
+            index,
+            format!("resources:\n  - incubator-infra-{NORTH}.yaml\n"),
+        )
+        .commit();
     fleet
         .run(&format!("remove --env prd --cluster {NORTH} --yes"))
         .ok()
@@ -147,9 +202,17 @@ fn an_index_of_the_incubators_does_not_keep_a_cluster() {
 fn a_branch_that_deletes_a_file_in_use_since_is_out_of_date() {
     let fleet = fleets::team();
     let remove = format!("remove --env prd --cluster {NORTH} --yes");
-    fleet.write(".sops.yaml", format!("path_regex: overrides/{NORTH}/.*\n")).commit().run(&remove).ok();
+    fleet
+        .write(".sops.yaml", format!("path_regex: overrides/{NORTH}/.*\n"))
+        .commit()
+        .run(&remove)
+        .ok();
     assert_eq!(fleet.changed(&format!("offboard/prd/{NORTH}")).len(), 6);
-    fleet.edit(&NORTH_VALUES.replace("north", "west"), "k8s-west-prd-eu1/dns", &format!("{NORTH}/dns"));
+    fleet.edit(
+        &NORTH_VALUES.replace("north", "west"),
+        "k8s-west-prd-eu1/dns",
+        &format!("{NORTH}/dns"),
+    );
     fleet.commit().run(&remove).exits(1).says("is out of date");
 }
 
@@ -157,7 +220,8 @@ fn a_branch_that_deletes_a_file_in_use_since_is_out_of_date() {
 #[ignore = "needs Helm"]
 fn a_file_that_only_the_chart_leads_another_cluster_to_is_not_deleted() {
     let fleet = fleets::team().with_helm();
-    let folder = r#"(printf "overrides/%s/%s" (default $cluster.destination.name $tool.from) $tool.name)"#;
+    let folder =
+        r#"(printf "overrides/%s/%s" (default $cluster.destination.name $tool.from) $tool.name)"#;
     fleet.edit(TEAM_TEMPLATE, "$tool.valuesDir", folder);
     fleet
         .edit(
@@ -179,7 +243,10 @@ fn an_older_branch_merged_meanwhile_does_not_close_a_removal() {
     let fleet = fleets::ours();
     fleet.run("add --env prd --cluster older").ok();
     let remove = "remove --env prd --cluster edge-1 --yes";
-    fleet.merged("add --env prd --cluster edge-1").run(remove).ok();
+    fleet
+        .merged("add --env prd --cluster edge-1")
+        .run(remove)
+        .ok();
     fleet.git("merge --quiet --no-edit onboard/prd/older");
     assert_eq!(fleet.json(0, remove)["changes"][0]["status"], "unchanged");
 }

@@ -18,7 +18,11 @@ struct Case {
 }
 
 const fn case(rule: &'static str, fault: Change, near_miss: Change) -> Case {
-    Case { rule, fault, near_miss }
+    Case {
+        rule,
+        fault,
+        near_miss,
+    }
 }
 
 const REFERENCE: &str = "../values/prd/incubator-infra-k8s-north-prd-eu1-values.yaml";
@@ -27,9 +31,16 @@ const LAST_LINE: &str = "overrides/k8s-north-prd-eu1/scaler\n";
 
 /// Adds a cluster by the rival's method.
 fn copy_north(fleet: &Dir, name: &str, env: &str) {
-    let renamed = |text: &str| text.replace(fleets::NORTH, name).replace("/prd/", &format!("/{env}/"));
-    let overrides = fleets::TEAM_APPS.map(|app| format!("overrides/{}/{app}/values.yaml", fleets::NORTH));
-    for path in [PARENT, VALUES].into_iter().chain(overrides.iter().map(String::as_str)) {
+    let renamed = |text: &str| {
+        text.replace(fleets::NORTH, name)
+            .replace("/prd/", &format!("/{env}/"))
+    };
+    let overrides =
+        fleets::TEAM_APPS.map(|app| format!("overrides/{}/{app}/values.yaml", fleets::NORTH));
+    for path in [PARENT, VALUES]
+        .into_iter()
+        .chain(overrides.iter().map(String::as_str))
+    {
         fleet.write(&renamed(path), renamed(&fleet.read(path)));
     }
 }
@@ -41,17 +52,33 @@ fn with_long_name(fleet: &Dir, length: usize) {
 fn with_long_name_and_short_release(fleet: &Dir, length: usize) {
     with_long_name(fleet, length);
     let parent = format!("incubator/prd/incubator-infra-{}.yaml", "a".repeat(length));
-    fleet.edit(&parent, "    helm:\n", "    helm:\n      releaseName: short\n");
+    fleet.edit(
+        &parent,
+        "    helm:\n",
+        "    helm:\n      releaseName: short\n",
+    );
 }
 
 fn with_shared_server(fleet: &Dir, key: &str) {
     for file in [VALUES, &VALUES.replace("north", "west")] {
-        fleet.edit(file, "teamSpec:", &format!("{key}:\n  server: https://192.0.2.1\nteamSpec:"));
+        fleet.edit(
+            file,
+            "teamSpec:",
+            &format!("{key}:\n  server: https://192.0.2.1\nteamSpec:"),
+        );
     }
 }
 
 fn nested(fleet: &Dir, depth: usize) {
-    fleet.write(VALUES, format!("{}extra: {}{}\n", fleet.read(VALUES), "[".repeat(depth), "]".repeat(depth)));
+    fleet.write(
+        VALUES,
+        format!(
+            "{}extra: {}{}\n",
+            fleet.read(VALUES),
+            "[".repeat(depth),
+            "]".repeat(depth)
+        ),
+    );
 }
 
 #[rustfmt::skip]
@@ -125,12 +152,23 @@ const ON_MAIN: &[Case] = &[
 const STG_VALUES: &str = "values/stg/incubator-infra-k8s-north-stg-eu1-values.yaml";
 
 fn with_apps_file(fleet: &Dir, app: &str) {
-    let apps = |text: String| text.replace("incubator-infra", "incubator-apps").replace("/infra/", "/apps/");
+    let apps = |text: String| {
+        text.replace("incubator-infra", "incubator-apps")
+            .replace("/infra/", "/apps/")
+    };
     let parent = "incubator/infra/incubator-infra-k8s-north-stg-eu1.yaml";
-    let frame = fleet.read(STG_VALUES).split("appSpec:").next().unwrap().to_owned();
+    let frame = fleet
+        .read(STG_VALUES)
+        .split("appSpec:")
+        .next()
+        .unwrap()
+        .to_owned();
     fleet
         .write(&apps(parent.into()), apps(fleet.read(parent)))
-        .write(&apps(STG_VALUES.into()), format!("{frame}appSpec:\n  - {{name: {app}, namespace: a}}\n"));
+        .write(
+            &apps(STG_VALUES.into()),
+            format!("{frame}appSpec:\n  - {{name: {app}, namespace: a}}\n"),
+        );
 }
 
 #[rustfmt::skip]
@@ -167,7 +205,10 @@ fn rules_after(fleet: &Dir, change: &Change, check: &str) -> Vec<String> {
     }
     let findings = &fleet.findings(check);
     for finding in findings.as_array().unwrap() {
-        assert!(finding["line"].as_u64() >= Some(1) && finding["hint"].is_string(), "{finding}");
+        assert!(
+            finding["line"].as_u64() >= Some(1) && finding["hint"].is_string(),
+            "{finding}"
+        );
     }
     fleet.sh("git reset -q --hard; git clean -qfd").ok();
     let mut rules = each(findings, "rule");
@@ -177,12 +218,20 @@ fn rules_after(fleet: &Dir, change: &Change, check: &str) -> Vec<String> {
 
 fn assert_cases(fleet: &Dir, cases: &[Case], check: &str) {
     let mut wrong = Vec::new();
-    for Case { rule, fault, near_miss } in cases {
-        let (fired, missed) = (rules_after(fleet, fault, check), rules_after(fleet, near_miss, check));
-        wrong.extend(
-            (fired != [*rule] || !missed.is_empty())
-                .then(|| format!("{rule}: the fault gave {fired:?}, and the near miss {missed:?}")),
+    for Case {
+        rule,
+        fault,
+        near_miss,
+    } in cases
+    {
+        let (fired, missed) = (
+            rules_after(fleet, fault, check),
+            rules_after(fleet, near_miss, check),
         );
+        wrong
+            .extend((fired != [*rule] || !missed.is_empty()).then(|| {
+                format!("{rule}: the fault gave {fired:?}, and the near miss {missed:?}")
+            }));
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
@@ -203,16 +252,31 @@ fn so_do_the_rules_on_rendered_children() {
 #[test]
 fn an_envs_files_belong_on_its_branch() {
     let fleet = fleets::team();
-    assert_eq!(each(&fleet.switch("pre-prod").json(0, "check")["findings"], "rule"), [""; 0]);
+    assert_eq!(
+        each(
+            &fleet.switch("pre-prod").json(0, "check")["findings"],
+            "rule"
+        ),
+        [""; 0]
+    );
     fleet.git(&format!("checkout main -- {PARENT} {VALUES} overrides"));
     fleet.commit();
     let findings = &fleet.json(1, "check --all")["findings"];
-    assert_eq!(each(findings, "rule"), ["wrong-branch", "duplicate-application"]);
+    assert_eq!(
+        each(findings, "rule"),
+        ["wrong-branch", "duplicate-application"]
+    );
     assert_eq!(
         (&findings[1]["branch"], &findings[1]["related"][0]["branch"]),
         (&"pre-prod".into(), &"main".into())
     );
-    fleet.write(".incubate/config.yaml", "version: 1\nrules: {wrong-branch: off}\n").run("check --all").ok();
+    fleet
+        .write(
+            ".incubate/config.yaml",
+            "version: 1\nrules: {wrong-branch: off}\n",
+        )
+        .run("check --all")
+        .ok();
 }
 
 #[test]
@@ -223,7 +287,9 @@ fn int_has_no_incubators() {
         .replace("argocd-prd", "argocd-shared-int")
         .replace("prd", "int")
         .replace("main", "pre-prod");
-    fleet.switch("pre-prod").write(&PARENT.replace("prd", "int"), parent);
+    fleet
+        .switch("pre-prod")
+        .write(&PARENT.replace("prd", "int"), parent);
     assert_eq!(
         each(&fleet.json(1, "check")["findings"], "message"),
         ["int has no incubators, only values files"]
@@ -234,11 +300,18 @@ fn int_has_no_incubators() {
 fn names_may_not_differ_only_in_case() {
     let fleet = fleets::team();
     // In different envs, so that the test also runs where the file system folds case.
-    for (env, name, collides) in [("admin", "K8S-west-stg-eu1", true), ("admin", "K8S-west-stg-eu2", false)] {
+    for (env, name, collides) in [
+        ("admin", "K8S-west-stg-eu1", true),
+        ("admin", "K8S-west-stg-eu2", false),
+    ] {
         copy_north(&fleet, name, env);
         fleet.commit();
         let rules = each(&fleet.findings("check --all"), "rule");
-        assert_eq!(rules.contains(&"name-case".to_owned()), collides, "{rules:?}");
+        assert_eq!(
+            rules.contains(&"name-case".to_owned()),
+            collides,
+            "{rules:?}"
+        );
         fleet.git("reset --quiet --hard HEAD^");
     }
 }

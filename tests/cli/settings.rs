@@ -35,14 +35,23 @@ fn a_fault_in_the_settings_has_its_line_and_a_hint() {
 #[test]
 fn settings_come_from_the_flag_the_work_tree_or_the_default_branch() {
     let fleet = fleets::ours();
-    let envs = |name: &str| format!("version: 1\nenvs:\n  {name}: {{branch: main, namespace: argocd}}\n");
+    let envs =
+        |name: &str| format!("version: 1\nenvs:\n  {name}: {{branch: main, namespace: argocd}}\n");
     fleet.write(CONFIG, envs("committed")).commit();
     fleet.root().write("elsewhere/config.yaml", envs("given"));
     let bare = fleet.cloned("bare", "--bare");
     fleet.write(CONFIG, envs("edited"));
-    fleet.run("list --env given --config ../elsewhere").ok().says("Settings: ../elsewhere");
-    fleet.run("list --env edited").ok().says("Settings: .incubate");
-    bare.run("list --env committed").ok().says("Settings: main:.incubate");
+    fleet
+        .run("list --env given --config ../elsewhere")
+        .ok()
+        .says("Settings: ../elsewhere");
+    fleet
+        .run("list --env edited")
+        .ok()
+        .says("Settings: .incubate");
+    bare.run("list --env committed")
+        .ok()
+        .says("Settings: main:.incubate");
 }
 
 #[test]
@@ -50,12 +59,25 @@ fn one_exported_template_can_be_overridden_and_export_overwrites_nothing() {
     let fleet = fleets::ours();
     let diff = || fleet.run(&format!("{ADD} --dry-run")).ok().stdout;
     let built_in = diff();
-    assert_eq!(fleet.json(0, "templates export")["files"].as_array().unwrap().len(), 5);
+    assert_eq!(
+        fleet.json(0, "templates export")["files"]
+            .as_array()
+            .unwrap()
+            .len(),
+        5
+    );
     assert_eq!(diff(), built_in);
 
     let parent = ".incubate/templates/incubator.yaml.tera";
-    fleet.edit(parent, "  finalizers:", "  labels:\n    env: {{ env }}\n  finalizers:");
-    fleet.run("templates export").ok().says(&format!("Kept your {parent}"));
+    fleet.edit(
+        parent,
+        "  finalizers:",
+        "  labels:\n    env: {{ env }}\n  finalizers:",
+    );
+    fleet
+        .run("templates export")
+        .ok()
+        .says(&format!("Kept your {parent}"));
     assert!(diff().contains("+  labels:\n+    env: prd\n"));
 }
 
@@ -66,11 +88,23 @@ fn a_declared_variable_is_asked_for_checked_and_used() {
         &fleet,
         "variables:\n  team: {prompt: Who owns it, pattern: '[a-z]+'}\n  tier: {prompt: Its tier, default: '2'}\n",
     );
-    fleet.run(ADD).exits(1).says("declare `team`, which no template uses");
-    fleet.write(APP_VALUES, "team: {{ team }}\ntier: {{ tier }}\nnumber: {{ tier | safe }}\n");
+    fleet
+        .run(ADD)
+        .exits(1)
+        .says("declare `team`, which no template uses");
+    fleet.write(
+        APP_VALUES,
+        "team: {{ team }}\ntier: {{ tier }}\nnumber: {{ tier | safe }}\n",
+    );
     fleet.run(ADD).exits(2).says("missing --set team=VALUE");
-    fleet.run(&format!("{ADD} --set team=Pay")).exits(2).says("it must match [a-z]+");
-    fleet.run(&format!("{ADD} --set team=pay --set teir=1")).exits(2).says("did you mean `tier`?");
+    fleet
+        .run(&format!("{ADD} --set team=Pay"))
+        .exits(2)
+        .says("it must match [a-z]+");
+    fleet
+        .run(&format!("{ADD} --set team=pay --set teir=1"))
+        .exits(2)
+        .says("did you mean `tier`?");
     fleet.run(&format!("{ADD} --set team=no")).ok();
     assert_eq!(
         fleet.show("onboard/prd/edge", "overrides/prd/edge/hello/values.yaml"),
@@ -85,7 +119,10 @@ fn a_broken_template_is_refused_and_reads_nothing_outside_itself() {
     let before = fleet.git("for-each-ref");
     let faults = [
         ("a: {{ clustr }}\n", "did you mean `cluster`?"),
-        ("{% if nothing %}a: 1{% endif %}\n", "`nothing`, which is not defined"),
+        (
+            "{% if nothing %}a: 1{% endif %}\n",
+            "`nothing`, which is not defined",
+        ),
         ("a: {{ cluster\n", "app-values.yaml.tera"),
         ("a: [{{ cluster }}\n", "YAML that is broken"),
         ("a: {{ get_env(name=\"HOME\") }}\n", "get_env"),
@@ -96,7 +133,11 @@ fn a_broken_template_is_refused_and_reads_nothing_outside_itself() {
         ),
     ];
     for (template, cause) in faults {
-        let run = fleet.write(APP_VALUES, template).run(ADD).exits(1).says(cause);
+        let run = fleet
+            .write(APP_VALUES, template)
+            .run(ADD)
+            .exits(1)
+            .says(cause);
         assert!(!run.to_string().contains("hunter2"));
     }
     std::fs::remove_file(fleet.path.join(APP_VALUES)).unwrap();
@@ -108,15 +149,22 @@ fn a_broken_template_is_refused_and_reads_nothing_outside_itself() {
 #[test]
 fn templates_test_compares_every_env_and_kind_with_the_teams_snapshots() {
     let fleet = fleets::ours();
-    let rules =
-        |line: &str| each(&fleet.run(&format!("{line} --format json")).exits(1).json()["findings"], "rule");
+    let rules = |line: &str| {
+        each(
+            &fleet.run(&format!("{line} --format json")).exits(1).json()["findings"],
+            "rule",
+        )
+    };
     assert_eq!(rules("templates test"), ["snapshot"; 7]);
     fleet.run("templates test --update").ok();
     fleet.run("templates test").ok().says("7 envs and kinds");
     fleet.run("templates export").ok();
 
     let parent = ".incubate/templates/incubator.yaml.tera";
-    let run = fleet.edit(parent, "spec:", "# Ours.\nspec:").run("templates test").exits(1);
+    let run = fleet
+        .edit(parent, "spec:", "# Ours.\nspec:")
+        .run("templates test")
+        .exits(1);
     assert_eq!(run.stdout.matches("+# Ours.\n").count(), 6, "{run}");
 
     let kept = fleet.read(".incubate/snapshots/prd-infra.txt");
@@ -129,9 +177,15 @@ fn templates_test_compares_every_env_and_kind_with_the_teams_snapshots() {
 fn a_teams_values_template_takes_the_place_of_a_sibling() {
     let fleet = fleets::team();
     let template = "clusterSpec:\n  controlNamespace: {{ argocd_namespace }}\n  destination:\n    name: {{ destination }}\nappSpec: []\n";
-    fleet.write(".incubate/templates/values.yaml.tera", template).run("add --env prd --cluster edge").ok();
+    fleet
+        .write(".incubate/templates/values.yaml.tera", template)
+        .run("add --env prd --cluster edge")
+        .ok();
     assert_eq!(
-        fleet.show("onboard/prd/edge", "values/prd/incubator-infra-edge-values.yaml"),
+        fleet.show(
+            "onboard/prd/edge",
+            "values/prd/incubator-infra-edge-values.yaml"
+        ),
         "clusterSpec:\n  controlNamespace: argocd-prd\n  destination:\n    name: edge\nappSpec: []\n"
     );
 }
@@ -144,18 +198,35 @@ fn the_schema_and_the_manual_have_the_keys_that_are_read() {
     let schema: serde_json::Value = serde_json::from_str(SCHEMA).unwrap();
     let maps = [
         ("", "x: 1"),
-        ("/properties/envs/additionalProperties", "envs: {prd: {x: 1}}"),
+        (
+            "/properties/envs/additionalProperties",
+            "envs: {prd: {x: 1}}",
+        ),
         ("/properties/paths", "paths: {x: 1}"),
         ("/properties/children", "children: {x: 1}"),
-        ("/properties/variables/additionalProperties", "variables: {a: {x: 1}}"),
+        (
+            "/properties/variables/additionalProperties",
+            "variables: {a: {x: 1}}",
+        ),
     ];
     for (pointer, unknown_key) in maps {
-        let keys: Vec<_> =
-            schema.pointer(pointer).unwrap()["properties"].as_object().unwrap().keys().cloned().collect();
+        let keys: Vec<_> = schema.pointer(pointer).unwrap()["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect();
         let valid = format!("valid here: {}\n", keys.join(", "));
-        fleet.write(CONFIG, format!("version: 1\n{unknown_key}\n")).run("list").exits(1).says(&valid);
-        let manual =
-            [include_str!("../../docs/settings.md"), include_str!("../../docs/templates.md")].concat();
+        fleet
+            .write(CONFIG, format!("version: 1\n{unknown_key}\n"))
+            .run("list")
+            .exits(1)
+            .says(&valid);
+        let manual = [
+            include_str!("../../docs/settings.md"),
+            include_str!("../../docs/templates.md"),
+        ]
+        .concat();
         assert_eq!(keys.iter().find(|key| !manual.contains(*key)), None);
     }
 }
@@ -164,10 +235,18 @@ fn the_schema_and_the_manual_have_the_keys_that_are_read() {
 #[ignore = "needs Helm, as a JSON Schema validator"]
 fn the_schema_accepts_the_built_in_and_the_documented_settings() {
     let root = Dir::sandbox().with_helm();
-    root.write("judge/Chart.yaml", "apiVersion: v2\nname: judge\nversion: 1.0.0\n");
+    root.write(
+        "judge/Chart.yaml",
+        "apiVersion: v2\nname: judge\nversion: 1.0.0\n",
+    );
     root.write("judge/values.schema.json", SCHEMA);
-    let judged = |text: &str| root.write("config.yaml", text).sh("helm template judge --values config.yaml");
-    let blocks = include_str!("../../docs/settings.md").split("```yaml\n").skip(1);
+    let judged = |text: &str| {
+        root.write("config.yaml", text)
+            .sh("helm template judge --values config.yaml")
+    };
+    let blocks = include_str!("../../docs/settings.md")
+        .split("```yaml\n")
+        .skip(1);
     for text in blocks.chain([include_str!("../../templates/config.yaml")]) {
         judged(text.split("```").next().unwrap()).ok();
     }
@@ -178,13 +257,24 @@ fn the_schema_accepts_the_built_in_and_the_documented_settings() {
 fn two_envs_that_nothing_tells_apart_load_with_a_warning() {
     let fleet = fleets::ours();
     let warnings = |paths: &str| {
-        let envs =
-            "{live: {branch: main, namespace: a, folder: x}, test: {branch: main, namespace: b, folder: y}}";
-        fleet.write(CONFIG, format!("version: 1\nenvs: {envs}\npaths: {paths}\n"));
+        let envs = "{live: {branch: main, namespace: a, folder: x}, test: {branch: main, namespace: b, folder: y}}";
+        fleet.write(
+            CONFIG,
+            format!("version: 1\nenvs: {envs}\npaths: {paths}\n"),
+        );
         fleet.json(0, "list")["warnings"].to_string()
     };
     let warning = warnings("{parent: none, values: 'values/{cluster}.yaml'}");
-    assert!(warning.contains("live and test share the branch main and the same paths"), "{warning}");
-    assert_eq!(warnings("{parent: none, values: 'values/{env}/{cluster}.yaml'}"), "[]");
-    assert_eq!(warnings("{parent: '{folder}/{cluster}.yaml', values: 'values/{cluster}.yaml'}"), "[]");
+    assert!(
+        warning.contains("live and test share the branch main and the same paths"),
+        "{warning}"
+    );
+    assert_eq!(
+        warnings("{parent: none, values: 'values/{env}/{cluster}.yaml'}"),
+        "[]"
+    );
+    assert_eq!(
+        warnings("{parent: '{folder}/{cluster}.yaml', values: 'values/{cluster}.yaml'}"),
+        "[]"
+    );
 }

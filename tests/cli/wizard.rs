@@ -25,7 +25,10 @@ impl Terminal {
             .env("TERM", "xterm")
             .env("NO_COLOR", "1")
             .stdin(std::process::Stdio::inherit());
-        Self { session: spawn_command(command, Some(30_000)).unwrap(), seen: String::new() }
+        Self {
+            session: spawn_command(command, Some(30_000)).unwrap(),
+            seen: String::new(),
+        }
     }
 
     /// Waits for `prompt`, and then types each of `keys`.
@@ -34,7 +37,10 @@ impl Terminal {
         self.seen += &(self.session.exp_string(prompt).unwrap() + prompt);
         for key in keys {
             self.await_raw_mode();
-            self.session.send(key).and_then(|_| self.session.flush()).unwrap();
+            self.session
+                .send(key)
+                .and_then(|_| self.session.flush())
+                .unwrap();
         }
         self
     }
@@ -45,7 +51,11 @@ impl Terminal {
         let terminal = self.session.process().get_file_handle().unwrap();
         for _ in 0..3000 {
             std::thread::sleep(std::time::Duration::from_millis(10));
-            if !tcgetattr(&terminal).unwrap().local_modes.contains(LocalModes::ICANON) {
+            if !tcgetattr(&terminal)
+                .unwrap()
+                .local_modes
+                .contains(LocalModes::ICANON)
+            {
                 return;
             }
         }
@@ -66,9 +76,14 @@ impl Terminal {
     }
 }
 
-/// The wizard's branch has the tree that its printed command gives, and that command then has nothing to do.
+/// The wizard's branch has the tree that its printed command gives, and that command then has
+/// nothing to do.
 fn assert_command_gives_the_same(fleet: &Dir, screen: &str, branch: &str) -> String {
-    let command = screen.lines().rev().find_map(|line| line.trim().strip_prefix("incubate ")).unwrap();
+    let command = screen
+        .lines()
+        .rev()
+        .find_map(|line| line.trim().strip_prefix("incubate "))
+        .unwrap();
     let tree = || fleet.git(&format!("rev-parse {branch}^{{tree}}"));
     let by_wizard = tree();
     assert_eq!(fleet.json(0, command)["changes"][0]["status"], "unchanged");
@@ -88,9 +103,15 @@ fn the_wizard_and_its_printed_command_give_one_tree() {
         .answer("charts/hello", &[" ", "\x1b[A", " ", ENTER])
         .answer("Commit to onboard/stg/no?", &[ENTER])
         .exits(0);
-    assert!(screen.contains("+  name: \"no\"") && screen.contains("Next steps"), "{screen}");
+    assert!(
+        screen.contains("+  name: \"no\"") && screen.contains("Next steps"),
+        "{screen}"
+    );
     let command = assert_command_gives_the_same(&fleet, &screen, "onboard/stg/no");
-    assert_eq!(command, "add --env stg --cluster no --app hello --without cert-manager --yes");
+    assert_eq!(
+        command,
+        "add --env stg --cluster no --app hello --without cert-manager --yes"
+    );
 }
 
 #[test]
@@ -99,15 +120,19 @@ fn on_a_teams_chart_it_offers_siblings_and_asks_about_what_it_copied() {
     let screen = Terminal::start(&fleet, "add --env prd --cluster k8s-north-prd-eu2")
         .answer("Model it on", &[DOWN, ENTER])
         .answer("scaler", &[" ", ENTER])
-        .answer("is an address of k8s-south-prd-eu1", &["203.0.113.99", ENTER])
+        .answer(
+            "is an address of k8s-south-prd-eu1",
+            &["203.0.113.99", ENTER],
+        )
         .answer("is an id of", &[ENTER])
         .answer("Commit to", &[ENTER])
         .exits(0);
     assert!(!screen.contains("Cluster name"), "{screen}");
     let command = assert_command_gives_the_same(&fleet, &screen, "onboard/prd/k8s-north-prd-eu2");
     assert!(
-        command
-            .ends_with("--like k8s-south-prd-eu1 --without certs --replace 203.0.113.41=203.0.113.99 --yes"),
+        command.ends_with(
+            "--like k8s-south-prd-eu1 --without certs --replace 203.0.113.41=203.0.113.99 --yes"
+        ),
         "{command}"
     );
 }
@@ -119,7 +144,10 @@ fn it_asks_for_the_destination_the_url_and_the_teams_variables() {
         ".incubate/config.yaml",
         "version: 1\nvariables:\n  team: {prompt: Who owns it, pattern: '[a-z]+'}\n",
     );
-    fleet.write(".incubate/templates/app-values.yaml.tera", "team: {{ team }}\n");
+    fleet.write(
+        ".incubate/templates/app-values.yaml.tera",
+        "team: {{ team }}\n",
+    );
     let screen = Terminal::start(&fleet, "add --env admin --cluster hub --app hello")
         .answer("The URL", &["https://git.example.com/x.git", ENTER])
         .answer("Argo CD itself runs in", &[DOWN, ENTER])
@@ -141,14 +169,19 @@ fn esc_and_ctrl_c_leave_nothing_behind_at_any_question() {
         ("charts/hello", &[ENTER]),
         ("Commit to", &[]),
     ];
-    for (key, last) in
-        [ESC, CTRL_C].into_iter().flat_map(|key| (0..questions.len()).map(move |last| (key, last)))
+    for (key, last) in [ESC, CTRL_C]
+        .into_iter()
+        .flat_map(|key| (0..questions.len()).map(move |last| (key, last)))
     {
-        let reached = questions[..last]
-            .iter()
-            .fold(Terminal::start(&fleet, "add"), |terminal, (prompt, keys)| terminal.answer(prompt, keys));
+        let reached = questions[..last].iter().fold(
+            Terminal::start(&fleet, "add"),
+            |terminal, (prompt, keys)| terminal.answer(prompt, keys),
+        );
         let screen = reached.answer(questions[last].0, &[key]).exits(130);
-        assert!(screen.rfind(SHOW_CURSOR) > screen.rfind(HIDE_CURSOR), "{screen:?}");
+        assert!(
+            screen.rfind(SHOW_CURSOR) > screen.rfind(HIDE_CURSOR),
+            "{screen:?}"
+        );
     }
     assert_eq!((fleet.state(), fleet.git("count-objects")), before);
 }
@@ -167,12 +200,19 @@ fn a_paste_of_many_lines_confirms_nothing() {
 fn a_refusal_after_the_questions_gives_the_answers_back() {
     let fleet = fleets::team();
     for project in ["projects/sre.yaml", "projects/sec.yaml"] {
-        fleet.edit(project, "{name: \"*\"", "{name: \"k8s-*\"").commit();
+        fleet
+            .edit(project, "{name: \"*\"", "{name: \"k8s-*\"")
+            .commit();
     }
-    let screen =
-        Terminal::start(&fleet, &format!("add --env prd --like {} --without dns,logs,scaler", fleets::NORTH))
-            .answer("Cluster name", &["k9s-east-prd-eu1", ENTER])
-            .exits(1);
+    let screen = Terminal::start(
+        &fleet,
+        &format!(
+            "add --env prd --like {} --without dns,logs,scaler",
+            fleets::NORTH
+        ),
+    )
+    .answer("Cluster name", &["k9s-east-prd-eu1", ENTER])
+    .exits(1);
     assert!(
         screen.contains("your answers so far: incubate add --env prd --cluster k9s-east-prd-eu1"),
         "{screen}"
@@ -183,10 +223,18 @@ fn a_refusal_after_the_questions_gives_the_answers_back() {
 fn what_can_fail_fails_before_the_first_question() {
     let fleet = fleets::ours();
     assert!(
-        Terminal::start(&fleet, "add --cluster Not_A_Name").exits(2).contains("cannot be a cluster's name")
+        Terminal::start(&fleet, "add --cluster Not_A_Name")
+            .exits(2)
+            .contains("cannot be a cluster's name")
     );
-    fleet.root().write("home/.gitconfig", "[user]\nuseConfigOnly = true\n");
-    assert!(Terminal::start(&fleet, "add").exits(3).contains("git does not know who commits here"));
+    fleet
+        .root()
+        .write("home/.gitconfig", "[user]\nuseConfigOnly = true\n");
+    assert!(
+        Terminal::start(&fleet, "add")
+            .exits(3)
+            .contains("git does not know who commits here")
+    );
 }
 
 #[test]
@@ -197,7 +245,10 @@ fn a_removal_needs_the_name_typed() {
         .answer("Type the cluster's name", &["y", ENTER])
         .answer("that is not edge-1", &["edge-1", ENTER])
         .exits(0);
-    assert!(screen.contains("cert-manager-edge-1") && screen.contains("Committed"), "{screen}");
+    assert!(
+        screen.contains("cert-manager-edge-1") && screen.contains("Committed"),
+        "{screen}"
+    );
 }
 
 #[test]
@@ -207,7 +258,12 @@ fn a_cancelled_demo_removes_its_fleet() {
     for key in [ESC].into_iter().chain([CTRL_C; 5]) {
         let demo = Terminal::start(&root, "demo").answer("argocd-shared-int", &[]);
         // With more to remove, an exit that does not wait for the removal shows.
-        let fleet = std::fs::read_dir(root.path.join("tmp")).unwrap().next().unwrap().unwrap().path();
+        let fleet = std::fs::read_dir(root.path.join("tmp"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path();
         (0..500).for_each(|serial| std::fs::create_dir(fleet.join(serial.to_string())).unwrap());
         demo.answer("", &[key]).exits(130);
         assert_eq!(std::fs::read_dir(root.path.join("tmp")).unwrap().count(), 0);
@@ -219,7 +275,10 @@ fn a_password_is_asked_for_and_never_on_the_screen() {
     let fleet = fleets::team();
     let file = |cluster: &str| format!("overrides/{cluster}/certs/values.yaml");
     fleet
-        .write(&file(fleets::NORTH), "password: hush1\ntoken: hush2\nurl: amqp://app:hush4@queue\n")
+        .write(
+            &file(fleets::NORTH),
+            "password: hush1\ntoken: hush2\nurl: amqp://app:hush4@queue\n",
+        )
         .commit();
     let screen = Terminal::start(
         &fleet,
@@ -233,7 +292,10 @@ fn a_password_is_asked_for_and_never_on_the_screen() {
     .answer("`url` holds a secret", &["hush5", ENTER])
     .answer("Commit to", &[ENTER])
     .exits(0);
-    assert!(!screen.contains("hush") && screen.contains("+password: ***"), "{screen}");
+    assert!(
+        !screen.contains("hush") && screen.contains("+password: ***"),
+        "{screen}"
+    );
     assert_eq!(
         fleet.show("onboard/prd/k8s-north-prd-eu2", &file("k8s-north-prd-eu2")),
         "password: hush3\ntoken: hush2\nurl: amqp://app:hush5@queue\n"

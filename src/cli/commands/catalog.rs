@@ -16,7 +16,13 @@ pub fn run(terminal: &Terminal, name: Option<&str>) -> Result<()> {
         terminal.report().add("apps", [app]);
     } else {
         let apps = ops::catalog::list(terminal.context())?;
-        let row = |app: &AppSummary| vec![app.name.clone(), tags(app).join(","), app.description.clone()];
+        let row = |app: &AppSummary| {
+            vec![
+                app.name.clone(),
+                tags(app).join(","),
+                app.description.clone(),
+            ]
+        };
         terminal.data(&(preview::table(&apps.iter().map(row).collect_vec()).join("\n") + "\n"));
         terminal.report().add("apps", apps);
     }
@@ -25,7 +31,10 @@ pub fn run(terminal: &Terminal, name: Option<&str>) -> Result<()> {
 
 fn tags(app: &AppSummary) -> Vec<&'static str> {
     let tags = [("default", app.default), ("team", !app.built_in)];
-    tags.into_iter().filter(|(_, applies)| *applies).map(|(tag, _)| tag).collect()
+    tags.into_iter()
+        .filter(|(_, applies)| *applies)
+        .map(|(tag, _)| tag)
+        .collect()
 }
 
 fn explain(app: &AppSummary, entry: &str) -> String {
@@ -43,10 +52,19 @@ fn explain(app: &AppSummary, entry: &str) -> String {
         .map(|(name, value)| vec![name.to_owned(), value])
         .collect();
     let questions = app.questions.iter().map(|(key, question)| {
-        let default = question.default.as_deref().map_or("required".to_owned(), |default| {
-            format!("default: {}", if default.is_empty() { "none" } else { default })
-        });
-        vec![format!("--set {}.{key}=", app.name), format!("{} ({default})", question.prompt)]
+        let default = question
+            .default
+            .as_deref()
+            .map_or("required".to_owned(), |default| {
+                format!(
+                    "default: {}",
+                    if default.is_empty() { "none" } else { default }
+                )
+            });
+        vec![
+            format!("--set {}.{key}=", app.name),
+            format!("{} ({default})", question.prompt),
+        ]
     });
     let required = app.requires.iter().flat_map(|(path, commands)| {
         [format!("{path}, which these commands add:")]
@@ -54,11 +72,20 @@ fn explain(app: &AppSummary, entry: &str) -> String {
             .chain(commands.iter().map(|command| format!("  {command}")))
     });
     let sections = [
-        (format!("{}: {}", app.name, app.description), preview::table(&facts)),
-        ("Questions".to_owned(), preview::table(&questions.collect::<Vec<_>>())),
+        (
+            format!("{}: {}", app.name, app.description),
+            preview::table(&facts),
+        ),
+        (
+            "Questions".to_owned(),
+            preview::table(&questions.collect::<Vec<_>>()),
+        ),
         ("The repository must hold".to_owned(), required.collect()),
         ("Left to you".to_owned(), app.notes.clone()),
-        ("Its entry".to_owned(), entry.lines().map(str::to_owned).collect()),
+        (
+            "Its entry".to_owned(),
+            entry.lines().map(str::to_owned).collect(),
+        ),
     ];
     let section = |(title, lines): (String, Vec<String>)| {
         format!(
@@ -67,5 +94,9 @@ fn explain(app: &AppSummary, entry: &str) -> String {
             preview::listing(lines.iter().map(|line| text::printable(line)), 2)
         )
     };
-    sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(section).join("\n")
+    sections
+        .into_iter()
+        .filter(|(_, lines)| !lines.is_empty())
+        .map(section)
+        .join("\n")
 }

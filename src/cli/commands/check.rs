@@ -16,21 +16,36 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
     let target = match args {
         args::Check { all: true, .. } => Target::AllEnvBranches,
         args::Check { staged: true, .. } => Target::Staged,
-        args::Check { revision: Some(revision), .. } => Target::Revision(revision.clone()),
+        args::Check {
+            revision: Some(revision),
+            ..
+        } => Target::Revision(revision.clone()),
         _ => Target::WorkTree,
     };
     let helm = if args.render { Helm::Run } else { Helm::Skip };
-    let request = CheckRequest { target, since: args.since.clone(), helm };
+    let request = CheckRequest {
+        target,
+        since: args.since.clone(),
+        helm,
+    };
     let CheckOutcome { findings, clusters } = ops::check::run(terminal.context(), &request)?;
 
-    let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
+    let count = |severity| {
+        findings
+            .iter()
+            .filter(|finding| finding.severity == severity)
+            .count()
+    };
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     terminal.painted_data(&match terminal.global.format {
         Format::Github => findings::github(&findings),
         Format::Text | Format::Json => findings::annotated(&findings),
     });
     terminal.report().findings = findings;
-    terminal.report().add("checked", json!({"clusters": clusters, "rendered": args.render}));
+    terminal.report().add(
+        "checked",
+        json!({"clusters": clusters, "rendered": args.render}),
+    );
     if clusters == 0 {
         terminal.warn(
             "there are no clusters here; for a layout of your own, set `paths` in .incubate/config.yaml",
@@ -41,7 +56,11 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
         );
     }
 
-    let since = args.since.as_ref().map(|revision| format!(" since {revision}")).unwrap_or_default();
+    let since = args
+        .since
+        .as_ref()
+        .map(|revision| format!(" since {revision}"))
+        .unwrap_or_default();
     let summary = format!(
         "{}, {} in {}{since}",
         text::count(errors, "error"),

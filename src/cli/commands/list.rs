@@ -13,14 +13,23 @@ use crate::ops::{self, Ui};
 pub fn run(terminal: &Terminal, args: &args::List) -> Result<()> {
     let Listing { clusters, guess } =
         ops::list::run(terminal.context(), args.env.as_deref(), args.app.as_deref())?;
-    terminal.report().add("clusters", clusters.iter().map(as_json).collect_vec());
+    terminal
+        .report()
+        .add("clusters", clusters.iter().map(as_json).collect_vec());
     if clusters.is_empty() {
-        terminal
-            .say(&guess.map_or_else(|| "No clusters.".to_owned(), |guess| format!("No clusters; {guess}")));
+        terminal.say(&guess.map_or_else(
+            || "No clusters.".to_owned(),
+            |guess| format!("No clusters; {guess}"),
+        ));
         return Ok(());
     }
-    let heading = ["ENV", "CLUSTER", "KIND", "BRANCH", "APPS"].map(str::to_owned).to_vec();
-    let rows = [heading].into_iter().chain(clusters.iter().map(as_row)).collect_vec();
+    let heading = ["ENV", "CLUSTER", "KIND", "BRANCH", "APPS"]
+        .map(str::to_owned)
+        .to_vec();
+    let rows = [heading]
+        .into_iter()
+        .chain(clusters.iter().map(as_row))
+        .collect_vec();
     terminal.data(&(preview::table(&rows).join("\n") + "\n"));
     Ok(())
 }
@@ -39,6 +48,14 @@ fn as_json(ListedCluster { paths, apps }: &ListedCluster) -> serde_json::Value {
 
 fn as_row(ListedCluster { paths, apps }: &ListedCluster) -> Vec<String> {
     let ClusterId { env, name, kind } = &paths.id;
-    let apps = apps.as_ref().map_or_else(|| "?".to_owned(), |apps| apps.join(","));
-    vec![env.name.clone(), name.clone(), kind.to_string(), env.branch.clone(), apps]
+    let apps = apps
+        .as_ref()
+        .map_or_else(|| "?".to_owned(), |apps| apps.join(","));
+    vec![
+        env.name.clone(),
+        name.clone(),
+        kind.to_string(),
+        env.branch.clone(),
+        apps,
+    ]
 }

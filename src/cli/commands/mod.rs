@@ -62,7 +62,11 @@ pub fn app_add(terminal: &Terminal, args: &args::AppAdd) -> Result<()> {
     let inputs = Inputs::parse(&args.set, &args.replace, &args.value)?;
     let repo = open(terminal, &args.commit)?;
     let request = AppRequest::new(Verb::Add, &args.app, cluster(&repo, &args.which)?)?;
-    let mut request = AppRequest { inputs, strict: args.strict, ..request };
+    let mut request = AppRequest {
+        inputs,
+        strict: args.strict,
+        ..request
+    };
     let branches = ops::app::read(&repo, &request)?;
     if repo.options.asks() {
         request.inputs = wizard::app_inputs(&repo, &branches, &request)?;
@@ -73,7 +77,11 @@ pub fn app_add(terminal: &Terminal, args: &args::AppAdd) -> Result<()> {
 pub fn app_remove(terminal: &Terminal, args: &args::AppRemove) -> Result<()> {
     let repo = open(terminal, &args.commit)?;
     let request = AppRequest::new(Verb::Remove, &args.app, cluster(&repo, &args.which)?)?;
-    terminal.conclude(ops::app::remove(&repo, &ops::app::read(&repo, &request)?, &request)?)
+    terminal.conclude(ops::app::remove(
+        &repo,
+        &ops::app::read(&repo, &request)?,
+        &request,
+    )?)
 }
 
 pub fn init(terminal: &Terminal, args: &args::Init) -> Result<()> {
@@ -86,17 +94,37 @@ pub fn init(terminal: &Terminal, args: &args::Init) -> Result<()> {
 
 pub fn demo(terminal: &Terminal, folder: Option<&Path>) -> Result<()> {
     let commit = args::Commit::default();
-    ops::demo::run(terminal.context(), folder, options(terminal, &commit)?, |demo| {
-        terminal.report().add("directory", demo.folder.to_string_lossy());
-        let answers = if terminal.is_attended() { Answers::default() } else { demo.sample };
-        add::one_cluster(terminal, demo.repo, answers, &commit)
-    })
+    ops::demo::run(
+        terminal.context(),
+        folder,
+        options(terminal, &commit)?,
+        |demo| {
+            terminal
+                .report()
+                .add("directory", demo.folder.to_string_lossy());
+            let answers = if terminal.is_attended() {
+                Answers::default()
+            } else {
+                demo.sample
+            };
+            add::one_cluster(terminal, demo.repo, answers, &commit)
+        },
+    )
 }
 
 pub fn render(terminal: &Terminal, args: &args::Render) -> Result<()> {
     let repo = FleetRepo::open_to_read(terminal.context())?;
-    let manifests = ops::render::run(&repo, &cluster(&repo, &args.which)?, args.revision.as_deref())?;
-    terminal.verbatim(manifests.text.as_bytes(), || text::printable_lines(&manifests.text));
-    terminal.report().add("children", manifests.children.iter().map(Node::to_json).collect_vec());
+    let manifests = ops::render::run(
+        &repo,
+        &cluster(&repo, &args.which)?,
+        args.revision.as_deref(),
+    )?;
+    terminal.verbatim(manifests.text.as_bytes(), || {
+        text::printable_lines(&manifests.text)
+    });
+    terminal.report().add(
+        "children",
+        manifests.children.iter().map(Node::to_json).collect_vec(),
+    );
     Ok(())
 }

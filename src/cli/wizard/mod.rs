@@ -1,4 +1,5 @@
-//! Fills a request by asking. Each answer becomes the flag that would have given it, and a default becomes none.
+//! Fills a request by asking. Each answer becomes the flag that would have given it, and a default
+//! becomes none.
 
 mod review;
 
@@ -39,7 +40,11 @@ pub fn describe_cluster(
     request: &mut Request,
 ) -> Result<()> {
     if Choices::new(repo, branches).needs_url(&request.id)? {
-        let url = prompt::input("The URL that Argo CD reads this repository from", None, RepoUrl::parse)?;
+        let url = prompt::input(
+            "The URL that Argo CD reads this repository from",
+            None,
+            RepoUrl::parse,
+        )?;
         choices::set_url(repo, branches, url);
     }
     let choices = Choices::new(repo, branches);
@@ -57,8 +62,15 @@ pub fn describe_cluster(
 }
 
 /// The inputs of `app add`, with the app's questions answered.
-pub fn app_inputs(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -> Result<Inputs> {
-    let (roll_out, mut inputs) = (RollOut::new(repo, branches, request)?, request.inputs.clone());
+pub fn app_inputs(
+    repo: &FleetRepo<'_>,
+    branches: &EnvBranches,
+    request: &AppRequest,
+) -> Result<Inputs> {
+    let (roll_out, mut inputs) = (
+        RollOut::new(repo, branches, request)?,
+        request.inputs.clone(),
+    );
     if roll_out.prepare_questions()? {
         review::complete(&mut inputs, |inputs| roll_out.plan_to_ask_about(inputs))?;
     }
@@ -66,8 +78,14 @@ pub fn app_inputs(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppReq
 }
 
 fn ask_env(envs: &[EnvChoice]) -> Result<Arc<Env>> {
-    let row = |EnvChoice { env, is_in_clone, .. }: &EnvChoice| {
-        let lacking = if *is_in_clone { "" } else { "(not in this clone)" };
+    let row = |EnvChoice {
+                   env, is_in_clone, ..
+               }: &EnvChoice| {
+        let lacking = if *is_in_clone {
+            ""
+        } else {
+            "(not in this clone)"
+        };
         vec![
             env.name.clone(),
             format!("branch {}", env.branch),
@@ -75,50 +93,86 @@ fn ask_env(envs: &[EnvChoice]) -> Result<Arc<Env>> {
             lacking.to_owned(),
         ]
     };
-    let default = envs.iter().position(|choice| choice.is_default).unwrap_or_default();
-    Ok(envs[prompt::select("Env", &envs.iter().map(row).collect_vec(), default)?].env.clone())
+    let default = envs
+        .iter()
+        .position(|choice| choice.is_default)
+        .unwrap_or_default();
+    Ok(
+        envs[prompt::select("Env", &envs.iter().map(row).collect_vec(), default)?]
+            .env
+            .clone(),
+    )
 }
 
 /// A pasted GKE context or EKS ARN becomes the destination, and the name is asked for again.
 fn ask_name(choices: &Choices<'_>, env: &Arc<Env>, answers: &mut Answers) -> Result<()> {
     let kind = answers.kind.unwrap_or_default();
     let free = |name: &str| choices.free_name(env, kind, name);
-    let typed = prompt::input("Cluster name", None, |typed| match names::cluster_in_context(typed) {
-        Some(_) => request::word("the context", typed).map(|()| typed.to_owned()),
-        None => free(typed),
-    })?;
+    let typed = prompt::input(
+        "Cluster name",
+        None,
+        |typed| match names::cluster_in_context(typed) {
+            Some(_) => request::word("the context", typed).map(|()| typed.to_owned()),
+            None => free(typed),
+        },
+    )?;
     let Some(name) = names::cluster_in_context(&typed) else {
         answers.cluster = Some(typed);
         return Ok(());
     };
-    answers.cluster =
-        Some(prompt::input("That is its destination. Its name in files", Some(&names::slug(name)), free)?);
+    answers.cluster = Some(prompt::input(
+        "That is its destination. Its name in files",
+        Some(&names::slug(name)),
+        free,
+    )?);
     answers.destination.get_or_insert(typed);
     Ok(())
 }
 
 fn ask_destination(id: &ClusterId) -> Result<Option<String>> {
     let rows = [
-        [id.name.as_str(), "a cluster that is registered with Argo CD"],
+        [
+            id.name.as_str(),
+            "a cluster that is registered with Argo CD",
+        ],
         [names::IN_CLUSTER, "the cluster that Argo CD itself runs in"],
     ];
-    let chosen = prompt::select("Destination", &rows.map(|row| row.map(str::to_owned).to_vec()), 0)?;
+    let chosen = prompt::select(
+        "Destination",
+        &rows.map(|row| row.map(str::to_owned).to_vec()),
+        0,
+    )?;
     Ok((chosen == 1).then(|| names::IN_CLUSTER.to_owned()))
 }
 
 fn ask_sibling(siblings: &[SiblingChoice]) -> Result<Option<String>> {
     let row = |SiblingChoice { id, apps, .. }: &SiblingChoice| {
-        vec![id.name.clone(), id.env.name.clone(), text::count(*apps, "app")]
+        vec![
+            id.name.clone(),
+            id.env.name.clone(),
+            text::count(*apps, "app"),
+        ]
     };
-    Ok(siblings[prompt::select("Model it on", &siblings.iter().map(row).collect_vec(), 0)?].like.clone())
+    Ok(
+        siblings[prompt::select("Model it on", &siblings.iter().map(row).collect_vec(), 0)?]
+            .like
+            .clone(),
+    )
 }
 
 fn ask_apps(apps: &[AppChoice], request: &mut Request) -> Result<()> {
     if apps.is_empty() {
         return Ok(());
     }
-    let rows = apps.iter().map(|app| vec![app.name.clone(), app.about.clone()]).collect_vec();
-    let chosen = prompt::tick("Apps", &rows, &apps.iter().map(|app| app.is_ticked).collect_vec())?;
+    let rows = apps
+        .iter()
+        .map(|app| vec![app.name.clone(), app.about.clone()])
+        .collect_vec();
+    let chosen = prompt::tick(
+        "Apps",
+        &rows,
+        &apps.iter().map(|app| app.is_ticked).collect_vec(),
+    )?;
     for (row, app) in apps.iter().enumerate() {
         match (chosen.contains(&row), app.is_usual) {
             (true, false) => request.apps.insert(app.name.clone()),

@@ -46,17 +46,38 @@ pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome>
     if request.helm == Helm::Run {
         helm::require()?;
     }
-    let since = request.since.as_deref().map(|revision| repo.git.revision(revision)).transpose()?;
+    let since = request
+        .since
+        .as_deref()
+        .map(|revision| repo.git.revision(revision))
+        .transpose()?;
     let trees = Trees::read(&repo, request)?;
     let fleet = repo.fleet(trees.branches().cloned().collect());
-    let clusters = trees.checked.iter().map(|tree| tree.branch.clusters.len()).sum();
+    let clusters = trees
+        .checked
+        .iter()
+        .map(|tree| tree.branch.clusters.len())
+        .sum();
 
-    let progress = context.ui.progress("Rendering", if request.helm == Helm::Run { clusters } else { 0 });
-    let mut findings = findings_of(context.ui, &fleet, &trees, |_| request.helm, &|| progress.step())?;
+    let progress = context.ui.progress(
+        "Rendering",
+        if request.helm == Helm::Run {
+            clusters
+        } else {
+            0
+        },
+    );
+    let mut findings = findings_of(context.ui, &fleet, &trees, |_| request.helm, &|| {
+        progress.step()
+    })?;
     drop(progress);
     if let Some(since) = since {
-        findings =
-            Comparison { repo: &repo, request, trees: &trees }.caused_since(since, &fleet, findings)?;
+        findings = Comparison {
+            repo: &repo,
+            request,
+            trees: &trees,
+        }
+        .caused_since(since, &fleet, findings)?;
     }
     if request.target != Target::AllEnvBranches {
         finding::on_one_branch(&mut findings, trees.checked[0].branch.name.as_deref());
@@ -73,16 +94,33 @@ fn findings_of(
     done: &(dyn Fn() + Sync),
 ) -> Result<Vec<Finding>> {
     let checked = &fleet.branches[trees.others.len()..];
-    let is_checked =
-        |cluster: &Cluster<'_>| checked.iter().any(|branch| std::ptr::eq(&**branch, cluster.branch));
+    let is_checked = |cluster: &Cluster<'_>| {
+        checked
+            .iter()
+            .any(|branch| std::ptr::eq(&**branch, cluster.branch))
+    };
     // Only clusters that share an Argo CD namespace can collide.
-    let namespaces: HashSet<_> =
-        checked.iter().flat_map(|branch| &branch.clusters).map(|cluster| &cluster.id.env.namespace).collect();
-    let is_needed =
-        |cluster: &Cluster<'_>| is_checked(cluster) || namespaces.contains(&cluster.id().env.namespace);
-    let clusters = fleet.all_clusters().filter(is_needed).map(Cluster::in_passing).collect_vec();
+    let namespaces: HashSet<_> = checked
+        .iter()
+        .flat_map(|branch| &branch.clusters)
+        .map(|cluster| &cluster.id.env.namespace)
+        .collect();
+    let is_needed = |cluster: &Cluster<'_>| {
+        is_checked(cluster) || namespaces.contains(&cluster.id().env.namespace)
+    };
+    let clusters = fleet
+        .all_clusters()
+        .filter(is_needed)
+        .map(Cluster::in_passing)
+        .collect_vec();
 
-    let helm = |cluster: &Cluster<'_>| if is_checked(cluster) { helm(cluster) } else { Helm::Skip };
+    let helm = |cluster: &Cluster<'_>| {
+        if is_checked(cluster) {
+            helm(cluster)
+        } else {
+            Helm::Skip
+        }
+    };
     let why_skipped = |cluster: AppOfApps<'_>| {
         if is_checked(&cluster) {
             done();
@@ -91,8 +129,15 @@ fn findings_of(
     };
     let mut result = rules::check(fleet, &clusters, helm, why_skipped)?;
     if let Some(why) = result.kept.first() {
-        ui.warn(&format!("{} not rendered: {why}", text::count(result.kept.len(), "cluster")));
+        ui.warn(&format!(
+            "{} not rendered: {why}",
+            text::count(result.kept.len(), "cluster")
+        ));
     }
-    result.findings.retain(|finding| checked.iter().any(|branch| branch.name == finding.place.branch));
+    result.findings.retain(|finding| {
+        checked
+            .iter()
+            .any(|branch| branch.name == finding.place.branch)
+    });
     Ok(result.findings)
 }

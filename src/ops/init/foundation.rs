@@ -39,7 +39,13 @@ impl Foundation {
                 planners::init::chart(settings, &empty)?,
                 planners::init::config(settings, &empty, url)?,
             ])?,
-            branches: settings.layout.envs.branches().into_iter().map(own).collect::<Result<_>>()?,
+            branches: settings
+                .layout
+                .envs
+                .branches()
+                .into_iter()
+                .map(own)
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -53,13 +59,28 @@ impl Foundation {
             &format!("{}\n", subject.unwrap_or("Start the fleet")),
         )?;
         let branch = |first: &FirstCommits| {
-            let mut plans = first.plans.iter().filter(|(_, plan)| !plan.changes.is_empty());
+            let mut plans = first
+                .plans
+                .iter()
+                .filter(|(_, plan)| !plan.changes.is_empty());
             let tip = plans.try_fold(root, |parent, (subject, plan)| {
-                repo.commit(&committer, Some(parent), &plan.changes, &format!("{subject}\n"))
+                repo.commit(
+                    &committer,
+                    Some(parent),
+                    &plan.changes,
+                    &format!("{subject}\n"),
+                )
             })?;
-            Ok(NewBranch { name: first.branch.clone(), tip })
+            Ok(NewBranch {
+                name: first.branch.clone(),
+                tip,
+            })
         };
-        let branches = self.branches.iter().map(branch).collect::<Result<Vec<_>>>()?;
+        let branches = self
+            .branches
+            .iter()
+            .map(branch)
+            .collect::<Result<Vec<_>>>()?;
         repo.start(&branches)?;
         Ok(branches)
     }
@@ -71,7 +92,11 @@ pub fn in_new_repository<T>(folder: &Path, fill: impl FnOnce(&Repo) -> Result<T>
     let existed = folder.exists();
     let filled = Repo::create(folder).and_then(|repo| fill(&repo));
     if filled.is_err() {
-        let _ = std::fs::remove_dir_all(if existed { folder.join(".git") } else { folder.to_owned() });
+        let _ = std::fs::remove_dir_all(if existed {
+            folder.join(".git")
+        } else {
+            folder.to_owned()
+        });
     }
     filled
 }

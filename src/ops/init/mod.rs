@@ -12,7 +12,9 @@ use itertools::Itertools;
 
 use super::outcome::Status;
 use super::ui::enter;
-use super::{BranchChange, CommitOptions, Context, Event, FleetRepo, Network, Outcome, find_settings};
+use super::{
+    BranchChange, CommitOptions, Context, Event, FleetRepo, Network, Outcome, find_settings,
+};
 use crate::error::{Error, Result};
 use crate::files::{self, Action, FileChange};
 use crate::git::{self, NewBranch, Repo};
@@ -33,14 +35,23 @@ pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -
     // An empty folder that is named is meant as the new fleet, even inside another repository.
     let is_empty = !files::occupied(folder) || git::is_half_made(folder);
     let is_new = is_empty && (named.is_some() || folder.join(".git").exists());
-    let found = if is_new || !folder.is_dir() { None } else { Repo::discover(folder)? };
+    let found = if is_new || !folder.is_dir() {
+        None
+    } else {
+        Repo::discover(folder)?
+    };
 
     let Some(git) = found else {
         if is_empty {
             return create(context, folder, Target::NewFolder, &options);
         }
-        let message = format!("{} is not empty, and is no git repository", folder.display());
-        return Err(Error::refused("not-empty", message).hint("name a new folder: incubate init fleet"));
+        let message = format!(
+            "{} is not empty, and is no git repository",
+            folder.display()
+        );
+        return Err(
+            Error::refused("not-empty", message).hint("name a new folder: incubate init fleet")
+        );
     };
     if !options.dry_run
         && let Some(tips) = git.resume()?
@@ -54,14 +65,22 @@ pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -
     proposals::run(&FleetRepo::open(context, options)?)
 }
 
-fn create(context: Context<'_>, folder: &Path, target: Target, options: &CommitOptions) -> Result<Outcome> {
+fn create(
+    context: Context<'_>,
+    folder: &Path,
+    target: Target,
+    options: &CommitOptions,
+) -> Result<Outcome> {
     if options.network > Network::Offline
         || options.branch.is_some()
         || options.base.is_some()
         || options.remote.is_some()
     {
-        return Err(Error::usage("usage", "a new fleet has no review branch and no remote yet")
-            .hint("leave out --branch, --base, --remote, --fetch, --push and --pr"));
+        return Err(Error::usage(
+            "usage",
+            "a new fleet has no review branch and no remote yet",
+        )
+        .hint("leave out --branch, --base, --remote, --fetch, --push and --pr"));
     }
     let url = options.repo_url.as_ref();
     let settings = find_settings::load(find_settings::given(context)?, url)?;
@@ -74,31 +93,65 @@ fn create(context: Context<'_>, folder: &Path, target: Target, options: &CommitO
         Target::Resumed(_, tips) => tips.clone(),
     };
 
-    let status = if options.dry_run { Status::Planned } else { Status::Created };
+    let status = if options.dry_run {
+        Status::Planned
+    } else {
+        Status::Created
+    };
     let created = |path: &str| FileChange::new(path, Action::Create);
     let change = |(index, first): (usize, &FirstCommits)| {
-        let plans = [&foundation.shared].into_iter().chain(first.plans.iter().map(|(_, plan)| plan));
+        let plans = [&foundation.shared]
+            .into_iter()
+            .chain(first.plans.iter().map(|(_, plan)| plan));
         BranchChange {
             branch: Some(first.branch.clone()),
             commit: tips.get(index).map(|branch| branch.tip.to_string()),
-            files: plans.flat_map(|plan| &plan.changes).map(|change| created(change.path.as_str())).collect(),
+            files: plans
+                .flat_map(|plan| &plan.changes)
+                .map(|change| created(change.path.as_str()))
+                .collect(),
             ..BranchChange::new(status, &first.branch)
         }
     };
-    let changes = foundation.branches.iter().enumerate().map(change).collect_vec();
+    let changes = foundation
+        .branches
+        .iter()
+        .enumerate()
+        .map(change)
+        .collect_vec();
 
-    let verb = if options.dry_run { "Dry run: this would create" } else { "Created" };
+    let verb = if options.dry_run {
+        "Dry run: this would create"
+    } else {
+        "Created"
+    };
     let branches = text::list(settings.layout.envs.branches());
-    context.ui.done(&format!("{verb} a fleet in {}, with the branches {branches}.", folder.display()));
-    let paths = changes.iter().flat_map(|change| &change.files).map(|file| file.path.as_str());
-    context.ui.show(Event::Files(&paths.unique().map(created).collect_vec()));
+    context.ui.done(&format!(
+        "{verb} a fleet in {}, with the branches {branches}.",
+        folder.display()
+    ));
+    let paths = changes
+        .iter()
+        .flat_map(|change| &change.files)
+        .map(|file| file.path.as_str());
+    context
+        .ui
+        .show(Event::Files(&paths.unique().map(created).collect_vec()));
     if !options.dry_run {
         let has_remote = match &target {
             Target::NewFolder => false,
-            Target::EmptyRepository(git) | Target::Resumed(git, _) => matches!(git.remote(None), Ok(Some(_))),
+            Target::EmptyRepository(git) | Target::Resumed(git, _) => {
+                matches!(git.remote(None), Ok(Some(_)))
+            }
         };
         let remote_to_add = (!has_remote).then(|| url.map_or("URL", RepoUrl::as_str));
-        context.ui.show(Event::Steps(&steps::init::for_new_fleet(folder, remote_to_add)));
+        context.ui.show(Event::Steps(&steps::init::for_new_fleet(
+            folder,
+            remote_to_add,
+        )));
     }
-    Ok(Outcome { changes, failure: None })
+    Ok(Outcome {
+        changes,
+        failure: None,
+    })
 }

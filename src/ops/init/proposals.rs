@@ -1,4 +1,5 @@
-//! `init` in a repository that has commits: one review branch for each env branch that lacks something.
+//! `init` in a repository that has commits: one review branch for each env branch that lacks
+//! something.
 
 use crate::error::Result;
 use crate::git::Base;
@@ -16,7 +17,11 @@ pub fn run(repo: &FleetRepo<'_>) -> Result<Outcome> {
     let branches = repo.env_branches_at(bases)?;
 
     // The branch's name stands for its content, so the trailer needs no answers.
-    let invocations = vec![Invocation::new(vec!["init".to_owned()], &Inputs::default(), None)];
+    let invocations = vec![Invocation::new(
+        vec!["init".to_owned()],
+        &Inputs::default(),
+        None,
+    )];
     let mut proposals = Vec::new();
     for (base, branch) in branches.bases.iter().zip(&branches.fleet.branches) {
         let plan = planners::init::lacking(&repo.settings, branch, &base.branch)?;
@@ -24,8 +29,11 @@ pub fn run(repo: &FleetRepo<'_>) -> Result<Outcome> {
         let stage = match plan.changes.first() {
             None => Stage::Merged(format!("{} lacks nothing.", base.source)),
             Some(first) => {
-                let found =
-                    repo.history(base).find_exactly(&name, Some(first.path.as_str()), &invocations)?;
+                let found = repo.history(base).find_exactly(
+                    &name,
+                    Some(first.path.as_str()),
+                    &invocations,
+                )?;
                 found.map_or(Stage::Planned(plan), Stage::InReview)
             }
         };
@@ -40,7 +48,13 @@ pub fn run(repo: &FleetRepo<'_>) -> Result<Outcome> {
         });
     }
     let steps: NextSteps<'_> = &|merge, _, _| Ok(steps::init::for_proposal(merge, &unborn));
-    Ok(Delivery { repo, branches: &branches, removal: None, steps }.run(proposals))
+    Ok(Delivery {
+        repo,
+        branches: &branches,
+        removal: None,
+        steps,
+    }
+    .run(proposals))
 }
 
 struct Bases {
@@ -53,15 +67,24 @@ impl Bases {
     fn find(repo: &FleetRepo<'_>) -> Result<Self> {
         let env_branches = repo.layout().envs.branches();
         if repo.options.base.is_some() {
-            return Ok(Self { bases: repo.env_branches_to_change(&env_branches)?.bases, unborn: Vec::new() });
+            return Ok(Self {
+                bases: repo.env_branches_to_change(&env_branches)?.bases,
+                unborn: Vec::new(),
+            });
         }
-        let mut found = Self { bases: repo.bases()?, unborn: Vec::new() };
+        let mut found = Self {
+            bases: repo.bases()?,
+            unborn: Vec::new(),
+        };
         let start = start_of_new_branches(repo)?;
         for branch in env_branches {
             match &start {
                 _ if found.bases.iter().any(|base| base.branch == branch) => {}
                 Some(start) => {
-                    found.bases.push(Base { branch: branch.to_owned(), ..start.clone() });
+                    found.bases.push(Base {
+                        branch: branch.to_owned(),
+                        ..start.clone()
+                    });
                     found.unborn.push(branch.to_owned());
                 }
                 None => explain_missing(repo, branch),
@@ -71,23 +94,29 @@ impl Bases {
     }
 }
 
-/// The default branch, unless it has clusters: a branch cut from it would carry them into the wrong env.
+/// The default branch, unless it has clusters: a branch cut from it would carry them into the wrong
+/// env.
 fn start_of_new_branches(repo: &FleetRepo<'_>) -> Result<Option<Base>> {
     let (git, remote) = (&repo.git, repo.remote.as_ref());
     let default = match (git.default_base(remote)?, git.head_branch()) {
         (None, Some(head)) => git.base(remote, &head)?,
         (default, _) => default,
     };
-    Ok(default
-        .filter(|base| repo.branch_at(None, base.commit).is_ok_and(|branch| branch.clusters.is_empty())))
+    Ok(default.filter(|base| {
+        repo.branch_at(None, base.commit)
+            .is_ok_and(|branch| branch.clusters.is_empty())
+    }))
 }
 
 fn explain_missing(repo: &FleetRepo<'_>, branch: &str) {
-    let fetch =
-        repo.remote.as_ref().map(|remote| format!("fetch it with `{}`, or ", remote.fetch_command(branch)));
+    let fetch = repo
+        .remote
+        .as_ref()
+        .map(|remote| format!("fetch it with `{}`, or ", remote.fetch_command(branch)));
     let fetch = fetch.unwrap_or_default();
-    repo.ui()
-        .warn(&format!("there is no branch {branch}: {fetch}create it empty, and run `incubate init` again"));
+    repo.ui().warn(&format!(
+        "there is no branch {branch}: {fetch}create it empty, and run `incubate init` again"
+    ));
     repo.ui().say(&format!(
         "  git branch {} \"$(git commit-tree \"$(git mktree </dev/null)\" -m 'Start an env branch')\"",
         text::shell_word(branch)

@@ -20,8 +20,19 @@ use crate::{text, yaml};
 
 const MAX_BYTES: usize = yaml::MAX_BYTES;
 const MAX_ROWS: usize = 10_000;
-const KEYS: [&str; 11] =
-    ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace", "value", "strict"];
+const KEYS: [&str; 11] = [
+    "env",
+    "cluster",
+    "kind",
+    "destination",
+    "app",
+    "without",
+    "like",
+    "set",
+    "replace",
+    "value",
+    "strict",
+];
 const RULE: &str = "invalid-row";
 
 pub struct Row {
@@ -57,7 +68,10 @@ pub fn fault_of(place: &Place, error: &Error) -> Finding {
 pub fn refusal(make: fn(&'static str, String) -> Error, faults: Vec<Finding>) -> Error {
     make(
         "invalid-batch",
-        format!("the batch has {}; nothing was committed", text::count(faults.len(), "fault")),
+        format!(
+            "the batch has {}; nothing was committed",
+            text::count(faults.len(), "fault")
+        ),
     )
     .findings(faults)
 }
@@ -73,16 +87,25 @@ pub struct Batch {
 pub fn read_file(file: &Path, layout: &Layout) -> Result<Batch> {
     let read = |source: &mut dyn Read| {
         let mut bytes = Vec::new();
-        source.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+        source
+            .take(MAX_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map(|_| bytes)
     };
     let (name, bytes) = if file == Path::new("-") {
         ("<stdin>".to_owned(), read(&mut std::io::stdin()))
     } else {
-        (file.display().to_string(), std::fs::File::open(file).and_then(|mut file| read(&mut file)))
+        (
+            file.display().to_string(),
+            std::fs::File::open(file).and_then(|mut file| read(&mut file)),
+        )
     };
     let bytes = bytes.map_err(|cause| {
-        Error::usage("unreadable-batch", format!("--from {}: {cause}", file.display()))
-            .hint("give a file, or - for standard input; after -C, a path starts in that folder")
+        Error::usage(
+            "unreadable-batch",
+            format!("--from {}: {cause}", file.display()),
+        )
+        .hint("give a file, or - for standard input; after -C, a path starts in that folder")
     })?;
     parse(&name, &bytes, layout)
 }
@@ -92,7 +115,11 @@ pub fn parse(name: &str, bytes: &[u8], layout: &Layout) -> Result<Batch> {
         refusal(
             Error::usage,
             vec![
-                fault(Place::file(name), format!("the batch is past the limit of {limit}")).hint("split it"),
+                fault(
+                    Place::file(name),
+                    format!("the batch is past the limit of {limit}"),
+                )
+                .hint("split it"),
             ],
         )
     };
@@ -108,7 +135,10 @@ pub fn parse(name: &str, bytes: &[u8], layout: &Layout) -> Result<Batch> {
     if unchecked.len() > MAX_ROWS {
         return Err(too_large(format!("{MAX_ROWS} rows")));
     }
-    let mut rows: Vec<_> = unchecked.into_iter().filter_map(|row| check(row, layout, &mut faults)).collect();
+    let mut rows: Vec<_> = unchecked
+        .into_iter()
+        .filter_map(|row| check(row, layout, &mut faults))
+        .collect();
     compare(&mut rows, layout, &mut faults);
     if rows.is_empty() && faults.is_empty() {
         faults.push(
@@ -120,7 +150,8 @@ pub fn parse(name: &str, bytes: &[u8], layout: &Layout) -> Result<Batch> {
 }
 
 fn unknown_key(key: &str, place: Place) -> Finding {
-    let hint = text::did_you_mean(key, KEYS).unwrap_or_else(|| format!("the keys are {}", text::list(KEYS)));
+    let hint = text::did_you_mean(key, KEYS)
+        .unwrap_or_else(|| format!("the keys are {}", text::list(KEYS)));
     fault(place, format!("unknown key `{key}`")).hint(hint)
 }
 
@@ -132,7 +163,8 @@ fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'
         .flat_map(|value| value.split(|c: char| c.is_whitespace() || c == ',' || c == ';'))
         .filter(|word| !word.is_empty());
     let one = || values.iter().exactly_one().map_err(|_| ONE);
-    let once = |slot: &mut Option<String>| slot.replace(one()?.clone()).map_or(Ok(()), |_| Err(ONE));
+    let once =
+        |slot: &mut Option<String>| slot.replace(one()?.clone()).map_or(Ok(()), |_| Err(ONE));
     match key.as_str() {
         "env" => once(&mut answers.env)?,
         "cluster" => once(&mut answers.cluster)?,
@@ -155,7 +187,11 @@ fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'
     Ok(())
 }
 
-fn check(Unchecked { place, cells }: Unchecked, layout: &Layout, faults: &mut Vec<Finding>) -> Option<Row> {
+fn check(
+    Unchecked { place, cells }: Unchecked,
+    layout: &Layout,
+    faults: &mut Vec<Finding>,
+) -> Option<Row> {
     let (mut answers, before) = (Answers::default(), faults.len());
     for cell in &cells {
         if let Err(takes) = fill(&mut answers, cell) {
@@ -167,14 +203,20 @@ fn check(Unchecked { place, cells }: Unchecked, layout: &Layout, faults: &mut Ve
         let cell = cells.iter().find(|cell| Some(cell.key.as_str()) == key);
         faults.push(fault_of(cell.map_or(&place, |cell| &cell.place), &error));
     }
-    let lacking = KEYS[..2].iter().filter(|key| cells.iter().all(|cell| cell.key != **key));
+    let lacking = KEYS[..2]
+        .iter()
+        .filter(|key| cells.iter().all(|cell| cell.key != **key));
     faults.extend(lacking.map(|key| {
-        fault(place.clone(), format!("this row has no `{key}`")).hint("every row needs `env` and `cluster`")
+        fault(place.clone(), format!("this row has no `{key}`"))
+            .hint("every row needs `env` and `cluster`")
     }));
     if faults.len() > before {
         return None;
     }
-    Some(Row { place, request: answers.validate(&layout.envs).ok()? })
+    Some(Row {
+        place,
+        request: answers.validate(&layout.envs).ok()?,
+    })
 }
 
 /// Rows against each other. The two kinds of one cluster share its destination.
@@ -188,7 +230,11 @@ fn compare(rows: &mut [Row], layout: &Layout, faults: &mut Vec<Finding>) {
             let (one, other) = (&rows[first].request, &rows[later].request);
             let message = match (&one.destination, &other.destination) {
                 _ if one.id == other.id => format!("{} is in the batch twice", other.id),
-                _ if one.id.env != other.id.env && !layout.namesakes_collide(&one.id, &other.id) => continue,
+                _ if one.id.env != other.id.env
+                    && !layout.namesakes_collide(&one.id, &other.id) =>
+                {
+                    continue;
+                }
                 _ if one.id.env != other.id.env => format!(
                     "{} and {} share the Argo CD namespace {}, so their names must differ",
                     one.id, other.id, one.id.env.namespace

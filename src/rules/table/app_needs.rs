@@ -17,24 +17,36 @@ pub static NEEDS: Rule = Rule {
 };
 
 fn needs(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    let runs_on_twin =
-        |need: &str| cluster.twin().and_then(|twin| twin.values()).is_some_and(|twin| twin.runs(need));
+    let runs_on_twin = |need: &str| {
+        cluster
+            .twin()
+            .and_then(|twin| twin.values())
+            .is_some_and(|twin| twin.runs(need))
+    };
     for (entry, app) in catalog_apps(cluster, values) {
         for need in &app.about.needs {
             let place = values.place(&entry.label);
             match values.entry(need).filter(|needed| needed.enabled) {
                 Some(needed) if needed.wave() > entry.wave() => {
                     let finding = NEEDS
-                        .at(place, format!("{} needs {need}, which is in a later wave", app.name))
+                        .at(
+                            place,
+                            format!("{} needs {need}, which is in a later wave", app.name),
+                        )
                         .expected(format!("syncWave: {}", needed.wave().saturating_add(1)))
                         .related([values.place(&needed.label)]);
                     found.push(finding.hint("it would wait for an app that waits for it"));
                 }
                 None if !values.runs(need) && !runs_on_twin(need) => {
                     let finding = NEEDS
-                        .at(place, format!("{} needs {need}, which this cluster does not run", app.name))
+                        .at(
+                            place,
+                            format!("{} needs {need}, which this cluster does not run", app.name),
+                        )
                         .expected(format!("an entry named {need}"));
-                    found.push(finding.hint(cluster.id().command(&["app", "add", need]).to_string()));
+                    found.push(
+                        finding.hint(cluster.id().command(&["app", "add", need]).to_string()),
+                    );
                 }
                 _ => {}
             }
@@ -50,11 +62,18 @@ pub static CONFLICT: Rule = Rule {
 };
 
 fn conflicts(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    for [(earlier, one), (later, other)] in catalog_apps(cluster, values).into_iter().array_combinations() {
+    for [(earlier, one), (later, other)] in catalog_apps(cluster, values)
+        .into_iter()
+        .array_combinations()
+    {
         if one.conflicts_with(other) {
-            let message = format!("{} and {} manage the same resources", earlier.name, other.name);
-            let finding =
-                CONFLICT.at(values.place(&later.label), message).related([values.place(&earlier.label)]);
+            let message = format!(
+                "{} and {} manage the same resources",
+                earlier.name, other.name
+            );
+            let finding = CONFLICT
+                .at(values.place(&later.label), message)
+                .related([values.place(&earlier.label)]);
             found.push(finding.hint("keep one of the two"));
         }
     }
@@ -62,10 +81,16 @@ fn conflicts(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>)
 
 fn catalog_apps<'a>(cluster: &'a AppOfApps<'_>, values: &'a Values) -> Vec<(&'a Entry, &'a App)> {
     let settings = &cluster.fleet.settings;
-    // No app of the built-in catalog fits a team's chart, so that catalog need not be loaded for one.
+    // No app of the built-in catalog fits a team's chart, so that catalog need not be loaded for
+    // one.
     if !cluster.chart().is_ours() && settings.team.is_none() {
         return Vec::new();
     }
-    let Ok(catalog) = settings.catalog() else { return Vec::new() };
-    values.running().filter_map(|entry| Some((entry, catalog.app_of(entry, cluster.chart())?))).collect()
+    let Ok(catalog) = settings.catalog() else {
+        return Vec::new();
+    };
+    values
+        .running()
+        .filter_map(|entry| Some((entry, catalog.app_of(entry, cluster.chart())?)))
+        .collect()
 }

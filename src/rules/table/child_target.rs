@@ -20,11 +20,22 @@ fn destinations(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Findin
     for child in &cluster.children {
         let (written, message) = match &child.destination {
             Some(destination) if is_own(cluster, values, destination) => continue,
-            Some(destination) => (destination.as_str(), format!("a child of {id} deploys to {destination}")),
-            None => (child.app.as_str(), format!("a child of {id} has no destination")),
+            Some(destination) => (
+                destination.as_str(),
+                format!("a child of {id} deploys to {destination}"),
+            ),
+            None => (
+                child.app.as_str(),
+                format!("a child of {id} has no destination"),
+            ),
         };
-        let finding = DESTINATION.at(cluster.origin(child, written), message).expected(&id.name);
-        push_once(found, finding.hint("correct the values, or the chart if they do not set it"));
+        let finding = DESTINATION
+            .at(cluster.origin(child, written), message)
+            .expected(&id.name);
+        push_once(
+            found,
+            finding.hint("correct the values, or the chart if they do not set it"),
+        );
     }
 }
 
@@ -38,8 +49,11 @@ fn is_own(cluster: &AppOfApps<'_>, values: &Values, destination: &Destination) -
     }
     cluster.other_cluster_at(destination).is_none()
         && (text::contains_whole(destination.as_str(), &cluster.id().name)
-            || values.find_scalar(destination.as_str()).is_some_and(|_| values.destination().is_none())
-            || (destination.is_local() && (cluster.argocd().is_own() || cluster.id().env.hosts_argocd))
+            || values
+                .find_scalar(destination.as_str())
+                .is_some_and(|_| values.destination().is_none())
+            || (destination.is_local()
+                && (cluster.argocd().is_own() || cluster.id().env.hosts_argocd))
             || !layout.app_list.has_destination_key())
 }
 
@@ -53,11 +67,16 @@ pub static NAMESPACE: Rule = Rule {
 fn namespaces(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
     let id = cluster.id();
     for child in &cluster.children {
-        if let Some(namespace) =
-            child.argocd_namespace.as_ref().filter(|namespace| **namespace != id.env.namespace)
+        if let Some(namespace) = child
+            .argocd_namespace
+            .as_ref()
+            .filter(|namespace| **namespace != id.env.namespace)
         {
             let finding = NAMESPACE
-                .at(cluster.origin(child, namespace), format!("a child of {id} is created in {namespace}"))
+                .at(
+                    cluster.origin(child, namespace),
+                    format!("a child of {id} is created in {namespace}"),
+                )
                 .expected(&id.env.namespace)
                 .hint("another Argo CD would take it, or none; correct the values or the chart");
             push_once(found, finding);

@@ -19,9 +19,13 @@ fn both_kinds(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
         if first.id().kind != later.id().kind {
             // Each app is reported, and the rules below then pass over the pair.
             collisions.is_first_of_pair(&clash);
-            let message =
-                format!("{} is in both the infra and the apps file of {}", later.claim.name, later.id().name);
-            let hint = "deleting one parent would destroy the other's workloads; keep it in one file";
+            let message = format!(
+                "{} is in both the infra and the apps file of {}",
+                later.claim.name,
+                later.id().name
+            );
+            let hint =
+                "deleting one parent would destroy the other's workloads; keep it in one file";
             found.push(finding(&BOTH_KINDS, &clash, message).hint(hint));
         }
     }
@@ -45,7 +49,8 @@ fn applications(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
                 clash.later.claim.name
             );
             found.push(
-                finding(&APPLICATION, &clash, message).hint("they would overwrite each other; rename one"),
+                finding(&APPLICATION, &clash, message)
+                    .hint("they would overwrite each other; rename one"),
             );
         }
     }
@@ -60,14 +65,16 @@ pub static CASE: Rule = Rule {
 };
 
 fn cases(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
-    for clash in collisions
-        .clashes(|claims| std::slice::from_ref(&claims.name), |holder| holder.claim.name.to_lowercase())
-    {
+    for clash in collisions.clashes(
+        |claims| std::slice::from_ref(&claims.name),
+        |holder| holder.claim.name.to_lowercase(),
+    ) {
         let (one, other) = (&clash.first.claim.name, &clash.later.claim.name);
         if one != other && collisions.is_first_of_pair(&clash) {
             let message = format!("the clusters {one} and {other} differ only in case");
             found.push(
-                finding(&CASE, &clash, message).hint("on macOS and Windows their files are one; rename one"),
+                finding(&CASE, &clash, message)
+                    .hint("on macOS and Windows their files are one; rename one"),
             );
         }
     }
@@ -85,7 +92,10 @@ fn destinations(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
     for clash in collisions.clashes(|claims| &claims.destinations, Holder::key_in_argocd) {
         let (one, other) = (clash.first.id(), clash.later.id());
         if !one.is_same_cluster(other) && collisions.is_first_of_pair(&clash) {
-            let message = format!("{one} and {other} both deploy to {}", clash.later.claim.name);
+            let message = format!(
+                "{one} and {other} both deploy to {}",
+                clash.later.claim.name
+            );
             let hint = "give each cluster its own; for a new one, --destination sets it";
             found.push(finding(&DESTINATION, &clash, message).hint(hint));
         }
@@ -93,5 +103,6 @@ fn destinations(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
 }
 
 fn finding(rule: &Rule, clash: &Clash<'_>, message: String) -> Finding {
-    rule.at(clash.later.place(), message).related([clash.first.place()])
+    rule.at(clash.later.place(), message)
+        .related([clash.first.place()])
 }

@@ -1,4 +1,5 @@
-//! What a person has to look at in a change that incubate makes. Only the code that makes it can find these.
+//! What a person has to look at in a change that incubate makes. Only the code that makes it can
+//! find these.
 
 use crate::finding::Severity;
 use crate::rules::Rule;

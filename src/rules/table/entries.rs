@@ -21,49 +21,77 @@ pub static CHILDREN_KEY: Rule = Rule {
 };
 
 fn children_key(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    let Some(root) = values.document.root() else { return };
+    let Some(root) = values.document.root() else {
+        return;
+    };
     let layout = cluster.layout();
     let key = &layout.app_list.key;
-    let (holder, last) =
-        key.rsplit_once('.').map_or((Some(root), key.as_str()), |(outer, last)| (root.at(outer), last));
+    let (holder, last) = key
+        .rsplit_once('.')
+        .map_or((Some(root), key.as_str()), |(outer, last)| {
+            (root.at(outer), last)
+        });
     let is_near_miss = |name: &str| {
-        name != last && text::nearest(name, [last]).is_some() && !cluster.chart().words().contains(name)
+        name != last
+            && text::nearest(name, [last]).is_some()
+            && !cluster.chart().words().contains(name)
     };
     let shape = layout.app_list.shape();
 
-    if let Some((name, node, _)) =
-        holder.into_iter().flat_map(Node::pairs).find(|(name, ..)| is_near_miss(name))
+    if let Some((name, node, _)) = holder
+        .into_iter()
+        .flat_map(Node::pairs)
+        .find(|(name, ..)| is_near_miss(name))
     {
         let finding = CHILDREN_KEY.at(
             values.place(node),
             format!("the chart does not read `{name}`, so these entries deploy nothing"),
         );
-        found.push(finding.expected(last).hint(format!("did you mean `{last}`?")));
+        found.push(
+            finding
+                .expected(last)
+                .hint(format!("did you mean `{last}`?")),
+        );
     } else if let Some((node, children)) = values.children() {
         if !layout.app_list.has_shape(children) {
             let finding = CHILDREN_KEY.at(values.place(node), format!("`{key}` is not {shape}"));
-            found.push(finding.expected(shape).hint("compare it with another cluster's file"));
+            found.push(
+                finding
+                    .expected(shape)
+                    .hint("compare it with another cluster's file"),
+            );
         }
     } else if !cluster.chart().has_default_apps()
         && !another_file_has_it(cluster)
-        && values.document.roots.iter().all(|root| root.at(key).is_none())
+        && values
+            .document
+            .roots
+            .iter()
+            .all(|root| root.at(key).is_none())
     {
-        let finding =
-            CHILDREN_KEY.at(values.top(), format!("there is no `{key}`, so the parent has no children"));
-        found.push(
-            finding
-                .expected(key)
-                .hint(format!("check its indentation; a cluster without apps has an empty `{key}`")),
+        let finding = CHILDREN_KEY.at(
+            values.top(),
+            format!("there is no `{key}`, so the parent has no children"),
         );
+        found.push(finding.expected(key).hint(format!(
+            "check its indentation; a cluster without apps has an empty `{key}`"
+        )));
     }
 }
 
 fn another_file_has_it(cluster: &AppOfApps<'_>) -> bool {
     let (layout, files) = (cluster.layout(), &cluster.branch.files);
-    let listed = cluster.parent.iter().flat_map(|parent| parent.value_paths(&layout.app_list.chart, files));
+    let listed = cluster
+        .parent
+        .iter()
+        .flat_map(|parent| parent.value_paths(&layout.app_list.chart, files));
     listed
         .filter_map(|path| files.document(&path))
-        .any(|other| other.root().is_some_and(|root| root.at(&layout.app_list.key).is_some()))
+        .any(|other| {
+            other
+                .root()
+                .is_some_and(|root| root.at(&layout.app_list.key).is_some())
+        })
 }
 
 pub static INVALID: Rule = Rule {
@@ -91,12 +119,27 @@ fn invalid(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
 }
 
 fn fault_on_our_chart(entry: &Entry) -> Option<String> {
-    const SOURCES: [&str; 5] = ["chartDir", "helmRepo", "kustomizeDir", "manifestDir", "jsonnetDir"];
+    const SOURCES: [&str; 5] = [
+        "chartDir",
+        "helmRepo",
+        "kustomizeDir",
+        "manifestDir",
+        "jsonnetDir",
+    ];
     if entry.node.text_at("namespace").is_none() {
         return Some(format!("the entry {} has no namespace", entry.name));
     }
-    let sources = SOURCES.iter().filter(|key| entry.node.get(key).is_some()).count();
-    (sources != 1).then(|| format!("the entry {} needs exactly one of {}", entry.name, text::list(SOURCES)))
+    let sources = SOURCES
+        .iter()
+        .filter(|key| entry.node.get(key).is_some())
+        .count();
+    (sources != 1).then(|| {
+        format!(
+            "the entry {} needs exactly one of {}",
+            entry.name,
+            text::list(SOURCES)
+        )
+    })
 }
 
 pub static UNKNOWN_KEY: Rule = Rule {
@@ -109,11 +152,19 @@ pub static UNKNOWN_KEY: Rule = Rule {
 
 fn unknown(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     if cluster.chart().is_ours() {
-        for section in [CLUSTER_SPEC, TEAM_SPEC].into_iter().filter_map(|key| values.at(key)) {
+        for section in [CLUSTER_SPEC, TEAM_SPEC]
+            .into_iter()
+            .filter_map(|key| values.at(key))
+        {
             found.extend(unknown_keys(cluster.chart(), values, section));
         }
     }
-    found.extend(values.entries.iter().flat_map(|entry| unknown_entry_keys(cluster, values, entry)));
+    found.extend(
+        values
+            .entries
+            .iter()
+            .flat_map(|entry| unknown_entry_keys(cluster, values, entry)),
+    );
 }
 
 fn unknown_entry_keys(cluster: &AppOfApps<'_>, values: &Values, entry: &Entry) -> Vec<Finding> {
@@ -124,7 +175,8 @@ fn unknown_entry_keys(cluster: &AppOfApps<'_>, values: &Values, entry: &Entry) -
     }
 }
 
-/// On incubate's chart, any key that it does not read. On a team's, only a near miss of a key that the layout knows.
+/// On incubate's chart, any key that it does not read. On a team's, only a near miss of a key that
+/// the layout knows.
 fn unknown_keys(chart: &Chart, values: &Values, map: &Node) -> Vec<Finding> {
     let entry_keys = values.app_list().entry_keys();
     let finding = |(name, key, _): (&str, &Node, &Node)| {
@@ -133,14 +185,26 @@ fn unknown_keys(chart: &Chart, values: &Values, map: &Node) -> Vec<Finding> {
             candidates.extend(chart.words().iter().map(String::as_str).sorted_unstable());
         }
         candidates.retain(|known| map.get(known).is_none());
-        let finding = || UNKNOWN_KEY.at(values.place(key), format!("the chart does not read `{name}`"));
+        let finding = || {
+            UNKNOWN_KEY.at(
+                values.place(key),
+                format!("the chart does not read `{name}`"),
+            )
+        };
         match text::nearest(name, candidates) {
-            Some(meant) => Some(finding().expected(meant).hint(format!("did you mean `{meant}`?"))),
-            None => chart.is_ours().then(|| finding().hint("the chart's values.yaml lists its keys")),
+            Some(meant) => Some(
+                finding()
+                    .expected(meant)
+                    .hint(format!("did you mean `{meant}`?")),
+            ),
+            None => chart
+                .is_ours()
+                .then(|| finding().hint("the chart's values.yaml lists its keys")),
         }
     };
-    let unread =
-        map.pairs().filter(|(name, ..)| !entry_keys.contains(name) && !chart.words().contains(*name));
+    let unread = map
+        .pairs()
+        .filter(|(name, ..)| !entry_keys.contains(name) && !chart.words().contains(*name));
     unread.filter_map(finding).collect()
 }
 
@@ -156,8 +220,12 @@ fn duplicates(_: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     for entry in values.entries.iter().filter(|entry| !entry.name.is_empty()) {
         if let Some(earlier) = labels.insert(&entry.name, &entry.label) {
             let message = format!("there are two entries named {}", entry.name);
-            let finding = DUPLICATE.at(values.place(&entry.label), message).related([values.place(earlier)]);
-            found.push(finding.hint("Argo CD keeps only one of the two children; remove or rename one"));
+            let finding = DUPLICATE
+                .at(values.place(&entry.label), message)
+                .related([values.place(earlier)]);
+            found.push(
+                finding.hint("Argo CD keeps only one of the two children; remove or rename one"),
+            );
         }
     }
 }

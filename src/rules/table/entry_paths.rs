@@ -45,17 +45,29 @@ fn missing(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
             }
         }
     }
-    for child in cluster.children.iter().filter(|child| child.manifest.is_some()) {
+    for child in cluster
+        .children
+        .iter()
+        .filter(|child| child.manifest.is_some())
+    {
         let has_foreign_folder = |entry| !foreign_folders(cluster, values, entry).is_empty();
-        if !reported.contains(&child.app) && !values.entry(&child.app).is_some_and(has_foreign_folder) {
+        if !reported.contains(&child.app)
+            && !values.entry(&child.app).is_some_and(has_foreign_folder)
+        {
             missing_inputs(cluster, values, child, found);
         }
     }
 }
 
-fn missing_inputs(cluster: &AppOfApps<'_>, values: &Values, child: &Child, found: &mut Vec<Finding>) {
+fn missing_inputs(
+    cluster: &AppOfApps<'_>,
+    values: &Values,
+    child: &Child,
+    found: &mut Vec<Finding>,
+) {
     let is_local = |source: &Node| {
-        GitSource::of(source).is_some_and(|source| source.url.is_some() && is_here(cluster, &source))
+        GitSource::of(source)
+            .is_some_and(|source| source.url.is_some() && is_here(cluster, &source))
     };
     for needed in child.needed_paths(is_local) {
         if cluster.branch.files.find(&needed) != Found::Nothing {
@@ -65,32 +77,46 @@ fn missing_inputs(cluster: &AppOfApps<'_>, values: &Values, child: &Child, found
             .into_iter()
             .find(|path| values.find_scalar(path).is_some());
         let place = cluster.origin(child, written.unwrap_or(&child.app));
-        let finding =
-            MISSING.at(place, format!("{needed} is not on this branch, and {} needs it", child.label()));
+        let finding = MISSING.at(
+            place,
+            format!(
+                "{needed} is not on this branch, and {} needs it",
+                child.label()
+            ),
+        );
         found.push(with_remedy(finding, cluster, &child.app, &needed));
     }
 }
 
-/// False if the entry names another source. A team's chart may take a repository's URL under any key.
+/// False if the entry names another source. A team's chart may take a repository's URL under any
+/// key.
 fn is_from_here(cluster: &AppOfApps<'_>, entry: &Entry) -> bool {
     let is_other_url = |text: &str| RepoUrl::parse(text).is_ok() && !cluster.is_own_repo(text);
     let names_other = !cluster.chart().is_ours()
-        && entry.node.pairs().filter_map(|(.., value)| value.text()).any(is_other_url);
+        && entry
+            .node
+            .pairs()
+            .filter_map(|(.., value)| value.text())
+            .any(is_other_url);
     !names_other && GitSource::of(&entry.node).is_none_or(|source| is_here(cluster, &source))
 }
 
 /// Whether `source` is this repository, at the branch that is being read.
 fn is_here(cluster: &AppOfApps<'_>, source: &GitSource<'_>) -> bool {
-    source.url.and_then(Node::text).is_none_or(|url| cluster.is_own_repo(url))
-        && source
-            .revision
-            .and_then(Node::text)
-            .is_none_or(|revision| revision.trim_start_matches("refs/heads/") == cluster.id().env.branch)
+    source
+        .url
+        .and_then(Node::text)
+        .is_none_or(|url| cluster.is_own_repo(url))
+        && source.revision.and_then(Node::text).is_none_or(|revision| {
+            revision.trim_start_matches("refs/heads/") == cluster.id().env.branch
+        })
 }
 
 fn folders_are_here(cluster: &AppOfApps<'_>, values: &Values) -> bool {
     let sources = values.sources();
-    let Some(source) = sources.first() else { return true };
+    let Some(source) = sources.first() else {
+        return true;
+    };
     if cluster.fleet.url().is_some() {
         // A team's chart may take its charts from one source and its overrides from another.
         return if cluster.chart().is_ours() {
@@ -100,15 +126,24 @@ fn folders_are_here(cluster: &AppOfApps<'_>, values: &Values) -> bool {
         };
     }
     // Nothing says which repository this is, so the folders themselves have to.
-    let mut folders = values
-        .running()
-        .flat_map(|entry| FOLDER_KEYS.iter().filter_map(|folder| entry.node.text_at(folder.key)));
+    let mut folders = values.running().flat_map(|entry| {
+        FOLDER_KEYS
+            .iter()
+            .filter_map(|folder| entry.node.text_at(folder.key))
+    });
     folders.any(|folder| cluster.branch.files.find(folder) == Found::Folder)
 }
 
 /// The path that should be there and is not.
-fn lacking(cluster: &AppOfApps<'_>, entry: &Entry, folder: &str, one_of: &[&str]) -> Option<String> {
-    let Some(resolved) = cluster.resolve_folder(entry, folder) else { return Some(folder.to_owned()) };
+fn lacking(
+    cluster: &AppOfApps<'_>,
+    entry: &Entry,
+    folder: &str,
+    one_of: &[&str],
+) -> Option<String> {
+    let Some(resolved) = cluster.resolve_folder(entry, folder) else {
+        return Some(folder.to_owned());
+    };
     if cluster.find_folder(&resolved).is_none() {
         return Some(resolved);
     }
@@ -121,10 +156,18 @@ fn lacking(cluster: &AppOfApps<'_>, entry: &Entry, folder: &str, one_of: &[&str]
 
 fn with_remedy(finding: Finding, cluster: &AppOfApps<'_>, app: &str, lacking: &str) -> Finding {
     let finding = finding.expected("a path that exists");
-    let app = cluster.fleet.settings.catalog().ok().and_then(|catalog| catalog.get(app));
-    if let Some((_, commands)) =
-        app.and_then(|app| app.about.requires.iter().find(|(required, _)| path::is_under(required, lacking)))
-    {
+    let app = cluster
+        .fleet
+        .settings
+        .catalog()
+        .ok()
+        .and_then(|catalog| catalog.get(app));
+    if let Some((_, commands)) = app.and_then(|app| {
+        app.about
+            .requires
+            .iter()
+            .find(|(required, _)| path::is_under(required, lacking))
+    }) {
         return finding.hint(format!("add it with: {}", commands.join(" && ")));
     }
     let (files, mut above) = (&cluster.branch.files, lacking);
@@ -157,7 +200,11 @@ pub static FOREIGN: Rule = Rule {
 };
 
 fn foreign(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    found.extend(values.running().flat_map(|entry| foreign_folders(cluster, values, entry)));
+    found.extend(
+        values
+            .running()
+            .flat_map(|entry| foreign_folders(cluster, values, entry)),
+    );
 }
 
 fn foreign_folders(cluster: &AppOfApps<'_>, values: &Values, entry: &Entry) -> Vec<Finding> {
@@ -168,7 +215,8 @@ fn foreign_folders(cluster: &AppOfApps<'_>, values: &Values, entry: &Entry) -> V
             if name == own {
                 return None;
             }
-            let is_segment = || key.key == "valuesDir" && path.split('/').any(|segment| segment == name);
+            let is_segment =
+                || key.key == "valuesDir" && path.split('/').any(|segment| segment == name);
             if !entry.name.contains(name) && (is_distinctive(name) || is_segment()) {
                 other = Some((span, name));
             }
@@ -178,7 +226,10 @@ fn foreign_folders(cluster: &AppOfApps<'_>, values: &Values, entry: &Entry) -> V
             FOREIGN
                 .at(
                     values.place(node),
-                    format!("{} of {} is a folder of the cluster {name}", key.key, entry.name),
+                    format!(
+                        "{} of {} is a folder of the cluster {name}",
+                        key.key, entry.name
+                    ),
                 )
                 .expected(format!("{}{own}{}", &path[..span.start], &path[span.end..]))
                 .hint("a change for one cluster would reach the other; give this one its own")
@@ -195,9 +246,12 @@ struct Folder<'a> {
 }
 
 fn folders<'a>(values: &Values, entry: &'a Entry) -> impl Iterator<Item = Folder<'a>> + use<'a> {
-    let named = values
-        .app_list()
-        .folders(entry)
-        .filter_map(|(key, node)| Some(Folder { key, node, path: node.text()? }));
+    let named = values.app_list().folders(entry).filter_map(|(key, node)| {
+        Some(Folder {
+            key,
+            node,
+            path: node.text()?,
+        })
+    });
     named.filter(|folder| !folder.path.contains("{{"))
 }

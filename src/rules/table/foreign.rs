@@ -13,7 +13,10 @@ use crate::yaml::Node;
 pub static REVISION: Rule = Rule {
     name: "foreign-revision",
     severity: Severity::Error,
-    scopes: &[Scope::Values(revisions_in_values), Scope::Rendered(revisions_of_children)],
+    scopes: &[
+        Scope::Values(revisions_in_values),
+        Scope::Rendered(revisions_of_children),
+    ],
     explanation: "The values, or a rendered child, follow another env's branch. A tag or a \
         commit is fine.",
 };
@@ -29,19 +32,31 @@ fn revisions_in_values(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec
 
 fn revisions_of_children(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
     for child in &cluster.children {
-        for (_, revision) in child.revisions().filter(|(url, _)| cluster.is_own_repo(url)) {
-            if let Some(finding) = of_other_env(cluster, revision, || cluster.origin(child, revision)) {
+        for (_, revision) in child
+            .revisions()
+            .filter(|(url, _)| cluster.is_own_repo(url))
+        {
+            if let Some(finding) =
+                of_other_env(cluster, revision, || cluster.origin(child, revision))
+            {
                 push_once(found, finding);
             }
         }
     }
 }
 
-fn of_other_env(cluster: &AppOfApps<'_>, revision: &str, place: impl Fn() -> Place) -> Option<Finding> {
+fn of_other_env(
+    cluster: &AppOfApps<'_>,
+    revision: &str,
+    place: impl Fn() -> Place,
+) -> Option<Finding> {
     let other = other_env(cluster, revision)?;
     Some(with_own_branch(
         cluster,
-        REVISION.at(place(), format!("`{revision}` is the branch of {}", other.name)),
+        REVISION.at(
+            place(),
+            format!("`{revision}` is the branch of {}", other.name),
+        ),
     ))
 }
 
@@ -54,14 +69,23 @@ pub static WORKING_BRANCH: Rule = Rule {
 };
 
 fn working_branches(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    for Revision { node, written, is_of_repository } in other_revisions(cluster, values) {
+    for Revision {
+        node,
+        written,
+        is_of_repository,
+    } in other_revisions(cluster, values)
+    {
         let branch = written.trim_start_matches("refs/heads/");
         let is_pin = branch == "HEAD" || branch.starts_with("refs/") || branch.contains("{{");
         let is_word = is_of_repository && !branch.contains(|c: char| c.is_ascii_digit());
         if !is_pin && (branch.contains('/') || is_word) && other_env(cluster, written).is_none() {
-            let message =
-                format!("`{written}` looks like a working branch, which goes away once it is merged");
-            found.push(with_own_branch(cluster, WORKING_BRANCH.at(values.place(node), message)));
+            let message = format!(
+                "`{written}` looks like a working branch, which goes away once it is merged"
+            );
+            found.push(with_own_branch(
+                cluster,
+                WORKING_BRANCH.at(values.place(node), message),
+            ));
         }
     }
 }
@@ -86,14 +110,22 @@ fn other_revisions<'v>(cluster: &AppOfApps<'_>, values: &'v Values) -> Vec<Revis
                 || (source.url.is_none() && cluster.has_charts_elsewhere(&values.entries))
         };
         let is_own_branch = written.trim_start_matches("refs/heads/") == cluster.id().env.branch;
-        (!is_own_branch && !is_elsewhere()).then_some(Revision { node, written, is_of_repository })
+        (!is_own_branch && !is_elsewhere()).then_some(Revision {
+            node,
+            written,
+            is_of_repository,
+        })
     };
     let of_entries = values.running().filter_map(|entry| {
         let source = GitSource::of(&entry.node)?;
         let has_url = source.url.is_some();
         revision(source, has_url)
     });
-    shared.into_iter().filter_map(|source| revision(source, team_url.is_some())).chain(of_entries).collect()
+    shared
+        .into_iter()
+        .filter_map(|source| revision(source, team_url.is_some()))
+        .chain(of_entries)
+        .collect()
 }
 
 /// The env whose branch `revision` is, unless that is the cluster's own branch.
@@ -108,9 +140,10 @@ fn other_env<'a>(cluster: &AppOfApps<'a>, revision: &str) -> Option<&'a Arc<Env>
 
 fn with_own_branch(cluster: &AppOfApps<'_>, finding: Finding) -> Finding {
     let env = &cluster.id().env;
-    finding
-        .expected(&env.branch)
-        .hint(format!("a {} cluster follows that branch, or pins a commit or refs/tags/NAME", env.name))
+    finding.expected(&env.branch).hint(format!(
+        "a {} cluster follows that branch, or pins a commit or refs/tags/NAME",
+        env.name
+    ))
 }
 
 pub static NAMESPACE: Rule = Rule {
@@ -123,20 +156,25 @@ pub static NAMESPACE: Rule = Rule {
 fn namespaces(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     let env = &cluster.id().env;
     values.walk_settings(|keys, node| {
-        let Some(written) = node
-            .text()
-            .filter(|text| *text != env.namespace && keys.iter().any(|key| key_has(key, "namespace")))
-        else {
+        let Some(written) = node.text().filter(|text| {
+            *text != env.namespace && keys.iter().any(|key| key_has(key, "namespace"))
+        }) else {
             return;
         };
-        if let Some(other) = cluster.layout().envs.iter().find(|other| other.namespace == written) {
-            let finding = NAMESPACE
-                .at(values.place(node), format!("`{written}` is the Argo CD namespace of {}", other.name));
-            found.push(
-                finding
-                    .expected(&env.namespace)
-                    .hint(format!("the children of a {} cluster belong in its own", env.name)),
+        if let Some(other) = cluster
+            .layout()
+            .envs
+            .iter()
+            .find(|other| other.namespace == written)
+        {
+            let finding = NAMESPACE.at(
+                values.place(node),
+                format!("`{written}` is the Argo CD namespace of {}", other.name),
             );
+            found.push(finding.expected(&env.namespace).hint(format!(
+                "the children of a {} cluster belong in its own",
+                env.name
+            )));
         }
     });
 }
@@ -156,13 +194,24 @@ fn destination(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding
         .as_ref()
         .and_then(|(destination, node)| Some((node, cluster.other_cluster_at(destination)?)))
     {
-        let finding =
-            DESTINATION.at(values.place(node), format!("the children of {own} would deploy to {other}"));
-        found.push(finding.expected(own).hint("write the name that Argo CD knows this cluster by"));
-    } else if let Some((node, name)) =
-        values.own_name().and_then(|node| Some((node, node.text()?))).filter(|(_, name)| name != own)
+        let finding = DESTINATION.at(
+            values.place(node),
+            format!("the children of {own} would deploy to {other}"),
+        );
+        found.push(
+            finding
+                .expected(own)
+                .hint("write the name that Argo CD knows this cluster by"),
+        );
+    } else if let Some((node, name)) = values
+        .own_name()
+        .and_then(|node| Some((node, node.text()?)))
+        .filter(|(_, name)| name != own)
     {
-        let finding = DESTINATION.at(values.place(node), format!("the values of {own} call it `{name}`"));
+        let finding = DESTINATION.at(
+            values.place(node),
+            format!("the values of {own} call it `{name}`"),
+        );
         found.push(
             finding
                 .expected(own)
@@ -181,21 +230,34 @@ pub static NAME: Rule = Rule {
 
 fn names(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     let own = &cluster.id().name;
-    let Some(root) = values.document.root() else { return };
+    let Some(root) = values.document.root() else {
+        return;
+    };
     // These say which cluster this is, and are `foreign-destination`.
-    let identity: Vec<_> =
-        values.destination().map(|(_, node)| node).into_iter().chain(values.own_name()).collect();
+    let identity: Vec<_> = values
+        .destination()
+        .map(|(_, node)| node)
+        .into_iter()
+        .chain(values.own_name())
+        .collect();
     root.walk(&mut |keys, node| {
-        let (Some(text), Some(key)) = (node.text(), keys.last()) else { return };
+        let (Some(text), Some(key)) = (node.text(), keys.last()) else {
+            return;
+        };
         if is_repo_key(key) {
             return;
         }
         // Another cluster's folder is `path-foreign`.
         let is_folder = || {
-            values.app_list().folder_keys().iter().any(|folder| folder.key == *key)
+            values
+                .app_list()
+                .folder_keys()
+                .iter()
+                .any(|folder| folder.key == *key)
                 && cluster.is_folder_key(key, &values.entries)
         };
-        let means_cluster = |name: &str| is_distinctive(name) || (name == text && key_has(key, "cluster"));
+        let means_cluster =
+            |name: &str| is_distinctive(name) || (name == text && key_has(key, "cluster"));
         let is_app = |name: &str| values.apps.iter().any(|app| app.contains(name));
         if let Some((span, other)) = cluster
             .fleet
@@ -205,16 +267,19 @@ fn names(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
             && !is_folder()
             && !identity.iter().any(|known| known.span() == node.span())
         {
-            let finding =
-                NAME.at(values.place(node), format!("the values of {own} mention the cluster {other}"));
-            let expected = format!("{}{own}{}", &text[..span.start], &text[span.end..]);
-            let is_quotable =
-                !text.contains('\n') && !secret::is_secret(key, text) && secret::find(text).is_empty();
-            let finding = finding.expected(if is_quotable { &expected } else { own });
-            found.push(
-                finding
-                    .hint(format!("if that is meant, end the line with `# incubate: ignore {}`", NAME.name)),
+            let finding = NAME.at(
+                values.place(node),
+                format!("the values of {own} mention the cluster {other}"),
             );
+            let expected = format!("{}{own}{}", &text[..span.start], &text[span.end..]);
+            let is_quotable = !text.contains('\n')
+                && !secret::is_secret(key, text)
+                && secret::find(text).is_empty();
+            let finding = finding.expected(if is_quotable { &expected } else { own });
+            found.push(finding.hint(format!(
+                "if that is meant, end the line with `# incubate: ignore {}`",
+                NAME.name
+            )));
         }
     });
 }

@@ -20,9 +20,10 @@ pub static NAME: Rule = Rule {
 
 fn name(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     let field = Field::new(&NAME, incubator, "metadata.name");
-    found.extend(
-        field.must_be(path::stem(&incubator.document.path), "an incubator is named after its file (R9)"),
-    );
+    found.extend(field.must_be(
+        path::stem(&incubator.document.path),
+        "an incubator is named after its file (R9)",
+    ));
 }
 
 pub static TYPE: Rule = Rule {
@@ -38,14 +39,22 @@ fn no_application(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         && !parent.root().is_some_and(Node::is_map)
     {
         let finding = TYPE.at(parent.place("kind"), "this file holds no Application");
-        found.push(finding.expected("kind: Application").hint("restore the incubator, or delete the file"));
+        found.push(
+            finding
+                .expected("kind: Application")
+                .hint("restore the incubator, or delete the file"),
+        );
     }
 }
 
 fn kind(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
-    for (keys, expected) in [("apiVersion", "argoproj.io/v1alpha1"), ("kind", "Application")] {
+    for (keys, expected) in [
+        ("apiVersion", "argoproj.io/v1alpha1"),
+        ("kind", "Application"),
+    ] {
         found.extend(
-            Field::new(&TYPE, incubator, keys).must_be(expected, "an incubator is an Argo CD Application"),
+            Field::new(&TYPE, incubator, keys)
+                .must_be(expected, "an incubator is an Argo CD Application"),
         );
     }
 }
@@ -60,7 +69,8 @@ pub static NAMESPACE: Rule = Rule {
 
 fn namespace(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     found.extend(
-        Field::new(&NAMESPACE, incubator, "metadata.namespace").must_be_namespace_of(&cluster.id().env),
+        Field::new(&NAMESPACE, incubator, "metadata.namespace")
+            .must_be_namespace_of(&cluster.id().env),
     );
 }
 
@@ -74,10 +84,14 @@ pub static FINALIZER: Rule = Rule {
 fn finalizer(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     const KEYS: &str = "metadata.finalizers";
     let listed = incubator.at(KEYS).map(Node::items).unwrap_or_default();
-    let finding = match listed.iter().find(|item| item.text() != Some(names::FINALIZER)) {
-        Some(other) => {
-            FINALIZER.at(incubator.document.place(other), format!("{KEYS} holds `{}`", other.to_flow()))
-        }
+    let finding = match listed
+        .iter()
+        .find(|item| item.text() != Some(names::FINALIZER))
+    {
+        Some(other) => FINALIZER.at(
+            incubator.document.place(other),
+            format!("{KEYS} holds `{}`", other.to_flow()),
+        ),
         None if !listed.is_empty() || unknown_fields::is_mistyped(incubator, KEYS) => return,
         None => FINALIZER.at(incubator.place(KEYS), format!("{KEYS} lists no finalizer")),
     };
@@ -97,9 +111,10 @@ pub static PROJECT: Rule = Rule {
 
 fn project(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     let field = Field::new(&PROJECT, incubator, "spec.project");
-    found.extend(
-        field.must_be(&cluster.layout().projects.of_parents, "`parentProject` in the settings names another"),
-    );
+    found.extend(field.must_be(
+        &cluster.layout().projects.of_parents,
+        "`parentProject` in the settings names another",
+    ));
 }
 
 pub static REPO: Rule = Rule {
@@ -113,9 +128,13 @@ pub static REPO: Rule = Rule {
 fn repo(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     let field = Field::new(&REPO, incubator, "spec.source.repoURL");
     found.extend(match cluster.fleet.url() {
-        Some(url) => field.differs(url.as_str(), |written| url.is(written)).map(|finding| {
-            finding.hint("it must be this repository; `repoURL` in the settings says which that is")
-        }),
+        Some(url) => field
+            .differs(url.as_str(), |written| url.is(written))
+            .map(|finding| {
+                finding.hint(
+                    "it must be this repository; `repoURL` in the settings says which that is",
+                )
+            }),
         None => field
             .differs("this repository's URL", |_| true)
             .map(|finding| finding.hint("Argo CD reads the chart from there")),
@@ -131,8 +150,13 @@ pub static REVISION: Rule = Rule {
 
 fn revision(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     let env = &cluster.id().env;
-    let hint = format!("{} follows that branch, never a review or working branch", env.name);
-    found.extend(Field::new(&REVISION, incubator, "spec.source.targetRevision").must_be(&env.branch, &hint));
+    let hint = format!(
+        "{} follows that branch, never a review or working branch",
+        env.name
+    );
+    found.extend(
+        Field::new(&REVISION, incubator, "spec.source.targetRevision").must_be(&env.branch, &hint),
+    );
 }
 
 pub static CHART: Rule = Rule {
@@ -146,12 +170,16 @@ fn chart(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Findi
     const KEYS: &str = "spec.source.path";
     let chart = &cluster.layout().app_list.chart;
     // Argo CD refuses an absolute path here.
-    let is_chart =
-        |written: &str| !written.starts_with('/') && path::resolve("", written).as_ref() == Some(chart);
+    let is_chart = |written: &str| {
+        !written.starts_with('/') && path::resolve("", written).as_ref() == Some(chart)
+    };
     if let Some(finding) = Field::new(&CHART, incubator, KEYS).differs(chart, is_chart) {
         found.push(finding.hint("every incubator renders the one shared chart"));
     } else if !cluster.chart().exists {
-        let finding = CHART.at(incubator.place(KEYS), format!("there is no chart at {chart} on this branch"));
+        let finding = CHART.at(
+            incubator.place(KEYS),
+            format!("there is no chart at {chart} on this branch"),
+        );
         found.push(
             finding
                 .expected(format!("{chart}/Chart.yaml"))
@@ -173,10 +201,14 @@ fn destination(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec
     let hint = "the children are created in Argo CD's own cluster";
     found.extend(field("spec.destination.name").must_be(names::IN_CLUSTER, hint));
     found.extend(field("spec.destination.namespace").must_be_namespace_of(&cluster.id().env));
-    if incubator.at("spec.destination.name").is_some() && incubator.at("spec.destination.server").is_some() {
+    if incubator.at("spec.destination.name").is_some()
+        && incubator.at("spec.destination.server").is_some()
+    {
         let message = "the destination has both a name and a server, which Argo CD rejects";
         found.push(
-            DESTINATION.at(incubator.place("spec.destination.server"), message).hint("remove `server`"),
+            DESTINATION
+                .at(incubator.place("spec.destination.server"), message)
+                .hint("remove `server`"),
         );
     }
 }
@@ -190,11 +222,19 @@ struct Field<'a> {
 
 impl<'a> Field<'a> {
     fn new(rule: &'static Rule, incubator: &'a Application, keys: &'static str) -> Self {
-        Self { rule, incubator, keys }
+        Self {
+            rule,
+            incubator,
+            keys,
+        }
     }
 
     fn differs(&self, expected: &str, is_right: impl Fn(&str) -> bool) -> Option<Finding> {
-        let Self { rule, incubator, keys } = *self;
+        let Self {
+            rule,
+            incubator,
+            keys,
+        } = *self;
         let message = match incubator.text_at(keys) {
             Some(written) if is_right(written) => return None,
             Some(written) => format!("{keys} is `{written}`"),
@@ -205,10 +245,16 @@ impl<'a> Field<'a> {
     }
 
     fn must_be(&self, expected: &str, hint: &str) -> Option<Finding> {
-        Some(self.differs(expected, |written| written == expected)?.hint(hint))
+        Some(
+            self.differs(expected, |written| written == expected)?
+                .hint(hint),
+        )
     }
 
     fn must_be_namespace_of(&self, env: &Env) -> Option<Finding> {
-        self.must_be(&env.namespace, &format!("Argo CD looks for the Applications of {} there", env.name))
+        self.must_be(
+            &env.namespace,
+            &format!("Argo CD looks for the Applications of {} there", env.name),
+        )
     }
 }

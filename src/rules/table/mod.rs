@@ -2,8 +2,8 @@
 
 use super::Rule;
 
-/// Declares each file as a module, and lists its rules. `cargo fmt` does not look into a macro for modules, so
-/// name these files to it: `cargo fmt -- src/rules/table/*.rs`.
+/// Declares each file as a module, and lists its rules. `cargo fmt` does not look into a macro for
+/// modules, so name these files to it: `cargo fmt -- src/rules/table/*.rs`.
 macro_rules! table {
     ($($title:literal $intro:literal { $($file:ident: [$($rule:ident),+],)+ })+) => {
         $($(pub mod $file;)+)+

@@ -26,33 +26,57 @@ fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     if let Some(parent) = &cluster.parent {
         let name = parent.text_at("metadata.name");
         if let Some(name) = name.filter(|name| is_valid && !names::is_subdomain(name)) {
-            found.push(invalid_as(parent.place("metadata.name"), "an Application", name));
+            found.push(invalid_as(
+                parent.place("metadata.name"),
+                "an Application",
+                name,
+            ));
         }
         if let Some(node) = parent.release_name()
-            && let Some(release) =
-                node.text().filter(|release| Some(*release) != name && !names::is_subdomain(release))
+            && let Some(release) = node
+                .text()
+                .filter(|release| Some(*release) != name && !names::is_subdomain(release))
         {
-            found.push(invalid_as(parent.document.place(node), "a Helm release", release));
+            found.push(invalid_as(
+                parent.document.place(node),
+                "a Helm release",
+                release,
+            ));
         }
     }
     for child in &cluster.children {
         let is_named_after_app =
             is_in_childrens_names && child.manifest.is_none() && !child.app.contains("{{");
         if is_named_after_app && !names::is_subdomain(&child.app) {
-            found.push(invalid_as(cluster.origin(child, &child.app), "an Application", &child.app));
-        } else if let Some(name) = child.name.as_deref().filter(|name| is_valid && !names::is_subdomain(name))
+            found.push(invalid_as(
+                cluster.origin(child, &child.app),
+                "an Application",
+                &child.app,
+            ));
+        } else if let Some(name) = child
+            .name
+            .as_deref()
+            .filter(|name| is_valid && !names::is_subdomain(name))
         {
             // Where the app's name is fine, the fault is in the part that all children share.
             let destination = child.destination.as_ref().map(Destination::as_str);
-            found.push(match destination.filter(|to| name.contains(to) && !names::is_subdomain(to)) {
-                Some(to) => invalid_destination(cluster.origin(child, to), to, own_name),
-                None => invalid_as(cluster.origin(child, &child.app), "an Application", name),
-            });
+            found.push(
+                match destination.filter(|to| name.contains(to) && !names::is_subdomain(to)) {
+                    Some(to) => invalid_destination(cluster.origin(child, to), to, own_name),
+                    None => invalid_as(cluster.origin(child, &child.app), "an Application", name),
+                },
+            );
         }
-        if let Some(namespace) =
-            child.namespace.as_deref().filter(|name| !names::is_label(name) && !name.contains("{{"))
+        if let Some(namespace) = child
+            .namespace
+            .as_deref()
+            .filter(|name| !names::is_label(name) && !name.contains("{{"))
         {
-            found.push(invalid_as(cluster.origin(child, namespace), "a namespace", namespace));
+            found.push(invalid_as(
+                cluster.origin(child, namespace),
+                "a namespace",
+                namespace,
+            ));
         }
     }
 }
@@ -88,7 +112,13 @@ fn long_releases(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let is_too_long = |name: &&str| name.len() > MAX_RELEASE;
     let finding = |name: &str, place: Place| {
         RELEASE
-            .at(place, format!("the Helm release {name} has {} characters, so it never renders", name.len()))
+            .at(
+                place,
+                format!(
+                    "the Helm release {name} has {} characters, so it never renders",
+                    name.len()
+                ),
+            )
             .expected(format!("at most {MAX_RELEASE} characters"))
     };
     if let Some(parent) = &cluster.parent
@@ -127,7 +157,10 @@ fn long_names(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         LABEL
             .at(
                 place,
-                format!("{name} has {} characters, too many for Argo CD to track by label", name.len()),
+                format!(
+                    "{name} has {} characters, too many for Argo CD to track by label",
+                    name.len()
+                ),
             )
             .expected(format!("at most {MAX_LABEL} characters"))
             .hint("it works with annotation tracking, the default since Argo CD 3.0")

@@ -16,7 +16,11 @@ pub static NOT_ALLOWED: Rule = Rule {
 fn not_allowed(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let projects = &cluster.layout().projects;
     for child in &cluster.children {
-        if let Some(project) = child.project.as_ref().filter(|project| !projects.allows(project)) {
+        if let Some(project) = child
+            .project
+            .as_ref()
+            .filter(|project| !projects.allows(project))
+        {
             let message = format!("{} is in the project `{project}`", child.app);
             let finding = NOT_ALLOWED
                 .at(cluster.origin(child, project), message)
@@ -39,12 +43,18 @@ fn refuses(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let projects = &cluster.layout().projects;
     for child in &cluster.children {
         match &child.project {
-            Some(project) if projects.allows(project) => found.extend(refusal(cluster, child, project)),
+            Some(project) if projects.allows(project) => {
+                found.extend(refusal(cluster, child, project))
+            }
             Some(_) => {}
-            // The team's chart picks one of the allowed projects; it is wrong only if each of them refuses.
+            // The team's chart picks one of the allowed projects; it is wrong only if each of them
+            // refuses.
             None => {
-                let refusals: Option<Vec<_>> =
-                    projects.of_children.iter().map(|project| refusal(cluster, child, project)).collect();
+                let refusals: Option<Vec<_>> = projects
+                    .of_children
+                    .iter()
+                    .map(|project| refusal(cluster, child, project))
+                    .collect();
                 found.extend(refusals.into_iter().flatten().next());
             }
         }
@@ -53,10 +63,17 @@ fn refuses(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 
 fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding> {
     let project = cluster.branch.project(name, &cluster.id().env.namespace)?;
-    if let Some(url) = child.repos.iter().find(|url| !url.contains("{{") && !project.allows_repo(url)) {
+    if let Some(url) = child
+        .repos
+        .iter()
+        .find(|url| !url.contains("{{") && !project.allows_repo(url))
+    {
         let finding = REFUSES.at(
             cluster.origin(child, url),
-            format!("the project {name} does not allow the repository {}", text::redact(url)),
+            format!(
+                "the project {name} does not allow the repository {}",
+                text::redact(url)
+            ),
         );
         return Some(
             finding

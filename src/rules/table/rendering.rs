@@ -19,24 +19,35 @@ fn failed(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
 
 /// What Helm said, at the line that it seems to mean.
 pub fn failure(cluster: &AppOfApps<'_>) -> Option<Finding> {
-    let (Some(values), Rendering::Failed(said)) = (&cluster.values, &cluster.rendering) else { return None };
+    let (Some(values), Rendering::Failed(said)) = (&cluster.values, &cluster.rendering) else {
+        return None;
+    };
     let place = blamed(values, said).unwrap_or_else(|| values.list_place());
-    let finding = FAILED.at(place, format!("Helm cannot render {}: {said}", cluster.id()));
+    let finding = FAILED.at(
+        place,
+        format!("Helm cannot render {}: {said}", cluster.id()),
+    );
     Some(finding.hint("Argo CD would show the same error on the parent"))
 }
 
-/// The line that Helm's words point at: a schema error's JSON pointer, a `.Values` path, or an entry's name.
+/// The line that Helm's words point at: a schema error's JSON pointer, a `.Values` path, or an
+/// entry's name.
 fn blamed(values: &Values, said: &str) -> Option<Place> {
     let root = values.document.root()?;
-    let between =
-        |open: &str, close: char| said.split_once(open).and_then(|(_, rest)| rest.split(close).next());
+    let between = |open: &str, close: char| {
+        said.split_once(open)
+            .and_then(|(_, rest)| rest.split(close).next())
+    };
     let node = if let Some(pointer) = between("at '", '\'') {
         let unknown_key = between("additional properties '", '\'');
         root.nearest(pointer.split('/').skip(1).chain(unknown_key))
     } else if let Some(keys) = between(".Values.", '>') {
         root.nearest(keys.split('.'))
     } else {
-        &values.running().find(|entry| said.split([' ', '"', '\'']).any(|word| word == entry.name))?.label
+        &values
+            .running()
+            .find(|entry| said.split([' ', '"', '\'']).any(|word| word == entry.name))?
+            .label
     };
     Some(values.place(node))
 }
@@ -50,8 +61,10 @@ pub static NO_CHILDREN: Rule = Rule {
 
 fn no_children(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     if !values.apps.is_empty() && !makes_applications(cluster) {
-        let finding =
-            NO_CHILDREN.at(values.list_place(), "the chart renders no Application for these entries");
+        let finding = NO_CHILDREN.at(
+            values.list_place(),
+            "the chart renders no Application for these entries",
+        );
         found.push(
             finding
                 .expected("one child for each entry")
@@ -77,10 +90,14 @@ fn no_child(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) 
     if !has_fewer_children || !makes_applications(cluster) || cluster.may_have_application_sets() {
         return;
     }
-    for entry in values.running().filter(|entry| cluster.children.iter().all(|child| child.app != entry.name))
+    for entry in values
+        .running()
+        .filter(|entry| cluster.children.iter().all(|child| child.app != entry.name))
     {
-        let finding =
-            NO_CHILD.at(values.place(&entry.label), format!("the chart renders no child for {}", entry.name));
+        let finding = NO_CHILD.at(
+            values.place(&entry.label),
+            format!("the chart renders no child for {}", entry.name),
+        );
         found.push(finding.hint("it may need a key that the other entries have"));
     }
 }

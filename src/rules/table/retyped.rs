@@ -66,7 +66,9 @@ fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             }
         });
     }
-    let Some(values) = &cluster.values else { return };
+    let Some(values) = &cluster.values else {
+        return;
+    };
     values.walk_settings(|keys, node| {
         let is_for_argocd =
             values.app_list().is_argocd_section(keys[0]) || keys.last() == Some(&"targetRevision");
@@ -79,7 +81,10 @@ fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             inspect(&values.document, &["name"], &entry.label);
         }
         entry.node.walk(&mut |keys, node| {
-            if matches!(keys, [_] | ["labels" | "annotations", _] | [_, "targetRevision"]) && !is_inline(keys)
+            if matches!(
+                keys,
+                [_] | ["labels" | "annotations", _] | [_, "targetRevision"]
+            ) && !is_inline(keys)
             {
                 inspect(&values.document, keys, node);
             }

@@ -67,7 +67,11 @@ fn duplicate_keys(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             let key = second.text().unwrap_or_default();
             let message = format!("`{key}` is given twice, and the first is dropped whole");
             let finding = DUPLICATE_KEY.at(document.place(second), message);
-            found.push(finding.related([document.place(first)]).hint("join the two"));
+            found.push(
+                finding
+                    .related([document.place(first)])
+                    .hint("join the two"),
+            );
         }
     }
 }
@@ -75,25 +79,45 @@ fn duplicate_keys(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 pub static SEVERAL_DOCUMENTS: Rule = Rule {
     name: "several-documents",
     severity: Severity::Error,
-    scopes: &[Scope::Incubator(second_application), Scope::Values(further_document)],
+    scopes: &[
+        Scope::Incubator(second_application),
+        Scope::Values(further_document),
+    ],
     explanation: "A values file has a second document. Helm 3 ignores it, and Helm 4 merges it. \
         Or an incubator's file has a second Application.",
 };
 
 fn second_application(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     let document = &incubator.document;
-    let mut applications = document.roots.iter().filter(|root| root.text_at("kind") == Some("Application"));
+    let mut applications = document
+        .roots
+        .iter()
+        .filter(|root| root.text_at("kind") == Some("Application"));
     if let Some(second) = applications.nth(1) {
         let message = "this is a second Application, which no rule has checked";
         let finding = SEVERAL_DOCUMENTS.at(document.place(second), message);
-        found.push(finding.expected("one Application").hint("give each incubator a file of its own"));
+        found.push(
+            finding
+                .expected("one Application")
+                .hint("give each incubator a file of its own"),
+        );
     }
 }
 
 fn further_document(_: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    if let Some(later) = values.document.roots.iter().skip(1).find(|root| !root.is_null()) {
+    if let Some(later) = values
+        .document
+        .roots
+        .iter()
+        .skip(1)
+        .find(|root| !root.is_null())
+    {
         let message = "this is a further YAML document: Helm 3 ignores it, and Helm 4 merges it";
         let finding = SEVERAL_DOCUMENTS.at(values.place(later), message);
-        found.push(finding.expected("one document").hint("remove the `---` above it"));
+        found.push(
+            finding
+                .expected("one document")
+                .hint("remove the `---` above it"),
+        );
     }
 }

@@ -47,7 +47,10 @@ fn fields_of(keys: &[&str]) -> Option<&'static str> {
 }
 
 fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
-    let Some((parent, root)) = cluster.parent.as_ref().and_then(|parent| Some((parent, parent.root()?)))
+    let Some((parent, root)) = cluster
+        .parent
+        .as_ref()
+        .and_then(|parent| Some((parent, parent.root()?)))
     else {
         return;
     };
@@ -55,15 +58,24 @@ fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         return;
     }
     root.walk(&mut |keys, map| {
-        let Some(fields) = fields_of(keys) else { return };
-        for (name, key, _) in map.pairs().filter(|(name, ..)| !fields.split(' ').any(|field| field == *name))
+        let Some(fields) = fields_of(keys) else {
+            return;
+        };
+        for (name, key, _) in map
+            .pairs()
+            .filter(|(name, ..)| !fields.split(' ').any(|field| field == *name))
         {
             let finding = RULE.at(
                 parent.document.place(key),
-                format!("an Application has no field {}", [keys, &[name]].concat().join(".")),
+                format!(
+                    "an Application has no field {}",
+                    [keys, &[name]].concat().join(".")
+                ),
             );
             found.push(match text::nearest(name, fields.split(' ')) {
-                Some(field) => finding.expected(field).hint(format!("did you mean `{field}`?")),
+                Some(field) => finding
+                    .expected(field)
+                    .hint(format!("did you mean `{field}`?")),
                 None => finding.hint(format!(
                     "check its indentation; the fields here are {}",
                     text::list(fields.split(' '))
@@ -76,7 +88,10 @@ fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 fn both_source_fields(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     if incubator.at("spec.source").is_some() && incubator.at("spec.sources").is_some() {
         let message = "spec.sources makes Argo CD ignore spec.source";
-        found.push(RULE.at(incubator.place("spec.sources"), message).hint("keep `source` alone"));
+        found.push(
+            RULE.at(incubator.place("spec.sources"), message)
+                .hint("keep `source` alone"),
+        );
     }
 }
 
@@ -85,10 +100,14 @@ pub fn is_mistyped(parent: &Application, keys: &str) -> bool {
     let keys: Vec<_> = keys.split('.').collect();
     let mut map = parent.root();
     for (depth, key) in keys.iter().enumerate() {
-        let (Some(here), Some(fields)) = (map, fields_of(&keys[..depth])) else { break };
+        let (Some(here), Some(fields)) = (map, fields_of(&keys[..depth])) else {
+            break;
+        };
         map = here.get(key);
         if map.is_none() {
-            return here.pairs().any(|(name, ..)| text::nearest(name, fields.split(' ')) == Some(key));
+            return here
+                .pairs()
+                .any(|(name, ..)| text::nearest(name, fields.split(' ')) == Some(key));
         }
     }
     false

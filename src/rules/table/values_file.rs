@@ -20,10 +20,16 @@ pub static MISSING: Rule = Rule {
 
 fn none_listed(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
     const KEYS: &str = "spec.source.helm.valueFiles";
-    let lists_none = incubator.source().is_none_or(|source| source.items_at("helm.valueFiles").is_empty());
+    let lists_none = incubator
+        .source()
+        .is_none_or(|source| source.items_at("helm.valueFiles").is_empty());
     if lists_none && !unknown_fields::is_mistyped(incubator, KEYS) {
         let finding = MISSING.at(incubator.place(KEYS), "the incubator lists no values file");
-        found.push(finding.expected(right_reference(cluster)).hint("give valueFiles that one item"));
+        found.push(
+            finding
+                .expected(right_reference(cluster))
+                .hint("give valueFiles that one item"),
+        );
     }
 }
 
@@ -32,16 +38,25 @@ fn missing(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         found.push(at_dead_link(&MISSING, cluster));
     }
     for reference in faulty_references(cluster) {
-        let Fault::Missing(path) = &reference.fault else { continue };
+        let Fault::Missing(path) = &reference.fault else {
+            continue;
+        };
         let mut strays = cluster.branch.strays.iter();
         let hint = match strays.find(|stray| path::file_name(stray) == path::file_name(path)) {
             Some(stray) => format!("a file of that name is at {stray}"),
             None => "add the file, or correct the path".to_owned(),
         };
         let right = right_reference(cluster);
-        let expected = if reference.written == right { "a file that exists" } else { &right };
+        let expected = if reference.written == right {
+            "a file that exists"
+        } else {
+            &right
+        };
         found.push(
-            MISSING.at(reference.place, format!("there is no file {path}")).expected(expected).hint(hint),
+            MISSING
+                .at(reference.place, format!("there is no file {path}"))
+                .expected(expected)
+                .hint(hint),
         );
     }
 }
@@ -56,7 +71,10 @@ pub static EMPTY: Rule = Rule {
 
 fn empty(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     if values.document.root().is_none() {
-        let finding = EMPTY.at(values.top(), format!("the values file of {} is empty", cluster.id()));
+        let finding = EMPTY.at(
+            values.top(),
+            format!("the values file of {} is empty", cluster.id()),
+        );
         found.push(finding.hint("restore it; with no entries, the parent has no children"));
     }
 }
@@ -72,10 +90,19 @@ fn outside(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     if dead_link(cluster) == Some(Found::Outside) {
         found.push(at_dead_link(&OUTSIDE, cluster));
     }
-    for Reference { place, written, fault } in faulty_references(cluster) {
+    for Reference {
+        place,
+        written,
+        fault,
+    } in faulty_references(cluster)
+    {
         let Fault::Outside = fault else { continue };
         let finding = OUTSIDE.at(place, format!("`{written}` leads out of the repository"));
-        found.push(finding.expected(right_reference(cluster)).hint("Argo CD reads no file from outside it"));
+        found.push(
+            finding
+                .expected(right_reference(cluster))
+                .hint("Argo CD reads no file from outside it"),
+        );
     }
 }
 
@@ -88,13 +115,20 @@ pub static RELATIVE: Rule = Rule {
 };
 
 fn relative(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
-    for Reference { place, written, fault } in faulty_references(cluster) {
+    for Reference {
+        place,
+        written,
+        fault,
+    } in faulty_references(cluster)
+    {
         let Fault::FromRoot = fault else { continue };
         let chart = cluster.chart_folder();
         let finding = RELATIVE.at(place, format!("`{written}` is looked for inside {chart}"));
         let expected = path::relative(&chart, written.trim_start_matches("./"));
         found.push(
-            finding.expected(expected).hint("the path starts at the chart, not at the repository's root"),
+            finding
+                .expected(expected)
+                .hint("the path starts at the chart, not at the repository's root"),
         );
     }
 }
@@ -108,10 +142,14 @@ pub static FOREIGN: Rule = Rule {
 
 fn foreign(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     for Reference { place, fault, .. } in faulty_references(cluster) {
-        let Fault::OwnedBy(owner) = fault else { continue };
+        let Fault::OwnedBy(owner) = fault else {
+            continue;
+        };
         let finding = FOREIGN.at(place, format!("this is the values file of {owner}"));
         found.push(
-            finding.expected(right_reference(cluster)).hint("two parents would fight over its children"),
+            finding
+                .expected(right_reference(cluster))
+                .hint("two parents would fight over its children"),
         );
     }
 }
@@ -125,9 +163,17 @@ pub static MISPLACED: Rule = Rule {
 
 fn misplaced(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     for Reference { place, fault, .. } in faulty_references(cluster) {
-        let Fault::Misplaced(path) = fault else { continue };
-        let expected = path::relative(&cluster.chart_folder(), &cluster.layout().values_path(cluster.id()));
-        let finding = MISPLACED.at(place, format!("{path} is not where the convention keeps it"));
+        let Fault::Misplaced(path) = fault else {
+            continue;
+        };
+        let expected = path::relative(
+            &cluster.chart_folder(),
+            &cluster.layout().values_path(cluster.id()),
+        );
+        let finding = MISPLACED.at(
+            place,
+            format!("{path} is not where the convention keeps it"),
+        );
         let hint = "move the file, or describe your layout in `paths.values` of the settings";
         found.push(finding.expected(expected).hint(hint));
     }
@@ -144,15 +190,29 @@ fn without_parent(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     if !cluster.has_parent()
         && let Some(expected) = cluster.layout().parent_path(cluster.id())
     {
-        let finding = UNUSED.at(cluster.place(), "no parent uses this values file, so it deploys nothing");
-        found.push(finding.expected(expected).hint("add the parent, or delete the file"));
+        let finding = UNUSED.at(
+            cluster.place(),
+            "no parent uses this values file, so it deploys nothing",
+        );
+        found.push(
+            finding
+                .expected(expected)
+                .hint("add the parent, or delete the file"),
+        );
     }
 }
 
 fn strays(branch: &Branch, found: &mut Vec<Finding>) {
     for file in &branch.strays {
-        let top = Place::within(file, &String::from_utf8_lossy(&branch.files.skim(file)), 0..0);
-        let finding = UNUSED.at(top, "this values file is in no env's folder, and no parent uses it");
+        let top = Place::within(
+            file,
+            &String::from_utf8_lossy(&branch.files.skim(file)),
+            0..0,
+        );
+        let finding = UNUSED.at(
+            top,
+            "this values file is in no env's folder, and no parent uses it",
+        );
         found.push(finding.hint("move it into its env's folder, or delete it"));
     }
 }
@@ -167,15 +227,25 @@ fn dead_link(cluster: &AppOfApps<'_>) -> Option<Found> {
 }
 
 fn at_dead_link(rule: &Rule, cluster: &AppOfApps<'_>) -> Finding {
-    rule.at(cluster.place(), "this link leads to no file of the repository")
-        .hint("put the values themselves here")
+    rule.at(
+        cluster.place(),
+        "this link leads to no file of the repository",
+    )
+    .hint("put the values themselves here")
 }
 
 /// What the parent's `valueFiles` should hold.
 fn right_reference(cluster: &AppOfApps<'_>) -> String {
     let usual = cluster.layout().values_path(cluster.id());
     let exists = cluster.branch.files.has_file(&cluster.paths.values);
-    path::relative(&cluster.chart_folder(), if exists { &cluster.paths.values } else { &usual })
+    path::relative(
+        &cluster.chart_folder(),
+        if exists {
+            &cluster.paths.values
+        } else {
+            &usual
+        },
+    )
 }
 
 /// An item of the parent's `valueFiles`.
@@ -195,15 +265,30 @@ enum Fault {
 }
 
 fn faulty_references<'a>(cluster: &'a AppOfApps<'_>) -> Vec<Reference<'a>> {
-    let Some(parent) = &cluster.parent else { return Vec::new() };
-    let (id, layout, files, own) =
-        (cluster.id(), cluster.layout(), &cluster.branch.files, &cluster.paths.values);
+    let Some(parent) = &cluster.parent else {
+        return Vec::new();
+    };
+    let (id, layout, files, own) = (
+        cluster.id(),
+        cluster.layout(),
+        &cluster.branch.files,
+        &cluster.paths.values,
+    );
     let references = parent.value_files(&layout.app_list.chart, files);
-    let names_own = references.iter().any(|(_, path)| path.as_ref() == Some(own));
-    let ignores_missing = || parent.source()?.at("helm.ignoreMissingValueFiles")?.boolean();
+    let names_own = references
+        .iter()
+        .any(|(_, path)| path.as_ref() == Some(own));
+    let ignores_missing = || {
+        parent
+            .source()?
+            .at("helm.ignoreMissingValueFiles")?
+            .boolean()
+    };
 
     let fault = |written: &str, path: Option<&String>| {
-        let Some(path) = path else { return Some(Fault::Outside) };
+        let Some(path) = path else {
+            return Some(Fault::Outside);
+        };
         match files.find(path) {
             Found::Outside => Some(Fault::Outside),
             Found::Unknown => None,
@@ -225,7 +310,11 @@ fn faulty_references<'a>(cluster: &'a AppOfApps<'_>) -> Vec<Reference<'a>> {
     let reference = |(node, path): &(&'a Node, Option<String>)| {
         let written = node.text().unwrap_or_default();
         let fault = fault(written, path.as_ref())?;
-        Some(Reference { place: parent.document.place(node), written, fault })
+        Some(Reference {
+            place: parent.document.place(node),
+            written,
+            fault,
+        })
     };
     references.iter().filter_map(reference).collect()
 }

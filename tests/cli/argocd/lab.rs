@@ -17,7 +17,8 @@ pub const WWW: &str = "http://127.0.0.1:8001/www";
 const PATIENCE: Duration = Duration::from_secs(45);
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
-/// Runs inside the lab: for each line of input, runs the script in the folder `$1` and prints its exit code.
+/// Runs inside the lab: for each line of input, runs the script in the folder `$1` and prints its
+/// exit code.
 const RUNNER: &str = r#"
 echo ready
 while read -r _; do
@@ -40,13 +41,18 @@ pub struct Lab {
 }
 
 impl Lab {
-    /// Argo CD runs in `namespace`, `cluster` is the target's kubeconfig context, and scripts run in `fleet`.
+    /// Argo CD runs in `namespace`, `cluster` is the target's kubeconfig context, and scripts run
+    /// in `fleet`.
     pub fn start(fleet: &Dir, namespace: &str, cluster: &str) -> Self {
         let turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
         let exchange = fleet.root().join("lab");
         exchange.write("script", "");
         let log = std::fs::File::create(exchange.path.join("harness.log")).unwrap();
-        let path = format!("{}:{}", fleet.root().path.join("bin").display(), env::var("PATH").unwrap());
+        let path = format!(
+            "{}:{}",
+            fleet.root().path.join("bin").display(),
+            env::var("PATH").unwrap()
+        );
         let mut harness = fleet
             .command(HARNESS)
             .args([namespace, cluster, "bash", "-c", RUNNER, "runner"])
@@ -61,9 +67,21 @@ impl Lab {
             .unwrap();
         let replies = BufReader::new(harness.stdout.take().unwrap());
         let (namespace, cluster) = (namespace.to_owned(), cluster.to_owned());
-        let mut lab = Self { harness, replies, exchange, namespace, cluster, _turn: turn };
+        let mut lab = Self {
+            harness,
+            replies,
+            exchange,
+            namespace,
+            cluster,
+            _turn: turn,
+        };
         let greeting = lab.reply();
-        assert_eq!(greeting.as_deref(), Some("ready"), "{}", lab.exchange.read("harness.log"));
+        assert_eq!(
+            greeting.as_deref(),
+            Some("ready"),
+            "{}",
+            lab.exchange.read("harness.log")
+        );
         lab
     }
 
@@ -75,9 +93,16 @@ impl Lab {
     fn attempt(&mut self, script: &str) -> Result<String, String> {
         self.exchange.write("script", script);
         let asked = writeln!(self.harness.stdin.as_mut().unwrap());
-        let code = asked.ok().and_then(|()| self.reply()).ok_or("the lab has stopped")?;
+        let code = asked
+            .ok()
+            .and_then(|()| self.reply())
+            .ok_or("the lab has stopped")?;
         let (stdout, stderr) = (self.exchange.read("stdout"), self.exchange.read("stderr"));
-        if code == "0" { Ok(stdout) } else { Err(format!("{stdout}{stderr}--- exit {code}")) }
+        if code == "0" {
+            Ok(stdout)
+        } else {
+            Err(format!("{stdout}{stderr}--- exit {code}"))
+        }
     }
 
     /// Runs a script that must succeed, and returns what it printed.
@@ -94,7 +119,9 @@ impl Lab {
     pub fn refuses(&mut self, script: &str, reason: &str) {
         let outcome = self.attempt(script);
         assert!(
-            outcome.as_ref().is_err_and(|output| output.contains(reason)),
+            outcome
+                .as_ref()
+                .is_err_and(|output| output.contains(reason)),
             "expected a failure with {reason:?} from\n$ {script}\n{outcome:?}"
         );
     }
@@ -103,14 +130,23 @@ impl Lab {
     pub fn configure(&mut self, key: &str, value: &str) {
         let patch = json!({"data": {key: value}}).to_string();
         let patch = shlex::try_quote(&patch).unwrap();
-        self.sh(&format!("kubectl --namespace {} patch configmap argocd-cm --patch {patch}", self.namespace));
+        self.sh(&format!(
+            "kubectl --namespace {} patch configmap argocd-cm --patch {patch}",
+            self.namespace
+        ));
     }
 
     /// What `kubectl get QUERY` finds in the cluster that hosts Argo CD; null for nothing.
     #[track_caller]
     pub fn in_host(&mut self, query: &str) -> Value {
-        let found = self.sh(&format!("kubectl get {query} --ignore-not-found --output json"));
-        if found.is_empty() { Value::Null } else { serde_json::from_str(&found).unwrap() }
+        let found = self.sh(&format!(
+            "kubectl get {query} --ignore-not-found --output json"
+        ));
+        if found.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_str(&found).unwrap()
+        }
     }
 
     #[track_caller]
@@ -119,30 +155,47 @@ impl Lab {
     }
 
     pub fn application(&mut self, name: &str) -> Value {
-        self.in_host(&format!("--namespace {} application {name}", self.namespace))
+        self.in_host(&format!(
+            "--namespace {} application {name}",
+            self.namespace
+        ))
     }
 
     pub fn application_names(&mut self) -> Vec<String> {
         names(&self.in_host("applications --all-namespaces"))
     }
 
-    /// The values that the chart of `fleets::write_chart` was deployed with in the target; null if it is not there.
+    /// The values that the chart of `fleets::write_chart` was deployed with in the target; null if
+    /// it is not there.
     pub fn deployed_values(&mut self, namespace: &str, release: &str) -> Value {
         let map = self.in_target(&format!("--namespace {namespace} configmap {release}"));
-        assert!(map["metadata"]["deletionTimestamp"].is_null(), "{release} is being deleted");
-        map["data"]["values"].as_str().map_or(Value::Null, |values| serde_json::from_str(values).unwrap())
+        assert!(
+            map["metadata"]["deletionTimestamp"].is_null(),
+            "{release} is being deleted"
+        );
+        map["data"]["values"]
+            .as_str()
+            .map_or(Value::Null, |values| serde_json::from_str(values).unwrap())
     }
 
     /// Returns the Application once `is_reached` accepts its status.
     #[track_caller]
-    pub fn await_status(&mut self, name: &str, wanted: &str, is_reached: impl Fn(&Value) -> bool) -> Value {
+    pub fn await_status(
+        &mut self,
+        name: &str,
+        wanted: &str,
+        is_reached: impl Fn(&Value) -> bool,
+    ) -> Value {
         let deadline = Instant::now() + PATIENCE;
         loop {
             let application = self.application(name);
             if is_reached(&application["status"]) {
                 return application;
             }
-            assert!(Instant::now() < deadline, "{name} never showed {wanted:?}:\n{application:#}");
+            assert!(
+                Instant::now() < deadline,
+                "{name} never showed {wanted:?}:\n{application:#}"
+            );
             thread::sleep(POLL_INTERVAL);
         }
     }
@@ -170,9 +223,11 @@ impl Lab {
     pub fn await_error(&mut self, name: &str, reason: &str) {
         self.await_status(name, reason, |status| {
             let conditions = status["conditions"].as_array().into_iter().flatten();
-            conditions
-                .chain([&status["operationState"]])
-                .any(|report| report["message"].as_str().is_some_and(|message| message.contains(reason)))
+            conditions.chain([&status["operationState"]]).any(|report| {
+                report["message"]
+                    .as_str()
+                    .is_some_and(|message| message.contains(reason))
+            })
         });
     }
 }
@@ -196,5 +251,7 @@ fn crd_folder() -> Option<std::path::PathBuf> {
 /// The names in a list of Kubernetes objects.
 pub fn names(list: &Value) -> Vec<String> {
     let items = list["items"].as_array().into_iter().flatten();
-    items.map(|item| item["metadata"]["name"].as_str().unwrap().to_owned()).collect()
+    items
+        .map(|item| item["metadata"]["name"].as_str().unwrap().to_owned())
+        .collect()
 }

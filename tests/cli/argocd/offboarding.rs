@@ -25,12 +25,22 @@ impl Edge {
 
     fn onboard(env: &'static str, branch: &str, namespace: &str) -> Self {
         let fleet = our_fleet();
-        APPS.iter().for_each(|app| fleets::write_chart(fleet.switch(branch), app));
-        let add = format!("add --env {env} --cluster edge --app {} {NO_DEFAULT_APPS}", APPS.join(","));
+        APPS.iter()
+            .for_each(|app| fleets::write_chart(fleet.switch(branch), app));
+        let add = format!(
+            "add --env {env} --cluster edge --app {} {NO_DEFAULT_APPS}",
+            APPS.join(",")
+        );
         let steps = Steps::printed_by(fleet.commit(), &add);
         let values = format!("values/{env}/incubator-infra-edge-values.yaml");
         fleet.switch(&format!("onboard/{env}/edge"));
-        fleet.edit(&values, "- name: ledger\n", "- name: ledger\n    protect: true\n").commit();
+        fleet
+            .edit(
+                &values,
+                "- name: ledger\n",
+                "- name: ledger\n    protect: true\n",
+            )
+            .commit();
 
         let mut lab = Lab::start(&fleet, namespace, "edge");
         steps.follow_all(&mut lab);
@@ -44,11 +54,15 @@ impl Edge {
 
     /// The apps whose resources are in the target cluster.
     fn workloads(&mut self) -> Vec<&'static str> {
-        APPS.into_iter().filter(|app| !self.lab.deployed_values(app, app).is_null()).collect()
+        APPS.into_iter()
+            .filter(|app| !self.lab.deployed_values(app, app).is_null())
+            .collect()
     }
 
     fn is_registered(&mut self) -> bool {
-        self.lab.sh("argocd cluster list --output json").contains(r#""name": "edge""#)
+        self.lab
+            .sh("argocd cluster list --output json")
+            .contains(r#""name": "edge""#)
     }
 
     fn remove_app(&mut self, app: &str) {
@@ -62,8 +76,8 @@ impl Edge {
     fn remove(&mut self, procedure: &str) -> String {
         let line = format!("remove --env {} --cluster edge --yes", self.env);
         assert!(self.is_registered());
-        let printed =
-            Steps::printed_by(&self.fleet, &line).follow(&mut self.lab, &[procedure, "merge", "unregister"]);
+        let printed = Steps::printed_by(&self.fleet, &line)
+            .follow(&mut self.lab, &[procedure, "merge", "unregister"]);
         assert!(!self.is_registered());
         printed
     }
@@ -108,9 +122,13 @@ fn keeping_leaves_the_workloads() {
 #[ignore = "needs Argo CD: follows the steps that keep the workloads, with a parent that cannot render"]
 fn keeping_leaves_the_workloads_of_children_that_git_no_longer_tells() {
     let mut edge = Edge::in_prd();
-    edge.fleet.write("values/prd/incubator-infra-edge-values.yaml", "appSpec: [").commit();
-    edge.lab.sh("argocd app get incubator-infra-edge --hard-refresh");
-    edge.lab.await_error("incubator-infra-edge", "failed to parse");
+    edge.fleet
+        .write("values/prd/incubator-infra-edge-values.yaml", "appSpec: [")
+        .commit();
+    edge.lab
+        .sh("argocd app get incubator-infra-edge --hard-refresh");
+    edge.lab
+        .await_error("incubator-infra-edge", "failed to parse");
     keeps_every_workload(edge);
 }
 

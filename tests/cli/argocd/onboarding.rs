@@ -12,14 +12,20 @@ use crate::support::fleets::{self, NORTH, TEAM_APPS};
 #[ignore = "needs Argo CD: syncs a cluster on our chart"]
 fn a_cluster_with_a_40_character_name_syncs() {
     let cluster = format!("{:x<40}", "edge-");
-    let (parent, child) = (format!("incubator-infra-{cluster}"), format!("hello-{cluster}"));
+    let (parent, child) = (
+        format!("incubator-infra-{cluster}"),
+        format!("hello-{cluster}"),
+    );
     let fleet = our_fleet();
     let steps = Steps::printed_by(
         &fleet,
         &format!("add --env prd --cluster {cluster} --app hello {NO_DEFAULT_APPS}"),
     );
     fleet.switch(&format!("onboard/prd/{cluster}"));
-    fleet.write(&format!("overrides/prd/{cluster}/hello/values.yaml"), "greeting: from the review\n");
+    fleet.write(
+        &format!("overrides/prd/{cluster}/hello/values.yaml"),
+        "greeting: from the review\n",
+    );
     fleet.commit().switch("develop");
 
     let mut lab = Lab::start(&fleet, "argocd-prd", &cluster);
@@ -28,8 +34,14 @@ fn a_cluster_with_a_40_character_name_syncs() {
     assert!(shown.contains(&child), "{shown}");
     lab.await_synced(&parent);
     lab.await_synced(&child);
-    assert_eq!(lab.deployed_values("hello", "hello"), json!({"greeting": "from the review"}));
-    assert_eq!(lab.in_host("--namespace hello configmap hello"), Value::Null);
+    assert_eq!(
+        lab.deployed_values("hello", "hello"),
+        json!({"greeting": "from the review"})
+    );
+    assert_eq!(
+        lab.in_host("--namespace hello configmap hello"),
+        Value::Null
+    );
 }
 
 #[test]
@@ -40,7 +52,10 @@ fn a_cluster_modelled_on_a_sibling_syncs() {
     // With a remote, the steps push, fetch, and read the remote-tracking branch.
     let clone = fleet.cloned("clone", "");
     fleet.switch("develop");
-    let steps = Steps::printed_by(&clone, &format!("add --env prd --cluster {CLUSTER} --like {NORTH}"));
+    let steps = Steps::printed_by(
+        &clone,
+        &format!("add --env prd --cluster {CLUSTER} --like {NORTH}"),
+    );
 
     let mut lab = Lab::start(&clone, "argocd-prd", CLUSTER);
     lab.sh("kubectl apply --filename projects");
@@ -58,8 +73,9 @@ fn a_cluster_modelled_on_a_sibling_syncs() {
 #[ignore = "needs Argo CD: syncs children that have no parent"]
 fn a_cluster_in_int_syncs_without_a_parent() {
     let fleet = our_fleet();
-    let add =
-        format!("add --env int --cluster edge --destination gke_acme_eu_edge --app hello {NO_DEFAULT_APPS}");
+    let add = format!(
+        "add --env int --cluster edge --destination gke_acme_eu_edge --app hello {NO_DEFAULT_APPS}"
+    );
     let steps = Steps::printed_by(&fleet, &add);
 
     let mut lab = Lab::start(&fleet, "argocd-shared-int", "gke_acme_eu_edge");
@@ -69,5 +85,8 @@ fn a_cluster_in_int_syncs_without_a_parent() {
     lab.await_synced("hello-edge");
     assert_eq!(lab.application_names(), ["hello-edge"]);
     assert_eq!(lab.deployed_values("hello", "hello"), json!({}));
-    assert_eq!(lab.in_host("--namespace hello configmap hello"), Value::Null);
+    assert_eq!(
+        lab.in_host("--namespace hello configmap hello"),
+        Value::Null
+    );
 }

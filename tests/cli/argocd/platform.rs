@@ -14,7 +14,8 @@ use crate::support::fleets;
 fn the_jsonnet_starter_gives_each_manifest_its_wave() {
     let fleet = our_fleet();
     fleets::vendor_kube_prometheus(&fleet);
-    let add = format!("add --env prd --cluster edge --app kube-prometheus,namespaces {NO_DEFAULT_APPS}");
+    let add =
+        format!("add --env prd --cluster edge --app kube-prometheus,namespaces {NO_DEFAULT_APPS}");
     let steps = Steps::printed_by(fleet.commit(), &add);
     let mut lab = Lab::start(&fleet, "argocd-prd", "edge");
     steps.follow_all(&mut lab);
@@ -45,19 +46,30 @@ fn the_argocd_resource_passes_strict_validation() {
     const INGRESSES: &str = "--set argocd.host=argocd.example.com --set argocd.grpc_host=grpc.example.com \
         --set argocd.webhook_host=hooks.example.com --set argocd.ingress_class=traefik";
     let fleet = our_fleet();
-    let add = |cluster: &str| format!("add --env admin --cluster {cluster} --app argocd {NO_DEFAULT_APPS}");
+    let add = |cluster: &str| {
+        format!("add --env admin --cluster {cluster} --app argocd {NO_DEFAULT_APPS}")
+    };
     fleet.merged(&add("plain"));
-    let steps = Steps::printed_by(&fleet, &format!("{} --destination in-cluster {INGRESSES}", add("hub")));
+    let steps = Steps::printed_by(
+        &fleet,
+        &format!("{} --destination in-cluster {INGRESSES}", add("hub")),
+    );
     let mut lab = Lab::start(&fleet, "argocd-prd", "unused");
-    lab.sh(r#"kubectl create --filename "$INCUBATE_CRDS/argocd-operator.yaml"
-        until kubectl get argocds.argoproj.io; do sleep 0.5; done"#);
+    lab.sh(
+        r#"kubectl create --filename "$INCUBATE_CRDS/argocd-operator.yaml"
+        until kubectl get argocds.argoproj.io; do sleep 0.5; done"#,
+    );
     lab.sh("kubectl apply --filename projects/argocd-prd");
     steps.follow_all(&mut lab);
-    lab.await_status("argocd-hub", "Synced", |status| status["sync"]["status"] == "Synced");
+    lab.await_status("argocd-hub", "Synced", |status| {
+        status["sync"]["status"] == "Synced"
+    });
 
     let validate = "kubectl apply --dry-run=server --validate=strict --filename -";
     for cluster in ["plain", "hub"] {
-        lab.sh(&format!("{validate} <overrides/admin/{cluster}/argocd/argocd.yaml"));
+        lab.sh(&format!(
+            "{validate} <overrides/admin/{cluster}/argocd/argocd.yaml"
+        ));
     }
     let mistyped = "sed s/ingressClassName/ingressClass/ overrides/admin/hub/argocd/argocd.yaml";
     lab.refuses(&format!("{mistyped} | {validate}"), "unknown field");

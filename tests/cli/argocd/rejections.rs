@@ -14,12 +14,18 @@ fn assert_reported(fleet: &Dir, rule: &str, file: &str, subject: &str) {
             && finding["path"] == file
             && finding["message"].as_str().unwrap().contains(subject)
     });
-    assert!(is_reported, "expected {rule} about {subject:?} in {file}:\n{findings:#}");
+    assert!(
+        is_reported,
+        "expected {rule} about {subject:?} in {file}:\n{findings:#}"
+    );
 }
 
 #[track_caller]
 fn assert_clean(fleet: &Dir) {
-    assert_eq!(each(&fleet.json(0, "check")["findings"], "message"), [""; 0]);
+    assert_eq!(
+        each(&fleet.json(0, "check")["findings"], "message"),
+        [""; 0]
+    );
 }
 
 /// One edit to a sound incubator.
@@ -32,7 +38,12 @@ struct Fault {
 }
 
 const REFUSED_BY_KUBERNETES: [Fault; 4] = [
-    Fault { rule: "incubator-type", old: "v1alpha1", new: "v1", reason: "no matches for kind" },
+    Fault {
+        rule: "incubator-type",
+        old: "v1alpha1",
+        new: "v1",
+        reason: "no matches for kind",
+    },
     Fault {
         rule: "incubator-field",
         old: "valueFiles:",
@@ -95,7 +106,9 @@ fn an_incubator_that_check_rejects_does_not_work() {
     let file = format!("incubator/prd/{parent}.yaml");
     let apply = format!("kubectl apply --validate=strict --filename {file}");
     let fleet = our_fleet();
-    fleet.merged(&format!("add --env prd --cluster {cluster} --app hello {NO_DEFAULT_APPS}"));
+    fleet.merged(&format!(
+        "add --env prd --cluster {cluster} --app hello {NO_DEFAULT_APPS}"
+    ));
     let sound = fleet.read(&file);
     let introduce = |fault: &Fault| {
         fleet.write(&file, &sound).edit(&file, fault.old, fault.new);
@@ -116,11 +129,18 @@ fn an_incubator_that_check_rejects_does_not_work() {
         lab.await_gone(&parent);
     }
 
-    let elsewhere =
-        Fault { rule: "incubator-namespace", old: "argocd-prd", new: "default", reason: "permission denied" };
+    let elsewhere = Fault {
+        rule: "incubator-namespace",
+        old: "argocd-prd",
+        new: "default",
+        reason: "permission denied",
+    };
     introduce(&elsewhere);
     lab.sh(&apply);
-    lab.refuses(&format!("argocd app get default/{parent}"), elsewhere.reason);
+    lab.refuses(
+        &format!("argocd app get default/{parent}"),
+        elsewhere.reason,
+    );
     assert_eq!(lab.sh("argocd app list --output name"), "");
 
     assert_clean(fleet.write(&file, &sound));
@@ -141,12 +161,25 @@ fn a_child_that_check_rejects_does_not_sync() {
     let steps = Steps::printed_by(fleet.commit(), &add);
     fleet.switch(&format!("onboard/prd/{CLUSTER}"));
     fleet
-        .edit("projects/argocd-prd/sre.yaml", r#"- "*""#, &format!("- {}", fleet.url()))
-        .edit("projects/argocd-prd/sre.yaml", r#"namespace: "*""#, "namespace: hello*")
-        .edit("projects/argocd-prd/sec.yaml", r#"server: "*""#, "name: another-cluster");
+        .edit(
+            "projects/argocd-prd/sre.yaml",
+            r#"- "*""#,
+            &format!("- {}", fleet.url()),
+        )
+        .edit(
+            "projects/argocd-prd/sre.yaml",
+            r#"namespace: "*""#,
+            "namespace: hello*",
+        )
+        .edit(
+            "projects/argocd-prd/sec.yaml",
+            r#"server: "*""#,
+            "name: another-cluster",
+        );
     assert_clean(&fleet);
 
-    // Each is an entry, the rule that reports it, what that names, and part of Argo CD's own message.
+    // Each is an entry, the rule that reports it, what that names, and part of Argo CD's own
+    // message.
     let faults = [
         (
             "repository",
@@ -185,7 +218,10 @@ fn a_child_that_check_rejects_does_not_sync() {
         ),
     ];
     for (app, fields, rule, subject, _) in &faults {
-        fleet.write(VALUES, format!("{}  - {{name: {app}, {fields}}}\n", fleet.read(VALUES)));
+        fleet.write(
+            VALUES,
+            format!("{}  - {{name: {app}, {fields}}}\n", fleet.read(VALUES)),
+        );
         assert_reported(&fleet, rule, VALUES, subject);
     }
     fleet.commit();

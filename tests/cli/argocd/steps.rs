@@ -25,13 +25,21 @@ impl Steps {
         printed
     }
 
-    /// Runs the steps that have these ids, in the order that they were printed, and returns what they printed.
+    /// Runs the steps that have these ids, in the order that they were printed, and returns what
+    /// they printed.
     #[track_caller]
     pub fn follow(&self, lab: &mut Lab, ids: &[&str]) -> String {
         for id in ids {
-            assert!(self.0.iter().any(|step| step["id"] == *id), "no step {id} in {:#?}", self.0);
+            assert!(
+                self.0.iter().any(|step| step["id"] == *id),
+                "no step {id} in {:#?}",
+                self.0
+            );
         }
-        let chosen = self.0.iter().filter(|step| ids.iter().any(|id| step["id"] == *id));
+        let chosen = self
+            .0
+            .iter()
+            .filter(|step| ids.iter().any(|id| step["id"] == *id));
         chosen.map(|step| run(step, lab)).collect()
     }
 }

@@ -25,11 +25,21 @@ fn b_a_siblings_working_branch_is_not_inherited() {
         fleet.edit(file, "targetRevision: main", "targetRevision: try/new-dns");
     }
     fleet.commit().run(ADD).ok();
-    assert_eq!(fleet.added(BRANCH).matches("targetRevision: main\n").count(), 2);
+    assert_eq!(
+        fleet
+            .added(BRANCH)
+            .matches("targetRevision: main\n")
+            .count(),
+        2
+    );
 }
 
 fn refusal(fleet: &Dir) -> Value {
-    let report = fleet.commit().run(&format!("{ADD} --format json")).exits(1).json();
+    let report = fleet
+        .commit()
+        .run(&format!("{ADD} --format json"))
+        .exits(1)
+        .json();
     assert_eq!(fleet.git("branch --list onboard/*"), "");
     report
 }
@@ -37,15 +47,25 @@ fn refusal(fleet: &Dir) -> Value {
 #[test]
 fn c_a_siblings_wrong_path_is_refused() {
     let fleet = fleets::team();
-    fleet.edit(NORTH_VALUES, "overrides/k8s-north-prd-eu1/dns", "overrides/k8s-nroth-prd-eu1/dns");
+    fleet.edit(
+        NORTH_VALUES,
+        "overrides/k8s-north-prd-eu1/dns",
+        "overrides/k8s-nroth-prd-eu1/dns",
+    );
     assert!(each(&refusal(&fleet)["findings"], "rule").contains(&"path-missing".to_owned()));
 }
 
 #[test]
 fn d_an_empty_values_file_is_no_model() {
     let fleet = fleets::team();
-    assert_eq!(each(&refusal(fleet.write(NORTH_VALUES, ""))["findings"], "rule"), ["values-file-empty"]);
-    fleet.run("add --env prd --cluster k8s-north-prd-eu2").ok().says("Modelled on k8s-south-prd-eu1");
+    assert_eq!(
+        each(&refusal(fleet.write(NORTH_VALUES, ""))["findings"], "rule"),
+        ["values-file-empty"]
+    );
+    fleet
+        .run("add --env prd --cluster k8s-north-prd-eu2")
+        .ok()
+        .says("Modelled on k8s-south-prd-eu1");
 }
 
 #[test]
@@ -68,7 +88,11 @@ fn e_the_siblings_identity_is_listed() {
             "t-4471"
         ]
     );
-    assert!(fleet.git(&format!("log -1 --format=%B {BRANCH}")).contains("- [ ] `192.0.2.9` is an address"));
+    assert!(
+        fleet
+            .git(&format!("log -1 --format=%B {BRANCH}"))
+            .contains("- [ ] `192.0.2.9` is an address")
+    );
 }
 
 #[test]
@@ -78,7 +102,12 @@ fn e_so_are_addresses_and_hosts_of_less_usual_forms() {
     on_north(&fleet, "certs/values.yaml", text);
     assert_eq!(
         listed_for_east(fleet.commit()),
-        ["192.0.2.5", "192.0.2.6", "2F1A9C0B.gr7.eks.example.com", "db.heron.tools"]
+        [
+            "192.0.2.5",
+            "192.0.2.6",
+            "2F1A9C0B.gr7.eks.example.com",
+            "db.heron.tools"
+        ]
     );
 }
 
@@ -93,18 +122,37 @@ fn f_the_first_cluster_of_an_env_is_asked_about_what_the_others_share() {
             ["issuer: letsencrypt-staging\n"; 3],
         );
     }
-    let add = "add --env prd --cluster k8s-east-prd-eu1 --like k8s-north-stg-eu1 --without logs,scaler";
+    let add =
+        "add --env prd --cluster k8s-east-prd-eu1 --like k8s-north-stg-eu1 --without logs,scaler";
     let findings = &fleet.json(0, add)["findings"];
-    assert_eq!([each(findings, "rule"), each(findings, "token")], [["review-env"], ["letsencrypt-staging"]]);
+    assert_eq!(
+        [each(findings, "rule"), each(findings, "token")],
+        [["review-env"], ["letsencrypt-staging"]]
+    );
 }
 
 #[test]
 fn f_what_belongs_to_the_siblings_env_is_listed() {
     let fleet = fleets::team();
-    on_every_cluster(&fleet, "prd", "certs/values.yaml", ["sandbox: false\naudit: true\n"; 3]);
+    on_every_cluster(
+        &fleet,
+        "prd",
+        "certs/values.yaml",
+        ["sandbox: false\naudit: true\n"; 3],
+    );
     fleet.switch("develop");
-    on_every_cluster(&fleet, "stg", "certs/values.yaml", ["sandbox: true\naudit: true\n"; 3]);
-    on_every_cluster(&fleet, "dev", "certs/values.yaml", ["nextEnvironment: staging\n"; 3]);
+    on_every_cluster(
+        &fleet,
+        "stg",
+        "certs/values.yaml",
+        ["sandbox: true\naudit: true\n"; 3],
+    );
+    on_every_cluster(
+        &fleet,
+        "dev",
+        "certs/values.yaml",
+        ["nextEnvironment: staging\n"; 3],
+    );
     let across = |to: &str, from: &str| {
         listed(
             &fleet,
@@ -120,17 +168,33 @@ fn f_what_belongs_to_the_siblings_env_is_listed() {
 #[test]
 fn g_a_name_that_is_too_long_or_differs_only_in_case_is_refused() {
     let fleet = fleets::team();
-    fleet.run(&format!("add --env prd --cluster {}", "a".repeat(64))).exits(2).says("the limit is 63");
-    fleet.git(&format!("mv {NORTH_VALUES} {}", NORTH_VALUES.replace(NORTH, "K8s-east-prd-eu1")));
-    let report = fleet.commit().run(&format!("add --env prd --cluster {EAST} --format json")).exits(1).json();
-    assert!(each(&report["findings"], "rule").contains(&"name-case".to_owned()), "{report:#}");
+    fleet
+        .run(&format!("add --env prd --cluster {}", "a".repeat(64)))
+        .exits(2)
+        .says("the limit is 63");
+    fleet.git(&format!(
+        "mv {NORTH_VALUES} {}",
+        NORTH_VALUES.replace(NORTH, "K8s-east-prd-eu1")
+    ));
+    let report = fleet
+        .commit()
+        .run(&format!("add --env prd --cluster {EAST} --format json"))
+        .exits(1)
+        .json();
+    assert!(
+        each(&report["findings"], "rule").contains(&"name-case".to_owned()),
+        "{report:#}"
+    );
 }
 
 #[test]
 fn h_overrides_come_only_for_the_apps_that_run() {
     let fleet = fleets::team();
     on_north(&fleet, "retired/values.yaml", "replicas: 1\n");
-    fleet.commit().run(&format!("{ADD} --without logs,scaler")).ok();
+    fleet
+        .commit()
+        .run(&format!("{ADD} --without logs,scaler"))
+        .ok();
     let overrides = fleet.git(&format!("ls-tree --name-only {BRANCH}:overrides/{EAST}"));
     assert_eq!(overrides, "certs\ndns");
 }
@@ -142,5 +206,11 @@ fn i_the_repository_that_the_sibling_came_from_is_not_inherited() {
         fleet.edit(file, "platform/fleet", "vendor/template");
     }
     fleet.commit().run(ADD).ok();
-    assert_eq!(fleet.added(BRANCH).matches(&format!("repoURL: {URL}\n")).count(), 2);
+    assert_eq!(
+        fleet
+            .added(BRANCH)
+            .matches(&format!("repoURL: {URL}\n"))
+            .count(),
+        2
+    );
 }

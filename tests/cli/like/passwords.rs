@@ -3,7 +3,8 @@
 use super::*;
 
 const FILE: &str = "overrides/k8s-east-prd-eu1/certs/values.yaml";
-const ADD: &str = "add --env prd --cluster k8s-east-prd-eu1 --like k8s-north-prd-eu1 --without logs,scaler";
+const ADD: &str =
+    "add --env prd --cluster k8s-east-prd-eu1 --like k8s-north-prd-eu1 --without logs,scaler";
 
 fn with_passwords() -> Dir {
     let fleet = fleets::team();
@@ -13,14 +14,25 @@ fn with_passwords() -> Dir {
              url: postgres://app:hush/{own}3@db/x\nexistingSecret: db\n"
         )
     });
-    on_every_cluster(&fleet, "prd", "certs/values.yaml", texts.each_ref().map(String::as_str));
+    on_every_cluster(
+        &fleet,
+        "prd",
+        "certs/values.yaml",
+        texts.each_ref().map(String::as_str),
+    );
     fleet
 }
 
 /// All that a run prints, in both formats, and the message of its commit.
 fn everything_said(fleet: &Dir, line: &str) -> String {
-    let (text, json) = (fleet.run(line).ok(), fleet.run(&format!("{line} --format json")).ok());
-    format!("{text}{json}{}", fleet.git(&format!("log -1 --format=%B {BRANCH}")))
+    let (text, json) = (
+        fleet.run(line).ok(),
+        fleet.run(&format!("{line} --format json")).ok(),
+    );
+    format!(
+        "{text}{json}{}",
+        fleet.git(&format!("log -1 --format=%B {BRANCH}"))
+    )
 }
 
 #[test]
@@ -28,11 +40,18 @@ fn each_is_listed_with_the_flag_that_changes_it() {
     let fleet = with_passwords();
     let findings = &fleet.json(0, &format!("{ADD} --dry-run"))["findings"];
     assert_eq!(each(findings, "token"), ["192.0.2.7", "***", "***", "***"]);
-    let hints = ["admin.password=NEW", "env.API_TOKEN.value=NEW", "url=postgres://app:***@db/x"]
-        .map(|pair| format!("change it with --value {FILE}:{pair}"));
+    let hints = [
+        "admin.password=NEW",
+        "env.API_TOKEN.value=NEW",
+        "url=postgres://app:***@db/x",
+    ]
+    .map(|pair| format!("change it with --value {FILE}:{pair}"));
     assert_eq!(each(findings, "hint")[1..], hints);
     let said = everything_said(&fleet, ADD);
-    assert!(!said.contains("hush") && said.contains(&format!("{FILE}:4")), "{said}");
+    assert!(
+        !said.contains("hush") && said.contains(&format!("{FILE}:4")),
+        "{said}"
+    );
 }
 
 #[test]
@@ -43,23 +62,38 @@ fn a_new_one_is_written_and_not_recorded() {
          --replace hush/a3=hush/new --value {FILE}:admin.host=192.0.2.8"
     );
     let said = everything_said(&fleet, &line);
-    assert!(!said.contains("hush") && said.contains("admin.host=192.0.2.8"), "{said}");
-    assert!(said.contains(r#""status": "unchanged""#) && said.contains("were not compared"), "{said}");
+    assert!(
+        !said.contains("hush") && said.contains("admin.host=192.0.2.8"),
+        "{said}"
+    );
+    assert!(
+        said.contains(r#""status": "unchanged""#) && said.contains("were not compared"),
+        "{said}"
+    );
     assert_eq!(
         fleet.show(BRANCH, FILE),
         "admin: {host: 192.0.2.8, password: hush-new}\nenv:\n  - name: API_TOKEN\n    value: hush:new\n\
          url: postgres://app:hush/new@db/x\nexistingSecret: db\n"
     );
-    fleet.run(&line.replace("192.0.2.8", "192.0.2.9")).exits(1).says("other answers");
+    fleet
+        .run(&line.replace("192.0.2.8", "192.0.2.9"))
+        .exits(1)
+        .says("other answers");
 }
 
 #[test]
 fn a_branch_whose_trailer_holds_the_password_is_still_recognised() {
     let fleet = with_passwords();
-    let line = format!("{ADD} --replace husha1=other").replace("logs,scaler", "logs --without scaler");
+    let line =
+        format!("{ADD} --replace husha1=other").replace("logs,scaler", "logs --without scaler");
     fleet.run(&line).ok();
-    fleet.switch(BRANCH).git(&format!("commit --quiet --amend -m Onboard -m 'Incubate-Request: {line}'"));
-    assert_eq!(fleet.switch("main").json(0, &line)["changes"][0]["status"], "unchanged");
+    fleet.switch(BRANCH).git(&format!(
+        "commit --quiet --amend -m Onboard -m 'Incubate-Request: {line}'"
+    ));
+    assert_eq!(
+        fleet.switch("main").json(0, &line)["changes"][0]["status"],
+        "unchanged"
+    );
 }
 
 #[test]
@@ -69,37 +103,74 @@ fn a_place_that_is_not_there_is_a_slip() {
         .run(&format!("{ADD} --value {FILE}:admin.pasword=hush"))
         .exits(2)
         .says("did you mean `admin.password`?");
-    let run = fleet.run(&format!("{ADD} --value {}:url=hush", FILE.replace("certs", "cert"))).exits(2);
-    assert!(!run.says(&format!("did you mean `{FILE}`?")).stderr.contains("hush"));
+    let run = fleet
+        .run(&format!(
+            "{ADD} --value {}:url=hush",
+            FILE.replace("certs", "cert")
+        ))
+        .exits(2);
+    assert!(
+        !run.says(&format!("did you mean `{FILE}`?"))
+            .stderr
+            .contains("hush")
+    );
 }
 
 #[test]
 fn check_quotes_no_line_with_its_password() {
     let fleet = fleets::team();
-    fleet.edit(NORTH_VALUES, "teamSpec:", "password: hush1\npassword: hush-k8s-west-prd-eu1\nteamSpec:");
+    fleet.edit(
+        NORTH_VALUES,
+        "teamSpec:",
+        "password: hush1\npassword: hush-k8s-west-prd-eu1\nteamSpec:",
+    );
     for format in ["text", "json", "github"] {
-        let said = fleet.run(&format!("check --format {format}")).exits(1).to_string();
-        assert!(said.contains("duplicate-key") && !said.contains("hush"), "{said}");
+        let said = fleet
+            .run(&format!("check --format {format}"))
+            .exits(1)
+            .to_string();
+        assert!(
+            said.contains("duplicate-key") && !said.contains("hush"),
+            "{said}"
+        );
     }
 }
 
 #[test]
 fn a_value_that_ends_in_a_sign_is_listed_and_replaced() {
     let fleet = fleets::team();
-    on_every_cluster(&fleet, "prd", "certs/values.yaml", ["sum: YQ==\n", "sum: Yg==\n", "sum: Yw==\n"]);
+    on_every_cluster(
+        &fleet,
+        "prd",
+        "certs/values.yaml",
+        ["sum: YQ==\n", "sum: Yg==\n", "sum: Yw==\n"],
+    );
     assert_eq!(listed(&fleet, &format!("{ADD} --dry-run")), ["YQ=="]);
-    assert_eq!(listed(&fleet, &format!("{ADD} --dry-run --replace YQ===YQ==")), [""; 0]);
-    fleet.run(&format!("{ADD} --strict --replace YQ===ZA==")).ok();
+    assert_eq!(
+        listed(&fleet, &format!("{ADD} --dry-run --replace YQ===YQ==")),
+        [""; 0]
+    );
+    fleet
+        .run(&format!("{ADD} --strict --replace YQ===ZA=="))
+        .ok();
     assert_eq!(fleet.show(BRANCH, FILE), "sum: ZA==\n");
 }
 
 #[test]
 fn a_review_rule_that_is_an_error_refuses_the_commit() {
     let fleet = with_passwords();
-    fleet.write(".incubate/config.yaml", "version: 1\nrules: {review-address: error}\n");
-    assert_eq!(each(&fleet.json(1, ADD)["findings"], "rule"), ["review-address"]);
+    fleet.write(
+        ".incubate/config.yaml",
+        "version: 1\nrules: {review-address: error}\n",
+    );
+    assert_eq!(
+        each(&fleet.json(1, ADD)["findings"], "rule"),
+        ["review-address"]
+    );
     assert_eq!(fleet.git("branch --list onboard/*"), "");
-    fleet.run(&format!("{ADD} --replace 192.0.2.7=192.0.2.7")).ok();
+    fleet
+        .run(&format!("{ADD} --replace 192.0.2.7=192.0.2.7"))
+        .ok();
 }
 
 #[test]
@@ -107,6 +178,12 @@ fn what_replaces_a_secret_is_hidden_whatever_its_shape_and_so_is_a_mistyped_one(
     let fleet = with_passwords();
     let said = everything_said(&fleet, &format!("{ADD} --value {FILE}:url=hushed"));
     assert!(!said.contains("hush"), "{said}");
-    let run = fleet.run(&format!("{ADD} --branch other --replace husha1x=new")).exits(2);
-    assert!(!run.says("nothing copied has that text").stderr.contains("hush"));
+    let run = fleet
+        .run(&format!("{ADD} --branch other --replace husha1x=new"))
+        .exits(2);
+    assert!(
+        !run.says("nothing copied has that text")
+            .stderr
+            .contains("hush")
+    );
 }

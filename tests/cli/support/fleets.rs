@@ -1,8 +1,10 @@
-//! Invented fleets: one of incubate's making, and one that a team wrote by hand around a chart of its own.
+//! Invented fleets: one of incubate's making, and one that a team wrote by hand around a chart of
+//! its own.
 
 use super::{Dir, URL};
 
-/// What `incubate init` makes, with a chart folder `charts/hello` on every env branch. `main` is checked out.
+/// What `incubate init` makes, with a chart folder `charts/hello` on every env branch. `main` is
+/// checked out.
 pub fn ours() -> Dir {
     ours_at(|_| URL.to_owned())
 }
@@ -11,7 +13,8 @@ pub fn ours() -> Dir {
 pub fn ours_at(url: impl Fn(&Dir) -> String) -> Dir {
     let root = Dir::sandbox();
     let fleet = root.join("fleet");
-    root.run(&format!("init fleet --repo-url {}", url(&fleet))).ok();
+    root.run(&format!("init fleet --repo-url {}", url(&fleet)))
+        .ok();
     for branch in ["pre-prod", "develop", "main"] {
         write_chart(fleet.switch(branch), "hello");
         fleet.commit();
@@ -63,7 +66,10 @@ pub fn team_at(url: impl Fn(&Dir) -> String) -> Dir {
     root.git("init --quiet fleet");
     let fleet = root.join("fleet");
     let url = url(&fleet);
-    fleet.write("generic-argo-apps-chart/Chart.yaml", "apiVersion: v2\nname: children\nversion: 3.0.0\n");
+    fleet.write(
+        "generic-argo-apps-chart/Chart.yaml",
+        "apiVersion: v2\nname: children\nversion: 3.0.0\n",
+    );
     fleet.write(TEAM_TEMPLATE, include_str!("team/children.yaml"));
     TEAM_APPS.iter().for_each(|app| write_chart(&fleet, app));
     fleet.commit().git("branch develop");
@@ -79,7 +85,10 @@ pub fn team_at(url: impl Fn(&Dir) -> String) -> Dir {
             );
         }
         for (unit_number, unit) in UNITS.into_iter().enumerate() {
-            let (cluster, serial) = (format!("k8s-{unit}-{env}-eu1"), 10 * (env_number + 1) + unit_number);
+            let (cluster, serial) = (
+                format!("k8s-{unit}-{env}-eu1"),
+                10 * (env_number + 1) + unit_number,
+            );
             let slots = [
                 ("CLUSTER", &*cluster),
                 ("NAMESPACE", namespace),
@@ -100,7 +109,9 @@ pub fn team_at(url: impl Fn(&Dir) -> String) -> Dir {
             );
             let overrides = [
                 format!("replicas: {}\n", 1 + unit_number),
-                format!("owner: {cluster}\nzones:\n  - {unit}.{env}.example.net\nresolver: 198.51.100.53\n"),
+                format!(
+                    "owner: {cluster}\nzones:\n  - {unit}.{env}.example.net\nresolver: 198.51.100.53\n"
+                ),
                 format!("gateway: 203.0.113.{serial}:5140 # in this cluster's network\n"),
                 format!("auth:\n  clientId: 5e0b77{serial}-91c4-4d2a-8f36-2b7a90c1de44\n"),
             ];
@@ -115,7 +126,10 @@ pub fn team_at(url: impl Fn(&Dir) -> String) -> Dir {
 
 /// Makes the team's chart render each entry's Namespace too.
 pub fn render_namespaces(fleet: &Dir) {
-    fleet.write("generic-argo-apps-chart/templates/namespaces.yaml", include_str!("team/namespaces.yaml"));
+    fleet.write(
+        "generic-argo-apps-chart/templates/namespaces.yaml",
+        include_str!("team/namespaces.yaml"),
+    );
 }
 
 /// Makes the team's chart render one ApplicationSet in place of the children.
@@ -124,5 +138,9 @@ pub fn render_application_set(fleet: &Dir) {
 }
 
 fn filled(template: &str, slots: &[(&str, &str)]) -> String {
-    slots.iter().fold(template.to_owned(), |text, (slot, value)| text.replace(slot, value))
+    slots
+        .iter()
+        .fold(template.to_owned(), |text, (slot, value)| {
+            text.replace(slot, value)
+        })
 }

@@ -33,8 +33,16 @@ pub struct Dir {
 impl Dir {
     /// The root of a new sandbox. Its PATH holds git, a few shell tools and incubate, and no Helm.
     pub fn sandbox() -> Self {
-        let sandbox = Arc::new(tempfile::Builder::new().prefix("incubate-").tempdir().unwrap());
-        let root = Self { path: sandbox.path().canonicalize().unwrap(), sandbox };
+        let sandbox = Arc::new(
+            tempfile::Builder::new()
+                .prefix("incubate-")
+                .tempdir()
+                .unwrap(),
+        );
+        let root = Self {
+            path: sandbox.path().canonicalize().unwrap(),
+            sandbox,
+        };
         root.write(
             "home/.gitconfig",
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n",
@@ -48,7 +56,8 @@ impl Dir {
     /// Puts programs of this machine on the sandbox's PATH.
     pub fn with_programs(self, programs: &[&str]) -> Self {
         for program in programs {
-            let found = which::which(program).unwrap_or_else(|_| panic!("this test needs {program} on PATH"));
+            let found = which::which(program)
+                .unwrap_or_else(|_| panic!("this test needs {program} on PATH"));
             symlink(found, self.root().path.join("bin").join(program)).unwrap();
         }
         self
@@ -59,11 +68,17 @@ impl Dir {
     }
 
     pub fn root(&self) -> Self {
-        Self { sandbox: self.sandbox.clone(), path: self.sandbox.path().canonicalize().unwrap() }
+        Self {
+            sandbox: self.sandbox.clone(),
+            path: self.sandbox.path().canonicalize().unwrap(),
+        }
     }
 
     pub fn join(&self, path: impl AsRef<Path>) -> Self {
-        Self { sandbox: self.sandbox.clone(), path: self.path.join(path) }
+        Self {
+            sandbox: self.sandbox.clone(),
+            path: self.path.join(path),
+        }
     }
 
     pub fn url(&self) -> String {
@@ -73,9 +88,17 @@ impl Dir {
     pub fn command(&self, program: &str) -> Command {
         let root = self.root().path;
         let mut command = Command::new(root.join("bin").join(program));
-        command.current_dir(&self.path).env_clear().stdin(Stdio::null());
-        command.env("HOME", root.join("home")).env("PATH", root.join("bin")).env("TMPDIR", root.join("tmp"));
-        command.env("GIT_CONFIG_NOSYSTEM", "1").env("GIT_CEILING_DIRECTORIES", &root);
+        command
+            .current_dir(&self.path)
+            .env_clear()
+            .stdin(Stdio::null());
+        command
+            .env("HOME", root.join("home"))
+            .env("PATH", root.join("bin"))
+            .env("TMPDIR", root.join("tmp"));
+        command
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .env("GIT_CEILING_DIRECTORIES", &root);
         command
             .env("GIT_AUTHOR_DATE", "2026-01-01T00:00:00Z")
             .env("GIT_COMMITTER_DATE", "2026-01-01T00:00:00Z");
@@ -83,8 +106,12 @@ impl Dir {
     }
 
     pub fn finish(&self, command: &mut Command, input: &[u8]) -> Run {
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         // A program that refuses early closes its input.
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();
@@ -103,13 +130,18 @@ impl Dir {
     }
 
     pub fn run_with(&self, line: &str, input: &[u8]) -> Run {
-        self.finish(self.command("incubate").args(shlex::split(line).unwrap()), input)
+        self.finish(
+            self.command("incubate").args(shlex::split(line).unwrap()),
+            input,
+        )
     }
 
     /// The JSON that incubate prints. It must exit with `code`: a refusal has no findings either.
     #[track_caller]
     pub fn json(&self, code: i32, line: &str) -> Value {
-        self.run(&format!("{line} --format json")).exits(code).json()
+        self.run(&format!("{line} --format json"))
+            .exits(code)
+            .json()
     }
 
     /// The findings of a check that may pass or fail, as long as they alone decide which.
@@ -118,7 +150,11 @@ impl Dir {
         let run = self.run(&format!("{line} --format json"));
         let mut report = run.json();
         let has_errors = each(&report["findings"], "severity").contains(&"error".to_owned());
-        assert_eq!(report["error"]["code"].as_str(), has_errors.then_some("findings"), "{run}");
+        assert_eq!(
+            report["error"]["code"].as_str(),
+            has_errors.then_some("findings"),
+            "{run}"
+        );
         run.exits(i32::from(has_errors));
         report["findings"].take()
     }
@@ -140,15 +176,23 @@ impl Dir {
     /// A file of a commit, byte for byte.
     #[track_caller]
     pub fn show(&self, revision: &str, path: &str) -> String {
-        self.finish(self.command("git").args(["show", &format!("{revision}:{path}")]), b"").ok().stdout
+        self.finish(
+            self.command("git")
+                .args(["show", &format!("{revision}:{path}")]),
+            b"",
+        )
+        .ok()
+        .stdout
     }
 
     /// The paths that the last commit of `revision` changed.
     pub fn changed(&self, revision: &str) -> Vec<String> {
-        self.git(&format!("diff-tree -r --name-only --no-commit-id {revision}"))
-            .lines()
-            .map(str::to_owned)
-            .collect()
+        self.git(&format!(
+            "diff-tree -r --name-only --no-commit-id {revision}"
+        ))
+        .lines()
+        .map(str::to_owned)
+        .collect()
     }
 
     /// Every file that the last commit of `revision` added or changed, each under its path.
@@ -175,7 +219,8 @@ impl Dir {
 
     pub fn script(&self, path: &str, body: &str) {
         self.write(path, format!("#!/bin/sh\n{body}\n"));
-        std::fs::set_permissions(self.path.join(path), std::fs::Permissions::from_mode(0o755)).unwrap();
+        std::fs::set_permissions(self.path.join(path), std::fs::Permissions::from_mode(0o755))
+            .unwrap();
     }
 
     #[track_caller]
@@ -203,19 +248,22 @@ impl Dir {
         self
     }
 
-    /// Runs an incubate command that makes one review branch, merges that, and stays on the env branch.
+    /// Runs an incubate command that makes one review branch, merges that, and stays on the env
+    /// branch.
     #[track_caller]
     pub fn merged(&self, line: &str) -> &Self {
         let report = self.run(&format!("{line} --format json")).ok().json();
         let field = |key: &str| report["changes"][0][key].as_str().unwrap();
-        self.switch(field("base")).git(&format!("merge --quiet --no-edit {}", field("branch")));
+        self.switch(field("base"))
+            .git(&format!("merge --quiet --no-edit {}", field("branch")));
         self.git(&format!("branch --delete {}", field("branch")));
         self
     }
 
     /// A clone of this repository, beside it.
     pub fn cloned(&self, name: &str, flags: &str) -> Self {
-        self.root().git(&format!("clone --quiet {flags} {} {name}", self.url()));
+        self.root()
+            .git(&format!("clone --quiet {flags} {} {name}", self.url()));
         self.root().join(name)
     }
 
@@ -272,7 +320,11 @@ impl fmt::Display for Run {
             .into_iter()
             .filter(|(_, text)| !text.is_empty())
         {
-            write!(f, "--- {name}\n{}", text.replace(&*self.root.to_string_lossy(), "[sandbox]"))?;
+            write!(
+                f,
+                "--- {name}\n{}",
+                text.replace(&*self.root.to_string_lossy(), "[sandbox]")
+            )?;
         }
         writeln!(f, "--- exit {}", self.code)
     }
@@ -280,5 +332,10 @@ impl fmt::Display for Run {
 
 /// The text at `key` of each object in a JSON list.
 pub fn each(list: &Value, key: &str) -> Vec<String> {
-    list.as_array().unwrap().iter().filter_map(|item| item[key].as_str()).map(str::to_owned).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .filter_map(|item| item[key].as_str())
+        .map(str::to_owned)
+        .collect()
 }
