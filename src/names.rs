@@ -66,7 +66,8 @@ pub fn require_portable(code: &'static str, name: &str) -> Result<()> {
         });
     if is_port || ["aux", "con", "nul", "prn"].contains(&stem) {
         let message = format!(
-            "`{stem}` is a device on Windows, where git could not check out a file or folder called {name}"
+            "`{stem}` is a device on Windows, \
+             where git could not check out a file or folder called {name}"
         );
         return Err(
             Error::usage(code, message).hint(format!("choose another name, such as {stem}-1"))

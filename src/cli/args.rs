@@ -185,7 +185,10 @@ pub struct Add {
     #[command(flatten)]
     pub answers: Answers,
     /// Onboard every row of a YAML, JSON or CSV file; - is standard input
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace", "value"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = [
+        "env", "cluster", "kind", "destination", "app", "without", "like", "set", "replace",
+        "value",
+    ])]
     pub from: Option<PathBuf>,
     #[command(flatten)]
     pub commit: Commit,

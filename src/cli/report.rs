@@ -35,7 +35,12 @@ impl Report {
             .iter()
             .chain(error.iter().flat_map(|error| &error.findings))
             .collect();
-        let mut object = json!({"version": VERSION, "changes": self.changes, "findings": findings, "warnings": self.warnings});
+        let mut object = json!({
+            "version": VERSION,
+            "changes": self.changes,
+            "findings": findings,
+            "warnings": self.warnings,
+        });
         if let Some(command) = &self.command {
             object["command"] = json!(command);
         }

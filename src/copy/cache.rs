@@ -54,11 +54,24 @@ impl<'a> FleetCache<'a> {
                 })
             })
         };
-        candidates.iter().take(TRIED).find(is_sound).or(candidates.first()).copied().ok_or_else(|| {
-            Error::refused("no-sibling", "this repository has a chart of its own, and no cluster to model the new one on")
+        candidates
+            .iter()
+            .take(TRIED)
+            .find(is_sound)
+            .or(candidates.first())
+            .copied()
+            .ok_or_else(|| {
+                Error::refused(
+                    "no-sibling",
+                    "this repository has a chart of its own, \
+                 and no cluster to model the new one on",
+                )
                 .hint("if its clusters are on a branch that this clone lacks, add --fetch")
-                .hint("or give the values file a template: run `incubate templates export`, and edit values.yaml.tera")
-        })
+                .hint(
+                    "or give the values file a template: \
+                     run `incubate templates export`, and edit values.yaml.tera",
+                )
+            })
     }
 
     /// The first mention of `name` in each file of `branch` that belongs to no cluster.

@@ -62,7 +62,10 @@ pub fn aim(
         (Some((Destination::Name(name), node)), _) => {
             renaming.edits.push(set(node, own));
             plan.notes.extend((name != *sibling).then(|| {
-                format!("It deploys to {own}, not to {name} as the sibling does; --destination changes that.")
+                format!(
+                    "It deploys to {own}, not to {name} as the sibling \
+                     does; --destination changes that."
+                )
             }));
         }
         _ => {}

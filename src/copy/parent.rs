@@ -28,7 +28,8 @@ pub fn parent_differences(sibling: Cluster<'_>, parent: &Document) -> Option<Fin
         sibling.id().name,
         text::list(&lacking)
     );
-    let hint = "if new clusters need that, run `incubate templates export` and add it to incubator.yaml.tera";
+    let hint = "if new clusters need that, \
+         run `incubate templates export` and add it to incubator.yaml.tera";
     (!lacking.is_empty()).then(|| {
         copied::PARENT
             .at(Place::file(&parent.path), message)

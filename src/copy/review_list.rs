@@ -15,7 +15,7 @@ use crate::rules::copied;
 use crate::text;
 use crate::yaml::Document;
 
-/// A file that a piece went into, as it will be committed.
+/// A file that copied text went into, as it will be committed.
 pub struct WrittenFile<'t> {
     pub path: &'t str,
     text: &'t str,

@@ -9,17 +9,19 @@ pub mod fixture;
 mod folders;
 mod proof;
 mod readers;
+mod rendering;
 
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-pub use app_of_apps::{AppOfApps, Helm, Lost, Rendering};
+pub use app_of_apps::{AppOfApps, Lost};
 pub use branch::Branch;
 pub use child::Child;
 pub use cluster::Cluster;
 use itertools::Itertools;
 use rayon::prelude::*;
 pub use readers::Readers;
+pub use rendering::{Helm, Rendering};
 
 use crate::error::{Error, Result};
 use crate::files::Change;
@@ -141,9 +143,15 @@ impl Fleet {
             if hints.is_empty() {
                 hints.extend(text::did_you_mean(&id.name, ids().map(|other| &other.name)));
             }
-            Error::refused("unknown-cluster", format!("{} has no cluster {id}", id.env.branch))
-                .hints(hints)
-                .hint("`incubate list` shows the clusters; one in review is among them once it is merged and fetched")
+            Error::refused(
+                "unknown-cluster",
+                format!("{} has no cluster {id}", id.env.branch),
+            )
+            .hints(hints)
+            .hint(
+                "`incubate list` shows the clusters; \
+                     one in review is among them once it is merged and fetched",
+            )
         })
     }
 

@@ -93,18 +93,28 @@ impl Repo {
     }
 
     pub fn revision(&self, revision: &str) -> Result<Oid> {
-        self.with(|repo| Ok(repo.revparse_single(revision)?.peel_to_commit()?.id())).map_err(|_| {
-            let branch = revision.strip_prefix("origin/").unwrap_or(revision);
-            let fetch =
-                text::shell(["git", "fetch", "origin", &format!("{branch}:refs/remotes/origin/{branch}")]);
-            Error::usage("unknown-revision", format!("`{revision}` is no commit of this repository")).hint(
-                if super::is_branch_name(branch) {
-                    format!("if it is a branch that this clone lacks, run `{fetch}` and use origin/{branch}")
+        self.with(|repo| Ok(repo.revparse_single(revision)?.peel_to_commit()?.id()))
+            .map_err(|_| {
+                let branch = revision.strip_prefix("origin/").unwrap_or(revision);
+                let fetch = text::shell([
+                    "git",
+                    "fetch",
+                    "origin",
+                    &format!("{branch}:refs/remotes/origin/{branch}"),
+                ]);
+                Error::usage(
+                    "unknown-revision",
+                    format!("`{revision}` is no commit of this repository"),
+                )
+                .hint(if super::is_branch_name(branch) {
+                    format!(
+                        "if it is a branch that this clone lacks, \
+                         run `{fetch}` and use origin/{branch}"
+                    )
                 } else {
                     "give a branch, a tag or a commit".to_owned()
-                },
-            )
-        })
+                })
+            })
     }
 
     /// The branch that HEAD is on, even if it has no commit yet.

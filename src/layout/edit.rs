@@ -187,13 +187,34 @@ impl Values {
         let edited = Document::parse(&self.document.path, text)
             .map(|document| Self::new(document, &self.chart));
         match edited {
-            Ok(edited) if edited.runs(app) == (meant == Switch::On) && edited.all_but(app) == self.all_but(app) => Ok(edited),
-            _ if self.entry(app).is_some_and(|entry| self.defines_anchor(entry)) => Err(anchor_in_use()),
+            Ok(edited)
+                if edited.runs(app) == (meant == Switch::On)
+                    && edited.all_but(app) == self.all_but(app) =>
+            {
+                Ok(edited)
+            }
+            _ if self
+                .entry(app)
+                .is_some_and(|entry| self.defines_anchor(entry)) =>
+            {
+                Err(anchor_in_use())
+            }
             _ if ends_in_open_scalar => Err(self
-                .unchangeable(app, "a line break after the file's last block scalar would change its value")
-                .hint("end the file with a line break, or that scalar's `|` with `-`, and run this again")),
-            _ => Err(self.unchangeable(app, "the edit would not give what was meant")
-                .hint(format!("check that the entry is named {app}, and that no other entry has that name or shares its lines"))),
+                .unchangeable(
+                    app,
+                    "a line break after the file's last block \
+                     scalar would change its value",
+                )
+                .hint(
+                    "end the file with a line break, \
+                     or that scalar's `|` with `-`, and run this again",
+                )),
+            _ => Err(self
+                .unchangeable(app, "the edit would not give what was meant")
+                .hint(format!(
+                    "check that the entry is named {app}, \
+                     and that no other entry has that name or shares its lines"
+                ))),
         }
     }
 

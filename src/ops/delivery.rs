@@ -205,7 +205,10 @@ impl Delivery<'_> {
             text::count(errors, "error")
         );
         Err(Error::refused("findings", message)
-            .hint("the lines are those of the files as they would be; change the answers, or what they were made from")
+            .hint(
+                "the lines are those of the files as they would be; \
+                 change the answers, or what they were made from",
+            )
             .findings(report.findings))
     }
 

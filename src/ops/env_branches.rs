@@ -98,8 +98,10 @@ impl FleetRepo<'_> {
             Some(remote) => error
                 .hint(format!("fetch it: {}", remote.fetch_command(branch)))
                 .hint("if it does not exist yet, `incubate init` says how to create it"),
-            None => error
-                .hint("`incubate init` says how to create it; `envs` in .incubate/config.yaml names another"),
+            None => error.hint(
+                "`incubate init` says how to create it; \
+                     `envs` in .incubate/config.yaml names another",
+            ),
         }
     }
 

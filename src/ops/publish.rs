@@ -104,10 +104,16 @@ impl Delivery<'_> {
             git::short(found.commit.id)
         ));
         if review::hides_answers(&found.commit) {
-            ui.warn("that commit does not record its secret answers, so they were not compared with yours");
+            ui.warn(
+                "that commit does not record its secret answers, \
+                 so they were not compared with yours",
+            );
         }
         if repo.git.is_shallow() && repo.git.merge_base(found.tip, base.commit).is_none() {
-            ui.warn("this clone is too shallow to tell whether that branch was merged long ago; --fetch finds out");
+            ui.warn(
+                "this clone is too shallow to tell whether that branch was \
+                 merged long ago; --fetch finds out",
+            );
         }
         // The steps follow the branch as its reviewers left it.
         let after = repo.fleet(vec![repo.branch_at(Some(&base.branch), found.tip)?]);

@@ -67,7 +67,8 @@ impl<'a> FleetRepo<'a> {
         let settings = find_settings::load(layer, options.repo_url.as_ref())?;
         for [one, other] in settings.layout.indistinct_envs() {
             context.ui.warn(&format!(
-                "{} and {} share the branch {} and the same paths, so every cluster there counts as one of {0}; \
+                "{} and {} share the branch {} and the same paths, \
+                 so every cluster there counts as one of {0}; \
                  put {{env}} or {{folder}} in paths.values",
                 one.name, other.name, one.branch
             ));

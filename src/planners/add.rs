@@ -18,10 +18,15 @@ use crate::{names, text};
 /// The env's branch, once it is known to have a chart.
 pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> {
     let chart = &fleet.layout().app_list.chart;
-    let branch = fleet.branch(env_branch).filter(|branch| branch.chart.exists).ok_or_else(|| {
-        Error::refused("no-chart", format!("{env_branch} has no chart at {chart}"))
-            .hint("`incubate init` proposes one; `chart` in .incubate/config.yaml names a chart of your own")
-    })?;
+    let branch = fleet
+        .branch(env_branch)
+        .filter(|branch| branch.chart.exists)
+        .ok_or_else(|| {
+            Error::refused("no-chart", format!("{env_branch} has no chart at {chart}")).hint(
+                "`incubate init` proposes one; \
+                 `chart` in .incubate/config.yaml names a chart of your own",
+            )
+        })?;
     // Unreadable, as in a partial clone, it would pass for a team's own chart.
     branch
         .files

@@ -2,20 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
-
 use super::AppFinder;
 use super::origin::AppOrigin;
+use super::questions::Addition;
 use crate::compare::{self, peers};
-use crate::copy::{Copier, FleetCache, passwords, secrets};
+use crate::copy::{Copier, FleetCache};
 use crate::error::{Error, Result};
-use crate::files::{File, Found};
+use crate::files::File;
 use crate::fleet::{Branch, Fleet};
 use crate::layout::{ClusterId, Kind, Values};
-use crate::plan::{OpenQuestion, Plan};
-use crate::request::{Inputs, UnusedInput, app_name};
-use crate::settings::Questions;
-use crate::settings::catalog::App;
+use crate::plan::Plan;
+use crate::request::{Inputs, app_name};
 use crate::settings::template::{self, Variables};
 use crate::{names, path, rules, text};
 
@@ -26,17 +23,11 @@ pub struct Draft<'a> {
     pub plan: Plan,
     pub copier: Copier<'a>,
     pub variables: Variables,
-    inputs: &'a Inputs,
+    pub(super) inputs: &'a Inputs,
     /// The apps of the cluster's other kind.
     on_twin: Vec<String>,
     /// Every name that `--set` could have given.
-    settable: BTreeSet<String>,
-}
-
-/// An app to add, with its questions answered.
-pub struct Addition<'a> {
-    origin: AppOrigin<'a>,
-    variables: Variables,
+    pub(super) settable: BTreeSet<String>,
 }
 
 impl<'a> Draft<'a> {
@@ -102,70 +93,6 @@ impl<'a> Draft<'a> {
             branch: self.branch,
             id: self.id,
         }
-    }
-
-    /// Asks for the team's variables that `is_needed` accepts.
-    pub fn ask_variables(&mut self, is_needed: impl Fn(&str) -> bool) -> Result<()> {
-        // Loading them finds a variable that none uses, which must not be asked for.
-        self.fleet.settings.templates()?;
-        let needed = self
-            .fleet
-            .settings
-            .variables
-            .iter()
-            .filter(|(name, _)| is_needed(name));
-        self.variables = self.answered(
-            None,
-            &needed
-                .map(|(name, question)| (name.clone(), question.clone()))
-                .collect(),
-        )?;
-        Ok(())
-    }
-
-    /// Asks only for the team's variables that adding `origins` renders.
-    pub fn ask_variables_of(&mut self, origins: &[AppOrigin<'_>]) -> Result<()> {
-        let templates = &self.fleet.settings.templates()?.set;
-        self.ask_variables(|name| {
-            origins.iter().any(|origin| match origin {
-                AppOrigin::Catalog(app) => app.uses(name).unwrap_or_default(),
-                AppOrigin::Folder { .. } => [template::ENTRY, template::APP_VALUES]
-                    .iter()
-                    .any(|file| templates.variables_of(file).contains(name)),
-                AppOrigin::Cluster { .. } | AppOrigin::Switch(_) => false,
-            })
-        })
-    }
-
-    /// The variables with `questions` answered as far as they can be. The open ones go into the
-    /// plan.
-    fn answered(&mut self, app: Option<&String>, questions: &Questions) -> Result<Variables> {
-        let mut variables = self.variables.clone();
-        for (key, question) in questions {
-            let name = app.map_or_else(|| key.clone(), |app| format!("{app}.{key}"));
-            let given = self.inputs.set.get(&name);
-            match given {
-                Some(answer) => question.accept(&name, answer)?,
-                None => self.plan.questions.push(OpenQuestion {
-                    name: name.clone(),
-                    question: question.clone(),
-                    is_of_default_app: app
-                        .is_some_and(|app| self.fleet.settings.default_apps.contains(app)),
-                }),
-            }
-            variables = variables.with(
-                key,
-                given
-                    .or(question.default.as_ref())
-                    .map_or("", String::as_str),
-            );
-            self.settable.insert(name);
-        }
-        Ok(variables)
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.plan.missing_flags().is_empty()
     }
 
     /// One app in both kinds of a cluster would give two parents one child.
@@ -239,61 +166,6 @@ impl<'a> Draft<'a> {
             }
         }
         Ok(resolved)
-    }
-
-    /// Puts the apps' questions before any of them is rendered, so that all missing answers show at
-    /// once.
-    pub fn ask(&mut self, origins: Vec<AppOrigin<'a>>) -> Result<Vec<Addition<'a>>> {
-        let with_answers = |origin: AppOrigin<'a>| {
-            let variables = match &origin {
-                AppOrigin::Catalog(app) => {
-                    self.admit(app)?;
-                    self.answered(Some(&app.name), &app.about.questions)?
-                }
-                _ => self.variables.clone(),
-            };
-            Ok(Addition { origin, variables })
-        };
-        origins.into_iter().map(with_answers).collect()
-    }
-
-    fn admit(&self, app: &App) -> Result<()> {
-        let (name, on) = (&app.name, &self.id.env.branch);
-        if !app.suits(&self.id.env.name) {
-            return Err(
-                Error::usage("app-env", format!("{name} is not for {}", self.id.env.name))
-                    .hint(format!("it is for {}", text::list(&app.about.envs))),
-            );
-        }
-        if let Some(version) = self
-            .branch
-            .chart
-            .version
-            .filter(|version| *version < app.about.min_incubate_chart)
-        {
-            let message = format!(
-                "{name} needs version {} of the chart, and {on} has version {version}",
-                app.about.min_incubate_chart
-            );
-            return Err(Error::refused("chart-too-old", message)
-                .hint("`incubate init` proposes the upgrade"));
-        }
-        match app
-            .about
-            .requires
-            .iter()
-            .find(|(required, _)| self.branch.files.find(required) == Found::Nothing)
-        {
-            Some((required, commands)) => Err(Error::refused(
-                "app-files-missing",
-                format!("{name} needs {required}, which is not on {on}"),
-            )
-            .hint(format!(
-                "run this in a checkout of {on}, and merge the result: {}",
-                commands.join(" && ")
-            ))),
-            None => Ok(()),
-        }
     }
 
     pub fn add(
@@ -406,66 +278,5 @@ impl<'a> Draft<'a> {
             secret_answers,
             ..self.plan
         }
-    }
-
-    /// The answers that are passwords, going by what they replace and where they end up.
-    fn secret_answers(&self) -> BTreeSet<String> {
-        let mut answers = self.inputs.texts().peekable();
-        if answers.peek().is_none() {
-            return BTreeSet::new();
-        }
-        let mut secrets: Vec<_> = self.copier.secrets().collect();
-        for change in &self.plan.changes {
-            let Some(written) = change.file.as_ref().and_then(File::text) else {
-                continue;
-            };
-            if secrets::reason(change.path.as_str(), written.as_bytes()).is_some() {
-                secrets.push(written.to_owned());
-            }
-            secrets.extend(
-                passwords::find(written)
-                    .into_iter()
-                    .map(|password| password.value),
-            );
-        }
-        let is_secret = |answer: &&String| {
-            secrets.iter().any(|secret| {
-                text::contains_whole(secret, answer) || text::contains_whole(answer, secret)
-            })
-        };
-        answers.filter(is_secret).cloned().collect()
-    }
-
-    pub fn unused_inputs(&self) -> Vec<UnusedInput> {
-        let takes = if self.settable.is_empty() {
-            "it sets a variable of the settings, or answers a catalog app that is being added"
-                .to_owned()
-        } else {
-            format!("--set takes {}", text::list(&self.settable))
-        };
-        let unknown = |name: &String| {
-            let error = Error::usage(
-                "unknown-variable",
-                format!("--set {name}: nothing here asks for that"),
-            );
-            UnusedInput::new(
-                name,
-                error
-                    .hints(text::did_you_mean(name, &self.settable))
-                    .hint(&takes),
-            )
-        };
-        let mut unused = self
-            .inputs
-            .set
-            .keys()
-            .filter(|name| !self.settable.contains(*name))
-            .map(unknown)
-            .collect_vec();
-        // While answers are missing, not everything has been copied yet.
-        if self.is_complete() {
-            unused.extend(self.copier.unmatched());
-        }
-        unused
     }
 }

@@ -23,10 +23,12 @@ pub fn of(
     let doubt = match cluster.why_children_are_unknown() {
         Some(why) => Some(format!("{id} may have other children, which go too: {why}")),
         None if cluster.may_have_unknown_resources() => Some(format!(
-            "without Helm, only the entries of {id} are known; whatever else its chart makes, such as a Namespace, goes too"
+            "without Helm, only the entries of {id} are known; \
+             whatever else its chart makes, such as a Namespace, goes too"
         )),
         None if cluster.resources.iter().any(Resource::is_application_set) => Some(format!(
-            "the Applications that an ApplicationSet of {id} makes are not listed; they go once it no longer makes them"
+            "the Applications that an ApplicationSet of {id} makes are not listed; \
+             they go once it no longer makes them"
         )),
         None => None,
     };

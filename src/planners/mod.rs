@@ -5,6 +5,7 @@ mod draft;
 pub mod init;
 pub mod losses;
 mod origin;
+mod questions;
 pub mod remove;
 
 pub use origin::AppFinder;
@@ -25,8 +26,17 @@ pub fn require_reviewed(plan: &Plan) -> Result<()> {
     }
     Err(Error::refused(
         "values-unreviewed",
-        format!("--strict: {} left to review", text::count(open.len(), "copied value")),
+        format!(
+            "--strict: {} left to review",
+            text::count(open.len(), "copied value")
+        ),
     )
-    .hint("change each with --replace OLD=NEW or --value FILE:KEY=NEW, or keep it with --replace OLD=OLD")
-    .findings(open.into_iter().map(|item| Finding { severity: Severity::Error, ..item.clone() })))
+    .hint(
+        "change each with --replace OLD=NEW or --value FILE:KEY=NEW, \
+         or keep it with --replace OLD=OLD",
+    )
+    .findings(open.into_iter().map(|item| Finding {
+        severity: Severity::Error,
+        ..item.clone()
+    })))
 }

@@ -82,10 +82,23 @@ impl<'a> AppFinder<'a, '_> {
             .settings
             .catalog()
             .is_ok_and(|catalog| catalog.get(typed).is_some());
-        Error::usage("unknown-app", format!("there is no app `{typed}` to {verb} for {}", self.id))
-            .hints(text::did_you_mean(typed, known.keys()))
-            .hints(is_built_in.then(|| "the built-in catalog is written for incubate's own chart, and this repository has another".to_owned()))
-            .hint(if known.is_empty() { "an app is a chart folder of the repository, or one of .incubate/catalog".to_owned() } else { format!("there are {}", text::short_list(known.keys(), 20)) })
+        Error::usage(
+            "unknown-app",
+            format!("there is no app `{typed}` to {verb} for {}", self.id),
+        )
+        .hints(text::did_you_mean(typed, known.keys()))
+        .hints(is_built_in.then(|| {
+            "the built-in catalog is written for incubate's own \
+                 chart, and this repository has another"
+                .to_owned()
+        }))
+        .hint(if known.is_empty() {
+            "an app is a chart folder of the repository, \
+                 or one of .incubate/catalog"
+                .to_owned()
+        } else {
+            format!("there are {}", text::short_list(known.keys(), 20))
+        })
     }
 
     /// The apps to choose from, each with a few words on what or where it is.

@@ -200,8 +200,10 @@ pub(super) fn delete_unread(
     for (reader, files) in broken.into_iter().sorted() {
         if let Some(name) = unknown_parent(branch, reader, &files, owners) {
             plan.notes.push(format!(
-                "{reader} holds the Application {name}, which syncs these children and would restore them. \
-                 Delete it first, without a cascade; with `paths.parent` in the settings, the steps do that."
+                "{reader} holds the Application {name}, \
+                 which syncs these children and would restore them. \
+                 Delete it first, without a cascade; \
+                 with `paths.parent` in the settings, the steps do that."
             ));
         }
         let (what, verb) = (

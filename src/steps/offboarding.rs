@@ -180,7 +180,10 @@ impl Offboarding<'_> {
             self.step(
                 "keep",
                 &format!("KEEP: strip the finalizers. {caution}"),
-                [self.on_parent("patch", &["--type=merge", disarm]), strip(&children)],
+                [
+                    self.on_parent("patch", &["--type=merge", disarm]),
+                    strip(&children),
+                ],
             ),
             self.step(
                 "keep",
@@ -189,7 +192,8 @@ impl Offboarding<'_> {
             ),
             self.step(
                 "keep",
-                "KEEP: in one shell, delete the ApplicationSets and then what they made, without a cascade.",
+                "KEEP: in one shell, delete the ApplicationSets and then \
+                 what they made, without a cascade.",
                 dissolve,
             ),
             self.step(
@@ -199,7 +203,8 @@ impl Offboarding<'_> {
                     .into_iter()
                     .chain(self.delete_parent("--cascade=false")),
             ),
-            self.left_to_tidy().map(|left| Step::new("keep", format!("KEEP: {left}"), [])),
+            self.left_to_tidy()
+                .map(|left| Step::new("keep", format!("KEEP: {left}"), [])),
         ]
     }
 
@@ -217,7 +222,8 @@ impl Offboarding<'_> {
             names => names,
         };
         Some(format!(
-            "left for you to tidy up, unmanaged: {left}. Deleting a Namespace deletes the workloads in it."
+            "left for you to tidy up, unmanaged: {left}. \
+             Deleting a Namespace deletes the workloads in it."
         ))
     }
 
@@ -232,7 +238,8 @@ impl Offboarding<'_> {
             names => format!(" Those of {names} stay, for want of a finalizer."),
         };
         let caution = if self.cluster.argocd().is_own() {
-            " If a child installs Argo CD itself, strip its finalizer first: Argo CD has to outlive the others."
+            " If a child installs Argo CD itself, strip its finalizer first: \
+             Argo CD has to outlive the others."
         } else {
             ""
         };
@@ -270,9 +277,12 @@ impl Offboarding<'_> {
             return None;
         }
         let title = format!(
-            "Last, remove the cluster's Secret from Argo CD. Any earlier, and the workloads are orphaned. \
-             Through your kubeconfig context {destination}, this also deletes the cluster's ServiceAccount \
-             kube-system/argocd-manager, with its ClusterRole and binding, which another Argo CD may be using."
+            "Last, remove the cluster's Secret from Argo CD. Any earlier, \
+             and the workloads are orphaned. \
+             Through your kubeconfig context {destination}, \
+             this also deletes the cluster's ServiceAccount \
+             kube-system/argocd-manager, with its ClusterRole and binding, \
+             which another Argo CD may be using."
         );
         Some(Step::new(
             "unregister",

@@ -164,7 +164,8 @@ pub(super) fn create_children(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> 
     let parentless = clusters.iter().filter(|cluster| !cluster.has_parent());
     let apply_children =
         |cluster| render(cluster, &merge.merged()).pipe(apply(cluster).with(["-f", "-"]));
-    let by_hand = "There is no parent in this env. If no tooling of yours reads its values files, apply the children.";
+    let by_hand = "There is no parent in this env. \
+         If no tooling of yours reads its values files, apply the children.";
 
     let sync = Step::of("sync", &sync_title, clusters.iter().filter_map(sync));
     let apply = Step::of(

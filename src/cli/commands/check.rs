@@ -48,11 +48,13 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
     );
     if clusters == 0 {
         terminal.warn(
-            "there are no clusters here; for a layout of your own, set `paths` in .incubate/config.yaml",
+            "there are no clusters here; for a layout of your own, \
+             set `paths` in .incubate/config.yaml",
         );
     } else if !args.render {
         terminal.aside(
-            "Not checked: whether the chart renders, and the children that it makes. --render does that.",
+            "Not checked: whether the chart renders, \
+             and the children that it makes. --render does that.",
         );
     }
 

@@ -17,7 +17,10 @@ pub fn run(terminal: &Terminal, command: &args::Templates) -> Result<()> {
                 text::count(written.len(), "template")
             ));
             terminal.show(Event::Files(&written));
-            terminal.say("Edit those that you want to change, and delete the rest, which then follow each new release.");
+            terminal.say(
+                "Edit those that you want to change, and delete the rest, \
+                 which then follow each new release.",
+            );
             written
         }
         args::Templates::Test { update, set } => {

@@ -116,7 +116,8 @@ impl Comparison<'_> {
             };
             if fork.is_none() && !is_trial_merge() {
                 self.repo.ui().warn(
-                    "this clone does not reach back to where the change began, so what --since has gained counts as removed",
+                    "this clone does not reach back to where the change began, \
+                     so what --since has gained counts as removed",
                 );
             }
             fork.or(Some(since))

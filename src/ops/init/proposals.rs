@@ -118,7 +118,8 @@ fn explain_missing(repo: &FleetRepo<'_>, branch: &str) {
         "there is no branch {branch}: {fetch}create it empty, and run `incubate init` again"
     ));
     repo.ui().say(&format!(
-        "  git branch {} \"$(git commit-tree \"$(git mktree </dev/null)\" -m 'Start an env branch')\"",
+        "  git branch {} \"$(git commit-tree \"$(git mktree \
+         </dev/null)\" -m 'Start an env branch')\"",
         text::shell_word(branch)
     ));
 }

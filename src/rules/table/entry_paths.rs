@@ -187,7 +187,8 @@ fn with_remedy(finding: Finding, cluster: &AppOfApps<'_>, app: &str, lacking: &s
             finding.hint("add it, or correct the path")
         }
         None => finding.hint(
-            "add it, or correct the path; if it is in another repository, Helm can tell: `check --render`",
+            "add it, or correct the path; if it is in another repository, \
+             Helm can tell: `check --render`",
         ),
     }
 }

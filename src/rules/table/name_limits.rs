@@ -93,11 +93,15 @@ fn invalid_destination(place: Place, destination: &str, cluster: &str) -> Findin
         .at(
             place,
             format!(
-                "the chart names the children after `{destination}`, which no Application's name can hold"
+                "the chart names the children after `{destination}`, \
+                 which no Application's name can hold"
             ),
         )
         .expected(cluster)
-        .hint(format!("leave out the destination, and register the cluster with `argocd cluster add CONTEXT --name {cluster}`"))
+        .hint(format!(
+            "leave out the destination, \
+             and register the cluster with `argocd cluster add CONTEXT --name {cluster}`"
+        ))
 }
 
 pub static RELEASE: Rule = Rule {

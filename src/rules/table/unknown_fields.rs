@@ -20,17 +20,20 @@ fn fields_of(keys: &[&str]) -> Option<&'static str> {
     Some(match keys {
         [] => "apiVersion kind metadata spec operation status",
         ["metadata"] => {
-            "name namespace labels annotations finalizers generateName ownerReferences creationTimestamp generation \
+            "name namespace labels annotations finalizers generateName \
+             ownerReferences creationTimestamp generation \
              resourceVersion uid managedFields"
         }
         ["spec"] => {
-            "project source sources sourceHydrator destination syncPolicy ignoreDifferences info revisionHistoryLimit"
+            "project source sources sourceHydrator destination syncPolicy \
+             ignoreDifferences info revisionHistoryLimit"
         }
         ["spec", "source" | "sources"] => {
             "repoURL targetRevision path helm chart directory kustomize plugin ref name"
         }
         ["spec", "source" | "sources", "helm"] => {
-            "valueFiles releaseName values valuesObject parameters fileParameters ignoreMissingValueFiles passCredentials \
+            "valueFiles releaseName values valuesObject parameters fileParameters \
+             ignoreMissingValueFiles passCredentials \
              skipCrds skipSchemaValidation skipTests version kubeVersion apiVersions namespace"
         }
         ["spec", "source" | "sources", "helm", "parameters"] => "name value forceString",
