@@ -21,6 +21,7 @@ mod layout;
 mod memo;
 mod names;
 mod ops;
+mod parallel;
 mod path;
 mod plan;
 mod planners;

@@ -1,7 +1,6 @@
 //! `incubate app add` and `incubate app remove`: one app, on every cluster that matches.
 
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::delivery::{Delivery, Destructive, NextSteps, Proposal, Stage};
 use super::{Confirmation, EnvBranches, FleetRepo, Outcome, add};
@@ -15,7 +14,7 @@ use crate::planners::{self, AppFinder};
 use crate::request::{AppRequest, Inputs, Invocation, Verb};
 use crate::review::{ReviewBranch, branch_names};
 use crate::steps::roll_out;
-use crate::text;
+use crate::{parallel, text};
 
 /// Fetches and reads the env branches.
 pub fn read(repo: &FleetRepo<'_>, request: &AppRequest) -> Result<EnvBranches> {
@@ -61,11 +60,7 @@ pub fn remove(
     let roll_out = RollOut::new(repo, branches, request)?;
     let (app, helm) = (request.app_name(), repo.options.helm());
     let load = |cluster: &_| AppOfApps::with_children(*cluster, helm);
-    let clusters: Vec<_> = roll_out
-        .clusters
-        .par_iter()
-        .map(load)
-        .collect::<Result<_>>()?;
+    let clusters: Vec<_> = parallel::try_map(&roll_out.clusters, load)?;
     let (plan, lost) = planners::app::remove(&clusters, app)?;
     let losses = plan.losses.clone();
 
@@ -109,15 +104,12 @@ impl<'a> RollOut<'a> {
         branches: &'a EnvBranches,
         request: &'a AppRequest,
     ) -> Result<Self> {
-        let needs_change = |cluster: Cluster<'a>| {
+        let needs_change = |&cluster: &Cluster<'a>| {
             let runs = planners::app::runs(cluster, request.app_name())?;
             Ok((runs == (request.verb == Verb::Remove)).then_some(cluster))
         };
         let matching = planners::app::matching(&branches.fleet, &request.clusters)?;
-        let clusters: Vec<_> = matching
-            .into_par_iter()
-            .map(needs_change)
-            .collect::<Result<_>>()?;
+        let clusters: Vec<_> = parallel::try_map(&matching, needs_change)?;
         Ok(Self {
             repo,
             request,

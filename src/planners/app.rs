@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
 use super::draft::Draft;
 use super::{losses, remove};
 use crate::argo::{Removal, Resource};
@@ -14,7 +12,7 @@ use crate::fleet::{AppOfApps, Cluster, Fleet, Lost};
 use crate::layout::{ClusterId, Values};
 use crate::plan::Plan;
 use crate::request::{Inputs, UnusedInput};
-use crate::text;
+use crate::{parallel, text};
 
 /// The clusters of `pattern`'s env and kind whose name its name matches, as a glob.
 pub fn matching<'a>(fleet: &'a Fleet, pattern: &ClusterId) -> Result<Vec<Cluster<'a>>> {
@@ -107,7 +105,7 @@ pub fn add<'a>(
         let unused = draft.unused_inputs();
         Ok((draft.finish(), unused))
     };
-    let (plans, unused): (Vec<_>, Vec<_>) = clusters.par_iter().map(one).collect::<Result<_>>()?;
+    let (plans, unused): (Vec<_>, Vec<_>) = parallel::try_map(clusters, one)?;
     let is_unused_everywhere = |input: &&UnusedInput| {
         unused
             .iter()
@@ -128,7 +126,7 @@ pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<(Plan, Vec<Lost>)
         files.retain(|file| file.app.as_deref() == Some(app));
         Ok((values.without_app(app)?, files))
     };
-    let edited: Vec<_> = clusters.par_iter().map(one).collect::<Result<_>>()?;
+    let edited: Vec<_> = parallel::try_map(clusters, one)?;
     let (mut plan, mut doomed) = (Plan::default(), Vec::new());
     for (cluster, (values, files)) in clusters.iter().zip(edited) {
         rewrite(&mut plan, cluster.cluster, &values)?;
@@ -189,7 +187,7 @@ fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>>
             resources,
         })
     };
-    clusters.par_iter().map(lost).collect()
+    parallel::try_map(clusters, lost)
 }
 
 fn refuse_if_needed(cluster: Cluster<'_>, values: &Values, app: &str) -> Result<()> {
