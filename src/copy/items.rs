@@ -47,6 +47,7 @@ impl Items {
     pub fn add_those_of(&mut self, copy: &CopiedText<'_>, copies: &[CopiedText<'_>]) {
         let counterparts = LazyCell::new(|| copy.counterparts());
         let counterparts = || &*counterparts;
+        let values = copy.name_map.sibling.values();
         for fact in sites::facts(&copy.text, &copy.address)
             .into_iter()
             .filter(|fact| !fact.is_secret())
@@ -57,7 +58,11 @@ impl Items {
             }
             let is_copied = text::contains_whole(&copy.original, &fact.value)
                 && !text::contains_whole(&fact.value, &copy.name_map.target.id.name);
+            let is_app = values
+                .as_ref()
+                .is_some_and(|values| values.is_bare_entry(&fact.key, &fact.value));
             if is_copied
+                && !is_app
                 && !fact.holds_secret()
                 && !is_repo_key(&fact.key)
                 && !is_revision_key(&fact.key)

@@ -62,7 +62,14 @@ impl Run<'_> {
                 None,
             )
             .unwrap();
+        // The review list covers the values file too, which a planner adds.
+        plan.write(
+            &values.document.path,
+            Some(File::plain(&values.document.text)),
+        )
+        .unwrap();
         let items = copier.review(&plan, &values);
+        plan.changes.pop();
         plan.review.extend(items);
         plan
     }
@@ -296,4 +303,28 @@ fn the_files_of_running_apps_are_copied_and_secrets_are_not() {
         );
         assert_eq!(run.review_list(), listed);
     }
+}
+
+#[test]
+fn an_entry_that_is_only_a_name_is_no_value_to_review() {
+    let files = &[
+        ("clusters/live/north-1.yaml", "apps: [dns]"),
+        ("clusters/live/south-1.yaml", "apps: [logs]"),
+        ("clusters/live/west-1.yaml", "apps: [mesh]"),
+    ];
+    let clusters = &[
+        ("live/north-1", ""),
+        ("live/south-1", ""),
+        ("live/west-1", ""),
+    ];
+    assert_eq!(
+        Run {
+            clusters,
+            files,
+            new: "live/east-1",
+            ..Run::default()
+        }
+        .review_list(),
+        [""; 0]
+    );
 }

@@ -151,6 +151,13 @@ impl Values {
             .filter(|entry| entry.enabled && !entry.name.is_empty())
     }
 
+    /// Whether `value`, under `key`, is an entry that consists of its name alone. Text that is
+    /// taken out of the list has no key.
+    pub fn is_bare_entry(&self, key: &str, value: &str) -> bool {
+        let is_in_list = key.is_empty() || self.app_list().key.rsplit('.').next() == Some(key);
+        is_in_list && self.entry(value).is_some()
+    }
+
     pub fn runs(&self, app: &str) -> bool {
         self.apps.iter().any(|running| running == app)
     }

@@ -64,7 +64,7 @@ pub fn rendered_names(cluster: &AppOfApps<'_>, revision: &str, kind: &str) -> Co
         .pipe(Command::new([
             "sed",
             "-n",
-            &format!("s|^{kind}.argoproj.io/||p"),
+            &format!("s|{kind}.argoproj.io/||p"),
         ]))
 }
 
