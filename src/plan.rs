@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
 use crate::argo::Fate;
 use crate::error::{Error, Result};
 use crate::files::{Change, File, Files, Mode};
@@ -62,8 +64,7 @@ impl Plan {
     pub fn missing_flags(&self) -> Vec<String> {
         self.required()
             .map(|open| format!("--set {}=VALUE", open.name))
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
+            .unique()
             .collect()
     }
 
@@ -142,12 +143,7 @@ impl Plan {
             all.notes.extend(plan.notes);
             all.questions.extend(plan.questions);
         }
-        all.notes = all
-            .notes
-            .into_iter()
-            .collect::<indexmap::IndexSet<_>>()
-            .into_iter()
-            .collect();
+        all.notes = all.notes.into_iter().unique().collect();
         Ok(all)
     }
 }

@@ -102,12 +102,7 @@ pub fn facts(text: &str, root: &str) -> Vec<Fact> {
 
 fn collect(node: &Node, address: String, key: &str, found: &mut Vec<Fact>) {
     for (name, _, value) in node.pairs() {
-        // In `{name: TENANT_ID, value: …}`, the name says what the value is.
-        let key = if name == "value" {
-            node.text_at("name").unwrap_or(name)
-        } else {
-            name
-        };
+        let key = node.label_of(name);
         collect(value, format!("{address}.{name}"), key, found);
     }
     for (index, item) in node.items().iter().enumerate() {

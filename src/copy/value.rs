@@ -13,7 +13,7 @@ pub struct Keyed<'d> {
     pub key: String,
     /// The same with positions only.
     numbered: String,
-    /// What says what the value is: its own key or, in `{name: TOKEN, value: …}`, the name.
+    /// See `Node::label_of`.
     pub label: &'d str,
     pub node: &'d Node,
 }
@@ -54,11 +54,7 @@ fn collect<'d>(here: Keyed<'d>, found: &mut Vec<Keyed<'d>>) {
         }
     };
     for (name, _, node) in here.node.pairs() {
-        let label = if name == "value" {
-            here.node.text_at("name").unwrap_or(name)
-        } else {
-            name
-        };
+        let label = here.node.label_of(name);
         collect(
             Keyed {
                 key: dotted(&here.key, name),

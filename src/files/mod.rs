@@ -248,24 +248,23 @@ impl Files {
 
     /// The file as git stores it: a link is not followed.
     pub fn stored(&self, path: &str) -> Result<Option<File>> {
-        let Some(Item::File(content, mode)) = self.entry(path)? else {
-            return Ok(None);
-        };
-        let bytes = content.read().map_err(|cause| unreadable(path, cause))?;
-        Ok(Some(File {
-            bytes: bytes.into(),
-            mode: *mode,
-        }))
+        self.unfollowed(path, item::Content::read)
     }
 
     /// Like `stored`, with a pointer of Git LFS left as it is.
     pub fn blob(&self, path: &str) -> Result<Option<File>> {
+        self.unfollowed(path, item::Content::read_stored)
+    }
+
+    fn unfollowed(
+        &self,
+        path: &str,
+        read: fn(&item::Content) -> Result<Vec<u8>>,
+    ) -> Result<Option<File>> {
         let Some(Item::File(content, mode)) = self.entry(path)? else {
             return Ok(None);
         };
-        let bytes = content
-            .read_stored()
-            .map_err(|cause| unreadable(path, cause))?;
+        let bytes = read(content).map_err(|cause| unreadable(path, cause))?;
         Ok(Some(File {
             bytes: bytes.into(),
             mode: *mode,

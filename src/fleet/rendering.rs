@@ -65,7 +65,7 @@ impl<'a> AppOfApps<'a> {
         let (layout, files) = (self.layout(), &self.cluster.branch.files);
         let parent = self.parent.as_ref();
         let mut value_files = parent
-            .map(|parent| parent.value_paths(&layout.app_list.chart, files))
+            .map(|parent| self.value_paths_of(parent))
             .unwrap_or_default();
         value_files.retain(|path| files.has_file(path));
         if !value_files.contains(&self.paths.values) {

@@ -54,10 +54,7 @@ pub fn read_env(repo: &FleetRepo<'_>, env: &Env) -> Result<EnvBranches> {
 }
 
 pub fn run(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request) -> Result<Onboarding> {
-    let (id, invocation) = (
-        &request.id,
-        request.invocation(repo.options.repo_url.as_ref()),
-    );
+    let (id, invocation) = (&request.id, repo.invocation_of(request));
     let (branch, stage) = match earlier_run(repo, branches, request)? {
         Some(found) => found,
         None => {
@@ -110,10 +107,7 @@ pub(super) fn earlier_run(
     branches: &EnvBranches,
     request: &Request,
 ) -> Result<Option<(String, Stage)>> {
-    let (id, invocation) = (
-        &request.id,
-        request.invocation(repo.options.repo_url.as_ref()),
-    );
+    let (id, invocation) = (&request.id, repo.invocation_of(request));
     let history = repo.history(branches.base(repo, &id.env.branch)?);
     let own_branch = repo.review_branch(branch_names::onboarding(id));
     let matching = if repo.options.asks() && request.is_bare() {
@@ -166,9 +160,7 @@ pub fn shown_answers(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Req
                 .collect(),
         }
     };
-    request
-        .invocation(repo.options.repo_url.as_ref())
-        .shown(&secrets)
+    repo.invocation_of(request).shown(&secrets)
 }
 
 /// Names every flag that is missing, as far as that can be told without the env and the cluster.

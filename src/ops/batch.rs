@@ -123,7 +123,7 @@ impl<'a> Planner<'a> {
             }
         };
         let earlier_run = |Row { request, .. }: &Row, branch: &str| {
-            let invocation = request.invocation(repo.options.repo_url.as_ref());
+            let invocation = repo.invocation_of(request);
             history.earlier_run(fleet, request, &invocation, branch, Matching::Exact)
         };
         let earlier_runs: Vec<_> = rows
@@ -241,9 +241,7 @@ impl<'a> Planner<'a> {
     }
 
     fn invocations(&self, rows: &[&Row]) -> Vec<Invocation> {
-        let invocations = rows
-            .iter()
-            .map(|row| row.request.invocation(self.repo.options.repo_url.as_ref()));
+        let invocations = rows.iter().map(|row| self.repo.invocation_of(&row.request));
         invocations
             .sorted_by_cached_key(Invocation::whole)
             .collect()

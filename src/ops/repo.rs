@@ -9,7 +9,7 @@ use crate::files::Files;
 use crate::fleet::{Branch, Fleet};
 use crate::git::{self, Base, Remote, Repo};
 use crate::layout::Layout;
-use crate::request::{Inputs, Invocation};
+use crate::request::{Inputs, Invocation, Request};
 use crate::review::{Batches, History};
 use crate::settings::Settings;
 use crate::{forge, path};
@@ -166,6 +166,10 @@ impl<'a> FleetRepo<'a> {
 
     pub(super) fn invocation(&self, words: Vec<String>, inputs: &Inputs) -> Invocation {
         Invocation::new(words, inputs, self.options.repo_url.as_ref())
+    }
+
+    pub(super) fn invocation_of(&self, request: &Request) -> Invocation {
+        request.invocation(self.options.repo_url.as_ref())
     }
 
     /// The name that `--branch` gives, or else the `usual` one.

@@ -115,6 +115,15 @@ impl Node {
         self.at(keys)?.text()
     }
 
+    /// What says what the value at `key` is: that key or, in `{name: TOKEN, value: …}`, the name.
+    pub fn label_of<'n>(&'n self, key: &'n str) -> &'n str {
+        if key == "value" {
+            self.text_at("name").unwrap_or(key)
+        } else {
+            key
+        }
+    }
+
     pub fn items_at(&self, keys: &str) -> &[Node] {
         self.at(keys).map_or(&[], Node::items)
     }

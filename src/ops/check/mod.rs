@@ -39,8 +39,11 @@ pub struct CheckOutcome {
 
 pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome> {
     let mut repo = FleetRepo::open_to_read(context)?;
-    if request.target == Target::Staged && context.config.is_none() {
-        repo = repo.with_settings_of(Files::of_index(&repo.git)?)?;
+    let staged = (request.target == Target::Staged)
+        .then(|| Files::of_index(&repo.git))
+        .transpose()?;
+    if let (Some(files), None) = (&staged, context.config) {
+        repo = repo.with_settings_of(files.clone())?;
     }
     repo.settings.catalog()?;
     if request.helm == Helm::Run {
@@ -51,7 +54,7 @@ pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome>
         .as_deref()
         .map(|revision| repo.git.revision(revision))
         .transpose()?;
-    let trees = Trees::read(&repo, request)?;
+    let trees = Trees::read(&repo, request, staged)?;
     let fleet = repo.fleet(trees.branches().cloned().collect());
     let clusters = trees
         .checked

@@ -22,11 +22,16 @@ pub struct CheckedTree {
 }
 
 impl Trees {
-    pub fn read(repo: &FleetRepo<'_>, request: &CheckRequest) -> Result<Self> {
+    /// `staged` is the index, where that is the target.
+    pub fn read(
+        repo: &FleetRepo<'_>,
+        request: &CheckRequest,
+        staged: Option<Files>,
+    ) -> Result<Self> {
         let (revision, uncommitted) = match &request.target {
             Target::AllEnvBranches => return Self::of_all_envs(repo),
             Target::Revision(revision) => (revision.as_str(), None),
-            Target::Staged => ("HEAD", Some(Files::of_index(&repo.git)?)),
+            Target::Staged => ("HEAD", staged),
             Target::WorkTree => ("HEAD", repo.work_tree()?),
         };
         let (files, commit) = match uncommitted {

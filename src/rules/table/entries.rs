@@ -84,7 +84,7 @@ fn another_file_has_it(cluster: &AppOfApps<'_>) -> bool {
     let listed = cluster
         .parent
         .iter()
-        .flat_map(|parent| parent.value_paths(&layout.app_list.chart, files));
+        .flat_map(|parent| cluster.value_paths_of(parent));
     listed
         .filter_map(|path| files.document(&path))
         .any(|other| {
