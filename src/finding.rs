@@ -87,6 +87,12 @@ impl Finding {
         self
     }
 
+    /// For a fault that rests on a guess, or that a fleet can work in spite of.
+    pub fn at_most_warning(mut self) -> Self {
+        self.severity = self.severity.max(Severity::Warning);
+        self
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -37,6 +37,10 @@ mod steps;
 mod text;
 mod yaml;
 
+/// Parsing a fleet is mostly small allocations on every core, at which this beats the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

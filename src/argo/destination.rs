@@ -16,6 +16,18 @@ impl Destination {
         text
     }
 
+    /// A name and a server may be one cluster's.
+    pub fn is_other_than(&self, other: &Self) -> bool {
+        match (self, other) {
+            _ if self.is_local() && other.is_local() => false,
+            (Self::Name(one), Self::Name(other)) => one != other,
+            (Self::Server(one), Self::Server(other)) => {
+                one.trim_end_matches('/') != other.trim_end_matches('/')
+            }
+            _ => self.is_local() != other.is_local(),
+        }
+    }
+
     /// Whether it is the cluster that Argo CD itself runs in.
     pub fn is_local(&self) -> bool {
         [names::IN_CLUSTER, names::IN_CLUSTER_SERVER].contains(&self.as_str().trim_end_matches('/'))

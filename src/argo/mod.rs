@@ -1,15 +1,39 @@
-//! Argo CD's own resources, and how it reads and renders their sources.
+//! What Argo CD would do with a repository, worked out as Argo CD works it out.
+//!
+//! An Application's sources are read for their inputs, and built into manifests. Those that are
+//! Applications or ApplicationSets are followed in turn. `Graph` holds the result.
+
 mod application;
+mod application_file;
+mod build;
+mod checkout;
 mod destination;
-pub mod helm;
-mod inputs;
+mod fault;
+mod glob;
+mod graph;
+mod manifest;
 mod project;
+mod read;
 mod removal;
 mod resource;
+pub mod schema;
+mod set;
+mod source;
+mod survey;
+mod walk;
 
 pub use application::Application;
+pub use application_file::ApplicationFile;
+pub use build::{builds_so_far, helm, kustomize};
+pub use checkout::{Checkout, Identity};
 pub use destination::Destination;
-pub use inputs::{Input, KUSTOMIZATIONS, inputs, sources};
+pub use fault::{Fault, Unknown};
+pub use graph::{Certainty, Deployment, Graph, Output};
+pub use manifest::{Manifest, Origin};
 pub use project::Project;
-pub use removal::{Fate, Removal};
+pub use read::{Input, KUSTOMIZATIONS};
+pub use removal::{Casualty, Fate, Removal};
 pub use resource::Resource;
+pub use source::{Refusal, Source};
+pub use survey::Survey;
+pub use walk::{Build, Walk};

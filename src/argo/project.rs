@@ -4,14 +4,17 @@ use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobMatcher};
 
-use super::Destination;
+use super::{Destination, Manifest};
 use crate::finding::Place;
 use crate::names;
-use crate::yaml::{Document, Node};
+use crate::yaml::Node;
 
 pub struct Project {
-    name: String,
-    namespace: Option<String>,
+    pub name: String,
+    pub namespace: Option<String>,
+    /// A kustomization may change what it allows.
+    pub may_be_patched: bool,
+    pub place: Place,
     pub repos_place: Place,
     pub destinations_place: Place,
     repos: Vec<Glob>,
@@ -82,9 +85,13 @@ impl Glob {
 }
 
 /// Argo CD lower-cases a URL, drops `.git`, and gives both SSH forms one spelling. A trailing slash
-/// stays.
+/// stays, and braces are escaped, so they give no alternatives.
 fn normalized(url: &str) -> String {
-    let url = url.trim().to_lowercase();
+    let url = url
+        .trim()
+        .to_lowercase()
+        .replace('{', "%7B")
+        .replace('}', "%7D");
     let url = url.strip_suffix(".git").unwrap_or(&url);
     match url.strip_prefix("ssh://") {
         Some(rest) => rest.to_owned(),
@@ -94,47 +101,48 @@ fn normalized(url: &str) -> String {
 }
 
 impl Project {
-    pub fn all_in(document: Document) -> Vec<Self> {
-        let project = |root: &Node| {
-            let glob = |entry: &Node, key: &str| {
-                Glob::new(entry.text_at(key).unwrap_or_default(), Star::Anything)
-            };
-            let repos = root
-                .items_at("spec.sourceRepos")
-                .iter()
-                .filter_map(Node::text);
-            let destinations = root.items_at("spec.destinations").iter();
-            Some(Self {
-                name: root.text_at("metadata.name")?.to_owned(),
-                namespace: root.text_at("metadata.namespace").map(str::to_owned),
-                repos_place: document.place(root.nearest(["spec", "sourceRepos"])),
-                destinations_place: document.place(root.nearest(["spec", "destinations"])),
-                repos: repos
-                    .map(|url| {
-                        Glob::new(
-                            &url.strip_prefix('!').map_or_else(
-                                || normalized(url),
-                                |rest| format!("!{}", normalized(rest)),
-                            ),
-                            Star::UpToSlash,
-                        )
-                    })
-                    .collect(),
-                destinations: destinations
-                    .map(|entry| Allowed {
-                        name: glob(entry, "name"),
-                        server: glob(entry, "server"),
-                        namespace: glob(entry, "namespace"),
-                    })
-                    .collect(),
-            })
+    pub fn of(manifest: &Manifest) -> Option<Self> {
+        if manifest.kind() != "AppProject" {
+            return None;
+        }
+        let Manifest { root, document, .. } = manifest;
+        let glob = |entry: &Node, key: &str| {
+            Glob::new(entry.text_at(key).unwrap_or_default(), Star::Anything)
         };
-        document
-            .roots
-            .iter()
-            .filter(|root| root.text_at("kind") == Some("AppProject"))
-            .filter_map(project)
-            .collect()
+        let repo = |url: String| match url.strip_prefix('!') {
+            Some(rest) => Glob::new(&format!("!{}", normalized(rest)), Star::UpToSlash),
+            None => Glob::new(&normalized(&url), Star::UpToSlash),
+        };
+        let allowed = |entry: &Node| Allowed {
+            name: glob(entry, "name"),
+            server: glob(entry, "server"),
+            namespace: glob(entry, "namespace"),
+        };
+        Some(Self {
+            name: root.text_at("metadata.name")?.to_owned(),
+            namespace: root.text_at("metadata.namespace").map(str::to_owned),
+            may_be_patched: false,
+            place: document.place(root.nearest(["metadata", "name"])),
+            repos_place: document.place(root.nearest(["spec", "sourceRepos"])),
+            destinations_place: document.place(root.nearest(["spec", "destinations"])),
+            repos: root
+                .texts_at("spec.sourceRepos")
+                .into_iter()
+                .map(repo)
+                .collect(),
+            destinations: root
+                .items_at("spec.destinations")
+                .iter()
+                .map(allowed)
+                .collect(),
+        })
+    }
+
+    pub(super) fn patchable(self) -> Self {
+        Self {
+            may_be_patched: true,
+            ..self
+        }
     }
 
     pub fn is(&self, name: &str, namespace: &str) -> bool {
@@ -208,10 +216,12 @@ impl Project {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::yaml::Document;
 
     fn project(spec: &str) -> Project {
         let text = format!("kind: AppProject\nmetadata: {{name: p}}\nspec: {spec}");
-        Project::all_in(Document::parse("p.yaml", text).unwrap()).remove(0)
+        let document = Document::parse("p.yaml", text).unwrap();
+        Project::of(&Manifest::all_in(document, &crate::argo::Origin::Written)[0]).unwrap()
     }
 
     #[test]

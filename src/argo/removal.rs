@@ -1,5 +1,8 @@
 //! What Argo CD does with a resource whose parent no longer wants it.
 
+use itertools::Itertools;
+
+use super::{Deployment, Graph};
 use crate::yaml::Node;
 
 /// The two ways in which a parent deletes a child.
@@ -38,4 +41,90 @@ pub enum Fate {
     Destroyed,
     /// It goes, and its workloads stay.
     Orphaned,
+}
+
+/// An Application or an ApplicationSet that a later graph lacks.
+pub struct Casualty<'g> {
+    pub deployment: &'g Deployment,
+    /// `None` if nothing made it, so that it stays in Argo CD until somebody deletes it.
+    pub fate: Option<Fate>,
+}
+
+impl Graph {
+    /// What `later` is known to lack, and what Argo CD does about it.
+    pub fn casualties<'g>(&'g self, later: &Self) -> Vec<Casualty<'g>> {
+        let counterparts = self.counterparts(later);
+        let casualty = |(deployment, counterpart): (&'g Deployment, &Option<usize>)| {
+            if counterpart.is_some() {
+                return None;
+            }
+            // The highest of those that are gone decides what becomes of the others.
+            let lineage = self.lineage(deployment);
+            let gone = lineage
+                .take_while_inclusive(|above| {
+                    above
+                        .maker
+                        .is_some_and(|maker| counterparts[maker].is_none())
+                })
+                .collect_vec();
+            let Some(maker) = gone.last()?.maker else {
+                return (gone.len() == 1).then_some(Casualty {
+                    deployment,
+                    fate: None,
+                });
+            };
+            let maker = &later.deployments[counterparts[maker]?];
+            let fate = if maker.deletes_what_it_no_longer_makes() {
+                fate_down(&gone, Removal::Pruning)
+            } else {
+                Fate::Protected
+            };
+            maker.is_worked_out().then_some(Casualty {
+                deployment,
+                fate: Some(fate),
+            })
+        };
+        self.deployments
+            .iter()
+            .zip(&counterparts)
+            .filter_map(casualty)
+            .collect()
+    }
+
+    /// What becomes of `deployment` when its root is deleted with a cascade.
+    pub fn fate_in_cascade(&self, deployment: &Deployment) -> Fate {
+        let below_root = self
+            .lineage(deployment)
+            .filter(|above| above.maker.is_some());
+        fate_down(&below_root.collect_vec(), Removal::Cascade)
+    }
+}
+
+/// The fate of the first of `lineage`, when `removal` takes the last.
+fn fate_down(lineage: &[&Deployment], mut removal: Removal) -> Fate {
+    let mut fate = Fate::Destroyed;
+    let mut is_generated = false;
+    for deployment in lineage.iter().rev() {
+        if fate != Fate::Destroyed {
+            return Fate::Protected;
+        }
+        let application = &deployment.application;
+        // Kubernetes deletes what a set owns, whatever its annotations say.
+        fate = match application.fate(removal) {
+            Fate::Protected if !is_generated => Fate::Protected,
+            _ if application.finalizes || deployment.is_set() => Fate::Destroyed,
+            _ => Fate::Orphaned,
+        };
+        (removal, is_generated) = (Removal::Cascade, deployment.is_set());
+    }
+    fate
+}
+
+impl Deployment {
+    fn deletes_what_it_no_longer_makes(&self) -> bool {
+        let policy = self
+            .manifest()
+            .and_then(|manifest| manifest.text_at("spec.syncPolicy.applicationsSync"));
+        !matches!(policy, Some("create-only" | "create-update"))
+    }
 }

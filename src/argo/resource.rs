@@ -1,6 +1,6 @@
-//! Whatever a parent renders beside its child Applications.
+//! Whatever an Application deploys beside other Applications.
 
-use super::Removal;
+use super::{Manifest, Removal};
 use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
@@ -14,17 +14,14 @@ pub struct Resource {
 }
 
 impl Resource {
-    pub fn rendered(manifest: &Node) -> Option<Self> {
-        Some(Self {
-            kind: manifest.text_at("kind")?.to_owned(),
-            name: manifest
-                .text_at("metadata.name")
-                .unwrap_or_default()
-                .to_owned(),
+    pub fn of(manifest: &Manifest) -> Self {
+        Self {
+            kind: manifest.kind().to_owned(),
+            name: manifest.name().to_owned(),
             namespace: manifest.text_at("metadata.namespace").map(str::to_owned),
-            survives: Removal::survived_by(manifest),
-            manifest: manifest.clone(),
-        })
+            survives: Removal::survived_by(&manifest.root),
+            manifest: manifest.root.clone(),
+        }
     }
 
     pub fn is_application_set(&self) -> bool {

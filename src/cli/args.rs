@@ -290,9 +290,15 @@ pub struct Check {
     /// Report only what has come since REV, and what Argo CD will delete
     #[arg(long, value_name = "REV")]
     pub since: Option<String>,
-    /// Run each cluster through Helm, and check the children too
+    /// Run Helm and Kustomize on all that makes Applications, and check those too
     #[arg(long)]
     pub render: bool,
+    /// Like --render, and build the workloads too
+    #[arg(long)]
+    pub deep: bool,
+    /// Fail on warnings too
+    #[arg(long)]
+    pub strict: bool,
 }
 
 #[derive(Args)]
@@ -312,6 +318,9 @@ pub struct Render {
     /// Read REV [default: the work tree if it has the cluster, else the env's branch]
     #[arg(long = "ref", value_name = "REV")]
     pub revision: Option<String>,
+    /// Print all of the cluster's Applications, at any depth, and nothing else
+    #[arg(long)]
+    pub recursive: bool,
 }
 
 #[derive(Subcommand)]

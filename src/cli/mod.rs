@@ -6,6 +6,7 @@ mod findings;
 mod losses;
 mod output;
 mod preview;
+mod progress;
 mod prompt;
 mod report;
 mod terminal;

@@ -4,21 +4,19 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
-
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::args::{Format, Global};
 use super::output::{
     BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint, stdout_failure, write_result, write_stderr,
     write_stdout,
 };
+use super::progress::Bar;
 use super::prompt::{self, OnEnter};
 use super::report::Report;
 use super::{findings, losses, preview};
 use crate::error::{Error, Fault, Result};
-use crate::fleet::Helm;
 use crate::ops::{Confirmation, Context, Event, Outcome, Progress, Ui};
+use crate::rules::UnknownApplication;
 use crate::text;
 
 pub struct Terminal {
@@ -80,6 +78,31 @@ impl Terminal {
     pub fn painted_data(&self, painted: &str) {
         if !self.is_json() {
             write_stdout(painted);
+        }
+    }
+
+    /// One line on the Applications that could not be worked out. `--verbose` names each.
+    pub fn unknown(&self, unknown: &[UnknownApplication]) {
+        self.report().add("unknown", unknown);
+        for UnknownApplication {
+            application,
+            reason,
+        } in unknown
+        {
+            log::debug!("{application} is unknown: {reason}");
+        }
+        match unknown {
+            [] => {}
+            [only] => self.aside(&format!(
+                "Unknown: 1 Application, {}: {}.",
+                only.application, only.reason
+            )),
+            [first, ..] => self.aside(&format!(
+                "Unknown: {} Applications, such as {}: {}. --verbose lists them.",
+                unknown.len(),
+                first.application,
+                first.reason
+            )),
         }
     }
 
@@ -145,7 +168,7 @@ impl Ui for Terminal {
                     text::printable(line)
                 ));
             }
-            Event::Checked(helm) => self.report().add("rendered", helm == Helm::Run),
+            Event::Checked { is_rendered } => self.report().add("rendered", is_rendered),
             Event::Patch(patch) => self.verbatim(&patch.bytes(), || preview::patch(patch)),
             Event::Preview(patch) => write_stderr(&format!("\n{}\n", preview::patch(patch))),
             Event::StaleSnapshot(patch) => self.painted_data(&preview::patch(patch)),
@@ -170,21 +193,7 @@ impl Ui for Terminal {
     }
 
     fn progress(&self, what: &'static str, total: usize) -> Box<dyn Progress> {
-        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len}")
-            .unwrap_or_else(|_| ProgressStyle::default_bar());
-        let bar = ProgressBar::new(total as u64)
-            .with_style(style)
-            .with_message(what)
-            .with_finish(ProgressFinish::AndClear);
-        Box::new(Bar {
-            bar: if total > 1 {
-                bar
-            } else {
-                ProgressBar::hidden()
-            },
-            what,
-            last_line: Mutex::new(Instant::now()),
-        })
+        Box::new(Bar::start(what, total))
     }
 
     fn confirm(&self, question: Confirmation<'_>) -> Result<()> {
@@ -206,29 +215,6 @@ impl Ui for Terminal {
                     }
                 })
             }
-        }
-    }
-}
-
-/// A bar on a terminal. In a log, a line every few seconds.
-struct Bar {
-    bar: ProgressBar,
-    what: &'static str,
-    last_line: Mutex<Instant>,
-}
-
-impl Progress for Bar {
-    fn step(&self) {
-        const BETWEEN_LINES: Duration = Duration::from_secs(3);
-        self.bar.inc(1);
-        if let (true, Some(total), Ok(mut last)) = (
-            self.bar.is_hidden(),
-            self.bar.length(),
-            self.last_line.try_lock(),
-        ) && last.elapsed() > BETWEEN_LINES
-        {
-            *last = Instant::now();
-            write_stderr(&format!("{} {}/{total}\n", self.what, self.bar.position()));
         }
     }
 }

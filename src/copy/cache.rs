@@ -7,10 +7,11 @@ use rayon::prelude::*;
 use crate::compare::{PeerFiles, peers};
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{Branch, Cluster, Fleet, Helm};
+use crate::fleet::{Branch, Cluster, Fleet};
 use crate::layout::{ClusterId, Kind, is_distinctive};
 use crate::memo::Memo;
-use crate::{path, rules};
+use crate::path;
+use crate::rules::Checker;
 
 pub struct FleetCache<'a> {
     pub fleet: &'a Fleet,
@@ -40,10 +41,13 @@ impl<'a> FleetCache<'a> {
             .unwrap_or_default();
         let is_sound = |cluster: &&Cluster<'a>| {
             self.sound.get(cluster.id().clone(), || {
-                let checked = rules::check(
-                    self.fleet,
+                let checked = Checker {
+                    fleet: self.fleet,
+                    earlier: None,
+                }
+                .clusters(
                     &[**cluster],
-                    |_| Helm::Skip,
+                    |_| None,
                     |cluster| cluster.values.map(drop),
                 );
                 checked.is_ok_and(|checked| {

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{File, Mode};
 use crate::error::{Error, Result};
-use crate::git::{Object, Oid, Repo};
+use crate::git::{self, Object, Oid, Repo};
 
 type Entries = BTreeMap<Box<str>, Item>;
 
@@ -14,7 +14,8 @@ type Entries = BTreeMap<Box<str>, Item>;
 pub enum Item {
     Folder(Arc<Folder>),
     File(Content, Mode),
-    Submodule,
+    /// With the commit that it is at, unless it is only a folder on disk.
+    Submodule(Option<(Arc<Repo>, Oid)>),
 }
 
 #[derive(Clone)]
@@ -38,7 +39,7 @@ impl Item {
         match object {
             Object::Tree => Self::Folder(Folder::in_git(repo, id)),
             Object::Blob(mode) => Self::File(Content::Git(repo.clone(), id), mode),
-            Object::Submodule => Self::Submodule,
+            Object::Submodule => Self::Submodule(Some((repo.clone(), id))),
         }
     }
 
@@ -62,6 +63,14 @@ impl Content {
             Self::Git(repo, blob) => repo.read_blob(*blob),
             Self::Disk(path) => std::fs::read(path).map_err(io_error),
             Self::Memory(bytes) => Ok(bytes.to_vec()),
+        }
+    }
+
+    /// The id that git has, or would have, for it.
+    pub fn id(&self) -> Option<Oid> {
+        match self {
+            Self::Git(_, blob) => Some(*blob),
+            _ => Some(git::id_of(&self.read_stored().ok()?)),
         }
     }
 

@@ -1,9 +1,11 @@
 //! A read-only tree of files: a commit, a folder on disk, or either with changes laid over it.
 //! Symbolic links are followed only while they stay inside the tree, as Argo CD follows them.
 
+mod compare;
 mod disk;
 mod item;
 mod patch;
+mod whole;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -34,36 +36,45 @@ pub enum Found {
 #[derive(Clone)]
 pub struct Files {
     root: Item,
+    /// The commit that they are, or that they grew from.
+    pub commit: Option<Oid>,
 }
 
 impl Files {
     pub fn empty() -> Self {
         Self {
             root: Item::Folder(Folder::of([])),
+            commit: None,
         }
     }
 
     pub fn of_commit(repo: &Arc<Repo>, commit: Oid) -> Result<Self> {
         Ok(Self {
             root: Item::Folder(Folder::in_git(repo, repo.tree_of(commit)?)),
+            commit: Some(commit),
         })
     }
 
     pub fn on_disk(folder: &Path) -> Self {
         Self {
             root: Item::Folder(Folder::on_disk(folder.to_owned())),
+            commit: None,
         }
     }
 
     pub fn embedded(folder: &include_dir::Dir<'static>) -> Self {
         Self {
             root: Item::Folder(Folder::embedded(folder)),
+            commit: None,
         }
     }
 
     /// The work tree at `top` as `git add --all` would take it.
     pub fn of_work_tree(repo: &Repo, top: &Path) -> Result<Self> {
-        let files = Self::on_disk(top);
+        let files = Self {
+            commit: repo.revision("HEAD").ok(),
+            ..Self::on_disk(top)
+        };
         // Argo CD builds a chart's dependencies itself, so teams ignore the copies that Helm needs
         // here.
         let is_dependency = |path: &str| {
@@ -84,7 +95,7 @@ impl Files {
             .map(|path| (path.as_str(), None));
         let not_checked_out = submodules.iter().filter(|path| !occupied(&top.join(path)));
         files.changed(
-            gone.chain(not_checked_out.map(|path| (path.as_str(), Some(Item::Submodule))))
+            gone.chain(not_checked_out.map(|path| (path.as_str(), Some(Item::Submodule(None)))))
                 .collect(),
         )
     }
@@ -97,7 +108,11 @@ impl Files {
                 Some(Item::in_git(repo, entry.object, entry.id)),
             )
         });
-        Self::empty().changed(items.collect())
+        let empty = Self {
+            commit: repo.revision("HEAD").ok(),
+            ..Self::empty()
+        };
+        empty.changed(items.collect())
     }
 
     pub fn with(&self, changes: &[Change]) -> Result<Self> {
@@ -113,6 +128,7 @@ impl Files {
     fn changed(&self, items: Vec<(&str, Option<Item>)>) -> Result<Self> {
         Ok(Self {
             root: Item::Folder(Folder::changed(Some(&self.root), items)?),
+            commit: self.commit,
         })
     }
 
@@ -138,7 +154,7 @@ impl Files {
                     .entries()
                     .map_err(|cause| unreadable(path, cause))?
                     .get(name),
-                Item::Submodule => return Ok(Err(Found::Unknown)),
+                Item::Submodule(_) => return Ok(Err(Found::Unknown)),
                 Item::File(..) => None,
             };
             item = match next {
@@ -180,7 +196,7 @@ impl Files {
             Ok(Ok((Item::File(..), _))) => Found::File,
             Ok(Ok((Item::Folder(_), _))) => Found::Folder,
             Ok(Err(found)) => found,
-            Ok(Ok((Item::Submodule, _))) | Err(_) => Found::Unknown,
+            Ok(Ok((Item::Submodule(_), _))) | Err(_) => Found::Unknown,
         }
     }
 

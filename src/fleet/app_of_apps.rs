@@ -3,9 +3,12 @@
 
 use std::sync::Arc;
 
-use super::rendering::{Helm, Rendering};
-use super::{Child, Cluster};
-use crate::argo::{Application, Destination, Resource};
+use super::child::app_in_name;
+use super::rendering::Rendering;
+use super::{Child, Cluster, Effort};
+use crate::argo::{
+    Application, ApplicationFile, Build, Deployment, Destination, Fate, Graph, Resource, Unknown,
+};
 use crate::error::Result;
 use crate::finding::Place;
 use crate::layout::{ArgoCd, Values};
@@ -14,13 +17,15 @@ use crate::yaml::{Document, Unreadable};
 
 pub struct AppOfApps<'a> {
     pub cluster: Cluster<'a>,
-    pub parent: Option<Arc<Application>>,
+    pub parent: Option<Arc<ApplicationFile>>,
     pub values: Option<Arc<Values>>,
     pub unreadable: Vec<Unreadable>,
     pub children: Vec<Child>,
     /// What else the chart renders. It is empty until Helm has said.
     pub resources: Vec<Resource>,
     pub rendering: Rendering,
+    /// The parent, and all below it. It is empty unless that was asked for, and the values parse.
+    pub graph: Graph,
 }
 
 impl<'a> std::ops::Deref for AppOfApps<'a> {
@@ -52,29 +57,51 @@ impl<'a> AppOfApps<'a> {
             children,
             resources: Vec::new(),
             rendering: Rendering::NotTried,
+            graph: Graph::default(),
         })
     }
 
-    pub fn with_children(cluster: Cluster<'a>, helm: Helm) -> Result<Self> {
+    pub fn with_graph(cluster: Cluster<'a>, effort: impl Into<Effort>) -> Result<Self> {
         let mut loaded = Self::load(cluster)?;
-        if helm == Helm::Run {
-            loaded.render()?;
-        }
+        loaded.walk(&effort.into())?;
         Ok(loaded)
     }
 
     /// How its children were worked out, for working out others that are to be compared with them.
-    pub fn helm(&self) -> Helm {
+    pub fn build(&self) -> Build {
         if self.is_rendered() {
-            Helm::Run
+            Build::Applications
         } else {
-            Helm::Skip
+            Build::Nothing
         }
+    }
+
+    /// The Applications below its children, and those that its ApplicationSets make.
+    pub fn descendants(&self) -> impl Iterator<Item = &Deployment> {
+        self.graph
+            .deployments
+            .iter()
+            .filter(|made| made.depth > 1 && !made.is_set())
+    }
+
+    /// The app that `deployment`, which is in its graph, belongs to.
+    pub fn app_of(&self, deployment: &Deployment) -> Option<&str> {
+        let top = self
+            .graph
+            .lineage(deployment)
+            .filter(|above| above.depth > 0 && !above.is_set())
+            .last()?;
+        let of_child = self
+            .children
+            .iter()
+            .find(|child| child.label() == top.label)
+            .map(|child| child.app.as_str());
+        of_child.or_else(|| app_in_name(&top.label, self.cluster, self.values.as_ref()?))
     }
 
     /// Its parent and its values, as far as they parse.
     pub fn documents(&self) -> impl Iterator<Item = &Document> {
-        let parent = self.parent.iter().map(|parent| &parent.document);
+        let parent = self.parent.iter().map(|parent| &*parent.document);
         parent.chain(self.values.iter().map(|values| &values.document))
     }
 
@@ -97,7 +124,7 @@ impl<'a> AppOfApps<'a> {
     }
 
     pub fn is_rendered(&self) -> bool {
-        matches!(self.rendering, Rendering::Done(_))
+        matches!(self.rendering, Rendering::Done)
     }
 
     /// Whether the rendered children of a team's chart take the place of what its keys seem to say.
@@ -140,8 +167,8 @@ impl<'a> AppOfApps<'a> {
             .or_else(declared)
     }
 
-    pub fn why_helm_was_skipped(&self) -> Option<&'static str> {
-        if let Rendering::Skipped(why) = self.rendering {
+    pub fn why_helm_was_skipped(&self) -> Option<&Unknown> {
+        if let Rendering::Skipped(why) = &self.rendering {
             Some(why)
         } else {
             None
@@ -153,9 +180,11 @@ impl<'a> AppOfApps<'a> {
         match (&self.values, &self.rendering) {
             (None, _) => Some("its values file is missing or cannot be read"),
             (_, Rendering::Failed(_)) => Some("Helm cannot render it"),
-            (_, Rendering::Done(_)) => None,
+            (_, Rendering::Done) => None,
             (Some(values), _) => {
-                (!values.tells_children()).then_some("its own values file does not list them")
+                let is_overridden = self.effective_apps().is_ok_and(|apps| apps != values.apps);
+                (!values.tells_children() || is_overridden)
+                    .then_some("its own values file does not list them")
             }
         }
     }
@@ -251,4 +280,6 @@ impl<'a> AppOfApps<'a> {
 pub struct Lost {
     pub children: Vec<Child>,
     pub resources: Vec<Resource>,
+    /// What goes below those, or from an ApplicationSet that stays.
+    pub descendants: Vec<(Arc<Application>, Fate)>,
 }

@@ -1,14 +1,18 @@
 //! One branch of the fleet, with each cluster's files parsed at most once.
 
+use std::collections::HashSet;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use crate::argo::{Application, Project};
+use itertools::Itertools;
+
+use crate::argo::{ApplicationFile, Project, Survey};
 use crate::error::Result;
 use crate::files::Files;
 use crate::layout::{ClusterId, ClusterPaths, Layout, Tree, Values, ValuesFiles};
+use crate::memo::Memo;
 use crate::path;
-use crate::yaml::Unreadable;
+use crate::yaml::{Document, Unreadable};
 
 pub struct Branch {
     /// The env branch that these files stand for, if that is known.
@@ -16,7 +20,8 @@ pub struct Branch {
     tree: Tree,
     /// One for each of the tree's clusters.
     pub(super) parsed: Vec<ParsedFiles>,
-    projects: OnceLock<Vec<Project>>,
+    survey: OnceLock<Arc<Survey>>,
+    pub(super) read_outside_clusters: Memo<(), Arc<HashSet<String>>>,
 }
 
 /// A file that may be absent, or may not parse. The outer error is a failure to read it.
@@ -24,7 +29,7 @@ pub(super) type Parsed<T> = Result<Option<Result<Arc<T>, Unreadable>>>;
 
 #[derive(Default)]
 pub(super) struct ParsedFiles {
-    pub parent: OnceLock<Parsed<Application>>,
+    pub parent: OnceLock<Parsed<ApplicationFile>>,
     pub values: OnceLock<Parsed<Values>>,
 }
 
@@ -48,25 +53,26 @@ impl Branch {
             name: name.map(str::to_owned),
             tree,
             parsed,
-            projects: OnceLock::new(),
+            survey: OnceLock::new(),
+            read_outside_clusters: Memo::default(),
         }))
     }
 
-    pub(super) fn parse_parent(&self, paths: &ClusterPaths) -> Parsed<Application> {
+    pub(super) fn parse_parent(&self, paths: &ClusterPaths) -> Parsed<ApplicationFile> {
         let Some(path) = &paths.parent else {
             return Ok(None);
         };
         Ok(self
             .files
             .parse(path)?
-            .map(|parsed| Ok(Arc::new(Application::new(parsed?)))))
+            .map(|parsed| Ok(Arc::new(ApplicationFile::new(as_helm_reads(parsed)?)))))
     }
 
     pub(super) fn parse_values(&self, paths: &ClusterPaths) -> Parsed<Values> {
         Ok(self
             .files
             .parse(&paths.values)?
-            .map(|parsed| Ok(Arc::new(Values::new(parsed?, &self.chart)))))
+            .map(|parsed| Ok(Arc::new(Values::new(as_helm_reads(parsed)?, &self.chart)))))
     }
 
     /// Names the branch after the one that most of its clusters belong on.
@@ -87,22 +93,33 @@ impl Branch {
         }
     }
 
-    /// The AppProjects in files whose path says `project`.
-    pub fn projects(&self) -> &[Project] {
-        self.projects.get_or_init(|| {
-            let likely = |file: &&String| {
-                path::without_yaml(file).is_some()
-                    && file.to_lowercase().contains("project")
-                    && !file.contains("templates/")
-            };
-            let documents = self
-                .outline()
-                .files
-                .iter()
-                .filter(likely)
-                .filter_map(|file| self.files.document(file));
-            documents.flat_map(Project::all_in).collect()
+    /// What of Argo CD's is written outside the clusters' own folders and files.
+    pub fn survey(&self) -> &Arc<Survey> {
+        // It is made outside the cell: a thread that waits there may hold work that this needs.
+        self.survey.get().unwrap_or_else(|| {
+            let survey = self.survey_of(&self.outline().files);
+            self.survey.get_or_init(|| Arc::new(survey))
         })
+    }
+
+    pub(super) fn survey_of(&self, files: &[String]) -> Survey {
+        let may_count = |file: &&str| {
+            !path::file_name(file).starts_with("values")
+                && !self.is_sample(file)
+                && !self.is_cluster_file(file)
+        };
+        Survey::of(
+            &self.checkout,
+            &files
+                .iter()
+                .map(String::as_str)
+                .filter(may_count)
+                .collect_vec(),
+        )
+    }
+
+    pub fn projects(&self) -> &[Project] {
+        &self.survey().projects
     }
 
     pub fn project(&self, name: &str, namespace: &str) -> Option<&Project> {
@@ -110,6 +127,10 @@ impl Branch {
             .iter()
             .find(|project| project.is(name, namespace))
     }
+}
+
+fn as_helm_reads(parsed: Result<Document, Unreadable>) -> Result<Document, Unreadable> {
+    parsed.and_then(|document| document.refusal_by_go_yaml().map_or(Ok(document), Err))
 }
 
 impl ValuesFiles for Branch {

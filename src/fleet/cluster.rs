@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::branch::{Parsed, ParsedFiles};
 use super::{Branch, Fleet};
-use crate::argo::Application;
+use crate::argo::ApplicationFile;
 use crate::error::{Error, Result};
 use crate::layout::{Chart, ClusterId, ClusterPaths, Layout, Owner, Values};
 
@@ -77,7 +77,7 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    pub(super) fn parsed_parent(&self) -> Parsed<Application> {
+    pub(super) fn parsed_parent(&self) -> Parsed<ApplicationFile> {
         self.parse_once(&self.parsed.parent, || self.branch.parse_parent(self.paths))
     }
 
@@ -86,7 +86,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// The parent, for a reader that can do without it.
-    pub fn parent(&self) -> Option<Arc<Application>> {
+    pub fn parent(&self) -> Option<Arc<ApplicationFile>> {
         self.parsed_parent().ok()??.ok()
     }
 
@@ -113,8 +113,24 @@ impl<'a> Cluster<'a> {
             .unwrap_or_default()
     }
 
+    /// The apps that it runs, with the further values files of its parent taken into account.
+    pub fn effective_apps(&self) -> Result<Vec<String>> {
+        let own = self.require_values()?;
+        let listed = self
+            .parent()
+            .map(|parent| self.value_paths_of(&parent))
+            .unwrap_or_default();
+        let lay_over = |earlier, file: &String| match self.branch.files.document(file) {
+            Some(document) => Values::new(document, self.chart()).apps_after(earlier),
+            None => earlier,
+        };
+        let has_further_files = listed.len() > 1 && listed.contains(&self.paths.values);
+        let apps = has_further_files.then(|| listed.iter().fold(None, lay_over));
+        Ok(apps.flatten().unwrap_or_else(|| own.apps.clone()))
+    }
+
     /// The values files that its parent lists.
-    pub fn value_paths_of(&self, parent: &Application) -> Vec<String> {
+    pub fn value_paths_of(&self, parent: &ApplicationFile) -> Vec<String> {
         parent.value_paths(&self.layout().app_list.chart, &self.branch.files)
     }
 

@@ -46,7 +46,7 @@ children: {{key: apps}}"
     .unwrap();
     let branches = ["main", "next"]
         .map(|name| Branch::read(&settings.layout, Some(name), files.clone()).unwrap());
-    Fleet::new(Arc::new(settings), branches.into(), None)
+    Fleet::new(Arc::new(settings), branches.into(), Default::default())
 }
 
 /// `place` is `ENV/NAME`.

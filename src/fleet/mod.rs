@@ -7,7 +7,10 @@ mod cluster;
 #[cfg(test)]
 pub mod fixture;
 mod folders;
+mod graphs;
+mod prediction;
 mod proof;
+mod reach;
 mod readers;
 mod rendering;
 
@@ -18,10 +21,12 @@ pub use app_of_apps::{AppOfApps, Lost};
 pub use branch::Branch;
 pub use child::Child;
 pub use cluster::Cluster;
+pub use graphs::Effort;
 use itertools::Itertools;
 use rayon::prelude::*;
+pub use reach::{Reach, Version};
 pub use readers::Readers;
-pub use rendering::{Helm, Rendering};
+pub use rendering::Rendering;
 
 use crate::error::{Error, Result};
 use crate::files::Change;
@@ -34,17 +39,20 @@ pub struct Fleet {
     pub settings: Arc<Settings>,
     pub branches: Vec<Arc<Branch>>,
     pub names: Names,
-    remote_url: Option<RepoUrl>,
+    remote: RemoteFacts,
     url: OnceLock<Option<RepoUrl>>,
     folder_keys: OnceLock<std::collections::HashSet<&'static str>>,
 }
 
+/// What the clone knows of its remote.
+#[derive(Clone, Default)]
+pub struct RemoteFacts {
+    pub url: Option<RepoUrl>,
+    pub default_branch: Option<String>,
+}
+
 impl Fleet {
-    pub fn new(
-        settings: Arc<Settings>,
-        branches: Vec<Arc<Branch>>,
-        remote_url: Option<RepoUrl>,
-    ) -> Self {
+    pub fn new(settings: Arc<Settings>, branches: Vec<Arc<Branch>>, remote: RemoteFacts) -> Self {
         let names = Names::new(
             branches
                 .iter()
@@ -55,7 +63,7 @@ impl Fleet {
             settings,
             branches,
             names,
-            remote_url,
+            remote,
             url: OnceLock::new(),
             folder_keys: OnceLock::new(),
         }
@@ -77,15 +85,19 @@ impl Fleet {
         };
         let branches = self.branches.iter().map(changed).collect::<Result<_>>()?;
         Ok(Self {
-            url: self.url().cloned().into(),
-            ..Self::new(self.settings.clone(), branches, None)
+            url: self.declared_url().cloned().into(),
+            ..Self::new(self.settings.clone(), branches, self.remote.clone())
         })
     }
 
     pub fn with_url(&self, url: RepoUrl) -> Self {
         Self {
             url: Some(url).into(),
-            ..Self::new(self.settings.clone(), self.branches.clone(), None)
+            ..Self::new(
+                self.settings.clone(),
+                self.branches.clone(),
+                self.remote.clone(),
+            )
         }
     }
 
@@ -157,12 +169,15 @@ impl Fleet {
 
     /// What the flag or the settings say, else the parents, else the remote.
     pub fn url(&self) -> Option<&RepoUrl> {
+        self.declared_url().or(self.remote.url.as_ref())
+    }
+
+    fn declared_url(&self) -> Option<&RepoUrl> {
         let find = || {
             self.settings
                 .repo_url
                 .clone()
                 .or_else(|| self.url_of_parents())
-                .or_else(|| self.remote_url.clone())
         };
         self.url.get_or_init(find).as_ref()
     }
@@ -182,7 +197,8 @@ impl Fleet {
             .collect();
         let support = |url: &&RepoUrl| {
             let is_remote = self
-                .remote_url
+                .remote
+                .url
                 .as_ref()
                 .is_some_and(|remote| remote.is(url.as_str()));
             (is_remote, urls.iter().filter(|other| other == url).count())

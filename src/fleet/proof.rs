@@ -73,10 +73,15 @@ impl AppOfApps<'_> {
                 .flat_map(|parent| self.value_paths_of(parent)),
         );
         paths.extend(
-            self.children
+            self.graph
+                .deployments
                 .iter()
-                .flat_map(|child| child.inputs(|_| true))
-                .map(|input| input.path),
+                .filter(|made| made.depth > 0 && made.manifest().is_some())
+                .flat_map(|made| {
+                    made.application
+                        .named_paths()
+                        .chain(made.files().map(str::to_owned))
+                }),
         );
         if !self.is_rendered() {
             // The chart may put `overrides/` before the cluster's name, and the app's after it.

@@ -1,132 +1,141 @@
-//! Has Helm render a cluster's children.
+//! Works out the graph below a cluster's parent, and with it the children.
 
-use super::{AppOfApps, Child};
-use crate::argo::Resource;
-use crate::argo::helm::{self, Rendered};
+use super::{AppOfApps, Child, Effort};
+use crate::argo::{Application, Build, Deployment, Fault, Source, Unknown, Walk};
 use crate::error::Result;
-use crate::names;
-use crate::yaml::{Document, Node};
-
-/// Whether Helm renders the children, or they are predicted from their entries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Helm {
-    Run,
-    Skip,
-}
+use crate::files::Found;
+use crate::path;
+use crate::yaml::Node;
 
 pub enum Rendering {
     NotTried,
     /// Why Helm could not be asked.
-    Skipped(&'static str),
+    Skipped(Unknown),
     Failed(String),
-    Done(Document),
+    Done,
 }
 
-impl<'a> AppOfApps<'a> {
-    /// Puts the children that Helm renders in place of the predicted ones.
-    pub(super) fn render(&mut self) -> Result<()> {
-        let Some(values) = &self.values else {
+impl AppOfApps<'_> {
+    /// Where Helm renders the parent, its children take the place of the predicted ones.
+    pub(super) fn walk(&mut self, effort: &Effort) -> Result<()> {
+        let branch = self.cluster.branch;
+        let Some(values) = self.values.clone() else {
             return Ok(());
         };
-        self.rendering = match helm::template(&self.job())? {
-            Rendered::Skipped(why) => Rendering::Skipped(why),
-            Rendered::Failed(said) => Rendering::Failed(said),
-            Rendered::Manifests(text) => match Document::parse("Helm's output", text) {
-                Ok(output) => {
-                    // Argo CD opens a `List`.
-                    let manifests =
-                        output
-                            .roots
-                            .iter()
-                            .flat_map(|root| match root.text_at("kind") {
-                                Some("List") => root.items_at("items"),
-                                _ => std::slice::from_ref(root),
-                            });
-                    let (applications, others): (Vec<_>, Vec<_>) = manifests
-                        .partition(|manifest| manifest.text_at("kind") == Some("Application"));
-                    self.children = applications
-                        .into_iter()
-                        .map(|manifest| Child::rendered(manifest, self.cluster, values))
-                        .collect();
-                    self.resources = others.into_iter().filter_map(Resource::rendered).collect();
-                    Rendering::Done(output)
-                }
-                Err(fault) => {
-                    Rendering::Failed(format!("its output cannot be read: {}", fault.cause))
-                }
-            },
+        branch.checkout.take_as_sound(&self.paths.values);
+        let walk = Walk {
+            checkout: &branch.checkout,
+            survey: &|| branch.survey().clone(),
+            build: effort.build,
+            unchanged: &effort.unchanged,
+            is_elsewhere: &|_| false,
         };
+        let identity = self.fleet.identity(&self.id().env.branch);
+        self.graph = walk.below_parent(identity, self.root(), || self.predicted_deployments())?;
+        let root = &self.graph.deployments[0];
+        if effort.build > Build::Nothing {
+            self.rendering = rendering_of(root);
+        }
+        if self.is_rendered() {
+            let made = self.graph.made_by(0).filter(|made| !made.is_set());
+            self.children = made
+                .map(|made| Child::rendered(&made.application, self.cluster, &values))
+                .collect();
+            self.resources = root.resources.clone();
+        }
         Ok(())
     }
 
-    /// What Argo CD would run, less the faults that other rules report: a missing file, a release
-    /// name too long.
-    fn job(&self) -> helm::Job<'a> {
-        let (layout, files) = (self.layout(), &self.cluster.branch.files);
-        let parent = self.parent.as_ref();
-        let mut value_files = parent
-            .map(|parent| self.value_paths_of(parent))
-            .unwrap_or_default();
-        value_files.retain(|path| files.has_file(path));
-        if !value_files.contains(&self.paths.values) {
-            value_files = vec![self.paths.values.clone()];
-        }
-        let release = parent
-            .and_then(|parent| parent.release_name()?.text())
-            .map_or_else(|| layout.parent_name(self.id()), str::to_owned);
-        let release = if names::is_subdomain(&release) {
-            release
-        } else {
-            names::slug(&release)
-        };
-        let helm = parent.and_then(|parent| parent.source()?.get("helm"));
-        let inline = helm.and_then(|helm| {
-            helm.get("valuesObject")
-                .map(Node::to_flow)
-                .or_else(|| helm.text_at("values").map(str::to_owned))
+    /// The parent as Argo CD would see it, less the faults that the convention's rules report: a
+    /// wrong repository, chart or values file. A cluster without one gets one made up.
+    fn root(&self) -> Deployment {
+        let manifest = self.parent.as_ref().and_then(|parent| parent.manifest());
+        let mut application = manifest.map(Application::of).unwrap_or_default();
+        let name = application.name.take().filter(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| self.layout().parent_name(self.id()));
+        application.name = Some(name.clone());
+        application
+            .namespace
+            .get_or_insert_with(|| self.id().env.namespace.clone());
+
+        let written = self
+            .parent
+            .as_ref()
+            .and_then(|parent| parent.source())
+            .map(Node::span);
+        let index = application
+            .sources
+            .iter()
+            .position(|source| source.node.as_ref().map(Node::span) == written);
+        let index = index.unwrap_or_else(|| {
+            application.sources.push(Source::default());
+            application.sources.len() - 1
         });
-        let parameters = helm
-            .map(|helm| helm.items_at("parameters"))
-            .unwrap_or_default();
-        helm::Job {
-            files,
-            chart: self.chart_folder(),
-            release: names::shorten(&release, names::MAX_RELEASE).to_owned(),
-            namespace: &self.id().env.namespace,
-            value_files,
-            inline_values: inline,
-            parameters: parameters
-                .iter()
-                .filter_map(|parameter| self.helm_argument(parameter))
-                .collect(),
+        let chart = self.with_own_files(application.sources[index].clone());
+        for other in &mut application.sources {
+            other.is_taken_from_here = chart.is_taken_from_here
+                && (&other.repo_url, &other.revision) == (&chart.repo_url, &chart.revision);
         }
+        application.sources[index] = chart;
+        Deployment::new(name, application)
     }
 
-    fn helm_argument(&self, parameter: &Node) -> Option<String> {
-        let source = self.parent.as_ref()?.source()?;
-        let variables = [
-            ("REPO_URL", "repoURL"),
-            ("TARGET_REVISION", "targetRevision"),
-            ("PATH", "path"),
-        ];
-        let value = variables.iter().fold(
-            parameter.text_at("value")?.to_owned(),
-            |value, (variable, key)| {
-                value.replace(
-                    &format!("$ARGOCD_APP_SOURCE_{variable}"),
-                    source.text_at(key).unwrap_or_default(),
-                )
-            },
-        );
-        let flag = if parameter.get("forceString").and_then(Node::boolean) == Some(true) {
-            "--set-string"
+    /// `source`, made to read the chart and the cluster's values file from this branch.
+    fn with_own_files(&self, mut source: Source) -> Source {
+        let (folder, files) = (self.chart_folder(), &self.branch.files);
+        let is_elsewhere = source.chart.is_some()
+            || (source.path.is_some()
+                && !self.fleet.url().is_some_and(|url| url.is(&source.repo_url)));
+        if is_elsewhere && files.find(&folder) == Found::Nothing {
+            return source;
+        }
+        let named = self
+            .parent
+            .as_ref()
+            .map(|parent| parent.value_files(&folder, files))
+            .unwrap_or_default();
+        if named
+            .iter()
+            .all(|(_, path)| path.as_ref() != Some(&self.paths.values))
+        {
+            source
+                .value_files
+                .retain(|entry| named.iter().all(|(node, _)| node.text() != Some(entry)));
+            source
+                .value_files
+                .push(format!("/{}", self.paths.values.replace('$', "$$")));
+        }
+        let is_as_written = source
+            .path
+            .as_ref()
+            .and_then(|path| path::resolve("", path))
+            .as_ref()
+            == Some(&folder);
+        let path = if is_as_written {
+            source.path
         } else {
-            "--set"
+            Some(folder)
         };
-        Some(format!(
-            "{flag}={}={}",
-            parameter.text_at("name")?,
-            value.replace(',', "\\,")
-        ))
+        Source {
+            path,
+            chart: None,
+            is_taken_from_here: true,
+            ..source
+        }
+    }
+}
+
+fn rendering_of(root: &Deployment) -> Rendering {
+    let failure = root.faults.iter().find_map(|(fault, _)| match fault {
+        Fault::BuildFailed { said, .. } | Fault::PastLimit(said) => Some(said.clone()),
+        Fault::MissingFolder { path, .. } => Some(format!("there is no chart at {path}")),
+        Fault::Unparsable(unreadable) => Some(format!("{} cannot be read", unreadable.place.path)),
+        _ => None,
+    });
+    match (failure, &root.unknown) {
+        _ if root.is_worked_out() => Rendering::Done,
+        (Some(said), _) => Rendering::Failed(said),
+        (None, Some(unknown)) => Rendering::Skipped(unknown.clone()),
+        (None, None) => Rendering::Failed("a source of its parent is at fault".to_owned()),
     }
 }

@@ -124,7 +124,10 @@ pub fn short(commit: Oid) -> String {
 
 /// A few hexadecimal digits that depend on all of `text`, and are the same in every release.
 pub fn digest(text: &str) -> String {
-    Oid::hash_object(git2::ObjectType::Blob, text.as_bytes())
-        .map(short)
-        .unwrap_or_default()
+    short(id_of(text.as_bytes()))
+}
+
+/// The id of a blob that holds `bytes`.
+pub fn id_of(bytes: &[u8]) -> Oid {
+    Oid::hash_object(git2::ObjectType::Blob, bytes).unwrap_or(Oid::ZERO_SHA1)
 }

@@ -121,6 +121,17 @@ impl Repo {
         Self::find(folder, Environment::Inherited)
     }
 
+    /// The submodule at `path`, if it is checked out, or was once.
+    pub fn submodule(&self, path: &str) -> Option<Arc<Self>> {
+        let checked_out = self
+            .work_tree()
+            .map(|top| top.join(path))
+            .filter(|folder| folder.join(".git").exists());
+        let kept =
+            Some(self.common_dir.join("modules").join(path)).filter(|folder| folder.is_dir());
+        Self::find(&checked_out.or(kept)?, Environment::Ignored).ok()?
+    }
+
     pub(super) fn find(folder: &Path, environment: Environment) -> Result<Option<Arc<Self>>> {
         let (location, config) = rayon::join(
             || Location::find(folder, environment),

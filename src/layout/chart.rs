@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::app_list::AppList;
 use super::values::{self, Entry};
-use crate::files::Files;
+use crate::files::{Files, Found};
 use crate::{names, path, text};
 
 const VERSION_ANNOTATION: &str = "incubate/chart-version";
@@ -43,7 +43,8 @@ impl Chart {
             _ => Vec::new(),
         };
         Self {
-            exists: files.has_file(&manifest),
+            // One in a submodule that is not fetched may well be there.
+            exists: matches!(files.find(&manifest), Found::File | Found::Unknown),
             version: version(),
             defaults,
             app_list: app_list.clone(),

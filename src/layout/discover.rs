@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::pattern::Pattern;
 use super::{ClusterId, ClusterPaths, Kind, Layout};
-use crate::argo::Application;
+use crate::argo::ApplicationFile;
 use crate::error::Result;
 use crate::files::Files;
 use crate::path;
@@ -224,7 +224,7 @@ impl<'a> Finder<'a> {
                 ));
             }
         }
-        let parent = self.files.document(&file).map(Application::new);
+        let parent = self.files.document(&file).map(ApplicationFile::new);
         let references = parent
             .as_ref()
             .map(|parent| parent.value_paths(&self.layout.app_list.chart, self.files))
@@ -245,7 +245,7 @@ impl<'a> Finder<'a> {
     /// Other Applications may live among the incubators; only one that uses the chart is a parent.
     fn name_of_misnamed(
         &self,
-        parent: &Application,
+        parent: &ApplicationFile,
         references: &[String],
     ) -> Option<(Kind, String)> {
         path::resolve("", parent.source()?.text_at("path")?)

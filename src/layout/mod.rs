@@ -23,6 +23,7 @@ mod pattern;
 mod references;
 mod tree;
 mod values;
+mod words;
 
 use std::sync::Arc;
 
@@ -40,6 +41,7 @@ use pattern::Pattern;
 pub use references::is_manifest;
 pub use tree::{ClusterPaths, Tree};
 pub use values::{Entry, Values};
+pub use words::is_lasting_branch;
 
 use crate::path;
 
@@ -165,6 +167,24 @@ impl Layout {
     /// The folder for the starter files of `app`.
     pub fn app_values_path(&self, id: &ClusterId, app: &str) -> String {
         id.fill_app(&self.own_paths.app_values, app)
+    }
+
+    /// The values files that the settings' patterns give for `app`. They may not exist.
+    pub fn overrides_of(&self, id: &ClusterId, app: &str) -> impl Iterator<Item = String> {
+        let patterns = self
+            .own_paths
+            .files
+            .iter()
+            .chain([&self.own_paths.app_values]);
+        patterns
+            .filter(|pattern| pattern.has("app"))
+            .filter_map(move |pattern| {
+                let place = id.fill_app(pattern, app);
+                match path::without_yaml(&place) {
+                    Some(_) => place.contains("values").then_some(place),
+                    None => Some(path::join(&place, "values.yaml")),
+                }
+            })
     }
 
     pub fn chart_path(&self, app: &str) -> String {

@@ -6,7 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::discover::{self, Discovered};
 use super::mentions::{Names, is_distinctive};
-use super::{Chart, ClusterId, Layout};
+use super::{Chart, ClusterId, Layout, words};
+use crate::argo::Checkout;
 use crate::error::Result;
 use crate::files::Files;
 use crate::{names, path};
@@ -18,6 +19,9 @@ pub struct Tree {
     /// parent.
     pub strays: Vec<String>,
     pub chart: Arc<Chart>,
+    pub checkout: Checkout,
+    /// The words for sample folders that mean an env or a cluster here.
+    meant_words: Vec<String>,
     outline: OnceLock<Outline>,
     cluster_files: OnceLock<HashSet<String>>,
 }
@@ -50,16 +54,25 @@ pub struct Outline {
 impl Tree {
     pub fn read(layout: &Layout, files: Files) -> Result<Self> {
         let Discovered { clusters, strays } = discover::clusters(layout, &files)?;
+        let checkout = Checkout::new(&files)?;
         let chart = Arc::new(Chart::read(
             &layout.app_list,
-            &files,
+            &checkout.files,
             &layout.app_list.chart,
         ));
+        let envs = layout.envs.iter().flat_map(|env| env.spellings());
+        let names = envs.chain(clusters.iter().map(|cluster| cluster.id.name.as_str()));
+        let meant_words = names
+            .filter(|name| words::is_sample(name))
+            .map(str::to_owned)
+            .collect();
         Ok(Self {
             files,
             clusters,
             strays,
             chart,
+            checkout,
+            meant_words,
             outline: OnceLock::new(),
             cluster_files: OnceLock::new(),
         })
@@ -84,6 +97,16 @@ impl Tree {
                 files: self.files.walk("", enter).unwrap_or_default(),
                 cluster_folders: cluster_folders.into_inner(),
             }
+        })
+    }
+
+    /// Whether `file` is there to be looked at, or is another program's, going by its folders.
+    pub fn is_sample(&self, file: &str) -> bool {
+        path::folders_above(file).any(|folder| {
+            let name = path::file_name(folder);
+            name.starts_with('.')
+                || is_vendored(folder)
+                || (words::is_sample(name) && !self.meant_words.iter().any(|word| word == name))
         })
     }
 

@@ -108,6 +108,19 @@ impl Values {
         }
     }
 
+    /// The apps that run once Helm has laid this file over others, in which `earlier` run.
+    pub fn apps_after(&self, earlier: Option<Vec<String>>) -> Option<Vec<String>> {
+        match earlier {
+            _ if self.children().is_none() => earlier,
+            Some(mut apps) if self.app_list().form.is_keyed() => {
+                apps.retain(|app| self.entry(app).is_none());
+                apps.extend(self.running().map(|entry| entry.name.clone()));
+                Some(apps)
+            }
+            _ => Some(self.apps.clone()),
+        }
+    }
+
     pub fn app_list(&self) -> &AppList {
         &self.chart.app_list
     }

@@ -58,8 +58,8 @@ pub fn remove(
     request: &AppRequest,
 ) -> Result<Outcome> {
     let roll_out = RollOut::new(repo, branches, request)?;
-    let (app, helm) = (request.app_name(), repo.options.helm());
-    let load = |cluster: &_| AppOfApps::with_children(*cluster, helm);
+    let (app, build) = (request.app_name(), repo.options.build());
+    let load = |cluster: &_| AppOfApps::with_graph(*cluster, build);
     let clusters: Vec<_> = parallel::try_map(&roll_out.clusters, load)?;
     let (plan, lost) = planners::app::remove(&clusters, app)?;
     let losses = plan.losses.clone();

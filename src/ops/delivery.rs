@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use super::gate::{self, BranchPlan, GateReport};
 use super::{Confirmation, Consent, EnvBranches, Event, FleetRepo, Outcome};
-use crate::argo::Removal;
+use crate::argo::{self, Build, Removal};
 use crate::error::{Error, Result};
 use crate::files::{File, Files, Patch};
 use crate::finding::{self, Finding};
-use crate::fleet::{Fleet, Helm};
+use crate::fleet::Fleet;
 use crate::git::{Base, Committer, Created, Oid};
 use crate::layout::ClusterId;
 use crate::plan::{Losses, Plan};
@@ -150,7 +150,7 @@ impl Delivery<'_> {
     }
 
     fn check(&self, planned: &[&Proposal<'_>]) -> Result<GateReport> {
-        let (ui, helm) = (self.repo.ui(), self.repo.options.helm());
+        let (ui, build) = (self.repo.ui(), self.repo.options.build());
         let plans: Vec<_> = planned
             .iter()
             .filter_map(|proposal| {
@@ -165,7 +165,7 @@ impl Delivery<'_> {
             .flat_map(|on| &on.plan.notes)
             .take(MOST_NOTES)
             .for_each(|note| ui.say(note));
-        if helm == Helm::Skip && !self.repo.options.no_render {
+        if build == Build::Nothing && !self.repo.options.no_render {
             ui.aside("Helm is not on PATH, so the check through the chart was skipped.");
         }
 
@@ -173,15 +173,18 @@ impl Delivery<'_> {
             "Checking",
             plans.iter().map(|on| on.plan.clusters.len()).sum(),
         );
-        let mut report = gate::judge(&self.branches.fleet, &plans, helm, || progress.step())?;
+        let mut report = gate::judge(&self.branches.fleet, &plans, build, || progress.step())?;
         drop(progress);
-        ui.show(Event::Checked(if report.skipped.is_some() {
-            Helm::Skip
-        } else {
-            helm
-        }));
-        if let Some(why) = report.skipped {
+        let is_rendered = argo::builds_so_far() > 0 && report.skipped.is_none();
+        ui.show(Event::Checked { is_rendered });
+        if let Some(why) = &report.skipped {
             ui.aside(&format!("The check through Helm was skipped: {why}."));
+        } else if report.spared > 0 {
+            ui.aside(&format!(
+                "Workloads were built for the first {} clusters; \
+                 `incubate check --deep` builds them all.",
+                gate::MOST_BUILT_CLUSTERS
+            ));
         }
         if let [only] = plans[..] {
             finding::on_one_branch(&mut report.findings, Some(only.branch));

@@ -12,7 +12,7 @@ use super::{CommitOptions, Context, FleetRepo, find_settings};
 use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files};
-use crate::fleet::{Branch, Fleet};
+use crate::fleet::{Branch, Fleet, RemoteFacts};
 use crate::git::Repo;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
@@ -132,7 +132,7 @@ fn foundation(settings: &Arc<Settings>, clusters: &[Request]) -> Result<Foundati
     let files = Files::empty().with(&foundation.shared.changes)?;
     for first in &mut foundation.branches {
         let branch = Branch::read(&settings.layout, Some(&first.branch), files.clone())?;
-        let fleet = Fleet::new(settings.clone(), vec![branch], None);
+        let fleet = Fleet::new(settings.clone(), vec![branch], RemoteFacts::default());
         for request in clusters
             .iter()
             .filter(|request| request.id.env.branch == first.branch)

@@ -6,13 +6,17 @@ use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use crate::argo::{Build, Unknown};
 use crate::error::Result;
 use crate::files::{Change, File};
 use crate::finding::Finding;
-use crate::fleet::{AppOfApps, Child, Cluster, Fleet, Helm};
+use crate::fleet::{AppOfApps, Child, Cluster, Fleet};
 use crate::layout::ClusterId;
 use crate::plan::Plan;
-use crate::rules;
+use crate::rules::{self, Checker};
+
+/// Of a batch or a roll-out, the workloads of only so many clusters are built.
+pub const MOST_BUILT_CLUSTERS: usize = 10;
 
 /// A plan, with the env branch that it is for.
 #[derive(Clone, Copy)]
@@ -27,14 +31,16 @@ pub struct GateReport {
     /// The children of the clusters that the plans touch.
     pub children: HashMap<ClusterId, Vec<Child>>,
     /// Why Helm was not asked, although that was wanted.
-    pub skipped: Option<&'static str>,
+    pub skipped: Option<Unknown>,
+    /// How many of the touched clusters did not have their workloads built.
+    pub spared: usize,
 }
 
 /// `done` is called once for each touched cluster.
 pub fn judge(
     before: &Fleet,
     plans: &[BranchPlan<'_>],
-    helm: Helm,
+    build: Build,
     done: impl Fn() + Sync,
 ) -> Result<GateReport> {
     let with_awaited = |plan: &Plan| {
@@ -78,46 +84,61 @@ pub fn judge(
             .chain(touched)
             .collect_vec()
     };
-    let helm_for = |cluster: &Cluster<'_>| {
+    let in_depth: HashSet<_> = plans
+        .iter()
+        .flat_map(|on| &on.plan.clusters)
+        .take(MOST_BUILT_CLUSTERS)
+        .collect();
+    let build_for = |cluster: &Cluster<'_>| {
         // Only Helm knows which files a cluster that names the touched one reads.
         let reaches_others = |BranchPlan { branch, plan }: &BranchPlan<'_>| {
             *branch == cluster.id().env.branch
                 && (everything || plan.changes.iter().any(|change| change.file.is_none()))
         };
-        if is_touched(cluster) || plans.iter().any(reaches_others) {
-            helm
-        } else {
-            Helm::Skip
+        (is_touched(cluster) || plans.iter().any(reaches_others)).then_some(build)
+    };
+    let with_workloads = |cluster: &Cluster<'_>| match build_for(cluster) {
+        Some(Build::Applications) if is_touched(cluster) && in_depth.contains(cluster.id()) => {
+            Some(Build::Workloads)
         }
+        build => build,
     };
     let keep = |cluster: AppOfApps<'_>| {
-        let skipped = cluster.why_helm_was_skipped();
-        let children = cluster.children.iter().map(|child| Child {
-            manifest: None,
-            ..child.clone()
-        });
-        is_touched(&cluster)
-            .then(&done)
-            .map(|()| ((cluster.id().clone(), children.collect()), skipped))
+        is_touched(&cluster).then(|| {
+            done();
+            let children = cluster.children.iter().map(Child::summary).collect();
+            (
+                (cluster.id().clone(), children),
+                cluster.why_helm_was_skipped().cloned(),
+            )
+        })
     };
-    let checked = rules::check(&after, &in_scope(&after), helm_for, keep)?;
+    let checked = Checker {
+        fleet: &after,
+        earlier: Some(before),
+    }
+    .clusters(&in_scope(&after), with_workloads, keep)?;
     let old = if checked.findings.is_empty() {
         Vec::new()
     } else {
-        rules::check(before, &in_scope(before), helm_for, |_| None::<()>)?.findings
+        Checker {
+            fleet: before,
+            earlier: None,
+        }
+        .clusters(&in_scope(before), build_for, |_| None::<()>)?
+        .findings
     };
-    let skipped = checked.kept.iter().find_map(|(_, skipped)| *skipped);
-    let children = checked
-        .kept
-        .into_iter()
-        .map(|(children, _)| children)
-        .collect();
-    let findings = rules::caused_by_change(&old, checked.findings);
+    let (children, skipped): (_, Vec<_>) = checked.kept.into_iter().unzip();
     Ok(GateReport {
-        after,
-        findings,
+        findings: rules::caused_by_change(&old, checked.findings),
         children,
-        skipped,
+        skipped: skipped.into_iter().flatten().next(),
+        spared: if build == Build::Nothing {
+            0
+        } else {
+            touched.len() - in_depth.len()
+        },
+        after,
     })
 }
 

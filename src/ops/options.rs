@@ -1,8 +1,7 @@
 //! How a change is committed and published, and which of those choices go together.
 
-use crate::argo::helm;
+use crate::argo::{Build, helm, kustomize};
 use crate::error::{Error, Result};
-use crate::fleet::Helm;
 use crate::repo_url::RepoUrl;
 use crate::{git, names, review, text};
 
@@ -45,12 +44,12 @@ impl CommitOptions {
         self.consent == Consent::Ask
     }
 
-    /// Helm runs if it is wanted, and at hand.
-    pub(super) fn helm(&self) -> Helm {
-        if !self.no_render && helm::is_installed() {
-            Helm::Run
+    /// Applications are built if that is wanted, and a program for it is at hand.
+    pub(super) fn build(&self) -> Build {
+        if !self.no_render && (helm::is_installed() || kustomize::is_installed()) {
+            Build::Applications
         } else {
-            Helm::Skip
+            Build::Nothing
         }
     }
 

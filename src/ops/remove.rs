@@ -24,7 +24,7 @@ pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
     )];
 
     let cluster = match branches.fleet.require(id) {
-        Ok(cluster) => Some(AppOfApps::with_children(cluster, repo.options.helm())?),
+        Ok(cluster) => Some(AppOfApps::with_graph(cluster, repo.options.build())?),
         Err(_) if history.once_had(&repo.layout().key_file(id), &invocations[0])? => None,
         // A name that was never there is more likely a slip than a job done.
         Err(unknown) => return Err(unknown),

@@ -1,52 +1,138 @@
 //! `incubate render`.
 
+use itertools::Itertools;
+
 use super::FleetRepo;
-use crate::argo::helm;
+use crate::argo::{Build, Certainty, Deployment, Output, helm};
 use crate::error::{Error, Result};
-use crate::fleet::{AppOfApps, Branch, Fleet, Helm, Rendering};
+use crate::fleet::{AppOfApps, Branch, Fleet, Rendering};
 use crate::layout::ClusterId;
-use crate::rules::rendering;
+use crate::rules::{self, Coverage, UnknownApplication, rendering};
 use crate::yaml::Node;
 
 pub struct Manifests {
-    /// As Helm printed them.
+    /// As Helm printed them, where it printed them all.
     pub text: String,
     pub children: Vec<Node>,
+    pub unknown: Vec<UnknownApplication>,
 }
 
-pub fn run(repo: &FleetRepo<'_>, id: &ClusterId, revision: Option<&str>) -> Result<Manifests> {
+/// Which of a cluster's manifests are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// All that its parent renders.
+    Children,
+    /// Its Applications at any depth.
+    AllApplications,
+}
+
+pub fn run(
+    repo: &FleetRepo<'_>,
+    id: &ClusterId,
+    revision: Option<&str>,
+    extent: Extent,
+) -> Result<Manifests> {
     let (fleet, source) = read(repo, id, revision)?;
     let cluster = fleet.require(id)?;
     cluster.require_values()?;
     helm::require()?;
     repo.ui().aside(&format!("Rendering {id} from {source}."));
-    let cluster = AppOfApps::with_children(cluster, Helm::Run)?;
+    let cluster = AppOfApps::with_graph(cluster, Build::Applications)?;
+    require_rendered(&cluster)?;
+    if cluster.graph.deployments.len() == 1 {
+        repo.ui().warn(&format!(
+            "{id} has no children; if it should, `incubate check --render` says why"
+        ));
+    }
+    match extent {
+        Extent::Children => Ok(children(&cluster)),
+        Extent::AllApplications => all_applications(&cluster),
+    }
+}
+
+fn require_rendered(cluster: &AppOfApps<'_>) -> Result<()> {
+    let id = cluster.id();
     match &cluster.rendering {
-        Rendering::Done(output) => {
-            if cluster.children.is_empty() {
-                repo.ui().warn(&format!(
-                    "{id} has no children; if it should, `incubate check --render` says why"
-                ));
-            }
-            let children = cluster
-                .children
-                .iter()
-                .filter_map(|child| child.manifest.clone());
-            Ok(Manifests {
-                text: output.text.clone(),
-                children: children.collect(),
-            })
+        Rendering::Done => Ok(()),
+        Rendering::Skipped(why) => {
+            Err(
+                Error::system("helm", format!("Helm cannot render {id}: {why}")).hint(
+                    "`helm dependency build` in the chart, \
+                 `git lfs fetch` or `git submodule update --init` may bring what is lacking",
+                ),
+            )
         }
-        Rendering::Skipped(why) => Err(Error::system(
-            "helm",
-            format!("Helm cannot render {id}: {why}"),
-        )
-        .hint("`helm dependency build` in the chart, or `git lfs fetch`, brings what is lacking")),
         Rendering::Failed(_) | Rendering::NotTried => {
             Err(Error::refused("findings", format!("{id} does not render"))
-                .findings(rendering::failure(&cluster)))
+                .findings(rendering::failure(cluster)))
         }
     }
+}
+
+fn children(cluster: &AppOfApps<'_>) -> Manifests {
+    let manifests = || {
+        cluster
+            .children
+            .iter()
+            .filter_map(|child| child.manifest.as_ref())
+    };
+    let children = manifests()
+        .map(|manifest| manifest.root.clone())
+        .collect_vec();
+    let text = match &cluster.graph.deployments[0].output {
+        Output::Built(printed) if manifests().all(|manifest| manifest.file().is_none()) => {
+            printed.to_string()
+        }
+        _ => as_yaml(
+            cluster
+                .resources
+                .iter()
+                .map(|resource| &resource.manifest)
+                .chain(&children),
+        ),
+    };
+    Manifests {
+        text,
+        children,
+        unknown: Vec::new(),
+    }
+}
+
+fn all_applications(cluster: &AppOfApps<'_>) -> Result<Manifests> {
+    let below_parent = || cluster.graph.deployments.iter().skip(1);
+    let fails = |made: &&Deployment| {
+        made.may_deploy_more && made.faults.iter().any(|(fault, _)| fault.stops_build())
+    };
+    if let Some(failed) = below_parent().find(fails) {
+        return Err(Error::refused(
+            "findings",
+            format!(
+                "{} does not render, so not all Applications of {} are known",
+                failed.label,
+                cluster.id()
+            ),
+        )
+        .findings(rules::check_graph_of(cluster)));
+    }
+    let applications =
+        below_parent().filter(|made| !made.is_set() && made.certainty > Certainty::Tentative);
+    let children = applications
+        .filter_map(|made| Some(made.manifest()?.root.clone()))
+        .collect_vec();
+    let hides_more =
+        |made: &Deployment| made.may_deploy_more || made.certainty == Certainty::Tentative;
+    Ok(Manifests {
+        text: as_yaml(&children),
+        children,
+        unknown: Coverage::of(&cluster.graph, hides_more).unknown,
+    })
+}
+
+fn as_yaml<'n>(manifests: impl IntoIterator<Item = &'n Node>) -> String {
+    manifests
+        .into_iter()
+        .map(|manifest| format!("---{}\n", manifest.to_block(0)))
+        .collect()
 }
 
 /// The fleet to render from, and what to call it.

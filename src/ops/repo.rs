@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::{CommitOptions, Context, Network, Ui, find_settings};
 use crate::error::{Error, Result};
 use crate::files::Files;
-use crate::fleet::{Branch, Fleet};
+use crate::fleet::{Branch, Fleet, RemoteFacts};
 use crate::git::{self, Base, Remote, Repo};
 use crate::layout::Layout;
 use crate::request::{Inputs, Invocation, Request};
@@ -151,7 +151,18 @@ impl<'a> FleetRepo<'a> {
             .as_ref()
             .and_then(|remote| remote.url.clone())
             .filter(|url| !url.may_be_ssh_alias());
-        Fleet::new(self.settings.clone(), branches, of_remote)
+        let default_branch = self
+            .remote
+            .as_ref()
+            .and_then(|remote| self.git.default_branch(remote));
+        Fleet::new(
+            self.settings.clone(),
+            branches,
+            RemoteFacts {
+                url: of_remote,
+                default_branch,
+            },
+        )
     }
 
     pub(super) fn history<'h>(&'h self, base: &'h Base) -> History<'h> {

@@ -141,7 +141,7 @@ fn judge(repo: &FleetRepo<'_>, fleet: &Fleet, id: &ClusterId, plan: &Plan) -> Re
         branch: &id.env.branch,
         plan,
     }];
-    let mut findings = gate::judge(fleet, &plans, repo.options.helm(), || ())?.findings;
+    let mut findings = gate::judge(fleet, &plans, repo.options.build(), || ())?.findings;
     // A project that lists its clusters by name cannot know the sample.
     findings.retain(|finding| finding.rule != rules::project::REFUSES.name);
     Ok(findings)

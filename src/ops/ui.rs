@@ -6,7 +6,7 @@ use crate::argo::Removal;
 use crate::error::{Error, Result};
 use crate::files::{FileChange, Patch};
 use crate::finding::Finding;
-use crate::fleet::{Child, Helm};
+use crate::fleet::Child;
 use crate::plan::Losses;
 use crate::steps::Step;
 
@@ -48,7 +48,9 @@ pub enum Event<'a> {
     Warning(&'a str),
     Done(&'a str),
     /// The rules have seen a change, with or without Helm.
-    Checked(Helm),
+    Checked {
+        is_rendered: bool,
+    },
     /// The result of a dry run.
     Patch(&'a Patch),
     /// A change that waits for a yes. Its secrets are hidden.

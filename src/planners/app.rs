@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::draft::Draft;
 use super::{losses, remove};
 use crate::argo::{Removal, Resource};
@@ -136,12 +138,8 @@ pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<(Plan, Vec<Lost>)
     remove::delete_unread(&mut plan, clusters, &doomed)?;
     let lost = lost(clusters, &plan, app)?;
     for (cluster, lost) in clusters.iter().zip(&lost) {
-        plan.losses.extend(losses::of(
-            cluster,
-            Removal::Pruning,
-            &lost.children,
-            &lost.resources,
-        ));
+        plan.losses
+            .extend(losses::of(cluster, Removal::Pruning, lost));
     }
     Ok((plan, lost))
 }
@@ -155,8 +153,16 @@ fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>>
         .fleet
         .with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
     let lost = |was: &AppOfApps<'_>| {
-        let is = AppOfApps::with_children(after.require(was.id())?, was.helm())?;
+        let is = AppOfApps::with_graph(after.require(was.id())?, was.build())?;
         let mut children = was.children_lost_in(&is);
+        let casualties = was
+            .graph
+            .casualties(&is.graph)
+            .into_iter()
+            .filter(|casualty| casualty.deployment.depth > 1 && !casualty.deployment.is_set());
+        let descendants = casualties
+            .filter_map(|casualty| Some((casualty.deployment.application.clone(), casualty.fate?)))
+            .collect_vec();
         let sets = |cluster: &AppOfApps<'_>| {
             let sets = cluster
                 .resources
@@ -164,8 +170,8 @@ fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>>
                 .filter(|resource| resource.is_application_set());
             sets.map(|set| set.manifest.to_flow()).collect::<Vec<_>>()
         };
-        if children.is_empty() && sets(was) != sets(&is) {
-            // An ApplicationSet makes the child, so only its entry tells of it.
+        if children.is_empty() && descendants.is_empty() && sets(was) != sets(&is) {
+            // An ApplicationSet that cannot be worked out makes the child, so only its entry tells of it.
             children = AppOfApps::load(was.cluster)?
                 .children
                 .into_iter()
@@ -175,7 +181,7 @@ fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>>
         let is_gone =
             |old: &&Resource| is.is_rendered() && !is.resources.iter().any(|new| new.is(old));
         let resources: Vec<_> = was.resources.iter().filter(is_gone).cloned().collect();
-        if children.is_empty() && resources.is_empty() {
+        if children.is_empty() && resources.is_empty() && descendants.is_empty() {
             return Err(Error::refused(
                 "cannot-edit",
                 format!("the children of {} are the same without {app}", was.id()),
@@ -185,6 +191,7 @@ fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>>
         Ok(Lost {
             children,
             resources,
+            descendants,
         })
     };
     parallel::try_map(clusters, lost)

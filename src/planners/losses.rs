@@ -1,53 +1,89 @@
 //! What a removal makes Argo CD delete.
 
-use crate::argo::{Fate, Removal, Resource};
-use crate::fleet::{AppOfApps, Child};
+use crate::argo::{Application, Fate, Removal, Resource, Unknown};
+use crate::fleet::{AppOfApps, Lost};
 use crate::plan::{Loss, Losses};
 
-/// What goes when `removal` takes `children` and `resources` from the cluster.
-pub fn of(
-    cluster: &AppOfApps<'_>,
-    removal: Removal,
-    children: &[Child],
-    resources: &[Resource],
-) -> Losses {
-    let id = cluster.id();
-    let children = children.iter().map(|child| of_child(child, removal));
-    let items = children
-        .chain(
-            resources
-                .iter()
-                .map(|resource| of_resource(cluster, resource, removal)),
+/// What goes when `removal` takes `lost` from the cluster.
+pub fn of(cluster: &AppOfApps<'_>, removal: Removal, lost: &Lost) -> Losses {
+    let children = lost
+        .children
+        .iter()
+        .map(|child| of_application(child.label(), child, child.fate(removal)));
+    let resources = lost
+        .resources
+        .iter()
+        .map(|resource| of_resource(cluster, resource, removal));
+    let descendants = lost.descendants.iter().map(|(application, fate)| {
+        of_application(
+            application.name.as_deref().unwrap_or_default(),
+            application,
+            *fate,
         )
-        .collect();
-    let doubt = match cluster.why_children_are_unknown() {
+    });
+    Losses {
+        items: children.chain(descendants).chain(resources).collect(),
+        doubts: doubts(cluster, removal),
+    }
+}
+
+/// Why the list may be short, or long.
+fn doubts(cluster: &AppOfApps<'_>, removal: Removal) -> Vec<String> {
+    let id = cluster.id();
+    let of_children = match cluster.why_children_are_unknown() {
         Some(why) => Some(format!("{id} may have other children, which go too: {why}")),
         None if cluster.may_have_unknown_resources() => Some(format!(
             "without Helm, only the entries of {id} are known; \
              whatever else its chart makes, such as a Namespace, goes too"
         )),
-        None if cluster.resources.iter().any(Resource::is_application_set) => Some(format!(
-            "the Applications that an ApplicationSet of {id} makes are not listed; \
-             they go once it no longer makes them"
-        )),
         None => None,
     };
-    Losses {
-        items,
-        doubts: doubt.into_iter().collect(),
-    }
+    let makers = cluster
+        .graph
+        .deployments
+        .iter()
+        .filter(|made| made.depth > 0 && made.may_deploy_more);
+    let of_makers = makers.map(|maker| {
+        let why = maker
+            .unknown
+            .as_ref()
+            .map_or_else(|| "it fails".to_owned(), Unknown::to_string);
+        format!(
+            "the Applications that {} makes are not listed, \
+             and go once it no longer makes them: {why}",
+            maker.label
+        )
+    });
+    let parent = cluster
+        .graph
+        .deployments
+        .first()
+        .filter(|parent| removal == Removal::Cascade && parent.application.spares_workloads());
+    let of_parent = parent.map(|parent| {
+        format!(
+            "{} has `Delete=false`, so from Argo CD 3.4 deleting it deletes none of these",
+            parent.label
+        )
+    });
+    of_children
+        .into_iter()
+        .chain(of_makers)
+        .chain(of_parent)
+        .collect()
 }
 
-fn of_child(child: &Child, removal: Removal) -> Loss {
-    let fate = child.fate(removal);
+fn of_application(name: &str, application: &Application, fate: Fate) -> Loss {
     let outcome = match fate {
         Fate::Protected => "protected: stays, without its files",
+        Fate::Destroyed if application.spares_workloads() => {
+            "workloads deleted; from Argo CD 3.4, `Delete=false` keeps them"
+        }
         Fate::Destroyed => "workloads deleted",
         Fate::Orphaned => "workloads stay, unmanaged",
     };
     Loss {
-        name: child.label().to_owned(),
-        namespace: child.namespace.clone(),
+        name: name.to_owned(),
+        namespace: application.namespace.clone(),
         fate,
         outcome,
         is_child: true,

@@ -6,22 +6,28 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::losses;
-use crate::argo::{Application, Removal};
+use crate::argo::{ApplicationFile, Removal};
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{AppOfApps, Branch, Helm, Readers};
+use crate::fleet::{AppOfApps, Branch, Lost, Readers};
 use crate::layout::{Owned, is_distinctive};
 use crate::plan::Plan;
 use crate::rules::{self, copied};
 use crate::{path, text};
 
 pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
-    let losses = losses::of(
-        cluster,
-        Removal::Cascade,
-        &cluster.children,
-        &cluster.resources,
-    );
+    let descendants = cluster.descendants().map(|made| {
+        (
+            made.application.clone(),
+            cluster.graph.fate_in_cascade(made),
+        )
+    });
+    let lost = Lost {
+        children: cluster.children.clone(),
+        resources: cluster.resources.clone(),
+        descendants: descendants.collect(),
+    };
+    let losses = losses::of(cluster, Removal::Cascade, &lost);
     let mut plan = Plan {
         clusters: vec![cluster.id().clone()],
         losses,
@@ -144,12 +150,19 @@ pub(super) fn delete_unread(
         .iter()
         .map(|owner| owner.id().name.as_str())
         .collect();
-    let helm = if owners.iter().any(AppOfApps::is_rendered) {
-        Helm::Run
-    } else {
-        Helm::Skip
-    };
-    let readers = Readers::find(&edited, branch, &names, doomed, helm)?;
+    let build = owners
+        .iter()
+        .map(AppOfApps::build)
+        .max()
+        .unwrap_or_default();
+    let readers = Readers::find(&edited, branch, &names, doomed, build)?;
+    if !readers.unknown.is_empty() {
+        plan.notes.push(format!(
+            "What {} may read is not known: {}.",
+            text::count(readers.unknown.len(), "Application"),
+            text::short_list(&readers.unknown, 3)
+        ));
+    }
 
     let parents: HashSet<_> = branch
         .clusters
@@ -231,7 +244,7 @@ fn unknown_parent(
 ) -> Option<String> {
     let mut parentless = owners.iter().filter(|owner| !owner.has_parent());
     let owner = parentless.find(|owner| read.contains(&owner.paths.values.as_str()))?;
-    let application = Application::new(branch.files.document(reader)?);
+    let application = ApplicationFile::new(branch.files.document(reader)?);
     let reads_values = owner
         .value_paths_of(&application)
         .contains(&owner.paths.values);

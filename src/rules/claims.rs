@@ -4,7 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::ops::Range;
 
-use crate::argo::Destination;
+use super::deployed::Scene;
+use super::namesakes::Naming;
+use crate::argo::{Certainty, Deployment, Destination};
 use crate::finding::Place;
 use crate::fleet::{AppOfApps, Cluster};
 use crate::layout::{ArgoCd, ClusterId, Values};
@@ -40,8 +42,11 @@ impl Claim {
 
 /// All that has to be remembered of a cluster to compare it with the others.
 pub struct Claims<'a> {
-    cluster: Cluster<'a>,
-    argocd: ArgoCd<'a>,
+    pub cluster: Cluster<'a>,
+    pub argocd: ArgoCd<'a>,
+    pub is_rendered: bool,
+    /// How its children are named, if it is rendered.
+    pub namings: Vec<Naming>,
     /// The parent's own, which may be a wrong one.
     parent_namespace: String,
     pub name: Claim,
@@ -75,10 +80,27 @@ impl<'a> Claims<'a> {
             .children
             .iter()
             .filter_map(|child| Some(in_entry(child.name.as_ref()?, &child.app)));
+        let is_in_same_argocd = |made: &&Deployment| {
+            made.certainty == Certainty::Known
+                && Scene::of(cluster).with(made).is_in_argocd_of_root()
+        };
+        let descendants = cluster.descendants().filter(is_in_same_argocd);
+        let descendants = descendants.map(|made| {
+            in_entry(
+                &made.label,
+                &cluster.app_of(made).unwrap_or_default().to_owned(),
+            )
+        });
         let has_two_kinds = id.env.kinds.len() > 1;
         Self {
             cluster: **cluster,
             argocd: cluster.argocd(),
+            is_rendered: cluster.is_rendered(),
+            namings: if cluster.is_rendered() {
+                Naming::all_of(cluster)
+            } else {
+                Vec::new()
+            },
             parent_namespace: parent
                 .and_then(|parent| parent.text_at("metadata.namespace"))
                 .unwrap_or(&id.env.namespace)
@@ -91,6 +113,7 @@ impl<'a> Claims<'a> {
                 .and_then(|node| Claim::of_node(node, In::Parent))
                 .into_iter()
                 .chain(children)
+                .chain(descendants)
                 .collect(),
             apps: if has_two_kinds {
                 entries()

@@ -1,14 +1,18 @@
 //! The rules, shared by `check` and by the gate in front of a commit. `table/` has them all.
 
+mod change;
 mod claims;
+mod deployed;
 mod engine;
 mod levels;
 #[cfg(test)]
 mod manual;
+mod namesakes;
 mod rule;
 mod table;
 
-pub use engine::{Version, check, check_change};
+pub use change::check_change;
+pub use engine::{Checked, Checker, Coverage, UnknownApplication, check_graph_of};
 pub use levels::{apply_levels, caused_by_change, require_known_names};
 pub use rule::Rule;
 pub use table::{copied, named, project, rendering};

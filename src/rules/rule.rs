@@ -1,7 +1,8 @@
 //! What a rule is made of.
 
 use super::claims::Collisions;
-use crate::argo::Application;
+use super::deployed::{Deployed, Scene};
+use crate::argo::{ApplicationFile, Fault, Manifest};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Branch};
 use crate::layout::Values;
@@ -25,18 +26,30 @@ pub enum Scope {
     /// Each cluster that Helm has rendered.
     Rendered(fn(&AppOfApps<'_>, &Values, &mut Vec<Finding>)),
     /// Each parent, in a layout whose parents are incubators.
-    Incubator(fn(&AppOfApps<'_>, &Application, &mut Vec<Finding>)),
+    Incubator(fn(&AppOfApps<'_>, &ApplicationFile, &mut Vec<Finding>)),
+    /// Each Application and ApplicationSet, at any depth, in a cluster or outside all of them.
+    Deployment(fn(&Deployed<'_>, &mut Vec<Finding>)),
+    /// Each Application that has a manifest, and so is not predicted.
+    Manifest(fn(&Deployed<'_>, &Manifest, &mut Vec<Finding>)),
+    /// Each fault that was met in working out a deployment.
+    Fault(fn(&Deployed<'_>, &Fault) -> Option<Finding>),
     /// Each branch.
-    Branch(fn(&Branch, &mut Vec<Finding>)),
+    Branch(BranchCheck),
+    /// Each branch that `check` is asked about. The gate leaves these out, since they read all of it.
+    WholeTree(BranchCheck),
     /// All clusters at once, by the names that they claim.
     Fleet(fn(&mut Collisions<'_>, &mut Vec<Finding>)),
     /// Each cluster before a change, and after it if it is still there.
     Change(fn(&AppOfApps<'_>, Option<&AppOfApps<'_>>, &mut Vec<Finding>)),
+    /// Each graph, before and after a change.
+    GraphChange(fn(Scene<'_>, Scene<'_>, &mut Vec<Finding>)),
     /// A plan. Its planner makes the finding.
     Plan,
     /// A value that a plan has copied. `--strict` refuses while one is left.
     CopiedValue,
 }
+
+pub type BranchCheck = fn(&Branch, &mut Vec<Finding>);
 
 impl Rule {
     pub fn at(&self, place: Place, message: impl Into<String>) -> Finding {

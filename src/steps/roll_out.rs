@@ -2,7 +2,7 @@
 
 use super::merge::Merge;
 use super::programs::{
-    APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note,
+    self, APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note,
 };
 use super::{Step, onboarding};
 use crate::argo::{Fate, Removal};
@@ -56,6 +56,21 @@ pub fn to_remove(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], lost: &[Lost]) -
         "delete",
         &with_context_note(by_hand, clusters),
         deletions,
+    ));
+    // Without a parent, nothing else brings the changed ApplicationSet to Argo CD.
+    let with_sets = clusters.iter().zip(lost).filter(|(cluster, lost)| {
+        !cluster.has_parent() && lost.children.is_empty() && !lost.descendants.is_empty()
+    });
+    steps.extend(Step::of(
+        "delete",
+        &with_context_note(
+            "There is no parent in this env. If no tooling of yours does, \
+             apply the ApplicationSet, which deletes the child.",
+            clusters,
+        ),
+        with_sets.map(|(cluster, _)| {
+            programs::render(cluster, &merge.merged()).pipe(programs::apply(cluster))
+        }),
     ));
     steps
 }

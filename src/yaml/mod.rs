@@ -2,6 +2,8 @@
 
 pub mod alias;
 pub mod collection;
+mod derive;
+mod go_yaml;
 mod node;
 mod parse;
 pub mod scalar;

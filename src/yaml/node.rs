@@ -128,6 +128,27 @@ impl Node {
         self.at(keys).map_or(&[], Node::items)
     }
 
+    /// The scalars of the list at `keys`.
+    pub fn texts_at(&self, keys: &str) -> Vec<String> {
+        self.items_at(keys)
+            .iter()
+            .filter_map(Self::text)
+            .map(str::to_owned)
+            .collect()
+    }
+
+    pub fn is_true_at(&self, keys: &str) -> bool {
+        self.at(keys).and_then(Self::boolean) == Some(true)
+    }
+
+    /// Whether it is what Go leaves out of JSON: null, false, or empty text, list or map.
+    pub fn is_empty(&self) -> bool {
+        self.text()
+            .is_none_or(|text| text.is_empty() || self.boolean() == Some(false))
+            && self.items().is_empty()
+            && self.pairs().next().is_none()
+    }
+
     /// The node to point at for a path of keys and indexes: its key, or the deepest part that
     /// exists.
     pub fn nearest<S: AsRef<str>>(&self, path: impl IntoIterator<Item = S>) -> &Node {

@@ -1,6 +1,7 @@
 """Times a release build against its rivals, and prints the figures of docs/benchmarks.md.
 
-Needs git, helm, copier and GNU time on PATH. Give the names of benchmarks to run only those.
+Needs git, helm, copier and GNU time on PATH. INCUBATE_BASELINE may name an earlier binary, which
+`check` is then compared with. Give the names of benchmarks to run only those.
 """
 
 import os
@@ -58,7 +59,12 @@ def race(rounds: int, runners: dict[str, tuple[Path, str]], reset: str = ":") ->
 def check(scratch: Path) -> None:
     small, large = (fleet.create(scratch / str(size), size, 40) for size in (100, 1000))
     command = f"{INCUBATE} check --all"
-    of_small, of_large = race(15, {"100 clusters": (small, command), "1,000 clusters": (large, command)})
+    runners = {"100 clusters": (small, command), "1,000 clusters": (large, command)}
+    if baseline := os.environ.get("INCUBATE_BASELINE"):
+        runners["1,000 clusters, the baseline"] = (large, f"{baseline} check --all")
+    of_small, of_large, *of_baseline = race(15, runners)
+    for earlier in of_baseline:
+        print(f"  {of_large / earlier:.2f} times as long as the baseline")
     kilobytes = max(int(sh(large, f"env time --format=%M {command} 2>&1 | tail -1")) for _ in range(5))
     by_helm = 0.0
     for branch in fleet.BRANCHES:
@@ -67,6 +73,15 @@ def check(scratch: Path) -> None:
     print(f"  helm template, once for each of the 1,000: {by_helm:.1f} s")
     print(f"  {by_helm / of_large:.0f} times faster than Helm, in {kilobytes * 1024 / 1e6:.0f} MB at most")
     print(f"  ten times the fleet takes {of_large / of_small:.1f} times as long")
+
+
+def since(scratch: Path) -> None:
+    repo = fleet.create(scratch / "fleet", 1000, 40)
+    sh(repo, f"sed -i 's/unit: north/unit: east/' {SIBLING_FILES[1]}")
+    command = f"{INCUBATE} check --since main --render"
+    race(7, {"one cluster changed among 1,000": (repo, command)})
+    runs = sh(repo, f"{command} --verbose 2>&1").count("run helm ")
+    print(f"  Helm runs {runs} times")
 
 
 def committed(script: str) -> str:
@@ -120,6 +135,7 @@ def batch(scratch: Path) -> None:
 
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "check": check,
+    "since": since,
     "add-small": add_small,
     "add-large": add_large,
     "batch": batch,

@@ -49,10 +49,12 @@ fn fleet(
 }
 
 const CHILD: &str = "---\nkind: Application\napiVersion: argoproj.io/v1alpha1\nmetadata: {name: {{ $app }}-{{ $.Values.cluster }}, namespace: argocd}\n\
-    spec: {project: default, destination: {name: {{ $.Values.cluster }}, namespace: {{ $app }}}}\n";
+    spec: {project: default, source: {repoURL: https://charts.example.com, chart: {{ $app }}, targetRevision: v1}, \
+    destination: {name: {{ $.Values.cluster }}, namespace: {{ $app }}}}\n";
 
 fn list() -> Dir {
     let parent = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: @, namespace: argocd}\nspec:\n  project: default\n  \
+        destination: {name: in-cluster}\n  \
         source:\n    repoURL: URL!\n    targetRevision: main\n    path: bootstrap\n    helm: {valueFiles: [../clusters/live/@/values.yaml]}\n";
     fleet(
         "### A list",

@@ -39,22 +39,18 @@ fn every_kind_that_goes_is_named() {
     fleets::render_application_set(&fleet);
     assert_eq!(
         dry_run(&fleet, "app remove dns")["destroys"],
-        json!(["dns", "Namespace/dns"])
+        json!([format!("dns-{NORTH}"), "Namespace/dns"])
     );
     let report = dry_run(&fleet, "remove");
     let namespaces =
         ["certs", "dns", "north-prd-logs", "scaler"].map(|name| format!("Namespace/{name}"));
+    let made = fleets::TEAM_APPS.map(|app| format!("{app}-{NORTH}"));
+    let set = [format!("ApplicationSet/tools-{NORTH}")];
     assert_eq!(
         report["destroys"],
-        json!([&namespaces[..], &[format!("ApplicationSet/tools-{NORTH}")]].concat())
+        json!([&made[..], &namespaces, &set].concat())
     );
-    assert!(
-        report["warnings"][0]
-            .as_str()
-            .unwrap()
-            .contains("are not listed"),
-        "{report:#}"
-    );
+    assert_eq!(report["warnings"], json!([]));
     let titles = each(&report["changes"][0]["steps"], "title").join("\n");
     assert!(
         titles.contains("tidy up, unmanaged: Namespace/certs") && titles.contains("ConfigMap/kept"),

@@ -14,6 +14,7 @@ mod durability;
 mod edits;
 mod elsewhere;
 mod forges;
+mod graph;
 mod helm;
 mod init;
 mod layouts;

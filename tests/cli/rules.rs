@@ -69,6 +69,38 @@ fn with_shared_server(fleet: &Dir, key: &str) {
     }
 }
 
+const OVERRIDE: &str = "overrides/k8s-north-prd-eu1/dns/values.yaml";
+
+/// Writes an Application that belongs to no cluster.
+fn by_hand(fleet: &Dir, source: &str) {
+    let spec = format!(
+        "{{project: default, destination: {{name: hub}}, source: {{repoURL: '{URL}', {source}}}}}"
+    );
+    fleet.write("by-hand.yaml", format!("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: a}}\nspec: {spec}\n"));
+}
+
+fn depend_on_certs(fleet: &Dir, version: &str) {
+    let dependency = format!(
+        "dependencies: [{{name: certs, version: '{version}', repository: 'file://../certs'}}]\nversion:"
+    );
+    fleet.edit("charts/dns/Chart.yaml", "version:", &dependency);
+}
+
+fn wrap_dns(fleet: &Dir, values: &str) {
+    depend_on_certs(fleet, "0.1.0");
+    fleet.git("rm -rq charts/dns/templates");
+    for unit in fleets::UNITS {
+        fleet.write(&OVERRIDE.replace("north", unit), values);
+    }
+}
+
+/// The lock is what Helm 3 and 4 write for the version `>=0.1.0`.
+fn lock_dns(fleet: &Dir, version: &str) {
+    depend_on_certs(fleet, version);
+    let locked = "dependencies: [{name: certs, repository: 'file://../certs', version: 0.1.0}]";
+    fleet.write("charts/dns/Chart.lock", format!("{locked}\ndigest: sha256:71da6b30bbb882b079c6ffc789edecc8d79bc307d3f7d5236241ab59cedccf4d\n"));
+}
+
 fn nested(fleet: &Dir, depth: usize) {
     fleet.write(
         VALUES,
@@ -83,6 +115,19 @@ fn nested(fleet: &Dir, depth: usize) {
 
 #[rustfmt::skip]
 const ON_MAIN: &[Case] = &[
+    case("invalid-yaml", Edit(OVERRIDE, "zones:", "<<<<<<< HEAD\nzones:"), Edit(OVERRIDE, "zones:", "note: 'two\nlines'\nzones:")),
+    case("invalid-yaml", Edit(OVERRIDE, "zones:", "\t\nzones:"), Edit(OVERRIDE, "zones:", " \t\nzones:")),
+    case("invalid-yaml", Edit(VALUES, "teamSpec:", "a: [b?c]\nteamSpec:"), Edit(VALUES, "teamSpec:", "a: b?c\nteamSpec:")),
+    case("invalid-yaml", Edit(VALUES, "teamSpec:", "a: \"b\\/c\"\nteamSpec:"), Edit(VALUES, "teamSpec:", "a: \"b\\\\/c\"\nteamSpec:")),
+    case("glob-no-match", Edit(PARENT, "valueFiles:\n", "valueFiles:\n        - ../comon/*.yaml\n"), Edit(PARENT, "valueFiles:\n", "ignoreMissingValueFiles: true\n      valueFiles:\n        - ../comon/*.yaml\n")),
+    case("link-outside", Sh("ln -s /usr/bin/python3 python"), Sh("ln -s ../projects charts/projects")),
+    case("values-not-nested", With(|fleet| wrap_dns(fleet, "replicas: 2\n")), With(|fleet| wrap_dns(fleet, "certs: {replicas: 2}\nglobal: {}\n"))),
+    case("chart-lock-stale", With(|fleet| lock_dns(fleet, "0.2.0")), With(|fleet| lock_dns(fleet, ">=0.1.0"))),
+    case("invalid-application", With(|fleet| by_hand(fleet, "path: /projects")), With(|fleet| by_hand(fleet, "path: ./projects/"))),
+    case("path-missing", With(|fleet| by_hand(fleet, "path: project")), With(|fleet| by_hand(fleet, "path: project, targetRevision: v1"))),
+    case("working-branch", With(|fleet| by_hand(fleet, "path: a, targetRevision: fix/a")), With(|fleet| by_hand(fleet, "path: a, targetRevision: env/a"))),
+    case("chart-as-manifests", With(|fleet| by_hand(fleet, "path: charts/dns, directory: {include: a}")), With(|fleet| by_hand(fleet, "path: charts/dns"))),
+    case("oci-chart", With(|fleet| by_hand(fleet, "<<: {repoURL: 'oci://r.example/c'}, chart: a, targetRevision: v1")), With(|fleet| by_hand(fleet, "<<: {repoURL: 'oci://r.example/a'}, chart: a, targetRevision: v1"))),
     case("invalid-yaml", Edit(VALUES, "unit: north}", "unit: north"), Edit(VALUES, "unit: north}", "unit: '{{ north'}")),
     case("yaml-limits", With(|fleet| nested(fleet, 100)), With(|fleet| nested(fleet, 99))),
     case("no-break-space", Edit(VALUES, "teamSpec:", "notes:\n  owner:\u{a0}us\nteamSpec:"), Edit(VALUES, "teamSpec:", "notes: 5\u{a0}GB # Note:\u{a0}ours\nteamSpec:")),
@@ -186,8 +231,15 @@ fn skip_in_chart(fleet: &Dir, app: &str) {
 
 #[rustfmt::skip]
 const RENDERED: &[Case] = &[
+    case("unknown-field", Edit(TEAM_TEMPLATE, "    syncOptions:", "  syncOptions:"), Edit(TEAM_TEMPLATE, "    path:", "    tagPrefix: fleet/\n    path:")),
+    case("retyped-scalar", Edit(TEAM_TEMPLATE, "  finalizers:", "  annotations: {wave: 1}\n  finalizers:"), Edit(TEAM_TEMPLATE, "  syncPolicy:", "  revisionHistoryLimit: 1\n  syncPolicy:")),
+    case("source-types", Edit(TEAM_TEMPLATE, "    helm:", "    directory: {recurse: true}\n    helm:"), Edit(PARENT, "    helm:", "    directory: {recurse: false}\n    helm:")),
+    case("empty-field", Edit(TEAM_TEMPLATE, "    helm:", "    directory: {recurse: false}\n    helm:"), Edit(TEAM_TEMPLATE, "{prune: true}", "{}")),
+    case("unknown-sync-option", Edit(TEAM_TEMPLATE, "Namespace=true", "Namespace=True"), Edit(TEAM_TEMPLATE, "Namespace=true", "Namespace=false")),
+    case("missing-separator", Edit(TEAM_TEMPLATE, "\n---", ""), Edit(TEAM_TEMPLATE, "\n---", "\n---\n---")),
+    case("file-unread", Sh("echo 'a: 1' > overrides/k8s-north-prd-eu1/dns/values-eu.yaml"), Sh("echo Notes > overrides/k8s-north-prd-eu1/dns/README.md")),
     case("render-failed", Edit(VALUES, "teamSpec:", "teamSpecs:"), Edit(VALUES, "teamSpec:", "teamSpecs: {}\nteamSpec:")),
-    case("no-children", Edit(TEAM_TEMPLATE, ".Values.appSpec", ".Values.apps"), Edit(VALUES, "appSpec:", "appSpec: []\nretired:")),
+    case("no-children", Edit(TEAM_TEMPLATE, ".Values.appSpec", ".Values.apps"), With(|fleet| drop(fleet.edit(VALUES, "appSpec:", "appSpec: []\nretired:").git("rm -rq overrides/k8s-north-prd-eu1")))),
     case("entry-without-child", With(|fleet| skip_in_chart(fleet, "dns")), With(|fleet| skip_in_chart(fleet, "mesh"))),
     case("child-destination", Edit(TEAM_TEMPLATE, "{{ $cluster.destination.name | quote }}", "in-cluster"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster")),
     case("foreign-revision", Edit(PARENT, "    helm:\n", "    helm:\n      parameters: [{name: teamSpec.git.targetRevision, value: develop}]\n"), Edit(PARENT, "    helm:\n", "    helm:\n      parameters: [{name: teamSpec.git.targetRevision, value: $ARGOCD_APP_SOURCE_TARGET_REVISION}]\n")),

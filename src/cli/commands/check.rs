@@ -2,12 +2,12 @@
 
 use serde_json::json;
 
+use crate::argo::Build;
 use crate::cli::args::{self, Format};
 use crate::cli::findings;
 use crate::cli::terminal::Terminal;
 use crate::error::{Error, Result};
 use crate::finding::Severity;
-use crate::fleet::Helm;
 use crate::ops::check::{CheckOutcome, CheckRequest, Target};
 use crate::ops::{self, Ui};
 use crate::text;
@@ -22,13 +22,21 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
         } => Target::Revision(revision.clone()),
         _ => Target::WorkTree,
     };
-    let helm = if args.render { Helm::Run } else { Helm::Skip };
+    let build = match args {
+        args::Check { deep: true, .. } => Build::Workloads,
+        args::Check { render: true, .. } => Build::Applications,
+        _ => Build::Nothing,
+    };
     let request = CheckRequest {
         target,
         since: args.since.clone(),
-        helm,
+        build,
     };
-    let CheckOutcome { findings, clusters } = ops::check::run(terminal.context(), &request)?;
+    let CheckOutcome {
+        findings,
+        clusters,
+        coverage,
+    } = ops::check::run(terminal.context(), &request)?;
 
     let count = |severity| {
         findings
@@ -44,14 +52,15 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
     terminal.report().findings = findings;
     terminal.report().add(
         "checked",
-        json!({"clusters": clusters, "rendered": args.render}),
+        json!({"clusters": clusters, "rendered": coverage.is_built}),
     );
+    terminal.unknown(&coverage.unknown);
     if clusters == 0 {
         terminal.warn(
             "there are no clusters here; for a layout of your own, \
              set `paths` in .incubate/config.yaml",
         );
-    } else if !args.render {
+    } else if build == Build::Nothing {
         terminal.aside(
             "Not checked: whether the chart renders, \
              and the children that it makes. --render does that.",
@@ -69,7 +78,7 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
         text::count(warnings, "warning"),
         text::count(clusters, "cluster")
     );
-    if errors > 0 {
+    if errors > 0 || (args.strict && warnings > 0) {
         return Err(Error::refused("findings", summary));
     }
     terminal.done(&summary);

@@ -14,6 +14,7 @@ use super::terminal::Terminal;
 use super::{args, wizard};
 use crate::error::Result;
 use crate::layout::ClusterId;
+use crate::ops::render::Extent;
 use crate::ops::{self, CommitOptions, Consent, FleetRepo, Network};
 use crate::repo_url::RepoUrl;
 use crate::request::{self, Answers, AppRequest, Inputs, Verb};
@@ -118,7 +119,15 @@ pub fn render(terminal: &Terminal, args: &args::Render) -> Result<()> {
         &repo,
         &cluster(&repo, &args.which)?,
         args.revision.as_deref(),
+        if args.recursive {
+            Extent::AllApplications
+        } else {
+            Extent::Children
+        },
     )?;
+    if args.recursive {
+        terminal.unknown(&manifests.unknown);
+    }
     terminal.verbatim(manifests.text.as_bytes(), || {
         text::printable_lines(&manifests.text)
     });

@@ -10,18 +10,19 @@ use since::Comparison;
 use trees::Trees;
 
 use super::{Context, FleetRepo, Ui};
-use crate::argo::helm;
+use crate::argo::{Build, helm, kustomize};
 use crate::error::Result;
 use crate::files::Files;
 use crate::finding::{self, Finding};
-use crate::fleet::{AppOfApps, Cluster, Fleet, Helm};
-use crate::{rules, text};
+use crate::fleet::{AppOfApps, Cluster, Reach};
+use crate::rules::{self, Checked, Checker, Coverage};
+use crate::text;
 
 pub struct CheckRequest {
     pub target: Target,
     /// Report only what has come since this revision.
     pub since: Option<String>,
-    pub helm: Helm,
+    pub build: Build,
 }
 
 #[derive(PartialEq, Eq)]
@@ -35,6 +36,7 @@ pub enum Target {
 pub struct CheckOutcome {
     pub findings: Vec<Finding>,
     pub clusters: usize,
+    pub coverage: Coverage,
 }
 
 pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome> {
@@ -46,9 +48,6 @@ pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome>
         repo = repo.with_settings_of(files.clone())?;
     }
     repo.settings.catalog()?;
-    if request.helm == Helm::Run {
-        helm::require()?;
-    }
     let since = request
         .since
         .as_deref()
@@ -62,85 +61,126 @@ pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome>
         .map(|tree| tree.branch.clusters.len())
         .sum();
 
-    let progress = context.ui.progress(
-        "Rendering",
-        if request.helm == Helm::Run {
-            clusters
-        } else {
-            0
-        },
-    );
-    let mut findings = findings_of(context.ui, &fleet, &trees, |_| request.helm, &|| {
-        progress.step()
-    })?;
-    drop(progress);
-    if let Some(since) = since {
-        findings = Comparison {
+    if request.build > Build::Nothing && (clusters > 0 || !kustomize::is_installed()) {
+        helm::require()?;
+    }
+
+    let pass = Pass {
+        ui: context.ui,
+        trees: &trees,
+        build: request.build,
+        reaches: None,
+    };
+    let (mut findings, mut coverage) = match since {
+        Some(since) => Comparison {
             repo: &repo,
             request,
             trees: &trees,
         }
-        .caused_since(since, &fleet, findings)?;
-    }
+        .caused_since(since, &fleet, pass)?,
+        None => pass.over(Checker {
+            fleet: &fleet,
+            earlier: None,
+        })?,
+    };
     if request.target != Target::AllEnvBranches {
         finding::on_one_branch(&mut findings, trees.checked[0].branch.name.as_deref());
     }
-    Ok(CheckOutcome { findings, clusters })
-}
-
-/// The findings on the checked branches of `fleet`, whose branches are in the order of `trees`.
-fn findings_of(
-    ui: &dyn Ui,
-    fleet: &Fleet,
-    trees: &Trees,
-    helm: impl Fn(&Cluster<'_>) -> Helm + Sync,
-    done: &(dyn Fn() + Sync),
-) -> Result<Vec<Finding>> {
-    let checked = &fleet.branches[trees.others.len()..];
-    let is_checked = |cluster: &Cluster<'_>| {
-        checked
-            .iter()
-            .any(|branch| std::ptr::eq(&**branch, cluster.branch))
-    };
-    // Only clusters that share an Argo CD namespace can collide.
-    let namespaces: HashSet<_> = checked
-        .iter()
-        .flat_map(|branch| &branch.clusters)
-        .map(|cluster| &cluster.id.env.namespace)
-        .collect();
-    let is_needed = |cluster: &Cluster<'_>| {
-        is_checked(cluster) || namespaces.contains(&cluster.id().env.namespace)
-    };
-    let clusters = fleet
-        .all_clusters()
-        .filter(is_needed)
-        .map(Cluster::in_passing)
-        .collect_vec();
-
-    let helm = |cluster: &Cluster<'_>| {
-        if is_checked(cluster) {
-            helm(cluster)
-        } else {
-            Helm::Skip
-        }
-    };
-    let why_skipped = |cluster: AppOfApps<'_>| {
-        if is_checked(&cluster) {
-            done();
-        }
-        cluster.why_helm_was_skipped()
-    };
-    let mut result = rules::check(fleet, &clusters, helm, why_skipped)?;
-    if let Some(why) = result.kept.first() {
-        ui.warn(&format!(
-            "{} not rendered: {why}",
-            text::count(result.kept.len(), "cluster")
+    if let Some(url) = &coverage.assumed_url {
+        context.ui.warn(&format!(
+            "no Application reads this clone's remote, \
+             so {url} is taken for this repository, \
+             and what rests on that is a warning; `repoURL` in the settings makes it certain"
         ));
     }
-    result.findings.retain(|finding| {
-        checked
+    coverage.unknown = coverage.unknown.into_iter().unique().collect();
+    Ok(CheckOutcome {
+        findings,
+        clusters,
+        coverage,
+    })
+}
+
+/// One run of the rules over the checked branches.
+#[derive(Clone, Copy)]
+struct Pass<'a> {
+    ui: &'a dyn Ui,
+    trees: &'a Trees,
+    build: Build,
+    /// What a change reaches on each checked branch. Only that is built.
+    reaches: Option<&'a [Reach]>,
+}
+
+impl Pass<'_> {
+    /// The branches of the checker's fleet are in the order of `trees`.
+    fn over(self, checker: Checker<'_>) -> Result<(Vec<Finding>, Coverage)> {
+        let fleet = checker.fleet;
+        let checked = &fleet.branches[self.trees.others.len()..];
+        let position = |cluster: &Cluster<'_>| {
+            checked
+                .iter()
+                .position(|branch| std::ptr::eq(&**branch, cluster.branch))
+        };
+        // Only clusters that share an Argo CD namespace can collide.
+        let namespaces: HashSet<_> = checked
             .iter()
-            .any(|branch| branch.name == finding.place.branch)
-    });
-    Ok(result.findings)
+            .flat_map(|branch| &branch.clusters)
+            .map(|cluster| &cluster.id.env.namespace)
+            .collect();
+        let is_needed = |cluster: &Cluster<'_>| {
+            position(cluster).is_some() || namespaces.contains(&cluster.id().env.namespace)
+        };
+        let clusters = fleet
+            .all_clusters()
+            .filter(is_needed)
+            .map(Cluster::in_passing)
+            .collect_vec();
+
+        let build = |cluster: &Cluster<'_>| match self.reaches {
+            Some(reaches) => Some(
+                reaches[position(cluster)?]
+                    .build_for(cluster.id())?
+                    .min(self.build),
+            ),
+            None => position(cluster).map(|_| self.build),
+        };
+        let what = if self.build > Build::Nothing {
+            "Rendering"
+        } else {
+            "Checking"
+        };
+        let progress = self.ui.progress(what, clusters.len() + checked.len());
+        let why_skipped = |cluster: AppOfApps<'_>| {
+            progress.step();
+            cluster.why_helm_was_skipped().cloned()
+        };
+        let Checked {
+            mut findings,
+            mut coverage,
+            kept,
+        } = checker.clusters(&clusters, build, why_skipped)?;
+        findings.retain(|finding| {
+            checked
+                .iter()
+                .any(|branch| branch.name == finding.place.branch)
+        });
+        for (index, branch) in checked.iter().enumerate() {
+            let others = checker.outside_clusters(
+                branch,
+                self.build,
+                self.reaches.map(|reaches| &reaches[index]),
+            )?;
+            findings.extend(others.findings);
+            coverage.extend(others.coverage);
+            progress.step();
+        }
+        drop(progress);
+        if let Some(why) = kept.first() {
+            self.ui.warn(&format!(
+                "{} not rendered: {why}",
+                text::count(kept.len(), "cluster")
+            ));
+        }
+        Ok((rules::apply_levels(&fleet.settings, findings), coverage))
+    }
 }

@@ -1,17 +1,18 @@
 //! `check --since`: what a change causes, and what it takes away.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::trees::{CheckedTree, Trees};
-use super::{CheckRequest, Target, findings_of};
+use super::{CheckRequest, Pass, Target};
 use crate::error::Result;
 use crate::files::Files;
 use crate::finding::Finding;
-use crate::fleet::{Branch, Cluster, Fleet, Helm};
+use crate::fleet::{Branch, Fleet, Reach, Version};
 use crate::git::Oid;
 use crate::ops::FleetRepo;
-use crate::rules::{self, Version};
+use crate::rules::{self, Checker, Coverage};
 
 pub struct Comparison<'a> {
     pub repo: &'a FleetRepo<'a>,
@@ -24,63 +25,59 @@ impl Comparison<'_> {
         &self,
         since: Oid,
         after: &Fleet,
-        found: Vec<Finding>,
-    ) -> Result<Vec<Finding>> {
+        pass: Pass<'_>,
+    ) -> Result<(Vec<Finding>, Coverage)> {
         let forks = self.forks(since)?;
         let before = self.fleet_at(self.repo, &forks)?;
-        let old = if found.is_empty() {
-            Vec::new()
-        } else {
-            self.old_findings(&before, &forks, &found)?
-        };
-        let mut caused = rules::caused_by_change(&old, found);
-        for (old, new) in before
+        let versions = before
             .branches
             .iter()
             .zip(&after.branches)
-            .skip(self.trees.others.len())
-        {
-            let (old, new) = (
-                Version {
-                    fleet: &before,
-                    branch: old,
-                },
-                Version {
-                    fleet: after,
-                    branch: new,
-                },
-            );
-            caused.extend(rules::check_change(old, new, self.request.helm)?);
-        }
-        Ok(rules::apply_levels(&after.settings, caused))
-    }
-
-    /// What was wrong before the change. Helm renders only the clusters that are in `found`.
-    fn old_findings(
-        &self,
-        before: &Fleet,
-        forks: &[Option<Oid>],
-        found: &[Finding],
-    ) -> Result<Vec<Finding>> {
-        let with_old_settings = self
-            .with_old_settings(forks)
-            .map(|repo| self.fleet_at(&repo, forks))
-            .transpose()?;
-        let faulty: HashSet<_> = found.iter().map(|finding| &finding.place.path).collect();
-        let helm = |cluster: &Cluster<'_>| {
-            if faulty.contains(&cluster.paths.values) {
-                self.request.helm
-            } else {
-                Helm::Skip
-            }
+            .skip(self.trees.others.len());
+        let versions = versions
+            .map(|(old, new)| {
+                (
+                    Version {
+                        fleet: &before,
+                        branch: old,
+                    },
+                    Version {
+                        fleet: after,
+                        branch: new,
+                    },
+                )
+            })
+            .collect_vec();
+        let reaches: Vec<_> = versions
+            .iter()
+            .map(|(old, new)| Reach::of(*old, *new, pass.build))
+            .try_collect()?;
+        let pass = Pass {
+            reaches: Some(&reaches),
+            ..pass
         };
-        findings_of(
-            self.repo.ui(),
-            with_old_settings.as_ref().unwrap_or(before),
-            self.trees,
-            helm,
-            &|| (),
-        )
+
+        let (found, coverage) = pass.over(Checker {
+            fleet: after,
+            earlier: Some(&before),
+        })?;
+        let mut old = Vec::new();
+        if !found.is_empty() {
+            let with_old_settings = self
+                .with_old_settings(&forks)
+                .map(|repo| self.fleet_at(&repo, &forks))
+                .transpose()?;
+            let fleet = with_old_settings.as_ref().unwrap_or(&before);
+            (old, _) = pass.over(Checker {
+                fleet,
+                earlier: Some(after),
+            })?;
+        }
+        let mut caused = rules::caused_by_change(&old, found);
+        for ((old, new), reach) in versions.into_iter().zip(&reaches) {
+            caused.extend(rules::check_change(old, new, reach, pass.build)?);
+        }
+        Ok((rules::apply_levels(&after.settings, caused), coverage))
     }
 
     /// The change may be to the settings themselves. If the old ones do not load, it is their

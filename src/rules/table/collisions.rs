@@ -1,8 +1,12 @@
 //! What two clusters may not share.
 
+use std::collections::HashMap;
+
+use crate::argo::{Certainty, Output};
 use crate::finding::{Finding, Severity};
 use crate::rules::Rule;
 use crate::rules::claims::{Clash, Collisions, Holder};
+use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
 
 pub static BOTH_KINDS: Rule = Rule {
@@ -34,7 +38,7 @@ fn both_kinds(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
 pub static APPLICATION: Rule = Rule {
     name: "duplicate-application",
     severity: Severity::Error,
-    scopes: &[Scope::Fleet(applications)],
+    scopes: &[Scope::Fleet(applications), Scope::Deployment(made_twice)],
     explanation: "Two Applications in one Argo CD namespace have one name, on one env branch or \
         across them.",
 };
@@ -52,6 +56,41 @@ fn applications(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
                 finding(&APPLICATION, &clash, message)
                     .hint("they would overwrite each other; rename one"),
             );
+        }
+    }
+}
+
+/// Outside the clusters there may be many Argo CDs, so only what one maker makes is compared.
+fn made_twice(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
+    let scene = deployed.scene;
+    if scene.cluster.is_some() || matches!(deployed.output, Output::Workloads) {
+        return;
+    }
+    let is_its_own = |made: &Deployed<'_>| {
+        made.made_by()
+            .is_some_and(|maker| std::ptr::eq(maker.deployment, deployed.deployment))
+    };
+    let mut first_holders = HashMap::new();
+    for made in scene.deployments().filter(is_its_own) {
+        let (name, namespace) = (
+            &made.deployment.label,
+            &made.deployment.application.argocd_namespace,
+        );
+        if let Some(first) = first_holders.insert((made.is_set(), name, namespace), made) {
+            let finding = APPLICATION.at(
+                made.place(),
+                format!("{} makes two Applications named {name}", deployed.label),
+            );
+            let related = Some(first.place()).filter(|place| *place != finding.place);
+            let finding = finding
+                .related(related)
+                .hint("only one of them is deployed; rename or remove the other");
+            // A set stops at that. An Application takes the later one, and warns.
+            found.push(if deployed.is_set() && made.certainty == Certainty::Known {
+                finding
+            } else {
+                finding.at_most_warning()
+            });
         }
     }
 }

@@ -1,13 +1,13 @@
 //! The folders that an entry names are there, and are this cluster's.
 
-use std::collections::HashSet;
-
+use crate::argo::Fault;
 use crate::files::Found;
 use crate::finding::{Finding, Severity};
-use crate::fleet::{AppOfApps, Child};
+use crate::fleet::AppOfApps;
 use crate::layout::{Entry, FOLDER_KEYS, FolderKey, GitSource, Values, is_distinctive};
 use crate::repo_url::RepoUrl;
 use crate::rules::Rule;
+use crate::rules::deployed::{Deployed, Scene};
 use crate::rules::rule::Scope;
 use crate::yaml::Node;
 use crate::{path, text};
@@ -15,77 +15,90 @@ use crate::{path, text};
 pub static MISSING: Rule = Rule {
     name: "path-missing",
     severity: Severity::Error,
-    scopes: &[Scope::Values(missing)],
-    explanation: "A chart, values, Kustomize, manifest or Jsonnet folder, or a Jsonnet library, \
-        is not on this branch. Paths in another repository or revision [are not \
-        checked](check.md).",
+    scopes: &[Scope::Values(missing), Scope::Fault(missing_input)],
+    explanation: "A folder, a values file or a Jsonnet library that an Application needs is \
+         not on this branch, or a kustomization lists a path that is not. \
+         Paths in another repository or revision [are not checked](check.md#what-is-worked-out).",
 };
 
 fn missing(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    let mut reported = HashSet::new();
-    if !cluster.is_told_by_helm() && folders_are_here(cluster, values) {
-        for entry in values.running() {
-            for Folder { key, node, path } in folders(values, entry) {
-                if let Some(lacking) = lacking(cluster, entry, path, key.needs_one_of)
-                    && is_from_here(cluster, entry)
-                    && cluster.is_folder_key(key.key, &values.entries)
-                {
-                    let message = format!(
-                        "{lacking} is not on this branch, and {} of {} needs it",
-                        key.key, entry.name
-                    );
-                    found.push(with_remedy(
-                        MISSING.at(values.place(node), message),
-                        cluster,
-                        &entry.name,
-                        &lacking,
-                    ));
-                    reported.insert(&entry.name);
-                }
-            }
-        }
+    let are_here = folders_are_here(cluster, values);
+    let is_assumed =
+        !are_here && !cluster.is_rendered() && cluster.graph.identity.assumed_url.is_some();
+    if cluster.is_told_by_helm() || !(are_here || is_assumed) {
+        return;
     }
-    for child in cluster
-        .children
-        .iter()
-        .filter(|child| child.manifest.is_some())
-    {
-        let has_foreign_folder = |entry| !foreign_folders(cluster, values, entry).is_empty();
-        if !reported.contains(&child.app)
-            && !values.entry(&child.app).is_some_and(has_foreign_folder)
-        {
-            missing_inputs(cluster, values, child, found);
+    for entry in values.running() {
+        for Folder { key, node, path } in folders(values, entry) {
+            if let Some(lacking) = lacking(cluster, entry, path, key.needs_one_of)
+                && is_from_here(cluster, entry)
+                && cluster.is_folder_key(key.key, &values.entries)
+            {
+                let message = format!(
+                    "{lacking} is not on this branch, and {} of {} needs it",
+                    key.key, entry.name
+                );
+                let finding = with_remedy(
+                    MISSING.at(values.place(node), message),
+                    Scene::of(cluster),
+                    &entry.name,
+                    &lacking,
+                );
+                found.push(if is_assumed {
+                    finding.at_most_warning()
+                } else {
+                    finding
+                });
+            }
         }
     }
 }
 
-fn missing_inputs(
-    cluster: &AppOfApps<'_>,
-    values: &Values,
-    child: &Child,
-    found: &mut Vec<Finding>,
-) {
-    let is_local = |source: &Node| {
-        GitSource::of(source)
-            .is_some_and(|source| source.url.is_some() && is_here(cluster, &source))
-    };
-    for needed in child.needed_paths(is_local) {
-        if cluster.branch.files.find(&needed) != Found::Nothing {
-            continue;
+fn missing_input(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
+    let scene = deployed.scene;
+    let (written, path) = match fault {
+        Fault::MissingResource { place, path } => {
+            let finding = MISSING.at(
+                place.clone(),
+                format!("{path} is not on this branch, and this kustomization lists it"),
+            );
+            return Some(with_remedy(finding, scene, "", path));
         }
-        let written = [needed.as_str(), path::folder(&needed)]
-            .into_iter()
-            .find(|path| values.find_scalar(path).is_some());
-        let place = cluster.origin(child, written.unwrap_or(&child.app));
-        let finding = MISSING.at(
-            place,
-            format!(
-                "{needed} is not on this branch, and {} needs it",
-                child.label()
-            ),
-        );
-        found.push(with_remedy(finding, cluster, &child.app, &needed));
+        Fault::MissingFolder { written, path } | Fault::MissingFile { written, path } => {
+            (written, path)
+        }
+        _ => return None,
+    };
+    let app = scene
+        .cluster
+        .and_then(|cluster| cluster.app_of(deployed))
+        .unwrap_or_default();
+    let has_foreign_folder = |cluster: &AppOfApps<'_>| {
+        let values = cluster.values.as_ref();
+        values.is_some_and(|values| {
+            values
+                .entry(app)
+                .is_some_and(|entry| !foreign_folders(cluster, values, entry).is_empty())
+        })
+    };
+    // Those have rules of their own, which say more.
+    let is_chart_of_parent = deployed.is_parent()
+        && (scene.fleet.layout().has_incubators() || deployed.manifest().is_none())
+        && path::is_under(path, &scene.fleet.layout().app_list.chart);
+    if deployed.is_predicted()
+        || is_chart_of_parent
+        || scene.cluster.is_some_and(has_foreign_folder)
+    {
+        return None;
     }
+    let finding = MISSING.at(
+        deployed.place_of_text(written),
+        format!(
+            "{path} is not on this branch, and {} needs it",
+            deployed.label
+        ),
+    );
+    Some(with_remedy(finding, scene, app, path))
 }
 
 /// False if the entry names another source. A team's chart may take a repository's URL under any
@@ -154,14 +167,14 @@ fn lacking(
     one_of.first().map(|file| path::join(&resolved, file))
 }
 
-fn with_remedy(finding: Finding, cluster: &AppOfApps<'_>, app: &str, lacking: &str) -> Finding {
+fn with_remedy(finding: Finding, scene: Scene<'_>, app_name: &str, lacking: &str) -> Finding {
     let finding = finding.expected("a path that exists");
-    let app = cluster
+    let app = scene
         .fleet
         .settings
         .catalog()
         .ok()
-        .and_then(|catalog| catalog.get(app));
+        .and_then(|catalog| catalog.get(app_name));
     if let Some((_, commands)) = app.and_then(|app| {
         app.about
             .requires
@@ -170,7 +183,7 @@ fn with_remedy(finding: Finding, cluster: &AppOfApps<'_>, app: &str, lacking: &s
     }) {
         return finding.hint(format!("add it with: {}", commands.join(" && ")));
     }
-    let (files, mut above) = (&cluster.branch.files, lacking);
+    let (files, mut above) = (&scene.branch.files, lacking);
     while !above.is_empty() && files.find(path::folder(above)) != Found::Folder {
         above = path::folder(above);
     }
@@ -178,12 +191,21 @@ fn with_remedy(finding: Finding, cluster: &AppOfApps<'_>, app: &str, lacking: &s
         .names(path::folder(above))
         .unwrap_or_default()
         .into_iter()
-        .filter(|name| !cluster.fleet.names.contains(name) || *name == cluster.id().name);
+        .filter(|name| {
+            !scene.fleet.names.contains(name)
+                || scene
+                    .cluster
+                    .is_some_and(|cluster| *name == cluster.id().name)
+        });
     match text::nearest(path::file_name(above), beside) {
         Some(meant) => finding
             .expected(path::join(path::folder(above), meant) + &lacking[above.len()..])
             .hint(format!("did you mean `{meant}`?")),
-        None if cluster.chart().is_ours() || cluster.is_rendered() => {
+        None if app_name.is_empty()
+            || scene
+                .cluster
+                .is_none_or(|cluster| cluster.chart().is_ours() || cluster.is_rendered()) =>
+        {
             finding.hint("add it, or correct the path")
         }
         None => finding.hint(

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
+use crate::argo::{Source, Unknown};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::AppOfApps;
-use crate::layout::{Env, GitSource, Values, is_distinctive, is_repo_key, key_has};
+use crate::layout::{
+    Env, GitSource, Values, is_distinctive, is_lasting_branch, is_repo_key, key_has,
+};
 use crate::rules::Rule;
+use crate::rules::deployed::{Deployed, Scene};
 use crate::rules::rule::{Scope, push_once};
 use crate::secret;
 use crate::yaml::Node;
@@ -32,9 +36,10 @@ fn revisions_in_values(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec
 
 fn revisions_of_children(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
     for child in &cluster.children {
-        for (_, revision) in child
-            .revisions()
-            .filter(|(url, _)| cluster.is_own_repo(url))
+        for Source { revision, .. } in child
+            .sources
+            .iter()
+            .filter(|source| cluster.is_own_repo(&source.repo_url))
         {
             if let Some(finding) =
                 of_other_env(cluster, revision, || cluster.origin(child, revision))
@@ -63,8 +68,12 @@ fn of_other_env(
 pub static WORKING_BRANCH: Rule = Rule {
     name: "working-branch",
     severity: Severity::Warning,
-    scopes: &[Scope::Values(working_branches)],
-    explanation: "The values follow a revision with a `/` or without a digit, which is likely a \
+    scopes: &[
+        Scope::Values(working_branches),
+        Scope::Deployment(working_branch_of_parent),
+    ],
+    explanation: "The values, or a parent, \
+         follow a revision with a `/` or without a digit, which is likely a \
         branch that goes away. Write a tag of that form as `refs/tags/NAME`.",
 };
 
@@ -75,19 +84,68 @@ fn working_branches(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Fi
         is_of_repository,
     } in other_revisions(cluster, values)
     {
-        let branch = written.trim_start_matches("refs/heads/");
-        let is_pin = branch == "HEAD" || branch.starts_with("refs/") || branch.contains("{{");
-        let is_word = is_of_repository && !branch.contains(|c: char| c.is_ascii_digit());
-        if !is_pin && (branch.contains('/') || is_word) && other_env(cluster, written).is_none() {
-            let message = format!(
-                "`{written}` looks like a working branch, which goes away once it is merged"
-            );
+        let is_suspect = is_working_branch(written) && (is_of_repository || written.contains('/'));
+        if is_suspect && other_env(cluster, written).is_none() {
             found.push(with_own_branch(
                 cluster,
-                WORKING_BRANCH.at(values.place(node), message),
+                follows_working_branch(values.place(node), written),
             ));
         }
     }
+}
+
+/// An incubator has `incubator-revision`. Outside the clusters, any Application that is written by
+/// hand may be a parent, and there only a `/` counts.
+fn working_branch_of_parent(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
+    let Scene {
+        fleet,
+        cluster,
+        graph,
+        ..
+    } = deployed.scene;
+    let is_parent = deployed.is_parent() && !fleet.layout().has_incubators();
+    if !is_parent && (cluster.is_some() || deployed.manifest().is_none()) {
+        return;
+    }
+    for Source {
+        repo_url, revision, ..
+    } in &deployed.application.sources
+    {
+        let is_other_revision = matches!(
+            graph.identity.locate(repo_url, revision),
+            Err(Unknown::OtherRevision(_))
+        );
+        let is_of_env = fleet
+            .layout()
+            .envs
+            .branches()
+            .contains(&revision.trim_start_matches("refs/heads/"));
+        if is_other_revision
+            && is_working_branch(revision)
+            && (is_parent || (revision.contains('/') && !is_of_env && !is_lasting_branch(revision)))
+        {
+            let finding = follows_working_branch(deployed.place_of_text(revision), revision);
+            found.push(
+                finding
+                    .expected(&graph.identity.branch)
+                    .hint("follow that branch, or pin a commit or refs/tags/NAME"),
+            );
+        }
+    }
+}
+
+fn is_working_branch(revision: &str) -> bool {
+    let branch = revision.trim_start_matches("refs/heads/");
+    let is_pin =
+        ["", "HEAD", "*"].contains(&branch) || branch.starts_with("refs/") || branch.contains("{{");
+    !is_pin && (branch.contains('/') || !branch.contains(|c: char| c.is_ascii_digit()))
+}
+
+fn follows_working_branch(place: Place, revision: &str) -> Finding {
+    WORKING_BRANCH.at(
+        place,
+        format!("`{revision}` looks like a working branch, which goes away once it is merged"),
+    )
 }
 
 struct Revision<'v> {

@@ -1,7 +1,7 @@
 //! Each field of an incubator has the value that the convention gives it.
 
 use super::unknown_fields;
-use crate::argo::Application;
+use crate::argo::ApplicationFile;
 use crate::finding::{Finding, Severity};
 use crate::fleet::AppOfApps;
 use crate::layout::Env;
@@ -18,7 +18,7 @@ pub static NAME: Rule = Rule {
         calls it R9.",
 };
 
-fn name(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn name(_: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     let field = Field::new(&NAME, incubator, "metadata.name");
     found.extend(field.must_be(
         path::stem(&incubator.document.path),
@@ -47,7 +47,7 @@ fn no_application(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     }
 }
 
-fn kind(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn kind(_: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     for (keys, expected) in [
         ("apiVersion", "argoproj.io/v1alpha1"),
         ("kind", "Application"),
@@ -67,7 +67,7 @@ pub static NAMESPACE: Rule = Rule {
         not see it.",
 };
 
-fn namespace(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn namespace(cluster: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     found.extend(
         Field::new(&NAMESPACE, incubator, "metadata.namespace")
             .must_be_namespace_of(&cluster.id().env),
@@ -81,7 +81,7 @@ pub static FINALIZER: Rule = Rule {
     explanation: "The finalizers are not `resources-finalizer.argocd.argoproj.io` alone.",
 };
 
-fn finalizer(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn finalizer(_: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     const KEYS: &str = "metadata.finalizers";
     let listed = incubator.at(KEYS).map(Node::items).unwrap_or_default();
     let finding = match listed
@@ -109,7 +109,7 @@ pub static PROJECT: Rule = Rule {
     explanation: "`spec.project` is not `default`, or the settings' `parentProject`.",
 };
 
-fn project(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn project(cluster: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     let field = Field::new(&PROJECT, incubator, "spec.project");
     found.extend(field.must_be(
         &cluster.layout().projects.of_parents,
@@ -125,7 +125,7 @@ pub static REPO: Rule = Rule {
         count as the same.",
 };
 
-fn repo(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn repo(cluster: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     let field = Field::new(&REPO, incubator, "spec.source.repoURL");
     found.extend(match cluster.fleet.url() {
         Some(url) => field
@@ -148,7 +148,7 @@ pub static REVISION: Rule = Rule {
     explanation: "`targetRevision` is not the env's branch.",
 };
 
-fn revision(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn revision(cluster: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     let env = &cluster.id().env;
     let hint = format!(
         "{} follows that branch, never a review or working branch",
@@ -166,7 +166,7 @@ pub static CHART: Rule = Rule {
     explanation: "`path` is not the shared chart, or the chart is not on this branch.",
 };
 
-fn chart(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn chart(cluster: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     const KEYS: &str = "spec.source.path";
     let chart = &cluster.layout().app_list.chart;
     // Argo CD refuses an absolute path here.
@@ -196,7 +196,7 @@ pub static DESTINATION: Rule = Rule {
         both a name and a server, which Argo CD rejects.",
 };
 
-fn destination(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn destination(cluster: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     let field = |keys| Field::new(&DESTINATION, incubator, keys);
     let hint = "the children are created in Argo CD's own cluster";
     found.extend(field("spec.destination.name").must_be(names::IN_CLUSTER, hint));
@@ -216,12 +216,12 @@ fn destination(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec
 /// One field of an incubator, and the rule that is about it.
 struct Field<'a> {
     rule: &'static Rule,
-    incubator: &'a Application,
+    incubator: &'a ApplicationFile,
     keys: &'static str,
 }
 
 impl<'a> Field<'a> {
-    fn new(rule: &'static Rule, incubator: &'a Application, keys: &'static str) -> Self {
+    fn new(rule: &'static Rule, incubator: &'a ApplicationFile, keys: &'static str) -> Self {
         Self {
             rule,
             incubator,

@@ -21,7 +21,7 @@ table! {
     "The incubator" "" {
         incubator_fields:
             [NAME, TYPE, NAMESPACE, FINALIZER, PROJECT, REPO, REVISION, CHART, DESTINATION],
-        unknown_fields: [RULE],
+        unknown_fields: [OF_PARENT, OF_OTHERS],
         location: [FOLDER, BRANCH],
     }
     "The values file" "" {
@@ -40,12 +40,19 @@ table! {
         name_limits: [INVALID, RELEASE, LABEL],
         collisions: [BOTH_KINDS, APPLICATION, CASE, DESTINATION],
     }
+    "Any Application"
+    "These see every Application that is [worked out](check.md#what-is-worked-out), at any depth." {
+        application_spec: [INVALID, SOURCE_TYPES, OCI_CHART, SYNC_OPTION, EMPTY_FIELD],
+        inputs: [NO_MATCH, NO_MANIFEST, STALE_LOCK, CHART_AS_MANIFESTS, NOT_NESTED, LINK, UNREAD],
+        builds: [WORKLOAD, SEPARATOR, GENERATOR, LIMITS],
+    }
     "With `--render`" "The rules on names, projects and paths then see the real children too." {
         rendering: [FAILED, NO_CHILDREN, NO_CHILD],
         child_target: [NAMESPACE, DESTINATION],
     }
     "With `--since`" "" {
-        removals: [CLUSTER, APP],
+        removals: [CLUSTER, APP, PROJECT],
+        moves: [RULE],
     }
     "Only with a change that incubate makes"
     "Most make up [the review list](siblings.md#the-review-list). \

@@ -1,17 +1,18 @@
 //! Names that Kubernetes, Helm or Argo CD's tracking cannot take.
 
-use crate::argo::Destination;
+use crate::argo::{Destination, Manifest};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::AppOfApps;
 use crate::names::{self, MAX_LABEL, MAX_RELEASE};
 use crate::rules::Rule;
+use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
 
 pub static INVALID: Rule = Rule {
     name: "invalid-name",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(invalid)],
-    explanation: "Kubernetes does not accept this as the name of a cluster's Application, a \
+    scopes: &[Scope::Cluster(invalid), Scope::Manifest(invalid_of_other)],
+    explanation: "Kubernetes does not accept this as the name of an Application, a \
         release or a namespace.",
 };
 
@@ -81,6 +82,36 @@ fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     }
 }
 
+/// The cluster's own rule has its parent and its children.
+fn is_other(deployed: &Deployed<'_>) -> bool {
+    !deployed.is_parent() && !deployed.is_child()
+}
+
+fn invalid_of_other(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Finding>) {
+    if !is_other(deployed) || manifest.text_at("metadata.generateName").is_some() {
+        return;
+    }
+    let namespace = deployed
+        .application
+        .namespace
+        .as_ref()
+        .filter(|namespace| !names::is_label(namespace));
+    // A placeholder may be for a script to fill in, and a namespace counts only where it is used.
+    if !names::is_subdomain(&deployed.label) {
+        let finding = invalid_as(deployed.place(), "an Application", &deployed.label);
+        found.push(if deployed.maker.is_some() {
+            finding
+        } else {
+            finding.at_most_warning()
+        });
+    } else if let Some(namespace) = namespace {
+        found.push(
+            invalid_as(deployed.place_of_text(namespace), "a namespace", namespace)
+                .at_most_warning(),
+        );
+    }
+}
+
 fn invalid_as(place: Place, what: &str, name: &str) -> Finding {
     INVALID
         .at(place, format!("`{name}` cannot be the name of {what}"))
@@ -107,41 +138,57 @@ fn invalid_destination(place: Place, destination: &str, cluster: &str) -> Findin
 pub static RELEASE: Rule = Rule {
     name: "release-name-length",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(long_releases)],
+    scopes: &[
+        Scope::Cluster(long_releases),
+        Scope::Manifest(long_release_of_other),
+    ],
     explanation: "A Helm release's name has over 53 characters, so it never renders. Argo CD \
         uses the Application's name unless there is a `releaseName`.",
 };
 
 fn long_releases(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let is_too_long = |name: &&str| name.len() > MAX_RELEASE;
-    let finding = |name: &str, place: Place| {
-        RELEASE
-            .at(
-                place,
-                format!(
-                    "the Helm release {name} has {} characters, so it never renders",
-                    name.len()
-                ),
-            )
-            .expected(format!("at most {MAX_RELEASE} characters"))
-    };
     if let Some(parent) = &cluster.parent
         && let Some(node) = parent.release_name()
         && let Some(name) = node.text().filter(is_too_long)
     {
         found.push(
-            finding(name, parent.document.place(node))
+            long_release(name, parent.document.place(node))
                 .hint("add a short `releaseName` under spec.source.helm"),
         );
     }
     for child in &cluster.children {
         if let Some(name) = child.release.as_deref().filter(is_too_long) {
             found.push(
-                finding(name, cluster.origin(child, &child.app))
+                long_release(name, cluster.origin(child, &child.app))
                     .hint("shorten it, or give the child a `releaseName`"),
             );
         }
     }
+}
+
+fn long_release_of_other(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>) {
+    if is_other(deployed)
+        && let Some(name) = deployed.application.release(&deployed.scene.branch.files)
+        && name.len() > MAX_RELEASE
+    {
+        found.push(
+            long_release(name, deployed.place_of_text(name))
+                .hint("shorten it, or add a `releaseName`"),
+        );
+    }
+}
+
+fn long_release(name: &str, place: Place) -> Finding {
+    RELEASE
+        .at(
+            place,
+            format!(
+                "the Helm release {name} has {} characters, so it never renders",
+                name.len()
+            ),
+        )
+        .expected(format!("at most {MAX_RELEASE} characters"))
 }
 
 pub static LABEL: Rule = Rule {

@@ -1,8 +1,12 @@
 //! A child's project is an allowed one, and admits the child.
 
-use crate::finding::{Finding, Severity};
+use itertools::Itertools;
+
+use crate::argo::{Application, Manifest, Project};
+use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Child};
 use crate::rules::Rule;
+use crate::rules::deployed::{Deployed, Scene};
 use crate::rules::rule::Scope;
 use crate::text;
 
@@ -33,10 +37,10 @@ fn not_allowed(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 pub static REFUSES: Rule = Rule {
     name: "project-refuses",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(refuses)],
-    explanation: "The repository has the child's AppProject, and that does not allow its \
+    scopes: &[Scope::Cluster(refuses), Scope::Manifest(refuses_other)],
+    explanation: "The repository has the Application's AppProject, and that does not allow its \
         repository, cluster or namespace. The kinds of resource that it allows are not \
-        checked.",
+        checked. Outside the clusters it is a warning, since the project may be another Argo CD's.",
 };
 
 fn refuses(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
@@ -63,13 +67,67 @@ fn refuses(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 
 fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding> {
     let project = cluster.branch.project(name, &cluster.id().env.namespace)?;
-    if let Some(url) = child
-        .repos
+    let repos = child.repos.iter().map(String::as_str);
+    let finding = refusal_by(project, child, repos, |text| cluster.origin(child, text))?;
+    Some(if project.may_be_patched {
+        finding.at_most_warning()
+    } else {
+        finding
+    })
+}
+
+/// A parent, or anything else that is no cluster's own child.
+fn refuses_other(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>) {
+    let (
+        Scene {
+            branch, cluster, ..
+        },
+        application,
+    ) = (deployed.scene, &deployed.application);
+    let Some(name) = &application.project else {
+        return;
+    };
+    let namespace = cluster
+        .map(|cluster| &cluster.id().env.namespace)
+        .or(application.argocd_namespace.as_ref());
+    let projects = branch
+        .projects()
         .iter()
-        .find(|url| !url.contains("{{") && !project.allows_repo(url))
-    {
+        .filter(|project| {
+            project.name == *name && namespace.is_none_or(|namespace| project.is(name, namespace))
+        })
+        .collect_vec();
+    if deployed.is_child() || projects.iter().any(|project| project.may_be_patched) {
+        return;
+    }
+    let refusals: Option<Vec<_>> = projects
+        .iter()
+        .map(|project| {
+            refusal_by(project, application, application.repos(), |text| {
+                deployed.place_of_text(text)
+            })
+        })
+        .collect();
+    let is_same_argocd = cluster.is_some() && deployed.is_in_argocd_of_root();
+    found.extend(refusals.into_iter().flatten().next().map(|finding| {
+        if is_same_argocd {
+            finding
+        } else {
+            finding.at_most_warning()
+        }
+    }));
+}
+
+fn refusal_by<'u>(
+    project: &Project,
+    application: &Application,
+    mut repos: impl Iterator<Item = &'u str>,
+    origin: impl Fn(&str) -> Place,
+) -> Option<Finding> {
+    let name = &project.name;
+    if let Some(url) = repos.find(|url| !url.contains("{{") && !project.allows_repo(url)) {
         let finding = REFUSES.at(
-            cluster.origin(child, url),
+            origin(url),
             format!(
                 "the project {name} does not allow the repository {}",
                 text::redact(url)
@@ -81,7 +139,10 @@ fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding
                 .hint(format!("add it to sourceRepos in {}", project.path())),
         );
     }
-    let (destination, namespace) = (child.destination.as_ref()?, child.namespace.as_deref()?);
+    let (destination, namespace) = (
+        application.destination.as_ref()?,
+        application.namespace.as_deref()?,
+    );
     if project.allows_destination(destination, namespace)
         || namespace.contains("{{")
         || destination.as_str().contains("{{")
@@ -90,12 +151,12 @@ fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding
     }
     let finding = if project.knows_cluster(destination) {
         REFUSES.at(
-            cluster.origin(child, namespace),
+            origin(namespace),
             format!("the project {name} does not allow the namespace {namespace} on {destination}"),
         )
     } else {
         REFUSES.at(
-            cluster.origin(child, destination.as_str()),
+            origin(destination.as_str()),
             format!("the project {name} does not allow the cluster {destination}"),
         )
     };

@@ -1,9 +1,10 @@
 //! What a change takes away, and what Argo CD deletes because of it.
 
-use crate::argo::{Fate, Removal};
+use crate::argo::{Application, Casualty, Fate, Manifest, Project, Removal};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Child};
 use crate::rules::Rule;
+use crate::rules::deployed::{Deployed, Scene};
 use crate::rules::rule::Scope;
 use crate::text;
 
@@ -62,10 +63,13 @@ fn has_same_parent(was: &AppOfApps<'_>, is: &AppOfApps<'_>) -> bool {
 pub static APP: Rule = Rule {
     name: "app-removed",
     severity: Severity::Warning,
-    scopes: &[Scope::Change(apps_removed)],
+    scopes: &[
+        Scope::Change(apps_removed),
+        Scope::GraphChange(others_removed),
+    ],
     explanation: "An entry is removed or renamed, so the parent's next prune deletes its \
         workloads. With `--render`, so is a child that a change to the chart or to \
-        another values file takes away.",
+        another values file takes away. So is any other Application that the later graph lacks.",
 };
 
 fn apps_removed(was: &AppOfApps<'_>, is: Option<&AppOfApps<'_>>, found: &mut Vec<Finding>) {
@@ -77,26 +81,146 @@ fn apps_removed(was: &AppOfApps<'_>, is: Option<&AppOfApps<'_>>, found: &mut Vec
         let message = format!(
             "{} is removed or renamed: {}",
             child.label(),
-            consequence(&child)
+            consequence(
+                &child,
+                child.fate(Removal::Pruning),
+                "once the parent prunes it"
+            )
         );
         let hint = "to keep the workloads, strip the child's finalizer before the parent prunes it";
         found.push(APP.at(values.list_place(), message).hint(hint));
     }
 }
 
-/// What follows when `child` is no longer rendered.
-fn consequence(child: &Child) -> String {
-    let namespace = child
+/// Those that are no cluster's own children.
+fn others_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
+    if was.cluster.map(AppOfApps::is_rendered) != is.cluster.map(AppOfApps::is_rendered) {
+        return;
+    }
+    for Casualty { deployment, fate } in was.graph.casualties(is.graph) {
+        let old = was.with(deployment);
+        let is_in_parent_file = old
+            .manifest()
+            .and_then(Manifest::file)
+            .is_some_and(|file| was.branch.is_cluster_file(file));
+        if old.is_child()
+            || is_in_parent_file
+            || old.manifest().is_none()
+            || (old.is_set() && fate.is_some())
+        {
+            continue;
+        }
+        let when = match old.made_by() {
+            Some(maker) if maker.is_set() => {
+                format!("as soon as {} no longer makes it", maker.label)
+            }
+            Some(maker) => format!("once {} prunes it", maker.label),
+            None => String::new(),
+        };
+        let (outcome, hint) = match fate {
+            Some(fate) => (
+                consequence(&old.application, fate, &when),
+                "to keep the workloads, strip its finalizer before the merge",
+            ),
+            None => (
+                "nothing here deploys it, so it stays in Argo CD".to_owned(),
+                "delete it there, with a cascade or without",
+            ),
+        };
+        // The old line is gone, so it is neither shown nor able to silence this.
+        let place = Place {
+            excerpt: None,
+            ..old.place()
+        };
+        found.push(
+            APP.at(
+                place,
+                format!("{} is removed or renamed: {outcome}", old.label),
+            )
+            .hint(hint),
+        );
+    }
+}
+
+/// What follows, `when`, for an Application that is no longer made.
+fn consequence(application: &Application, fate: Fate, when: &str) -> String {
+    let namespace = application
         .namespace
         .as_ref()
         .map_or_else(String::new, |namespace| {
             format!(" in the namespace {namespace}")
         });
-    match child.fate(Removal::Pruning) {
+    match fate {
         Fate::Protected => "it is protected, so Argo CD leaves it and its workloads".to_owned(),
-        Fate::Destroyed => {
-            format!("once the parent prunes it, Argo CD deletes its workloads{namespace}")
+        Fate::Destroyed if application.spares_workloads() => {
+            format!(
+                "{when}, Argo CD before 3.4 deletes its workloads{namespace}; \
+                 from 3.4, `Delete=false` keeps them"
+            )
         }
-        Fate::Orphaned => "once the parent prunes it, its workloads stay, unmanaged".to_owned(),
+        Fate::Destroyed => format!("{when}, Argo CD deletes its workloads{namespace}"),
+        Fate::Orphaned => format!("{when}, its workloads stay, unmanaged"),
+    }
+}
+
+pub static PROJECT: Rule = Rule {
+    name: "project-removed",
+    severity: Severity::Warning,
+    scopes: &[Scope::GraphChange(projects_removed)],
+    explanation: "An AppProject is deleted, \
+         renamed or moved to another namespace while Applications use it. \
+         Without it they neither sync nor can be deleted.",
+};
+
+fn projects_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
+    let is_rendered = |name: &str| {
+        let mut resources = is
+            .graph
+            .deployments
+            .iter()
+            .flat_map(|deployment| &deployment.resources);
+        resources.any(|resource| {
+            resource.kind == "AppProject"
+                && resource.name == name
+                && !is
+                    .branch
+                    .projects()
+                    .iter()
+                    .any(|written| written.name == name)
+        })
+    };
+    for old in was.branch.projects() {
+        let stays = |new: &Project| {
+            new.name == old.name
+                && (new.namespace == old.namespace
+                    || new.namespace.is_none()
+                    || old.namespace.is_none())
+        };
+        if is.branch.projects().iter().any(stays) || is_rendered(&old.name) {
+            continue;
+        }
+        let uses_it = |deployed: Deployed<'_>| {
+            let application = &deployed.application;
+            let namespace = is
+                .cluster
+                .map(|cluster| &cluster.id().env.namespace)
+                .or(application.argocd_namespace.as_ref());
+            application.project.as_ref() == Some(&old.name)
+                && namespace.is_none_or(|namespace| old.is(&old.name, namespace))
+        };
+        if is.deployments().any(uses_it) {
+            let place = Place {
+                excerpt: None,
+                ..old.place.clone()
+            };
+            let finding = PROJECT.at(
+                place,
+                format!(
+                    "the project {} is gone from its namespace, and Applications still use it",
+                    old.name
+                ),
+            );
+            found.push(finding.hint("move them to another project first"));
+        }
     }
 }

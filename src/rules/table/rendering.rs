@@ -1,20 +1,59 @@
 //! Real Helm renders the cluster, and children come out.
 
+use crate::argo::{Certainty, Fault};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Rendering};
 use crate::layout::Values;
 use crate::rules::Rule;
+use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
 
 pub static FAILED: Rule = Rule {
     name: "render-failed",
     severity: Severity::Error,
-    scopes: &[Scope::Values(failed)],
-    explanation: "Helm fails on the cluster's values.",
+    scopes: &[Scope::Values(failed), Scope::Fault(other_failed)],
+    explanation: "Helm fails on the cluster's values, \
+         or Helm or Kustomize on any other source of Applications. \
+         It is a warning where the outcome may depend on the \
+         cluster, or on Argo CD's own settings.",
 };
 
 fn failed(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
-    found.extend(failure(cluster));
+    let is_unparsable = |(fault, _): &(Fault, Certainty)| matches!(fault, Fault::Unparsable(_));
+    // That is `invalid-yaml`.
+    if !cluster
+        .graph
+        .deployments
+        .first()
+        .is_some_and(|parent| parent.faults.iter().any(is_unparsable))
+    {
+        found.extend(failure(cluster));
+    }
+}
+
+fn other_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
+    let Fault::BuildFailed {
+        program,
+        said,
+        is_certain,
+    } = fault
+    else {
+        return None;
+    };
+    if deployed.is_parent() || !deployed.may_deploy_more {
+        return None;
+    }
+    let finding = FAILED.at(
+        deployed.place(),
+        format!("{program} cannot render {}: {said}", deployed.label),
+    );
+    let finding =
+        finding.hint("Argo CD would show the same error, and make none of its Applications");
+    Some(if *is_certain {
+        finding
+    } else {
+        finding.at_most_warning()
+    })
 }
 
 /// What Helm said, at the line that it seems to mean.
@@ -74,7 +113,7 @@ fn no_children(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding
 }
 
 fn makes_applications(cluster: &AppOfApps<'_>) -> bool {
-    matches!(&cluster.rendering, Rendering::Done(output) if output.text.contains("argoproj.io/"))
+    cluster.graph.deployments.len() > 1
 }
 
 pub static NO_CHILD: Rule = Rule {
@@ -87,6 +126,15 @@ pub static NO_CHILD: Rule = Rule {
 
 fn no_child(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     let has_fewer_children = cluster.children.len() < values.apps.len();
+    let runs_together =
+        |(fault, _): &(Fault, Certainty)| matches!(fault, Fault::RunTogether { .. });
+    if cluster.graph.deployments[0]
+        .faults
+        .iter()
+        .any(runs_together)
+    {
+        return;
+    }
     if !has_fewer_children || !makes_applications(cluster) || cluster.may_have_application_sets() {
         return;
     }

@@ -1,9 +1,11 @@
 //! A bare scalar that Helm or Kubernetes reads as a number or a boolean, where a string is needed.
 
-use crate::finding::{Finding, Severity};
+use crate::argo::{Manifest, schema};
+use crate::finding::{Finding, Place, Severity};
 use crate::fleet::AppOfApps;
 use crate::layout::{is_inline, is_revision_key};
 use crate::rules::Rule;
+use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
 use crate::yaml::scalar::{self, Type};
 use crate::yaml::{Document, Node};
@@ -11,7 +13,7 @@ use crate::yaml::{Document, Node};
 pub static RULE: Rule = Rule {
     name: "retyped-scalar",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(check)],
+    scopes: &[Scope::Cluster(check), Scope::Manifest(in_manifest)],
     explanation: "A name, namespace, revision, path or label is written bare and read as \
         something else: `1.10` as 1.1, `no` as false, `0123` as 83. Put it in quotes.",
 };
@@ -43,18 +45,9 @@ fn needs_string(keys: &[&str]) -> bool {
 
 fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let mut inspect = |document: &Document, keys: &[&str], node: &Node| {
-        let becomes = match node.scalar_type() {
-            Some(Type::Boolean(value)) if needs_string(keys) => format!("the boolean {value}"),
-            Some(Type::Number(value)) if needs_string(keys) => format!("the number {value}"),
-            _ => return,
-        };
-        let written = node.text().unwrap_or_default();
-        let message = format!("`{written}` is read as {becomes}, where a string is needed");
-        found.push(
-            RULE.at(document.place(node), message)
-                .expected(format!("\"{}\"", scalar::escape(written)))
-                .hint("put it in quotes"),
-        );
+        if needs_string(keys) {
+            found.extend(retyped(node, || document.place(node)));
+        }
     };
     // Inline values follow their app's schema, which may well want numbers.
     if let Some(parent) = &cluster.parent
@@ -90,4 +83,49 @@ fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             }
         });
     }
+}
+
+fn in_manifest(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Finding>) {
+    manifest.root.walk(&mut |keys, node| {
+        if !schema::needs_string(keys) {
+            return;
+        }
+        let Some(finding) = retyped(node, || deployed.place_of(node)) else {
+            return;
+        };
+        let Some((key, _)) = manifest
+            .root
+            .pair_at(&keys.join("."))
+            .filter(|(_, value)| manifest.place(value).is_none())
+        else {
+            return found.push(finding);
+        };
+        // The value may be in quotes where it is written, and lose them in the template.
+        let message = format!("once rendered, {} in {}", finding.message, keys.join("."));
+        let template = deployed.place_of_key(key);
+        let related = (template != finding.place).then_some(template);
+        found.push(
+            Finding { message, ..finding }
+                .related(related)
+                .hint("pipe it through `quote` in the template"),
+        );
+    });
+}
+
+fn retyped(node: &Node, place: impl FnOnce() -> Place) -> Option<Finding> {
+    let becomes = match node.scalar_type()? {
+        Type::Boolean(value) => format!("the boolean {value}"),
+        Type::Number(value) => format!("the number {value}"),
+        Type::Null | Type::String => return None,
+    };
+    let written = node.text().unwrap_or_default();
+    let finding = RULE.at(
+        place(),
+        format!("`{written}` is read as {becomes}, where a string is needed"),
+    );
+    Some(
+        finding
+            .expected(format!("\"{}\"", scalar::escape(written)))
+            .hint("put it in quotes"),
+    )
 }

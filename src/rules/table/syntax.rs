@@ -1,18 +1,20 @@
 //! YAML that cannot be read, or that is read with a part silently lost.
 
-use crate::argo::Application;
+use crate::argo::{ApplicationFile, Fault};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::AppOfApps;
 use crate::layout::Values;
 use crate::rules::Rule;
+use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
 use crate::yaml;
 
 pub static INVALID: Rule = Rule {
     name: "invalid-yaml",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(invalid)],
-    explanation: "The file does not parse, or is not UTF-8. `{{ }}` needs quotes around it.",
+    scopes: &[Scope::Cluster(invalid), Scope::Fault(invalid_input)],
+    explanation: "A cluster's file, or one that an Application reads, \
+         does not parse or is not UTF-8. `{{ }}` needs quotes around it.",
 };
 
 fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
@@ -20,6 +22,18 @@ fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         let finding = fault.clone().into_finding(INVALID.name);
         found.push(finding.hint("nothing else in this file is checked until it parses"));
     }
+}
+
+fn invalid_input(_: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
+    let Fault::Unparsable(unreadable) = fault else {
+        return None;
+    };
+    Some(
+        unreadable
+            .clone()
+            .into_finding(INVALID.name)
+            .hint("no Application that reads it can sync until it parses"),
+    )
 }
 
 pub static LIMITS: Rule = Rule {
@@ -57,23 +71,39 @@ fn no_break_spaces(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 pub static DUPLICATE_KEY: Rule = Rule {
     name: "duplicate-key",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(duplicate_keys)],
-    explanation: "A map has one key twice. Helm drops the first value whole, without a word.",
+    scopes: &[
+        Scope::Cluster(duplicate_keys),
+        Scope::Fault(duplicate_key_in_input),
+    ],
+    explanation: "A map has one key twice. Helm drops the first value whole, without a word. \
+         In a file other than a parent or a cluster's values, this is a warning.",
 };
 
 fn duplicate_keys(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     for document in cluster.documents() {
         for (first, second) in &document.repeated_keys {
-            let key = second.text().unwrap_or_default();
-            let message = format!("`{key}` is given twice, and the first is dropped whole");
-            let finding = DUPLICATE_KEY.at(document.place(second), message);
-            found.push(
-                finding
-                    .related([document.place(first)])
-                    .hint("join the two"),
-            );
+            found.push(given_twice(
+                second.text().unwrap_or_default(),
+                document.place(first),
+                document.place(second),
+            ));
         }
     }
+}
+
+fn duplicate_key_in_input(_: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
+    let Fault::RepeatedKey { key, first, second } = fault else {
+        return None;
+    };
+    Some(given_twice(key, first.clone(), second.clone()).at_most_warning())
+}
+
+fn given_twice(key: &str, first: Place, second: Place) -> Finding {
+    let finding = DUPLICATE_KEY.at(
+        second,
+        format!("`{key}` is given twice, and the first is dropped whole"),
+    );
+    finding.related([first]).hint("join the two")
 }
 
 pub static SEVERAL_DOCUMENTS: Rule = Rule {
@@ -82,12 +112,14 @@ pub static SEVERAL_DOCUMENTS: Rule = Rule {
     scopes: &[
         Scope::Incubator(second_application),
         Scope::Values(further_document),
+        Scope::Fault(further_document_in_input),
     ],
     explanation: "A values file has a second document. Helm 3 ignores it, and Helm 4 merges it. \
-        Or an incubator's file has a second Application.",
+        Or an incubator's file has a second Application. \
+        In an app's own values, this is a warning.",
 };
 
-fn second_application(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn second_application(_: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     let document = &incubator.document;
     let mut applications = document
         .roots
@@ -105,19 +137,28 @@ fn second_application(_: &AppOfApps<'_>, incubator: &Application, found: &mut Ve
 }
 
 fn further_document(_: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    if let Some(later) = values
+    let later = values
         .document
         .roots
         .iter()
         .skip(1)
-        .find(|root| !root.is_null())
-    {
-        let message = "this is a further YAML document: Helm 3 ignores it, and Helm 4 merges it";
-        let finding = SEVERAL_DOCUMENTS.at(values.place(later), message);
-        found.push(
-            finding
-                .expected("one document")
-                .hint("remove the `---` above it"),
-        );
-    }
+        .find(|root| !root.is_null());
+    found.extend(later.map(|later| one_too_many(values.place(later))));
+}
+
+fn further_document_in_input(_: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
+    let Fault::FurtherDocument(place) = fault else {
+        return None;
+    };
+    Some(one_too_many(place.clone()).at_most_warning())
+}
+
+fn one_too_many(place: Place) -> Finding {
+    let finding = SEVERAL_DOCUMENTS.at(
+        place,
+        "this is a further YAML document: Helm 3 ignores it, and Helm 4 merges it",
+    );
+    finding
+        .expected("one document")
+        .hint("remove the `---` above it")
 }

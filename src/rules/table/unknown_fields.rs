@@ -1,53 +1,23 @@
 //! A field that an Application does not have. Kubernetes rejects it, or drops it without a word.
 
-use crate::argo::Application;
-use crate::finding::{Finding, Severity};
+use crate::argo::schema::fields_of;
+use crate::argo::{ApplicationFile, Manifest};
+use crate::finding::{Finding, Place, Severity};
 use crate::fleet::AppOfApps;
 use crate::rules::Rule;
+use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
 use crate::text;
+use crate::yaml::Node;
 
-pub static RULE: Rule = Rule {
+pub static OF_PARENT: Rule = Rule {
     name: "incubator-field",
     severity: Severity::Error,
     scopes: &[Scope::Cluster(check), Scope::Incubator(both_source_fields)],
-    explanation: "An Application has no such field. Labels, a sync policy and all other real \
+    explanation: "A parent has a field that no Application has. Labels, \
+         a sync policy and all other real \
         fields are fine.",
 };
-
-/// The fields of each map that is checked, from the Application CRD of Argo CD 3.4.
-fn fields_of(keys: &[&str]) -> Option<&'static str> {
-    Some(match keys {
-        [] => "apiVersion kind metadata spec operation status",
-        ["metadata"] => {
-            "name namespace labels annotations finalizers generateName \
-             ownerReferences creationTimestamp generation \
-             resourceVersion uid managedFields"
-        }
-        ["spec"] => {
-            "project source sources sourceHydrator destination syncPolicy \
-             ignoreDifferences info revisionHistoryLimit"
-        }
-        ["spec", "source" | "sources"] => {
-            "repoURL targetRevision path helm chart directory kustomize plugin ref name"
-        }
-        ["spec", "source" | "sources", "helm"] => {
-            "valueFiles releaseName values valuesObject parameters fileParameters \
-             ignoreMissingValueFiles passCredentials \
-             skipCrds skipSchemaValidation skipTests version kubeVersion apiVersions namespace"
-        }
-        ["spec", "source" | "sources", "helm", "parameters"] => "name value forceString",
-        ["spec", "destination"] => "name server namespace",
-        ["spec", "ignoreDifferences"] => {
-            "group kind name namespace jsonPointers jqPathExpressions managedFieldsManagers"
-        }
-        ["spec", "syncPolicy"] => "automated syncOptions retry managedNamespaceMetadata",
-        ["spec", "syncPolicy", "automated"] => "prune selfHeal allowEmpty enabled",
-        ["spec", "syncPolicy", "retry"] => "limit backoff refresh",
-        ["spec", "syncPolicy", "retry", "backoff"] => "duration factor maxDuration",
-        _ => return None,
-    })
-}
 
 fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let Some((parent, root)) = cluster
@@ -60,6 +30,29 @@ fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     if !cluster.layout().has_incubators() && root.text_at("kind") != Some("Application") {
         return;
     }
+    found.extend(unknown_fields(&OF_PARENT, root, |key| {
+        parent.document.place(key)
+    }));
+}
+
+pub static OF_OTHERS: Rule = Rule {
+    name: "unknown-field",
+    severity: Severity::Warning,
+    scopes: &[Scope::Manifest(of_others)],
+    explanation: "The same in any other Application. Kubernetes rejects the field, \
+         or drops it, so it has no effect and the parent stays OutOfSync.",
+};
+
+fn of_others(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Finding>) {
+    if !deployed.is_parent() {
+        found.extend(unknown_fields(&OF_OTHERS, &manifest.root, |key| {
+            deployed.place_of_key(key)
+        }));
+    }
+}
+
+fn unknown_fields(rule: &Rule, root: &Node, place: impl Fn(&Node) -> Place) -> Vec<Finding> {
+    let mut found = Vec::new();
     root.walk(&mut |keys, map| {
         let Some(fields) = fields_of(keys) else {
             return;
@@ -68,8 +61,8 @@ fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             .pairs()
             .filter(|(name, ..)| !fields.split(' ').any(|field| field == *name))
         {
-            let finding = RULE.at(
-                parent.document.place(key),
+            let finding = rule.at(
+                place(key),
                 format!(
                     "an Application has no field {}",
                     [keys, &[name]].concat().join(".")
@@ -86,20 +79,22 @@ fn check(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             });
         }
     });
+    found
 }
 
-fn both_source_fields(_: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn both_source_fields(_: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     if incubator.at("spec.source").is_some() && incubator.at("spec.sources").is_some() {
         let message = "spec.sources makes Argo CD ignore spec.source";
         found.push(
-            RULE.at(incubator.place("spec.sources"), message)
+            OF_PARENT
+                .at(incubator.place("spec.sources"), message)
                 .hint("keep `source` alone"),
         );
     }
 }
 
 /// Whether the field at `keys` is missing only because it, or a key above it, is misspelt.
-pub fn is_mistyped(parent: &Application, keys: &str) -> bool {
+pub fn is_mistyped(parent: &ApplicationFile, keys: &str) -> bool {
     let keys: Vec<_> = keys.split('.').collect();
     let mut map = parent.root();
     for (depth, key) in keys.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! A parent names its own cluster's values file, and every values file has a parent.
 
 use super::unknown_fields;
-use crate::argo::Application;
+use crate::argo::ApplicationFile;
 use crate::files::Found;
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Branch};
@@ -18,7 +18,7 @@ pub static MISSING: Rule = Rule {
     explanation: "The parent names no values file, or one that is not there.",
 };
 
-fn none_listed(cluster: &AppOfApps<'_>, incubator: &Application, found: &mut Vec<Finding>) {
+fn none_listed(cluster: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     const KEYS: &str = "spec.source.helm.valueFiles";
     let lists_none = incubator
         .source()

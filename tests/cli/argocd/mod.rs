@@ -3,6 +3,7 @@
 mod lab;
 mod steps;
 
+mod graph;
 mod keeping;
 mod offboarding;
 mod onboarding;

@@ -1,0 +1,244 @@
+//! Runs `helm template` as Argo CD does.
+
+use std::process::Command;
+use std::sync::{Arc, LazyLock};
+
+use itertools::Itertools;
+
+use super::{Built, Workspace, once};
+use crate::argo::read::Chart;
+use crate::argo::{Application, Destination, Fault, Source, Unknown};
+use crate::error::{Error, Result};
+use crate::files::Files;
+use crate::git::{self, Oid};
+use crate::yaml::Node;
+use crate::{names, path, process};
+
+pub const PROGRAM: &str = "helm";
+/// What the cluster that Argo CD runs in has for certain.
+const ARGO_CD_APIS: [&str; 4] = [
+    "argoproj.io/v1alpha1",
+    "argoproj.io/v1alpha1/Application",
+    "argoproj.io/v1alpha1/ApplicationSet",
+    "argoproj.io/v1alpha1/AppProject",
+];
+
+pub struct Job {
+    pub chart: Arc<Chart>,
+    pub value_files: Vec<String>,
+    /// Values written in the Application itself, which win over the files.
+    pub inline_values: Option<String>,
+    /// Each name, with the file that holds its value.
+    pub file_parameters: Vec<(String, String)>,
+    pub arguments: Vec<String>,
+}
+
+pub fn is_installed() -> bool {
+    static IS_INSTALLED: LazyLock<bool> = LazyLock::new(|| process::is_installed(PROGRAM));
+    *IS_INSTALLED
+}
+
+pub fn require() -> Result<()> {
+    if is_installed() {
+        return Ok(());
+    }
+    Err(
+        Error::system("no-helm", "this needs Helm, and there is no `helm` on PATH")
+            .hint("install Helm 3 or 4"),
+    )
+}
+
+/// `valuesObject` makes Argo CD ignore `values`.
+pub(in crate::argo) fn inline_values(source: &Source) -> Option<String> {
+    let object = source
+        .at("helm.valuesObject")
+        .filter(|values| !values.is_null());
+    object
+        .map(Node::to_flow)
+        .or_else(|| source.text_at("helm.values").map(str::to_owned))
+}
+
+/// The flags that name no file. `expand` fills build variables in.
+pub(in crate::argo) fn arguments(
+    application: &Application,
+    source: &Source,
+    expand: impl Fn(&str) -> String,
+) -> Vec<String> {
+    // A name that Helm would refuse has a rule of its own.
+    let release = source
+        .text_at("helm.releaseName")
+        .or(application.name.as_deref())
+        .unwrap_or_default();
+    let release = if names::is_subdomain(release) {
+        release.to_owned()
+    } else {
+        names::slug(release)
+    };
+    let mut arguments = vec![format!(
+        "--name-template={}",
+        names::shorten(&release, names::MAX_RELEASE)
+    )];
+
+    let namespace = source
+        .text_at("helm.namespace")
+        .or(application.namespace.as_deref());
+    // Without the flag, Helm would take the namespace of the user's kubeconfig.
+    arguments.push(format!("--namespace={}", namespace.unwrap_or("default")));
+    arguments.extend(
+        source
+            .text_at("helm.kubeVersion")
+            .map(|version| format!("--kube-version={version}")),
+    );
+    let mut apis = source
+        .items_at("helm.apiVersions")
+        .iter()
+        .filter_map(Node::text)
+        .collect_vec();
+    if apis.is_empty()
+        && application
+            .destination
+            .as_ref()
+            .is_none_or(Destination::is_local)
+    {
+        apis.extend(ARGO_CD_APIS);
+    }
+    arguments.extend(apis.into_iter().map(|api| format!("--api-versions={api}")));
+
+    for parameter in source.items_at("helm.parameters") {
+        let flag = if parameter.is_true_at("forceString") {
+            "--set-string"
+        } else {
+            "--set"
+        };
+        let [name, value] = ["name", "value"].map(|key| parameter.text_at(key).unwrap_or_default());
+        arguments.push(format!(
+            "{flag}={name}={}",
+            with_commas_escaped(&expand(value))
+        ));
+    }
+    let switches = [
+        ("--include-crds", !source.is_true_at("helm.skipCrds")),
+        (
+            "--skip-schema-validation",
+            source.is_true_at("helm.skipSchemaValidation"),
+        ),
+        ("--skip-tests", source.is_true_at("helm.skipTests")),
+    ];
+    arguments.extend(
+        switches
+            .into_iter()
+            .filter(|(_, is_on)| *is_on)
+            .map(|(flag, _)| flag.to_owned()),
+    );
+    arguments
+}
+
+/// `{a,b}` is a list to Helm, and stays as it is.
+fn with_commas_escaped(value: &str) -> String {
+    if value.starts_with('{') && value.ends_with('}') {
+        return value.to_owned();
+    }
+    value
+        .split("\\,")
+        .map(|part| part.replace(',', "\\,"))
+        .join("\\,")
+}
+
+impl Job {
+    /// The same for two jobs that differ at most in where their files are.
+    pub(in crate::argo) fn id(&self, files: &Files) -> Oid {
+        let values = self
+            .value_files
+            .iter()
+            .map(|file| files.id(file))
+            .collect_vec();
+        let parameters = self
+            .file_parameters
+            .iter()
+            .map(|(name, file)| (name, files.id(file)))
+            .collect_vec();
+        let parts = (
+            &self.chart.id,
+            values,
+            &self.inline_values,
+            parameters,
+            &self.arguments,
+        );
+        git::id_of(format!("{parts:?}").as_bytes())
+    }
+
+    pub(in crate::argo) fn build(&self, files: &Files) -> Result<Built> {
+        if !is_installed() {
+            return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
+        }
+        once(self.id(files), || self.run(files))
+    }
+
+    fn run(&self, files: &Files) -> Result<Built> {
+        let workspace = Workspace::new()?;
+        let of_chart = self
+            .chart
+            .files
+            .iter()
+            .map(|(inside, source)| (path::join("chart", inside), source.as_str()));
+        let given = self
+            .value_files
+            .iter()
+            .chain(self.file_parameters.iter().map(|(_, file)| file));
+        let given = given
+            .enumerate()
+            .map(|(index, file)| (format!("{index}.yaml"), file.as_str()));
+        if let Some(unknown) = workspace.copy(files, of_chart.chain(given))? {
+            return Ok(Built::Unknown(unknown));
+        }
+        let mut helm = Command::new(PROGRAM);
+        helm.args(["template", "./chart"]).args(&self.arguments);
+        helm.args((0..self.value_files.len()).map(|index| format!("--values={index}.yaml")));
+        let parameters = self.file_parameters.iter().zip(self.value_files.len()..);
+        helm.args(parameters.map(|((name, _), index)| format!("--set-file={name}={index}.yaml")));
+        if let Some(values) = &self.inline_values {
+            workspace.write("inline.yaml", values.as_bytes())?;
+            helm.arg("--values=inline.yaml");
+        }
+        // Helm would download the rest of the schema.
+        if self.chart.has_remote_schema {
+            helm.arg("--skip-schema-validation");
+        }
+        workspace.run(&mut helm, |said| self.failure(said))
+    }
+
+    fn failure(&self, said: String) -> Built {
+        let is_version_given = self
+            .arguments
+            .iter()
+            .any(|flag| flag.starts_with("--kube-version"));
+        if said.contains("chart requires kubeVersion") && !is_version_given {
+            return Built::Unknown(Unknown::KubeVersion);
+        }
+        match said.split_once("missing in charts/ directory: ") {
+            Some((_, names)) => Built::Unknown(Unknown::RemoteDependency(names.to_owned())),
+            None => Built::Failed(Fault::BuildFailed {
+                program: "Helm",
+                said,
+                is_certain: !self.chart.asks_cluster,
+            }),
+        }
+    }
+}
+
+/// Renders a chart that consists of `template`, with `values`.
+pub(in crate::argo) fn evaluate(template: &str, values: &serde_json::Value) -> Result<Built> {
+    if !is_installed() {
+        return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
+    }
+    let values = values.to_string();
+    once(git::id_of([template, &values].concat().as_bytes()), || {
+        let workspace = Workspace::new()?;
+        workspace.write("Chart.yaml", b"{apiVersion: v2, name: set, version: 1.0.0}")?;
+        workspace.write("templates/set.yaml", template.as_bytes())?;
+        workspace.write("values.yaml", values.as_bytes())?;
+        workspace.run(Command::new(PROGRAM).args(["template", "."]), |said| {
+            Built::Unknown(Unknown::Template(said))
+        })
+    })
+}

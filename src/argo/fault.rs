@@ -1,0 +1,148 @@
+//! What Argo CD would refuse or pass over, and what cannot be told offline.
+
+use std::fmt;
+
+use super::Refusal;
+use crate::finding::Place;
+use crate::text;
+use crate::yaml::{Node, Unreadable};
+
+/// Rules turn these into findings.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Source(Refusal),
+    /// `path` is no folder of the repository.
+    MissingFolder {
+        written: String,
+        path: String,
+    },
+    /// A values file or a file parameter is not there.
+    MissingFile {
+        written: String,
+        path: String,
+    },
+    NoMatch {
+        glob: String,
+    },
+    /// A kustomization lists a path that is not there.
+    MissingResource {
+        place: Place,
+        path: String,
+    },
+    Unparsable(Unreadable),
+    /// A file among plain manifests holds something that has no `kind`.
+    NoManifest(Place),
+    RepeatedKey {
+        key: String,
+        first: Place,
+        second: Place,
+    },
+    FurtherDocument(Place),
+    StaleLock(Place),
+    ChartAsManifests {
+        written: String,
+    },
+    /// A values file has a key of the chart's dependency at its top.
+    NotNested {
+        key: String,
+        dependency: String,
+        place: Place,
+    },
+    /// A template printed several resources without `---` between them.
+    RunTogether {
+        template: Option<String>,
+    },
+    BuildFailed {
+        program: &'static str,
+        said: String,
+        /// False if the outcome may depend on the cluster, or on Argo CD's own settings.
+        is_certain: bool,
+    },
+    GeneratorFailed {
+        cause: String,
+        node: Node,
+    },
+    PastLimit(String),
+}
+
+impl Fault {
+    /// Whether Argo CD gets no manifests because of it.
+    pub fn stops_build(&self) -> bool {
+        !matches!(
+            self,
+            Self::RepeatedKey { .. }
+                | Self::FurtherDocument(_)
+                | Self::StaleLock(_)
+                | Self::ChartAsManifests { .. }
+                | Self::NotNested { .. }
+                | Self::RunTogether { .. }
+        )
+    }
+}
+
+/// Why it cannot be told what an Application deploys, or what an ApplicationSet makes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Unknown {
+    OtherRepository(String),
+    OtherRevision(String),
+    RemoteChart(String),
+    RemoteDependency(String),
+    /// A base, a values file or the like, by its URL.
+    RemoteFile(String),
+    Plugin,
+    Jsonnet,
+    Hydrator,
+    /// The kustomization needs a build option that Argo CD may or may not have.
+    BuildOption(&'static str),
+    KubeVersion,
+    Generator(String),
+    UndeclaredClusters,
+    /// What Helm said of a Go template.
+    Template(String),
+    MissingProgram(&'static str),
+    /// The program that would tell, and was not to be run.
+    NotBuilt(&'static str),
+    MayBePatched,
+    /// A file that is in a submodule or in Git LFS and not fetched, too large, or encrypted.
+    NotAtHand(String),
+    PastLimit(String),
+}
+
+impl fmt::Display for Unknown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OtherRepository(url) => {
+                write!(f, "it reads another repository, {}", text::redact(url))
+            }
+            Self::OtherRevision(revision) => write!(f, "it reads another revision, {revision}"),
+            Self::RemoteChart(name) => write!(f, "its chart, {name}, is in a Helm repository"),
+            Self::RemoteDependency(name) => {
+                write!(f, "the chart's dependency {name} is not in the repository")
+            }
+            Self::RemoteFile(url) => write!(
+                f,
+                "it reads {}, which is not in the repository",
+                text::redact(url)
+            ),
+            Self::Plugin => f.write_str("a plugin builds it"),
+            Self::Jsonnet => f.write_str("it is Jsonnet"),
+            Self::Hydrator => f.write_str("the source hydrator builds it"),
+            Self::BuildOption(option) => write!(f, "it needs Kustomize to run with {option}"),
+            Self::KubeVersion => {
+                f.write_str("its chart depends on the cluster's Kubernetes version")
+            }
+            Self::Generator(name) => write!(f, "its {name} generator asks a server"),
+            Self::UndeclaredClusters => f.write_str(
+                "its generator takes clusters that the repository does not declare in plain text",
+            ),
+            Self::Template(said) => write!(f, "Helm cannot fill in its template: {said}"),
+            Self::MissingProgram(program) => write!(f, "there is no `{program}` on PATH"),
+            Self::NotBuilt(program) => write!(f, "only `{program}` can tell, and it was not run"),
+            Self::MayBePatched => f.write_str("a kustomization that was not built may patch it"),
+            Self::NotAtHand(path) => {
+                write!(f, "{path} is not fetched, or is encrypted or too large")
+            }
+            Self::PastLimit(limit) => f.write_str(limit),
+        }
+    }
+}

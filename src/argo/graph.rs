@@ -1,0 +1,196 @@
+//! Applications and ApplicationSets, each with what it reads and what it makes.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Application, Fault, Identity, Input, Manifest, Resource, Unknown};
+use crate::git::Oid;
+
+/// How far a result can be relied on. The weaker of two is the lesser.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// It is read as it is written, although a kustomization may patch it. No rule judges it.
+    Tentative,
+    /// It rests on a guess, so a fault in it is a warning.
+    Assumed,
+    #[default]
+    Known,
+}
+
+/// What is known of the manifests that a deployment gives.
+#[derive(Clone, Default)]
+pub enum Output {
+    /// They were not worked out, or not all of them.
+    #[default]
+    Incomplete,
+    /// They were not worked out, and no Application is among them.
+    Workloads,
+    /// They were read from files, or made by a generator.
+    Read,
+    /// A program printed this.
+    Built(Arc<str>),
+}
+
+/// An Application or an ApplicationSet.
+#[derive(Clone, Default)]
+pub struct Deployment {
+    /// Its name or, where that is not known, what else it is called by.
+    pub label: String,
+    /// Of an ApplicationSet, only the metadata is set.
+    pub application: Arc<Application>,
+    /// The index of the deployment that makes it.
+    pub maker: Option<usize>,
+    pub depth: usize,
+    pub certainty: Certainty,
+    pub inputs: Vec<Input>,
+    /// Each with how sure it is that the input at fault is read.
+    pub faults: Vec<(Fault, Certainty)>,
+    pub unknown: Option<Unknown>,
+    /// Whether Applications may be among the manifests that were not worked out.
+    pub may_deploy_more: bool,
+    pub output: Output,
+    /// What it deploys beside Applications, where it deploys any of those or is a cluster's parent.
+    pub resources: Vec<Resource>,
+    /// Stands for all that its manifests depend on. It is set where anything is built.
+    pub fingerprint: Option<Oid>,
+}
+
+impl Deployment {
+    pub fn new(label: impl Into<String>, application: Application) -> Self {
+        Self {
+            label: label.into(),
+            application: Arc::new(application),
+            ..Self::default()
+        }
+    }
+
+    pub fn of(manifest: Manifest) -> Self {
+        Self::new(manifest.name().to_owned(), Application::of(manifest))
+    }
+
+    pub fn manifest(&self) -> Option<&Manifest> {
+        self.application.manifest.as_ref()
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.manifest().is_some_and(Manifest::is_application_set)
+    }
+
+    /// Whether it is certain which Applications it makes.
+    pub fn is_worked_out(&self) -> bool {
+        !matches!(self.output, Output::Incomplete)
+    }
+
+    /// The files that it reads.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.inputs.iter().flat_map(Input::files)
+    }
+
+    /// Whether a change to `path` may change it, or what it deploys.
+    pub fn depends_on(&self, path: &str) -> bool {
+        self.manifest().and_then(Manifest::file) == Some(path)
+            || self.inputs.iter().any(|input| input.depends_on(path))
+    }
+
+    /// What it has to share with another for the two to be one in Argo CD.
+    fn identity(&self) -> (bool, Option<&str>, &str) {
+        (
+            self.is_set(),
+            self.application.argocd_namespace.as_deref(),
+            &self.label,
+        )
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Graph {
+    pub deployments: Vec<Deployment>,
+    /// Which sources were taken to mean the tree at hand.
+    pub identity: Identity,
+    /// Whether a program has built any of it.
+    pub is_built: bool,
+}
+
+impl Graph {
+    pub fn maker_of(&self, deployment: &Deployment) -> Option<&Deployment> {
+        self.deployments.get(deployment.maker?)
+    }
+
+    /// `deployment`, its maker, and so on up.
+    pub fn lineage<'g>(
+        &'g self,
+        deployment: &'g Deployment,
+    ) -> impl Iterator<Item = &'g Deployment> {
+        std::iter::successors(Some(deployment), |made| self.maker_of(made))
+    }
+
+    /// What the deployment at `maker` makes.
+    pub fn made_by(&self, maker: usize) -> impl Iterator<Item = &Deployment> {
+        self.deployments
+            .iter()
+            .filter(move |made| made.maker == Some(maker))
+    }
+
+    /// Whether nothing beyond its deployments can read the repository on their behalf.
+    pub fn is_complete(&self) -> bool {
+        self.deployments
+            .iter()
+            .all(|deployment| !deployment.may_deploy_more)
+    }
+
+    pub fn fingerprints(&self) -> HashSet<Oid> {
+        self.deployments
+            .iter()
+            .filter_map(|deployment| deployment.fingerprint)
+            .collect()
+    }
+
+    /// For each deployment, the index of the same one in `other`. Several Argo CDs may each have one
+    /// of a name; those are told apart by where they come from.
+    pub fn counterparts(&self, other: &Self) -> Vec<Option<usize>> {
+        fn by_identity(graph: &Graph) -> HashMap<(bool, Option<&str>, &str), Vec<usize>> {
+            graph
+                .deployments
+                .iter()
+                .map(Deployment::identity)
+                .zip(0..)
+                .into_group_map()
+        }
+        let mut theirs = by_identity(other);
+        let mut found = vec![None; self.deployments.len()];
+        for (identity, ours) in by_identity(self) {
+            let mut candidates = theirs.remove(&identity).unwrap_or_default();
+            let mut by_descent = candidates
+                .iter()
+                .rev()
+                .map(|index| (other.descent(*index), *index))
+                .into_group_map();
+            for index in &ours {
+                found[*index] = by_descent.get_mut(&self.descent(*index)).and_then(Vec::pop);
+            }
+            candidates = by_descent.into_values().flatten().collect();
+            let unmatched = ours
+                .into_iter()
+                .filter(|index| found[*index].is_none())
+                .collect_vec();
+            if let ([one], [other]) = (&unmatched[..], &candidates[..]) {
+                found[*one] = Some(*other);
+            }
+        }
+        found
+    }
+
+    fn descent(&self, index: usize) -> Vec<(&str, Option<&str>)> {
+        let lineage = self.lineage(&self.deployments[index]);
+        lineage
+            .map(|above| {
+                (
+                    above.label.as_str(),
+                    above.manifest().and_then(Manifest::file),
+                )
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,322 @@
+//! A Helm chart in the repository, with its local dependencies.
+
+mod lock;
+
+use std::io::Read;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Purpose, Reader, Recipe};
+use crate::argo::{Checkout, Fault, Input, Source, Unknown, helm, manifest};
+use crate::error::Result;
+use crate::files::Found;
+use crate::yaml::{Document, Node};
+use crate::{git, path, text};
+
+/// The largest file of a chart that is copied, and the most that an archive may hold.
+pub const MAX_FILE_BYTES: usize = 100 << 20;
+/// What Helm reads of a chart whose templates open no file.
+const PARTS: [&str; 9] = [
+    "Chart.yaml",
+    "Chart.lock",
+    "requirements.yaml",
+    "values.yaml",
+    "values.schema.json",
+    ".helmignore",
+    "templates",
+    "charts",
+    "crds",
+];
+
+#[derive(Default)]
+pub struct Chart {
+    pub folder: String,
+    /// Each file's path inside the chart, and in the repository.
+    pub(in crate::argo) files: Vec<(String, String)>,
+    /// Stands for the content of those.
+    pub(in crate::argo) id: String,
+    /// The folders of its `file://` dependencies.
+    neighbours: Vec<String>,
+    dependencies: Vec<Dependency>,
+    faults: Vec<Fault>,
+    unknown: Option<Unknown>,
+    may_deploy: bool,
+    opens_files: bool,
+    /// Whether its templates ask what the cluster can do.
+    pub(in crate::argo) asks_cluster: bool,
+    pub(in crate::argo) has_remote_schema: bool,
+    /// The text of its Chart.yaml and its own templates, if it has dependencies.
+    own_text: String,
+}
+
+struct Dependency {
+    /// The key that its values go under.
+    key: String,
+    /// The keys at the top of its values.yaml, where that is at hand.
+    value_keys: Option<Vec<String>>,
+}
+
+impl Chart {
+    /// The files that it is known to need. A further values file beside its own is none.
+    pub(super) fn sources(&self) -> impl Iterator<Item = &str> {
+        let is_needed =
+            |inside: &str| is_part(inside) || inside.contains('/') || !inside.contains("values");
+        self.files
+            .iter()
+            .filter(move |(inside, _)| is_needed(inside))
+            .map(|(_, source)| source.as_str())
+    }
+
+    /// Where the file at `inside` is in the repository.
+    pub(in crate::argo) fn source_of(&self, inside: &str) -> Option<String> {
+        self.files
+            .iter()
+            .find(|(file, _)| file == inside)
+            .map(|(_, source)| source.clone())
+    }
+
+    pub(super) fn depends_on(&self, file: &str) -> bool {
+        let inside = |folder: &str| {
+            (folder.is_empty() || path::is_under(file, folder))
+                .then(|| file[folder.len()..].trim_start_matches('/'))
+        };
+        let folders = self.neighbours.iter().chain([&self.folder]);
+        folders
+            .filter_map(|folder| inside(folder))
+            .any(|inside| self.opens_files || is_part(inside))
+            || self.files.iter().any(|(_, source)| source == file)
+    }
+
+    fn read(checkout: &Checkout, folder: &str) -> Result<Self> {
+        let mut chart = Self {
+            folder: folder.to_owned(),
+            ..Self::default()
+        };
+        chart.add_folder(checkout, folder, "")?;
+        for name in ["Chart.yaml", "values.yaml"] {
+            let file = path::join(folder, name);
+            if checkout.files.has_file(&file) {
+                let faults = checkout.inspect(&file, Purpose::Values).faults;
+                chart
+                    .faults
+                    .extend(faults.iter().filter(|fault| fault.stops_build()).cloned());
+            }
+        }
+        for name in ["Chart.yaml", "requirements.yaml"] {
+            let Some(document) = checkout.document(&path::join(folder, name)) else {
+                continue;
+            };
+            for dependency in document
+                .root()
+                .into_iter()
+                .flat_map(|root| root.items_at("dependencies"))
+            {
+                chart.add_dependency(checkout, dependency)?;
+            }
+            if name == "Chart.yaml" {
+                let lock = checkout.document(&path::join(folder, "Chart.lock"));
+                chart
+                    .faults
+                    .extend(lock.and_then(|lock| lock::staleness(&document, &lock)));
+            }
+        }
+        chart.scan(checkout);
+        Ok(chart)
+    }
+
+    fn add_folder(&mut self, checkout: &Checkout, folder: &str, inside: &str) -> Result<()> {
+        for file in checkout.files.below_through_links(folder)? {
+            let name = path::join(inside, file[folder.len()..].trim_start_matches('/'));
+            self.files
+                .extend(checkout.files.real_path(&file).map(|real| (name, real)));
+        }
+        Ok(())
+    }
+
+    /// One with a `file://` URL is put where `helm dependency build` would put it.
+    fn add_dependency(&mut self, checkout: &Checkout, dependency: &Node) -> Result<()> {
+        let name = dependency.text_at("name").unwrap_or_default();
+        let inside = path::join("charts", name);
+        let is_packed = |file: &str| {
+            file.strip_prefix(&inside)
+                .is_some_and(|rest| rest.starts_with('-') && rest.ends_with(".tgz"))
+        };
+        let is_vendored = self
+            .files
+            .iter()
+            .any(|(file, _)| path::is_under(file, &inside) || is_packed(file));
+        let repository = dependency.text_at("repository").unwrap_or_default();
+        if !is_vendored && !repository.is_empty() {
+            let local = repository
+                .strip_prefix("file://")
+                .filter(|path| !path.starts_with('/'));
+            match local.and_then(|local| path::resolve(&self.folder, local)) {
+                Some(folder) if checkout.files.find(&folder) == Found::Folder => {
+                    self.add_folder(checkout, &folder, &inside)?;
+                    self.neighbours.push(folder);
+                }
+                _ => {
+                    self.unknown
+                        .get_or_insert(Unknown::RemoteDependency(name.to_owned()));
+                }
+            }
+        }
+        let values = path::join(&inside, "values.yaml");
+        let values = self.files.iter().find(|(file, _)| *file == values);
+        let keys_of = |document: Document| {
+            Some(
+                document
+                    .root()?
+                    .pairs()
+                    .map(|(key, ..)| key.to_owned())
+                    .collect(),
+            )
+        };
+        self.dependencies.push(Dependency {
+            key: dependency.text_at("alias").unwrap_or(name).to_owned(),
+            value_keys: values.and_then(|(_, source)| keys_of(checkout.document(source)?)),
+        });
+        Ok(())
+    }
+
+    /// Looks through the text of its parts, and leaves out the files that nothing opens.
+    fn scan(&mut self, checkout: &Checkout) {
+        for (inside, source) in self.files.iter().filter(|(inside, _)| is_part(inside)) {
+            let Some(mut bytes) = checkout.files.at_hand(source, MAX_FILE_BYTES) else {
+                self.unknown
+                    .get_or_insert(Unknown::NotAtHand(source.clone()));
+                continue;
+            };
+            if inside.ends_with(".tgz") {
+                bytes = unpacked(&bytes);
+            }
+            let text = String::from_utf8_lossy(&bytes);
+            self.may_deploy |= !inside.contains("crds/") && manifest::may_deploy(&bytes);
+            self.opens_files |= text.contains(".Files");
+            self.asks_cluster |= text.contains(".Capabilities") || text.contains("lookup ");
+            self.has_remote_schema |= text
+                .split("\"$ref\"")
+                .skip(1)
+                .any(|rest| rest.trim_start_matches([':', ' ', '"']).starts_with("http"));
+            if !self.dependencies.is_empty()
+                && (inside == "Chart.yaml" || inside.starts_with("templates/"))
+            {
+                self.own_text += &text;
+            }
+        }
+        if !self.opens_files {
+            self.files.retain(|(inside, _)| is_part(inside));
+        }
+        let ids = self
+            .files
+            .iter()
+            .map(|(inside, source)| (inside, checkout.files.id(source)));
+        self.id = git::id_of(format!("{:?}", ids.collect_vec()).as_bytes()).to_string();
+    }
+
+    /// A key at the top of `values` that only a dependency would read, had it been nested.
+    fn misplaced_key(&self, values: &Document) -> Option<Fault> {
+        let is_read = |key: &str| {
+            ["global", "tags"].contains(&key)
+                || self
+                    .dependencies
+                    .iter()
+                    .any(|dependency| dependency.key == key)
+                || text::contains_whole(&self.own_text, key)
+        };
+        let root = values.root()?;
+        let is_all_lost =
+            root.pairs().all(|(key, ..)| !is_read(key)) && !self.own_text.contains("{{");
+        root.pairs()
+            .filter(|(key, ..)| !is_read(key))
+            .find_map(|(key, node, _)| {
+                let knows = |dependency: &&Dependency| {
+                    dependency
+                        .value_keys
+                        .iter()
+                        .flatten()
+                        .any(|known| known == key)
+                };
+                let meant = self.dependencies.iter().find(knows);
+                let meant = if is_all_lost {
+                    meant.or(self.dependencies.first())
+                } else {
+                    meant
+                };
+                Some(Fault::NotNested {
+                    key: key.to_owned(),
+                    dependency: meant?.key.clone(),
+                    place: values.place(node),
+                })
+            })
+    }
+}
+
+fn is_part(inside: &str) -> bool {
+    PARTS.iter().any(|part| path::is_under(inside, part))
+}
+
+/// The text of a packed chart's files, one after another, as far as it can be had.
+fn unpacked(archive: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    // Helm says what is wrong with a broken one.
+    let _ = flate2::read::GzDecoder::new(archive)
+        .take(MAX_FILE_BYTES as u64)
+        .read_to_end(&mut bytes);
+    bytes
+}
+
+impl Reader<'_> {
+    pub(super) fn read_chart(&mut self, folder: &str, source: &Source) -> Result<()> {
+        let chart = match self.checkout.charts.known(folder) {
+            Some(chart) => chart,
+            None => {
+                let chart = Arc::new(Chart::read(self.checkout, folder)?);
+                self.checkout.charts.get(folder.to_owned(), || chart)
+            }
+        };
+        let manifest = path::join(folder, "Chart.yaml");
+        if !self.files().has_file(&manifest) {
+            self.fault(Fault::MissingFile {
+                written: source.path.clone().unwrap_or_default(),
+                path: manifest,
+            });
+        }
+        self.reading.faults.extend_from_slice(&chart.faults);
+        let value_files = self.values_files(source, Some(folder))?;
+        if !chart.dependencies.is_empty() {
+            let documents = value_files
+                .iter()
+                .filter_map(|file| self.checkout.document(file));
+            self.reading
+                .faults
+                .extend(documents.filter_map(|values| chart.misplaced_key(&values)));
+        }
+        let in_values = source
+            .at("helm")
+            .is_some_and(|options| manifest::may_deploy(options.to_flow().as_bytes()));
+        self.reading.may_deploy |= chart.may_deploy || in_values;
+        if let Some(unknown) = &chart.unknown {
+            let names_repository = |file: &String| {
+                self.checkout
+                    .inspect(file, Purpose::Values)
+                    .names_repository
+            };
+            let defaults = path::join(folder, "values.yaml");
+            self.reading.may_deploy |= value_files.iter().chain([&defaults]).any(names_repository);
+            self.cannot_tell(unknown.clone());
+        }
+        let file_parameters = self.file_parameters(source, folder);
+        self.reading.inputs.push(Input::Chart(chart.clone()));
+        let arguments = helm::arguments(self.application, source, |text| self.expand(text, source));
+        self.reading.recipe = Some(Recipe::Helm(helm::Job {
+            chart,
+            value_files,
+            inline_values: helm::inline_values(source),
+            file_parameters,
+            arguments,
+        }));
+        Ok(())
+    }
+}

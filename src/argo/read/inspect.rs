@@ -1,0 +1,159 @@
+//! Parses an input as the program that reads it would.
+
+use std::sync::Arc;
+
+use crate::argo::{Checkout, Fault, Manifest, Origin, manifest};
+use crate::git::Oid;
+use crate::yaml::{self, Document, Unreadable};
+
+/// What a file is read as.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Purpose {
+    /// By Helm.
+    Values,
+    /// By Argo CD itself, in a directory.
+    Manifests,
+    /// By Kustomize: a kustomization, a resource or a patch.
+    Kustomize,
+}
+
+/// What an inspection is remembered by. Equal files share one, unless it names its file.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Key {
+    Content(Oid, Purpose),
+    Path(String, Purpose),
+}
+
+/// All that is kept of a file.
+#[derive(Clone, Default)]
+pub struct Inspection {
+    pub faults: Arc<[Fault]>,
+    /// False if its content cannot be had, or if only our parser refuses it.
+    pub is_at_hand: bool,
+    /// Whether it may hold an Application or an ApplicationSet.
+    pub may_deploy: bool,
+    /// Whether it names a repository, which a chart could make Applications from.
+    pub names_repository: bool,
+    /// Argo CD passes over it.
+    pub is_skipped: bool,
+}
+
+const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
+
+impl Checkout {
+    /// The text of a file, unless it is not at hand, or git-crypt has encrypted it.
+    pub(in crate::argo) fn text(&self, path: &str) -> Option<String> {
+        let bytes = self.files.at_hand(path, yaml::MAX_BYTES)?;
+        (!bytes.starts_with(b"\0GITCRYPT"))
+            .then(|| encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    }
+
+    pub(in crate::argo) fn document(&self, path: &str) -> Option<Document> {
+        Document::parse(path, self.text(path)?).ok()
+    }
+
+    /// The resources that are written in a file.
+    pub fn manifests(&self, path: &str) -> Vec<Manifest> {
+        self.document(path)
+            .map(|document| Manifest::all_in(document, &Origin::Written))
+            .unwrap_or_default()
+    }
+
+    pub(in crate::argo) fn inspect(&self, path: &str, purpose: Purpose) -> Inspection {
+        let inspect = || {
+            self.text(path)
+                .map(|text| inspect(path, &text, purpose))
+                .unwrap_or_default()
+        };
+        let inspection = self.inspected.get(self.key(path, purpose), inspect);
+        if inspection.faults.is_empty() {
+            return inspection;
+        }
+        self.inspected
+            .get(Key::Path(path.to_owned(), purpose), inspect)
+    }
+
+    fn key(&self, path: &str, purpose: Purpose) -> Key {
+        // How a manifest is read depends on its name too.
+        match self.files.stored_id(path) {
+            Some(id) if purpose != Purpose::Manifests => Key::Content(id, purpose),
+            _ => Key::Path(path.to_owned(), purpose),
+        }
+    }
+
+    /// Spares parsing a values file again that the caller has found sound.
+    pub fn take_as_sound(&self, path: &str) {
+        let sound = || Inspection {
+            is_at_hand: true,
+            ..Inspection::default()
+        };
+        self.inspected.get(self.key(path, Purpose::Values), sound);
+    }
+
+    /// Whether `path` has been read as a values file.
+    pub(in crate::argo) fn is_known_as_values(&self, path: &str) -> bool {
+        self.inspected
+            .known(&self.key(path, Purpose::Values))
+            .is_some()
+    }
+}
+
+fn inspect(path: &str, text: &str, purpose: Purpose) -> Inspection {
+    let mut inspection = Inspection {
+        is_at_hand: true,
+        may_deploy: manifest::may_deploy(text.as_bytes()),
+        names_repository: text.contains("repoURL"),
+        is_skipped: purpose == Purpose::Manifests && text.contains(SKIP_MARKER),
+        ..Inspection::default()
+    };
+    // Argo CD fails only on a file that looks like a manifest, and passes over any other.
+    let is_minded = purpose != Purpose::Manifests
+        || (!inspection.is_skipped
+            && (path.ends_with(".json")
+                || ["apiVersion:", "kind:", "metadata:"]
+                    .iter()
+                    .all(|key| text.contains(key))));
+    if is_minded {
+        match Document::parse(path, text) {
+            Ok(document) => inspection.faults = faults_of(&document, purpose).into(),
+            Err(unreadable) if unreadable.is_confirmed(text) => {
+                inspection.faults = [Fault::Unparsable(unreadable)].into()
+            }
+            Err(_) => inspection.is_at_hand = false,
+        }
+    }
+    inspection
+}
+
+fn faults_of(document: &Document, purpose: Purpose) -> Vec<Fault> {
+    let is_json = document.text.trim_start().starts_with('{');
+    let is_read_by_go_yaml =
+        purpose == Purpose::Values || (purpose == Purpose::Manifests && !is_json);
+    if is_read_by_go_yaml && let Some(refusal) = document.refusal_by_go_yaml() {
+        return vec![Fault::Unparsable(refusal)];
+    }
+    let repeated = document
+        .repeated_keys
+        .iter()
+        .map(|(first, second)| Fault::RepeatedKey {
+            key: second.text().unwrap_or_default().to_owned(),
+            first: document.place(first),
+            second: document.place(second),
+        });
+    let mut roots = document.roots.iter().filter(|root| !root.is_null());
+    let of_shape = match purpose {
+        Purpose::Values => match (roots.next(), roots.next()) {
+            (Some(root), _) if !root.is_map() => Some(Fault::Unparsable(Unreadable {
+                place: Box::new(document.place(root)),
+                cause: "values have to be a map".to_owned(),
+                past_limit: false,
+            })),
+            (_, further) => further.map(|root| Fault::FurtherDocument(document.place(root))),
+        },
+        Purpose::Manifests if !is_json => roots
+            .find(|root| root.text_at("kind").is_none())
+            .map(|root| Fault::NoManifest(document.place(root))),
+        Purpose::Manifests | Purpose::Kustomize => None,
+    };
+    repeated.chain(of_shape).collect()
+}

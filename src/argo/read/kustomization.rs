@@ -1,0 +1,394 @@
+//! A kustomization, with all that it refers to.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use super::{Inspection, Purpose, Reader, Recipe};
+use crate::argo::{Checkout, Fault, Input, Source, Unknown, kustomize};
+use crate::files::Found;
+use crate::path;
+use crate::yaml::{Document, Node};
+
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+/// How many kustomizations may include one another.
+const MAX_NESTING: usize = 50;
+/// A base that is reached in many ways brings its faults each time.
+const MOST_FAULTS: usize = 1000;
+
+/// The keys that change no Application, or only its labels, annotations and namespace.
+const HARMLESS_KEYS: [&str; 14] = [
+    "apiVersion",
+    "kind",
+    "metadata",
+    "resources",
+    "bases",
+    "namespace",
+    "labels",
+    "commonLabels",
+    "commonAnnotations",
+    "images",
+    "configMapGenerator",
+    "secretGenerator",
+    "generatorOptions",
+    "sortOptions",
+];
+
+/// What a path in a kustomization stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Resource,
+    Patch,
+    /// The configuration of a generator or a transformer, which may name further files.
+    Plugin,
+    Data,
+}
+
+/// The keys that lead to paths, with lists passed over.
+fn role_of(keys: &[&str]) -> Option<Role> {
+    Some(match keys {
+        ["resources" | "bases" | "components"] => Role::Resource,
+        ["patchesStrategicMerge" | "patches" | "configurations"]
+        | ["patches" | "patchesJson6902" | "replacements", "path"] => Role::Patch,
+        ["generators" | "transformers" | "validators"] => Role::Plugin,
+        ["crds"]
+        | ["openapi", "path"]
+        | [
+            "configMapGenerator" | "secretGenerator",
+            "files" | "envs" | "env",
+        ]
+        | ["helmCharts", "valuesFile" | "additionalValuesFiles"] => Role::Data,
+        _ => return None,
+    })
+}
+
+#[derive(Clone, Default)]
+pub struct Kustomization {
+    /// Every file that a build reads, and each path that it misses.
+    pub files: IndexSet<String>,
+    /// The files that may hold Applications, each with the namespace that it is put in.
+    pub(in crate::argo) deploying: Vec<(String, Option<String>)>,
+    pub(in crate::argo) may_patch: bool,
+    /// Whether it reads a file outside its own folder, which Kustomize refuses unless it is told.
+    pub(in crate::argo) reaches_out: bool,
+    /// Whether a chart that it inflates may make Applications.
+    may_deploy: bool,
+    faults: Vec<Fault>,
+    unknown: Option<Unknown>,
+}
+
+impl Checkout {
+    pub(in crate::argo) fn kustomization_file(&self, folder: &str) -> Option<String> {
+        KUSTOMIZATIONS
+            .into_iter()
+            .map(|name| path::join(folder, name))
+            .find(|file| self.files.has_file(file))
+    }
+
+    /// The kustomization in `folder`.
+    pub fn kustomization(&self, folder: &str) -> Arc<Kustomization> {
+        self.nested_kustomization(folder, &[])
+    }
+
+    /// `outer` are the folders that include it.
+    fn nested_kustomization(&self, folder: &str, outer: &[&str]) -> Arc<Kustomization> {
+        self.kustomizations.get(folder.to_owned(), || {
+            let outer = [outer, &[folder]].concat();
+            let mut reader = KustomizationReader {
+                checkout: self,
+                folder,
+                outer,
+                found: Kustomization::default(),
+            };
+            reader.read();
+            Arc::new(reader.found)
+        })
+    }
+}
+
+struct KustomizationReader<'a> {
+    checkout: &'a Checkout,
+    folder: &'a str,
+    /// The folders on the way here, this one included.
+    outer: Vec<&'a str>,
+    found: Kustomization,
+}
+
+impl KustomizationReader<'_> {
+    fn read(&mut self) {
+        let Some(file) = self.checkout.kustomization_file(self.folder) else {
+            return;
+        };
+        self.take_file(&file);
+        let Some(document) = self.checkout.document(&file) else {
+            return;
+        };
+        let Some(root) = document.root() else { return };
+        root.walk(&mut |keys, node| {
+            if let Some(role) = role_of(keys) {
+                self.follow(&document, node, role);
+            }
+        });
+        if let Some(chart) = root.items_at("helmCharts").first() {
+            self.found.may_deploy |= document.text.contains("repoURL");
+            self.cannot_tell(match (chart.text_at("repo"), chart.text_at("name")) {
+                (Some(_), Some(name)) => Unknown::RemoteChart(name.to_owned()),
+                _ => Unknown::BuildOption("--enable-helm"),
+            });
+        }
+        self.found.may_patch |= root
+            .pairs()
+            .any(|(key, _, value)| !HARMLESS_KEYS.contains(&key) && !value.is_empty());
+        if let Some(namespace) = root.text_at("namespace") {
+            for (_, inner) in &mut self.found.deploying {
+                *inner = Some(namespace.to_owned());
+            }
+        }
+    }
+
+    fn cannot_tell(&mut self, unknown: Unknown) {
+        self.found.unknown.get_or_insert(unknown);
+    }
+
+    fn take_file(&mut self, file: &str) -> Inspection {
+        let inspection = self.checkout.inspect(file, Purpose::Kustomize);
+        if self.found.files.insert(file.to_owned()) {
+            self.found.faults.extend_from_slice(&inspection.faults);
+        }
+        if !inspection.is_at_hand {
+            self.cannot_tell(Unknown::NotAtHand(file.to_owned()));
+        }
+        inspection
+    }
+
+    fn follow(&mut self, document: &Document, node: &Node, role: Role) {
+        let Some(written) = node.text() else { return };
+        if written.contains('\n') || written.starts_with('{') {
+            // It is given in line.
+            if role == Role::Plugin
+                && let Ok(inline) = Document::parse(&document.path, written)
+            {
+                self.read_plugins(&inline);
+            }
+            return;
+        }
+        // A generator's file may be given a key, as `key=path`.
+        let written = match written.split_once('=') {
+            Some((_, path)) if role == Role::Data => path,
+            _ => written,
+        };
+        let path = if written.starts_with('/') {
+            None
+        } else {
+            path::resolve(self.folder, written)
+        };
+        let found = path
+            .as_ref()
+            .map_or(Found::Outside, |path| self.checkout.files.find(path));
+        let path = path.unwrap_or_else(|| written.to_owned());
+        let includes_kustomization =
+            matches!(role, Role::Resource | Role::Plugin) && found == Found::Folder;
+        match found {
+            Found::File => self.follow_file(&path, role),
+            Found::Unknown => self.cannot_tell(Unknown::NotAtHand(path)),
+            _ if includes_kustomization && self.checkout.kustomization_file(&path).is_some() => {
+                self.include(&path, role)
+            }
+            _ if is_remote(written) => self.cannot_tell(Unknown::RemoteFile(written.to_owned())),
+            _ => {
+                let path = if includes_kustomization {
+                    path::join(&path, KUSTOMIZATIONS[0])
+                } else {
+                    path
+                };
+                self.found.files.insert(path.clone());
+                self.found.faults.push(Fault::MissingResource {
+                    place: document.place(node),
+                    path,
+                });
+            }
+        }
+    }
+
+    fn follow_file(&mut self, file: &str, role: Role) {
+        let real = self.checkout.files.real_path(file).unwrap_or_default();
+        self.found.reaches_out |= !self.folder.is_empty() && !path::is_under(&real, self.folder);
+        match role {
+            Role::Data => drop(self.found.files.insert(file.to_owned())),
+            Role::Patch => drop(self.take_file(file)),
+            Role::Resource => {
+                if self.take_file(file).may_deploy {
+                    self.found.deploying.push((file.to_owned(), None));
+                }
+            }
+            Role::Plugin => {
+                self.take_file(file);
+                self.read_plugin_file(file);
+            }
+        }
+    }
+
+    fn read_plugin_file(&mut self, file: &str) {
+        if let Some(document) = self.checkout.document(file) {
+            self.read_plugins(&document);
+        }
+    }
+
+    /// Only Kustomize's own plugins are run, and only on files of the repository.
+    fn read_plugins(&mut self, document: &Document) {
+        for root in document.roots.iter().filter(|root| root.is_map()) {
+            let is_built_in = root.text_at("apiVersion") == Some("builtin")
+                && root.text_at("kind") != Some("HelmChartInflationGenerator");
+            if !is_built_in {
+                self.cannot_tell(Unknown::Plugin);
+            }
+            root.walk(&mut |keys, node| {
+                let (
+                    ["path" | "paths" | "files" | "envs" | "targetFilePath"]
+                    | ["replacements", "path"],
+                    Some(written),
+                ) = (keys, node.text())
+                else {
+                    return;
+                };
+                let written = written.rsplit('=').next().unwrap_or(written);
+                match path::resolve(self.folder, written) {
+                    Some(file)
+                        if !written.starts_with('/') && self.checkout.files.has_file(&file) =>
+                    {
+                        self.follow_file(&file, Role::Data)
+                    }
+                    _ => self.cannot_tell(Unknown::RemoteFile(written.to_owned())),
+                }
+            });
+        }
+    }
+
+    fn include(&mut self, folder: &str, role: Role) {
+        // Kustomize itself reports a circle.
+        if self.outer.contains(&folder) {
+            return;
+        }
+        if self.outer.len() >= MAX_NESTING {
+            return self.cannot_tell(Unknown::PastLimit(format!(
+                "its kustomizations nest deeper than the limit of {MAX_NESTING}"
+            )));
+        }
+        let inner = self.checkout.nested_kustomization(folder, &self.outer);
+        self.found.absorb(&inner);
+        if role == Role::Plugin {
+            let configurations = inner
+                .files
+                .iter()
+                .filter(|file| !KUSTOMIZATIONS.contains(&path::file_name(file)));
+            configurations.for_each(|file| self.read_plugin_file(file));
+        }
+    }
+}
+
+impl Kustomization {
+    fn absorb(&mut self, inner: &Self) {
+        // What is included twice brings nothing new, and would double at every level.
+        if inner
+            .files
+            .first()
+            .is_some_and(|file| self.files.contains(file))
+        {
+            return;
+        }
+        self.files.extend(inner.files.iter().cloned());
+        self.deploying = self
+            .deploying
+            .iter()
+            .chain(&inner.deploying)
+            .unique()
+            .cloned()
+            .collect();
+        self.faults.extend(
+            inner
+                .faults
+                .iter()
+                .take(MOST_FAULTS.saturating_sub(self.faults.len()))
+                .cloned(),
+        );
+        self.may_patch |= inner.may_patch;
+        self.reaches_out |= inner.reaches_out;
+        self.may_deploy |= inner.may_deploy;
+        self.unknown = self.unknown.take().or_else(|| inner.unknown.clone());
+    }
+}
+
+fn is_remote(written: &str) -> bool {
+    let host = written.split('/').next().unwrap_or_default();
+    written.contains("://")
+        || written.contains("?ref=")
+        || written.contains(".git/")
+        || host.contains('@')
+        || (written.contains('/')
+            && [".com", ".org", ".io"]
+                .iter()
+                .any(|ending| host.ends_with(ending)))
+}
+
+impl Reader<'_> {
+    pub(super) fn read_kustomization(&mut self, folder: &str, source: &Source) {
+        let Some(file) = self.checkout.kustomization_file(folder) else {
+            let path = path::join(folder, KUSTOMIZATIONS[0]);
+            self.reading.inputs.push(Input::File(path.clone()));
+            return self.fault(Fault::MissingFile {
+                written: source.path.clone().unwrap_or_default(),
+                path,
+            });
+        };
+        let mut whole = Kustomization::clone(&self.checkout.kustomization(folder));
+        let mut components = Vec::new();
+        for written in source
+            .items_at("kustomize.components")
+            .iter()
+            .filter_map(Node::text)
+        {
+            match path::resolve(folder, written) {
+                Some(path) if self.checkout.kustomization_file(&path).is_some() => {
+                    whole.absorb(&self.checkout.kustomization(&path));
+                    components.push(written.to_owned());
+                }
+                _ if source.is_true_at("kustomize.ignoreMissingComponents") => {}
+                _ if is_remote(written) => {
+                    self.cannot_tell(Unknown::RemoteFile(written.to_owned()))
+                }
+                path => self.fault(Fault::MissingFolder {
+                    written: written.to_owned(),
+                    path: path.unwrap_or_else(|| written.to_owned()),
+                }),
+            }
+        }
+        for written in source
+            .items_at("kustomize.patches")
+            .iter()
+            .filter_map(|patch| patch.text_at("path"))
+        {
+            match path::resolve(folder, written)
+                .filter(|path| !written.starts_with('/') && self.files().has_file(path))
+            {
+                Some(path) => drop(whole.files.insert(path)),
+                None => self.cannot_tell(Unknown::RemoteFile(written.to_owned())),
+            }
+        }
+        let options = kustomize::options(source, components, |text| self.expand(text, source));
+        whole.may_patch |= !options.is_empty();
+        self.reading
+            .inputs
+            .extend(whole.files.iter().cloned().map(Input::File));
+        self.reading.faults.append(&mut whole.faults);
+        self.reading.may_deploy = whole.may_deploy || !whole.deploying.is_empty();
+        if let Some(unknown) = whole.unknown.take() {
+            self.cannot_tell(unknown);
+        }
+        self.reading.recipe = Some(Recipe::Kustomize(kustomize::Job {
+            file,
+            kustomization: whole,
+            options,
+        }));
+    }
+}

@@ -1,0 +1,92 @@
+//! What of Argo CD's is written in some files of a repository.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::read::Kustomization;
+use super::set::DeclaredClusters;
+use super::{Checkout, KUSTOMIZATIONS, Manifest, Project};
+use crate::path;
+
+#[derive(Default)]
+pub struct Survey {
+    /// The Applications and ApplicationSets that no kustomization lists.
+    pub written: Vec<Manifest>,
+    /// The folders of the kustomizations that list Applications, and that no other includes.
+    pub kustomizations: Vec<String>,
+    pub projects: Vec<Project>,
+    pub clusters: DeclaredClusters,
+}
+
+impl Survey {
+    pub fn of(checkout: &Checkout, files: &[&str]) -> Self {
+        let (kustomizations, others): (Vec<&str>, Vec<&str>) = files
+            .iter()
+            .partition(|file| KUSTOMIZATIONS.contains(&path::file_name(file)));
+        let manifests: Vec<_> = others
+            .par_iter()
+            .flat_map_iter(|file| manifests_in(checkout, file))
+            .collect();
+        let mut survey = Self::default();
+        if manifests.is_empty() {
+            return survey;
+        }
+        let kustomizations: Vec<_> = kustomizations
+            .into_par_iter()
+            .map(|file| (file, checkout.kustomization(path::folder(file))))
+            .collect();
+        let listed_by = |is_meant: fn(&Kustomization) -> bool| -> HashSet<&str> {
+            let meant = kustomizations
+                .iter()
+                .filter(|(_, kustomization)| is_meant(kustomization));
+            meant
+                .flat_map(|(_, kustomization)| {
+                    kustomization.files.iter().skip(1).map(String::as_str)
+                })
+                .collect()
+        };
+        let (listed, patchable) = (
+            listed_by(|_| true),
+            listed_by(|kustomization| kustomization.may_patch),
+        );
+        for manifest in manifests {
+            let file = manifest.document.path.as_str();
+            survey.clusters.add(&manifest);
+            survey
+                .projects
+                .extend(Project::of(&manifest).map(|project| {
+                    if patchable.contains(file) {
+                        project.patchable()
+                    } else {
+                        project
+                    }
+                }));
+            if manifest.deploys() && !listed.contains(file) {
+                survey.written.push(manifest);
+            }
+        }
+        let tops = kustomizations.iter().filter(|(file, kustomization)| {
+            !kustomization.deploying.is_empty() && !listed.contains(file)
+        });
+        survey.kustomizations = tops
+            .map(|(file, _)| path::folder(file).to_owned())
+            .collect();
+        survey
+    }
+}
+
+fn manifests_in(checkout: &Checkout, file: &str) -> Vec<Manifest> {
+    let is_manifest = path::without_yaml(file).is_some() && !checkout.is_known_as_values(file);
+    let mentions_argo_cd = || {
+        let bytes = checkout.files.skim(file);
+        ["argoproj.io", "AppProject"]
+            .iter()
+            .any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
+    };
+    if is_manifest && mentions_argo_cd() {
+        checkout.manifests(file)
+    } else {
+        Vec::new()
+    }
+}

@@ -1,0 +1,221 @@
+//! A deployment with all around it, and the line of the repository to change for a fault in it.
+
+use std::ops::{Deref, Range};
+
+use itertools::Itertools;
+
+use crate::argo::{Certainty, Deployment, Destination, Graph, Input, Manifest, Origin};
+use crate::finding::Place;
+use crate::fleet::{AppOfApps, Branch, Fleet};
+use crate::yaml::Node;
+use crate::{path, text};
+
+/// A graph, and where it comes from.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub fleet: &'a Fleet,
+    pub branch: &'a Branch,
+    /// `None` for the graph of all that is outside the clusters.
+    pub cluster: Option<&'a AppOfApps<'a>>,
+    pub graph: &'a Graph,
+}
+
+impl<'a> Scene<'a> {
+    pub fn of(cluster: &'a AppOfApps<'a>) -> Self {
+        Self {
+            fleet: cluster.fleet,
+            branch: cluster.branch,
+            cluster: Some(cluster),
+            graph: &cluster.graph,
+        }
+    }
+
+    pub fn with(self, deployment: &'a Deployment) -> Deployed<'a> {
+        Deployed {
+            scene: self,
+            deployment,
+        }
+    }
+
+    /// The deployments that rules can judge. A parent is judged with its cluster.
+    pub fn deployments(self) -> impl Iterator<Item = Deployed<'a>> {
+        let is_judged = move |deployment: &&Deployment| {
+            let file = deployment.manifest().and_then(Manifest::file);
+            deployment.certainty > Certainty::Tentative
+                && (self.cluster.is_some()
+                    || !file.is_some_and(|file| self.branch.is_cluster_file(file)))
+        };
+        self.graph
+            .deployments
+            .iter()
+            .filter(is_judged)
+            .map(move |deployment| self.with(deployment))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Deployed<'a> {
+    pub scene: Scene<'a>,
+    pub deployment: &'a Deployment,
+}
+
+impl Deref for Deployed<'_> {
+    type Target = Deployment;
+
+    fn deref(&self) -> &Deployment {
+        self.deployment
+    }
+}
+
+impl<'a> Deployed<'a> {
+    pub fn is_parent(&self) -> bool {
+        self.scene.cluster.is_some() && self.depth == 0
+    }
+
+    /// Whether it is among a cluster's `children`.
+    pub fn is_child(&self) -> bool {
+        self.scene.cluster.is_some() && self.depth == 1 && !self.is_set()
+    }
+
+    /// Whether it is a child that only its entry tells of.
+    pub fn is_predicted(&self) -> bool {
+        self.is_child() && self.manifest().is_none()
+    }
+
+    /// Below an Application that deploys to another cluster, another Argo CD takes over.
+    pub fn is_in_argocd_of_root(&self) -> bool {
+        let mut makers = self
+            .scene
+            .graph
+            .lineage(self.deployment)
+            .skip(1)
+            .filter(|maker| maker.depth > 0);
+        makers.all(|maker| {
+            maker
+                .application
+                .destination
+                .as_ref()
+                .is_none_or(Destination::is_local)
+        })
+    }
+
+    pub fn made_by(&self) -> Option<Self> {
+        Some(self.scene.with(self.scene.graph.maker_of(self.deployment)?))
+    }
+
+    /// The line for it as a whole.
+    pub fn place(&self) -> Place {
+        self.place_of_text(&self.label)
+    }
+
+    /// The line that gives `node`, a key or a value of its manifest.
+    pub fn place_of(&self, node: &Node) -> Place {
+        let written = self.manifest().and_then(|manifest| manifest.place(node));
+        written.unwrap_or_else(|| self.place_of_text(node.text().unwrap_or(&self.label)))
+    }
+
+    /// The line that gives the key `node` of its manifest, which is usually a template's.
+    pub fn place_of_key(&self, node: &Node) -> Place {
+        let in_template = || self.find_in(self.template()?, node.text()?, ":");
+        in_template().unwrap_or_else(|| self.place_of(node))
+    }
+
+    /// The line that `text`, a value of it, most likely comes from.
+    pub fn place_of_text(&self, text: &str) -> Place {
+        self.in_manifest(text)
+            .or_else(|| self.in_values(text))
+            .or_else(|| self.in_inputs_of_maker(text))
+            .unwrap_or_else(|| self.origin())
+    }
+
+    fn template(&self) -> Option<&'a str> {
+        match &self.deployment.manifest()?.origin {
+            Origin::Built { template } => template.as_deref(),
+            Origin::Written => None,
+        }
+    }
+
+    fn in_manifest(&self, text: &str) -> Option<Place> {
+        let (manifest, mut found) = (self.manifest()?, None);
+        manifest.root.walk(&mut |_, node| {
+            if found.is_none() && node.text() == Some(text) {
+                found = manifest.place(node);
+            }
+        });
+        found
+    }
+
+    /// In the cluster's values file: in its own entry, or else anywhere.
+    fn in_values(&self, text: &str) -> Option<Place> {
+        let cluster = self.scene.cluster?;
+        let values = cluster.values.as_ref()?;
+        let entry = cluster.app_of(self).and_then(|app| values.entry(app));
+        let unrooted = text.trim_start_matches("$values").trim_start_matches('/');
+        let spellings = [text, unrooted, path::folder(unrooted)]
+            .into_iter()
+            .filter(|spelling| !spelling.is_empty());
+        let node = spellings.into_iter().find_map(|spelling| {
+            let mut found = None;
+            entry.iter().for_each(|entry| {
+                entry.node.walk(&mut |_, node| {
+                    found = found.or(Some(node).filter(|node| node.text() == Some(spelling)))
+                })
+            });
+            found.or_else(|| values.find_scalar(spelling))
+        });
+        node.map(|node| values.place(node))
+    }
+
+    /// In the template that printed it, or in a file that its maker reads.
+    fn in_inputs_of_maker(&self, text: &str) -> Option<Place> {
+        let maker = self.scene.graph.maker_of(self.deployment)?;
+        let files = maker
+            .inputs
+            .iter()
+            .filter(|input| matches!(input, Input::File(_)))
+            .flat_map(Input::files);
+        let others = files
+            .filter(|file| !self.scene.branch.is_cluster_file(file))
+            .collect_vec();
+        // Of several files with the text, the one that also has the name is the likeliest.
+        let names_it = |file: &&str| self.find_in(file, &self.label, "").is_some();
+        let likeliest = others.iter().copied().filter(names_it);
+        likeliest
+            .chain(self.template())
+            .chain(others.iter().copied())
+            .find_map(|file| self.find_in(file, text, ""))
+    }
+
+    /// The first place outside a comment where `file` has `text` as a whole, and then `after`.
+    fn find_in(&self, file: &str, text: &str, after: &str) -> Option<Place> {
+        if text.is_empty() {
+            return None;
+        }
+        let content = self.scene.branch.checkout.files.text_with(file, text)?;
+        let is_meant = |span: &Range<usize>| {
+            let line = &content[text::line_start(&content, span.start)..];
+            content[span.end..].starts_with(after) && !line.trim_start().starts_with('#')
+        };
+        let span = text::find_whole(&content, text).find(is_meant)?;
+        Some(Place::within(file, &content, span))
+    }
+
+    /// Its name where it is written, else its entry, else the line for its maker.
+    fn origin(&self) -> Place {
+        let written = self
+            .manifest()
+            .and_then(|manifest| manifest.place(manifest.root.nearest(["metadata", "name"])));
+        let of_entry = || {
+            let cluster = self.scene.cluster?;
+            let values = cluster.values.as_ref()?;
+            Some(values.place(&values.entry(cluster.app_of(self)?)?.label))
+        };
+        written
+            .or_else(of_entry)
+            .unwrap_or_else(|| match (self.made_by(), self.scene.cluster) {
+                (Some(maker), _) => maker.place(),
+                (None, Some(cluster)) => cluster.place(),
+                (None, None) => Place::file(self.files().next().unwrap_or(&self.label)),
+            })
+    }
+}

@@ -1,0 +1,66 @@
+//! An Application that keeps its name, and deploys to another place.
+
+use indexmap::IndexMap;
+
+use crate::argo::Certainty;
+use crate::finding::{Finding, Severity};
+use crate::rules::Rule;
+use crate::rules::deployed::Scene;
+use crate::rules::rule::Scope;
+use crate::text;
+
+pub static RULE: Rule = Rule {
+    name: "application-moved",
+    severity: Severity::Warning,
+    scopes: &[Scope::GraphChange(moved)],
+    explanation: "An Application gets another cluster or namespace. \
+         Its workloads start afresh there, without their data. \
+         In the old cluster they stay, unmanaged; \
+         in the old namespace, the next prune deletes them.",
+};
+
+fn moved(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
+    let mut to_cluster: IndexMap<_, Vec<_>> = IndexMap::new();
+    for (old, new) in was
+        .graph
+        .deployments
+        .iter()
+        .zip(was.graph.counterparts(is.graph))
+    {
+        let Some(new) = new.map(|index| is.with(&is.graph.deployments[index])) else {
+            continue;
+        };
+        // A team's chart may put the destination into a name that is not known here.
+        if old.certainty.min(new.certainty) == Certainty::Tentative
+            || old.application.name.is_none()
+        {
+            continue;
+        }
+        let (before, after) = (&old.application, &new.deployment.application);
+        if let (Some(from), Some(to)) = (&before.destination, &after.destination)
+            && from.is_other_than(to)
+        {
+            to_cluster.entry((from, to)).or_default().push(new);
+        } else if let (Some(from), Some(to)) = (&before.namespace, &after.namespace)
+            && from != to
+        {
+            let finding = RULE.at(
+                new.place_of_text(to),
+                format!("{} moves from the namespace {from} to {to}", new.label),
+            );
+            found.push(finding.hint(format!(
+                "the next prune deletes its workloads in {from}, and their volumes with them"
+            )));
+        }
+    }
+    for ((from, to), all) in to_cluster {
+        let names = text::short_list(all.iter().map(|new| &new.label), 3);
+        let finding = RULE.at(
+            all[0].place_of_text(to.as_str()),
+            format!("the destination of {names} changes from {from} to {to}"),
+        );
+        found.push(finding.hint(format!(
+            "if that is another cluster, the workloads in {from} stay there, unmanaged"
+        )));
+    }
+}
