@@ -13,6 +13,7 @@ const MAX_ANSWER: usize = 1024;
 
 /// Argo CD's name for the cluster that it runs in.
 pub const SETTINGS_FOLDER: &str = ".incubate";
+pub const ARGOCD_NAMESPACE: &str = "argocd";
 pub const IN_CLUSTER: &str = "in-cluster";
 pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
 pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
@@ -104,6 +105,16 @@ pub fn one_line(what: &str, value: &str) -> Result<()> {
 pub struct ClusterName(String);
 
 impl ClusterName {
+    /// Where a name need not become a Kubernetes name, it may have underscores and capitals too.
+    pub fn parse_as_folder(name: &str) -> Result<Self> {
+        let as_dns = name.to_lowercase().replace('_', "-");
+        if cluster_in_context(name).is_none() && Self::parse(&as_dns).is_ok() {
+            Ok(Self(name.to_owned()))
+        } else {
+            Self::parse(name)
+        }
+    }
+
     pub fn parse(name: &str) -> Result<Self> {
         let invalid = |cause: &str| {
             let shown: String = name

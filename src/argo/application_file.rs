@@ -72,8 +72,8 @@ impl ApplicationFile {
         })
     }
 
-    /// A `valueFiles` entry as a path of this repository, unless it is a URL, a glob, has variables,
-    /// or starts in another.
+    /// A `valueFiles` entry as a path of this repository, unless it is a URL, a glob, has
+    /// variables, or starts in another.
     fn local_file<'e>(&self, entry: &'e str) -> Option<&'e str> {
         let path = match reference_in(entry) {
             Some((name, rest)) => {

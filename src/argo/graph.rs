@@ -6,7 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Application, Fault, Identity, Input, Manifest, Resource, Unknown};
+use crate::argo::Destination;
 use crate::git::Oid;
+use crate::yaml::Node;
 
 /// How far a result can be relied on. The weaker of two is the lesser.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,6 +76,11 @@ impl Deployment {
         self.application.manifest.as_ref()
     }
 
+    /// Whether it stands for a kustomization that no Application deploys.
+    pub fn is_applied_by_hand(&self) -> bool {
+        self.maker.is_none() && self.manifest().is_none()
+    }
+
     pub fn is_set(&self) -> bool {
         self.manifest().is_some_and(Manifest::is_application_set)
     }
@@ -95,12 +102,28 @@ impl Deployment {
     }
 
     /// What it has to share with another for the two to be one in Argo CD.
-    fn identity(&self) -> (bool, Option<&str>, &str) {
+    pub fn identity(&self) -> (bool, Option<&str>, &str) {
         (
             self.is_set(),
             self.application.argocd_namespace.as_deref(),
             &self.label,
         )
+    }
+
+    /// Whether it is a set with a cluster generator.
+    pub fn takes_registered_clusters(&self) -> bool {
+        self.manifest()
+            .is_some_and(|set| !super::cluster_generators(set).is_empty())
+    }
+
+    /// Whether Argo CD syncs it unasked.
+    pub fn is_automated(&self) -> bool {
+        let policy = self
+            .manifest()
+            .and_then(|manifest| manifest.root.at("spec.syncPolicy.automated"));
+        policy.is_some_and(|policy| {
+            policy.is_map() && policy.get("enabled").and_then(Node::boolean) != Some(false)
+        })
     }
 }
 
@@ -126,6 +149,31 @@ impl Graph {
         std::iter::successors(Some(deployment), |made| self.maker_of(made))
     }
 
+    /// Whether `deployment` is in the same Argo CD as its root. Below an Application that deploys
+    /// to another cluster, another takes over.
+    pub fn is_in_argocd_of_root(&self, deployment: &Deployment) -> bool {
+        let mut makers = self
+            .lineage(deployment)
+            .skip(1)
+            .filter(|maker| maker.depth > 0);
+        makers.all(|maker| {
+            maker
+                .application
+                .destination
+                .as_ref()
+                .is_none_or(Destination::is_local)
+        })
+    }
+
+    /// All that is below `deployment`.
+    pub fn below<'g>(&'g self, deployment: &'g Deployment) -> impl Iterator<Item = &'g Deployment> {
+        self.deployments.iter().filter(move |made| {
+            self.lineage(made)
+                .skip(1)
+                .any(|above| std::ptr::eq(above, deployment))
+        })
+    }
+
     /// What the deployment at `maker` makes.
     pub fn made_by(&self, maker: usize) -> impl Iterator<Item = &Deployment> {
         self.deployments
@@ -147,8 +195,8 @@ impl Graph {
             .collect()
     }
 
-    /// For each deployment, the index of the same one in `other`. Several Argo CDs may each have one
-    /// of a name; those are told apart by where they come from.
+    /// For each deployment, the index of the same one in `other`. Several Argo CDs may each have
+    /// one of a name; those are told apart by where they come from.
     pub fn counterparts(&self, other: &Self) -> Vec<Option<usize>> {
         fn by_identity(graph: &Graph) -> HashMap<(bool, Option<&str>, &str), Vec<usize>> {
             graph

@@ -53,7 +53,26 @@ pub struct Casualty<'g> {
 impl Graph {
     /// What `later` is known to lack, and what Argo CD does about it.
     pub fn casualties<'g>(&'g self, later: &Self) -> Vec<Casualty<'g>> {
-        let counterparts = self.counterparts(later);
+        let mut counterparts = self.counterparts(later);
+        // One that its maker no longer lists is pruned, although its file stays.
+        for (index, deployment) in self.deployments.iter().enumerate() {
+            let root = counterparts[index].filter(|new| later.deployments[*new].maker.is_none());
+            if let (Some(root), Some(maker)) = (root, deployment.maker)
+                && counterparts[maker].is_some()
+            {
+                let is_below = |new: usize| {
+                    later
+                        .lineage(&later.deployments[new])
+                        .any(|above| std::ptr::eq(above, &later.deployments[root]))
+                };
+                let maker_is_below = counterparts[maker].is_some_and(is_below);
+                if !maker_is_below {
+                    counterparts
+                        .iter_mut()
+                        .for_each(|new| *new = new.filter(|new| !is_below(*new)));
+                }
+            }
+        }
         let casualty = |(deployment, counterpart): (&'g Deployment, &Option<usize>)| {
             if counterpart.is_some() {
                 return None;

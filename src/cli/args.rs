@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::layout::Kind;
+use crate::ops::demo::Shape;
 use crate::request::Answers;
 
 /// Put a Kubernetes cluster under Argo CD's app-of-apps pattern, with a branch to review
@@ -125,10 +126,13 @@ Examples:
     #[command(after_help = "\
 Examples:
   incubate demo
-  incubate demo playground")]
+  incubate demo --shape overlays playground")]
     Demo {
         /// Where to create it [default: a temporary folder]
         dir: Option<PathBuf>,
+        /// How the fleet is laid out
+        #[arg(long, default_value = "incubator")]
+        shape: Shape,
     },
     /// Print a shell's completion script
     #[command(after_help = "\
@@ -197,9 +201,9 @@ pub struct Add {
 /// Names a cluster that exists.
 #[derive(Args)]
 pub struct Which {
-    /// The cluster's env
+    /// The cluster's env, where it cannot be told
     #[arg(long, value_name = "ENV")]
-    pub env: String,
+    pub env: Option<String>,
     /// The cluster's name
     #[arg(long, value_name = "NAME")]
     pub cluster: String,
@@ -250,6 +254,9 @@ pub struct AppAdd {
     pub app: String,
     #[command(flatten)]
     pub which: Which,
+    /// Copy the app from this cluster, as NAME, ENV/NAME or its path
+    #[arg(long, value_name = "CLUSTER")]
+    pub like: Option<String>,
     /// Answer the app's question, as APP.KEY=VALUE
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,

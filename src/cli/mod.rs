@@ -80,7 +80,7 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
         Some(Command::Catalog { app }) => commands::catalog::run(terminal, app.as_deref()),
         Some(Command::Templates(command)) => commands::templates::run(terminal, &command),
         Some(Command::Init(init)) => commands::init(terminal, &init),
-        Some(Command::Demo { dir }) => commands::demo(terminal, dir.as_deref()),
+        Some(Command::Demo { dir, shape }) => commands::demo(terminal, dir.as_deref(), shape),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "incubate", &mut script);

@@ -10,7 +10,7 @@ use super::paths::MappedPath;
 use super::peer_files::PeerFiles;
 use super::peers::{self, parts};
 use crate::fleet::Cluster;
-use crate::layout::{ClusterId, Names, Values, is_distinctive};
+use crate::layout::{ClusterId, Names, is_distinctive};
 use crate::text;
 
 /// The ways in which one name is written: `eu-1`, `eu_1`, `EU-1`, `EU_1` and `eu1`.
@@ -116,7 +116,7 @@ impl<'a> NameMap<'a> {
     pub fn new(
         files: &'a PeerFiles,
         sibling: Cluster<'a>,
-        values: &Values,
+        apps: &[&str],
         target: &ClusterId,
     ) -> Self {
         let name = &sibling.id().name;
@@ -135,7 +135,11 @@ impl<'a> NameMap<'a> {
             .iter()
             .flat_map(|env| [env.namespace.as_str(), &env.branch]);
         let fixed = envs
-            .chain(values.entries.iter().map(|entry| entry.name.as_str()))
+            .chain(
+                apps.iter().copied().filter(|app| {
+                    !text::contains_whole(app, name) || sibling.layout().has_app_list()
+                }),
+            )
             .chain([target.name.as_str()])
             .filter(|name| is_distinctive(name));
         let fixed = Names::new(fixed.chain(spellings.iter().map(String::as_str)));
@@ -263,17 +267,31 @@ impl<'a> NameMap<'a> {
     /// A peer's counterpart of a file of the sibling's.
     pub fn counterpart(&self, mapped_path: &MappedPath, peer: usize) -> Option<Arc<PeerFile>> {
         let Peer { cluster, name } = &self.peers[peer];
-        let path = if mapped_path.path == self.sibling.paths.values {
-            cluster.paths.values.clone()
-        } else {
-            self.path_for(mapped_path, name)
+        if let Some(keys) = &mapped_path.entry_keys {
+            return self.files.entry(*cluster, &mapped_path.path, keys);
+        }
+        let path = match &mapped_path.place {
+            Some(place) => {
+                place.counterpart_in(cluster.paths)
+                    + &self.path_for(mapped_path, name)[place.path_for(&name.id).len()..]
+            }
+            None if self.sibling.paths.is_values_file(&mapped_path.path) => {
+                cluster.paths.values_file().to_owned()
+            }
+            None => self.path_for(mapped_path, name),
         };
-        self.files.get(cluster.branch, &path)
+        self.files.get(*cluster, &path)
     }
 
     pub fn counterparts(&self, mapped_path: &MappedPath) -> Vec<Option<Arc<PeerFile>>> {
         (0..self.peers.len())
             .map(|peer| self.counterpart(mapped_path, peer))
             .collect()
+    }
+
+    /// Whether a file that belongs to no cluster has `word`, which holds the sibling's name. It
+    /// then stands for something that all clusters share.
+    pub fn is_shared_word(&self, word: &str) -> bool {
+        self.files.shared_words(self.sibling).contains(word)
     }
 }

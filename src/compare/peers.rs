@@ -3,10 +3,10 @@
 use crate::error::{Error, Result};
 use crate::fleet::{Cluster, Fleet};
 use crate::layout::{ClusterId, Kind};
-use crate::text;
+use crate::{path, text};
 
 pub fn parts(name: &str) -> Vec<&str> {
-    name.split(['-', '.']).collect()
+    name.split(['-', '.', '_']).collect()
 }
 
 fn env_distance(one: &ClusterId, other: &ClusterId) -> usize {
@@ -53,17 +53,16 @@ pub fn to_compare<'a>(sibling: Cluster<'a>, id: &ClusterId) -> Vec<Cluster<'a>> 
     clusters
 }
 
-/// The cluster that `--like NAME` or `--like ENV/NAME` means.
+/// The cluster that `--like` means.
 pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Cluster<'a>> {
-    let (env, name) = match typed.split_once('/') {
-        Some((env, name)) => (Some(fleet.layout().envs.get(env)?), name),
-        None => (None, typed),
-    };
-    let is_meant = |cluster: &Cluster<'_>| {
-        cluster.id().name == name
-            && cluster.id() != id
-            && env.as_ref().is_none_or(|env| *env == cluster.id().env)
-    };
+    let name = path::file_name(typed.trim_end_matches('/'));
+    let is_meant = |cluster: &Cluster<'_>| cluster.is_called(typed) && cluster.id() != id;
+    if let Some((env, _)) = typed.split_once('/')
+        && fleet.layout().has_app_list()
+        && !fleet.clusters().any(|cluster| is_meant(&cluster))
+    {
+        fleet.layout().envs.get(env)?;
+    }
     let found = fleet
         .clusters()
         .filter(is_meant)

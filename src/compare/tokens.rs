@@ -257,7 +257,9 @@ mod tests {
 
     #[test]
     fn passes_over_what_every_cluster_has() {
-        let yaml = "bind: 0.0.0.0\nimage: quay.io/a/b\nfile: run.sh\nsvc: a.b.svc.cluster.local\nversion: 1.2.3.4\nkey: kubernetes.io/os\ntime: '12:30:00'";
+        let yaml = "bind: 0.0.0.0\nimage: quay.io/a/b\nfile: run.sh\nsvc: \
+             a.b.svc.cluster.local\nversion: 1.2.3.4\nkey: kubernetes.io/os\ntime: \
+             '12:30:00'";
         assert_eq!(tokens(yaml), []);
     }
 }

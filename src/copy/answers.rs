@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::copied_text::CopiedText;
 use super::renaming::Renaming;
 use super::{Copier, git_sources, passwords, rename, value};
+use crate::compare::MappedPath;
 use crate::compare::NameMap;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
@@ -17,13 +18,12 @@ impl<'a> Copier<'a> {
     pub(super) fn copy_text(
         &mut self,
         name_map: &Arc<NameMap<'a>>,
-        source: &str,
+        mapped_path: MappedPath,
         path: &str,
         address: &str,
         original: &str,
         mut renaming: Renaming,
     ) -> String {
-        let mapped_path = name_map.map_path(source);
         let mut pairs: Vec<_> = self.inputs.replacements(original).collect();
         pairs.sort_by_key(|(_, old, _)| std::cmp::Reverse(old.len()));
         let mut edits_for = |text: &str, pairs: &[(&'a str, String, &str)]| {
@@ -90,7 +90,19 @@ impl<'a> Copier<'a> {
                 {
                     plan.secret_answers.insert(new.to_owned());
                 }
-                file.bytes = value::set(path, text, key, new)?.into_bytes().into();
+                let edited = value::set(path, text, key, new)?;
+                if plan
+                    .insertions
+                    .get_mut(path)
+                    .is_some_and(|inserted| !inserted.revise(replaced.start, &edited))
+                {
+                    return Err(Error::usage(
+                        "unmatched-value",
+                        format!("--value: `{key}` of {path} is in no entry of the new cluster's"),
+                    )
+                    .hint("--dry-run without it shows the new entry"));
+                }
+                file.bytes = edited.into_bytes().into();
             }
         }
         Ok(())

@@ -40,6 +40,10 @@ impl<'a> FleetCache<'a> {
             .find(|clusters| !clusters.is_empty())
             .unwrap_or_default();
         let is_sound = |cluster: &&Cluster<'a>| {
+            // A hub has much that a new cluster must not have.
+            if cluster.paths.values.is_none() {
+                return cluster.branch.hub_file_of(cluster.paths).is_none();
+            }
             self.sound.get(cluster.id().clone(), || {
                 let checked = Checker {
                     fleet: self.fleet,
@@ -53,7 +57,7 @@ impl<'a> FleetCache<'a> {
                 checked.is_ok_and(|checked| {
                     !checked.kept.is_empty()
                         && checked.findings.iter().all(|finding| {
-                            !finding.is_error() || finding.place.path != cluster.paths.values
+                            !finding.is_error() || finding.place.path != cluster.paths.values_file()
                         })
                 })
             })
@@ -65,6 +69,13 @@ impl<'a> FleetCache<'a> {
             .or(candidates.first())
             .copied()
             .ok_or_else(|| {
+                if !self.fleet.layout().has_app_list() {
+                    return Error::refused(
+                        "no-sibling",
+                        "there is no cluster to model the new one on",
+                    )
+                    .hint("`incubate list --verbose` says where clusters were looked for");
+                }
                 Error::refused(
                     "no-sibling",
                     "this repository has a chart of its own, \

@@ -13,17 +13,21 @@ use crate::error::{Error, Result};
 use crate::files::Found;
 use crate::finding::{Finding, Place};
 use crate::fleet::{Branch, Cluster};
+use crate::layout::Part;
 use crate::layout::{ClusterId, Values};
 use crate::plan::Plan;
 use crate::request::Inputs;
 use crate::rules::copied;
 use crate::yaml::Document;
 use crate::{path, text};
+use itertools::Itertools;
 
 pub struct Copier<'a> {
-    cache: &'a FleetCache<'a>,
+    pub(super) cache: &'a FleetCache<'a>,
     pub(super) branch: &'a Branch,
-    id: &'a ClusterId,
+    pub(super) id: &'a ClusterId,
+    /// `--destination`, where the copied Applications say themselves where they deploy to.
+    pub(super) destination: Option<&'a str>,
     pub(super) inputs: &'a Inputs,
     pub(super) matched: BTreeSet<&'a str>,
     pub(super) copies: Vec<CopiedText<'a>>,
@@ -41,9 +45,14 @@ impl<'a> Copier<'a> {
             branch,
             id,
             inputs,
+            destination: None,
             matched: BTreeSet::new(),
             copies: Vec::new(),
         }
+    }
+
+    pub(super) fn name_map(&self, sibling: Cluster<'a>, apps: &[&str]) -> NameMap<'a> {
+        NameMap::new(&self.cache.peer_files, sibling, apps, self.id)
     }
 
     /// Copies the sibling's files into `plan`, and returns the new cluster's values.
@@ -90,17 +99,21 @@ impl<'a> Copier<'a> {
             return Err(error.hint(format!("or leave it out: --without {apps}")));
         }
 
-        let name_map = Arc::new(NameMap::new(
-            &self.cache.peer_files,
-            sibling,
-            &theirs,
-            self.id,
-        ));
+        let name_map = Arc::new(
+            self.name_map(
+                sibling,
+                &theirs
+                    .entries
+                    .iter()
+                    .map(|entry| &*entry.name)
+                    .collect_vec(),
+            ),
+        );
         let renaming = aim(&name_map, &kept, destination, plan)?;
         let path = layout.values_path(self.id);
         let text = self.copy_text(
             &name_map,
-            &sibling.paths.values,
+            name_map.map_path(sibling.paths.values_file()),
             &path,
             "",
             &kept.document.text,
@@ -109,7 +122,9 @@ impl<'a> Copier<'a> {
         let files = sibling.owner().files_with_references(&theirs, |file| {
             same_kind && sibling.owner().uses(file, &kept)
         });
-        self.files(plan, &name_map, &files, |file| file.app.is_none())?;
+        self.files(plan, &name_map, &files, &Part::default(), |file| {
+            file.app.is_none()
+        })?;
         let others = if same_kind {
             sibling.owner().other_tools_files(&theirs)
         } else {
@@ -169,23 +184,27 @@ impl<'a> Copier<'a> {
         if let Some((error, _)) = self.lacking_charts(lender, theirs, &[app.to_owned()]) {
             return Err(error);
         }
-        let name_map = Arc::new(NameMap::new(
-            &self.cache.peer_files,
-            lender,
-            theirs,
-            self.id,
-        ));
+        let name_map = Arc::new(
+            self.name_map(
+                lender,
+                &theirs
+                    .entries
+                    .iter()
+                    .map(|entry| &*entry.name)
+                    .collect_vec(),
+            ),
+        );
         let files = lender
             .owner()
             .files_with_references(theirs, |file| file.app.as_deref() == Some(app));
         // An entry that was only switched off may have kept its files.
-        self.files(plan, &name_map, &files, |file| {
+        self.files(plan, &name_map, &files, &Part::default(), |file| {
             file.app.is_none() || into.entry(app).is_some()
         })?;
         let address = format!(".{}", lender.layout().app_list.key);
         Ok(self.copy_text(
             &name_map,
-            &lender.paths.values,
+            name_map.map_path(lender.paths.values_file()),
             values_path,
             &address,
             &snippet,
@@ -227,20 +246,28 @@ impl<'a> Copier<'a> {
     }
 
     /// The review list, and the shared files that may need a line for the new cluster.
-    pub fn review(&self, plan: &Plan, values: &Values) -> Vec<Finding> {
+    pub fn review(&self, plan: &Plan) -> Vec<Finding> {
         let written = plan
             .changes
             .iter()
             .filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?.text()?)));
         let files = written.filter(|(path, _)| self.has_copied_into(path));
         let mut files: Vec<_> = files
-            .map(|(path, text)| WrittenFile::new(path, text, self.inputs))
+            .map(|(path, text)| {
+                WrittenFile::new(path, text, self.inputs, plan.insertions.get(path))
+            })
             .collect();
-        files.sort_by_key(|file| file.path != values.document.path);
+        let values_path = self.cache.fleet.layout().values_path(self.id);
+        files.sort_by_key(|file| file.path != values_path);
         let mut found = review_list::list(&self.copies, &files, self.inputs);
 
         let whole_copy = self.copies.first().filter(|copy| {
-            copy.address.is_empty() && copy.mapped_path.path == copy.name_map.sibling.paths.values
+            copy.address.is_empty()
+                && copy
+                    .name_map
+                    .sibling
+                    .paths
+                    .is_values_file(&copy.mapped_path.path)
         });
         if let Some(sibling) = whole_copy
             .map(|copy| copy.name_map.sibling.id())

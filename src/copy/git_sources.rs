@@ -27,7 +27,7 @@ pub fn rename(
         return;
     };
     let (from, to) = (&name_map.sibling.id().env, &name_map.target.id.env);
-    let in_values = mapped_path.path == name_map.sibling.paths.values;
+    let in_values = name_map.sibling.paths.is_values_file(&mapped_path.path);
     let of_parent = name_map
         .sibling
         .parent()

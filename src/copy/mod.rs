@@ -2,13 +2,16 @@
 //! lists what is particular to the sibling. The other clusters are the peers to which is which.
 
 mod answers;
+mod applications;
 mod cache;
 mod copied_text;
 mod copier;
 mod destination;
 mod files;
 mod git_sources;
+mod holdings;
 mod items;
+mod not_copied;
 mod parent;
 pub mod passwords;
 mod rename;
@@ -17,6 +20,7 @@ mod review_list;
 pub mod secrets;
 #[cfg(test)]
 mod tests;
+mod validity;
 mod value;
 
 pub use cache::FleetCache;

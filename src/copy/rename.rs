@@ -6,9 +6,10 @@ use std::cell::LazyCell;
 use itertools::Itertools;
 
 use super::renaming::{Doubt, Renaming};
+use crate::compare::PathWord;
 use crate::compare::sites::{self, Site};
 use crate::compare::{MappedPath, NameMap, NamePart, Slot, Votes, Word};
-use crate::files::Found;
+use crate::layout::is_ordinary_word;
 use crate::layout::{is_distinctive, is_repo_key, is_revision_key, key_has};
 use crate::rules::copied;
 use crate::yaml::splice::{self, Edit};
@@ -40,11 +41,19 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
         }
         let occurrence = Occurrence {
             name_map,
+            path,
             word,
             site,
         };
-        match occurrence.moved_path() {
-            Some(edit) => renaming.edits.push(edit),
+        let has_name = occurrence
+            .word
+            .slots
+            .iter()
+            .any(|slot| slot.part == NamePart::Name(0));
+        let as_path = has_name.then(|| name_map.path_word(&path.path, occurrence.word.text));
+        match as_path.flatten() {
+            Some(PathWord::Moved(moved)) => renaming.edits.push((occurrence.site.span, moved)),
+            Some(PathWord::Shared) => renaming.doubts.extend(occurrence.shared_path()),
             None => {
                 let has = |peer: usize, form: &str| {
                     counterparts[peer]
@@ -60,26 +69,21 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
 /// One word with slots, at one place in the text.
 struct Occurrence<'a> {
     name_map: &'a NameMap<'a>,
+    path: &'a MappedPath,
     word: Word<'a>,
     site: Site<'a>,
 }
 
 impl Occurrence<'_> {
-    /// A word that is the path of one of the sibling's files goes where that file goes.
-    fn moved_path(&self) -> Option<Edit> {
-        let (text, sibling) = (self.word.text, self.name_map.sibling);
-        let start = text.len() - text.trim_start_matches(['.', '/']).len();
-        let path = text[start..].trim_end_matches('/');
-        let is_own = self
-            .word
-            .slots
-            .iter()
-            .any(|slot| slot.part == NamePart::Name(0))
-            && !sibling.layout().is_chart_path(path);
-        let exists =
-            path.contains('/') && is_own && sibling.branch.files.find(path) != Found::Nothing;
-        let start = self.site.span.start + start;
-        exists.then(|| (start..start + path.len(), self.name_map.new_path(path)))
+    /// The copy still reads a path that has the sibling's name, and is no part of what is copied.
+    fn shared_path(&self) -> Option<Doubt> {
+        let sibling = &self.name_map.sibling.id().name;
+        (is_distinctive(sibling) && !self.site.in_comment).then(|| Doubt {
+            token: self.word.text.to_owned(),
+            rule: &copied::NAME,
+            why: format!("is a shared path with the name of {sibling}"),
+            suggestion: None,
+        })
     }
 
     fn rename(&self, votes: Vec<Votes>, renaming: &mut Renaming) {
@@ -183,7 +187,19 @@ impl Occurrence<'_> {
             // That dev says `staging` too is no reason for the first prd cluster to say it.
             NamePart::Env if most_keep_it && !votes.stays_in_new_env && !is_prose_or_key => unsure,
             _ if most_keep_it => Decision::Stays,
-            NamePart::Name(_) if key_says(&["cluster", "destination", "owner"]) => sure,
+            NamePart::Name(_)
+                if self.path.is_entry() || key_says(&["cluster", "destination", "owner"]) =>
+            {
+                sure
+            }
+            NamePart::Name(_)
+                if !is_ordinary_word(piece)
+                    && site.lead != sites::KEY
+                    && (piece == self.word.text
+                        || !self.name_map.is_shared_word(self.word.text)) =>
+            {
+                sure
+            }
             NamePart::Env if key_says(&["env", "stage", "tier"]) && !key_has(site.lead, "next") => {
                 sure
             }

@@ -10,6 +10,7 @@ use super::passwords::{self, Holder, Password};
 use super::renaming::Doubt;
 use super::value;
 use crate::finding::{Finding, Place, Suggestion};
+use crate::plan::Insertions;
 use crate::request::{self, Inputs};
 use crate::rules::copied;
 use crate::text;
@@ -22,10 +23,17 @@ pub struct WrittenFile<'t> {
     passwords: Vec<Password>,
     /// The scalars that `--value` has set.
     answered: Vec<Range<usize>>,
+    /// The parts of it that were copied, unless all of it was.
+    inserted: Option<Vec<Range<usize>>>,
 }
 
 impl<'t> WrittenFile<'t> {
-    pub fn new(path: &'t str, text: &'t str, inputs: &Inputs) -> Self {
+    pub fn new(
+        path: &'t str,
+        text: &'t str,
+        inputs: &Inputs,
+        insertions: Option<&Insertions>,
+    ) -> Self {
         let keys: Vec<_> = inputs.values_in(path).map(|(key, _)| key).collect();
         let document = if keys.is_empty() {
             None
@@ -41,20 +49,21 @@ impl<'t> WrittenFile<'t> {
             text,
             passwords: passwords::find(text),
             answered,
+            inserted: insertions.map(|inserted| inserted.spans().collect()),
         }
     }
 
-    fn is_answered(&self, span: &Range<usize>) -> bool {
-        self.answered
-            .iter()
-            .any(|scalar| scalar.contains(&span.start))
+    fn is_settled(&self, span: &Range<usize>) -> bool {
+        let is_in =
+            |spans: &Vec<Range<usize>>| spans.iter().any(|outer| outer.contains(&span.start));
+        is_in(&self.answered) || !self.inserted.as_ref().is_none_or(is_in)
     }
 
     /// Whether the list may show what is at `span`, and still has to.
     fn is_open(&self, span: &Range<usize>) -> bool {
         let overlaps =
             |password: &Password| password.span.start < span.end && span.start < password.span.end;
-        !self.is_answered(span) && !self.passwords.iter().any(overlaps)
+        !self.is_settled(span) && !self.passwords.iter().any(overlaps)
     }
 }
 
@@ -72,7 +81,7 @@ fn copied_secrets(
     } in file
         .passwords
         .iter()
-        .filter(|password| !file.is_answered(&password.span))
+        .filter(|password| !file.is_settled(&password.span))
     {
         let is_replaced = inputs
             .replace

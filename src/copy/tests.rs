@@ -68,7 +68,7 @@ impl Run<'_> {
             Some(File::plain(&values.document.text)),
         )
         .unwrap();
-        let items = copier.review(&plan, &values);
+        let items = copier.review(&plan);
         plan.changes.pop();
         plan.review.extend(items);
         plan

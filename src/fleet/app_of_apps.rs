@@ -117,7 +117,7 @@ impl<'a> AppOfApps<'a> {
     /// A file that it really has, by which a commit shows whether it is there.
     pub fn key_file(&self) -> &str {
         if self.values.is_some() {
-            &self.paths.values
+            self.paths.values_file()
         } else {
             self.paths.main_file()
         }

@@ -69,9 +69,12 @@ impl Branch {
     }
 
     pub(super) fn parse_values(&self, paths: &ClusterPaths) -> Parsed<Values> {
+        let Some(path) = &paths.values else {
+            return Ok(None);
+        };
         Ok(self
             .files
-            .parse(&paths.values)?
+            .parse(path)?
             .map(|parsed| Ok(Arc::new(Values::new(as_helm_reads(parsed)?, &self.chart)))))
     }
 

@@ -61,6 +61,24 @@ impl<'a> Cluster<'a> {
             .is_none_or(|name| *name == self.id().env.branch)
     }
 
+    /// Whether `typed` is its name, `ENV/NAME`, or one of its paths.
+    pub fn is_called(&self, typed: &str) -> bool {
+        let (id, path) = (
+            self.id(),
+            typed.trim_start_matches("./").trim_end_matches('/'),
+        );
+        let is_in_env = |(env, name): (&str, &str)| {
+            name == id.name && self.layout().envs.called(env) == Some(&id.env)
+        };
+        let mut paths = self
+            .paths
+            .files()
+            .chain(self.paths.places.iter().map(|place| &place.path));
+        typed == id.name
+            || typed.split_once('/').is_some_and(is_in_env)
+            || paths.any(|own| own == path)
+    }
+
     pub fn has_parent(&self) -> bool {
         self.paths.parent.is_some()
     }
@@ -99,7 +117,11 @@ impl<'a> Cluster<'a> {
         let parsed = self.parsed_values()?.ok_or_else(|| {
             Error::refused(
                 "values-file-missing",
-                format!("{} has no values file at {}", self.id(), self.paths.values),
+                format!(
+                    "{} has no values file at {}",
+                    self.id(),
+                    self.paths.values_file()
+                ),
             )
             .hint("`incubate check --all` says more")
         })?;
@@ -108,6 +130,9 @@ impl<'a> Cluster<'a> {
 
     /// The apps that it runs. None, if its values cannot be read.
     pub fn apps(&self) -> Vec<String> {
+        if self.paths.values.is_none() {
+            return self.branch.holdings(self.paths).apps();
+        }
         self.values()
             .map(|values| values.apps.clone())
             .unwrap_or_default()
@@ -115,6 +140,9 @@ impl<'a> Cluster<'a> {
 
     /// The apps that it runs, with the further values files of its parent taken into account.
     pub fn effective_apps(&self) -> Result<Vec<String>> {
+        if self.paths.values.is_none() {
+            return Ok(self.apps());
+        }
         let own = self.require_values()?;
         let listed = self
             .parent()
@@ -124,7 +152,8 @@ impl<'a> Cluster<'a> {
             Some(document) => Values::new(document, self.chart()).apps_after(earlier),
             None => earlier,
         };
-        let has_further_files = listed.len() > 1 && listed.contains(&self.paths.values);
+        let has_further_files =
+            listed.len() > 1 && listed.iter().any(|file| self.paths.is_values_file(file));
         let apps = has_further_files.then(|| listed.iter().fold(None, lay_over));
         Ok(apps.flatten().unwrap_or_else(|| own.apps.clone()))
     }

@@ -8,6 +8,8 @@ use super::{Branch, Fleet};
 use crate::argo::{Build, Certainty, Deployment, Graph, Identity, Walk};
 use crate::error::Result;
 use crate::git::Oid;
+use crate::layout::ClusterId;
+use itertools::Itertools;
 
 /// How much of a graph is built.
 #[derive(Clone, Default)]
@@ -15,6 +17,24 @@ pub struct Effort {
     pub build: Build,
     /// The fingerprints of workloads that need not be built.
     pub unchanged: HashSet<Oid>,
+    /// Without it, every cluster is built.
+    pub focus: Option<Arc<Focus>>,
+}
+
+/// What a change to a layout without app lists can reach. The other clusters' Applications are only
+/// read.
+pub struct Focus {
+    pub clusters: HashSet<ClusterId>,
+    pub changed: Vec<String>,
+}
+
+impl Focus {
+    fn spares(&self, branch: &Branch, deployment: &Deployment, graph: &[Deployment]) -> bool {
+        branch
+            .cluster_served_by(deployment, graph)
+            .is_some_and(|cluster| !self.clusters.contains(&cluster.id))
+            && !self.changed.iter().any(|file| deployment.depends_on(file))
+    }
 }
 
 impl Effort {
@@ -31,7 +51,15 @@ impl Effort {
                 .as_ref()
                 .map(Graph::fingerprints)
                 .unwrap_or_default(),
+            focus: None,
         })
+    }
+
+    pub fn within(self, focus: Option<&Arc<Focus>>) -> Self {
+        Self {
+            focus: focus.cloned(),
+            ..self
+        }
     }
 }
 
@@ -95,8 +123,25 @@ impl Fleet {
             build: effort.build,
             unchanged: &effort.unchanged,
             is_elsewhere: &|file| branch.is_cluster_file(file),
+            is_spared: &|deployment, graph| {
+                effort
+                    .focus
+                    .as_ref()
+                    .is_some_and(|focus| focus.spares(branch, deployment, graph))
+            },
         };
         let identity = self.identity(name.unwrap_or(&self.layout().envs[0].branch));
-        walk.all_of(identity, &branch.survey_of(&branch.files.below("")?))
+        if self.layout().has_app_list() {
+            return walk.all_of(identity, &branch.survey_of(&branch.files.below("")?), &[]);
+        }
+        branch.prepare_holdings();
+        // What deploys a cluster's overlay may be in another repository.
+        let places = branch
+            .clusters
+            .iter()
+            .flat_map(|cluster| &cluster.places)
+            .map(|place| place.path.clone());
+        let overlays = places.filter(|place| branch.checkout.kustomization_file(place).is_some());
+        walk.all_of(identity, branch.survey(), &overlays.collect_vec())
     }
 }

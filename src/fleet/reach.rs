@@ -8,6 +8,8 @@ use itertools::Itertools;
 use super::{AppOfApps, Branch, Cluster, Fleet};
 use crate::argo::{Build, Deployment, Graph, KUSTOMIZATIONS, Output};
 use crate::error::Result;
+use crate::fleet::Arc;
+use crate::fleet::Focus;
 use crate::layout::ClusterId;
 use crate::{names, parallel, path};
 
@@ -24,6 +26,8 @@ pub struct Reach {
     pub changed: Vec<String>,
     /// The clusters whose graphs may differ, each with whether only Helm can tell how.
     clusters: HashMap<ClusterId, Build>,
+    /// Set where every changed file is a cluster's own, in a layout without app lists.
+    pub focus: Option<Arc<Focus>>,
 }
 
 impl Reach {
@@ -36,8 +40,33 @@ impl Reach {
             .changed_since(&old.branch.checkout.files)?;
         let mut reach = Self {
             changed,
-            clusters: HashMap::new(),
+            ..Self::default()
         };
+        if !new.fleet.layout().has_app_list() {
+            let owner = |file: &String| {
+                Some(
+                    new.branch
+                        .owner_of(file)
+                        .or(old.branch.owner_of(file))?
+                        .0
+                        .id
+                        .clone(),
+                )
+            };
+            let clusters: Option<_> = reach
+                .changed
+                .iter()
+                .filter(|file| !path::is_prose(file))
+                .map(owner)
+                .collect();
+            reach.focus = clusters.map(|clusters| {
+                Arc::new(Focus {
+                    clusters,
+                    changed: reach.changed.clone(),
+                })
+            });
+            return Ok(reach);
+        }
         let (mut named, mut shared) = (HashSet::new(), Vec::new());
         for file in &reach.changed {
             let mut names = [old, new]

@@ -97,7 +97,7 @@ impl<'a> Readers<'a> {
                 let reader = if deployment.depth == 0 {
                     cluster.paths.main_file()
                 } else {
-                    &cluster.paths.values
+                    cluster.paths.values_file()
                 };
                 let files = deployment
                     .files()
@@ -108,7 +108,11 @@ impl<'a> Readers<'a> {
                         .map(|file| (file, reader.to_owned())),
                 );
             }
-            Ok((read, likely_folders(&loaded), cluster.paths.values.clone()))
+            Ok((
+                read,
+                likely_folders(&loaded),
+                cluster.paths.values_file().to_owned(),
+            ))
         };
         let found: Vec<_> = parallel::try_map(&fleet.clusters_of(branch).collect_vec(), read_by)?;
         for (read, folders, values) in found {
@@ -189,7 +193,8 @@ impl<'a> Readers<'a> {
         Ok(&understood - &doubtful)
     }
 
-    /// Only a file that has the name of one of the clusters can refer to their files; `has_name` tells.
+    /// Only a file that has the name of one of the clusters can refer to their files; `has_name`
+    /// tells.
     fn add_mentions(
         &mut self,
         files: &[String],

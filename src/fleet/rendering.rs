@@ -22,13 +22,14 @@ impl AppOfApps<'_> {
         let Some(values) = self.values.clone() else {
             return Ok(());
         };
-        branch.checkout.take_as_sound(&self.paths.values);
+        branch.checkout.take_as_sound(self.paths.values_file());
         let walk = Walk {
             checkout: &branch.checkout,
             survey: &|| branch.survey().clone(),
             build: effort.build,
             unchanged: &effort.unchanged,
             is_elsewhere: &|_| false,
+            is_spared: &|_, _| false,
         };
         let identity = self.fleet.identity(&self.id().env.branch);
         self.graph = walk.below_parent(identity, self.root(), || self.predicted_deployments())?;
@@ -94,16 +95,13 @@ impl AppOfApps<'_> {
             .as_ref()
             .map(|parent| parent.value_files(&folder, files))
             .unwrap_or_default();
-        if named
-            .iter()
-            .all(|(_, path)| path.as_ref() != Some(&self.paths.values))
-        {
+        if named.iter().all(|(_, path)| *path != self.paths.values) {
             source
                 .value_files
                 .retain(|entry| named.iter().all(|(node, _)| node.text() != Some(entry)));
             source
                 .value_files
-                .push(format!("/{}", self.paths.values.replace('$', "$$")));
+                .push(format!("/{}", self.paths.values_file().replace('$', "$$")));
         }
         let is_as_written = source
             .path

@@ -41,8 +41,10 @@ impl ClusterId {
     /// The flags that name it.
     pub fn flags(&self) -> Vec<String> {
         let kind = (self.kind != Kind::Infra).then(|| ["--kind", self.kind.as_str()]);
-        ["--env", &self.env.name, "--cluster", &self.name]
-            .into_iter()
+        let env = self.env.shown_name().map(|env| ["--env", env]);
+        env.into_iter()
+            .flatten()
+            .chain(["--cluster", &self.name])
             .chain(kind.into_iter().flatten())
             .map(str::to_owned)
             .collect()
@@ -52,6 +54,7 @@ impl ClusterId {
 impl fmt::Display for ClusterId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind {
+            _ if self.env.shown_name().is_none() => f.write_str(&self.name),
             Kind::Infra => write!(f, "{} ({})", self.name, self.env.name),
             Kind::Apps => write!(f, "{} ({}, apps)", self.name, self.env.name),
         }
@@ -60,7 +63,7 @@ impl fmt::Display for ClusterId {
 
 impl Serialize for ClusterId {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serde_json::json!({"env": self.env.name, "cluster": self.name, "kind": self.kind})
+        serde_json::json!({"env": self.env.shown_name(), "cluster": self.name, "kind": self.kind})
             .serialize(serializer)
     }
 }

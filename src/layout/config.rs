@@ -43,6 +43,8 @@ pub struct Paths {
     pub(super) parent: Option<String>,
     /// The values file.
     pub(super) values: Option<String>,
+    /// In a fleet without values files: each folder or file that these match is a cluster.
+    pub(super) clusters: Option<Vec<String>>,
     /// Further files and folders of one cluster.
     pub(super) files: Option<Vec<String>>,
     /// The folder for a new app's starter files.
@@ -73,10 +75,24 @@ fn null_is_none<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D
     ))
 }
 
+/// The list generators of one file, each of whose elements is a cluster.
+#[derive(Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct ClusterList {
+    /// The file with the ApplicationSet.
+    pub(super) file: String,
+    /// The key of an element that holds the cluster's name.
+    pub(super) key: String,
+}
+
 /// What one layer of the settings says of the layout.
 #[derive(Clone, Default)]
 pub struct Description {
     pub chart: Option<String>,
+    pub branch: Option<String>,
+    pub namespace: Option<String>,
+    pub cluster_lists: Option<Vec<ClusterList>>,
     pub envs: Option<EnvList>,
     pub paths: Paths,
     pub children: Children,
@@ -86,8 +102,30 @@ pub struct Description {
 }
 
 impl Description {
+    pub(super) fn has_copies(&self) -> bool {
+        self.paths.clusters.is_some() || self.cluster_lists.is_some()
+    }
+
     /// Each key that `upper` gives takes the place of this one's.
     pub fn overridden_by(self, upper: Self) -> Self {
+        if self.has_copies() {
+            // Only the flags come after a team's settings, and they say nothing of the layout.
+            return self;
+        }
+        // Without values files, nothing of the convention applies.
+        if upper.has_copies() {
+            let paths = self.paths.overridden_by(upper.paths);
+            let paths = Paths {
+                parent: None,
+                ..paths
+            };
+            return Self {
+                paths,
+                chart: self.chart,
+                children: self.children,
+                ..upper
+            };
+        }
         let paths = self.paths.overridden_by(upper.paths);
         let children = self.children.clone().overridden_by(upper.children);
         let envs = match upper.envs {
@@ -102,6 +140,9 @@ impl Description {
         };
         Self {
             chart: upper.chart.or(self.chart),
+            branch: upper.branch.or(self.branch),
+            namespace: upper.namespace.or(self.namespace),
+            cluster_lists: self.cluster_lists,
             envs,
             paths,
             children,
@@ -117,6 +158,7 @@ impl Paths {
         Self {
             parent: upper.parent.or(self.parent),
             values: upper.values.or(self.values),
+            clusters: upper.clusters.or(self.clusters),
             files: upper.files.or(self.files),
             app_values: upper.app_values.or(self.app_values),
             charts: upper.charts.or(self.charts),

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use super::app_list::{AppList, Keys};
 use super::config::{Description, EnvConfig, EnvList, NONE};
+use super::copies::Copies;
 use super::env::{Env, Envs, Kind};
 use super::pattern::Pattern;
-use super::{Layout, OwnPaths, Parents, Projects};
+use super::{Layout, LayoutSource, OwnPaths, Parents, Projects};
 use crate::error::Result;
 use crate::path::RepoPath;
 use crate::yaml::{Document, typed};
@@ -23,9 +24,14 @@ impl Layout {
         described: Description,
         convention: &Description,
         document: &Document,
+        source: LayoutSource,
     ) -> Result<Self> {
+        let has_copies = described.has_copies();
         let Description {
             chart,
+            branch,
+            namespace,
+            cluster_lists,
             envs,
             paths,
             children,
@@ -44,7 +50,29 @@ impl Layout {
         };
 
         let values = path("values", paths.values, CLUSTER_SLOTS, &["cluster"])?;
-        let envs = reader.envs(envs.unwrap_or_default(), &values)?;
+        let envs = if has_copies {
+            reader.envs_of_copies(envs, branch, namespace, &values)?
+        } else if let Some(key) = [("branch", branch), ("namespace", namespace)]
+            .into_iter()
+            .find_map(|(key, value)| value.map(|_| key))
+        {
+            return reader.refuse(
+                &[key],
+                format!("`{key}` goes with paths.clusters or clusterLists"),
+                "here, each of `envs` has its own",
+            );
+        } else {
+            reader.envs(envs.unwrap_or_default(), &values)?
+        };
+        let telling = paths
+            .clusters
+            .into_iter()
+            .flatten()
+            .map(|place| path("clusters", Some(place), APP_SLOTS, &["cluster"]));
+        let copies = Copies {
+            clusters: telling.collect::<Result<_>>()?,
+            lists: cluster_lists.unwrap_or_default(),
+        };
         let chart = reader.folder(&["chart"], &chart.unwrap_or_default())?;
         let parents = match paths.parent {
             parent if parent.as_deref().is_none_or(|parent| parent == NONE) => Parents::None,
@@ -70,7 +98,7 @@ impl Layout {
             )?,
             ignored: reader.globs(&paths.ignore.unwrap_or_default())?,
         };
-        let keys = if children.is_same_list(&convention.children) {
+        let keys = if !has_copies && children.is_same_list(&convention.children) {
             Keys::AppSpec
         } else {
             Keys::Unknown
@@ -101,6 +129,8 @@ impl Layout {
                 )?,
             },
             argocd_per_cluster: argocd_per_cluster.unwrap_or_default(),
+            copies: has_copies.then_some(copies),
+            source,
         })
     }
 }
@@ -131,7 +161,13 @@ impl Reader<'_> {
     }
 
     fn folder(&self, keys: &[&str], path: &str) -> Result<String> {
-        if path.contains(['\\', ':']) || path.contains(char::is_control) {
+        if path.contains('\\')
+            || path
+                .split('/')
+                .next()
+                .is_some_and(|first| first.contains(':'))
+            || path.contains(char::is_control)
+        {
             let message = format!("`{path}` is not a path inside the repository");
             return self.refuse(
                 keys,
@@ -165,6 +201,42 @@ impl Reader<'_> {
                 .map(Arc::new)
         });
         envs.collect::<Result<_>>().map(Envs)
+    }
+
+    /// A fleet without envs has one that has no name.
+    fn envs_of_copies(
+        &self,
+        listed: Option<EnvList>,
+        branch: Option<String>,
+        namespace: Option<String>,
+        values: &Pattern,
+    ) -> Result<Envs> {
+        let completed = |env: Option<EnvConfig>| {
+            let env = env.unwrap_or_default();
+            EnvConfig {
+                branch: env.branch.or(branch.clone()).or(Some("main".to_owned())),
+                namespace: env
+                    .namespace
+                    .or(namespace.clone())
+                    .or(Some(names::ARGOCD_NAMESPACE.to_owned())),
+                kinds: None,
+                ..env
+            }
+        };
+        let Some(listed) = listed else {
+            let env = self.env("fleet", completed(None), values)?;
+            return Ok(Envs(vec![Arc::new(Env {
+                name: String::new(),
+                ..env
+            })]));
+        };
+        self.envs(
+            listed
+                .into_iter()
+                .map(|(name, env)| (name, Some(completed(env))))
+                .collect(),
+            values,
+        )
     }
 
     fn env(&self, name: &str, config: EnvConfig, values: &Pattern) -> Result<Env> {

@@ -18,6 +18,12 @@ pub struct Discovered {
 }
 
 pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
+    if let Some(copies) = &layout.copies {
+        return Ok(Discovered {
+            clusters: copies.clusters_in(layout, files)?,
+            strays: Vec::new(),
+        });
+    }
     let finder = Finder::new(layout, files)?;
     let paired: Vec<_> = finder
         .parent_files()?
@@ -26,7 +32,7 @@ pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
         .collect();
     let used: HashSet<&String> = paired
         .iter()
-        .flat_map(|(cluster, named)| named.iter().chain([&cluster.values]))
+        .flat_map(|(cluster, named)| named.iter().chain(&cluster.values))
         .collect();
 
     let mut seen = HashSet::new();
@@ -36,11 +42,7 @@ pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
         .flatten()
         .filter(|(_, values)| !used.contains(values) && seen.insert(values));
     let mut clusters: Vec<_> = unpaired
-        .map(|(id, values)| ClusterPaths {
-            id: id.clone(),
-            parent: None,
-            values: values.clone(),
-        })
+        .map(|(id, values)| ClusterPaths::with_values(id.clone(), None, values.clone()))
         .collect();
     let known: HashSet<_> = finder
         .values
@@ -63,7 +65,8 @@ pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
     clusters.sort_by(|a, b| {
         (env_order(a), &a.id.name, a.id.kind).cmp(&(env_order(b), &b.id.name, b.id.kind))
     });
-    for ClusterPaths { id, parent, values } in &clusters {
+    for paths @ ClusterPaths { id, parent, .. } in &clusters {
+        let values = paths.values_file();
         match parent {
             Some(parent) => {
                 log::debug!("{parent} is the parent of {id}, and has its values in {values}")
@@ -215,11 +218,7 @@ impl<'a> Finder<'a> {
             };
             if let Some((id, values)) = self.own_values(*kind, name).find(plainly_named) {
                 return Some((
-                    ClusterPaths {
-                        id: id.clone(),
-                        parent: Some(file),
-                        values: values.clone(),
-                    },
+                    ClusterPaths::with_values(id.clone(), Some(file), values.clone()),
                     Vec::new(),
                 ));
             }
@@ -233,11 +232,7 @@ impl<'a> Finder<'a> {
             named.or_else(|| self.name_of_misnamed(parent.as_ref()?, &references))?;
         let (id, values) = self.values_of(&file, kind, name, &references)?;
         Some((
-            ClusterPaths {
-                id,
-                parent: Some(file),
-                values,
-            },
+            ClusterPaths::with_values(id, Some(file), values),
             references,
         ))
     }

@@ -51,6 +51,7 @@ impl fmt::Display for Kind {
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Env {
+    /// Empty in a fleet without envs.
     pub name: String,
     pub aliases: Vec<String>,
     pub branch: String,
@@ -69,6 +70,10 @@ impl Env {
             (Kind::Apps, Some(folder)) => Some(folder),
             _ => self.folder.as_deref(),
         }
+    }
+
+    pub fn shown_name(&self) -> Option<&str> {
+        Some(self.name.as_str()).filter(|name| !name.is_empty())
     }
 
     /// The name, then the aliases.
@@ -115,8 +120,20 @@ impl Envs {
         })
     }
 
+    /// The env that a part of the cluster's name `name` stands for.
+    pub fn in_name(&self, name: &str) -> Option<&Arc<Env>> {
+        let parts = name.split(['-', '_', '.']).filter(|part| !part.is_empty());
+        parts
+            .flat_map(|part| [part, part.trim_end_matches(|c: char| c.is_ascii_digit())])
+            .find_map(|part| self.called(part).filter(|env| env.shown_name().is_some()))
+    }
+
     pub fn get(&self, typed: &str) -> Result<Arc<Env>> {
         self.called(typed.trim()).cloned().ok_or_else(|| {
+            if self.0[0].shown_name().is_none() {
+                return Error::usage("unknown-env", "this fleet has no envs")
+                    .hint("leave the env out");
+            }
             let nearest = text::nearest(typed, self.0.iter().flat_map(|env| env.spellings()));
             Error::usage(
                 "unknown-env",

@@ -6,21 +6,27 @@
 
 mod app_list;
 mod argocd;
+mod attribution;
 mod by_name;
 mod chart;
 mod cluster_id;
 pub mod config;
+mod copies;
 mod described;
 mod discover;
 mod edit;
 mod env;
 mod form;
 mod frame;
+mod holdings;
+pub mod infer;
 mod key_names;
 mod mentions;
 mod own_paths;
 mod pattern;
 mod references;
+mod referring_items;
+mod shared_entries;
 mod tree;
 mod values;
 mod words;
@@ -32,17 +38,25 @@ pub use app_list::{CLUSTER_SPEC, FOLDER_KEYS, FolderKey, TEAM_SPEC};
 pub use argocd::ArgoCd;
 pub use chart::Chart;
 pub use cluster_id::ClusterId;
+use copies::Copies;
+pub use copies::OwnPlace;
 pub use env::{Env, Envs, Kind};
+pub use holdings::is_output;
 use itertools::Itertools;
 pub use key_names::{GitSource, is_inline, is_repo_key, is_revision_key, key_has};
 pub use mentions::{Names, is_distinctive};
 pub use own_paths::{Owned, Owner, ValuesFiles};
 use pattern::Pattern;
 pub use references::is_manifest;
+pub use referring_items::Part;
+pub use shared_entries::SharedEntry;
 pub use tree::{ClusterPaths, Tree};
 pub use values::{Entry, Values};
-pub use words::is_lasting_branch;
+pub use words::{is_lasting_branch, is_ordinary_word};
 
+use crate::error::Result;
+use crate::files::{Files, Found};
+use crate::names::ClusterName;
 use crate::path;
 
 pub struct Layout {
@@ -53,6 +67,19 @@ pub struct Layout {
     /// Where an app's chart is, with `{app}`.
     charts: Pattern,
     argocd_per_cluster: bool,
+    /// Set where a cluster has no app list, and is no more than its own paths and its entries.
+    copies: Option<Copies>,
+    pub source: LayoutSource,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LayoutSource {
+    Settings,
+    Convention,
+    /// With an example of each rival reading, where the evidence is split.
+    Inferred {
+        rivals: Vec<String>,
+    },
 }
 
 /// The patterns for the files of one cluster.
@@ -105,6 +132,68 @@ impl Projects {
 }
 
 impl Layout {
+    /// Whether each cluster has a values file from which a chart makes its children.
+    pub fn has_app_list(&self) -> bool {
+        self.copies.is_none()
+    }
+
+    /// `typed`, if a new cluster can be called so.
+    pub fn cluster_name(&self, typed: &str) -> Result<String> {
+        let name = if self.has_app_list() {
+            ClusterName::parse(typed)
+        } else {
+            ClusterName::parse_as_folder(typed)
+        };
+        Ok(name?.to_string())
+    }
+
+    /// The patterns of a cluster's files, the telling ones first.
+    pub fn patterns(&self) -> Vec<String> {
+        let OwnPaths {
+            parents,
+            values,
+            files,
+            app_values,
+            ..
+        } = &self.own_paths;
+        match &self.copies {
+            Some(copies) => copies
+                .clusters
+                .iter()
+                .chain(files)
+                .map(Pattern::to_string)
+                .chain(
+                    copies
+                        .lists
+                        .iter()
+                        .map(|list| format!("{}: {}", list.file, list.key)),
+                )
+                .collect(),
+            None => parents
+                .pattern()
+                .into_iter()
+                .chain([values])
+                .chain(files)
+                .chain([app_values])
+                .map(Pattern::to_string)
+                .collect(),
+        }
+    }
+
+    /// A path of one cluster under each reading of the repository, where the user has to choose.
+    pub fn rivals(&self) -> &[String] {
+        match &self.source {
+            LayoutSource::Inferred { rivals } => rivals,
+            LayoutSource::Settings | LayoutSource::Convention => &[],
+        }
+    }
+
+    /// Whether `files` have its chart, or one of its clusters.
+    pub fn is_used_in(&self, files: &Files) -> bool {
+        files.find(&self.app_list.chart) != Found::Nothing
+            || discover::clusters(self, files).is_ok_and(|found| !found.clusters.is_empty())
+    }
+
     /// Whether the parents are incubators, so that the rules on those apply.
     pub fn has_incubators(&self) -> bool {
         matches!(self.own_paths.parents, Parents::Incubators(_))
@@ -139,9 +228,16 @@ impl Layout {
         id.fill(&self.own_paths.values).to_string()
     }
 
-    /// The file that a commit has if, and only if, it has the cluster.
-    pub fn key_file(&self, id: &ClusterId) -> String {
-        self.values_path(id)
+    /// The path that a commit has if, and only if, it has the cluster.
+    pub fn key_file(&self, id: &ClusterId) -> Option<String> {
+        match &self.copies {
+            Some(copies) => copies
+                .clusters
+                .iter()
+                .find(|pattern| !pattern.has("app"))
+                .map(|pattern| id.fill(pattern).to_string()),
+            None => Some(self.values_path(id)),
+        }
     }
 
     /// The cluster whose values file `path` is, going by the path alone.
@@ -219,8 +315,21 @@ impl Layout {
             .array_combinations()
             .filter(move |[one, other]| {
                 let mut shared_kinds = one.kinds.iter().filter(|kind| other.kinds.contains(kind));
-                one.branch == other.branch
+                self.has_app_list()
+                    && one.branch == other.branch
                     && shared_kinds.any(|kind| paths(one, *kind) == paths(other, *kind))
             })
+    }
+
+    /// Whether a cluster's env decides where its files go.
+    pub fn has_env_in_paths(&self) -> bool {
+        self.copies.as_ref().is_none_or(|copies| {
+            self.envs.branches().len() > 1
+                || copies
+                    .clusters
+                    .iter()
+                    .chain(&self.own_paths.files)
+                    .any(|pattern| pattern.has("env"))
+        })
     }
 }

@@ -62,6 +62,32 @@ impl Pattern {
         Self(parts)
     }
 
+    /// One for each segment of the path.
+    pub fn segments(&self) -> Vec<Self> {
+        let mut segments = vec![Self(Vec::new())];
+        for part in &self.0 {
+            let Part::Text(text) = part else {
+                segments
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|segment| segment.0.push(part.clone()));
+                continue;
+            };
+            for (index, piece) in text.split('/').enumerate() {
+                segments.extend((index > 0).then(|| Self(Vec::new())));
+                segments
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|segment| segment.0.push(Part::Text(piece.to_owned())));
+            }
+        }
+        segments
+    }
+
+    pub fn has_slots(&self) -> bool {
+        self.0.iter().any(|part| matches!(part, Part::Slot(_)))
+    }
+
     /// The folder above the first slot.
     pub fn root(&self) -> &str {
         match self.0.first() {

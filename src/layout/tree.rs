@@ -1,12 +1,17 @@
 //! One tree of files, as a layout sees it.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
+
+use super::copies::OwnPlace;
 use super::discover::{self, Discovered};
+use super::holdings::Index;
 use super::mentions::{Names, is_distinctive};
-use super::{Chart, ClusterId, Layout, words};
+use super::words::WORDS;
+use super::{Chart, ClusterId, Layout};
 use crate::argo::Checkout;
 use crate::error::Result;
 use crate::files::Files;
@@ -22,6 +27,11 @@ pub struct Tree {
     pub checkout: Checkout,
     /// The words for sample folders that mean an env or a cluster here.
     meant_words: Vec<String>,
+    /// The index of the cluster, and of its place, by each own path of a layout without app lists.
+    pub(super) owners: HashMap<String, (usize, usize)>,
+    pub(super) index: OnceLock<Index>,
+    pub(super) names: Names,
+    pub(super) by_name: HashMap<String, Vec<usize>>,
     outline: OnceLock<Outline>,
     cluster_files: OnceLock<HashSet<String>>,
 }
@@ -31,18 +41,46 @@ pub struct Tree {
 pub struct ClusterPaths {
     pub id: ClusterId,
     pub parent: Option<String>,
-    /// The file with its app list, which may be missing.
-    pub values: String,
+    /// The file with its app list, which may be missing. `None` in a layout without app lists.
+    pub values: Option<String>,
+    /// In such a layout, its own folders and files, the telling ones first.
+    pub places: Vec<OwnPlace>,
+    /// The file with the list generator that names it, if one does.
+    pub listed_in: Option<String>,
 }
 
 impl ClusterPaths {
-    pub fn files(&self) -> impl Iterator<Item = &String> {
-        self.parent.iter().chain([&self.values])
+    pub(super) fn with_values(id: ClusterId, parent: Option<String>, values: String) -> Self {
+        Self {
+            id,
+            parent,
+            values: Some(values),
+            places: Vec::new(),
+            listed_in: None,
+        }
     }
 
-    /// The file to name for the cluster as a whole.
+    /// Its parent and its values file.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.parent.iter().chain(&self.values)
+    }
+
+    /// The path to name for the cluster as a whole.
     pub fn main_file(&self) -> &str {
-        self.parent.as_ref().unwrap_or(&self.values)
+        let mut paths = self
+            .files()
+            .chain(self.places.iter().map(|place| &place.path))
+            .chain(&self.listed_in);
+        paths.next().map_or("", String::as_str)
+    }
+
+    /// The path to name for its apps.
+    pub fn values_file(&self) -> &str {
+        self.values.as_deref().unwrap_or_else(|| self.main_file())
+    }
+
+    pub fn is_values_file(&self, path: &str) -> bool {
+        self.values.as_deref() == Some(path)
     }
 }
 
@@ -63,10 +101,25 @@ impl Tree {
         let envs = layout.envs.iter().flat_map(|env| env.spellings());
         let names = envs.chain(clusters.iter().map(|cluster| cluster.id.name.as_str()));
         let meant_words = names
-            .filter(|name| words::is_sample(name))
+            .filter(|name| WORDS.samples.has(name))
             .map(str::to_owned)
             .collect();
+        let places = clusters.iter().enumerate().flat_map(|(cluster, paths)| {
+            paths
+                .places
+                .iter()
+                .enumerate()
+                .map(move |(place, own)| (own.path.clone(), (cluster, place)))
+        });
         Ok(Self {
+            owners: places.collect(),
+            names: Names::new(clusters.iter().map(|cluster| cluster.id.name.as_str())),
+            by_name: clusters
+                .iter()
+                .map(|cluster| cluster.id.name.clone())
+                .zip(0..)
+                .into_group_map(),
+            index: OnceLock::new(),
             files,
             clusters,
             strays,
@@ -82,12 +135,12 @@ impl Tree {
     /// cluster.
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| {
-            let names = Names::new(self.clusters.iter().map(|cluster| cluster.id.name.as_str()));
             let cluster_folders = RefCell::new(Vec::new());
             let enter = |folder: &str| {
                 let name = path::file_name(folder);
                 // A cluster called `charts` must not hide the charts.
-                let is_clusters = names.contains(name) && is_distinctive(name);
+                let is_clusters =
+                    self.owners.is_empty() && self.names.contains(name) && is_distinctive(name);
                 cluster_folders
                     .borrow_mut()
                     .extend(is_clusters.then(|| folder.to_owned()));
@@ -106,7 +159,7 @@ impl Tree {
             let name = path::file_name(folder);
             name.starts_with('.')
                 || is_vendored(folder)
-                || (words::is_sample(name) && !self.meant_words.iter().any(|word| word == name))
+                || (WORDS.samples.has(name) && !self.meant_words.iter().any(|word| word == name))
         })
     }
 
@@ -127,7 +180,7 @@ impl Tree {
     }
 }
 
-fn is_vendored(folder: &str) -> bool {
+pub(super) fn is_vendored(folder: &str) -> bool {
     matches!(
         path::file_name(folder),
         "vendor" | "node_modules" | names::SETTINGS_FOLDER

@@ -1,4 +1,4 @@
-//! What the name of a folder or a branch says, from `templates/words/names.yaml`.
+//! What the name of a folder or a branch says. `templates/words/names.yaml` explains each list.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -6,25 +6,71 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-struct Words {
-    samples: HashSet<String>,
-    lasting: HashSet<String>,
+pub(super) struct Words {
+    pub samples: List,
+    pub lasting: List,
+    pub output: List,
+    pub copies: List,
+    pub clusters: List,
+    pub envs: List,
+    pub variants: List,
+    pub apps: List,
+    pub shared: List,
+    pub stages: List,
+    pub places: List,
+    pub ordinary: List,
 }
 
-static WORDS: LazyLock<Words> = LazyLock::new(|| {
+pub(super) static WORDS: LazyLock<Words> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("../../templates/words/names.yaml"))
         .expect("the built-in list is valid")
 });
 
-pub(super) fn is_sample(name: &str) -> bool {
-    WORDS
-        .samples
-        .contains(&name.trim_matches('_').to_lowercase())
+#[derive(Deserialize)]
+pub(super) struct List(HashSet<String>);
+
+impl List {
+    /// Whatever its case, and any `_` or number that orders it among its neighbours.
+    pub fn has(&self, name: &str) -> bool {
+        let word = name
+            .trim_start_matches(|c: char| !c.is_alphabetic())
+            .trim_end_matches('_');
+        self.0.contains(word)
+            || (word.contains(char::is_uppercase) && self.0.contains(&word.to_lowercase()))
+    }
+
+    /// The first part of `name` that it has, with or without a number after it.
+    pub fn part_of<'n>(&self, name: &'n str) -> Option<&'n str> {
+        let mut parts = name
+            .split(['-', '_', '.'])
+            .flat_map(|part| [part, part.trim_end_matches(|c: char| c.is_ascii_digit())]);
+        parts.find(|part| self.0.contains(*part))
+    }
 }
 
 /// Whether `branch` starts like one that a team keeps, such as `env/prod`.
 pub fn is_lasting_branch(branch: &str) -> bool {
     branch
         .split_once('/')
-        .is_some_and(|(start, _)| WORDS.lasting.contains(start))
+        .is_some_and(|(start, _)| WORDS.lasting.has(start))
+}
+
+/// Whether a key with this name holds clusters, or the name of one.
+pub(super) fn is_cluster_key(key: &str) -> bool {
+    let word = key.to_lowercase();
+    let word = word.trim_end_matches("name").trim_end_matches(['_', '-']);
+    WORDS.clusters.has(word) || WORDS.envs.has(word)
+}
+
+/// Whether `name` is likely to stand in manifests for something other than a cluster.
+pub fn is_ordinary_word(name: &str) -> bool {
+    let lists = [
+        &WORDS.ordinary,
+        &WORDS.apps,
+        &WORDS.shared,
+        &WORDS.samples,
+        &WORDS.clusters,
+        &WORDS.places,
+    ];
+    name.len() < 3 || !name.contains(char::is_alphabetic) || lists.iter().any(|list| list.has(name))
 }

@@ -1,5 +1,6 @@
 //! `incubate add`, for one cluster.
 
+use crate::steps::copies::arrival;
 use std::collections::BTreeSet;
 
 use super::delivery::{Delivery, NextSteps, Proposal, Stage};
@@ -22,11 +23,11 @@ pub struct Onboarding {
 
 /// For a run that asks nothing.
 pub fn from_flags(repo: &FleetRepo<'_>, answers: &Answers) -> Result<(EnvBranches, Request)> {
-    answers.require_no_fault(&repo.layout().envs)?;
+    answers.require_no_fault(repo.layout())?;
     if !answers.missing().is_empty() {
         return Err(all_missing(repo, answers));
     }
-    let request = answers.validate(&repo.layout().envs)?;
+    let request = answers.validate(repo.layout())?;
     fetch(repo, answers)?;
     Ok((read_env(repo, &request.id.env)?, request))
 }
@@ -90,8 +91,16 @@ pub(super) fn deliver(
     branches: &EnvBranches,
     proposals: Vec<Proposal<'_>>,
 ) -> Outcome {
-    let steps: NextSteps<'_> =
-        &|merge, after, clusters| Ok(onboarding::steps(merge, &after.load(clusters)?));
+    let steps: NextSteps<'_> = &|merge, after, clusters| {
+        Ok(if after.layout().has_app_list() {
+            onboarding::steps(merge, &after.load(clusters)?)
+        } else {
+            arrival::of_clusters(
+                merge,
+                &after.cluster_graphs(clusters, repo.options.build())?,
+            )
+        })
+    };
     Delivery {
         repo,
         branches,
@@ -185,9 +194,10 @@ fn all_missing(repo: &FleetRepo<'_>, answers: &Answers) -> Error {
     let unset = required
         .map(|(name, _)| format!("{name}="))
         .filter(|name| answers.set.iter().all(|given| !given.starts_with(name)));
-    let knows_url = repo
-        .env_branches()
-        .is_ok_and(|branches| branches.fleet.url().is_some());
+    let knows_url = !repo.layout().has_app_list()
+        || repo
+            .env_branches()
+            .is_ok_and(|branches| branches.fleet.url().is_some());
     let flags = answers
         .missing()
         .into_iter()

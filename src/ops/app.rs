@@ -1,5 +1,7 @@
 //! `incubate app add` and `incubate app remove`: one app, on every cluster that matches.
 
+use crate::layout::ClusterId;
+use crate::steps::copies::{arrival, departure};
 use itertools::Itertools;
 
 use super::delivery::{Delivery, Destructive, NextSteps, Proposal, Stage};
@@ -40,8 +42,14 @@ pub fn add(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -
         }
         Stage::Planned(plan)
     };
-    let steps: NextSteps<'_> =
-        &|merge, after, clusters| Ok(roll_out::to_add(merge, &after.load(clusters)?, app));
+    let steps: NextSteps<'_> = &|merge, after, clusters| {
+        if after.layout().has_app_list() {
+            return Ok(roll_out::to_add(merge, &after.load(clusters)?, app));
+        }
+        let [before, after] =
+            [merge.fleet, after].map(|fleet| fleet.cluster_graphs(clusters, repo.options.build()));
+        Ok(arrival::of_app(merge, &before?, &after?))
+    };
     let proposal = roll_out.proposal(format!("Add {app} to"), stage);
     Ok(Delivery {
         repo,
@@ -59,33 +67,19 @@ pub fn remove(
 ) -> Result<Outcome> {
     let roll_out = RollOut::new(repo, branches, request)?;
     let (app, build) = (request.app_name(), repo.options.build());
+    if !repo.layout().has_app_list() {
+        let graphs = branches.fleet.cluster_graphs(&roll_out.ids(), build)?;
+        let (plan, departures) = planners::copies::remove::app(&graphs, app)?;
+        return roll_out.deliver_removal(branches, plan, &|merge, _, _| {
+            Ok(departure::of_app(merge, &departures))
+        });
+    }
     let load = |cluster: &_| AppOfApps::with_graph(*cluster, build);
     let clusters: Vec<_> = parallel::try_map(&roll_out.clusters, load)?;
     let (plan, lost) = planners::app::remove(&clusters, app)?;
-    let losses = plan.losses.clone();
-
-    let stage = if clusters.is_empty() {
-        roll_out.refuse_misspelt_app()?;
-        Stage::Merged(format!("No cluster that matches runs {app}."))
-    } else {
-        roll_out
-            .in_review(&plan.deleted())?
-            .map_or(Stage::Planned(plan), Stage::InReview)
-    };
-    let removal = Some(Destructive {
-        losses: &losses,
-        cause: Removal::Pruning,
-        question: Confirmation::RemoveApp { app },
-    });
-    let steps: NextSteps<'_> = &|merge, _, _| Ok(roll_out::to_remove(merge, &clusters, &lost));
-    let proposal = roll_out.proposal(format!("Remove {app} from"), stage);
-    Ok(Delivery {
-        repo,
-        branches,
-        removal,
-        steps,
-    }
-    .run(vec![proposal]))
+    roll_out.deliver_removal(branches, plan, &|merge, _, _| {
+        Ok(roll_out::to_remove(merge, &clusters, &lost))
+    })
 }
 
 /// The clusters that a request would change, and the branch that it gives.
@@ -138,8 +132,50 @@ impl<'a> RollOut<'a> {
         Ok(plan)
     }
 
+    fn ids(&self) -> Vec<ClusterId> {
+        self.clusters
+            .iter()
+            .map(|cluster| cluster.id().clone())
+            .collect()
+    }
+
+    fn deliver_removal(
+        &self,
+        branches: &EnvBranches,
+        plan: Plan,
+        steps: NextSteps<'_>,
+    ) -> Result<Outcome> {
+        let (app, losses) = (self.request.app_name(), plan.losses.clone());
+        let stage = if self.clusters.is_empty() {
+            self.refuse_misspelt_app()?;
+            Stage::Merged(format!("No cluster that matches runs {app}."))
+        } else {
+            self.in_review(&plan.deleted())?
+                .map_or(Stage::Planned(plan), Stage::InReview)
+        };
+        let removal = Some(Destructive {
+            losses: &losses,
+            cause: Removal::Pruning,
+            question: Confirmation::RemoveApp { app },
+        });
+        let proposal = self.proposal(format!("Remove {app} from"), stage);
+        Ok(Delivery {
+            repo: self.repo,
+            branches,
+            removal,
+            steps,
+        }
+        .run(vec![proposal]))
+    }
+
     fn plan_addition(&self, inputs: &Inputs) -> Result<Plan> {
-        planners::app::add(&self.cache, &self.clusters, &self.request.app, inputs)
+        planners::app::add(
+            &self.cache,
+            &self.clusters,
+            &self.request.app,
+            self.request.like.as_deref(),
+            inputs,
+        )
     }
 
     fn invocation(&self) -> Invocation {
@@ -154,7 +190,7 @@ impl<'a> RollOut<'a> {
         let changed = self
             .clusters
             .iter()
-            .map(|cluster| cluster.paths.values.as_str())
+            .filter_map(|cluster| cluster.paths.values.as_deref())
             .collect_vec();
         let found =
             history.find_exactly(&self.branch, changed.first().copied(), &[self.invocation()])?;
@@ -195,18 +231,22 @@ impl<'a> RollOut<'a> {
 
     /// The commit's subject is `action`, followed by the clusters.
     fn proposal(&self, action: String, stage: Stage) -> Proposal<'a> {
-        let clusters = self
-            .clusters
-            .iter()
-            .map(|cluster| cluster.id().clone())
-            .collect_vec();
+        let clusters = self.ids();
         let subject = match clusters.as_slice() {
             [only] => format!("{action} {only}"),
-            _ => format!(
-                "{action} {} of {}",
-                text::count(clusters.len(), "cluster"),
-                self.request.clusters.env.name
-            ),
+            _ => {
+                let env = self
+                    .request
+                    .clusters
+                    .env
+                    .shown_name()
+                    .map(|env| format!(" of {env}"));
+                format!(
+                    "{action} {}{}",
+                    text::count(clusters.len(), "cluster"),
+                    env.unwrap_or_default()
+                )
+            }
         };
         Proposal {
             base: self.base,

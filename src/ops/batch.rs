@@ -172,7 +172,7 @@ impl<'a> Planner<'a> {
         if let Some(found) =
             self.repo
                 .history(base)
-                .find_exactly(&branch, Some(&key_file), &invocations)?
+                .find_exactly(&branch, key_file.as_deref(), &invocations)?
         {
             return self.in_review(base, &branch, rows, found);
         }

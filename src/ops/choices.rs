@@ -10,7 +10,7 @@ use crate::copy::{self, FleetCache};
 use crate::error::Result;
 use crate::fleet::Branch;
 use crate::layout::{ArgoCd, ClusterId, Env, Kind};
-use crate::names::{self, ClusterName};
+use crate::names::{self};
 use crate::plan::Plan;
 use crate::planners::{self, AppFinder};
 use crate::repo_url::RepoUrl;
@@ -18,7 +18,7 @@ use crate::request::{Answers, Inputs, Request};
 
 /// Fetches, and fails on whatever can fail without an answer, before the first question.
 pub fn prepare(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
-    answers.require_no_fault(&repo.layout().envs)?;
+    answers.require_no_fault(repo.layout())?;
     add::fetch(repo, answers)?;
     repo.settings.templates()?;
     repo.settings.catalog()?;
@@ -123,7 +123,7 @@ impl<'a> Choices<'a> {
         let fleet = &self.branches.fleet;
         let id = ClusterId {
             env: env.clone(),
-            name: ClusterName::parse(typed)?.to_string(),
+            name: fleet.layout().cluster_name(typed)?,
             kind,
         };
         if !fleet.names.contains(&id.name) {

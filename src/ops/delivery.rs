@@ -166,7 +166,11 @@ impl Delivery<'_> {
             .take(MOST_NOTES)
             .for_each(|note| ui.say(note));
         if build == Build::Nothing && !self.repo.options.no_render {
-            ui.aside("Helm is not on PATH, so the check through the chart was skipped.");
+            ui.aside(if self.repo.layout().has_app_list() {
+                "Helm is not on PATH, so the check through the chart was skipped."
+            } else {
+                "Neither Helm nor Kustomize is on PATH, so nothing was built."
+            });
         }
 
         let progress = ui.progress(

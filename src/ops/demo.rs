@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use itertools::Itertools;
 
+use super::init::FirstCommits;
 use super::init::{Foundation, in_new_repository};
 use super::repo::not_a_repository;
 use super::ui::enter;
@@ -37,6 +38,29 @@ pub fn discard() {
     let _ = locked.take().map(std::fs::remove_dir_all);
 }
 
+/// The layouts that the demo can show. Each has a folder in `templates/demo`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[value(rename_all = "lower")]
+pub enum Shape {
+    /// The built-in convention: a chart, and a values file for each cluster
+    #[default]
+    Incubator,
+    /// A Kustomize overlay of each app for each cluster
+    Overlays,
+    /// An ApplicationSet that lists the clusters
+    ApplicationSet,
+}
+
+impl Shape {
+    fn folder(self) -> &'static str {
+        match self {
+            Self::Incubator => "incubator",
+            Self::Overlays => "overlays",
+            Self::ApplicationSet => "applicationset",
+        }
+    }
+}
+
 pub struct Demo<'a> {
     pub folder: PathBuf,
     pub repo: FleetRepo<'a>,
@@ -48,10 +72,11 @@ pub struct Demo<'a> {
 pub fn run(
     context: Context<'_>,
     named: Option<&Path>,
+    shape: Shape,
     options: CommitOptions,
     play: impl FnOnce(Demo<'_>) -> Result<()>,
 ) -> Result<()> {
-    let result = create(context, folder(named)?, options).and_then(play);
+    let result = create(context, folder(named)?, shape, options).and_then(play);
     if result
         .as_ref()
         .is_err_and(|error| error.fault != Fault::Refused)
@@ -83,24 +108,43 @@ fn folder(named: Option<&Path>) -> Result<PathBuf> {
     }
 }
 
-fn create(context: Context<'_>, folder: PathBuf, options: CommitOptions) -> Result<Demo<'_>> {
+fn create(
+    context: Context<'_>,
+    folder: PathBuf,
+    shape: Shape,
+    options: CommitOptions,
+) -> Result<Demo<'_>> {
     let url = RepoUrl::of_folder(&folder);
     let settings = find_settings::load(None, Some(&url))?;
     let rows = batch::parse(
         CLUSTERS,
         &Layer::built_in().read(CLUSTERS)?.unwrap_or_default(),
         &settings.layout,
+        &|_| None,
     )?
     .rows;
     let mut clusters = rows.into_iter().map(|row| row.request).collect_vec();
-    let sample = clusters.pop().map(|Request { id, apps, .. }| Answers {
-        env: Some(id.env.name.clone()),
-        cluster: Some(id.name),
-        app: apps.into_iter().collect(),
+    let last = clusters.pop();
+    let mut sample = Answers {
+        cluster: last.as_ref().map(|request| request.id.name.clone()),
         ..Answers::default()
-    });
-
-    let foundation = foundation(&settings, &clusters)?;
+    };
+    let files = planners::init::demo_files(shape.folder(), &url)?;
+    let foundation = if shape == Shape::Incubator {
+        sample.env = last.as_ref().map(|request| request.id.env.name.clone());
+        sample.app = last.into_iter().flat_map(|request| request.apps).collect();
+        of_convention(&settings, files, &clusters)?
+    } else {
+        // These fleets are written out whole, and have no settings.
+        let only = FirstCommits {
+            branch: "main".to_owned(),
+            plans: Vec::new(),
+        };
+        Foundation {
+            shared: files,
+            branches: vec![only],
+        }
+    };
     let git = in_new_repository(&folder, |git| {
         // It has to work on a machine where git is not set up yet, and without asking for a signing
         // key.
@@ -114,7 +158,7 @@ fn create(context: Context<'_>, folder: PathBuf, options: CommitOptions) -> Resu
         Ok(configured)
     })?;
     enter(&folder)?;
-    let names = text::list(clusters.iter().map(|request| &request.id));
+    let names = text::list(clusters.iter().map(|request| &request.id.name));
     context.ui.say(&format!(
         "This is a throw-away fleet in {}, with {names}.",
         folder.display()
@@ -122,13 +166,17 @@ fn create(context: Context<'_>, folder: PathBuf, options: CommitOptions) -> Resu
     Ok(Demo {
         folder,
         repo: FleetRepo::in_git(context, git, options)?,
-        sample: sample.unwrap_or_default(),
+        sample,
     })
 }
 
-fn foundation(settings: &Arc<Settings>, clusters: &[Request]) -> Result<Foundation> {
+fn of_convention(
+    settings: &Arc<Settings>,
+    files: Plan,
+    clusters: &[Request],
+) -> Result<Foundation> {
     let mut foundation = Foundation::plan(settings, settings.repo_url.as_ref())?;
-    foundation.shared = Plan::joined([foundation.shared, planners::init::demo_files()?])?;
+    foundation.shared = Plan::joined([foundation.shared, files])?;
     let files = Files::empty().with(&foundation.shared.changes)?;
     for first in &mut foundation.branches {
         let branch = Branch::read(&settings.layout, Some(&first.branch), files.clone())?;

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::Context;
 use crate::error::{Error, Result};
 use crate::files::Files;
-use crate::git::{Remote, Repo};
+use crate::git::{Base, Remote, Repo};
+use crate::layout::infer;
 use crate::repo_url::RepoUrl;
 use crate::rules;
 use crate::settings::{self, Flags, Layer, Settings};
@@ -72,4 +75,63 @@ pub fn load(layer: Option<Layer>, repo_url: Option<&RepoUrl>) -> Result<Arc<Sett
     )?;
     rules::require_known_names(&settings)?;
     Ok(Arc::new(settings))
+}
+
+/// The convention, where the repository uses it; else what can be inferred; else the convention
+/// again. `example` is the name or a path of one cluster.
+pub fn without_settings(
+    git: &Arc<Repo>,
+    remote: Option<&Remote>,
+    repo_url: Option<&RepoUrl>,
+    example: Option<&str>,
+) -> Result<Arc<Settings>> {
+    let convention = load(None, repo_url)?;
+    let layout = &convention.layout;
+    if git
+        .work_tree()
+        .is_some_and(|top| top.join(&layout.app_list.chart).exists())
+    {
+        return Ok(convention);
+    }
+    let head = git
+        .head_branch()
+        .and_then(|head| git.base(remote, &head).transpose())
+        .transpose()?;
+    let detached = || {
+        Some(Base {
+            branch: "main".to_owned(),
+            source: "HEAD".to_owned(),
+            commit: git.revision("HEAD").ok()?,
+        })
+    };
+    let Some(base) = git.default_base(remote)?.or(head).or_else(detached) else {
+        return Ok(convention);
+    };
+    let of_envs: Vec<_> = layout
+        .envs
+        .branches()
+        .into_iter()
+        .filter_map(|branch| git.base(remote, branch).transpose())
+        .try_collect()?;
+    for commit in of_envs
+        .iter()
+        .chain([&base])
+        .map(|base| base.commit)
+        .chain(git.revision("HEAD"))
+        .unique()
+    {
+        if layout.is_used_in(&Files::of_commit(git, commit)?) {
+            return Ok(convention);
+        }
+    }
+    match infer::infer(&Files::of_commit(git, base.commit)?, &base.branch, example)? {
+        Some(inference) => Settings::inferred(
+            inference,
+            Flags {
+                repo_url: repo_url.cloned(),
+            },
+        )
+        .map(Arc::new),
+        None => Ok(convention),
+    }
 }

@@ -1,5 +1,7 @@
 //! `incubate list`.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -7,9 +9,11 @@ use super::{Context, FleetRepo};
 use crate::error::{Error, Result};
 use crate::fleet::Cluster;
 use crate::layout::ClusterPaths;
+use crate::settings::Settings;
 use crate::text;
 
 pub struct Listing {
+    pub settings: Arc<Settings>,
     pub clusters: Vec<ListedCluster>,
     /// Where no cluster runs the app that was asked for, a question about the nearest one.
     pub guess: Option<String>,
@@ -38,6 +42,13 @@ pub fn run(context: Context<'_>, env: Option<&str>, app: Option<&str>) -> Result
     let in_order = in_env
         .sorted_by_key(|cluster| envs.iter().position(|env| *env == cluster.id().env))
         .collect_vec();
+    if !repo.layout().has_app_list() {
+        branches
+            .fleet
+            .branches
+            .iter()
+            .for_each(|branch| branch.prepare_holdings());
+    }
     let read_apps = |cluster: &Cluster<'_>| cluster.in_passing().effective_apps();
     let apps: Vec<_> = in_order.par_iter().map(read_apps).collect();
     let listed = |(cluster, apps): (&Cluster<'_>, Result<Vec<String>>)| {
@@ -57,6 +68,7 @@ pub fn run(context: Context<'_>, env: Option<&str>, app: Option<&str>) -> Result
 
     let Some(app) = app else {
         return Ok(Listing {
+            settings: repo.settings.clone(),
             clusters,
             guess: None,
         });
@@ -69,5 +81,9 @@ pub fn run(context: Context<'_>, env: Option<&str>, app: Option<&str>) -> Result
             .unique(),
     );
     clusters.retain(|cluster| cluster.apps.iter().flatten().any(|running| running == app));
-    Ok(Listing { clusters, guess })
+    Ok(Listing {
+        settings: repo.settings.clone(),
+        clusters,
+        guess,
+    })
 }

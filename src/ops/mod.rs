@@ -18,6 +18,7 @@ mod find_settings;
 mod gate;
 pub mod init;
 pub mod list;
+mod naming;
 mod options;
 mod outcome;
 mod publish;

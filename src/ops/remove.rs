@@ -1,78 +1,124 @@
 //! `incubate remove`.
 
 use super::delivery::{Delivery, Destructive, NextSteps, Proposal, Stage};
-use super::{Confirmation, FleetRepo, Outcome};
+use super::{Confirmation, EnvBranches, FleetRepo, Outcome};
 use crate::argo::Removal;
 use crate::error::Result;
 use crate::fleet::AppOfApps;
+use crate::git::Base;
 use crate::layout::ClusterId;
-use crate::plan::Losses;
+use crate::plan::{Losses, Plan};
 use crate::planners;
-use crate::request::Inputs;
+use crate::request::{Inputs, Invocation};
 use crate::review::branch_names;
+use crate::steps::copies::departure;
 use crate::steps::offboarding;
 
 pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
     let branch = repo.review_branch(branch_names::offboarding(id));
     repo.fetch(&[&id.env.branch], std::slice::from_ref(&branch))?;
     let branches = repo.env_branches_to_change(&[&id.env.branch])?;
-    let base = branches.base(repo, &id.env.branch)?;
-    let history = repo.history(base);
-    let invocations = vec![repo.invocation(
-        [vec!["remove".to_owned()], id.flags()].concat(),
-        &Inputs::default(),
-    )];
-
-    let cluster = match branches.fleet.require(id) {
-        Ok(cluster) => Some(AppOfApps::with_graph(cluster, repo.options.build())?),
-        Err(_) if history.once_had(&repo.layout().key_file(id), &invocations[0])? => None,
-        // A name that was never there is more likely a slip than a job done.
-        Err(unknown) => return Err(unknown),
-    };
-    let (stage, losses) = match &cluster {
-        None => (
-            Stage::Merged(format!("{id} is gone from {} already.", base.source)),
-            Losses::default(),
-        ),
-        Some(cluster) => {
-            offboarding::require_steps(cluster)?;
-            let plan = planners::remove::plan(cluster)?;
-            let losses = plan.losses.clone();
-            match history.find_exactly(&branch, Some(cluster.key_file()), &invocations)? {
-                Some(found) => {
-                    history.require_current(&branch, &found, &[], &plan.deleted())?;
-                    (Stage::InReview(found), losses)
-                }
-                None => (Stage::Planned(plan), losses),
-            }
-        }
-    };
-
-    let proposal = Proposal {
-        base,
-        branch,
-        subject: format!("Offboard {id}"),
-        invocations,
-        clusters: vec![id.clone()],
-        stage,
-    };
-    let question = Confirmation::Offboard { cluster: &id.name };
-    let removal = Some(Destructive {
-        losses: &losses,
-        cause: Removal::Cascade,
-        question,
-    });
-    let steps: NextSteps<'_> = &|merge, _, _| {
-        Ok(cluster
-            .iter()
-            .flat_map(|cluster| offboarding::steps(merge, cluster))
-            .collect())
-    };
-    Ok(Delivery {
+    let offboarding = Offboarding {
         repo,
         branches: &branches,
-        removal,
-        steps,
+        base: branches.base(repo, &id.env.branch)?,
+        id,
+        branch,
+        invocation: repo.invocation(
+            [vec!["remove".to_owned()], id.flags()].concat(),
+            &Inputs::default(),
+        ),
+    };
+    let (key_file, build) = (repo.layout().key_file(id), repo.options.build());
+    match branches.fleet.require(id) {
+        Ok(cluster) if repo.layout().has_app_list() => {
+            let cluster = AppOfApps::with_graph(cluster, build)?;
+            offboarding::require_steps(&cluster)?;
+            let plan = planners::remove::plan(&cluster)?;
+            offboarding.propose(plan, cluster.key_file(), &|merge, _, _| {
+                Ok(offboarding::steps(merge, &cluster))
+            })
+        }
+        Ok(cluster) => {
+            let graphs = branches
+                .fleet
+                .cluster_graphs(std::slice::from_ref(id), build)?;
+            let (plan, departure) = planners::copies::remove::cluster(&graphs[0])?;
+            offboarding.propose(plan, cluster.paths.main_file(), &|merge, _, _| {
+                Ok(departure::of_cluster(merge, &departure))
+            })
+        }
+        Err(_)
+            if repo
+                .history(offboarding.base)
+                .once_had(key_file.as_deref(), &offboarding.invocation)? =>
+        {
+            let stage = Stage::Merged(format!(
+                "{id} is gone from {} already.",
+                offboarding.base.source
+            ));
+            Ok(offboarding.deliver(stage, &Losses::default(), &|_, _, _| Ok(Vec::new())))
+        }
+        // A name that was never there is more likely a slip than a job done.
+        Err(unknown) => Err(unknown),
     }
-    .run(vec![proposal]))
+}
+
+struct Offboarding<'a> {
+    repo: &'a FleetRepo<'a>,
+    branches: &'a EnvBranches,
+    base: &'a Base,
+    id: &'a ClusterId,
+    branch: String,
+    invocation: Invocation,
+}
+
+impl Offboarding<'_> {
+    /// `key_file` is one that `plan` changes.
+    fn propose(self, plan: Plan, key_file: &str, steps: NextSteps<'_>) -> Result<Outcome> {
+        let (history, losses) = (self.repo.history(self.base), plan.losses.clone());
+        let stage = match history.find_exactly(
+            &self.branch,
+            Some(key_file),
+            std::slice::from_ref(&self.invocation),
+        )? {
+            Some(found) => {
+                history.require_current(&self.branch, &found, &[], &plan.deleted())?;
+                Stage::InReview(found)
+            }
+            None => Stage::Planned(plan),
+        };
+        Ok(self.deliver(stage, &losses, steps))
+    }
+
+    fn deliver(self, stage: Stage, losses: &Losses, steps: NextSteps<'_>) -> Outcome {
+        let Self {
+            repo,
+            branches,
+            base,
+            id,
+            branch,
+            invocation,
+        } = self;
+        let proposal = Proposal {
+            base,
+            branch,
+            subject: format!("Offboard {id}"),
+            invocations: vec![invocation],
+            clusters: vec![id.clone()],
+            stage,
+        };
+        let removal = Some(Destructive {
+            losses,
+            cause: Removal::Cascade,
+            question: Confirmation::Offboard { cluster: &id.name },
+        });
+        Delivery {
+            repo,
+            branches,
+            removal,
+            steps,
+        }
+        .run(vec![proposal])
+    }
 }

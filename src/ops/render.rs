@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::FleetRepo;
 use crate::argo::{Build, Certainty, Deployment, Output, helm};
 use crate::error::{Error, Result};
+use crate::fleet::ClusterGraph;
 use crate::fleet::{AppOfApps, Branch, Fleet, Rendering};
 use crate::layout::ClusterId;
 use crate::rules::{self, Coverage, UnknownApplication, rendering};
@@ -34,6 +35,14 @@ pub fn run(
 ) -> Result<Manifests> {
     let (fleet, source) = read(repo, id, revision)?;
     let cluster = fleet.require(id)?;
+    if !fleet.layout().has_app_list() {
+        repo.ui().aside(&format!("Rendering {id} from {source}."));
+        return without_app_list(
+            repo,
+            &fleet.cluster_graphs(std::slice::from_ref(id), Build::Applications)?[0],
+            extent,
+        );
+    }
     cluster.require_values()?;
     helm::require()?;
     repo.ui().aside(&format!("Rendering {id} from {source}."));
@@ -48,6 +57,65 @@ pub fn run(
         Extent::Children => Ok(children(&cluster)),
         Extent::AllApplications => all_applications(&cluster),
     }
+}
+
+fn without_app_list(
+    repo: &FleetRepo<'_>,
+    cluster: &ClusterGraph<'_>,
+    extent: Extent,
+) -> Result<Manifests> {
+    let makers = || {
+        cluster
+            .deployments()
+            .flat_map(|deployment| cluster.graph.lineage(deployment))
+    };
+    if let Some(failed) = makers().find(|maker| fails(maker)) {
+        return Err(Error::refused(
+            "findings",
+            format!(
+                "{} does not render, so not all Applications of {} are known",
+                failed.label,
+                cluster.id()
+            ),
+        )
+        .hint("`incubate check --render` says why"));
+    }
+    let wanted = match extent {
+        Extent::Children => cluster.direct_children(),
+        Extent::AllApplications => cluster.applications().collect(),
+    };
+    let children = wanted
+        .into_iter()
+        .filter(|made| made.certainty > Certainty::Tentative)
+        .filter_map(|made| Some(made.manifest()?.root.clone()))
+        .collect_vec();
+    let is_own = |made: &Deployment| cluster.deployments().any(|own| std::ptr::eq(own, made));
+    let unknown = Coverage::of(&cluster.graph, |made| hides_more(made) && is_own(made)).unknown;
+    if children.is_empty() {
+        let why = unknown.first().map(|first| format!(": {}", first.reason));
+        repo.ui().warn(&format!(
+            "no Application of {} is known{}",
+            cluster.id(),
+            why.unwrap_or_default()
+        ));
+    }
+    Ok(Manifests {
+        text: as_yaml(&children),
+        children,
+        unknown,
+    })
+}
+
+fn fails(deployment: &Deployment) -> bool {
+    deployment.may_deploy_more
+        && deployment
+            .faults
+            .iter()
+            .any(|(fault, _)| fault.stops_build())
+}
+
+fn hides_more(deployment: &Deployment) -> bool {
+    deployment.may_deploy_more || deployment.certainty == Certainty::Tentative
 }
 
 fn require_rendered(cluster: &AppOfApps<'_>) -> Result<()> {
@@ -100,10 +168,7 @@ fn children(cluster: &AppOfApps<'_>) -> Manifests {
 
 fn all_applications(cluster: &AppOfApps<'_>) -> Result<Manifests> {
     let below_parent = || cluster.graph.deployments.iter().skip(1);
-    let fails = |made: &&Deployment| {
-        made.may_deploy_more && made.faults.iter().any(|(fault, _)| fault.stops_build())
-    };
-    if let Some(failed) = below_parent().find(fails) {
+    if let Some(failed) = below_parent().find(|made| fails(made)) {
         return Err(Error::refused(
             "findings",
             format!(
@@ -119,8 +184,6 @@ fn all_applications(cluster: &AppOfApps<'_>) -> Result<Manifests> {
     let children = applications
         .filter_map(|made| Some(made.manifest()?.root.clone()))
         .collect_vec();
-    let hides_more =
-        |made: &Deployment| made.may_deploy_more || made.certainty == Certainty::Tentative;
     Ok(Manifests {
         text: as_yaml(&children),
         children,

@@ -64,7 +64,11 @@ impl<'a> FleetRepo<'a> {
         if let Some(layer) = &layer {
             context.ui.aside(&format!("Settings: {}", layer.shown("")));
         }
-        let settings = find_settings::load(layer, options.repo_url.as_ref())?;
+        let url = options.repo_url.as_ref();
+        let settings = match layer {
+            Some(_) => find_settings::load(layer, url)?,
+            None => find_settings::without_settings(&git, remote.as_ref(), url, None)?,
+        };
         for [one, other] in settings.layout.indistinct_envs() {
             context.ui.warn(&format!(
                 "{} and {} share the branch {} and the same paths, \
@@ -96,9 +100,19 @@ impl<'a> FleetRepo<'a> {
     /// This repository with the settings that hold in `files`.
     pub(super) fn with_settings_of(&self, files: Files) -> Result<Self> {
         let layer = find_settings::in_tree(files, &self.git, self.remote.as_ref())?;
+        let settings = match layer {
+            None if self.settings.team.is_none() => self.settings.clone(),
+            None => find_settings::without_settings(
+                &self.git,
+                self.remote.as_ref(),
+                self.options.repo_url.as_ref(),
+                None,
+            )?,
+            Some(_) => find_settings::load(layer, self.options.repo_url.as_ref())?,
+        };
         Ok(Self {
             context: self.context,
-            settings: find_settings::load(layer, self.options.repo_url.as_ref())?,
+            settings,
             options: self.options.clone(),
             git: self.git.clone(),
             remote: self.remote.clone(),

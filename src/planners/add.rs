@@ -1,5 +1,6 @@
 //! Plans a new cluster: from the templates on our chart, and from a sibling on a team's.
 
+use super::copies;
 use super::draft::Draft;
 use crate::compare::peers;
 use crate::copy::{self, FleetCache};
@@ -18,6 +19,11 @@ use crate::{names, text};
 /// The env's branch, once it is known to have a chart.
 pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> {
     let chart = &fleet.layout().app_list.chart;
+    if !fleet.layout().has_app_list()
+        && let Some(branch) = fleet.branch(env_branch)
+    {
+        return Ok(branch);
+    }
     let branch = fleet
         .branch(env_branch)
         .filter(|branch| branch.chart.exists)
@@ -36,14 +42,18 @@ pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> 
 
 /// Whether a new cluster on `branch` is a copy of a sibling even without `--like`.
 pub fn follows_siblings(fleet: &Fleet, branch: &Branch) -> Result<bool> {
-    Ok(!branch.chart.is_ours() && !fleet.settings.templates()?.is_overridden(template::VALUES))
+    Ok(!fleet.layout().has_app_list()
+        || (!branch.chart.is_ours()
+            && !fleet.settings.templates()?.is_overridden(template::VALUES)))
 }
 
 pub const URL_FLAG: &str = "--repo-url URL";
 
 /// Whether a new cluster's files name the repository, and nothing says what its URL is.
 pub fn needs_url(fleet: &Fleet, branch: &Branch, env: &Env, kind: Kind) -> bool {
-    fleet.url().is_none() && (branch.chart.is_ours() || fleet.layout().has_parents(env, kind))
+    fleet.layout().has_app_list()
+        && fleet.url().is_none()
+        && (branch.chart.is_ours() || fleet.layout().has_parents(env, kind))
 }
 
 pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Result<Vec<&'a str>> {
@@ -70,6 +80,14 @@ pub fn sibling<'a>(cache: &FleetCache<'a>, request: &Request) -> Result<Option<C
     let (fleet, id) = (cache.fleet, &request.id);
     match &request.like {
         Some(name) => peers::named(fleet, name, id).map(Some),
+        None if !fleet.layout().rivals().is_empty() => {
+            Err(
+                request::missing_flags(&["--like PATH".to_owned()]).hint(format!(
+                    "the evidence is split; the new cluster may resemble any of {}",
+                    text::list(fleet.layout().rivals())
+                )),
+            )
+        }
         None if follows_siblings(fleet, branch_for(fleet, &id.env.branch)?)? => {
             cache.best_sibling(id).map(Some)
         }
@@ -84,6 +102,25 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
         names::require_portable("invalid-cluster", &id.name)?;
     }
     let sibling = sibling(cache, request)?;
+    let plan = match sibling {
+        Some(sibling) if !fleet.layout().has_app_list() => {
+            copies::add::plan(cache, branch, sibling, request)?
+        }
+        _ => with_app_list(cache, branch, sibling, request)?,
+    };
+    if request.strict && plan.missing_flags().is_empty() {
+        super::require_reviewed(&plan)?;
+    }
+    Ok(plan)
+}
+
+fn with_app_list<'a>(
+    cache: &'a FleetCache<'a>,
+    branch: &'a Branch,
+    sibling: Option<Cluster<'a>>,
+    request: &'a Request,
+) -> Result<Plan> {
+    let (fleet, id) = (cache.fleet, &request.id);
     // The apps file of a cluster goes where its infra file goes.
     let twin = fleet
         .twin(branch, id)
@@ -162,7 +199,13 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
         .try_fold(values, |values, addition| draft.add(values, addition))?;
 
     let mode = sibling
-        .and_then(|sibling| sibling.branch.files.stored(&sibling.paths.values).ok()?)
+        .and_then(|sibling| {
+            sibling
+                .branch
+                .files
+                .stored(sibling.paths.values_file())
+                .ok()?
+        })
         .map(|file| file.mode);
     let file = File {
         mode: mode
@@ -178,17 +221,13 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
     draft.plan.changes.extend(overrides);
     draft.copier.set_values(&mut draft.plan)?;
 
-    let mut items = draft.copier.review(&draft.plan, &values);
+    let mut items = draft.copier.review(&draft.plan);
     if let (Some(sibling), Some(parent)) = (sibling, &parent) {
         items.extend(copy::parent_differences(sibling, parent));
     }
     items.extend(name_suggests_env(fleet, id, &values));
     draft.plan.review.extend(items);
-    let plan = finish(draft)?;
-    if request.strict {
-        super::require_reviewed(&plan)?;
-    }
-    Ok(plan)
+    finish(draft)
 }
 
 fn finish(draft: Draft<'_>) -> Result<Plan> {

@@ -1,5 +1,6 @@
 //! Plans a roll-out: one app added to, or removed from, clusters that exist.
 
+use super::copies;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
@@ -9,7 +10,6 @@ use super::{losses, remove};
 use crate::argo::{Removal, Resource};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
-use crate::files::{File, Mode};
 use crate::fleet::{AppOfApps, Cluster, Fleet, Lost};
 use crate::layout::{ClusterId, Values};
 use crate::plan::Plan;
@@ -40,6 +40,9 @@ pub fn matching<'a>(fleet: &'a Fleet, pattern: &ClusterId) -> Result<Vec<Cluster
 
 /// An error where the cluster's own values file cannot say.
 pub fn runs(cluster: Cluster<'_>, app: &str) -> Result<bool> {
+    if cluster.paths.values.is_none() {
+        return Ok(cluster.apps().iter().any(|running| running == app));
+    }
     let values = cluster.require_values()?;
     if values.tells_children() {
         return Ok(values.runs(app));
@@ -48,34 +51,18 @@ pub fn runs(cluster: Cluster<'_>, app: &str) -> Result<bool> {
         "cannot-edit",
         format!(
             "{} has no `{}`",
-            cluster.paths.values,
+            cluster.paths.values_file(),
             cluster.layout().app_list.key
         ),
     )
     .hint("if another file lists this cluster's apps, edit that one by hand"))
 }
 
-/// Writes the edited values where the file really is, with the mode that it had.
 fn rewrite(plan: &mut Plan, cluster: Cluster<'_>, values: &Values) -> Result<()> {
-    let path = &cluster.branch.files.stored_path(&cluster.paths.values)?;
-    let stored = cluster
-        .branch
-        .files
-        .stored(path)?
-        .filter(|file| file.mode != Mode::Link);
-    let stored = stored.ok_or_else(|| {
-        Error::refused(
-            "cannot-edit",
-            format!("{path} is a symbolic link, so others may share it"),
-        )
-        .hint("edit the file that it leads to by hand")
-    })?;
-    plan.write(
-        path,
-        Some(File {
-            mode: stored.mode,
-            ..File::plain(&values.document.text)
-        }),
+    plan.rewrite(
+        &cluster.branch.files,
+        cluster.paths.values_file(),
+        &values.document.text,
     )
 }
 
@@ -84,13 +71,32 @@ pub fn add<'a>(
     cache: &'a FleetCache<'a>,
     clusters: &[Cluster<'a>],
     typed: &str,
+    like: Option<&str>,
     inputs: &'a Inputs,
 ) -> Result<Plan> {
     let one = |cluster: &Cluster<'a>| {
+        if cluster.paths.values.is_none() {
+            let server = cluster.branch.servers_of(cluster.paths).exactly_one().ok();
+            return copies::add::borrow(
+                cache,
+                cluster.branch,
+                cluster.id(),
+                typed,
+                like,
+                server,
+                inputs,
+            );
+        }
         let values = cluster.require_values()?;
         let destination = AppOfApps::load(*cluster)?.destination_name();
         let mut draft = Draft::new(cache, cluster.branch, cluster.id(), &destination, inputs)?;
-        let origins = draft.resolve(&[typed], &values.apps, &BTreeSet::new())?;
+        let origins = match like {
+            Some(like) => {
+                draft.require_not_on_twin([typed].into_iter(), "do without")?;
+                vec![draft.app_finder().lent_by(like, typed)?]
+            }
+            None => draft.resolve(&[typed], &values.apps, &BTreeSet::new())?,
+        };
         draft.ask_variables_of(&origins)?;
         let additions = draft.ask(origins)?;
         if draft.is_complete() {
@@ -101,22 +107,15 @@ pub fn add<'a>(
                 })?;
             rewrite(&mut draft.plan, *cluster, &values)?;
             draft.copier.set_values(&mut draft.plan)?;
-            let items = draft.copier.review(&draft.plan, &values);
+            let items = draft.copier.review(&draft.plan);
             draft.plan.review.extend(items);
         }
         let unused = draft.unused_inputs();
         Ok((draft.finish(), unused))
     };
     let (plans, unused): (Vec<_>, Vec<_>) = parallel::try_map(clusters, one)?;
-    let is_unused_everywhere = |input: &&UnusedInput| {
-        unused
-            .iter()
-            .all(|inputs| inputs.iter().any(|other| other.is(input)))
-    };
-    match unused.iter().flatten().find(is_unused_everywhere) {
-        Some(input) => Err(input.error.clone()),
-        None => Plan::joined(plans),
-    }
+    UnusedInput::require_each_used_once(&unused)?;
+    Plan::joined(plans)
 }
 
 /// Each of `clusters` runs the app. The plan comes with what each of them loses.
@@ -171,7 +170,8 @@ fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>>
             sets.map(|set| set.manifest.to_flow()).collect::<Vec<_>>()
         };
         if children.is_empty() && descendants.is_empty() && sets(was) != sets(&is) {
-            // An ApplicationSet that cannot be worked out makes the child, so only its entry tells of it.
+            // An ApplicationSet that cannot be worked out makes the child, so only its entry tells
+            // of it.
             children = AppOfApps::load(was.cluster)?
                 .children
                 .into_iter()

@@ -10,6 +10,7 @@ use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::settings::template::{self, Variables};
 use crate::settings::{self, Layer, Settings};
+use crate::yaml::splice;
 use crate::{path, text};
 
 const CHART: &str = "chart";
@@ -17,6 +18,9 @@ const STARTER_CONFIG: &str = "init/config.yaml.tera";
 
 /// All that `branch`, which stands for `env_branch`, lacks.
 pub fn lacking(settings: &Settings, branch: &Branch, env_branch: &str) -> Result<Plan> {
+    if !settings.layout.has_app_list() {
+        return inferred_settings(settings, branch);
+    }
     let mut plans = Vec::new();
     if settings.layout.app_list.suits_built_in_templates() {
         plans.push(chart(settings, branch)?);
@@ -26,6 +30,24 @@ pub fn lacking(settings: &Settings, branch: &Branch, env_branch: &str) -> Result
         plans.push(config(settings, branch, settings.repo_url.as_ref())?);
     }
     Plan::joined(plans)
+}
+
+/// What was inferred, as settings for the team to correct and keep.
+fn inferred_settings(settings: &Settings, branch: &Branch) -> Result<Plan> {
+    let mut plan = Plan::default();
+    if let Some(text) = settings.inferred_text() {
+        plan.create(
+            &branch.files,
+            &path::join(settings::FOLDER, settings::CONFIG),
+            File::plain(text),
+        )?;
+        let names = text::short_list(branch.clusters.iter().map(|cluster| &cluster.id.name), 10);
+        plan.notes.push(format!(
+            "These settings find {}: {names}. Correct them on the branch.",
+            text::count(branch.clusters.len(), "cluster")
+        ));
+    }
+    Ok(plan)
 }
 
 /// The chart if the branch has none, and its upgrade if the branch has an older one of ours.
@@ -165,15 +187,22 @@ pub fn config(settings: &Settings, branch: &Branch, url: Option<&RepoUrl>) -> Re
     Ok(plan)
 }
 
-/// What the demo's fleet has beyond a new one.
-pub fn demo_files() -> Result<Plan> {
-    const DEMO: &str = "demo";
-    let (mut plan, built_in) = (Plan::default(), Layer::built_in());
-    for name in built_in.below(DEMO)? {
-        plan.write(
-            &name,
-            built_in.read(&path::join(DEMO, &name))?.map(File::plain),
-        )?;
+/// The demo's files in the folder `shape`, for a fleet at `url`.
+pub fn demo_files(shape: &str, url: &RepoUrl) -> Result<Plan> {
+    const WRITTEN_URL: &str = "https://git.example.com/fleet.git";
+    let (mut plan, built_in, folder) = (
+        Plan::default(),
+        Layer::built_in(),
+        path::join("demo", shape),
+    );
+    for name in built_in.below(&folder)? {
+        let text = built_in
+            .text(&path::join(&folder, &name))?
+            .unwrap_or_default();
+        let edits: Vec<_> = text::find_whole(&text, WRITTEN_URL)
+            .map(|span| (span, url.to_string()))
+            .collect();
+        plan.write(&name, Some(File::plain(splice::yaml(&text, &edits))))?;
     }
     Ok(plan)
 }

@@ -1,8 +1,13 @@
 //! What a removal makes Argo CD delete.
 
+use crate::argo::Certainty;
+use crate::argo::Deployment;
 use crate::argo::{Application, Fate, Removal, Resource, Unknown};
+use crate::fleet::Departure;
 use crate::fleet::{AppOfApps, Lost};
 use crate::plan::{Loss, Losses};
+use crate::text;
+use itertools::Itertools;
 
 /// What goes when `removal` takes `lost` from the cluster.
 pub fn of(cluster: &AppOfApps<'_>, removal: Removal, lost: &Lost) -> Losses {
@@ -24,6 +29,39 @@ pub fn of(cluster: &AppOfApps<'_>, removal: Removal, lost: &Lost) -> Losses {
     Losses {
         items: children.chain(descendants).chain(resources).collect(),
         doubts: doubts(cluster, removal),
+    }
+}
+
+/// What goes from a cluster that has no app list.
+pub fn of_departure(Departure { from, gone }: &Departure<'_>) -> Losses {
+    let applications = gone.iter().filter(|(deployment, _)| !deployment.is_set());
+    let is_doubtful = |deployment: &&Deployment| {
+        deployment.may_deploy_more || deployment.certainty == Certainty::Tentative
+    };
+    let doubtful = from
+        .deployments()
+        .filter(is_doubtful)
+        .map(|deployment| {
+            (
+                deployment
+                    .unknown
+                    .as_ref()
+                    .map_or_else(|| "it fails".to_owned(), Unknown::to_string),
+                &deployment.label,
+            )
+        })
+        .into_group_map();
+    let doubts = doubtful.into_iter().sorted().map(|(why, labels)| {
+        format!(
+            "what goes with {} is not known: {why}",
+            text::short_list(labels, 3)
+        )
+    });
+    Losses {
+        items: applications
+            .map(|(gone, fate)| of_application(&gone.label, &gone.application, *fate))
+            .collect(),
+        doubts: doubts.collect(),
     }
 }
 

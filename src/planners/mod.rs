@@ -1,6 +1,7 @@
 //! One planner for each kind of change. Each makes a `Plan`, and writes nothing.
 pub mod add;
 pub mod app;
+pub mod copies;
 mod draft;
 pub mod init;
 pub mod losses;

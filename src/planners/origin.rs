@@ -75,13 +75,39 @@ impl<'a> AppFinder<'a, '_> {
         found.ok_or_else(|| self.unknown("add", typed))
     }
 
+    /// The app as the cluster `like` has it.
+    pub fn lent_by(&self, like: &str, app: &str) -> Result<AppOrigin<'a>> {
+        let lender = peers::named(self.fleet, like, self.id)?;
+        let values = lender.require_values()?;
+        if !values.runs(app) {
+            return Err(Self::not_on(lender, app));
+        }
+        Ok(AppOrigin::Cluster {
+            app: app.to_owned(),
+            lender,
+            values,
+        })
+    }
+
+    pub(super) fn not_on(lender: Cluster<'_>, app: &str) -> Error {
+        Error::usage(
+            "unknown-app",
+            format!("--like: {} has no app `{app}`", lender.id()),
+        )
+        .hints(text::did_you_mean(app, lender.apps()))
+        .hint(format!(
+            "`incubate list --app {app}` shows the clusters that have it"
+        ))
+    }
+
     pub fn unknown(&self, verb: &str, typed: &str) -> Error {
         let known = self.offered().unwrap_or_default();
-        let is_built_in = self
-            .fleet
-            .settings
-            .catalog()
-            .is_ok_and(|catalog| catalog.get(typed).is_some());
+        let is_built_in = self.fleet.layout().has_app_list()
+            && self
+                .fleet
+                .settings
+                .catalog()
+                .is_ok_and(|catalog| catalog.get(typed).is_some());
         Error::usage(
             "unknown-app",
             format!("there is no app `{typed}` to {verb} for {}", self.id),
@@ -106,9 +132,11 @@ impl<'a> AppFinder<'a, '_> {
         const LENDERS: usize = 20;
         let mut offered = IndexMap::new();
         let catalog = self.fleet.settings.catalog()?.apps();
-        for app in
-            catalog.filter(|app| app.fits(&self.branch.chart) && app.suits(&self.id.env.name))
-        {
+        for app in catalog.filter(|app| {
+            self.fleet.layout().has_app_list()
+                && app.fits(&self.branch.chart)
+                && app.suits(&self.id.env.name)
+        }) {
             let lacks_files = app
                 .about
                 .requires
@@ -130,6 +158,9 @@ impl<'a> AppFinder<'a, '_> {
                     .entry(app)
                     .or_insert_with(|| format!("as on {}", lender.id().name));
             }
+        }
+        if !self.fleet.layout().has_app_list() {
+            return Ok(offered);
         }
         for chart in self.chart_folders() {
             offered
@@ -187,7 +218,7 @@ impl<'a> AppFinder<'a, '_> {
             |lender: &Cluster<'_>| lender.chart().is_ours() == self.branch.chart.is_ours();
         let mentions_it = |lender: &Cluster<'_>| {
             memchr::memmem::find(
-                &lender.branch.files.skim(&lender.paths.values),
+                &lender.branch.files.skim(lender.paths.values_file()),
                 app.as_bytes(),
             )
             .is_some()

@@ -9,6 +9,7 @@ use super::losses;
 use crate::argo::{ApplicationFile, Removal};
 use crate::error::{Error, Result};
 use crate::finding::Place;
+use crate::fleet::Cluster;
 use crate::fleet::{AppOfApps, Branch, Lost, Readers};
 use crate::layout::{Owned, is_distinctive};
 use crate::plan::Plan;
@@ -64,14 +65,18 @@ pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
         Some(twin) => plan
             .notes
             .push(format!("{} stays, and may depend on what goes.", twin.id())),
-        None => note_what_stays(&mut plan, cluster, &doomed)?,
+        None => note_what_stays(&mut plan, cluster.cluster, &doomed)?,
     }
     Ok(plan)
 }
 
 /// Lists the files that stay and still name the cluster, in their text or their path.
 /// Those of `doomed` that were kept have a note already.
-fn note_what_stays(plan: &mut Plan, cluster: &AppOfApps<'_>, doomed: &[String]) -> Result<()> {
+pub(super) fn note_what_stays(
+    plan: &mut Plan,
+    cluster: Cluster<'_>,
+    doomed: &[String],
+) -> Result<()> {
     let (name, names) = (&cluster.id().name, &cluster.fleet.names);
     let has_namesake = cluster
         .fleet
@@ -243,11 +248,12 @@ fn unknown_parent(
     owners: &[AppOfApps<'_>],
 ) -> Option<String> {
     let mut parentless = owners.iter().filter(|owner| !owner.has_parent());
-    let owner = parentless.find(|owner| read.contains(&owner.paths.values.as_str()))?;
+    let owner = parentless.find(|owner| read.contains(&owner.paths.values_file()))?;
     let application = ApplicationFile::new(branch.files.document(reader)?);
     let reads_values = owner
         .value_paths_of(&application)
-        .contains(&owner.paths.values);
+        .iter()
+        .any(|file| owner.paths.is_values_file(file));
     if reads_values {
         application.text_at("metadata.name").map(str::to_owned)
     } else {

@@ -29,6 +29,8 @@ pub struct AppRequest {
     pub app: String,
     /// Its name may be a glob.
     pub clusters: ClusterId,
+    /// The cluster to copy it from.
+    pub like: Option<String>,
     pub inputs: Inputs,
     pub strict: bool,
 }
@@ -40,6 +42,7 @@ impl AppRequest {
             verb,
             app: app.to_owned(),
             clusters,
+            like: None,
             inputs: Inputs::default(),
             strict: false,
         })
@@ -54,6 +57,10 @@ impl AppRequest {
         [
             vec!["app".to_owned(), self.verb.to_string(), self.app.clone()],
             self.clusters.flags(),
+            self.like
+                .iter()
+                .flat_map(|like| super::flag("--like", like.clone()))
+                .collect(),
         ]
         .concat()
     }

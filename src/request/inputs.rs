@@ -170,7 +170,22 @@ impl UnusedInput {
         }
     }
 
-    pub fn is(&self, other: &Self) -> bool {
+    fn is(&self, other: &Self) -> bool {
         (self.error.code, &self.key) == (other.error.code, &other.key)
+    }
+
+    /// `unused` has the inputs that had no effect on each of several clusters.
+    pub fn require_each_used_once(unused: &[Vec<Self>]) -> Result<()> {
+        let is_unused_everywhere = |input: &&Self| {
+            unused
+                .iter()
+                .all(|inputs| inputs.iter().any(|other| other.is(input)))
+        };
+        unused
+            .iter()
+            .take(1)
+            .flatten()
+            .find(is_unused_everywhere)
+            .map_or(Ok(()), |input| Err(input.error.clone()))
     }
 }

@@ -12,15 +12,15 @@ pub use inputs::{Inputs, UnusedInput, flag};
 pub use invocation::Invocation;
 
 use crate::error::{Error, Result};
-use crate::layout::{ClusterId, Envs, Kind};
-use crate::names::{self, ClusterName};
+use crate::layout::{ClusterId, Kind, Layout};
+use crate::names::{self};
 use crate::repo_url::RepoUrl;
 use crate::text;
 
 /// The answers of `add`, as given.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct Answers {
-    /// The env, such as prd, stg, dev, int or admin
+    /// The env, such as prd or stg, where it cannot be told
     #[arg(long, value_name = "ENV")]
     pub env: Option<String>,
     /// The cluster's name: a DNS name of at most 63 characters
@@ -38,7 +38,7 @@ pub struct Answers {
     /// Leave out one of the default apps, or of the sibling's
     #[arg(long, value_name = "APP", value_delimiter = ',')]
     pub without: Vec<String>,
-    /// Copy this cluster, as NAME or ENV/NAME [default on a team's own chart: the closest one]
+    /// Copy this cluster, as NAME, ENV/NAME or its path [default without incubate's chart: the closest one]
     #[arg(long, value_name = "CLUSTER")]
     pub like: Option<String>,
     /// Set a template's variable, or answer an app's question as APP.KEY=VALUE
@@ -85,7 +85,8 @@ impl Answers {
     }
 
     /// What is wrong with the answers given so far.
-    pub fn faults(&self, envs: &Envs) -> Vec<WrongAnswer> {
+    pub fn faults(&self, layout: &Layout) -> Vec<WrongAnswer> {
+        let envs = &layout.envs;
         let mut faults = Vec::new();
         let mut note = |key, result: Result<()>| {
             faults.extend(result.err().map(|error| WrongAnswer { key, error }))
@@ -99,7 +100,7 @@ impl Answers {
             None => {}
         }
         if let Some(name) = &self.cluster {
-            note(Some("cluster"), ClusterName::parse(name).map(drop));
+            note(Some("cluster"), layout.cluster_name(name).map(drop));
         }
         let words = [
             ("--destination", self.destination.as_slice()),
@@ -124,22 +125,22 @@ impl Answers {
         faults
     }
 
-    pub fn require_no_fault(&self, envs: &Envs) -> Result<()> {
-        self.faults(envs)
+    pub fn require_no_fault(&self, layout: &Layout) -> Result<()> {
+        self.faults(layout)
             .into_iter()
             .next()
             .map_or(Ok(()), |fault| Err(fault.error))
     }
 
-    pub fn validate(&self, envs: &Envs) -> Result<Request> {
-        self.require_no_fault(envs)?;
+    pub fn validate(&self, layout: &Layout) -> Result<Request> {
+        self.require_no_fault(layout)?;
         let (Some(env), Some(cluster)) = (&self.env, &self.cluster) else {
             return Err(missing_flags(&self.missing()));
         };
         Ok(Request {
             id: ClusterId {
-                env: envs.get(env)?,
-                name: ClusterName::parse(cluster)?.to_string(),
+                env: layout.envs.get(env)?,
+                name: layout.cluster_name(cluster)?,
                 kind: self.kind.unwrap_or_default(),
             },
             destination: self.destination.clone(),
@@ -150,18 +151,6 @@ impl Answers {
             strict: self.strict,
         })
     }
-}
-
-/// Names a cluster that exists, whose name may therefore be any word.
-pub fn existing_cluster(envs: &Envs, env: &str, name: &str, kind: Kind) -> Result<ClusterId> {
-    let env = envs.get(env)?;
-    envs.require_kind(&env, kind)?;
-    word("--cluster", name)?;
-    Ok(ClusterId {
-        env,
-        name: name.to_owned(),
-        kind,
-    })
 }
 
 pub fn missing_flags(flags: &[String]) -> Error {

@@ -22,6 +22,7 @@ pub(super) fn is_review_name(branch: &str) -> bool {
 
 fn of_cluster(verb: &str, id: &ClusterId) -> String {
     match id.kind {
+        _ if id.env.shown_name().is_none() => format!("{verb}/{}", id.name),
         Kind::Infra => format!("{verb}/{}/{}", id.env.name, id.name),
         kind => format!("{verb}-{kind}/{}/{}", id.env.name, id.name),
     }
@@ -61,7 +62,12 @@ pub fn batch(env_branch: &str, invocations: &[Invocation]) -> String {
 }
 
 pub fn roll_out_prefix(request: &AppRequest) -> String {
-    format!("app-{}/{}/", request.verb, request.clusters.env.name)
+    let env = request
+        .clusters
+        .env
+        .shown_name()
+        .map(|env| format!("{env}/"));
+    format!("app-{}/{}", request.verb, env.unwrap_or_default())
 }
 
 /// The answers are no part of it: other answers for the same clusters must meet this branch, and be

@@ -4,6 +4,7 @@ use super::{History, branch_names};
 use crate::error::{Error, Result};
 use crate::fleet::{AppOfApps, Fleet};
 use crate::layout::ClusterId;
+use crate::planners;
 use crate::request::{Invocation, Request, app_name};
 
 impl History<'_> {
@@ -18,21 +19,31 @@ impl History<'_> {
         let Some(cluster) = fleet.cluster(&request.id) else {
             return Ok(false);
         };
+        if planners::copies::add::is_only_begun(cluster, request) {
+            return self.has_recorded(invocation);
+        }
         let cluster = AppOfApps::load(cluster)?;
-        let Some(values) = &cluster.values else {
+        if cluster.paths.values.is_some() && cluster.values.is_none() {
             return Ok(true);
+        }
+        let (destination, apps) = (cluster.destination_name(), cluster.apps());
+        let runs = |app: &str| apps.iter().any(|running| running == app);
+        let is_other_destination = |asked: &str| {
+            asked != destination
+                && cluster.values.as_ref().is_some_and(|values| {
+                    values.destination().is_some() && values.find_scalar(asked).is_none()
+                })
         };
-        let destination = cluster.destination_name();
         let lacking = request
             .apps
             .iter()
             .map(|app| app_name(app))
-            .filter(|app| !values.runs(app))
+            .filter(|app| !runs(app))
             .map(|app| ("does not run", "add", app));
         let surplus = request
             .without
             .iter()
-            .filter(|app| values.runs(app))
+            .filter(|app| runs(app))
             .map(|app| ("runs", "remove", app.as_str()));
         let (fact, hint) = match (lacking.chain(surplus).next(), &request.destination) {
             (Some((fact, verb, app)), _) => {
@@ -42,16 +53,10 @@ impl History<'_> {
                     format!("to change that: {command}"),
                 )
             }
-            (_, Some(asked))
-                if *asked != destination
-                    && values.destination().is_some()
-                    && values.find_scalar(asked).is_none() =>
-            {
-                (
-                    format!("deploys to {destination}"),
-                    format!("to change that, edit {}", cluster.paths.values),
-                )
-            }
+            (_, Some(asked)) if is_other_destination(asked) => (
+                format!("deploys to {destination}"),
+                format!("to change that, edit {}", cluster.paths.values_file()),
+            ),
             _ => return Ok(true),
         };
         // These very answers may have been merged, and the files edited since.

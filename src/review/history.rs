@@ -39,10 +39,12 @@ pub struct History<'a> {
 impl History<'_> {
     /// Whether `tip` has the cluster, and has not been merged.
     pub(super) fn proposes(&self, tip: Oid, id: &ClusterId) -> Result<bool> {
-        let values = self.layout.key_file(id);
-        let is_open = self.repo.entry_at(tip, &values).is_some()
-            && self.repo.merge_base(tip, self.base.commit) != Some(tip);
-        Ok(is_open && !self.was_squashed(tip, &values)?)
+        let key_file = self.layout.key_file(id).unwrap_or_default();
+        // Without an app list, no one path is sure to be there.
+        let has_cluster =
+            !self.layout.has_app_list() || self.repo.entry_at(tip, &key_file).is_some();
+        let is_open = has_cluster && self.repo.merge_base(tip, self.base.commit) != Some(tip);
+        Ok(is_open && !self.was_squashed(tip, &key_file)?)
     }
 
     /// The command that deletes `branch`, here and on the remote.
@@ -305,10 +307,11 @@ impl History<'_> {
 
     /// Whether `file` is in the base's history, or `invocation` is. A shallow clone may not reach
     /// back that far.
-    pub fn once_had(&self, file: &str, invocation: &Invocation) -> Result<bool> {
+    pub fn once_had(&self, file: Option<&str>, invocation: &Invocation) -> Result<bool> {
         let commits = self.repo.commits(self.base.commit, None)?;
         Ok(commits.iter().any(|commit| {
-            records(commit, invocation) || self.repo.entry_at(commit.id, file).is_some()
+            records(commit, invocation)
+                || file.is_some_and(|file| self.repo.entry_at(commit.id, file).is_some())
         }))
     }
 }

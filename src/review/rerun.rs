@@ -66,13 +66,13 @@ impl History<'_> {
                 .exactly_one()
                 .is_ok_and(|only| is_same(only))
         };
-        let found = self.find(branch, Some(&self.layout.key_file(id)), has_only_this)?;
+        let found = self.find(branch, self.layout.key_file(id).as_deref(), has_only_this)?;
         Ok(found.map(|found| EarlierRun::OnOwnBranch(Box::new(found))))
     }
 
     /// The branch of a batch that is known to hold `id`.
     pub fn find_batch(&self, branch: &str, id: &ClusterId) -> Result<Option<ReviewBranch>> {
-        self.find(branch, Some(&self.layout.key_file(id)), |_| true)
+        self.find(branch, self.layout.key_file(id).as_deref(), |_| true)
     }
 
     /// `--strict` holds for a branch in review too, until someone has edited it.

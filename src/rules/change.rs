@@ -20,7 +20,7 @@ pub fn check_change(
 ) -> Result<Vec<Finding>> {
     let compare = |was: &Cluster<'_>| {
         let mut found = Vec::new();
-        let Some(build) = reach.build_for(was.id()) else {
+        let (Some(build), Some(_)) = (reach.build_for(was.id()), &was.paths.values) else {
             return Ok(found);
         };
         let load = |cluster| {
@@ -46,7 +46,7 @@ pub fn check_change(
         parallel::try_map(&old.fleet.clusters_of(old.branch).collect_vec(), compare)?;
     let mut found = found.concat();
 
-    let effort = Effort::from(build.min(Build::Applications));
+    let effort = Effort::from(build.min(Build::Applications)).within(reach.focus.as_ref());
     let [before, after] = [old, new].map(|version| {
         version
             .fleet

@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::ops::Range;
 
-use super::deployed::Scene;
 use super::namesakes::Naming;
 use crate::argo::{Certainty, Deployment, Destination};
 use crate::finding::Place;
@@ -81,8 +80,7 @@ impl<'a> Claims<'a> {
             .iter()
             .filter_map(|child| Some(in_entry(child.name.as_ref()?, &child.app)));
         let is_in_same_argocd = |made: &&Deployment| {
-            made.certainty == Certainty::Known
-                && Scene::of(cluster).with(made).is_in_argocd_of_root()
+            made.certainty == Certainty::Known && cluster.graph.is_in_argocd_of_root(made)
         };
         let descendants = cluster.descendants().filter(is_in_same_argocd);
         let descendants = descendants.map(|made| {
@@ -181,7 +179,7 @@ impl<'a> Holder<'a> {
         let Cluster { branch, paths, .. } = self.claims.cluster;
         let path = match self.claim.file {
             In::Parent => paths.main_file(),
-            In::Values => &paths.values,
+            In::Values => paths.values_file(),
         };
         let text = branch.files.skim(path);
         let place = Place::within(

@@ -4,7 +4,8 @@ use std::ops::{Deref, Range};
 
 use itertools::Itertools;
 
-use crate::argo::{Certainty, Deployment, Destination, Graph, Input, Manifest, Origin};
+use crate::argo::KUSTOMIZATIONS;
+use crate::argo::{Certainty, Deployment, Graph, Input, Manifest, Origin};
 use crate::finding::Place;
 use crate::fleet::{AppOfApps, Branch, Fleet};
 use crate::yaml::Node;
@@ -82,23 +83,6 @@ impl<'a> Deployed<'a> {
         self.is_child() && self.manifest().is_none()
     }
 
-    /// Below an Application that deploys to another cluster, another Argo CD takes over.
-    pub fn is_in_argocd_of_root(&self) -> bool {
-        let mut makers = self
-            .scene
-            .graph
-            .lineage(self.deployment)
-            .skip(1)
-            .filter(|maker| maker.depth > 0);
-        makers.all(|maker| {
-            maker
-                .application
-                .destination
-                .as_ref()
-                .is_none_or(Destination::is_local)
-        })
-    }
-
     pub fn made_by(&self) -> Option<Self> {
         Some(self.scene.with(self.scene.graph.maker_of(self.deployment)?))
     }
@@ -110,7 +94,10 @@ impl<'a> Deployed<'a> {
 
     /// The line that gives `node`, a key or a value of its manifest.
     pub fn place_of(&self, node: &Node) -> Place {
-        let written = self.manifest().and_then(|manifest| manifest.place(node));
+        let written = self
+            .manifest()
+            .and_then(|manifest| manifest.place(node))
+            .or_else(|| self.before_build(node));
         written.unwrap_or_else(|| self.place_of_text(node.text().unwrap_or(&self.label)))
     }
 
@@ -128,6 +115,81 @@ impl<'a> Deployed<'a> {
             .unwrap_or_else(|| self.origin())
     }
 
+    /// The line of the input that a program's message names, or else the line for it as a whole.
+    pub fn place_named_in(&self, said: &str) -> Place {
+        let mentioned = |file: &str| {
+            // Helm puts the chart's name in place of its folder, and Kustomize names a folder.
+            let in_chart = file.find("templates/").map(|start| &file[start..]);
+            let of_kustomization = KUSTOMIZATIONS
+                .contains(&path::file_name(file))
+                .then(|| format!("{}'", path::folder(file)));
+            let spellings = [file]
+                .into_iter()
+                .chain(in_chart)
+                .chain(of_kustomization.as_deref());
+            spellings
+                .filter_map(|spelling| Some(said.rfind(spelling)? + spelling.len()))
+                .max()
+        };
+        let Some((end, file)) = self
+            .files()
+            .filter_map(|file| Some((mentioned(file)?, file)))
+            .max()
+        else {
+            return self.place();
+        };
+        let line = said[end..].strip_prefix(':').and_then(|rest| {
+            rest.split(|c: char| !c.is_ascii_digit())
+                .next()?
+                .parse()
+                .ok()
+        });
+        Place {
+            line: line.unwrap_or(1),
+            ..Place::file(file)
+        }
+    }
+
+    /// The manifest that Kustomize has built its own from, or that of its ApplicationSet from.
+    fn original(&self) -> Option<Manifest> {
+        let built = self
+            .made_by()
+            .filter(|maker| maker.is_set())
+            .unwrap_or(*self);
+        let manifest = built
+            .deployment
+            .manifest()
+            .filter(|manifest| manifest.origin == Origin::Built { template: None })?;
+        let checkout = &self.scene.branch.checkout;
+        let files = built
+            .made_by()?
+            .deployment
+            .files()
+            .filter(|file| checkout.files.text_with(file, manifest.name()).is_some());
+        files
+            .flat_map(|file| checkout.manifests(file))
+            .find(|written| (written.kind(), written.name()) == (manifest.kind(), manifest.name()))
+    }
+
+    /// Where the original has the pair that `node`, a key or a value, is in.
+    fn before_build(&self, node: &Node) -> Option<Place> {
+        let (original, mut pair, mut found) = (self.original()?, None, None);
+        self.manifest()?.root.walk(&mut |_, map| {
+            pair = pair.or_else(|| {
+                map.pairs()
+                    .find(|(_, key, value)| std::ptr::eq(*key, node) || std::ptr::eq(*value, node))
+            });
+        });
+        let (name, _, value) = pair?;
+        original.root.walk(&mut |_, map| {
+            found = found.or_else(|| {
+                map.pair(name)
+                    .filter(|(_, written)| written.to_json() == value.to_json())
+            });
+        });
+        original.place(&found?.0)
+    }
+
     fn template(&self) -> Option<&'a str> {
         match &self.deployment.manifest()?.origin {
             Origin::Built { template } => template.as_deref(),
@@ -136,13 +198,16 @@ impl<'a> Deployed<'a> {
     }
 
     fn in_manifest(&self, text: &str) -> Option<Place> {
-        let (manifest, mut found) = (self.manifest()?, None);
-        manifest.root.walk(&mut |_, node| {
-            if found.is_none() && node.text() == Some(text) {
-                found = manifest.place(node);
-            }
-        });
-        found
+        let find_in = |manifest: &Manifest| {
+            let mut found = None;
+            manifest.root.walk(&mut |_, node| {
+                if found.is_none() && node.text() == Some(text) {
+                    found = manifest.place(node);
+                }
+            });
+            found
+        };
+        find_in(self.manifest()?).or_else(|| find_in(&self.original()?))
     }
 
     /// In the cluster's values file: in its own entry, or else anywhere.
@@ -168,10 +233,15 @@ impl<'a> Deployed<'a> {
 
     /// In the template that printed it, or in a file that its maker reads.
     fn in_inputs_of_maker(&self, text: &str) -> Option<Place> {
-        let maker = self.scene.graph.maker_of(self.deployment)?;
-        let files = maker
-            .inputs
-            .iter()
+        // A set reads nothing but what its generators do.
+        let makers = self
+            .scene
+            .graph
+            .lineage(self.deployment)
+            .skip(1)
+            .take_while_inclusive(|maker| maker.is_set());
+        let files = makers
+            .flat_map(|maker| &maker.inputs)
             .filter(|input| matches!(input, Input::File(_)))
             .flat_map(Input::files);
         let others = files

@@ -2,6 +2,7 @@
 //! memory.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -14,6 +15,7 @@ use super::{apply_levels, namesakes};
 use crate::argo::{ApplicationFile, Build, Certainty, Deployment, Graph, Unknown};
 use crate::error::Result;
 use crate::finding::Finding;
+use crate::fleet::Focus;
 use crate::fleet::{AppOfApps, Branch, Cluster, Effort, Fleet, Reach};
 use crate::layout::ClusterId;
 use crate::parallel;
@@ -113,7 +115,9 @@ impl<'a> Checker<'a> {
         let clusters = clusters
             .iter()
             .copied()
-            .filter(|cluster| !ignores_copies || cluster.is_on_own_branch())
+            .filter(|cluster| {
+                cluster.paths.values.is_some() && (!ignores_copies || cluster.is_on_own_branch())
+            })
             .collect_vec();
         for cluster in clusters
             .iter()
@@ -162,13 +166,14 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks all of `branch` that belongs to no cluster. With `reach`, only the unknown
-    /// Applications that the change touches are listed.
+    /// Applications that the change touches are listed. The graph is kept.
     pub fn outside_clusters(
         self,
         branch: &Branch,
         build: Build,
         reach: Option<&Reach>,
-    ) -> Result<Checked<()>> {
+        focus: Option<&Arc<Focus>>,
+    ) -> Result<Checked<Graph>> {
         let earlier_graph = || {
             let earlier = self.earlier.and_then(|fleet| {
                 Some((
@@ -177,12 +182,17 @@ impl<'a> Checker<'a> {
                 ))
             });
             earlier
-                .map(|(fleet, old)| fleet.graph_outside_clusters(old, &Build::Applications.into()))
+                .map(|(fleet, old)| {
+                    fleet.graph_outside_clusters(
+                        old,
+                        &Effort::from(Build::Applications).within(focus),
+                    )
+                })
                 .transpose()
         };
         let graph = self
             .fleet
-            .graph_outside_clusters(branch, &Effort::since(build, earlier_graph)?)?;
+            .graph_outside_clusters(branch, &Effort::since(build, earlier_graph)?.within(focus))?;
         let mut found = check_branch(branch, |scope| match scope {
             Scope::WholeTree(check) => Some(*check),
             _ => None,
@@ -202,7 +212,7 @@ impl<'a> Checker<'a> {
         Ok(Checked {
             findings: on_branch(branch, found),
             coverage: Coverage::of(&graph, is_touched),
-            kept: Vec::new(),
+            kept: vec![graph],
         })
     }
 }
@@ -251,7 +261,8 @@ fn check_graph(scene: Scene<'_>, found: &mut Vec<Finding>) {
             )
         })
         .collect_vec();
-    // One wrong line usually misleads many Applications, and a rule on the values may have named it.
+    // One wrong line usually misleads many Applications, and a rule on the values may have named
+    // it.
     let reported: HashSet<_> = found
         .iter()
         .filter(|finding| finding.is_error())

@@ -15,4 +15,5 @@ pub use change::check_change;
 pub use engine::{Checked, Checker, Coverage, UnknownApplication, check_graph_of};
 pub use levels::{apply_levels, caused_by_change, require_known_names};
 pub use rule::Rule;
-pub use table::{copied, named, project, rendering};
+pub use table::collisions::namesakes_among;
+pub use table::{copied, entry_paths, named, project, rendering};

@@ -35,7 +35,8 @@ pub enum Scope {
     Fault(fn(&Deployed<'_>, &Fault) -> Option<Finding>),
     /// Each branch.
     Branch(BranchCheck),
-    /// Each branch that `check` is asked about. The gate leaves these out, since they read all of it.
+    /// Each branch that `check` is asked about. The gate leaves these out, since they read all of
+    /// it.
     WholeTree(BranchCheck),
     /// All clusters at once, by the names that they claim.
     Fleet(fn(&mut Collisions<'_>, &mut Vec<Finding>)),

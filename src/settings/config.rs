@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Questions, question, template};
 use crate::error::Result;
 use crate::forge::Forge;
-use crate::layout::config::{Children, Description, EnvList, Paths};
+use crate::layout::config::{Children, ClusterList, Description, EnvList, Paths};
 use crate::repo_url::RepoUrl;
 use crate::text;
 use crate::yaml::{Document, typed};
@@ -29,6 +29,12 @@ struct ConfigFile {
     forge: Option<Forge>,
     /// The folder of the chart that renders the children.
     chart: Option<String>,
+    /// With paths.clusters or clusterLists: the branch that Argo CD reads, for envs that name none.
+    branch: Option<String>,
+    /// The same for the namespace that Argo CD looks for Applications in.
+    namespace: Option<String>,
+    /// In a fleet without values files: the list generators that name the clusters.
+    cluster_lists: Option<Vec<ClusterList>>,
     /// Replaces the built-in list. A built-in name inherits the keys that are left out.
     #[cfg_attr(test, schemars(extend("minProperties" = 1)))]
     envs: Option<EnvList>,
@@ -89,6 +95,9 @@ impl Config {
             })?;
         let layout = Description {
             chart: file.chart,
+            branch: file.branch,
+            namespace: file.namespace,
+            cluster_lists: file.cluster_lists,
             envs: file.envs,
             paths: file.paths.unwrap_or_default(),
             children: file.children.unwrap_or_default(),

@@ -18,7 +18,8 @@ use template::Templates;
 
 use crate::error::{Error, Result};
 use crate::forge::Forge;
-use crate::layout::Layout;
+use crate::layout::infer::Inference;
+use crate::layout::{Layout, LayoutSource};
 use crate::names;
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, typed};
@@ -49,15 +50,39 @@ pub struct Settings {
 impl Settings {
     /// Merges the layers, once: the built-in one, then the team's, then the flags.
     pub fn load(team: Option<Layer>, flags: Flags) -> Result<Self> {
-        let built_in_file = Layer::built_in()
-            .document("config")?
-            .expect("the built-in settings are embedded");
-        let team_file = team
+        let file = team
             .as_ref()
             .map(|team| team.document("config"))
             .transpose()?
             .flatten();
+        let source = if team.is_some() {
+            LayoutSource::Settings
+        } else {
+            LayoutSource::Convention
+        };
+        Self::merged(team, file, source, flags)
+    }
 
+    /// What was inferred takes the place of a team's settings.
+    pub fn inferred(Inference { settings, rivals }: Inference, flags: Flags) -> Result<Self> {
+        let file = Document::parse("the inferred settings", settings)?;
+        Self::merged(None, Some(file), LayoutSource::Inferred { rivals }, flags)
+    }
+
+    /// The text of the settings, if they were inferred.
+    pub fn inferred_text(&self) -> Option<&str> {
+        matches!(self.layout.source, LayoutSource::Inferred { .. }).then_some(&self.document.text)
+    }
+
+    fn merged(
+        team: Option<Layer>,
+        team_file: Option<Document>,
+        source: LayoutSource,
+        flags: Flags,
+    ) -> Result<Self> {
+        let built_in_file = Layer::built_in()
+            .document("config")?
+            .expect("the built-in settings are embedded");
         let built_in = Config::read(&built_in_file)?;
         let of_team = team_file
             .as_ref()
@@ -75,7 +100,7 @@ impl Settings {
 
         let document = team_file.unwrap_or(built_in_file);
         Ok(Self {
-            layout: Layout::described(merged.layout, &built_in.layout, &document)?,
+            layout: Layout::described(merged.layout, &built_in.layout, &document, source)?,
             repo_url: merged.repo_url,
             forge: merged.forge,
             default_apps: merged.default_apps.unwrap_or_default(),

@@ -343,7 +343,8 @@ mod tests {
 
     #[test]
     fn a_runaway_loop_is_stopped() {
-        let source = "{% for i in range(end=99999) %}{% for j in range(end=99999) %}{{ x }}{% endfor %}{% endfor %}";
+        let source = "{% for i in range(end=99999) %}{% for j in range(end=99999) %}{{ x }}{% \
+             endfor %}{% endfor %}";
         assert!(
             render("f.txt.tera", source, "a")
                 .unwrap_err()

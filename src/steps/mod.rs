@@ -1,5 +1,6 @@
 //! What the user does next, as exact commands. They work whatever is checked out.
 
+pub mod copies;
 pub mod init;
 mod merge;
 pub mod offboarding;

@@ -1,9 +1,11 @@
 //! How to take a cluster out of Argo CD, with or without its workloads.
 
+use super::programs::{APPLICATION_SETS, DISARM, orphan};
 use super::programs::{
     APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note,
 };
 use super::{Merge, Step};
+use crate::argo::Deployment;
 use crate::argo::{Fate, Removal, Resource};
 use crate::error::{Error, Result};
 use crate::fleet::{AppOfApps, Child};
@@ -25,7 +27,6 @@ pub fn require_steps(cluster: &AppOfApps<'_>) -> Result<()> {
     }
 }
 
-const APPLICATION_SETS: &str = "applicationsets.argoproj.io";
 const STRIP_FINALIZERS: [&str; 2] = [
     "--type=merge",
     r#"--patch={"metadata":{"finalizers":null}}"#,
@@ -148,8 +149,6 @@ impl Offboarding<'_> {
         let strip = |applications: &Names| {
             applications.given_to(self.kubectl("patch", APPLICATIONS, &STRIP_FINALIZERS))
         };
-        let disarm =
-            r#"--patch={"metadata":{"finalizers":null},"spec":{"syncPolicy":{"automated":null}}}"#;
         let columns = "--output=custom-columns=NAME:.metadata.name,FINALIZERS:.metadata.finalizers";
         let (caution, what) = match self.cluster.paths.parent {
             Some(_) => (
@@ -167,11 +166,11 @@ impl Offboarding<'_> {
         ));
         let dissolve = made.into_iter().flat_map(|listing| {
             let made = Names::Listed(Command::new(["echo"]).with_variable("made"));
-            let orphan =
+            let release =
                 sets.given_to(self.kubectl("delete", APPLICATION_SETS, &["--cascade=orphan"]));
             [
                 Some(listing.assigned_to("made")),
-                orphan,
+                release,
                 strip(&made),
                 self.delete_without_cascade(&made),
             ]
@@ -180,10 +179,7 @@ impl Offboarding<'_> {
             self.step(
                 "keep",
                 &format!("KEEP: strip the finalizers. {caution}"),
-                [
-                    self.on_parent("patch", &["--type=merge", disarm]),
-                    strip(&children),
-                ],
+                [self.on_parent("patch", &DISARM), strip(&children)],
             ),
             self.step(
                 "keep",
@@ -203,9 +199,30 @@ impl Offboarding<'_> {
                     .into_iter()
                     .chain(self.delete_parent("--cascade=false")),
             ),
+            self.step(
+                "keep",
+                "KEEP: do the same for the Applications that the children have made, from \
+                 the top down.",
+                orphan(self.cluster, self.nested()).into_iter().map(Some),
+            ),
             self.left_to_tidy()
                 .map(|left| Step::new("keep", format!("KEEP: {left}"), [])),
         ]
+    }
+
+    /// What lies below the children in this Argo CD, but for what the chart's own sets make.
+    fn nested(&self) -> impl Iterator<Item = &Deployment> {
+        let graph = &self.cluster.graph;
+        let is_nested = |made: &&Deployment| {
+            graph
+                .maker_of(made)
+                .is_some_and(|maker| maker.depth > 1 || (maker.depth == 1 && !maker.is_set()))
+        };
+        graph
+            .deployments
+            .iter()
+            .filter(is_nested)
+            .filter(|made| graph.is_in_argocd_of_root(made))
     }
 
     fn left_to_tidy(&self) -> Option<String> {

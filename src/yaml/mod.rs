@@ -4,6 +4,7 @@ pub mod alias;
 pub mod collection;
 mod derive;
 mod go_yaml;
+pub mod item;
 mod node;
 mod parse;
 pub mod scalar;

@@ -7,3 +7,38 @@ samples:
 
 # A branch that starts with one of these and a slash is kept, unlike a working branch.
 lasting: [env, envs, environment, environments, stage, cluster, clusters, release, releases, rendered, hydrated]
+
+# Folders that hold what a program has made from other files.
+output: [rendered, generated, hydrated, dist, compiled]
+
+# After the name of a cluster, one of these marks a spare copy of its folder.
+copies: [old, bak, bkp, backup, orig, copy, tmp]
+
+# The folder above clusters. Each list is a weaker sign than the one before it.
+clusters: [cluster, clusters, fleet, spokes, members, sites]
+envs: [env, envs, environment, environments, stages, regions]
+variants: [overlay, overlays]
+
+# The folder above apps, or one that only gives a cluster's folder its structure.
+apps:
+  [app, apps, application, applications, applicationsets, appsets, addon, addons, chart, charts,
+   component, components, operators, services, workloads, infra, infrastructure, platform, system,
+   namespaces, projects, manifests, resources, config, configs, secrets, patches, values, crds, rbac,
+   policies, modules, helm, kustomize, bootstrap, argocd]
+
+# What all clusters share. A cluster has such a name only if a manifest says so.
+shared: [base, bases, common, shared, default, defaults, global, all, kustomization, readme, template, example]
+
+# A part of a name that stands for an env.
+stages:
+  [dev, develop, development, test, testing, qa, uat, int, integration, sandbox, stg, stage, staging,
+   preprod, nonprod, prd, prod, production, live]
+
+# A part of a name that clusters often have, and apps seldom.
+places: [hub, spoke, mgmt, management, edge, east, west, north, south, central, eu, us, eks, gke, aks, k3s, k8s, ocp, rke2]
+
+# A name that manifests also use for other things. Such a cluster is renamed only on evidence.
+ordinary:
+  [stable, latest, alpha, beta, fast, main, master, primary, secondary, local, remote, internal, external, public,
+   private, core, admin, control, worker, node, server, data, home, demo, media, web, api, ops, tools, vault,
+   monitoring, logging, security, network, storage, backup, cloud, aws, azure, gcp, kind, openshift, dev, int, live]

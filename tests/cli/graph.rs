@@ -1,4 +1,5 @@
-//! The graph of Applications: what is unknown, what is built, what a change reaches, and its limits.
+//! The graph of Applications: what is unknown, what is built, what a change reaches, and its
+//! limits.
 //! `argocd::graph` compares it with Argo CD's own.
 
 use serde_json::json;

@@ -16,6 +16,7 @@ mod elsewhere;
 mod forges;
 mod graph;
 mod helm;
+mod inferred;
 mod init;
 mod layouts;
 mod like;

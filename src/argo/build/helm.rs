@@ -217,11 +217,11 @@ impl Job {
         }
         match said.split_once("missing in charts/ directory: ") {
             Some((_, names)) => Built::Unknown(Unknown::RemoteDependency(names.to_owned())),
-            None => Built::Failed(Fault::BuildFailed {
+            None => Built::Failed(Box::new(Fault::BuildFailed {
                 program: "Helm",
                 said,
                 is_certain: !self.chart.asks_cluster,
-            }),
+            })),
         }
     }
 }

@@ -152,11 +152,11 @@ impl Job {
                 command.arg("--load-restrictor=LoadRestrictionsNone");
             }
             workspace.run(&mut command, |said| {
-                Built::Failed(Fault::BuildFailed {
+                Built::Failed(Box::new(Fault::BuildFailed {
                     program: "Kustomize",
                     said,
                     is_certain: false,
-                })
+                }))
             })
         })
     }

@@ -18,6 +18,8 @@ use crate::git::Oid;
 use crate::memo::Memo;
 use crate::path::RepoPath;
 use crate::process::{self, Limits, PastLimit};
+use crate::text;
+use crate::yaml::Document;
 use crate::{interrupt, secret};
 
 /// The time is Argo CD's own default.
@@ -31,7 +33,7 @@ const KEPT_BYTES: usize = 64 << 20;
 #[derive(Clone)]
 pub enum Built {
     Manifests(Arc<str>),
-    Failed(Fault),
+    Failed(Box<Fault>),
     Unknown(Unknown),
 }
 
@@ -104,16 +106,35 @@ impl Workspace {
         let outcome = process::run_within(command.current_dir(self.folder.path()), LIMITS)?;
         RUNS.fetch_add(1, Ordering::Relaxed);
         let past_limit = |limit: String| {
-            Built::Failed(Fault::PastLimit(format!(
+            Built::Failed(Box::new(Fault::PastLimit(format!(
                 "{program} was stopped at the limit of {limit}"
-            )))
+            ))))
         };
         Ok(match outcome {
             Ok(Ok(manifests)) => Built::Manifests(manifests.into()),
-            Ok(Err(said)) => failed(self.cause_in(&said)),
+            Ok(Err(said)) => failed(self.cause_in(&self.without_secrets(said, command))),
             Err(PastLimit::Time) => past_limit(format!("{} seconds", LIMITS.time.as_secs())),
             Err(PastLimit::Output) => past_limit(format!("{} MiB of output", LIMITS.bytes >> 20)),
         })
+    }
+
+    /// A program may quote a secret of its input without the key that shows what it is.
+    fn without_secrets(&self, said: String, command: &Command) -> String {
+        let files = Files::on_disk(self.folder.path());
+        let inputs = files
+            .below("")
+            .unwrap_or_default()
+            .into_iter()
+            .map(|file| String::from_utf8_lossy(&files.skim(&file)).into_owned());
+        let arguments = command
+            .get_args()
+            .map(|argument| argument.to_string_lossy().into_owned());
+        let secrets = inputs.chain(arguments).flat_map(|text| secrets_in(&text));
+        secrets
+            .sorted_by_key(|secret| std::cmp::Reverse(secret.len()))
+            .fold(said, |said, secret| {
+                text::hide(&said, text::find_whole(&said, &secret)).into_owned()
+            })
     }
 
     /// Without warnings, advice and this folder's path, so that two runs say the same.
@@ -136,4 +157,27 @@ impl Workspace {
         }
         secret::hide(&cause).into_owned()
     }
+}
+
+/// The passwords in `text`, and all that it puts into a Secret.
+fn secrets_in(text: &str) -> Vec<String> {
+    let mut found = secret::find(text)
+        .into_iter()
+        .map(|span| text[span].to_owned())
+        .collect_vec();
+    for root in Document::parse("", text)
+        .iter()
+        .flat_map(|document| &document.roots)
+    {
+        let is_secret = root.text_at("kind") == Some("Secret");
+        root.walk(&mut |keys, node| {
+            if keys == ["secretGenerator", "literals"]
+                || (is_secret && matches!(keys, ["data" | "stringData", _]))
+            {
+                found.extend(node.text().map(str::to_owned));
+            }
+        });
+    }
+    found.retain(|secret| !secret.trim().is_empty());
+    found
 }

@@ -42,6 +42,8 @@ enum Role {
     Patch,
     /// The configuration of a generator or a transformer, which may name further files.
     Plugin,
+    /// Of a chart that it inflates.
+    Values,
     Data,
 }
 
@@ -57,8 +59,8 @@ fn role_of(keys: &[&str]) -> Option<Role> {
         | [
             "configMapGenerator" | "secretGenerator",
             "files" | "envs" | "env",
-        ]
-        | ["helmCharts", "valuesFile" | "additionalValuesFiles"] => Role::Data,
+        ] => Role::Data,
+        ["helmCharts", "valuesFile" | "additionalValuesFiles"] => Role::Values,
         _ => return None,
     })
 }
@@ -79,7 +81,7 @@ pub struct Kustomization {
 }
 
 impl Checkout {
-    pub(in crate::argo) fn kustomization_file(&self, folder: &str) -> Option<String> {
+    pub fn kustomization_file(&self, folder: &str) -> Option<String> {
         KUSTOMIZATIONS
             .into_iter()
             .map(|name| path::join(folder, name))
@@ -120,7 +122,7 @@ impl KustomizationReader<'_> {
         let Some(file) = self.checkout.kustomization_file(self.folder) else {
             return;
         };
-        self.take_file(&file);
+        self.take_file(&file, Purpose::Kustomize);
         let Some(document) = self.checkout.document(&file) else {
             return;
         };
@@ -151,8 +153,8 @@ impl KustomizationReader<'_> {
         self.found.unknown.get_or_insert(unknown);
     }
 
-    fn take_file(&mut self, file: &str) -> Inspection {
-        let inspection = self.checkout.inspect(file, Purpose::Kustomize);
+    fn take_file(&mut self, file: &str, purpose: Purpose) -> Inspection {
+        let inspection = self.checkout.inspect(file, purpose);
         if self.found.files.insert(file.to_owned()) {
             self.found.faults.extend_from_slice(&inspection.faults);
         }
@@ -216,14 +218,15 @@ impl KustomizationReader<'_> {
         self.found.reaches_out |= !self.folder.is_empty() && !path::is_under(&real, self.folder);
         match role {
             Role::Data => drop(self.found.files.insert(file.to_owned())),
-            Role::Patch => drop(self.take_file(file)),
+            Role::Patch => drop(self.take_file(file, Purpose::Kustomize)),
+            Role::Values => drop(self.take_file(file, Purpose::Values)),
             Role::Resource => {
-                if self.take_file(file).may_deploy {
+                if self.take_file(file, Purpose::Kustomize).may_deploy {
                     self.found.deploying.push((file.to_owned(), None));
                 }
             }
             Role::Plugin => {
-                self.take_file(file);
+                self.take_file(file, Purpose::Kustomize);
                 self.read_plugin_file(file);
             }
         }

@@ -123,7 +123,8 @@ impl<'a> Reader<'a> {
             Some(folder) => reader.read_folder(&folder, source)?,
             None => {
                 reader.values_files(source, None)?;
-                // A chart that is not at hand can only deploy from here if its values say where from.
+                // A chart that is not at hand can only deploy from here if its values say where
+                // from.
                 reader.reading.may_deploy = reader.values_name_a_repository(source);
             }
         }

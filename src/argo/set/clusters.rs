@@ -1,11 +1,10 @@
 //! The cluster generator, over the cluster Secrets that the repository holds.
 
-use super::flattened;
 use base64::Engine;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::{Expander, Halt, Parameters, normalized, selector};
+use super::{Expander, Halt, Parameters, flattened, normalized, printed, selector};
 use crate::argo::{Certainty, Input, Manifest, Unknown};
 use crate::names;
 use crate::yaml::Node;
@@ -76,6 +75,43 @@ impl DeclaredClusters {
         }
         self.files.extend(manifest.file().map(str::to_owned));
     }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.clusters
+            .iter()
+            .filter_map(|cluster| cluster.get("name")?.as_str())
+    }
+
+    /// The labels of the Secret that registers the cluster `name`, but for the one that they all
+    /// have.
+    pub fn labels_of(&self, name: &str) -> Option<Vec<(String, String)>> {
+        let cluster = self
+            .clusters
+            .iter()
+            .find(|cluster| cluster.get("name").is_some_and(|own| own == name))?;
+        let labels = cluster.get("metadata")?["labels"]
+            .as_object()?
+            .iter()
+            .filter(|(key, _)| *key != SECRET_TYPE);
+        Some(
+            labels
+                .map(|(key, value)| (key.clone(), printed(value)))
+                .collect(),
+        )
+    }
+}
+
+/// The options of each cluster generator of `set`.
+pub fn cluster_generators(set: &Manifest) -> Vec<&Node> {
+    let mut found = Vec::new();
+    for generator in set.root.items_at("spec.generators") {
+        generator.walk(&mut |keys, options| {
+            if matches!(keys, ["clusters"] | [.., "generators", "clusters"]) {
+                found.push(options);
+            }
+        });
+    }
+    found
 }
 
 fn parameters(name: &str, server: &str, project: &str) -> Parameters {

@@ -112,7 +112,7 @@ impl Expander<'_> {
         let text = self.walk.checkout.text(file).ok_or_else(not_at_hand)?;
         let document = Document::parse(file, &*text).map_err(|unreadable| {
             if unreadable.is_confirmed(&text) {
-                Halt::Fault(Fault::Unparsable(unreadable))
+                Halt::from(Fault::Unparsable(unreadable))
             } else {
                 not_at_hand()
             }
@@ -127,7 +127,7 @@ impl Expander<'_> {
         };
         let parameters = |map: &Node| match map.to_json() {
             Json::Object(parameters) => Ok(parameters),
-            _ => Err(Halt::Fault(Fault::Unparsable(Unreadable {
+            _ => Err(Halt::from(Fault::Unparsable(Unreadable {
                 place: Box::new(document.place(map)),
                 cause: "a generator's file has to hold a map, or a list of maps".to_owned(),
                 past_limit: false,

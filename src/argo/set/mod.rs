@@ -6,11 +6,15 @@ mod git;
 mod selector;
 mod template;
 
-pub use clusters::DeclaredClusters;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub use clusters::{DeclaredClusters, SECRET_TYPE, cluster_generators};
 use serde_json::{Map, Value as Json, json};
 
-use super::{Certainty, Fault, Identity, Input, Manifest, Unknown, Walk, glob};
+use super::{Build, Certainty, Checkout, Fault, Identity, Input, Manifest, Unknown, Walk, glob};
 use crate::error::{Error, Result};
+use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, Node};
 use crate::{names, path};
 
@@ -22,21 +26,27 @@ type Parameters = Map<String, Json>;
 
 /// Why a generator gives nothing.
 enum Halt {
-    Fault(Fault),
+    Fault(Box<Fault>),
     Unknown(Unknown),
-    Error(Error),
+    Error(Box<Error>),
 }
 
 impl From<Error> for Halt {
     fn from(error: Error) -> Self {
-        Self::Error(error)
+        Self::Error(Box::new(error))
+    }
+}
+
+impl From<Fault> for Halt {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(Box::new(fault))
     }
 }
 
 impl Halt {
     /// The controller would fail on `node`.
     fn at(node: &Node, cause: impl Into<String>) -> Self {
-        Self::Fault(Fault::GeneratorFailed {
+        Self::from(Fault::GeneratorFailed {
             cause: cause.into(),
             node: node.clone(),
         })
@@ -46,7 +56,7 @@ impl Halt {
         if count <= MAX_APPLICATIONS {
             return Ok(());
         }
-        Err(Self::Fault(Fault::PastLimit(format!(
+        Err(Self::from(Fault::PastLimit(format!(
             "its generator makes more Applications than the limit of {MAX_APPLICATIONS}"
         ))))
     }
@@ -86,14 +96,41 @@ pub fn expand(walk: &Walk<'_>, identity: &Identity, set: &Manifest) -> Result<Ex
     for generator in set.root.items_at("spec.generators") {
         match expander.applications_of(generator) {
             Ok(made) => expander.expansion.applications.extend(made),
-            Err(Halt::Fault(fault)) => expander.expansion.faults.push(fault),
+            Err(Halt::Fault(fault)) => expander.expansion.faults.push(*fault),
             Err(Halt::Unknown(unknown)) => {
                 expander.expansion.unknown.get_or_insert(unknown);
             }
-            Err(Halt::Error(error)) => return Err(error),
+            Err(Halt::Error(error)) => return Err(*error),
         }
     }
     Ok(expander.expansion)
+}
+
+/// What `set` makes without any program, if every git generator of it reads the tree at hand.
+pub fn generated_by(checkout: &Checkout, set: &Manifest) -> Vec<Manifest> {
+    let walk = Walk {
+        checkout,
+        survey: &Arc::default,
+        build: Build::Nothing,
+        unchanged: &HashSet::new(),
+        is_elsewhere: &|_| false,
+        is_spared: &|_, _| false,
+    };
+    let mut identity = Identity {
+        is_head: Some(Certainty::Known),
+        ..Identity::default()
+    };
+    set.root.walk(&mut |keys, generator| {
+        if keys.last() == Some(&"git")
+            && let Some(url) = generator.text_at("repoURL")
+        {
+            identity.url = RepoUrl::parse(url).ok();
+            identity.branch = generator.text_at("revision").unwrap_or_default().to_owned();
+        }
+    });
+    expand(&walk, &identity, set)
+        .map(|expansion| expansion.applications)
+        .unwrap_or_default()
 }
 
 /// The repository and the folder of each git generator of `set`, and of its template's sources.

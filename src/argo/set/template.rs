@@ -59,20 +59,24 @@ impl Expander<'_> {
             }));
         }
         if minds_missing && let Some((text, field)) = missing {
-            let mut place = template;
-            template.walk(&mut |_, node| {
-                place = if node.text() == Some(&text) {
-                    node
-                } else {
-                    place
-                }
-            });
-            return Err(Halt::at(place, format!("its generator gives no `{field}`")));
+            return Err(Halt::at(
+                scalar_with(template, &text),
+                format!("its generator gives no `{field}`"),
+            ));
         }
         if for_helm.is_empty() {
             return Ok(filled);
         }
-        let results = self.evaluate(&for_helm, all)?;
+        let results = self.evaluate(&for_helm, all).map_err(|halt| match halt {
+            Halt::Unknown(Unknown::Template(said)) => match syntax_error(&said, &for_helm) {
+                Some(cause) => Halt::at(
+                    culprit(template, &cause, &for_helm),
+                    format!("its Go template does not parse: {cause}"),
+                ),
+                None => Halt::Unknown(Unknown::Template(said)),
+            },
+            other => other,
+        })?;
         let finish = |(index, node): (usize, &Node)| {
             node.with_strings(&mut |text| {
                 results
@@ -124,6 +128,36 @@ impl Expander<'_> {
         };
         Ok(printed.split('"').skip(1).step_by(2).map(decode).collect())
     }
+}
+
+/// What Helm has `said` of the syntax of `texts`, if Argo CD would say the same.
+fn syntax_error(said: &str, texts: &IndexSet<(usize, String)>) -> Option<String> {
+    let (_, cause) = said.split_once("parse error at ")?.1.split_once("): ")?;
+    // Helm lacks the one, and takes the other only outside our own definitions.
+    let is_only_helms = texts
+        .iter()
+        .any(|(_, text)| text.contains("slugify") || text.contains("define"));
+    (!is_only_helms).then(|| cause.to_owned())
+}
+
+/// The scalar of `template` that `cause` is most likely about.
+fn culprit<'n>(template: &'n Node, cause: &str, texts: &IndexSet<(usize, String)>) -> &'n Node {
+    let quoted = cause.split('"').nth(1).unwrap_or_default();
+    let text = texts
+        .iter()
+        .map(|(_, text)| text)
+        .find(|text| text.contains(quoted));
+    scalar_with(template, text.map_or("", String::as_str))
+}
+
+fn scalar_with<'n>(template: &'n Node, text: &str) -> &'n Node {
+    let mut found = template;
+    template.walk(&mut |_, node| {
+        if node.text() == Some(text) {
+            found = node;
+        }
+    });
+    found
 }
 
 fn is_template(text: &str) -> bool {

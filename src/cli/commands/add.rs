@@ -24,7 +24,7 @@ pub fn run(
     let Some(file) = from else {
         return one_cluster(terminal, repo, answers, &commit);
     };
-    let mut batch = batch::read_file(&file, repo.layout())?;
+    let mut batch = batch::read_file(&file, repo.layout(), &|row| repo.env_for(row))?;
     batch
         .rows
         .iter_mut()
@@ -39,6 +39,12 @@ pub fn one_cluster(
     commit: &args::Commit,
 ) -> Result<()> {
     let asks = repo.options.asks();
+    let answers = if asks {
+        wizard::settle_layout(&repo, answers)?
+    } else {
+        answers
+    };
+    let answers = repo.complete(answers)?;
     let (mut branches, mut request) = if asks {
         wizard::name_cluster(&repo, answers)?
     } else {

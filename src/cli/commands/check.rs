@@ -62,9 +62,7 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
         );
     } else if build == Build::Nothing {
         terminal.aside(
-            "Not checked: whether the chart renders, \
-             and the children that it makes. --render does that.",
-        );
+            "Not checked: what only Helm and Kustomize can tell. --render runs them.");
     }
 
     let since = args

@@ -6,16 +6,42 @@ use serde_json::json;
 use crate::cli::terminal::Terminal;
 use crate::cli::{args, preview};
 use crate::error::Result;
-use crate::layout::ClusterId;
+use crate::layout::{ClusterId, Layout, LayoutSource};
 use crate::ops::list::{ListedCluster, Listing};
 use crate::ops::{self, Ui};
+use crate::text;
 
 pub fn run(terminal: &Terminal, args: &args::List) -> Result<()> {
-    let Listing { clusters, guess } =
-        ops::list::run(terminal.context(), args.env.as_deref(), args.app.as_deref())?;
+    let Listing {
+        settings,
+        clusters,
+        guess,
+    } = ops::list::run(terminal.context(), args.env.as_deref(), args.app.as_deref())?;
     terminal
         .report()
         .add("clusters", clusters.iter().map(as_json).collect_vec());
+    let layout = &settings.layout;
+    let source = match layout.source {
+        LayoutSource::Settings => "settings",
+        LayoutSource::Convention => "convention",
+        LayoutSource::Inferred { .. } => "inferred",
+    };
+    terminal.report().add(
+        "layout",
+        json!({"source": source, "patterns": layout.patterns()}),
+    );
+    if settings.inferred_text().is_some() {
+        terminal.aside(&format!(
+            "Inferred: {}. --verbose says why, and `incubate init` keeps it as settings.",
+            text::short_list(layout.patterns(), 4)
+        ));
+    }
+    if let rivals @ [_, ..] = layout.rivals() {
+        terminal.warn(&format!(
+            "the evidence is split: a cluster may be any of {}; `add --like PATH` settles it",
+            text::list(rivals)
+        ));
+    }
     if clusters.is_empty() {
         terminal.say(&guess.map_or_else(
             || "No clusters.".to_owned(),
@@ -29,6 +55,7 @@ pub fn run(terminal: &Terminal, args: &args::List) -> Result<()> {
     let rows = [heading]
         .into_iter()
         .chain(clusters.iter().map(as_row))
+        .map(|row| columns_for(layout, row))
         .collect_vec();
     terminal.data(&(preview::table(&rows).join("\n") + "\n"));
     Ok(())
@@ -36,7 +63,7 @@ pub fn run(terminal: &Terminal, args: &args::List) -> Result<()> {
 
 fn as_json(ListedCluster { paths, apps }: &ListedCluster) -> serde_json::Value {
     json!({
-        "env": paths.id.env.name,
+        "env": paths.id.env.shown_name(),
         "cluster": paths.id.name,
         "kind": paths.id.kind,
         "branch": paths.id.env.branch,
@@ -58,4 +85,15 @@ fn as_row(ListedCluster { paths, apps }: &ListedCluster) -> Vec<String> {
         env.branch.clone(),
         apps,
     ]
+}
+
+/// Only a layout with app lists has kinds, and only some fleets have envs.
+fn columns_for(layout: &Layout, mut row: Vec<String>) -> Vec<String> {
+    if !layout.has_app_list() {
+        row.remove(2);
+    }
+    if layout.envs[0].shown_name().is_none() {
+        row.remove(0);
+    }
+    row
 }

@@ -14,6 +14,7 @@ use super::terminal::Terminal;
 use super::{args, wizard};
 use crate::error::Result;
 use crate::layout::ClusterId;
+use crate::ops::demo::Shape;
 use crate::ops::render::Extent;
 use crate::ops::{self, CommitOptions, Consent, FleetRepo, Network};
 use crate::repo_url::RepoUrl;
@@ -51,7 +52,7 @@ fn open<'t>(terminal: &'t Terminal, commit: &args::Commit) -> Result<FleetRepo<'
 }
 
 fn cluster(repo: &FleetRepo<'_>, which: &args::Which) -> Result<ClusterId> {
-    request::existing_cluster(&repo.layout().envs, &which.env, &which.cluster, which.kind)
+    repo.existing_cluster(which.env.as_deref(), &which.cluster, which.kind)
 }
 
 pub fn remove(terminal: &Terminal, args: &args::Remove) -> Result<()> {
@@ -61,9 +62,13 @@ pub fn remove(terminal: &Terminal, args: &args::Remove) -> Result<()> {
 
 pub fn app_add(terminal: &Terminal, args: &args::AppAdd) -> Result<()> {
     let inputs = Inputs::parse(&args.set, &args.replace, &args.value)?;
-    let repo = open(terminal, &args.commit)?;
+    let mut repo = open(terminal, &args.commit)?;
+    args.like.iter().try_for_each(|like| {
+        request::word("--like", like).and_then(|()| repo.take_example(like))
+    })?;
     let request = AppRequest::new(Verb::Add, &args.app, cluster(&repo, &args.which)?)?;
     let mut request = AppRequest {
+        like: args.like.clone(),
         inputs,
         strict: args.strict,
         ..request
@@ -93,11 +98,12 @@ pub fn init(terminal: &Terminal, args: &args::Init) -> Result<()> {
     )?)
 }
 
-pub fn demo(terminal: &Terminal, folder: Option<&Path>) -> Result<()> {
+pub fn demo(terminal: &Terminal, folder: Option<&Path>, shape: Shape) -> Result<()> {
     let commit = args::Commit::default();
     ops::demo::run(
         terminal.context(),
         folder,
+        shape,
         options(terminal, &commit)?,
         |demo| {
             terminal

@@ -17,6 +17,17 @@ use crate::repo_url::RepoUrl;
 use crate::request::{self, Answers, AppRequest, Inputs, Request};
 use crate::{names, text};
 
+/// Where the repository can be read in several ways, one cluster says which is right.
+pub fn settle_layout(repo: &FleetRepo<'_>, mut answers: Answers) -> Result<Answers> {
+    if let (rivals @ [_, ..], None) = (repo.layout().rivals(), &answers.like) {
+        let rows = rivals.iter().map(|path| vec![path.clone()]).collect_vec();
+        answers.like = Some(
+            rivals[prompt::select("Which cluster should the new one resemble?", &rows, 0)?].clone(),
+        );
+    }
+    Ok(answers)
+}
+
 /// Asks for the env and the name, unless flags gave them.
 pub fn name_cluster(repo: &FleetRepo<'_>, mut answers: Answers) -> Result<(EnvBranches, Request)> {
     choices::prepare(repo, &answers)?;
@@ -29,7 +40,7 @@ pub fn name_cluster(repo: &FleetRepo<'_>, mut answers: Answers) -> Result<(EnvBr
     if answers.cluster.is_none() {
         ask_name(&Choices::new(repo, &branches), &env, &mut answers)?;
     }
-    let request = answers.validate(&repo.layout().envs)?;
+    let request = answers.validate(repo.layout())?;
     Ok((branches, request))
 }
 

@@ -10,11 +10,15 @@ use since::Comparison;
 use trees::Trees;
 
 use super::{Context, FleetRepo, Ui};
+use crate::argo;
 use crate::argo::{Build, helm, kustomize};
+use crate::error::Error;
 use crate::error::Result;
 use crate::files::Files;
 use crate::finding::{self, Finding};
+use crate::fleet::Branch;
 use crate::fleet::{AppOfApps, Cluster, Reach};
+use crate::layout;
 use crate::rules::{self, Checked, Checker, Coverage};
 use crate::text;
 
@@ -61,7 +65,21 @@ pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome>
         .map(|tree| tree.branch.clusters.len())
         .sum();
 
-    if request.build > Build::Nothing && (clusters > 0 || !kustomize::is_installed()) {
+    if !trees
+        .checked
+        .iter()
+        .any(|tree| is_fleet(&repo, &tree.branch))
+    {
+        return Err(Error::refused(
+            "no-fleet",
+            "there is nothing to check here: no settings, no chart of the convention, and \
+             no Application",
+        )
+        .hint("run this in your fleet's repository, or name it with -C DIR")
+        .hint("`incubate init` starts a fleet"));
+    }
+    let needs_helm = clusters > 0 && repo.layout().has_app_list();
+    if request.build > Build::Nothing && (needs_helm || !kustomize::is_installed()) {
         helm::require()?;
     }
 
@@ -99,6 +117,21 @@ pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome>
         clusters,
         coverage,
     })
+}
+
+/// A job in the wrong folder must not pass.
+fn is_fleet(repo: &FleetRepo<'_>, branch: &Branch) -> bool {
+    let has_application = || {
+        branch
+            .outline()
+            .files
+            .iter()
+            .any(|file| layout::is_manifest(file) && argo::may_deploy(&branch.files.skim(file)))
+    };
+    repo.settings.team.is_some()
+        || branch.chart.exists
+        || (repo.layout().has_app_list() && !branch.clusters.is_empty())
+        || has_application()
 }
 
 /// One run of the rules over the checked branches.
@@ -165,10 +198,12 @@ impl Pass<'_> {
                 .any(|branch| branch.name == finding.place.branch)
         });
         for (index, branch) in checked.iter().enumerate() {
+            let reach = self.reaches.map(|reaches| &reaches[index]);
             let others = checker.outside_clusters(
                 branch,
                 self.build,
-                self.reaches.map(|reaches| &reaches[index]),
+                reach,
+                reach.and_then(|reach| reach.focus.as_ref()),
             )?;
             findings.extend(others.findings);
             coverage.extend(others.coverage);

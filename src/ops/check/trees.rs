@@ -61,7 +61,9 @@ impl Trees {
             branch.name_by_majority(repo.layout());
         }
         let mut bases = repo.bases()?;
-        if repo.remote.is_some() {
+        if repo.remote.is_some()
+            && (repo.settings.team.is_some() || repo.layout().is_used_in(&branch.files))
+        {
             repo.warn_of_missing(
                 bases
                     .iter()

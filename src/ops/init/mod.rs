@@ -6,8 +6,7 @@ mod proposals;
 use std::path::Path;
 use std::sync::Arc;
 
-use foundation::FirstCommits;
-pub(super) use foundation::{Foundation, in_new_repository};
+pub(super) use foundation::{FirstCommits, Foundation, in_new_repository};
 use itertools::Itertools;
 
 use super::outcome::Status;

@@ -56,6 +56,9 @@ fn fault(place: Place, message: impl Into<String>) -> Finding {
     Finding::new(RULE, Severity::Error, place, message)
 }
 
+/// Gives the env of a row that names none, where that can be told.
+pub type EnvFor<'a> = &'a dyn Fn(&Answers) -> Option<String>;
+
 /// `error` as a fault of the row at `place`.
 pub fn fault_of(place: &Place, error: &Error) -> Finding {
     Finding {
@@ -84,7 +87,7 @@ pub struct Batch {
 }
 
 /// `-` is standard input.
-pub fn read_file(file: &Path, layout: &Layout) -> Result<Batch> {
+pub fn read_file(file: &Path, layout: &Layout, env_for: EnvFor<'_>) -> Result<Batch> {
     let read = |source: &mut dyn Read| {
         let mut bytes = Vec::new();
         source
@@ -107,10 +110,10 @@ pub fn read_file(file: &Path, layout: &Layout) -> Result<Batch> {
         )
         .hint("give a file, or - for standard input; after -C, a path starts in that folder")
     })?;
-    parse(&name, &bytes, layout)
+    parse(&name, &bytes, layout, env_for)
 }
 
-pub fn parse(name: &str, bytes: &[u8], layout: &Layout) -> Result<Batch> {
+pub fn parse(name: &str, bytes: &[u8], layout: &Layout, env_for: EnvFor<'_>) -> Result<Batch> {
     let too_large = |limit: String| {
         refusal(
             Error::usage,
@@ -137,7 +140,7 @@ pub fn parse(name: &str, bytes: &[u8], layout: &Layout) -> Result<Batch> {
     }
     let mut rows: Vec<_> = unchecked
         .into_iter()
-        .filter_map(|row| check(row, layout, &mut faults))
+        .filter_map(|row| check(row, layout, env_for, &mut faults))
         .collect();
     compare(&mut rows, layout, &mut faults);
     if rows.is_empty() && faults.is_empty() {
@@ -190,6 +193,7 @@ fn fill(answers: &mut Answers, Cell { key, values, .. }: &Cell) -> Result<(), &'
 fn check(
     Unchecked { place, cells }: Unchecked,
     layout: &Layout,
+    env_for: EnvFor<'_>,
     faults: &mut Vec<Finding>,
 ) -> Option<Row> {
     let (mut answers, before) = (Answers::default(), faults.len());
@@ -199,23 +203,29 @@ fn check(
             faults.push(fault(cell.place.clone(), message).hint(format!("it takes {takes}")));
         }
     }
-    for WrongAnswer { key, error } in answers.faults(&layout.envs) {
+    answers.env = answers.env.take().or_else(|| env_for(&answers));
+    for WrongAnswer { key, error } in answers.faults(layout) {
         let cell = cells.iter().find(|cell| Some(cell.key.as_str()) == key);
         faults.push(fault_of(cell.map_or(&place, |cell| &cell.place), &error));
     }
-    let lacking = KEYS[..2]
+    let needed = if answers.env.is_some() {
+        &KEYS[1..2]
+    } else {
+        &KEYS[..2]
+    };
+    let lacking = needed
         .iter()
         .filter(|key| cells.iter().all(|cell| cell.key != **key));
     faults.extend(lacking.map(|key| {
         fault(place.clone(), format!("this row has no `{key}`"))
-            .hint("every row needs `env` and `cluster`")
+            .hint("every row needs `cluster`, and `env` where that cannot be told")
     }));
     if faults.len() > before {
         return None;
     }
     Some(Row {
         place,
-        request: answers.validate(&layout.envs).ok()?,
+        request: answers.validate(layout).ok()?,
     })
 }
 

@@ -166,7 +166,13 @@ fn oci_charts(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
             (source.repo_url.strip_prefix("oci://"), &source.chart)
             && path::file_name(registry.trim_end_matches('/')) != path::file_name(chart)
         {
-            let finding = OCI_CHART.at(deployed.place_of_text(&source.repo_url), format!("with `oci://`, Argo CD asks for the image {registry}, and ignores the chart {chart}"));
+            let finding = OCI_CHART.at(
+                deployed.place_of_text(&source.repo_url),
+                format!(
+                    "with `oci://`, Argo CD asks for the image {registry}, and ignores the \
+                 chart {chart}"
+                ),
+            );
             found.push(finding.expected(registry).hint("leave out `oci://`"));
         }
     }

@@ -1,6 +1,7 @@
 //! Helm, Kustomize or a generator fails, or gives something other than was meant.
 
 use crate::argo::Fault;
+use crate::argo::Manifest;
 use crate::finding::{Finding, Place, Severity};
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
@@ -23,7 +24,7 @@ fn workload_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         return None;
     }
     let finding = WORKLOAD.at(
-        deployed.place(),
+        deployed.place_named_in(said),
         format!("{program} cannot build {}: {said}", deployed.label),
     );
     Some(finding.hint("Argo CD would show the same error, unless it depends on the cluster"))
@@ -60,9 +61,9 @@ fn run_together(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
 pub static GENERATOR: Rule = Rule {
     name: "generator-failed",
     severity: Severity::Warning,
-    scopes: &[Scope::Fault(generator_failed)],
+    scopes: &[Scope::Fault(generator_failed), Scope::Manifest(unfilled)],
     explanation: "An ApplicationSet's controller would fail on a generator or on the \
-         template, and so change none of its Applications.",
+         template, and so change none of its Applications. Or a placeholder stays unfilled in a field that cannot hold one.",
 };
 
 fn generator_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
@@ -74,6 +75,39 @@ fn generator_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         format!("the ApplicationSet {} fails: {cause}", deployed.label),
     );
     Some(finding.hint("until that is mended, it changes none of its Applications"))
+}
+
+fn unfilled(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Finding>) {
+    let Some(set) = deployed.made_by().filter(|maker| maker.is_set()) else {
+        return;
+    };
+    manifest.root.walk(&mut |keys, node| {
+        let is_addressed = matches!(
+            keys,
+            ["spec", "project"]
+                | ["spec", "destination", _]
+                | [
+                    "spec",
+                    "source" | "sources",
+                    "repoURL" | "targetRevision" | "chart"
+                ]
+        );
+        if let Some(value) = node
+            .text()
+            .filter(|value| is_addressed && (value.contains("{{") || value.contains("<no value>")))
+        {
+            let message = format!(
+                "{} leaves `{value}` in {}, since its generator gives no such parameter",
+                set.label,
+                keys.join(".")
+            );
+            found.push(
+                GENERATOR
+                    .at(deployed.place_of(node), message)
+                    .hint("check the placeholder's spelling"),
+            );
+        }
+    });
 }
 
 pub static LIMITS: Rule = Rule {

@@ -2,12 +2,17 @@
 
 use std::collections::HashMap;
 
+use crate::argo::Deployment;
 use crate::argo::{Certainty, Output};
 use crate::finding::{Finding, Severity};
+use crate::fleet::ClusterGraph;
+use crate::layout::ClusterId;
 use crate::rules::Rule;
 use crate::rules::claims::{Clash, Collisions, Holder};
 use crate::rules::deployed::Deployed;
+use crate::rules::deployed::Scene;
 use crate::rules::rule::Scope;
+use itertools::Itertools;
 
 pub static BOTH_KINDS: Rule = Rule {
     name: "app-in-both-kinds",
@@ -93,6 +98,51 @@ fn made_twice(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
             });
         }
     }
+}
+
+/// The Applications of the clusters that `is_new` accepts whose names another cluster's have, where
+/// both deploy to remote clusters. Nothing says that one Argo CD has both, so these are warnings.
+pub fn namesakes_among(
+    clusters: &[ClusterGraph<'_>],
+    is_new: impl Fn(&ClusterId) -> bool,
+) -> Vec<Finding> {
+    let (mut holders, mut found) = (HashMap::new(), Vec::new());
+    for cluster in clusters
+        .iter()
+        .sorted_by_key(|cluster| is_new(cluster.id()))
+    {
+        let scene = Scene {
+            fleet: cluster.cluster.fleet,
+            branch: cluster.cluster.branch,
+            cluster: None,
+            graph: &cluster.graph,
+        };
+        let is_remote = |made: &&Deployment| {
+            made.certainty > Certainty::Tentative
+                && made
+                    .application
+                    .destination
+                    .as_ref()
+                    .is_some_and(|to| !to.is_local())
+        };
+        let shared = cluster.applications().filter(is_remote).filter_map(|made| {
+            let holder = *holders.entry(made.identity()).or_insert(cluster.id());
+            (holder != cluster.id() && is_new(cluster.id())).then_some((made, holder))
+        });
+        if let [(first, holder), more @ ..] = &shared.collect_vec()[..] {
+            let finding = APPLICATION.at(
+                scene.with(first).place(),
+                format!("{holder} has an Application named {} too", first.label),
+            );
+            found.push(
+                finding
+                    .related(more.iter().map(|(made, _)| scene.with(made).place()))
+                    .hint("in one Argo CD they would overwrite each other; rename with --replace")
+                    .at_most_warning(),
+            );
+        }
+    }
+    found
 }
 
 pub static CASE: Rule = Rule {

@@ -12,6 +12,14 @@ pub static NAME_SUGGESTS_ENV: Rule = Rule {
     explanation: "The name says one env, and `--env` another.",
 };
 
+pub static DESTINATION: Rule = Rule {
+    name: "review-destination",
+    severity: Severity::Warning,
+    scopes: &[Scope::CopiedValue],
+    explanation: "The copy deploys to the sibling's API server, or to a guess at its own. \
+         `--destination` sets it.",
+};
+
 pub static ADDRESS: Rule = Rule {
     name: "review-address",
     severity: Severity::Warning,
@@ -67,6 +75,14 @@ pub static SECRET: Rule = Rule {
     severity: Severity::Warning,
     scopes: &[Scope::Plan],
     explanation: "The sibling has a secret here, and the new cluster needs its own.",
+};
+
+pub static ENTRY: Rule = Rule {
+    name: "entry-not-copied",
+    severity: Severity::Warning,
+    scopes: &[Scope::Plan],
+    explanation: "The sibling has an entry in a shared file that cannot be repeated, so the new \
+         cluster needs one by hand.",
 };
 
 pub static PARENT: Rule = Rule {

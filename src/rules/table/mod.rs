@@ -58,7 +58,7 @@ table! {
     "Most make up [the review list](siblings.md#the-review-list). \
     One that the settings make an error refuses the commit." {
         copied: [
-            NAME_SUGGESTS_ENV, ADDRESS, ID, HOST, WORD, NAME, ENV, PASSWORD, SECRET, PARENT,
+            NAME_SUGGESTS_ENV, DESTINATION, ADDRESS, ID, HOST, WORD, NAME, ENV, PASSWORD, SECRET, ENTRY, PARENT,
             SHARED_FILE
         ],
     }

@@ -49,7 +49,8 @@ fn moved(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
                 format!("{} moves from the namespace {from} to {to}", new.label),
             );
             found.push(finding.hint(format!(
-                "the next prune deletes its workloads in {from}, and their volumes with them"
+                "of its workloads, those that name no namespace themselves move: the \
+                     next prune deletes them in {from}, with their volumes"
             )));
         }
     }

@@ -108,7 +108,7 @@ fn refuses_other(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>
             })
         })
         .collect();
-    let is_same_argocd = cluster.is_some() && deployed.is_in_argocd_of_root();
+    let is_same_argocd = cluster.is_some() && deployed.scene.graph.is_in_argocd_of_root(deployed);
     found.extend(refusals.into_iter().flatten().next().map(|finding| {
         if is_same_argocd {
             finding

@@ -123,7 +123,10 @@ fn others_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
                 "to keep the workloads, strip its finalizer before the merge",
             ),
             None => (
-                "nothing here deploys it, so it stays in Argo CD".to_owned(),
+                format!(
+                    "nothing here deploys it, so it stays in Argo CD if it was ever applied{}",
+                    cascade_of(old)
+                ),
                 "delete it there, with a cascade or without",
             ),
         };
@@ -142,11 +145,25 @@ fn others_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
     }
 }
 
+/// Ends a sentence on `root` with what deleting it takes along.
+fn cascade_of(root: Deployed<'_>) -> String {
+    let graph = root.scene.graph;
+    let destroyed = graph
+        .below(root.deployment)
+        .filter(|made| !made.is_set() && graph.fate_in_cascade(made) == Fate::Destroyed);
+    match text::short_list(destroyed.map(|made| &made.label), 8).as_str() {
+        "" => String::new(),
+        names => format!("; a cascade destroys the workloads of {names}"),
+    }
+}
+
 /// What follows, `when`, for an Application that is no longer made.
 fn consequence(application: &Application, fate: Fate, when: &str) -> String {
+    // Where that is Argo CD's own, the workloads name theirs themselves.
     let namespace = application
         .namespace
         .as_ref()
+        .filter(|namespace| application.argocd_namespace.as_ref() != Some(namespace))
         .map_or_else(String::new, |namespace| {
             format!(" in the namespace {namespace}")
         });
@@ -169,7 +186,7 @@ pub static PROJECT: Rule = Rule {
     scopes: &[Scope::GraphChange(projects_removed)],
     explanation: "An AppProject is deleted, \
          renamed or moved to another namespace while Applications use it. \
-         Without it they neither sync nor can be deleted.",
+         Without it they neither sync nor can be deleted. A project in a chart's templates is not seen.",
 };
 
 fn projects_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {

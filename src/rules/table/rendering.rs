@@ -44,7 +44,7 @@ fn other_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         return None;
     }
     let finding = FAILED.at(
-        deployed.place(),
+        deployed.place_named_in(said),
         format!("{program} cannot render {}: {said}", deployed.label),
     );
     let finding =

@@ -223,7 +223,7 @@ fn dead_link(cluster: &AppOfApps<'_>) -> Option<Found> {
     if cluster.has_parent() || cluster.layout().has_parents(&id.env, id.kind) {
         return None;
     }
-    Some(cluster.branch.files.find(&cluster.paths.values)).filter(|end| *end != Found::File)
+    Some(cluster.branch.files.find(cluster.paths.values_file())).filter(|end| *end != Found::File)
 }
 
 fn at_dead_link(rule: &Rule, cluster: &AppOfApps<'_>) -> Finding {
@@ -237,11 +237,11 @@ fn at_dead_link(rule: &Rule, cluster: &AppOfApps<'_>) -> Finding {
 /// What the parent's `valueFiles` should hold.
 fn right_reference(cluster: &AppOfApps<'_>) -> String {
     let usual = cluster.layout().values_path(cluster.id());
-    let exists = cluster.branch.files.has_file(&cluster.paths.values);
+    let exists = cluster.branch.files.has_file(cluster.paths.values_file());
     path::relative(
         &cluster.chart_folder(),
         if exists {
-            &cluster.paths.values
+            cluster.paths.values_file()
         } else {
             &usual
         },
@@ -272,12 +272,12 @@ fn faulty_references<'a>(cluster: &'a AppOfApps<'_>) -> Vec<Reference<'a>> {
         cluster.id(),
         cluster.layout(),
         &cluster.branch.files,
-        &cluster.paths.values,
+        cluster.paths.values_file(),
     );
     let references = parent.value_files(&layout.app_list.chart, files);
     let names_own = references
         .iter()
-        .any(|(_, path)| path.as_ref() == Some(own));
+        .any(|(_, path)| path.as_deref() == Some(own));
     let ignores_missing = || {
         parent
             .source()?

@@ -9,6 +9,7 @@ mod offboarding;
 mod onboarding;
 mod platform;
 mod rejections;
+mod shapes;
 mod sources;
 
 use crate::support::{Dir, fleets};

@@ -1,6 +1,11 @@
 //! Plans: plain data that says which files change on one base. Making one writes nothing.
 
+mod insertions;
+
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
+
+pub use insertions::Insertions;
 
 use itertools::Itertools;
 
@@ -12,14 +17,19 @@ use crate::layout::ClusterId;
 use crate::path::RepoPath;
 use crate::request;
 use crate::settings::Question;
+use crate::yaml::splice::Edit;
 
 #[derive(Clone, Default)]
 pub struct Plan {
     pub changes: Vec<Change>,
     /// The clusters that it creates, changes or removes. None, if it concerns them all.
     pub clusters: Vec<ClusterId>,
-    /// Files that the user has to add. The gate takes them as given.
-    pub awaited: Vec<RepoPath>,
+    /// The changes that only insert text, by their paths.
+    pub insertions: BTreeMap<String, Insertions>,
+    /// The clusters that the new ones, or their new apps, are copied from.
+    pub siblings: Vec<ClusterId>,
+    /// Files that the user has to add, each with what the gate takes in its place.
+    pub awaited: Vec<Change>,
     /// What a person has to look at before the merge.
     pub review: Vec<Finding>,
     pub losses: Losses,
@@ -117,12 +127,76 @@ impl Plan {
         Ok(())
     }
 
-    /// One plan that does all that `plans` do. They may write the same file only with the same
-    /// content.
+    /// Makes `edit`, which inserts text, to a file of `base`.
+    pub fn insert(&mut self, base: &Files, path: &str, edit: Edit) -> Result<()> {
+        let insertions = match self.insertions.entry(path.to_owned()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(free) => {
+                let stored = editable(base, path)?;
+                free.insert(Insertions::new(
+                    stored.text().unwrap_or_default(),
+                    stored.mode,
+                ))
+            }
+        };
+        insertions.extend([edit]);
+        let file = insertions.file();
+        self.changes.retain(|change| change.path.as_str() != path);
+        self.write(path, Some(file))
+    }
+
+    /// Gives a file of `base` another text, and keeps its mode.
+    pub fn rewrite(&mut self, base: &Files, path: &str, text: &str) -> Result<()> {
+        let path = &base.stored_path(path)?;
+        self.write(
+            path,
+            Some(File {
+                mode: editable(base, path)?.mode,
+                ..File::plain(text)
+            }),
+        )
+    }
+
+    /// Goes on with `later`, which was planned on what this one leaves.
+    pub fn followed_by(mut self, mut later: Self) -> Result<Self> {
+        for change in self.changes.extract_if(.., |change| {
+            later.changes.iter().any(|other| other.path == change.path)
+        }) {
+            self.insertions.remove(change.path.as_str());
+            later.insertions.remove(change.path.as_str());
+        }
+        later.clusters.retain(|id| !self.clusters.contains(id));
+        Self::joined([self, later])
+    }
+
+    /// One plan that does all that `plans` do. They may insert into the same file, or write it with
+    /// the same content.
     pub fn joined(plans: impl IntoIterator<Item = Self>) -> Result<Self> {
         let (mut all, mut written) = (Self::default(), BTreeMap::new());
-        for plan in plans {
-            for change in plan.changes {
+        let plans = plans.into_iter().collect_vec();
+        for (path, more) in plans.iter().flat_map(|plan| &plan.insertions) {
+            all.insertions
+                .entry(path.clone())
+                .and_modify(|known| known.absorb(more))
+                .or_insert_with(|| more.clone());
+        }
+        let inserted: BTreeMap<_, _> = all
+            .insertions
+            .iter()
+            .map(|(path, insertions)| (path.clone(), insertions.file()))
+            .collect();
+        for mut plan in plans {
+            for finding in &mut plan.review {
+                for place in finding.related.iter_mut().chain([&mut finding.place]) {
+                    if let Some(own) = plan.insertions.get(&place.path) {
+                        place.line = own.line_in(&all.insertions[&place.path], place.line);
+                    }
+                }
+            }
+            for mut change in plan.changes {
+                if plan.insertions.contains_key(change.path.as_str()) {
+                    change.file = inserted.get(change.path.as_str()).cloned();
+                }
                 match written.insert(change.path.clone(), change.file.clone()) {
                     None => all.changes.push(change),
                     Some(same) if same == change.file => {}
@@ -136,6 +210,7 @@ impl Plan {
                 }
             }
             all.clusters.extend(plan.clusters);
+            all.siblings.extend(plan.siblings);
             all.awaited.extend(plan.awaited);
             all.review.extend(plan.review);
             all.losses.extend(plan.losses);
@@ -145,6 +220,19 @@ impl Plan {
         }
         all.notes = all.notes.into_iter().unique().collect();
         Ok(all)
+    }
+}
+
+fn editable(base: &Files, path: &str) -> Result<File> {
+    let cannot =
+        |why: &str, hint: &str| Error::refused("cannot-edit", format!("{path} {why}")).hint(hint);
+    match base.stored(path)? {
+        Some(file) if file.mode != Mode::Link && file.text().is_some() => Ok(file),
+        Some(file) if file.mode != Mode::Link => Err(cannot("is not UTF-8", "save it as UTF-8")),
+        _ => Err(cannot(
+            "is a symbolic link, so others may share it",
+            "edit the file that it leads to by hand",
+        )),
     }
 }
 

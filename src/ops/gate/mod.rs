@@ -1,5 +1,7 @@
 //! Runs the rules over the fleet with plans laid on it. Only what the plans cause counts.
 
+mod copies;
+
 use std::collections::{HashMap, HashSet};
 
 use aho_corasick::AhoCorasick;
@@ -8,7 +10,6 @@ use rayon::prelude::*;
 
 use crate::argo::{Build, Unknown};
 use crate::error::Result;
-use crate::files::{Change, File};
 use crate::finding::Finding;
 use crate::fleet::{AppOfApps, Child, Cluster, Fleet};
 use crate::layout::ClusterId;
@@ -43,23 +44,16 @@ pub fn judge(
     build: Build,
     done: impl Fn() + Sync,
 ) -> Result<GateReport> {
-    let with_awaited = |plan: &Plan| {
-        let awaited = plan.awaited.iter().map(|path| Change {
-            path: path.clone(),
-            file: Some(File::plain("")),
-        });
-        plan.changes
-            .iter()
-            .cloned()
-            .chain(awaited)
-            .collect::<Vec<_>>()
-    };
+    let with_awaited = |plan: &Plan| [&plan.changes[..], &plan.awaited].concat();
     let changes: HashMap<_, _> = plans
         .iter()
         .map(|on| (on.branch, with_awaited(on.plan)))
         .collect();
     let after = before.with(|branch| changes.get(branch.name.as_deref()?).map(Vec::as_slice))?;
 
+    if !before.layout().has_app_list() {
+        return copies::judge(before, after, plans, build);
+    }
     let touched: HashSet<_> = plans.iter().flat_map(|on| &on.plan.clusters).collect();
     let everything = plans.iter().any(|on| on.plan.clusters.is_empty());
     let is_touched =

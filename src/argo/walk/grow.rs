@@ -1,0 +1,167 @@
+//! Adds deployments to a graph, a level at a time, and each manifest once below each root.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::visit::Role;
+use crate::argo::source::reference_in;
+use crate::argo::{
+    Certainty, Deployment, Fault, Graph, Identity, Manifest, Output, Unknown, Walk, set,
+};
+use crate::error::Result;
+use crate::git::{self, Oid};
+use crate::{parallel, path};
+
+const MAX_DEPLOYMENTS: usize = 100_000;
+
+/// A graph, with what it takes to add to it.
+pub(super) struct Grower {
+    pub graph: Graph,
+    /// The index of each manifest that is in it, by a digest.
+    first: HashMap<Oid, usize>,
+    /// The same, by the index of its root too.
+    below_root: HashMap<(Oid, usize), usize>,
+}
+
+impl Grower {
+    pub fn new(identity: Identity) -> Self {
+        Self {
+            graph: Graph {
+                identity,
+                ..Graph::default()
+            },
+            first: HashMap::new(),
+            below_root: HashMap::new(),
+        }
+    }
+
+    pub fn grow(&mut self, walk: &Walk<'_>, roots: Vec<Deployment>, mut role: Role) -> Result<()> {
+        let mut start = self.graph.deployments.len();
+        roots.into_iter().for_each(|root| self.add(root));
+        while start < self.graph.deployments.len() {
+            let Graph {
+                deployments,
+                identity,
+                ..
+            } = &mut self.graph;
+            let level = &deployments[start..];
+            if !identity.is_url_confirmed {
+                identity.learn_from(
+                    &level.iter().flat_map(mentions).collect_vec(),
+                    &walk.checkout.files,
+                );
+            }
+            let visited: Vec<_> = parallel::try_map(level, |deployment| {
+                walk.visit(identity, deployments, deployment, role)
+            })?;
+            let (first, mut made) = (start, Vec::new());
+            start = deployments.len();
+            for (index, visited) in (first..).zip(visited) {
+                self.graph.is_built |= visited.is_built;
+                self.graph.deployments[index] = visited.deployment;
+                made.push((index, visited.made));
+            }
+            made.into_iter()
+                .for_each(|(maker, manifests)| self.add_made(maker, manifests));
+            role = Role::Other;
+        }
+        Ok(())
+    }
+
+    fn add_made(&mut self, maker: usize, manifests: Vec<(Manifest, Certainty)>) {
+        let is_full = self.graph.deployments.len() + manifests.len() > MAX_DEPLOYMENTS;
+        let above = &mut self.graph.deployments[maker];
+        if is_full {
+            let limit = format!("there are more Applications than the limit of {MAX_DEPLOYMENTS}");
+            above.unknown = Some(Unknown::PastLimit(limit.clone()));
+            above
+                .faults
+                .push((Fault::PastLimit(limit), Certainty::Known));
+            (above.output, above.may_deploy_more) = (Output::Incomplete, true);
+            return;
+        }
+        // What is applied by hand is as certain as what is written by hand.
+        let inherited = if above.manifest().is_some() {
+            above.certainty
+        } else {
+            Certainty::Known
+        };
+        let depth = above.depth + 1;
+        for (manifest, certainty) in manifests {
+            self.add(Deployment {
+                maker: Some(maker),
+                depth,
+                certainty: inherited.min(certainty),
+                unknown: (certainty == Certainty::Tentative).then_some(Unknown::MayBePatched),
+                ..Deployment::of(manifest)
+            });
+        }
+    }
+
+    /// A manifest that is below the same root already is not followed again, which ends every
+    /// cycle.
+    /// One that was taken for a root becomes its maker's.
+    fn add(&mut self, deployment: Deployment) {
+        let next = self.graph.deployments.len();
+        let Some(digest) = deployment.manifest().map(digest_of) else {
+            return self.graph.deployments.push(deployment);
+        };
+        let first = *self.first.entry(digest).or_insert(next);
+        let makers = std::iter::successors(deployment.maker, |maker| {
+            self.graph.deployments[*maker].maker
+        })
+        .collect_vec();
+        if makers.contains(&first) {
+            return;
+        }
+        if first < next && (makers.is_empty() || self.graph.deployments[first].maker.is_none()) {
+            let known = &mut self.graph.deployments[first];
+            known.maker = known.maker.or(deployment.maker);
+            return;
+        }
+        let root = makers.last().copied().unwrap_or(next);
+        let known = *self.below_root.entry((digest, root)).or_insert(next);
+        // A maker that gives it twice has a fault, which a rule has to see.
+        if known == next || self.graph.deployments[known].maker == deployment.maker {
+            self.graph.deployments.push(deployment);
+        }
+    }
+}
+
+fn digest_of(manifest: &Manifest) -> Oid {
+    git::id_of(format!("{:?}", (manifest.file(), manifest.root.to_flow())).as_bytes())
+}
+
+/// Each repository that `deployment` names, with a path in it.
+fn mentions(deployment: &Deployment) -> Vec<(&str, String)> {
+    if let Some(set) = deployment
+        .manifest()
+        .filter(|manifest| manifest.is_application_set())
+    {
+        return set::mentions(set);
+    }
+    let application = &deployment.application;
+    let mut found = Vec::new();
+    for source in application
+        .sources
+        .iter()
+        .filter(|source| !source.is_taken_from_here)
+    {
+        if let (Some(folder), None) = (&source.path, &source.chart) {
+            found
+                .extend(path::resolve("", folder).map(|folder| (source.repo_url.as_str(), folder)));
+        }
+        for (name, rest) in source
+            .value_files
+            .iter()
+            .filter_map(|entry| reference_in(entry))
+        {
+            let holder = application
+                .referred_source(name)
+                .map(|holder| holder.repo_url.as_str());
+            found.extend(holder.zip(path::resolve("", path::folder(rest))));
+        }
+    }
+    found
+}

@@ -1,0 +1,169 @@
+//! Follows Applications that make Applications, level by level, into a graph.
+
+mod grow;
+mod visit;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use grow::Grower;
+use itertools::Itertools;
+use visit::Role;
+
+use super::{
+    Application, Certainty, Checkout, Deployment, Graph, Identity, KUSTOMIZATIONS, Manifest,
+    Source, Survey,
+};
+use crate::error::Result;
+use crate::git::Oid;
+use crate::path;
+
+/// Which sources Helm and Kustomize are run on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Build {
+    #[default]
+    Nothing,
+    /// Those that may make Applications.
+    Applications,
+    /// All of them.
+    Workloads,
+}
+
+pub struct Walk<'a> {
+    pub checkout: &'a Checkout,
+    /// Gives the cluster Secrets. It is asked only if a generator needs them.
+    pub survey: &'a (dyn Fn() -> Arc<Survey> + Sync),
+    pub build: Build,
+    /// The fingerprints of workloads that need not be built.
+    pub unchanged: &'a HashSet<Oid>,
+    /// An Application that is written in such a file, or reads it, has a graph of its own.
+    pub is_elsewhere: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Whether a deployment, whose makers are in the slice, is only read and not built.
+    pub is_spared: &'a (dyn Fn(&Deployment, &[Deployment]) -> bool + Sync),
+}
+
+impl Walk<'_> {
+    /// The graph below a cluster's parent, which comes first in it. The parent is built in spite of
+    /// any fault that leaves a way to do so, since its children are what matters. If it is not
+    /// built, `predicted` gives them.
+    pub fn below_parent(
+        &self,
+        identity: Identity,
+        parent: Deployment,
+        predicted: impl FnOnce() -> Vec<Deployment>,
+    ) -> Result<Graph> {
+        let mut grower = Grower::new(identity);
+        grower.grow(self, vec![parent], Role::Parent)?;
+        if !grower.graph.deployments[0].is_worked_out() {
+            let children = predicted().into_iter().map(|child| Deployment {
+                maker: Some(0),
+                depth: 1,
+                ..child
+            });
+            let reader = Walk {
+                build: Build::Nothing,
+                ..*self
+            };
+            grower.grow(&reader, children.collect(), Role::Other)?;
+        }
+        Ok(grower.graph)
+    }
+
+    /// The graph of all that is written in `survey`. The kustomizations in the folders `further`
+    /// are in it too, even if they list no Application.
+    pub fn all_of(&self, identity: Identity, survey: &Survey, further: &[String]) -> Result<Graph> {
+        let mut grower = Grower::new(identity);
+        grower.grow(
+            self,
+            survey
+                .written
+                .iter()
+                .map(|manifest| self.written(manifest))
+                .collect(),
+            Role::Other,
+        )?;
+        // A kustomization that no Application deploys is applied by hand, or not at all.
+        let undeployed = |graph: &Graph, folders: &[&String]| {
+            let read: HashSet<_> = graph
+                .deployments
+                .iter()
+                .flat_map(Deployment::files)
+                .collect();
+            let is_deployed = |folder: &str| {
+                self.checkout
+                    .kustomization_file(folder)
+                    .is_some_and(|file| read.contains(file.as_str()))
+            };
+            folders
+                .iter()
+                .filter(|folder| !is_deployed(folder))
+                .map(|folder| (*folder).clone())
+                .collect_vec()
+        };
+        let by_hand = |folder: &String| {
+            let source = Source {
+                path: Some(path::join(".", folder)),
+                is_taken_from_here: true,
+                ..Source::default()
+            };
+            let application = Application {
+                sources: vec![source],
+                ..Application::default()
+            };
+            Deployment {
+                certainty: Certainty::Assumed,
+                ..Deployment::new(path::join(folder, KUSTOMIZATIONS[0]), application)
+            }
+        };
+        // One that only others of them deploy is found there, and then is no root.
+        let waiting = undeployed(&grower.graph, &survey.kustomizations.iter().collect_vec());
+        let deployed = self.folders_deployed_by(&waiting);
+        let (later, first): (Vec<_>, Vec<_>) = waiting
+            .iter()
+            .partition(|folder| deployed.contains(*folder));
+        for folders in [first, later, further.iter().collect()] {
+            let roots = undeployed(&grower.graph, &folders)
+                .iter()
+                .map(by_hand)
+                .collect();
+            grower.grow(self, roots, Role::Other)?;
+        }
+        Ok(grower.graph)
+    }
+
+    /// One that the kustomization beside it leaves out may well be switched off.
+    fn written(&self, manifest: &Manifest) -> Deployment {
+        let is_left_out = self
+            .checkout
+            .kustomization_file(path::folder(&manifest.document.path))
+            .is_some();
+        let certainty = if is_left_out {
+            Certainty::Assumed
+        } else {
+            Certainty::Known
+        };
+        Deployment {
+            certainty,
+            ..Deployment::of(manifest.clone())
+        }
+    }
+
+    /// The folders that the Applications of the kustomizations in `folders` name, as written.
+    fn folders_deployed_by(&self, folders: &[String]) -> HashSet<String> {
+        let mut found = HashSet::new();
+        for folder in folders {
+            let kustomization = self.checkout.kustomization(folder);
+            for manifest in kustomization
+                .deploying
+                .iter()
+                .flat_map(|(file, _)| self.checkout.manifests(file))
+            {
+                let paths = Source::nodes_of(&manifest.root)
+                    .iter()
+                    .filter_map(|source| path::resolve("", source.text_at("path")?));
+                found.extend(paths.filter(|path| path != folder));
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,176 @@
+//! One cluster's part of its branch's graph, in a layout without app lists.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Branch, Child, Cluster, Effort, Fleet, Focus};
+use crate::argo::{Build, Deployment, Destination, Graph};
+use crate::error::Result;
+use crate::layout::{ArgoCd, ClusterId};
+
+pub struct ClusterGraph<'a> {
+    pub cluster: Cluster<'a>,
+    pub graph: Arc<Graph>,
+    pub build: Build,
+    /// The indexes of its deployments.
+    own: BTreeSet<usize>,
+}
+
+impl Fleet {
+    /// The graphs of those of `ids` that it has. Only they are built.
+    pub fn cluster_graphs(&self, ids: &[ClusterId], build: Build) -> Result<Vec<ClusterGraph<'_>>> {
+        let focus = Arc::new(Focus {
+            clusters: ids.iter().map(|id| self.as_found(id).clone()).collect(),
+            changed: Vec::new(),
+        });
+        let (effort, mut all) = (Effort::from(build).within(Some(&focus)), Vec::new());
+        for branch in self.branches.iter().filter(|branch| {
+            ids.iter()
+                .any(|id| branch.name.as_ref() == Some(&id.env.branch))
+        }) {
+            let graphs = self.divide(branch, self.graph_outside_clusters(branch, &effort)?, build);
+            all.extend(
+                graphs
+                    .into_iter()
+                    .filter(|graph| focus.clusters.contains(graph.id())),
+            );
+        }
+        Ok(all)
+    }
+
+    /// The id that the cluster which was added as `id` has here. Where no path tells the env, it
+    /// goes by the name.
+    pub fn as_found<'i>(&'i self, id: &'i ClusterId) -> &'i ClusterId {
+        let mut namesakes = self
+            .clusters()
+            .map(|cluster| cluster.id())
+            .filter(|found| found.name == id.name);
+        if self.layout().has_env_in_paths() {
+            id
+        } else {
+            namesakes.next().unwrap_or(id)
+        }
+    }
+
+    /// Each cluster of `branch`, with its part of `graph`.
+    pub fn divide<'a>(
+        &'a self,
+        branch: &'a Branch,
+        graph: Graph,
+        build: Build,
+    ) -> Vec<ClusterGraph<'a>> {
+        let (graph, mut parts) = (Arc::new(graph), HashMap::<_, BTreeSet<_>>::new());
+        for (index, deployment) in graph.deployments.iter().enumerate() {
+            if let Some(cluster) = branch.cluster_served_by(deployment, &graph.deployments) {
+                parts.entry(&cluster.id).or_default().insert(index);
+            }
+        }
+        let part_of = |cluster: Cluster<'a>| ClusterGraph {
+            cluster,
+            graph: graph.clone(),
+            build,
+            own: parts.remove(cluster.id()).unwrap_or_default(),
+        };
+        self.clusters_of(branch).map(part_of).collect()
+    }
+}
+
+impl<'a> ClusterGraph<'a> {
+    pub fn id(&self) -> &'a ClusterId {
+        self.cluster.id()
+    }
+
+    /// Its Applications and ApplicationSets, and the kustomizations that stand in for some.
+    pub fn deployments(&self) -> impl Iterator<Item = &Deployment> + Clone {
+        self.own.iter().map(|index| &self.graph.deployments[*index])
+    }
+
+    pub fn applications(&self) -> impl Iterator<Item = &Deployment> + Clone {
+        self.deployments()
+            .filter(|deployment| deployment.manifest().is_some() && !deployment.is_set())
+    }
+
+    /// Its Applications and ApplicationSets that no other of them makes.
+    pub fn tops(&self) -> impl Iterator<Item = &Deployment> {
+        self.deployments().filter(|deployment| {
+            deployment.manifest().is_some() && !self.is_made_by_own(deployment)
+        })
+    }
+
+    fn is_made_by_own(&self, deployment: &Deployment) -> bool {
+        deployment.maker.is_some_and(|maker| {
+            self.own.contains(&maker) && self.graph.deployments[maker].manifest().is_some()
+        })
+    }
+
+    /// The maker of `deployment`, if that is an Application or an ApplicationSet of others too.
+    pub fn shared_maker_of(&self, deployment: &Deployment) -> Option<&Deployment> {
+        self.graph
+            .maker_of(deployment)
+            .filter(|maker| maker.manifest().is_some() && !self.is_made_by_own(deployment))
+    }
+
+    /// What its parents make and, where a top one makes nothing, that one itself.
+    pub fn direct_children(&self) -> Vec<&Deployment> {
+        let made = self
+            .deployments()
+            .filter_map(|made| Some((std::ptr::from_ref(self.graph.maker_of(made)?), made)))
+            .into_group_map();
+        self.tops()
+            .flat_map(|top| {
+                made.get(&std::ptr::from_ref(top))
+                    .cloned()
+                    .unwrap_or_else(|| vec![top])
+            })
+            .collect()
+    }
+
+    pub fn children(&self) -> Vec<Child> {
+        let child = |deployment: &Deployment| {
+            Child {
+                app: deployment.label.clone(),
+                application: (*deployment.application).clone(),
+                ..Child::default()
+            }
+            .summary()
+        };
+        self.applications().map(child).collect()
+    }
+
+    /// Where most of its Applications deploy to, unless all stay in Argo CD's own cluster.
+    pub fn remote_destination(&self) -> Option<&Destination> {
+        let destinations = self
+            .applications()
+            .filter_map(|made| made.application.destination.as_ref());
+        let counts = destinations.filter(|to| !to.is_local()).counts();
+        counts
+            .into_iter()
+            .max_by_key(|(to, count)| (*count, to.as_str()))
+            .map(|(to, _)| to)
+    }
+
+    /// Applications that all deploy to `in-cluster` are in the cluster's own Argo CD, unless
+    /// something that other clusters share makes them.
+    pub fn argocd(&self) -> ArgoCd<'a> {
+        let is_shared = self.remote_destination().is_some()
+            || self.tops().any(|top| self.shared_maker_of(top).is_some());
+        if is_shared {
+            ArgoCd::Shared
+        } else {
+            ArgoCd::Own {
+                env: &self.id().env.name,
+                cluster: &self.id().name,
+            }
+        }
+    }
+
+    /// The ApplicationSets that may make further Applications for it, once it is registered.
+    pub fn sets_over_registered_clusters(&self) -> impl Iterator<Item = &Deployment> {
+        self.graph
+            .deployments
+            .iter()
+            .filter(|set| set.takes_registered_clusters())
+    }
+}

@@ -1,0 +1,326 @@
+//! From the names of the clusters to the patterns of all their own paths.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::candidates::Member;
+use crate::error::Result;
+use crate::files::Files;
+use crate::layout::config::ClusterList;
+use crate::layout::copies::matches;
+use crate::layout::holdings::is_output;
+use crate::layout::pattern::Pattern;
+use crate::layout::words::WORDS;
+use crate::layout::{Names, is_distinctive, is_manifest};
+use crate::yaml::splice;
+use crate::{names, path, text};
+
+pub struct Patterns {
+    pub envs: BTreeSet<String>,
+    /// Whatever one of these matches is a cluster.
+    pub clusters: Vec<String>,
+    pub files: Vec<String>,
+    /// What those would match, and is no cluster.
+    pub ignore: Vec<String>,
+}
+
+/// A folder or a file with a cluster's name in the last segment of its path.
+struct Mention<'p> {
+    place: &'p str,
+    name: &'p str,
+    pattern: String,
+}
+
+pub fn find(
+    files: &Files,
+    paths: &[String],
+    members: &[Member],
+    lists: &[(&ClusterList, &[String])],
+) -> Result<Patterns> {
+    let listed = lists
+        .iter()
+        .flat_map(|(_, names)| names.iter().map(String::as_str));
+    let all: BTreeSet<&str> = members
+        .iter()
+        .map(|member| member.name.as_str())
+        .chain(listed)
+        .collect();
+    let names = Names::new(all.iter().copied());
+    let envs = envs_of(members, &all);
+    let of_members: HashSet<&str> = members.iter().map(|member| member.path.as_str()).collect();
+
+    let mut by_pattern: IndexMap<String, Vec<Mention<'_>>> = IndexMap::new();
+    for mention in mentions(paths, &names, &envs) {
+        by_pattern
+            .entry(mention.pattern.clone())
+            .or_default()
+            .push(mention);
+    }
+    let is_telling = |mentions: &[Mention<'_>]| {
+        mentions
+            .iter()
+            .any(|mention| of_members.contains(mention.place))
+    };
+    let mut kept: Vec<&Mention<'_>> = Vec::new();
+    // Outer places come first, since what is inside a cluster's folder needs no pattern of its own.
+    let mut owners: HashMap<&str, &str> = HashMap::new();
+    for (pattern, mentions) in by_pattern
+        .iter()
+        .sorted_by_key(|(pattern, _)| pattern.matches('/').count())
+    {
+        let outer = |mention: &Mention<'_>| {
+            path::folders_above(mention.place)
+                .filter_map(|folder| owners.get(folder))
+                .last()
+                .copied()
+        };
+        let adds_something = mentions
+            .iter()
+            .any(|mention| outer(mention) != Some(mention.name));
+        if is_telling(mentions)
+            || (adds_something
+                && is_own(
+                    files,
+                    pattern,
+                    mentions,
+                    &names,
+                    mentions.iter().find_map(outer),
+                )?)
+        {
+            owners.extend(mentions.iter().map(|mention| (mention.place, mention.name)));
+            kept.extend(mentions);
+        }
+    }
+
+    let mut general = with_apps(
+        kept.iter()
+            .map(|mention| mention.pattern.as_str())
+            .unique()
+            .collect(),
+        &names,
+    );
+    // `values-{cluster}.yaml` would read `values-tls-NAME.yaml` as a cluster of its own.
+    for member in kept
+        .iter()
+        .filter(|mention| of_members.contains(mention.place))
+        .unique_by(|mention| &mention.pattern)
+    {
+        let pattern = parsed(&general[&*member.pattern]);
+        if kept.iter().any(|other| {
+            pattern
+                .capture(other.place, "cluster")
+                .is_some_and(|name| name != other.name)
+        }) {
+            general.insert(&member.pattern, member.pattern.clone());
+        }
+    }
+    let patterns_of = |is_meant: &dyn Fn(&Mention<'_>) -> bool| {
+        kept.iter()
+            .filter(|mention| is_meant(mention))
+            .map(|mention| general[&*mention.pattern].clone())
+            .unique()
+            .sorted()
+            .collect_vec()
+    };
+    let mut clusters = patterns_of(&|mention| of_members.contains(mention.place));
+    let first = members
+        .first()
+        .and_then(|first| kept.iter().find(|mention| mention.place == first.path));
+    clusters.sort_by_key(|pattern| first.is_none_or(|first| *pattern != general[&*first.pattern]));
+    let files_of_clusters = patterns_of(&|mention| !clusters.contains(&general[&*mention.pattern]));
+
+    let mut ignore = BTreeSet::new();
+    for pattern in &clusters {
+        for place in matches(&parsed(pattern), files, None)? {
+            let name = place.slot("cluster").unwrap_or_default();
+            if !all.contains(name) {
+                let glob = parsed(pattern).fill(&[
+                    ("cluster", &globset::escape(name)),
+                    ("app", "*"),
+                    ("env", "*"),
+                ]);
+                ignore.insert(glob.to_string());
+            }
+        }
+    }
+    Ok(Patterns {
+        envs: envs.all,
+        clusters,
+        files: files_of_clusters,
+        ignore: ignore.into_iter().collect(),
+    })
+}
+
+fn parsed(pattern: &str) -> Pattern {
+    Pattern::parse(pattern, &["env", "cluster", "app"], &[])
+        .expect("no path with a brace gives a pattern")
+}
+
+#[derive(Default)]
+struct EnvNames {
+    all: BTreeSet<String>,
+    /// Whether they are folders, and not only parts of the clusters' names.
+    are_folders: bool,
+}
+
+/// The envs, if every cluster is in a folder that is named like one, or has one in its name.
+fn envs_of(members: &[Member], names: &BTreeSet<&str>) -> EnvNames {
+    let by_folder: Option<BTreeSet<_>> = members
+        .iter()
+        .map(|member| {
+            path::folder(&member.path)
+                .rsplit('/')
+                .take(2)
+                .find(|folder| {
+                    WORDS.stages.has(folder) && names::is_label(folder) && !names.contains(folder)
+                })
+        })
+        .collect();
+    let by_name: Option<BTreeSet<_>> = names
+        .iter()
+        .map(|name| WORDS.stages.part_of(name).filter(|env| env != name))
+        .collect();
+    let owned = |envs: BTreeSet<&str>| envs.into_iter().map(str::to_owned).collect();
+    match (by_folder, by_name) {
+        (Some(envs), _) if envs.len() > 1 => EnvNames {
+            all: owned(envs),
+            are_folders: true,
+        },
+        (_, Some(envs)) if envs.len() > 1 && envs.len() < names.len() => EnvNames {
+            all: owned(envs),
+            are_folders: false,
+        },
+        _ => EnvNames::default(),
+    }
+}
+
+/// Each place that has a cluster's name, and manifests or values in it.
+fn mentions<'p>(paths: &'p [String], names: &Names, envs: &EnvNames) -> Vec<Mention<'p>> {
+    let is_sample = |folder: &str| {
+        WORDS.samples.has(folder) && !names.contains(folder) && !envs.all.contains(folder)
+    };
+    let manifests = paths
+        .iter()
+        .filter(|file| is_manifest(file) && !file.contains(['{', '}', '\\']) && !is_output(file));
+    let terraform: HashSet<_> = paths
+        .iter()
+        .filter(|file| file.ends_with(".tf") || file.ends_with(".hcl"))
+        .map(|file| path::folder(file))
+        .collect();
+    let places = manifests
+        .flat_map(|file| path::folders_above(file).skip(1).chain([file.as_str()]))
+        .unique();
+    let mention = |place: &'p str| {
+        let (folder, last) = (path::folder(place), path::file_name(place));
+        let (span, name) = names.find(last).last()?;
+        if folder.split('/').any(is_sample)
+            || path::folders_above(place)
+                .chain([place])
+                .skip(1)
+                .any(|above| terraform.contains(above))
+        {
+            return None;
+        }
+        let has_env = |segment: &str| {
+            envs.all.contains(segment) && (envs.are_folders || text::contains_whole(name, segment))
+        };
+        let folder = folder
+            .split('/')
+            .map(|segment| if has_env(segment) { "{env}" } else { segment })
+            .join("/");
+        let pattern = path::join(
+            &folder,
+            &splice::plain(last, &[(span, "{cluster}".to_owned())]),
+        );
+        Some(Mention {
+            place,
+            name,
+            pattern,
+        })
+    };
+    places.filter_map(mention).collect()
+}
+
+/// Whether the places of `pattern` are the clusters' own, and do not merely have their names. A
+/// name that is an ordinary word counts only where little else stands in its place, or where it
+/// stands beside other clusters'. `host` is the cluster in whose folder they are.
+fn is_own(
+    files: &Files,
+    pattern: &str,
+    mentions: &[Mention<'_>],
+    names: &Names,
+    host: Option<&str>,
+) -> Result<bool> {
+    let is_in_a_cluster = host.is_some();
+    let named: HashSet<_> = mentions.iter().map(|mention| mention.name).collect();
+    if named.iter().any(|name| is_distinctive(name)) && !(is_in_a_cluster && named.len() == 1) {
+        return Ok(true);
+    }
+    let all = matches(&parsed(pattern), files, None)?;
+    let others = all
+        .iter()
+        .filter_map(|place| place.slot("cluster"))
+        .filter(|name| !names.contains(name) && !WORDS.shared.has(name))
+        .unique()
+        .count();
+    let last = path::file_name(pattern);
+    let is_whole = last == "{cluster}"
+        || last.contains("values")
+        || path::without_yaml(last) == Some("{cluster}");
+    let folder = path::file_name(path::folder(pattern));
+    let is_for_clusters = last.contains("values")
+        || [&WORDS.clusters, &WORDS.envs, &WORDS.variants]
+            .iter()
+            .any(|list| list.has(folder));
+    Ok(match named.len() {
+        1 => is_whole && is_for_clusters && (others == 0 || !is_in_a_cluster),
+        several => several >= others || is_for_clusters,
+    })
+}
+
+/// For each of `patterns`, itself, or the one with `{app}` that stands for it and for others.
+fn with_apps<'p>(patterns: Vec<&'p str>, names: &Names) -> HashMap<&'p str, String> {
+    let holed = |pattern: &str| {
+        let segments = pattern.split('/').collect_vec();
+        let may_be_app = |index: &usize| {
+            let segment = segments[*index];
+            let is_word = [&WORDS.clusters, &WORDS.envs, &WORDS.variants, &WORDS.stages]
+                .iter()
+                .any(|list| list.has(segment));
+            let is_group = segments[..*index].iter().any(|above| {
+                WORDS.variants.has(above) || WORDS.clusters.has(above) || WORDS.envs.has(above)
+            });
+            !segment.contains('{') && !is_word && !is_group && !names.contains(segment)
+        };
+        let with_hole = |index: usize| {
+            [&segments[..index], &["{app}"], &segments[index + 1..]]
+                .concat()
+                .join("/")
+        };
+        // Of `apps/web/overlays`, `web` is the app, although `apps` may vary too.
+        (0..segments.len())
+            .rfind(may_be_app)
+            .filter(|index| *index > 0 || !WORDS.apps.has(segments[0]))
+            .map(with_hole)
+    };
+    let counts = patterns
+        .iter()
+        .filter_map(|pattern| holed(pattern))
+        .counts();
+    let general = |pattern: &str| {
+        let is_below_apps = |holed: &str| {
+            holed
+                .split_once("/{app}")
+                .is_some_and(|(above, _)| WORDS.apps.has(path::file_name(above)))
+        };
+        holed(pattern)
+            .filter(|holed| counts[holed] > 1 || is_below_apps(holed))
+            .unwrap_or_else(|| pattern.to_owned())
+    };
+    patterns
+        .iter()
+        .map(|pattern| (*pattern, general(pattern)))
+        .collect()
+}

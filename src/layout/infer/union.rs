@@ -1,0 +1,105 @@
+//! One app's overlays, or a hub's list, seldom have every cluster, so several candidates are
+//! joined.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::candidates::{Candidate, Member};
+use super::evidence::Evidence;
+use crate::layout::is_ordinary_word;
+use crate::layout::words::WORDS;
+use crate::path;
+
+/// The members of `best`, and those that it lacks of the candidates that are like it.
+pub fn widened(best: &Candidate, candidates: &[Candidate], evidence: &Evidence) -> Vec<Member> {
+    let mut members = best.members.clone();
+    let likely = candidates
+        .iter()
+        .filter(|other| other.word() > 0.0)
+        .collect_vec();
+    loop {
+        let known: HashSet<_> = members.iter().map(|member| member.name.clone()).collect();
+        let shared = |other: &Candidate| {
+            other
+                .members
+                .iter()
+                .filter(|member| known.contains(&member.name))
+                .count()
+        };
+        let overlaps = |other: &Candidate| {
+            shared(other) > 0 && 2 * shared(other) >= other.members.len().min(known.len())
+        };
+        let alike = likely
+            .iter()
+            .copied()
+            .filter(|other| overlaps(other) || is_of_another_app(best, other))
+            .collect_vec();
+        let support = alike.iter().flat_map(|other| other.names()).counts();
+        let is_borne_out = |other: &Candidate, member: &Member| {
+            let is_mostly_known = 2 * shared(other) >= other.members.len();
+            let is_folder_of_clusters =
+                other.word() >= best.word().max(3.0) && other.affixes == best.affixes;
+            let has_all =
+                known.len() > 2 && shared(other) == known.len() && !is_ordinary_word(&member.name);
+            let recurs = support[&*member.name] > 1
+                && best.word() < 3.0
+                && (is_mostly_known || is_of_another_app(best, other));
+            evidence.clusters.contains(&member.name)
+                || recurs
+                || (is_mostly_known && (is_folder_of_clusters || has_all))
+        };
+        let more = alike.iter().flat_map(|other| {
+            other
+                .members
+                .iter()
+                .filter(|member| !known.contains(&member.name) && is_borne_out(other, member))
+        });
+        let more = more.unique_by(|member| &member.name).cloned().collect_vec();
+        if more.is_empty() {
+            break;
+        }
+        members.extend(more);
+    }
+    let names: HashSet<_> = members.iter().map(|member| member.name.clone()).collect();
+    let holds_clusters = |name: &str| {
+        candidates.iter().any(|other| {
+            path::file_name(&other.folder) == name
+                && other.affixes.1.is_empty()
+                && other
+                    .members
+                    .iter()
+                    .filter(|member| names.contains(&member.name))
+                    .count()
+                    > 1
+        })
+    };
+    let is_copy = |name: &str| {
+        name.rsplit_once(['-', '_', '.'])
+            .is_some_and(|(original, suffix)| names.contains(original) && WORDS.copies.has(suffix))
+    };
+    // An env may have a layer of its own beside its clusters.
+    members.retain(|Member { name, .. }| {
+        evidence.clusters.contains(name)
+            || !(is_copy(name) || (WORDS.stages.has(name) && holds_clusters(name)))
+    });
+    // Where generators pick the folders out by name, any other is not deployed.
+    let is_picked = |member: &Member| evidence.picked.contains(&member.name);
+    if 2 * members.iter().filter(|member| is_picked(member)).count() > members.len() {
+        members.retain(is_picked);
+    }
+    members
+}
+
+/// Whether the two differ in one folder only, as the overlays of two apps do.
+fn is_of_another_app(one: &Candidate, other: &Candidate) -> bool {
+    let (ours, theirs) = (
+        one.folder.split('/').collect_vec(),
+        other.folder.split('/').collect_vec(),
+    );
+    one.word() < 3.0
+        && one.word() == other.word()
+        && one.affixes == other.affixes
+        && ours.len() == theirs.len()
+        && ours.iter().zip(&theirs).filter(|(a, b)| a != b).count() == 1
+}

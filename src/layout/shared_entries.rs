@@ -1,0 +1,339 @@
+//! The items of a file that register a cluster: an element of a list generator, a line of a
+//! kustomization, an AppProject's destination, and their like.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::words::is_cluster_key;
+use super::{Tree, is_distinctive, is_repo_key, is_revision_key, key_has};
+use crate::argo::{self, Destination};
+use crate::yaml::item::Item;
+use crate::yaml::{Document, Node};
+use crate::{path, text};
+
+#[derive(Clone, Debug)]
+pub struct SharedEntry {
+    pub file: String,
+    pub item: Item,
+    pub text: String,
+    /// The index of the cluster in its tree.
+    pub(super) cluster: usize,
+    /// The keys down to the list or map that holds it.
+    pub keys: Vec<String>,
+    /// The own paths that it refers to.
+    pub paths: Vec<String>,
+    /// Whether it is a part of an ApplicationSet's generator.
+    pub is_generated_from: bool,
+    /// The API servers that it names.
+    pub(super) servers: Vec<String>,
+}
+
+/// Finds the entries of one document.
+pub struct EntryFinder<'a> {
+    tree: &'a Tree,
+    document: &'a Document,
+    /// Each API server that only one cluster has, with that one's index.
+    servers: &'a HashMap<String, usize>,
+    found: Vec<SharedEntry>,
+}
+
+/// What the scalars of one item say.
+#[derive(Default)]
+struct Mentions {
+    /// The clusters whose own paths it refers to, each with the path.
+    by_path: Vec<(usize, String)>,
+    /// Those whose name, or server, is a whole value.
+    by_name: Vec<usize>,
+    /// Those whose name is a part of a value, and is no ordinary word.
+    in_passing: Vec<usize>,
+}
+
+impl Tree {
+    /// The repository's paths that `text`, a scalar of `file`, may mean.
+    pub fn paths_meant(&self, file: &str, text: &str) -> impl Iterator<Item = String> {
+        let text = text.rsplit('=').next().unwrap_or(text);
+        let text = if text.starts_with('$') {
+            &text[text.find('/').unwrap_or(text.len())..]
+        } else {
+            text
+        };
+        let is_path =
+            !text.is_empty() && !text.contains(char::is_whitespace) && !text.contains("://");
+        // From the root, a bare word is far more often a name than a path.
+        let starts = [
+            is_path.then(|| path::folder(file)),
+            (is_path && text.contains('/')).then_some(""),
+        ];
+        starts
+            .into_iter()
+            .flatten()
+            .filter_map(move |start| path::resolve(start, text))
+    }
+
+    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = usize> {
+        self.by_name.get(name).into_iter().flatten().copied()
+    }
+}
+
+impl<'a> EntryFinder<'a> {
+    pub(super) fn find(
+        tree: &'a Tree,
+        document: &'a Document,
+        servers: &'a HashMap<String, usize>,
+    ) -> Vec<SharedEntry> {
+        let mut finder = Self {
+            tree,
+            document,
+            servers,
+            found: Vec::new(),
+        };
+        let roots = document
+            .roots
+            .iter()
+            .filter(|root| !root.is_null())
+            .collect_vec();
+        for root in &roots {
+            let is_entry = roots.len() > 1 && finder.take_document(root);
+            if !is_entry {
+                finder.descend(root, root, &mut Vec::new());
+            }
+        }
+        finder
+            .found
+            .into_iter()
+            .unique_by(|entry| entry.item.span.clone())
+            .collect()
+    }
+
+    /// One of several documents is an entry if it is named after a cluster, and concerns no other.
+    fn take_document(&mut self, root: &Node) -> bool {
+        let name = root.text_at("metadata.name").unwrap_or_default();
+        let mut named = self
+            .tree
+            .names
+            .find(name)
+            .flat_map(|(_, name)| self.tree.named(name));
+        let mentions = self.mentions_in(root);
+        let is_of_argo_cd = matches!(root.text_at("kind"), Some("Application" | "AppProject"))
+            || root.to_flow().contains(argo::SECRET_TYPE);
+        match (named.next(), mentions.only_cluster()) {
+            (Some(named), only) if is_of_argo_cd && only.is_some_and(|only| only == named) => {
+                self.take(
+                    Item::of_document(&self.document.text, root),
+                    root,
+                    named,
+                    &[],
+                    mentions,
+                );
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// The innermost items come first. Returns whether any was found below `node`.
+    fn descend(&mut self, root: &Node, node: &'a Node, keys: &mut Vec<&'a str>) -> bool {
+        let mut has_found = false;
+        let parts = node
+            .items()
+            .iter()
+            .map(|item| (None, item))
+            .chain(node.pairs().map(|(key, _, value)| (Some(key), value)));
+        for (index, (key, part)) in parts.enumerate() {
+            let is_taken = match key {
+                Some(key) => {
+                    let is_taken = self.take_pair(node, index, key, part, keys);
+                    keys.push(key);
+                    let is_taken = is_taken || self.descend(root, part, keys);
+                    keys.pop();
+                    is_taken
+                }
+                None => {
+                    self.take_element(root, node, index, keys)
+                        || self.descend(root, part, keys)
+                        || self.take_item(root, node, index, keys)
+                }
+            };
+            has_found |= is_taken;
+        }
+        has_found
+    }
+
+    /// A generator's element is one entry, whatever lists it holds, unless those name several
+    /// clusters.
+    fn take_element(&mut self, root: &Node, list: &Node, index: usize, keys: &[&str]) -> bool {
+        let names_it = |element: &Node| {
+            element.pairs().any(|(.., value)| {
+                value
+                    .text()
+                    .is_some_and(|text| self.tree.names.contains(text))
+            })
+        };
+        keys.last() == Some(&"elements")
+            && names_it(&list.items()[index])
+            && self.take_item(root, list, index, keys)
+    }
+
+    fn take_item(&mut self, root: &Node, list: &Node, index: usize, keys: &[&str]) -> bool {
+        let item = &list.items()[index];
+        let mut mentions = self.mentions_in(item);
+        let is_argo_cds = matches!(keys, ["spec", "generators" | "destinations", ..])
+            && root
+                .text_at("apiVersion")
+                .is_some_and(|api| api.starts_with("argoproj.io/"));
+        if !is_argo_cds {
+            mentions.in_passing.clear();
+            // A name alone proves nothing, unless the list is of clusters.
+            if !mentions.by_name.is_empty() && !self.lists_clusters(list, keys) {
+                mentions.by_name.clear();
+            }
+        }
+        // An Application's own sources make it the cluster's as a whole.
+        let is_source = keys
+            .windows(2)
+            .any(|pair| matches!(pair, ["spec", "source" | "sources"]));
+        let (Some(cluster), false) = (mentions.only_cluster(), is_source) else {
+            return false;
+        };
+        let Some(written) = Item::within(&self.document.text, list, index) else {
+            return false;
+        };
+        self.take(written, item, cluster, keys, mentions);
+        true
+    }
+
+    /// A pair whose key is a cluster's name, in a map of clusters.
+    fn take_pair(
+        &mut self,
+        map: &Node,
+        index: usize,
+        key: &str,
+        value: &Node,
+        keys: &[&str],
+    ) -> bool {
+        let Ok(cluster) = self.tree.named(key).exactly_one() else {
+            return false;
+        };
+        let names = map
+            .pairs()
+            .filter(|(other, ..)| self.tree.names.contains(other))
+            .count();
+        let is_of_clusters = keys.last().is_some_and(|holder| is_cluster_key(holder))
+            || (names > 1 && 2 * names > map.pairs().count());
+        match Item::within(&self.document.text, map, index) {
+            Some(item) if is_of_clusters => {
+                self.take(item, value, cluster, keys, self.mentions_in(value));
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn lists_clusters(&self, list: &Node, keys: &[&str]) -> bool {
+        let named = list
+            .items()
+            .iter()
+            .filter_map(|item| self.mentions_in(item).by_name.first().copied())
+            .unique()
+            .count();
+        keys.last().is_some_and(|key| is_cluster_key(key))
+            || (named > 1 && 2 * named > list.items().len())
+    }
+
+    fn take(&mut self, item: Item, node: &Node, cluster: usize, keys: &[&str], mentions: Mentions) {
+        self.found.push(SharedEntry {
+            file: self.document.path.clone(),
+            text: self.document.text[item.span.clone()].to_owned(),
+            item,
+            cluster,
+            keys: keys.iter().map(|key| (*key).to_owned()).collect(),
+            paths: mentions.by_path.into_iter().map(|(_, path)| path).collect(),
+            is_generated_from: keys.starts_with(&["spec", "generators"]),
+            servers: servers_in(node),
+        });
+    }
+
+    fn mentions_in(&self, item: &Node) -> Mentions {
+        let (tree, file) = (self.tree, &self.document.path);
+        let own_place = tree.owner_index(file);
+        let mut mentions = Mentions::default();
+        item.walk(&mut |keys, node| {
+            let Some(text) = node.text() else { return };
+            let key = keys.last().copied().unwrap_or_default();
+            mentions
+                .by_name
+                .extend(self.servers.get(text.trim_end_matches('/')));
+            if tree.names.find(text).next().is_none() || is_repo_key(key) || is_revision_key(key) {
+                return;
+            }
+            let owned = tree
+                .paths_meant(file, text)
+                .filter_map(|path| Some((tree.owner_index(&path)?, path)));
+            // A path that stays in the folder of its own file registers nothing.
+            let mut owned = owned.filter(|(place, _)| Some(*place) != own_place);
+            if let Some(((cluster, place), path)) = owned.next() {
+                if !tree.clusters[cluster].places[place].is_peer_of(file) {
+                    mentions.by_path.push((cluster, path));
+                }
+            } else if tree.names.contains(text)
+                && (is_distinctive(text) || !key_has(key, "namespace"))
+            {
+                mentions.by_name.extend(tree.named(text));
+            } else {
+                let named = tree
+                    .names
+                    .find(text)
+                    .map(|(_, name)| name)
+                    .filter(|name| is_distinctive(name));
+                mentions
+                    .in_passing
+                    .extend(named.flat_map(|name| tree.named(name)));
+            }
+        });
+        // Of namesakes in several envs, it means the one whose env it names.
+        if mentions.by_name.iter().unique().count() > 1 {
+            let text = item.to_flow();
+            let is_meant =
+                |cluster: &usize| text::contains_whole(&text, &tree.clusters[*cluster].id.env.name);
+            let has_namesake =
+                |cluster: &usize| tree.named(&tree.clusters[*cluster].id.name).count() > 1;
+            mentions
+                .by_name
+                .retain(|cluster| !has_namesake(cluster) || is_meant(cluster));
+        }
+        mentions
+    }
+}
+
+impl Mentions {
+    /// The one cluster that the strongest kind of mention is of.
+    fn only_cluster(&self) -> Option<usize> {
+        let by_path = self
+            .by_path
+            .iter()
+            .map(|(cluster, _)| *cluster)
+            .collect_vec();
+        let strongest = [&self.by_name, &by_path, &self.in_passing]
+            .into_iter()
+            .find(|clusters| !clusters.is_empty())?;
+        strongest.iter().copied().all_equal_value().ok()
+    }
+}
+
+/// The addresses of remote API servers in `node`.
+pub(super) fn servers_in(node: &Node) -> Vec<String> {
+    let mut found = Vec::new();
+    node.walk(&mut |keys, node| {
+        let is_server = keys.last().is_some_and(|key| {
+            *key == "url" || key_has(key, "server") || key_has(key, "clusterUrl")
+        });
+        let url = node.text().filter(|url| {
+            is_server
+                && url.starts_with("https://")
+                && !Destination::Server((*url).to_owned()).is_local()
+        });
+        found.extend(url.map(|url| url.trim_end_matches('/').to_owned()));
+    });
+    found
+}

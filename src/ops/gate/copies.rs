@@ -1,0 +1,153 @@
+//! The gate for a layout without app lists. An error that the sibling has too is inherited, and
+//! only a warning.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{BranchPlan, GateReport, MOST_BUILT_CLUSTERS};
+use crate::argo::{Build, KUSTOMIZATIONS};
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::fleet::{Fleet, Focus};
+use crate::layout::Names;
+use crate::plan::Plan;
+use crate::rules::{self, Checker, entry_paths};
+use crate::yaml::splice;
+use crate::{path, text};
+
+pub fn judge(
+    before: &Fleet,
+    after: Fleet,
+    plans: &[BranchPlan<'_>],
+    build: Build,
+) -> Result<GateReport> {
+    let (mut findings, mut children) = (Vec::new(), HashMap::new());
+    for BranchPlan { branch, plan } in plans {
+        let (Some(old), Some(new)) = (before.branch(branch), after.branch(branch)) else {
+            continue;
+        };
+        let touched: HashMap<_, _> = plan
+            .clusters
+            .iter()
+            .map(|id| (after.as_found(id), id))
+            .collect();
+        let focus = Arc::new(Focus {
+            clusters: touched
+                .keys()
+                .copied()
+                .chain(&plan.siblings)
+                .cloned()
+                .collect(),
+            changed: plan
+                .changes
+                .iter()
+                .map(|change| change.path.as_str().to_owned())
+                .collect(),
+        });
+        let depth = if build > Build::Nothing && touched.len() <= MOST_BUILT_CLUSTERS {
+            Build::Workloads
+        } else {
+            build
+        };
+        let mut checked = Checker {
+            fleet: &after,
+            earlier: Some(before),
+        }
+        .outside_clusters(new, depth, None, Some(&focus))?;
+        let graphs = after.divide(new, checked.kept.remove(0), build);
+        checked
+            .findings
+            .extend(rules::namesakes_among(&graphs, |id| {
+                touched.contains_key(id)
+            }));
+        children.extend(
+            graphs
+                .iter()
+                .filter_map(|graph| Some(((*touched.get(graph.id())?).clone(), graph.children()))),
+        );
+
+        checked.findings.retain(|finding| {
+            plan.awaited
+                .iter()
+                .all(|awaited| awaited.path.as_str() != finding.place.path)
+        });
+        if !checked.findings.is_empty() {
+            let known = Checker {
+                fleet: before,
+                earlier: None,
+            }
+            .outside_clusters(old, build, None, Some(&focus))?
+            .findings;
+            let caused = rules::caused_by_change(&known, checked.findings)
+                .into_iter()
+                .map(|finding| with_certainty(finding, plan));
+            findings.extend(less_inherited(
+                rules::apply_levels(&after.settings, caused.collect()),
+                &known,
+                plan,
+            ));
+        }
+    }
+    Ok(GateReport {
+        after,
+        findings,
+        children,
+        skipped: None,
+        spared: 0,
+    })
+}
+
+/// Nothing says that a kustomization is ever applied, but one that is written now is meant to be.
+fn with_certainty(finding: Finding, plan: &Plan) -> Finding {
+    let file = &finding.place.path;
+    let is_written = KUSTOMIZATIONS.contains(&path::file_name(file))
+        && plan
+            .changes
+            .iter()
+            .any(|change| change.path.as_str() == file);
+    if is_written && finding.rule == entry_paths::MISSING.name {
+        Finding {
+            severity: entry_paths::MISSING.severity,
+            ..finding
+        }
+    } else {
+        finding
+    }
+}
+
+/// Of what the siblings have too, an error becomes a warning, and a warning is left to `check`.
+fn less_inherited(caused: Vec<Finding>, known: &[Finding], plan: &Plan) -> Vec<Finding> {
+    let ids = || plan.clusters.iter().chain(&plan.siblings);
+    let names = Names::new(ids().flat_map(|id| [id.name.as_str(), &id.env.name]));
+    let unnamed = |text: &str| {
+        splice::plain(
+            text,
+            &names
+                .find(text)
+                .map(|(span, _)| (span, String::new()))
+                .collect_vec(),
+        )
+    };
+    let marks = |finding: &Finding| {
+        [
+            (finding.rule, unnamed(&finding.message)),
+            (finding.rule, unnamed(&finding.place.to_string())),
+        ]
+    };
+    let inherited: HashSet<_> = known.iter().flat_map(marks).collect();
+    let siblings = text::short_list(plan.siblings.iter().map(|id| &id.name).unique(), 3);
+    let weighed = |finding: Finding| {
+        if plan.siblings.is_empty() || !marks(&finding).iter().any(|mark| inherited.contains(mark))
+        {
+            return Some(finding);
+        }
+        let message = format!("inherited from {siblings}: {}", finding.message);
+        finding.is_error().then(|| Finding {
+            message,
+            ..finding.at_most_warning()
+        })
+    };
+    caused.into_iter().filter_map(weighed).collect()
+}

@@ -1,0 +1,118 @@
+//! From what the user typed to a cluster, where the repository can tell the rest.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{FleetRepo, find_settings};
+use crate::error::{Error, Result};
+use crate::files::Files;
+use crate::layout::{ClusterId, Env, Envs, Kind};
+use crate::request::{self, Answers};
+use crate::text;
+
+impl FleetRepo<'_> {
+    /// Infers the layout again around `example`, the name or a path of a cluster, where the first
+    /// inference does not have that cluster or was not sure.
+    pub fn take_example(&mut self, example: &str) -> Result<()> {
+        if self.settings.team.is_some() || self.layout().has_app_list() && self.uses_convention()? {
+            return Ok(());
+        }
+        if !self.layout().rivals().is_empty() || self.envs_of(example)?.is_empty() {
+            let (remote, url) = (self.remote.as_ref(), self.options.repo_url.as_ref());
+            self.settings = find_settings::without_settings(&self.git, remote, url, Some(example))?;
+        }
+        Ok(())
+    }
+
+    fn uses_convention(&self) -> Result<bool> {
+        let mut bases = self.bases()?.into_iter();
+        Ok(bases.any(|base| {
+            Files::of_commit(&self.git, base.commit)
+                .is_ok_and(|files| self.layout().is_used_in(&files))
+        }))
+    }
+
+    /// The envs that have a cluster which `typed` names.
+    fn envs_of(&self, typed: &str) -> Result<Vec<Arc<Env>>> {
+        let branches = self.env_branches()?;
+        let named = branches
+            .fleet
+            .clusters()
+            .filter(|cluster| cluster.is_called(typed));
+        Ok(named
+            .map(|cluster| cluster.id().env.clone())
+            .unique()
+            .collect())
+    }
+
+    /// The env of a new cluster, where no flag has to say it: the only one, the one in its name, or
+    /// its sibling's.
+    pub fn env_for(&self, answers: &Answers) -> Option<String> {
+        let envs = &self.layout().envs;
+        if let [only] = &envs[..] {
+            return Some(only.name.clone());
+        }
+        if self.layout().has_app_list() {
+            return None;
+        }
+        let in_name = answers
+            .cluster
+            .as_ref()
+            .and_then(|name| envs.in_name(name))
+            .cloned();
+        let of_sibling = || {
+            self.envs_of(answers.like.as_ref()?)
+                .ok()?
+                .into_iter()
+                .exactly_one()
+                .ok()
+        };
+        // Where no path has the env, any will do.
+        let any = (!self.layout().has_env_in_paths()).then(|| envs[0].clone());
+        in_name
+            .or_else(of_sibling)
+            .or(any)
+            .map(|env| env.name.clone())
+    }
+
+    /// `answers`, with the layout that they point to and the env that goes without saying.
+    pub fn complete(&mut self, mut answers: Answers) -> Result<Answers> {
+        if let Some(like) = &answers.like {
+            self.take_example(like)?;
+        }
+        answers.env = answers.env.take().or_else(|| self.env_for(&answers));
+        Ok(answers)
+    }
+
+    /// A cluster that exists, or a glob of them. Its name may be any word.
+    pub fn existing_cluster(&self, env: Option<&str>, name: &str, kind: Kind) -> Result<ClusterId> {
+        request::word("--cluster", name)?;
+        let envs = &self.layout().envs;
+        let env = match (env, &envs[..]) {
+            (Some(env), _) => envs.get(env)?,
+            (None, [only]) => only.clone(),
+            (None, _) if self.layout().has_app_list() => return Err(missing_env(envs)),
+            (None, _) => match &self.envs_of(name)?[..] {
+                [only] => only.clone(),
+                _ => envs
+                    .in_name(name)
+                    .cloned()
+                    .ok_or_else(|| missing_env(envs))?,
+            },
+        };
+        envs.require_kind(&env, kind)?;
+        Ok(ClusterId {
+            env,
+            name: name.to_owned(),
+            kind,
+        })
+    }
+}
+
+fn missing_env(envs: &Envs) -> Error {
+    Error::usage("usage", "missing --env ENV").hint(format!(
+        "the envs are {}",
+        text::list(envs.iter().map(|env| &env.name))
+    ))
+}

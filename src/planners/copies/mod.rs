@@ -1,0 +1,5 @@
+//! The planners for a layout without app lists, in which each cluster is a copy of another.
+
+pub mod add;
+mod proof;
+pub mod remove;

@@ -1,0 +1,203 @@
+//! How to take a cluster, or one of its apps, out of Argo CD.
+
+use itertools::Itertools;
+
+use super::{application_above, apply_by_hand, carrier, on_application};
+use crate::argo::{Deployment, Destination};
+use crate::fleet::Departure;
+use crate::shell::Command;
+use crate::steps::programs::{
+    APPLICATION_SETS, APPLICATIONS, Home, kubectl, orphan, with_context_note,
+};
+use crate::steps::{Merge, Step};
+
+/// Both procedures, which come before the merge, and what follows either. The harmless one is
+/// first.
+pub fn of_cluster(merge: &Merge<'_>, departure: &Departure<'_>) -> Vec<Step> {
+    let (cluster, departures) = (departure.from, std::slice::from_ref(departure));
+    let in_context = |title: &str| with_context_note(title, std::slice::from_ref(cluster));
+    let unregister = cluster.remote_destination().map(|destination| {
+        let (Destination::Name(name) | Destination::Server(name)) = destination;
+        Command::new(["argocd", "cluster", "rm", name, "--yes"])
+    });
+    if departure.gone.is_empty() {
+        let title = format!(
+            "No Application of {} is known to go. BEFORE the merge, deal with any \
+                 that reads its files: once they are gone it fails, or prunes.",
+            cluster.id()
+        );
+        return [
+            merge.push_step(),
+            Some(Step::new("choose", title, [])),
+            Some(merge.merge_step()),
+        ]
+        .into_iter()
+        .flatten()
+        .collect();
+    }
+    let choose = "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those \
+         steps, and then the unmarked ones.";
+    let mut steps = Vec::from_iter(merge.push_step());
+    steps.push(Step::new("choose", choose, []));
+    steps.extend(keep(departure, unregister.as_ref()));
+    steps.extend(Step::of(
+        "delete",
+        &in_context("DELETE: delete what was applied by hand, and wait for the workloads to go."),
+        delete_by_hand(departure),
+    ));
+    steps.push(merge.merge_step());
+    steps.extend(prune(merge, departures));
+    steps.extend(Step::of(
+        "unregister",
+        "DELETE: once the Applications are gone, remove the cluster's Secret from Argo \
+         CD. Any earlier, and the workloads are orphaned.",
+        unregister,
+    ));
+    steps
+}
+
+pub fn of_app(merge: &Merge<'_>, departures: &[Departure<'_>]) -> Vec<Step> {
+    let mut steps = merge.steps();
+    steps.extend(Step::of(
+        "delete",
+        "Delete what was applied by hand, with its workloads.",
+        departures.iter().flat_map(delete_by_hand),
+    ));
+    steps.extend(prune(merge, departures));
+    steps
+}
+
+fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
+    let cluster = departure.from;
+    let is_shared = |deployment: &Deployment| {
+        cluster.graph.lineage(deployment).skip(1).any(|above| {
+            above.manifest().is_some()
+                && departure
+                    .gone
+                    .iter()
+                    .all(|(gone, _)| !std::ptr::eq(*gone, above))
+        })
+    };
+    let gone = departure
+        .gone
+        .iter()
+        .map(|(deployment, _)| *deployment)
+        .filter(|deployment| cluster.graph.is_in_argocd_of_root(deployment));
+    // A maker that stays would put back the finalizers of what it makes.
+    let (shared, own): (Vec<_>, Vec<_>) = gone.partition(|deployment| is_shared(deployment));
+    let is_remote = |deployment: &&Deployment| {
+        deployment
+            .application
+            .destination
+            .as_ref()
+            .is_some_and(|to| !to.is_local())
+    };
+    let makes_others = |deployment: &Deployment| {
+        deployment.is_set() || cluster.graph.below(deployment).next().is_some()
+    };
+    let exposed = shared
+        .iter()
+        .copied()
+        .filter(|deployment| !is_remote(deployment) && !makes_others(deployment))
+        .map(|deployment| &deployment.label)
+        .collect_vec();
+
+    let mut steps = Vec::from_iter(Step::of(
+        "keep",
+        &with_context_note(
+            "KEEP: delete the Applications from the top down, without their finalizers.",
+            std::slice::from_ref(cluster),
+        ),
+        orphan(cluster, own.into_iter()),
+    ));
+    let title = "KEEP: remove the cluster's Secret from Argo CD, which can then delete nothing \
+         there. If a file or a tool of yours would restore it, stop that first.";
+    steps.extend(Step::of("keep", title, unregister.cloned()));
+    if !exposed.is_empty() {
+        steps.push(Step::new(
+            "keep",
+            format!(
+                "KEEP: the merge makes Argo CD delete {}, and a command cannot disarm them, \
+             since their maker would undo it. First merge a change that takes away their \
+             finalizers, or that gives their ApplicationSet `preserveResourcesOnDeletion: \
+             true`.",
+                crate::text::short_list(exposed, 5)
+            ),
+            [],
+        ));
+    }
+    steps
+}
+
+fn delete_by_hand(departure: &Departure<'_>) -> Vec<Command> {
+    let cluster = departure.from;
+    let by_hand = departure.tops().filter(|top| {
+        cluster
+            .graph
+            .maker_of(top)
+            .is_none_or(Deployment::is_applied_by_hand)
+    });
+    let delete = |top: &Deployment| {
+        let home = Home::of(top, cluster);
+        if top.is_set() {
+            return vec![kubectl(
+                &home,
+                &[
+                    "delete",
+                    APPLICATION_SETS,
+                    &top.label,
+                    "--cascade=foreground",
+                    "--ignore-not-found",
+                ],
+            )];
+        }
+        vec![
+            on_application(cluster, "delete", top).with(["--cascade", "--yes"]),
+            kubectl(
+                &home,
+                &[
+                    "wait",
+                    APPLICATIONS,
+                    &top.label,
+                    "--for=delete",
+                    "--timeout=30m",
+                ],
+            ),
+        ]
+    };
+    by_hand.flat_map(delete).collect()
+}
+
+/// What tells the makers that stay of the change.
+fn prune(merge: &Merge<'_>, departures: &[Departure<'_>]) -> Vec<Step> {
+    let carriers = departures
+        .iter()
+        .flat_map(|departure| {
+            departure
+                .tops()
+                .filter_map(|top| Some((departure.from, top, carrier(departure.from, top)?)))
+        })
+        .collect_vec();
+    let sets = carriers
+        .iter()
+        .filter(|(_, top, carrier)| !std::ptr::eq(*top, *carrier))
+        .map(|(cluster, _, set)| (*cluster, *set));
+    let syncs = carriers.iter().filter_map(|(cluster, _, carrier)| {
+        Some(
+            on_application(cluster, "sync", application_above(cluster, carrier)?).with(["--prune"]),
+        )
+    });
+    let apply = Step::of(
+        "apply",
+        "Apply the changed ApplicationSets, which deletes what they no longer make.",
+        apply_by_hand(merge, sets),
+    );
+    apply
+        .into_iter()
+        .chain(Step::of(
+            "sync",
+            "Sync what made them, with pruning, unless it has done so by itself.",
+            syncs,
+        ))
+        .collect()
+}

@@ -1,0 +1,81 @@
+//! The steps for a layout without app lists. They follow from who makes the cluster's Applications.
+
+pub mod arrival;
+pub mod departure;
+
+use itertools::Itertools;
+
+use super::Merge;
+use super::programs::{Home, Managed, apply, apply_kustomization, argocd, git};
+use crate::argo::Deployment;
+use crate::fleet::ClusterGraph;
+use crate::shell::Command;
+use crate::{path, text};
+
+/// What has to reach Argo CD for `top` to come or go: itself, or the set that lists its cluster.
+/// `None` if a generator sees the change by itself.
+fn carrier<'g>(cluster: &'g ClusterGraph<'_>, top: &'g Deployment) -> Option<&'g Deployment> {
+    match cluster.graph.maker_of(top).filter(|maker| maker.is_set()) {
+        Some(set) => {
+            let generators = set.manifest()?.root.at("spec.generators")?.to_flow();
+            text::contains_whole(&generators, &cluster.id().name).then_some(set)
+        }
+        None => Some(top),
+    }
+}
+
+/// The commands that apply `deployments` from the merged branch, as far as no Application does.
+fn apply_by_hand<'g>(
+    merge: &Merge<'_>,
+    deployments: impl Iterator<Item = (&'g ClusterGraph<'g>, &'g Deployment)>,
+) -> Vec<Command> {
+    let (mut files, mut kustomizations) = (Vec::new(), Vec::new());
+    for (cluster, deployment) in deployments {
+        let home = Home::of(deployment, cluster);
+        match (
+            cluster.graph.maker_of(deployment),
+            deployment.manifest().and_then(|manifest| manifest.file()),
+        ) {
+            (Some(maker), _) if maker.is_applied_by_hand() => {
+                kustomizations.push(apply_kustomization(cluster, path::folder(&maker.label)))
+            }
+            (None, Some(file)) => files.push(apply_file(merge, &home, file)),
+            _ => {}
+        }
+    }
+    if !kustomizations.is_empty() {
+        files.push(git(&["switch", "--detach", &merge.merged()]));
+        files.extend(kustomizations);
+        files.push(git(&["checkout", "-"]));
+    }
+    files.into_iter().unique().collect()
+}
+
+fn apply_file(merge: &Merge<'_>, home: &impl Managed, file: &str) -> Command {
+    git(&["show", &format!("{}:{file}", merge.merged())])
+        .pipe(apply(home).with(["--filename", "-"]))
+}
+
+/// `argocd app VERB` on `application`.
+fn on_application(cluster: &ClusterGraph<'_>, verb: &str, application: &Deployment) -> Command {
+    let home = Home::of(application, cluster);
+    argocd(
+        &home,
+        &[
+            "app",
+            verb,
+            &format!("{}/{}", home.namespace(), application.label),
+        ],
+    )
+}
+
+/// The Application that makes `deployment`, if one does.
+fn application_above<'g>(
+    cluster: &'g ClusterGraph<'_>,
+    deployment: &Deployment,
+) -> Option<&'g Deployment> {
+    cluster
+        .graph
+        .maker_of(deployment)
+        .filter(|maker| maker.manifest().is_some() && !maker.is_set())
+}

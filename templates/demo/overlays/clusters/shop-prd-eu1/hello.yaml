@@ -1,0 +1,17 @@
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: hello-shop-prd-eu1
+  namespace: argocd
+spec:
+  project: default
+  source:
+    repoURL: https://git.example.com/fleet.git
+    targetRevision: main
+    path: apps/hello/overlays/shop-prd-eu1
+  destination:
+    name: shop-prd-eu1
+    namespace: hello
+  syncPolicy:
+    automated: {}
+    syncOptions: [CreateNamespace=true]

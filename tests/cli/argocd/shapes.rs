@@ -1,0 +1,71 @@
+//! A cluster that is added with no settings syncs, in a fleet of each shape, and goes again.
+
+use serde_json::Value;
+
+use super::lab::Lab;
+use super::steps::Steps;
+use crate::support::shapes::{APPS, Shape};
+
+const CLUSTER: &str = "east-2";
+
+/// Spares the three minutes until Argo CD next looks at git.
+const REFRESH: &str = "\
+kubectl --namespace argocd annotate applications --all --overwrite argocd.argoproj.io/refresh=normal
+kubectl --namespace argocd annotate applicationsets --all --overwrite argocd.argoproj.io/application-set-refresh=true";
+
+/// `removal` has the ids of the steps that delete the workloads.
+fn comes_and_goes(shape: Shape, removal: &[&str]) {
+    let fleet = shape.fleet().with_programs(&["kustomize"]);
+    let before = fleet.git("rev-parse main:");
+    let mut lab = Lab::start(&fleet, "argocd", CLUSTER);
+    lab.sh("kubectl apply --filename bootstrap");
+
+    Steps::printed_by(&fleet, &format!("add --cluster {CLUSTER}")).follow_all(&mut lab);
+    lab.sh(REFRESH);
+    for app in APPS {
+        lab.await_synced(&format!("{app}-{CLUSTER}"));
+        assert_eq!(
+            lab.in_target(&format!("configmap {app}"))["data"]["owner"],
+            CLUSTER
+        );
+    }
+
+    Steps::printed_by(&fleet, &format!("remove --cluster {CLUSTER} --yes"))
+        .follow(&mut lab, removal);
+    lab.sh(REFRESH);
+    for app in APPS {
+        lab.await_gone(&format!("{app}-{CLUSTER}"));
+        assert_eq!(lab.in_target(&format!("configmap {app}")), Value::Null);
+    }
+    assert_eq!(fleet.git("rev-parse main:"), before);
+}
+
+#[test]
+#[ignore = "needs Argo CD: syncs a cluster of an inferred layout"]
+fn in_overlays() {
+    comes_and_goes(Shape::Overlays, &["merge", "sync"]);
+}
+
+#[test]
+#[ignore = "needs Argo CD: syncs a cluster of an inferred layout"]
+fn in_plain_folders() {
+    comes_and_goes(Shape::PlainFolders, &["delete", "merge"]);
+}
+
+#[test]
+#[ignore = "needs Argo CD: syncs a cluster of an inferred layout"]
+fn in_a_list_generator() {
+    comes_and_goes(Shape::ListGenerator, &["merge", "apply"]);
+}
+
+#[test]
+#[ignore = "needs Argo CD: syncs a cluster of an inferred layout"]
+fn in_a_git_generator() {
+    comes_and_goes(Shape::GitGenerator, &["merge"]);
+}
+
+#[test]
+#[ignore = "needs Argo CD: syncs a cluster of an inferred layout"]
+fn in_a_matrix_generator() {
+    comes_and_goes(Shape::MatrixGenerator, &["merge", "apply"]);
+}
