@@ -65,6 +65,20 @@ impl Error {
         }
     }
 
+    /// The user wants the question before this one. The wizard takes it up.
+    pub fn went_back() -> Self {
+        Self {
+            code: Self::WENT_BACK,
+            ..Self::interrupted()
+        }
+    }
+
+    pub fn is_going_back(&self) -> bool {
+        self.code == Self::WENT_BACK
+    }
+
+    const WENT_BACK: &str = "went-back";
+
     pub fn interrupted() -> Self {
         Self::new(Fault::Interrupted, "interrupted", "cancelled")
     }

@@ -34,17 +34,37 @@ pub struct Finding {
     pub suggestion: Option<Box<Suggestion>>,
 }
 
-/// How an answer changes a copied value.
+/// What there is to say about a copied value.
 #[derive(Clone, Debug)]
-pub enum Suggestion {
-    /// With `--replace`. `others` is what other clusters have in its place.
-    Replace { old: String, others: Vec<String> },
-    /// With `--value`, which takes the whole scalar: `before`, the new secret, and `after`.
-    Secret {
-        place: String,
-        before: String,
-        after: String,
-    },
+pub struct Suggestion {
+    pub answer: Answer,
+    /// What other clusters have in its place.
+    pub others: Vec<String>,
+}
+
+/// What changes a copied value, and nothing else.
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// `--replace`, with this old text.
+    Replace(String),
+    /// `--value`, once for each place.
+    Values(Vec<ValueSlot>),
+    ByHand,
+}
+
+/// `--value` takes a whole scalar, of which only the part between `before` and `after` is to change.
+#[derive(Clone, Debug)]
+pub struct ValueSlot {
+    /// `FILE:KEY`.
+    pub place: String,
+    pub before: String,
+    pub after: String,
+}
+
+impl ValueSlot {
+    pub fn filled(&self, new: &str) -> String {
+        format!("{}{new}{}", self.before, self.after)
+    }
 }
 
 impl Finding {

@@ -86,7 +86,8 @@ fn is_name(value: &str) -> bool {
     let is_word = |part: &str| part.chars().all(char::is_alphabetic) || part.len() <= 4;
     let names_a_field = || {
         words_of(value).last().is_some_and(|last| {
-            WORDS.endings.contains(last)
+            last == "id"
+                || WORDS.endings.contains(last)
                 || WORDS.words.contains(last)
                 || WORDS.ambiguous.contains_key(last)
         })
@@ -168,6 +169,9 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
                     }
                 } else if key == "name" {
                     name = value;
+                } else if key == "path" && value.starts_with('/') {
+                    // In a JSON patch, the path does.
+                    name = crate::path::file_name(value);
                 }
             }
         }

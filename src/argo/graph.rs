@@ -53,8 +53,11 @@ pub struct Deployment {
     /// Whether Applications may be among the manifests that were not worked out.
     pub may_deploy_more: bool,
     pub output: Output,
-    /// What it deploys beside Applications, where it deploys any of those or is a cluster's parent.
+    /// What it deploys beside Applications, where it deploys any of those, is a cluster's parent, or
+    /// the walk keeps workloads.
     pub resources: Vec<Resource>,
+    /// Whether `resources` are all that it deploys beside Applications.
+    pub has_all_resources: bool,
     /// Stands for all that its manifests depend on. It is set where anything is built.
     pub fingerprint: Option<Oid>,
 }
@@ -125,6 +128,13 @@ impl Deployment {
             policy.is_map() && policy.get("enabled").and_then(Node::boolean) != Some(false)
         })
     }
+}
+
+/// A deployment that cannot be worked out offline. The names are the keys of `--format json`.
+#[derive(Clone, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct UnknownApplication {
+    pub application: String,
+    pub reason: String,
 }
 
 #[derive(Clone, Default)]

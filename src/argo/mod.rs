@@ -28,7 +28,7 @@ pub use build::{builds_so_far, helm, kustomize};
 pub use checkout::{Checkout, Identity};
 pub use destination::Destination;
 pub use fault::{Fault, Unknown};
-pub use graph::{Certainty, Deployment, Graph, Output};
+pub use graph::{Certainty, Deployment, Graph, Output, UnknownApplication};
 pub use manifest::{Manifest, Origin, may_deploy};
 pub use project::Project;
 pub use read::{Input, KUSTOMIZATIONS};

@@ -39,7 +39,7 @@ pub struct Global {
     /// Read the settings from DIR, in place of .incubate
     #[arg(long, value_name = "DIR", global = true)]
     pub config: Option<PathBuf>,
-    /// How to print the result; github is for check
+    /// How to print the result; github is for check, and markdown for diff and compare
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
     /// Show each program that is run, and why each file is taken for a cluster's
@@ -52,6 +52,7 @@ pub enum Format {
     Text,
     Json,
     Github,
+    Markdown,
 }
 
 #[derive(Subcommand)]
@@ -62,6 +63,7 @@ Examples:
   incubate add
   incubate add --env prd --cluster edge-1 --app traefik --without external-dns --dry-run
   incubate add --env prd --cluster edge-2 --like edge-1 --replace 192.0.2.7=192.0.2.8 --pr
+  incubate add --cluster edge-2 --amend --replace 192.0.2.9=192.0.2.10
   incubate add --from clusters.csv --format json")]
     Add(Add),
     /// Offboard a cluster, on a new review branch
@@ -86,6 +88,19 @@ Examples:
   incubate check --all --render
   incubate check --since origin/main --format github")]
     Check(Check),
+    /// Show what a change does to Applications
+    #[command(after_help = "\
+Examples:
+  incubate diff
+  incubate diff --ref onboard/prd/edge-1 --deep
+  incubate diff --since origin/main --format markdown")]
+    Diff(Diff),
+    /// Show how two clusters differ, beyond their names
+    #[command(after_help = "\
+Examples:
+  incubate compare edge-1 edge-2
+  incubate compare stg/edge-1 prd/edge-1 --app traefik")]
+    Compare(Compare),
     /// Show the clusters of every env branch
     #[command(after_help = "\
 Examples:
@@ -194,6 +209,9 @@ pub struct Add {
         "value",
     ])]
     pub from: Option<PathBuf>,
+    /// Add these answers to the cluster's review branch, as a new commit
+    #[arg(long, conflicts_with = "from")]
+    pub amend: bool,
     #[command(flatten)]
     pub commit: Commit,
 }
@@ -306,6 +324,33 @@ pub struct Check {
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// Compare with the point at which the change left REV [default: its env's branch]
+    #[arg(long, value_name = "REV")]
+    pub since: Option<String>,
+    /// Read REV, in place of the work tree
+    #[arg(long = "ref", value_name = "REV")]
+    pub revision: Option<String>,
+    /// Build the workloads too, and show the resources that change
+    #[arg(long)]
+    pub deep: bool,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    /// A cluster, as NAME, ENV/NAME or its path
+    pub left: String,
+    /// The cluster to compare it with
+    pub right: String,
+    /// Only this app
+    #[arg(long, value_name = "APP")]
+    pub app: Option<String>,
+    /// Platform tools, or app workloads
+    #[arg(long, ignore_case = true, default_value = "infra")]
+    pub kind: Kind,
 }
 
 #[derive(Args)]

@@ -9,6 +9,7 @@ mod preview;
 mod progress;
 mod prompt;
 mod report;
+mod summary;
 mod terminal;
 mod verbose;
 mod wizard;
@@ -56,11 +57,7 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
                 .hint("give a folder that exists")
         })?;
     }
-    if cli.global.format == Format::Github && !matches!(cli.command, Some(Command::Check(_))) {
-        return Err(
-            Error::usage("usage", "--format github is for `check` alone").hint("use text or json"),
-        );
-    }
+    require_fitting_format(&cli)?;
     match cli.command {
         None if terminal.is_attended() => commands::add::run(terminal, args::Add::default()),
         None if terminal.is_json() => {
@@ -75,6 +72,8 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
         Some(Command::App(App::Add(add))) => commands::app_add(terminal, &add),
         Some(Command::App(App::Remove(remove))) => commands::app_remove(terminal, &remove),
         Some(Command::Check(check)) => commands::check::run(terminal, &check),
+        Some(Command::Diff(diff)) => commands::diff::run(terminal, &diff),
+        Some(Command::Compare(compare)) => commands::compare::run(terminal, &compare),
         Some(Command::List(list)) => commands::list::run(terminal, &list),
         Some(Command::Render(render)) => commands::render(terminal, &render),
         Some(Command::Catalog { app }) => commands::catalog::run(terminal, app.as_deref()),
@@ -90,6 +89,17 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
             Ok(())
         }
     }
+}
+
+fn require_fitting_format(cli: &Cli) -> Result<()> {
+    let message = match (cli.global.format, &cli.command) {
+        (Format::Text | Format::Json, _)
+        | (Format::Github, Some(Command::Check(_)))
+        | (Format::Markdown, Some(Command::Diff(_) | Command::Compare(_))) => return Ok(()),
+        (Format::Github, _) => "--format github is for `check` alone",
+        (Format::Markdown, _) => "--format markdown is for `diff` and `compare` alone",
+    };
+    Err(Error::usage("usage", message).hint("use text or json"))
 }
 
 /// clap's help or complaint. A script that asked for JSON gets its one object even now.

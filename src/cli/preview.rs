@@ -57,16 +57,17 @@ pub fn listing(lines: impl IntoIterator<Item = String>, indent: usize) -> String
     listed
 }
 
-pub fn files(changes: &[FileChange]) -> String {
-    let line = |change: &FileChange| {
-        let sign = match change.action {
-            Action::Create => paint(GREEN, "+"),
-            Action::Update => paint(YELLOW, "~"),
-            Action::Delete => paint(RED, "-"),
-        };
-        format!("{sign} {}", text::printable(&change.path))
+pub fn file(change: &FileChange) -> String {
+    let sign = match change.action {
+        Action::Create => paint(GREEN, "+"),
+        Action::Update => paint(YELLOW, "~"),
+        Action::Delete => paint(RED, "-"),
     };
-    listing(changes.iter().map(line), 2)
+    format!("{sign} {}", text::printable(&change.path))
+}
+
+pub fn files(changes: &[FileChange]) -> String {
+    listing(changes.iter().map(file), 2)
 }
 
 /// Rows in columns, with two spaces between them.

@@ -11,18 +11,26 @@ use super::output::{
     write_stdout,
 };
 use super::progress::Bar;
-use super::prompt::{self, OnEnter};
+use super::prompt::{Asker, Echo, OnEnter};
 use super::report::Report;
-use super::{findings, losses, preview};
+use super::{findings, losses, preview, summary};
+use crate::argo::UnknownApplication;
 use crate::error::{Error, Fault, Result};
 use crate::ops::{Confirmation, Context, Event, Outcome, Progress, Ui};
-use crate::rules::UnknownApplication;
 use crate::text;
 
 pub struct Terminal {
     pub global: Global,
     start: Option<PathBuf>,
     report: Mutex<Report>,
+    confirmation: Mutex<PendingConfirmation>,
+}
+
+#[derive(Clone, Default)]
+struct PendingConfirmation {
+    asker: Asker,
+    /// The whole of what was shown in brief.
+    details: String,
 }
 
 impl Terminal {
@@ -31,6 +39,7 @@ impl Terminal {
             global,
             start: std::env::current_dir().ok(),
             report: Mutex::default(),
+            confirmation: Mutex::default(),
         }
     }
 
@@ -59,6 +68,17 @@ impl Terminal {
 
     pub fn report(&self) -> MutexGuard<'_, Report> {
         self.report.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn confirmation(&self) -> MutexGuard<'_, PendingConfirmation> {
+        self.confirmation
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Lets the wizard's last question lead back to its others.
+    pub fn confirm_with(&self, asker: Asker) {
+        self.confirmation().asker = asker;
     }
 
     /// A command's result in text. With JSON, the report takes its place.
@@ -170,7 +190,11 @@ impl Ui for Terminal {
             }
             Event::Checked { is_rendered } => self.report().add("rendered", is_rendered),
             Event::Patch(patch) => self.verbatim(&patch.bytes(), || preview::patch(patch)),
-            Event::Preview(patch) => write_stderr(&format!("\n{}\n", preview::patch(patch))),
+            Event::Preview(change) => {
+                write_stderr(&summary::brief(change));
+                self.confirmation().details = summary::whole(change);
+                self.report().findings = change.findings.to_vec();
+            }
             Event::StaleSnapshot(patch) => self.painted_data(&preview::patch(patch)),
             Event::Children(children) => {
                 write_stderr(&format!("{}\n", preview::children(children)))
@@ -184,6 +208,8 @@ impl Ui for Terminal {
                 losses.doubts.iter().for_each(|doubt| self.warn(doubt));
                 self.report().add("destroys", losses.destroyed());
             }
+            // The summary has just shown them.
+            Event::Files(_) if !self.confirmation().details.is_empty() => {}
             Event::Files(files) => write_stderr(&preview::files(files)),
             // A person has just read the name; a script needs it alone.
             Event::Branch(_) if io::stdout().is_terminal() => {}
@@ -197,24 +223,29 @@ impl Ui for Terminal {
     }
 
     fn confirm(&self, question: Confirmation<'_>) -> Result<()> {
+        let PendingConfirmation { asker, details } = self.confirmation().clone();
         match question {
-            Confirmation::Commit { branches } => prompt::confirm(
+            Confirmation::Commit { branches } => asker.confirm(
                 &format!("Commit to {}?", text::list(branches)),
                 OnEnter::Yes,
+                &details,
             ),
             Confirmation::RemoveApp { app } => {
-                prompt::confirm(&format!("Remove {app}?"), OnEnter::No)
+                asker.confirm(&format!("Remove {app}?"), OnEnter::No, &details)
             }
-            Confirmation::Offboard { cluster } => {
-                prompt::input("Type the cluster's name to offboard it", None, |typed| {
+            Confirmation::Offboard { cluster } => asker.input(
+                Echo::Shown,
+                "Type the cluster's name to offboard it",
+                None,
+                |typed| {
                     if typed == cluster {
                         Ok(())
                     } else {
                         Err(Error::usage("usage", format!("that is not {cluster}"))
-                            .hint("Esc cancels"))
+                            .hint("Esc cancels, and --dry-run shows the diff"))
                     }
-                })
-            }
+                },
+            ),
         }
     }
 }

@@ -1,5 +1,15 @@
-//! What differs among clusters beyond their names.
+//! What differs among clusters beyond their names, and between two commits. The review list, the
+//! rules on copied values, `compare` and `diff` all line values up here.
+
+mod blanks;
+pub mod changes;
+pub mod clusters;
+pub mod facts;
+pub mod fields;
+pub mod identity;
+mod lineup;
 mod name_map;
+mod pairing;
 mod path_words;
 mod paths;
 mod peer_files;
@@ -8,8 +18,10 @@ pub mod sites;
 pub mod tokens;
 mod votes;
 
+pub use blanks::{BlankedSet, Blanks};
+pub use lineup::{ClusterFile, Column, Lineup};
 pub use name_map::{NameMap, NamePart, Slot, Word};
 pub use path_words::PathWord;
-pub use paths::{MappedPath, moved};
+pub use paths::{MappedPath, counterpart, moved};
 pub use peer_files::{PeerFile, PeerFiles};
 pub use votes::Votes;

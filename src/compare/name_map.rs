@@ -14,7 +14,7 @@ use crate::layout::{ClusterId, Names, is_distinctive};
 use crate::text;
 
 /// The ways in which one name is written: `eu-1`, `eu_1`, `EU-1`, `EU_1` and `eu1`.
-const SPELLINGS: [fn(&str) -> String; 5] = [
+pub(super) const SPELLINGS: [fn(&str) -> String; 5] = [
     str::to_owned,
     |name| name.replace(['-', '.'], "_"),
     str::to_uppercase,
@@ -183,30 +183,25 @@ impl<'a> NameMap<'a> {
     /// longer name.
     pub fn replaceable(&self, text: &str, token: &str) -> Vec<Range<usize>> {
         let names = std::cell::LazyCell::new(|| self.whole_names(text));
-        let in_name = |span: &Range<usize>| {
-            names
-                .iter()
-                .any(|(name, _)| name != span && name.start <= span.start && span.end <= name.end)
-        };
-        // `10.0.0.1` is not in `110.0.0.1`, and `1.2` is not in `1.2.3`.
-        let in_number = |span: &Range<usize>| {
-            let dotted = |neighbour: Option<&str>| {
-                neighbour.is_some_and(|digit| digit.chars().all(|c| c.is_ascii_digit()))
-            };
-            !token.contains(char::is_alphabetic)
-                && (dotted(
-                    text[span.end..]
-                        .strip_prefix('.')
-                        .and_then(|after| after.get(..1)),
-                ) || dotted(
-                    text[..span.start]
-                        .strip_suffix('.')
-                        .and_then(|before| before.get(before.len().checked_sub(1)?..)),
-                ))
-        };
         text::find_whole(text, token)
-            .filter(|span| !in_name(span) && !in_number(span))
+            .filter(|span| Self::is_replaceable(text, span, &names))
             .collect()
+    }
+
+    /// `names` are the whole names of `text`.
+    pub fn is_replaceable(text: &str, span: &Range<usize>, names: &[(Range<usize>, &str)]) -> bool {
+        let around = names[..names.partition_point(|(name, _)| name.start <= span.start)].last();
+        let is_in_name = around.is_some_and(|(name, _)| name != span && span.end <= name.end);
+        // `1.2` is not in `1.2.3`.
+        let is_digit = |c: char| c.is_ascii_digit();
+        let is_in_number = !text[span.clone()].contains(char::is_alphabetic)
+            && (text[span.end..]
+                .strip_prefix('.')
+                .is_some_and(|after| after.starts_with(is_digit))
+                || text[..span.start]
+                    .strip_suffix('.')
+                    .is_some_and(|before| before.ends_with(is_digit)));
+        text::is_whole(text, span) && !is_in_name && !is_in_number
     }
 
     pub fn word<'t>(&self, text: &'t str) -> Word<'t> {
@@ -289,9 +284,20 @@ impl<'a> NameMap<'a> {
             .collect()
     }
 
-    /// Whether a file that belongs to no cluster has `word`, which holds the sibling's name. It
-    /// then stands for something that all clusters share.
+    /// Whether a file that belongs to no cluster has `word`. It then stands for something that all
+    /// clusters share.
     pub fn is_shared_word(&self, word: &str) -> bool {
         self.files.shared_words(self.sibling).contains(word)
+    }
+
+    /// Whether half of the other clusters have this part of the sibling's name too, as they may the
+    /// company's.
+    pub fn is_family_name(&self, part: &str) -> bool {
+        let bearers = self
+            .peers
+            .iter()
+            .filter(|peer| parts(&peer.name.id.name).contains(&part))
+            .count();
+        bearers > 0 && 2 * bearers >= self.peers.len()
     }
 }

@@ -6,6 +6,7 @@ use super::name_map::{MappedName, Slot};
 use super::votes::Votes;
 use super::{NameMap, NamePart};
 use crate::files::Found;
+use crate::fleet::Cluster;
 use crate::layout::OwnPlace;
 use crate::layout::SharedEntry;
 use crate::layout::is_ordinary_word;
@@ -134,6 +135,23 @@ impl NameMap<'_> {
     pub fn new_path(&self, path: &str) -> String {
         self.path_for(&self.map_path(path), &self.target)
     }
+}
+
+/// Where the cluster `to` has, or would have, the file that `from` has at `path`.
+pub fn counterpart(path: &str, from: Cluster<'_>, to: Cluster<'_>) -> String {
+    if let Some((_, place)) = from.branch.owner_of(path) {
+        return place.counterpart_in(to.paths)
+            + &moved(&path[place.path.len()..], from.id(), to.id());
+    }
+    let pairs = [
+        (&from.paths.parent, &to.paths.parent),
+        (&from.paths.values, &to.paths.values),
+    ];
+    let same = pairs
+        .into_iter()
+        .find(|(own, _)| own.as_deref() == Some(path))
+        .and_then(|(_, theirs)| theirs.clone());
+    same.unwrap_or_else(|| moved(path, from.id(), to.id()))
 }
 
 /// `path` with one cluster's name, and its env where that is a folder, changed to another's.

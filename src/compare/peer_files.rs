@@ -3,27 +3,35 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
-use super::sites::{self, Fact};
+use super::facts::{self, Fact};
+use super::sites;
+use super::{Blanks, tokens};
 use crate::fleet::Cluster;
 use crate::layout;
 use crate::layout::ClusterId;
 use crate::memo::Memo;
-use crate::secret;
+use crate::text;
 use itertools::Itertools;
 
+/// A text of one cluster's.
 pub struct PeerFile {
     pub text: String,
+    pub blanks: Arc<Blanks>,
     words: OnceLock<HashSet<(String, String)>>,
-    facts: OnceLock<HashMap<String, String>>,
+    /// By their addresses, without the cluster's name.
+    facts: OnceLock<HashMap<String, Vec<Fact>>>,
+    tokens: OnceLock<HashSet<String>>,
 }
 
 impl PeerFile {
-    fn new(text: String) -> Arc<Self> {
+    pub fn new(text: String, blanks: Arc<Blanks>) -> Arc<Self> {
+        let (words, facts, tokens) = Default::default();
         Arc::new(Self {
             text,
-
-            words: OnceLock::new(),
-            facts: OnceLock::new(),
+            blanks,
+            words,
+            facts,
+            tokens,
         })
     }
 
@@ -40,22 +48,42 @@ impl PeerFile {
                 .contains(&(lead.to_owned(), word.to_owned()))
     }
 
-    pub fn value_at(&self, address: &str) -> Option<&str> {
-        let all = || {
-            sites::facts(&self.text, "")
+    pub fn facts(&self) -> &HashMap<String, Vec<Fact>> {
+        self.facts.get_or_init(|| {
+            let facts = facts::opened(&self.text, "")
                 .into_iter()
-                .filter(|fact| !fact.is_secret())
-                .map(|Fact { address, value, .. }| (address, secret::hide(&value).into_owned()))
+                .flatten()
+                .filter(|fact| !fact.holds_secret());
+            facts.into_group_map_by(|fact| self.blanks.without_name(&fact.position.address))
+        })
+    }
+
+    /// `address` is without the name of its cluster.
+    pub fn facts_at(&self, address: &str) -> &[Fact] {
+        self.facts().get(address).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether it has this address, id, host or bucket, under any key.
+    pub fn has_token(&self, token: &str) -> bool {
+        const SEARCHED_BYTES: usize = 4096;
+        if self.text.len() <= SEARCHED_BYTES {
+            return text::contains_whole(&self.text, token);
+        }
+        let all = || {
+            tokens::in_text(&self.text, "")
+                .into_iter()
+                .map(|found| found.text)
                 .collect()
         };
-        self.facts.get_or_init(all).get(address).map(String::as_str)
+        self.tokens.get_or_init(all).contains(token)
     }
 }
 
 #[derive(Default)]
 pub struct PeerFiles {
     files: Memo<(ClusterId, String, Vec<String>), Option<Arc<PeerFile>>>,
-    shared_words: Memo<ClusterId, Arc<HashSet<String>>>,
+    shared_words: Memo<Option<String>, Arc<HashSet<String>>>,
+    blanks: Memo<ClusterId, Arc<Blanks>>,
 }
 
 impl PeerFiles {
@@ -65,6 +93,7 @@ impl PeerFiles {
             .get((cluster.id().clone(), path.to_owned(), Vec::new()), || {
                 Some(PeerFile::new(
                     String::from_utf8(cluster.branch.files.read(path).ok()??).ok()?,
+                    self.blanks(cluster.id()),
                 ))
             })
     }
@@ -83,16 +112,21 @@ impl PeerFiles {
                     .branch
                     .entries_of(cluster.paths, path)
                     .find(|entry| entry.keys == keys)?;
-                Some(PeerFile::new(entry.text.clone()))
+                Some(PeerFile::new(entry.text.clone(), self.blanks(cluster.id())))
             },
         )
     }
 
-    /// The words with the name of `cluster` in the manifests that are no cluster's, and register
-    /// none.
+    /// What leaves the names of the cluster `id` blank.
+    pub fn blanks(&self, id: &ClusterId) -> Arc<Blanks> {
+        self.blanks.get(id.clone(), || Arc::new(Blanks::of(id)))
+    }
+
+    /// The words, and the segments of paths, in the manifests of the branch of `cluster` that are no
+    /// cluster's and register none.
     pub fn shared_words(&self, cluster: Cluster<'_>) -> Arc<HashSet<String>> {
-        self.shared_words.get(cluster.id().clone(), || {
-            let (branch, name) = (cluster.branch, &cluster.id().name);
+        let branch = cluster.branch;
+        self.shared_words.get(branch.name.clone(), || {
             let is_shared = |file: &&String| {
                 layout::is_manifest(file)
                     && !branch.is_sample(file)
@@ -102,20 +136,19 @@ impl PeerFiles {
                     && (cluster.layout().has_app_list()
                         || branch.foreign_entries(file).next().is_none())
             };
-            let words_in = |text: String| {
-                sites::words(&text)
+            let mut all = HashSet::new();
+            for file in branch.outline().files.iter().filter(is_shared) {
+                let text = String::from_utf8_lossy(&branch.files.skim(file)).into_owned();
+                let words = sites::words(&text)
                     .filter(|site| !site.in_comment)
-                    .map(|site| text[site.span].to_owned())
-                    .filter(|word| word.contains(name))
-                    .collect_vec()
-            };
-            let texts = branch
-                .outline()
-                .files
-                .iter()
-                .filter(is_shared)
-                .filter_map(|file| branch.files.text_with(file, name));
-            Arc::new(texts.flat_map(words_in).collect())
+                    .map(|site| &text[site.span]);
+                for word in words.flat_map(|word| word.split('/').chain([word])) {
+                    if !all.contains(word) {
+                        all.insert(word.to_owned());
+                    }
+                }
+            }
+            Arc::new(all)
         })
     }
 }

@@ -1,10 +1,8 @@
-//! Two ways to say "the same place" in two clusters' files.
+//! The words of any text, each with what stands before it.
 
 use std::ops::Range;
 
-use crate::yaml::scalar::Type;
-use crate::yaml::{Document, Node};
-use crate::{secret, text};
+use crate::text;
 
 /// The `lead` of a word that is itself a key.
 pub const KEY: &str = ":";
@@ -54,94 +52,4 @@ pub fn words(text: &str) -> impl Iterator<Item = Site<'_>> {
             in_comment,
         })
     })
-}
-
-/// A scalar of a YAML file.
-pub struct Fact {
-    /// Its keys from the root. A list item is known by its `name`, since its position differs
-    /// between clusters.
-    pub address: String,
-    pub key: String,
-    pub value: String,
-    pub scalar_type: Type,
-    /// Where it starts in the text.
-    pub start: usize,
-}
-
-impl Fact {
-    pub fn is_secret(&self) -> bool {
-        secret::is_secret(&self.key, &self.value)
-    }
-
-    /// Whether it is a secret, or has one inside.
-    pub fn holds_secret(&self) -> bool {
-        self.is_secret() || !secret::find(&self.value).is_empty()
-    }
-}
-
-/// Each line is a fact without an address where the text is not YAML. `root` is the address of the
-/// text itself.
-pub fn facts(text: &str, root: &str) -> Vec<Fact> {
-    let mut found = Vec::new();
-    match Document::parse("", text) {
-        Ok(document) if document.roots.iter().all(|root| root.text().is_none()) => {
-            for (index, node) in document.roots.iter().enumerate() {
-                collect(node, format!("{index}{root}"), "", &mut found);
-            }
-        }
-        _ => found.extend(text.lines().map(|line| Fact {
-            address: String::new(),
-            key: String::new(),
-            value: line.to_owned(),
-            scalar_type: Type::String,
-            start: 0,
-        })),
-    }
-    found
-}
-
-fn collect(node: &Node, address: String, key: &str, found: &mut Vec<Fact>) {
-    for (name, _, value) in node.pairs() {
-        let key = node.label_of(name);
-        collect(value, format!("{address}.{name}"), key, found);
-    }
-    for (index, item) in node.items().iter().enumerate() {
-        let label = item
-            .text_at("name")
-            .map_or_else(|| index.to_string(), str::to_owned);
-        collect(item, format!("{address}[{label}]"), key, found);
-    }
-    if let Some((value, scalar_type)) = node.text().zip(node.scalar_type()) {
-        found.push(Fact {
-            address,
-            key: key.to_owned(),
-            value: value.to_owned(),
-            scalar_type,
-            start: node.span().start,
-        });
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_word_is_led_by_its_key_or_the_comment_before_it() {
-        let text = "# on eu-1.\nurl: https://a/b # x\nlist:\n  - c\n";
-        let found: Vec<_> = words(text)
-            .map(|site| (site.lead, &text[site.span]))
-            .collect();
-        let expected = [
-            ("", "on"),
-            ("on", "eu-1"),
-            (KEY, "url"),
-            ("url", "https"),
-            ("url", "//a/b"),
-            ("", "x"),
-            (KEY, "list"),
-            ("list", "c"),
-        ];
-        assert_eq!(found, expected);
-    }
 }

@@ -2,16 +2,56 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use super::sites::{self, Fact};
+use super::facts::{self, Fact};
+use super::sites;
+use crate::layout::{is_owner_key, is_public_host};
 use crate::layout::{is_repo_key, key_has};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Token {
+    /// The id by which a controller claims what it has made.
+    Owner,
     Address,
     Id,
     Host,
     Bucket,
+}
+
+/// A token, and the value that holds it. A line of a file that is not YAML is no fact.
+pub struct Found {
+    pub kind: Token,
+    pub text: String,
+    pub fact: Option<Fact>,
+}
+
+/// The tokens of a file that are no secret. `address` is that of the text, if it is a part of a file.
+pub fn in_text(text: &str, address: &str) -> Vec<Found> {
+    let found = |(kind, text): (Token, &str), fact: Option<&Fact>| Found {
+        kind,
+        text: text.to_owned(),
+        fact: fact.cloned(),
+    };
+    let Some(facts) = facts::opened(text, address) else {
+        return text
+            .lines()
+            .flat_map(|line| find("", line))
+            .map(|token| found(token, None))
+            .collect();
+    };
+    let open = facts.iter().filter(|fact| !fact.is_secret());
+    open.flat_map(|fact| {
+        of(fact)
+            .into_iter()
+            .map(move |token| found(token, Some(fact)))
+    })
+    .collect()
+}
+
+pub fn of(fact: &Fact) -> Vec<(Token, &str)> {
+    let mut found = find(fact.label(), fact.value());
+    found.retain(|(kind, _)| *kind != Token::Bucket || fact.is_string());
+    found
 }
 
 const ID_OWNERS: [&str; 6] = [
@@ -31,9 +71,10 @@ const TOP_DOMAINS: [&str; 20] = [
 ];
 
 /// The tokens in a value, inside strings too.
-pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
-    let (key, value) = (fact.key.as_str(), fact.value.as_str());
-    let names_software = is_repo_key(key)
+fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
+    let is_path = value.starts_with(['.', '/']) && value.contains('/');
+    let names_software = is_path
+        || is_repo_key(key)
         || ends_in_word(
             key,
             &[
@@ -44,6 +85,8 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
                 "version",
                 "tag",
                 "group",
+                "groups",
+                "finalizers",
             ],
         );
     let names_host = ends_in_word(
@@ -55,14 +98,18 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
         && !value.contains("{{")
         && !value.contains('$')
         && value.len() > 2;
-    if is_one_word && (is_id_key(key) || is_digest(value)) {
+    if is_one_word && is_owner_key(key) {
+        return vec![(Token::Owner, value)];
+    }
+    let owners = sites::words(value).filter(|site| is_owner_key(site.lead));
+    found.extend(owners.map(|site| (Token::Owner, &value[site.span])));
+    if is_one_word && (is_id_key(key) || is_digest(value) || is_sealed(value)) {
         found.push((Token::Id, value));
     }
     if is_one_word
         && key_has(key, "bucket")
         && !value.contains("://")
         && value.contains(char::is_alphabetic)
-        && fact.scalar_type == crate::yaml::scalar::Type::String
     {
         found.push((Token::Bucket, value));
     }
@@ -92,10 +139,11 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
             found.push((Token::Id, first_label));
         } else if BUCKET_SCHEMES.iter().any(|scheme| before.ends_with(scheme)) {
             found.push((Token::Bucket, word));
-        } else if !names_software && is_address(word) {
+        } else if !names_software && is_address(word) && !is_private_range(key, word, after) {
             found.push((Token::Address, word));
         } else if !names_software
             && (is_host(word) || ((names_host || before.ends_with("://")) && may_be_host(word)))
+            && !is_public_host(word)
             && !is_email
             && !is_annotation_key
         {
@@ -111,7 +159,13 @@ pub fn find(fact: &Fact) -> Vec<(Token, &str)> {
                 !address.is_loopback() && address.segments()[0] >= 0x2000
             })
     };
-    found.extend(colons.filter(is_ipv6).map(|word| (Token::Address, word)));
+    let is_mac =
+        |word: &&str| word.split(':').count() == 6 && word.split(':').all(|pair| pair.len() == 2);
+    found.extend(
+        colons
+            .filter(|word| is_ipv6(word) || is_mac(word))
+            .map(|word| (Token::Address, word)),
+    );
     found
 }
 
@@ -122,6 +176,33 @@ fn is_address(word: &str) -> bool {
         !address.is_link_local() && !matches!(address.octets()[0], 0 | 127 | 255)
     };
     word.parse().is_ok_and(is_particular) && !PUBLIC_RESOLVERS.contains(&word)
+}
+
+/// A whole private range, or any private address among a proxy's exceptions. `after` follows `word`.
+fn is_private_range(key: &str, word: &str, after: &str) -> bool {
+    const RANGES: [(&str, &str); 4] = [
+        ("10.0.0.0", "/8"),
+        ("172.16.0.0", "/12"),
+        ("192.168.0.0", "/16"),
+        ("100.64.0.0", "/10"),
+    ];
+    let is_exception = key_has(&key.replace(['-', '_'], ""), "noproxy")
+        && word
+            .parse()
+            .is_ok_and(|address: Ipv4Addr| address.is_private());
+    is_exception
+        || RANGES
+            .iter()
+            .any(|(network, size)| word == *network && after.starts_with(size))
+}
+
+/// What `kubeseal` gives for one value, which only the cluster that it was sealed for can open.
+fn is_sealed(value: &str) -> bool {
+    value.len() > 600
+        && value.starts_with("Ag")
+        && value
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
 }
 
 /// Whether the last word of `key` is one of `words`: `imageTag` ends in `tag`, and `hashtag` does
@@ -209,11 +290,9 @@ mod tests {
     use super::*;
 
     fn tokens(yaml: &str) -> Vec<(Token, String)> {
-        let facts = sites::facts(yaml, "");
-        facts
-            .iter()
-            .flat_map(find)
-            .map(|(kind, text)| (kind, text.to_owned()))
+        in_text(yaml, "")
+            .into_iter()
+            .map(|found| (found.kind, found.text))
             .collect()
     }
 
@@ -249,6 +328,7 @@ mod tests {
                 Token::Host,
                 "vault.example.com",
             ),
+            ("txtOwnerId: edge", Token::Owner, "edge"),
             ("a: s3://acme-logs/loki", Token::Bucket, "acme-logs"),
         ] {
             assert_eq!(tokens(yaml), [(kind, token.to_owned())], "{yaml}");

@@ -1,7 +1,8 @@
 //! Points a copy at this repository's URL and the new env's branch, wherever it names a source.
 
 use super::renaming::{Doubt, Renaming};
-use crate::compare::{MappedPath, NameMap, sites};
+use crate::compare::facts;
+use crate::compare::{MappedPath, NameMap};
 use crate::layout::{GitSource, is_inline};
 use crate::repo_url::RepoUrl;
 use crate::rules::copied;
@@ -41,7 +42,7 @@ pub fn rename(
     for root in &document.roots {
         root.walk(&mut |keys, map| {
             let inherits = in_values && !is_inline(keys);
-            let is_shared = keys.first().is_some_and(|top| Some(*top) != children);
+            let is_shared = keys.first().is_none_or(|top| Some(*top) != children);
             sources.extend(GitSource::of(map).map(|source| (source, inherits, is_shared)));
         });
     }
@@ -83,13 +84,17 @@ pub fn rename(
                 .iter()
                 .enumerate()
                 .filter(|(_, peer)| peer.name.id.env == *to);
-            let facts = sites::facts(text, address);
-            let Some(fact) = facts.iter().find(|fact| fact.start == node.span().start) else {
+            let facts = facts::of(&document, address);
+            let Some(fact) = facts.iter().find(|fact| fact.span() == node.span()) else {
                 return false;
             };
             in_env
                 .filter_map(|(index, _)| name_map.counterpart(mapped_path, index))
-                .any(|file| file.value_at(&fact.address) == Some(&to.branch))
+                .any(|file| {
+                    file.facts_at(&fact.position.address)
+                        .iter()
+                        .any(|theirs| theirs.value() == to.branch)
+                })
         };
         let is_common = || {
             (0..name_map.peers.len())

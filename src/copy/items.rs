@@ -1,383 +1,493 @@
-//! Finds copied text that is particular to the sibling. A noisy list is useless, so a value is
-//! never an item merely for differing.
+//! Finds copied text that is particular to the sibling. What the other clusters have in its place
+//! decides. Where too few have anything, its shape does, and last the words of its key.
 
 use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use super::copied_text::CopiedText;
 use super::renaming::Doubt;
-use crate::compare::PeerFile;
-use crate::compare::sites::{self, Fact};
-use crate::compare::tokens::{self, Token};
-use crate::layout::{is_distinctive, is_repo_key, is_revision_key};
+use crate::compare::facts::{self, Fact};
+use crate::compare::identity::{self, QUORUM};
+use crate::compare::tokens::{self, Found, Token};
+use crate::compare::{BlankedSet, Blanks, PeerFile};
+use crate::layout::{is_distinctive, is_revision_key};
 use crate::rules::{Rule, copied};
 use crate::text;
-use crate::yaml::scalar::Type;
-
-/// So many clusters make a pattern.
-pub const QUORUM: usize = 3;
-
-/// Whether `sharers` of the `read` clusters, the sibling among both, are enough to call something
-/// usual.
-fn is_most(sharers: usize, read: usize) -> bool {
-    sharers >= QUORUM && 2 * sharers > read
-}
 
 pub struct Item {
     pub doubt: Doubt,
     /// What other clusters have in its place.
     pub others: IndexSet<String>,
+    /// The values that it was found in.
+    pub facts: Vec<Fact>,
+    /// The other addresses of the same list, which are one decision with it.
+    pub companions: Vec<String>,
 }
 
-type Counterparts = Vec<Option<Arc<PeerFile>>>;
-
-/// The items of one copied text.
-#[derive(Default)]
-pub struct Items {
-    /// Addresses, ids, hosts and names.
-    pub specific: Vec<Item>,
-    /// Whole values, which count only if no specific item is inside them.
-    pub general: Vec<Item>,
-}
-
-impl Items {
-    pub fn add_those_of(&mut self, copy: &CopiedText<'_>, copies: &[CopiedText<'_>]) {
-        let counterparts = LazyCell::new(|| copy.counterparts());
-        let counterparts = || &*counterparts;
-        let values = copy.name_map.sibling.values();
-        for fact in sites::facts(&copy.text, &copy.address)
-            .into_iter()
-            .filter(|fact| !fact.is_secret())
-        {
-            for (kind, token) in tokens::find(&fact) {
-                self.specific
-                    .extend(identity(copies, copy, &fact, kind, token, counterparts()));
-            }
-            let is_copied = text::contains_whole(&copy.original, &fact.value)
-                && !text::contains_whole(&fact.value, &copy.name_map.target.id.name);
-            let is_app = values
-                .as_ref()
-                .is_some_and(|values| values.is_bare_entry(&fact.key, &fact.value));
-            if is_copied
-                && !is_app
-                && !fact.holds_secret()
-                && !is_repo_key(&fact.key)
-                && !is_revision_key(&fact.key)
-            {
-                let found = other_env(copy, &fact, &counterparts)
-                    .or_else(|| by_env(copy, &fact, &counterparts));
-                self.general
-                    .extend(found.or_else(|| own_word(copy, &fact, &counterparts)));
-            }
+impl From<Doubt> for Item {
+    fn from(doubt: Doubt) -> Self {
+        Self {
+            doubt,
+            others: IndexSet::new(),
+            facts: Vec::new(),
+            companions: Vec::new(),
         }
-        self.specific.extend(other_clusters(copy, &counterparts));
-        self.specific.extend(sibling_itself(copy));
     }
 }
 
-pub fn item(
-    token: &str,
-    rule: &'static Rule,
-    why: String,
-    others: impl IntoIterator<Item = String>,
-) -> Item {
-    Item {
-        doubt: Doubt {
+impl Item {
+    pub fn new(token: &str, rule: &'static Rule, why: String) -> Self {
+        Doubt {
             token: token.to_owned(),
             rule,
             why,
             suggestion: None,
-        },
-        others: others.into_iter().filter(|other| other != token).collect(),
+        }
+        .into()
     }
-}
 
-fn values_at<'c>(
-    counterparts: &'c Counterparts,
-    fact: &'c Fact,
-) -> impl Iterator<Item = (usize, &'c str)> {
-    // A line of a file that is not YAML has no address.
-    let searched = if fact.address.is_empty() {
-        &[]
-    } else {
-        counterparts.as_slice()
-    };
-    searched
-        .iter()
-        .enumerate()
-        .filter_map(|(peer, file)| Some((peer, file.as_ref()?.value_at(&fact.address)?)))
-}
-
-/// An address or an id, unless most clusters share it; a host or a bucket, unless another cluster
-/// has it.
-fn identity(
-    copies: &[CopiedText<'_>],
-    copy: &CopiedText<'_>,
-    fact: &Fact,
-    kind: Token,
-    token: &str,
-    counterparts: &Counterparts,
-) -> Option<Item> {
-    // Skip text that a rename or --replace has put there.
-    text::find_whole(&copy.original, token).next()?;
-    let holders = copies.iter().filter(|other| {
-        Arc::ptr_eq(&other.name_map, &copy.name_map) && other.original.contains(token)
-    });
-    let sharing = holders
-        .flat_map(|holder| holder.counterparts().into_iter().enumerate())
-        .filter(|(_, file)| {
-            file.as_ref()
-                .is_some_and(|file| text::contains_whole(&file.text, token))
-        });
-    let (sharers, read) = (
-        1 + sharing.map(|(peer, _)| peer).collect::<HashSet<_>>().len(),
-        1 + counterparts.len(),
-    );
-    let (rule, what, is_shared) = match kind {
-        Token::Address => (&copied::ADDRESS, "an address", is_most(sharers, read)),
-        Token::Id => (&copied::ID, "an id", is_most(sharers, read)),
-        Token::Host => (&copied::HOST, "a host", sharers > 1),
-        Token::Bucket => (&copied::HOST, "a bucket", sharers > 1),
-    };
-    let of_same_kind = |(_, value): (usize, &str)| {
-        let theirs = Fact {
-            value: value.to_owned(),
-            key: fact.key.clone(),
-            address: String::new(),
-            ..*fact
-        };
-        tokens::find(&theirs)
+    fn found_in(
+        mut self,
+        fact: Option<&Fact>,
+        others: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        const MOST_OTHERS: usize = 8;
+        let others = others
             .into_iter()
-            .find(|(other, _)| *other == kind)
-            .map(|(_, token)| token.to_owned())
-    };
-    let why = format!("is {what} of {}", copy.name_map.sibling.id().name);
-    (!is_shared).then(|| {
-        item(
-            token,
-            rule,
-            why,
-            values_at(counterparts, fact)
-                .filter_map(of_same_kind)
-                .take(8),
-        )
-    })
-}
-
-fn is_word(fact: &Fact) -> bool {
-    let start = fact
-        .value
-        .trim_start_matches('v')
-        .split('.')
-        .next()
-        .unwrap_or_default();
-    let is_size_or_version = start.starts_with(|c: char| c.is_ascii_digit()) && start.len() < 8;
-    fact.scalar_type == Type::String
-        && !is_size_or_version
-        && fact.value.contains(char::is_alphabetic)
-        && !fact.value.contains(char::is_whitespace)
-}
-
-/// A word that is different on every cluster.
-fn own_word<'c>(
-    copy: &CopiedText<'_>,
-    fact: &Fact,
-    counterparts: &impl Fn() -> &'c Counterparts,
-) -> Option<Item> {
-    if !is_word(fact) {
-        return None;
+            .map(Into::into)
+            .filter(|other| *other != self.doubt.token);
+        self.others = others.take(MOST_OTHERS).collect();
+        self.facts.extend(fact.cloned());
+        self
     }
-    let mut seen = IndexSet::from([fact.value.as_str()]);
-    // `all` stops at the first value seen twice, so most words cost one peer's file.
-    let all_differ = values_at(counterparts(), fact).all(|(_, value)| seen.insert(value));
-    // Of `--flag=value`, the value. An `=` at the end is the value's own, as in base64.
-    let last_part = |value: &str| {
-        value[value
-            .trim_end_matches('=')
-            .rfind('=')
-            .map_or(0, |sign| sign + 1)..]
-            .to_owned()
-    };
-    let why = format!(
-        "is particular to {}: `{}` is different on every cluster",
-        copy.name_map.sibling.id().name,
-        fact.key
-    );
-    (all_differ && seen.len() >= QUORUM).then(|| {
-        item(
-            &last_part(&fact.value),
-            &copied::WORD,
-            why,
-            seen.into_iter().map(last_part),
-        )
-    })
 }
 
-/// Across envs, a switch or a word on which each of the two envs agrees, differently.
-fn by_env<'c>(
-    copy: &CopiedText<'_>,
-    fact: &Fact,
-    counterparts: &impl Fn() -> &'c Counterparts,
-) -> Option<Item> {
+type Counterparts = Vec<Option<Arc<PeerFile>>>;
+
+/// The items of `copy`, which is one of `copies`.
+pub fn of(copy: &CopiedText<'_>, copies: &[CopiedText<'_>]) -> Vec<Item> {
     let name_map = &copy.name_map;
-    if !name_map.crosses_envs() || !(is_word(fact) || matches!(fact.scalar_type, Type::Boolean(_)))
-    {
-        return None;
-    }
-    let of_env = |env| {
-        values_at(counterparts(), fact)
-            .filter(|(peer, _)| name_map.peers[*peer].name.id.env == env)
-            .map(|(_, value)| value)
-            .collect::<Vec<_>>()
+    let finder = Finder {
+        copy,
+        copies,
+        original: PeerFile::new(
+            copy.original.clone(),
+            Arc::new(Blanks::of(name_map.sibling.id())),
+        ),
+        blanks: Blanks::of(&name_map.target.id),
+        counterparts: LazyCell::new(Box::new(|| copy.counterparts())),
     };
-    let theirs = of_env(name_map.target.id.env.clone());
-    let wanted = *theirs
-        .first()
-        .filter(|wanted| **wanted != fact.value && theirs.iter().all(|value| value == *wanted))?;
-    let ours = of_env(name_map.sibling.id().env.clone());
-    if 1 + ours.len() + theirs.len() < QUORUM || ours.iter().any(|value| *value != fact.value) {
-        return None;
-    }
-    // With its key, so that --replace leaves every other `true` alone.
-    let with_key = |value: &str| format!("{}: {value}", fact.key);
-    let (token, suggestion) = if copy.text.contains(&with_key(&fact.value)) {
-        (with_key(&fact.value), with_key(wanted))
-    } else {
-        (fact.value.clone(), wanted.to_owned())
-    };
-    let why = format!(
-        "is how {} has it; every cluster read in {} has `{wanted}`",
-        name_map.sibling.id().env.name,
-        name_map.target.id.env.name
-    );
-    Some(Item {
-        doubt: Doubt {
-            token,
-            rule: &copied::ENV,
-            why,
-            suggestion: Some(suggestion),
-        },
-        others: IndexSet::new(),
-    })
+    [
+        finder.identities(),
+        finder.whole_values(),
+        finder.other_clusters(),
+        finder.sibling_itself(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
-/// A value that names an env which is neither the sibling's nor, as on other clusters, a fixed
-/// name.
-fn other_env<'c>(
-    copy: &CopiedText<'_>,
-    fact: &Fact,
-    counterparts: &impl Fn() -> &'c Counterparts,
-) -> Option<Item> {
-    let name_map = &copy.name_map;
-    if !is_word(fact) || fact.value.starts_with('/') || fact.value.contains('=') {
-        return None;
-    }
-    let (layout, whole) = (name_map.sibling.layout(), name_map.whole_names(&fact.value));
-    let pieces = text::runs(&fact.value, char::is_alphanumeric)
-        .filter(|run| whole.iter().all(|(span, _)| !span.contains(&run.start)));
-    let by_name = pieces.filter_map(|run| layout.envs.called(&fact.value[run]));
-    let by_namespace = whole
-        .iter()
-        .filter(|(_, name)| *name != name_map.target.id.env.namespace)
-        .filter_map(|(_, name)| layout.envs.iter().find(|env| env.namespace == *name));
-    // `admin` and `int` are ordinary words too, so only an env that has clusters counts.
-    let in_use = |env: &&Arc<_>| {
-        **env == name_map.target.id.env
-            || name_map
-                .sibling
-                .fleet
-                .clusters()
-                .any(|cluster| cluster.id().env == **env)
-    };
-    let env = by_name
-        .filter(|env| **env != name_map.sibling.id().env)
-        .chain(by_namespace)
-        .find(in_use)?;
-
-    let theirs: Vec<_> = values_at(counterparts(), fact).collect();
-    let in_new_env = |peer: usize| name_map.peers[peer].name.id.env == name_map.target.id.env;
-    let is_usual = theirs.iter().any(|(peer, value)| {
-        *value == fact.value && (in_new_env(*peer) || !name_map.crosses_envs())
-    });
-    let why = format!(
-        "names the env {}, as it did on {}",
-        env.name,
-        name_map.sibling.id()
-    );
-    (!is_usual).then(|| {
-        item(
-            &fact.value,
-            &copied::ENV,
-            why,
-            theirs
-                .iter()
-                .filter(|(peer, _)| in_new_env(*peer))
-                .map(|(_, value)| (*value).to_owned()),
-        )
-    })
+struct Finder<'f, 'a> {
+    copy: &'f CopiedText<'a>,
+    copies: &'f [CopiedText<'a>],
+    original: Arc<PeerFile>,
+    /// Those of the new cluster.
+    blanks: Blanks,
+    counterparts: LazyCell<Counterparts, Box<dyn FnOnce() -> Counterparts + 'f>>,
 }
 
-/// The sibling's name, wherever renaming passed over it without a doubt of its own.
-fn sibling_itself(copy: &CopiedText<'_>) -> Option<Item> {
-    let (name_map, name) = (&copy.name_map, &copy.name_map.sibling.id().name);
-    let own_url = name_map.sibling.fleet.url().map(|url| url.as_str());
-    let explained = copy
-        .doubts
-        .iter()
-        .map(|doubt| doubt.token.as_str())
-        .chain(own_url);
-    let rest = explained.fold(copy.text.clone(), |text, known| text.replace(known, " "));
-    let is_left = is_distinctive(name)
-        && *name != name_map.target.id.name
-        && name_map
-            .whole_names(&rest)
+/// What one other cluster has at the address of a fact.
+struct Theirs<'f> {
+    peer: usize,
+    file: &'f PeerFile,
+    facts: &'f [Fact],
+}
+
+impl Finder<'_, '_> {
+    fn sibling(&self) -> &str {
+        &self.copy.name_map.sibling.id().name
+    }
+
+    fn is_in_new_env(&self, peer: usize) -> bool {
+        self.copy.name_map.peers[peer].name.id.env == self.copy.name_map.target.id.env
+    }
+
+    fn beside(&self, fact: &Fact) -> impl Iterator<Item = Theirs<'_>> {
+        let address = self.blanks.without_name(&fact.position.address);
+        let files = self
+            .counterparts
             .iter()
-            .any(|(_, found)| found == name);
-    let mut left = item(name, &copied::NAME, "is the sibling's name".to_owned(), []);
-    left.doubt.suggestion = Some(name_map.target.id.name.clone());
-    is_left.then_some(left)
-}
+            .enumerate()
+            .filter_map(|(peer, file)| Some((peer, file.as_deref()?)));
+        files
+            .map(move |(peer, file)| Theirs {
+                peer,
+                file,
+                facts: file.facts_at(&address),
+            })
+            .filter(|theirs| !theirs.facts.is_empty())
+    }
 
-/// A third cluster's name, in comments too, unless most clusters mention it there.
-fn other_clusters<'c>(
-    copy: &CopiedText<'_>,
-    counterparts: &impl Fn() -> &'c Counterparts,
-) -> Vec<Item> {
-    let (name_map, names) = (&copy.name_map, &copy.name_map.sibling.fleet.names);
-    let is_third = |name: &&str| {
-        names.contains(name)
-            && is_distinctive(name)
-            && *name != name_map.target.id.name
-            && *name != name_map.sibling.id().name
-    };
-    let is_usual = |name: &str| {
-        let sharers = 1 + counterparts()
-            .iter()
-            .flatten()
-            .filter(|file| names.mentions(&file.text, name))
-            .count();
-        is_most(sharers, 1 + counterparts().len())
-    };
-    let mentioned: IndexSet<_> = name_map
-        .whole_names(&copy.text)
-        .into_iter()
-        .map(|(_, name)| name)
-        .filter(is_third)
-        .collect();
-    let unusual = mentioned
-        .into_iter()
-        .filter(|name| copy.original.contains(name) && !is_usual(name));
-    unusual
-        .map(|name| {
-            item(
-                name,
-                &copied::NAME,
-                "is another cluster's name".to_owned(),
-                [],
+    fn values_beside(&self, fact: &Fact) -> impl Iterator<Item = (usize, &str)> {
+        self.beside(fact)
+            .map(|theirs| (theirs.peer, theirs.facts[0].value()))
+    }
+
+    /// Addresses, ids, hosts and buckets.
+    fn identities(&self) -> Vec<Item> {
+        let found = tokens::in_text(&self.copy.text, &self.copy.address);
+        let items = found.iter().filter_map(|found| self.identity(found));
+        // An address is one of many if its key is, or if its value lists them.
+        let holder = |item: &Item| {
+            if item.doubt.rule.name != copied::ADDRESS.name {
+                return None;
+            }
+            let fact = item.facts.first()?;
+            let is_list = fact.value().contains([',', ' ', '\n']);
+            Some(
+                if is_list {
+                    fact.key()
+                } else {
+                    fact.key().rsplit_once('.')?.0
+                }
+                .to_owned(),
             )
-        })
-        .collect()
+        };
+        let mut all = Vec::new();
+        for (holder, chunk) in &items.chunk_by(holder) {
+            let mut chunk = chunk.collect_vec();
+            let is_map = chunk[0].facts.first().is_some_and(|fact| {
+                !fact.position.is_listed && Some(fact.key()) != holder.as_deref()
+            });
+            // A map of a few addresses gives each a meaning of its own.
+            let least = if is_map { 3 * QUORUM } else { QUORUM };
+            if let Some(holder) = holder
+                && chunk.len() >= least
+            {
+                let companions = chunk.drain(1..).map(|item| item.doubt.token).collect_vec();
+                chunk[0].doubt.why = format!(
+                    "and {} more in `{holder}` are addresses that {} lists",
+                    companions.len(),
+                    self.sibling()
+                );
+                chunk[0].companions = companions;
+            }
+            all.extend(chunk);
+        }
+        all
+    }
+
+    fn identity(
+        &self,
+        Found {
+            kind,
+            text: token,
+            fact,
+        }: &Found,
+    ) -> Option<Item> {
+        // Skip text that a rename or --replace has put there.
+        if !self.original.has_token(token) {
+            return None;
+        }
+        let (rule, what) = match kind {
+            Token::Owner => (&copied::OWNER, "the owner id"),
+            Token::Address => (&copied::ADDRESS, "an address"),
+            Token::Id => (&copied::ID, "an id"),
+            Token::Host => (&copied::HOST, "a host"),
+            Token::Bucket => (&copied::HOST, "a bucket"),
+        };
+        if self.is_shared(*kind, token) {
+            return None;
+        }
+        let of_same_kind = |theirs: Theirs<'_>| {
+            tokens::of(&theirs.facts[0])
+                .into_iter()
+                .find(|(other, _)| other == kind)
+                .map(|(_, token)| token.to_owned())
+        };
+        let others = fact
+            .iter()
+            .flat_map(|fact| self.beside(fact))
+            .filter_map(of_same_kind);
+        Some(
+            Item::new(token, rule, format!("is {what} of {}", self.sibling()))
+                .found_in(fact.as_ref(), others),
+        )
+    }
+
+    /// What clusters share identifies none of them, whatever it looks like.
+    fn is_shared(&self, kind: Token, token: &str) -> bool {
+        let name_map = &self.copy.name_map;
+        let holding = |files: &Counterparts| {
+            files
+                .iter()
+                .positions(|file| file.as_ref().is_some_and(|file| file.has_token(token)))
+                .collect_vec()
+        };
+        let elsewhere = self.copies.iter().filter(|other| {
+            !std::ptr::eq(*other, self.copy)
+                && Arc::ptr_eq(&other.name_map, name_map)
+                && other.original.contains(token)
+        });
+        let sharers: HashSet<_> = holding(&self.counterparts)
+            .into_iter()
+            .chain(elsewhere.flat_map(|other| holding(&other.counterparts())))
+            .collect();
+        let is_usual = || {
+            let in_new_env = sharers
+                .iter()
+                .filter(|peer| self.is_in_new_env(**peer))
+                .count();
+            2 * sharers.len() > self.counterparts.iter().flatten().count()
+                || in_new_env + 1 >= QUORUM
+        };
+        let is_plain_word = !token.contains(|c: char| c.is_ascii_digit());
+        match kind {
+            Token::Owner => false,
+            Token::Address => is_usual(),
+            Token::Id => is_usual() || (is_plain_word && name_map.is_shared_word(token)),
+            Token::Host | Token::Bucket => !sharers.is_empty() || name_map.is_shared_word(token),
+        }
+    }
+
+    fn whole_values(&self) -> Vec<Item> {
+        let facts = facts::opened(&self.copy.text, &self.copy.address).unwrap_or_default();
+        let mut copied = BlankedSet::default();
+        for fact in self.original.facts().values().flatten() {
+            copied.insert(self.original.blanks.blanked(fact.value()));
+        }
+        let values = self.copy.name_map.sibling.values();
+        let neighbours = facts.iter().map(|fact| &fact.position.address).counts();
+        let item = |fact: &Fact| {
+            let is_app = values
+                .as_ref()
+                .is_some_and(|values| values.is_bare_entry(fact.label(), fact.value()));
+            if is_app || fact.holds_secret() || !copied.contains(&self.blanks.blanked(fact.value()))
+            {
+                return None;
+            }
+            if is_revision_key(fact.label()) {
+                return self.working_branch(fact);
+            }
+            // The items of a list have no places by which to line them up.
+            let is_alone = neighbours[&fact.position.address] == 1;
+            self.other_env(fact).or_else(|| {
+                is_alone
+                    .then(|| self.by_env(fact).or_else(|| self.own_value(fact)))
+                    .flatten()
+            })
+        };
+        facts.iter().filter_map(item).collect()
+    }
+
+    /// A revision that is no env's branch, tag or commit, and that most clusters do not follow.
+    fn working_branch(&self, fact: &Fact) -> Option<Item> {
+        let (name_map, value) = (&self.copy.name_map, fact.value());
+        let is_branch = value
+            .trim_start_matches('v')
+            .starts_with(char::is_alphabetic)
+            && !value.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && !value.starts_with("refs/tags/")
+            && !value.contains('.')
+            && fact.is_string();
+        let is_lasting = ["HEAD", "main", "master"].contains(&value)
+            || name_map.sibling.layout().envs.branches().contains(&value);
+        if !is_branch || is_lasting {
+            return None;
+        }
+        let theirs = self
+            .values_beside(fact)
+            .map(|(_, value)| value)
+            .collect_vec();
+        let is_usual = 2 * theirs.iter().filter(|other| **other == value).count() > theirs.len();
+        let why = format!("is a branch that {} follows", self.sibling());
+        (!is_usual).then(|| Item::new(value, &copied::ENV, why).found_in(Some(fact), theirs))
+    }
+
+    /// A value that is different on each cluster, beyond its name.
+    fn own_value(&self, fact: &Fact) -> Option<Item> {
+        if !identity::could_identify(fact) {
+            return None;
+        }
+        let (own, mut all) = (self.blanks.blanked(fact.value()), Vec::new());
+        // Most values are the same on the first peer, and so cost one file.
+        for Theirs { file, facts, .. } in self.beside(fact) {
+            let value = file.blanks.blanked(facts[0].value());
+            if facts.len() > 1 || value.is_like(&own) {
+                return None;
+            }
+            all.push(value);
+        }
+        let is_enough = all.len() + 1 >= QUORUM
+            || (all.len() == 1 && identity::is_opaque(&self.blanks.without_name(fact.value())));
+        if !is_enough || !identity::are_mostly_unlike(all.into_iter().chain([own])) {
+            return None;
+        }
+        // Of `--flag=value`, the value. An `=` at the end is the value's own, as in base64.
+        let last_part = |value: &str| {
+            value[value
+                .trim_end_matches('=')
+                .rfind('=')
+                .map_or(0, |sign| sign + 1)..]
+                .to_owned()
+        };
+        let why = format!(
+            "is from {}, and `{}` is different on each cluster",
+            self.sibling(),
+            fact.label()
+        );
+        let others = self.values_beside(fact).map(|(_, value)| last_part(value));
+        Some(Item::new(&last_part(fact.value()), &copied::WORD, why).found_in(Some(fact), others))
+    }
+
+    /// Across envs, a switch or a word on which each of the two envs agrees, differently.
+    fn by_env(&self, fact: &Fact) -> Option<Item> {
+        let (name_map, value) = (&self.copy.name_map, fact.value());
+        let is_copied = text::contains_whole(&self.copy.original, value);
+        if !name_map.crosses_envs()
+            || !(identity::could_identify(fact) || fact.node.boolean().is_some())
+            || !is_copied
+        {
+            return None;
+        }
+        let (old_env, new_env) = (&name_map.sibling.id().env, &name_map.target.id.env);
+        let of_env = |env| {
+            self.values_beside(fact)
+                .filter(|(peer, _)| name_map.peers[*peer].name.id.env == env)
+                .map(|(_, value)| value)
+                .collect_vec()
+        };
+        let (ours, theirs) = (of_env(old_env.clone()), of_env(new_env.clone()));
+        let wanted = *theirs.iter().all_equal_value().ok()?;
+        if wanted == value
+            || 1 + ours.len() + theirs.len() < QUORUM
+            || ours.iter().any(|other| *other != value)
+        {
+            return None;
+        }
+        let why = format!(
+            "is how {} has `{}`; every cluster read in {} has `{wanted}`",
+            old_env.name,
+            fact.label(),
+            new_env.name
+        );
+        let mut item = Item::new(value, &copied::ENV, why).found_in(Some(fact), [""; 0]);
+        item.doubt.suggestion = Some(wanted.to_owned());
+        Some(item)
+    }
+
+    /// A value that names an env which is neither the sibling's nor, as on other clusters, a fixed
+    /// name.
+    fn other_env(&self, fact: &Fact) -> Option<Item> {
+        let (name_map, value) = (&self.copy.name_map, fact.value());
+        if !identity::could_identify(fact) || value.starts_with('/') || value.contains('=') {
+            return None;
+        }
+        let (layout, whole, new) = (
+            name_map.sibling.layout(),
+            name_map.whole_names(value),
+            &name_map.target.id,
+        );
+        let pieces = text::runs(value, char::is_alphanumeric)
+            .filter(|run| whole.iter().all(|(span, _)| !span.contains(&run.start)));
+        let by_name = pieces.filter_map(|run| layout.envs.called(&value[run]));
+        let by_namespace = whole
+            .iter()
+            .filter(|(_, name)| *name != new.env.namespace)
+            .filter_map(|(_, name)| layout.envs.iter().find(|env| env.namespace == *name));
+        // `admin` and `int` are ordinary words too, so only an env that has clusters counts.
+        let in_use = |env: &&Arc<_>| {
+            **env == new.env
+                || name_map
+                    .sibling
+                    .fleet
+                    .clusters()
+                    .any(|cluster| cluster.id().env == **env)
+        };
+        let env = by_name
+            .filter(|env| **env != name_map.sibling.id().env)
+            .chain(by_namespace)
+            .find(in_use)?;
+        if !text::contains_whole(&self.copy.original, value)
+            || text::contains_whole(value, &new.name)
+        {
+            return None;
+        }
+        let is_usual = self.beside(fact).any(|theirs| {
+            theirs.facts.iter().any(|other| other.value() == value)
+                && (self.is_in_new_env(theirs.peer) || !name_map.crosses_envs())
+        });
+        let why = format!(
+            "names the env {}, as it did on {}",
+            env.name,
+            name_map.sibling.id()
+        );
+        let others = self
+            .values_beside(fact)
+            .filter(|(peer, _)| self.is_in_new_env(*peer))
+            .map(|(_, value)| value);
+        (!is_usual).then(|| Item::new(value, &copied::ENV, why).found_in(Some(fact), others))
+    }
+
+    /// The sibling's name, wherever renaming passed over it without a doubt of its own.
+    fn sibling_itself(&self) -> Vec<Item> {
+        let (name_map, name) = (&self.copy.name_map, self.sibling());
+        let own_url = name_map.sibling.fleet.url().map(|url| url.as_str());
+        let explained = self
+            .copy
+            .doubts
+            .iter()
+            .map(|doubt| doubt.token.as_str())
+            .filter(|token| token.contains(name))
+            .chain(own_url);
+        let rest = explained.fold(self.copy.text.clone(), |text, known| {
+            text.replace(known, " ")
+        });
+        let is_left = is_distinctive(name)
+            && name != name_map.target.id.name
+            && name_map
+                .whole_names(&rest)
+                .iter()
+                .any(|(_, found)| *found == name);
+        let mut left = Item::new(name, &copied::NAME, "is the sibling's name".to_owned());
+        left.doubt.suggestion = Some(name_map.target.id.name.clone());
+        Vec::from_iter(is_left.then_some(left))
+    }
+
+    /// A third cluster's name, in comments too, unless most clusters mention it there.
+    fn other_clusters(&self) -> Vec<Item> {
+        let (name_map, names) = (&self.copy.name_map, &self.copy.name_map.sibling.fleet.names);
+        let is_third = |name: &&str| {
+            names.contains(name)
+                && is_distinctive(name)
+                && *name != name_map.target.id.name
+                && *name != self.sibling()
+        };
+        let is_usual = |name: &str| {
+            let others = self
+                .counterparts
+                .iter()
+                .zip(&name_map.peers)
+                .filter(|(_, peer)| peer.name.id.name != name);
+            let mentions = others
+                .filter_map(|(file, _)| Some(names.mentions(&file.as_ref()?.text, name)))
+                .collect_vec();
+            2 * mentions.iter().filter(|mentions| **mentions).count() > mentions.len()
+        };
+        let mentioned = name_map
+            .whole_names(&self.copy.text)
+            .into_iter()
+            .map(|(_, name)| name)
+            .filter(is_third)
+            .unique();
+        let unusual = mentioned.filter(|name| self.copy.original.contains(name) && !is_usual(name));
+        unusual
+            .map(|name| Item::new(name, &copied::NAME, "is another cluster's name".to_owned()))
+            .collect()
+    }
 }

@@ -22,6 +22,7 @@ pub mod secrets;
 mod tests;
 mod validity;
 mod value;
+mod written_file;
 
 pub use cache::FleetCache;
 pub use copier::{Copier, missing_chart};

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::value;
+use crate::compare::facts;
 use crate::yaml::Document;
 use crate::{secret, text};
 
@@ -43,15 +43,18 @@ pub fn find(source: &str) -> Vec<Password> {
     let document = Document::parse("", source)
         .ok()
         .filter(|file| file.roots.iter().all(|root| root.text().is_none()));
-    let scalars = document.iter().flat_map(value::scalars).collect::<Vec<_>>();
+    let scalars = document
+        .iter()
+        .flat_map(|document| facts::of(document, ""))
+        .collect::<Vec<_>>();
     let mut found = Vec::new();
     for scalar in &scalars {
         let (value, span) = (
             scalar.node.text().unwrap_or_default().trim_end(),
             scalar.node.span(),
         );
-        if secret::is_secret(scalar.label, value) && !source[span.clone()].starts_with('*') {
-            let holder = Holder::new(&scalar.key, value, 0..value.len());
+        if secret::is_secret(scalar.label(), value) && !source[span.clone()].starts_with('*') {
+            let holder = Holder::new(scalar.key(), value, 0..value.len());
             found.push(Password {
                 value: value.to_owned(),
                 span,
@@ -68,7 +71,7 @@ pub fn find(source: &str) -> Vec<Password> {
             || document.is_none()
             || source[text::line_start(source, span.start)..span.start].contains('#');
         let is_whole_scalar = holder.is_some_and(|scalar| {
-            secret::is_secret(scalar.label, scalar.node.text().unwrap_or_default())
+            secret::is_secret(scalar.label(), scalar.node.text().unwrap_or_default())
                 || scalar.node.span().start == span.start
         });
         if is_value && !is_whole_scalar {
@@ -76,7 +79,7 @@ pub fn find(source: &str) -> Vec<Password> {
             let holder = holder.and_then(|scalar| {
                 let text = scalar.node.text()?;
                 Holder::new(
-                    &scalar.key,
+                    scalar.key(),
                     text,
                     secret::find(text).into_iter().exactly_one().ok()?,
                 )

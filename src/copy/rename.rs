@@ -2,6 +2,7 @@
 //! `Doubt`.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
 use itertools::Itertools;
 
@@ -12,6 +13,7 @@ use crate::compare::{MappedPath, NameMap, NamePart, Slot, Votes, Word};
 use crate::layout::is_ordinary_word;
 use crate::layout::{is_distinctive, is_repo_key, is_revision_key, key_has};
 use crate::rules::copied;
+use crate::text;
 use crate::yaml::splice::{self, Edit};
 
 enum Decision {
@@ -103,10 +105,10 @@ impl Occurrence<'_> {
                 Decision::Stays | Decision::Unsure(_) => None,
             });
         let sure = sure.collect_vec();
-        if let Some((slot, _)) = decisions
+        let mut unsure = decisions
             .iter()
-            .find(|(_, decision)| matches!(decision, Decision::Unsure(_)))
-        {
+            .filter(|(_, decision)| matches!(decision, Decision::Unsure(_)));
+        if let Some((slot, _)) = unsure.find(|(slot, _)| !self.is_everybodys(slot)) {
             let all = decisions
                 .iter()
                 .filter_map(|(slot, decision)| match decision {
@@ -125,22 +127,77 @@ impl Occurrence<'_> {
         );
     }
 
+    /// Whether a part of the name that could not be decided is known from elsewhere to mean no cluster.
+    fn is_everybodys(&self, slot: &Slot) -> bool {
+        let name_map = self.name_map;
+        matches!(slot.part, NamePart::Part(_))
+            && self.short_name_at(slot).is_none()
+            && (name_map.is_family_name(self.word.written(slot))
+                || name_map.is_shared_word(self.word.text)
+                || matches!(
+                    name_map.path_word(&self.path.path, self.word.text),
+                    Some(PathWord::Shared)
+                ))
+    }
+
+    /// The span of the neighbouring parts of the name around `slot`, if there are several.
+    fn short_name_at(&self, slot: &Slot) -> Option<Range<usize>> {
+        let name = &self.name_map.sibling.id().name;
+        let spans = self
+            .word
+            .slots
+            .iter()
+            .array_combinations()
+            .map(|[first, last]| first.span.start..last.span.end);
+        let is_short_name = |span: &Range<usize>| {
+            span.contains(&slot.span.start)
+                && text::contains_whole(name, &self.word.text[span.clone()])
+        };
+        spans.filter(is_short_name).max_by_key(Range::len)
+    }
+
     /// `made` are the word's edits that are sure. `all` has the unsure ones too, if each has a
     /// value.
     fn doubt(&self, slot: &Slot, made: &[Edit], all: Option<Vec<Edit>>) -> Doubt {
-        let (piece, sibling) = (self.word.written(slot), &self.name_map.sibling.id().name);
+        let (piece, sibling, word) = (
+            self.word.written(slot),
+            &self.name_map.sibling.id().name,
+            self.word.text,
+        );
+        if made.is_empty()
+            && let Some(span) = self.short_name_at(slot)
+        {
+            return Doubt {
+                token: word[span].to_owned(),
+                rule: &copied::NAME,
+                why: format!("may be short for {sibling}"),
+                suggestion: Some(self.name_map.target.id.name.clone()),
+            };
+        }
         let (rule, what) = match slot.part {
             NamePart::Env | NamePart::Namespace => (&copied::ENV, format!("the env of {sibling}")),
             NamePart::Name(_) => (&copied::NAME, "the sibling's name".to_owned()),
             NamePart::Part(_) => (&copied::NAME, format!("a part of the name {sibling}")),
         };
-        let why = if piece == self.word.text {
+        let why = if piece == word {
             format!("may be {what}")
         } else {
             format!("holds `{piece}`, which may be {what}")
         };
+        // All hosts in one domain are one decision.
+        let start = word[..slot.span.start]
+            .rfind(['.', '/'])
+            .map_or(0, |edge| edge + 1);
+        let end = word[start..]
+            .find('/')
+            .map_or(word.len(), |slash| start + slash);
+        let is_domain = word[slot.span.end..end].matches('.').count() > 1;
+        let core = if is_domain { start..end } else { 0..word.len() };
         let shown = |edits: &[Edit]| {
-            splice::plain(self.word.text, edits)
+            let inside = edits.iter().filter(|(span, _)| core.contains(&span.start));
+            let inside = inside
+                .map(|(span, new)| (span.start - core.start..span.end - core.start, new.clone()));
+            splice::plain(&word[core.clone()], &inside.collect_vec())
                 .trim_start_matches('/')
                 .to_owned()
         };

@@ -1,69 +1,295 @@
-//! The review list: each item once, with all its places and the answer that changes it.
+//! The review list: each decision once, with all its places and the answer that changes it and
+//! nothing else.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use aho_corasick::AhoCorasick;
+use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::copied_text::CopiedText;
-use super::items::{Item, Items, QUORUM, item};
-use super::passwords::{self, Holder, Password};
+use super::items::{self, Item};
+use super::passwords::{Holder, Password};
 use super::renaming::Doubt;
-use super::value;
-use crate::finding::{Finding, Place, Suggestion};
-use crate::plan::Insertions;
+use super::written_file::WrittenFile;
+use crate::compare::NameMap;
+use crate::compare::identity::QUORUM;
+use crate::finding::{Answer, Finding, Suggestion, ValueSlot};
+use crate::layout::is_distinctive;
 use crate::request::{self, Inputs};
 use crate::rules::copied;
 use crate::text;
-use crate::yaml::Document;
 
-/// A file that copied text went into, as it will be committed.
-pub struct WrittenFile<'t> {
-    pub path: &'t str,
-    text: &'t str,
-    passwords: Vec<Password>,
-    /// The scalars that `--value` has set.
-    answered: Vec<Range<usize>>,
-    /// The parts of it that were copied, unless all of it was.
-    inserted: Option<Vec<Range<usize>>>,
-}
+/// A longer token is cut in messages, and changed by its place.
+const LONGEST_TOKEN: usize = 80;
 
-impl<'t> WrittenFile<'t> {
-    pub fn new(
-        path: &'t str,
-        text: &'t str,
-        inputs: &Inputs,
-        insertions: Option<&Insertions>,
-    ) -> Self {
-        let keys: Vec<_> = inputs.values_in(path).map(|(key, _)| key).collect();
-        let document = if keys.is_empty() {
-            None
-        } else {
-            Document::parse(path, text).ok()
-        };
-        let answered = keys
-            .iter()
-            .filter_map(|key| value::span(document.as_ref()?, key))
-            .collect();
-        Self {
-            path,
-            text,
-            passwords: passwords::find(text),
-            answered,
-            inserted: insertions.map(|inserted| inserted.spans().collect()),
+/// One place where a token stands.
+type Spot<'f> = (&'f WrittenFile<'f>, Range<usize>);
+
+pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Inputs) -> Vec<Finding> {
+    let Some(CopiedText { name_map, .. }) = copies.first() else {
+        return Vec::new();
+    };
+    let doubts = copies
+        .iter()
+        .flat_map(|copy| &copy.doubts)
+        .cloned()
+        .map(Item::from);
+    let found = copies
+        .iter()
+        .filter(|copy| copy.is_foreign())
+        .flat_map(|copy| items::of(copy, copies));
+    let mut items: IndexMap<String, Item> = IndexMap::new();
+    for item in doubts.chain(found) {
+        match items.entry(item.doubt.token.clone()) {
+            Entry::Vacant(free) => {
+                free.insert(item);
+            }
+            Entry::Occupied(known) => {
+                let known = known.into_mut();
+                known.others.extend(item.others);
+                known.facts.extend(item.facts);
+                known.companions.extend(item.companions);
+                if item.doubt.rule.name == copied::OWNER.name {
+                    known.doubt = item.doubt;
+                }
+            }
         }
     }
+    fold_into_domains(&mut items, copies);
+    drop_those_that_hold_another(&mut items);
+    let spots = spots_of(
+        items
+            .values()
+            .flat_map(|item| item.companions.iter().chain([&item.doubt.token])),
+        name_map,
+        files,
+    );
+    let open = items
+        .values()
+        .filter(|item| !inputs.keeps(&item.doubt.token));
+    let secrets = files
+        .iter()
+        .flat_map(|file| copied_secrets(copies, file, inputs));
+    open.filter_map(|item| finding(item, &spots))
+        .chain(secrets)
+        .collect()
+}
 
-    fn is_settled(&self, span: &Range<usize>) -> bool {
-        let is_in =
-            |spans: &Vec<Range<usize>>| spans.iter().any(|outer| outer.contains(&span.start));
-        is_in(&self.answered) || !self.inserted.as_ref().is_none_or(is_in)
+/// Hosts in a domain that is the sibling's alone are one item, since one `--replace` changes them
+/// all.
+fn fold_into_domains(items: &mut IndexMap<String, Item>, copies: &[CopiedText<'_>]) {
+    let hosts = items
+        .values()
+        .filter(|item| item.doubt.rule.name == copied::HOST.name);
+    let domains = hosts
+        .filter_map(|item| Some(item.doubt.token.split_once('.')?.1.to_owned()))
+        .counts();
+    for (domain, hosts) in domains.into_iter().sorted() {
+        let holders = || copies.iter().filter(|copy| copy.original.contains(&domain));
+        let is_shared = || {
+            holders()
+                .flat_map(CopiedText::counterparts)
+                .flatten()
+                .any(|file| file.text.contains(&domain))
+        };
+        if hosts >= QUORUM
+            && domain.contains('.')
+            && let Some(holder) = holders().next()
+            && !is_shared()
+        {
+            let why = format!("is a domain of {}", holder.name_map.sibling.id().name);
+            items
+                .entry(domain.clone())
+                .or_insert_with(|| Item::new(&domain, &copied::HOST, why));
+        }
     }
+}
 
-    /// Whether the list may show what is at `span`, and still has to.
-    fn is_open(&self, span: &Range<usize>) -> bool {
-        let overlaps =
-            |password: &Password| password.span.start < span.end && span.start < password.span.end;
-        !self.is_settled(span) && !self.passwords.iter().any(overlaps)
+/// The answer to the shorter token changes the longer one too.
+fn drop_those_that_hold_another(items: &mut IndexMap<String, Item>) {
+    let inner = items
+        .values()
+        .filter(|item| is_meant_everywhere(item))
+        .map(|item| (item.doubt.token.clone(), item.doubt.rule.name))
+        .collect_vec();
+    let Ok(finder) = AhoCorasick::new(inner.iter().map(|(token, _)| token)) else {
+        return;
+    };
+    items.retain(|token, item| {
+        let covers = |rule: &str| match item.doubt.rule.name {
+            own if own == copied::WORD.name || own == copied::ENV.name => true,
+            own => [own, rule]
+                .iter()
+                .all(|rule| [copied::NAME.name, copied::HOST.name].contains(rule)),
+        };
+        let mut held = finder.find_overlapping_iter(token.as_str());
+        !held.any(|found| {
+            found.len() < token.len()
+                && text::is_whole(token, &found.range())
+                && covers(inner[found.pattern()].1)
+        })
+    });
+}
+
+/// Whether the token is so particular that it means the same under any key.
+fn is_meant_everywhere(
+    Item {
+        doubt: Doubt { token, .. },
+        facts,
+        ..
+    }: &Item,
+) -> bool {
+    const LONG: usize = 7;
+    let is_particular =
+        token.len() >= LONG && token.contains(|c: char| c.is_ascii_digit() || c == '.');
+    is_particular || (facts.is_empty() && is_distinctive(token))
+}
+
+/// For each of `tokens`, all that `--replace` would change.
+fn spots_of<'t, 'f>(
+    tokens: impl Iterator<Item = &'t String>,
+    name_map: &NameMap<'_>,
+    files: &'f [WrittenFile<'f>],
+) -> HashMap<&'t str, Vec<Spot<'f>>> {
+    let tokens: IndexSet<_> = tokens
+        .map(String::as_str)
+        .filter(|token| !token.is_empty())
+        .collect();
+    let mut spots: HashMap<_, Vec<_>> = HashMap::new();
+    let Ok(finder) = AhoCorasick::new(&tokens) else {
+        return spots;
+    };
+    for file in files {
+        let names = std::cell::LazyCell::new(|| name_map.whole_names(file.text));
+        for found in finder.find_overlapping_iter(file.text) {
+            if file.is_copied(&found.range())
+                && NameMap::is_replaceable(file.text, &found.range(), &names)
+            {
+                spots
+                    .entry(tokens[found.pattern().as_usize()])
+                    .or_default()
+                    .push((file, found.range()));
+            }
+        }
+    }
+    spots
+}
+
+fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding> {
+    let Doubt {
+        token,
+        rule,
+        why,
+        suggestion,
+    } = &item.doubt;
+    let values: HashSet<_> = item
+        .facts
+        .iter()
+        .map(|fact| (fact.label(), fact.value()))
+        .collect();
+    let is_meant = |(file, span): &&Spot<'_>| {
+        let is_word_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| "-_./".contains(c));
+        match file.fact_at(span) {
+            _ if is_meant_everywhere(item) => true,
+            Some(fact) if !values.is_empty() => values.contains(&(fact.label(), fact.value())),
+            _ => {
+                values.is_empty()
+                    && is_word_edge(file.text[..span.start].chars().next_back())
+                    && is_word_edge(file.text[span.end..].chars().next())
+            }
+        }
+    };
+    let all = spots.get(token.as_str())?;
+    let own = all
+        .iter()
+        .filter(is_meant)
+        .filter(|(file, span)| file.is_open(span))
+        .collect_vec();
+    let companions = item
+        .companions
+        .iter()
+        .filter_map(|companion| spots.get(companion.as_str()))
+        .flatten()
+        .filter(|(file, span)| file.is_open(span));
+    let mut places = own
+        .iter()
+        .copied()
+        .chain(companions)
+        .map(|(file, span)| file.place(span.clone()));
+    let answer = match own
+        .iter()
+        .map(|(file, span)| file.slot(span))
+        .collect::<Option<Vec<_>>>()
+    {
+        _ if own.len() == all.len()
+            && token.len() <= LONGEST_TOKEN
+            && !token.trim_end_matches('=').contains('=') =>
+        {
+            Answer::Replace(token.clone())
+        }
+        Some(slots) => Answer::Values(slots),
+        None => Answer::ByHand,
+    };
+    let shown = match token.char_indices().nth(LONGEST_TOKEN) {
+        Some((end, _)) => format!("{}…", &token[..end]),
+        None => token.clone(),
+    };
+    let others = item
+        .others
+        .iter()
+        .filter(|other| other.len() <= LONGEST_TOKEN)
+        .cloned()
+        .collect_vec();
+    let mut hint = Vec::from_iter(
+        (!others.is_empty())
+            .then(|| format!("other clusters have {}", text::short_list(&others, 3))),
+    );
+    hint.push(how_to_change(
+        &answer,
+        suggestion.as_deref().unwrap_or("NEW"),
+    ));
+    if !item.companions.is_empty() {
+        hint.push(format!(
+            "keep them all with {}",
+            text::shell(request::flag("--replace", format!("{token}={token}")))
+        ));
+    }
+    let finding = rule
+        .at(places.next()?, format!("`{shown}` {why}"))
+        .related(places)
+        .hint(hint.join("; "));
+    Some(Finding {
+        token: Some(token.clone()),
+        expected: suggestion.clone(),
+        ..finding.suggest(Suggestion { answer, others })
+    })
+}
+
+fn how_to_change(answer: &Answer, new: &str) -> String {
+    const MOST_FLAGS: usize = 4;
+    match answer {
+        Answer::Replace(old) => format!(
+            "change it with {}",
+            text::shell(request::flag("--replace", format!("{old}={new}")))
+        ),
+        Answer::Values(slots) => {
+            let flags = slots.iter().take(MOST_FLAGS).flat_map(|slot| {
+                [
+                    "--value".to_owned(),
+                    format!("{}={}", slot.place, slot.filled(new)),
+                ]
+            });
+            let rest = if slots.len() > MOST_FLAGS {
+                ", and so on for each place"
+            } else {
+                ""
+            };
+            format!("change it with {}{rest}", text::shell(flags))
+        }
+        Answer::ByHand => "change it on the branch".to_owned(),
     }
 }
 
@@ -73,6 +299,7 @@ fn copied_secrets(
     file: &WrittenFile<'_>,
     inputs: &Inputs,
 ) -> Vec<Finding> {
+    let is_set = |span: &Range<usize>| file.is_answered(&(span.start..span.start + 1));
     let mut found = Vec::new();
     for Password {
         value,
@@ -81,7 +308,7 @@ fn copied_secrets(
     } in file
         .passwords
         .iter()
-        .filter(|password| !file.is_settled(&password.span))
+        .filter(|password| file.is_copied(&password.span) && !is_set(&password.span))
     {
         let is_replaced = inputs
             .replace
@@ -89,175 +316,43 @@ fn copied_secrets(
             .any(|new| text::contains_whole(value, new) || new.contains(value.as_str()));
         let holds_it =
             |copy: &&CopiedText<'_>| copy.path == file.path && copy.secrets.contains(value);
-        let Some(copy) = copies
-            .iter()
-            .filter(|copy| copy.is_foreign())
-            .find(holds_it)
-        else {
+        let (Some(copy), false) = (
+            copies
+                .iter()
+                .filter(|copy| copy.is_foreign())
+                .find(holds_it),
+            is_replaced,
+        ) else {
             continue;
         };
-        if is_replaced {
-            continue;
-        }
-        let (sibling, place) = (
-            &copy.name_map.sibling.id().name,
-            Place::within(file.path, file.text, span.clone()),
-        );
-        let finding = match holder {
+        let (sibling, place) = (&copy.name_map.sibling.id().name, file.place(span.clone()));
+        let (message, answer) = match holder {
             Some(Holder { key, before, after }) => {
-                let pair = format!("{}:{key}={before}NEW{after}", file.path);
-                let suggestion = Suggestion::Secret {
+                let slot = ValueSlot {
                     place: format!("{}:{key}", file.path),
                     before: before.clone(),
                     after: after.clone(),
                 };
-                copied::PASSWORD
-                    .at(place, format!("`{key}` holds a secret of {sibling}"))
-                    .hint(format!(
-                        "change it with {}",
-                        text::shell(["--value", &pair])
-                    ))
-                    .suggest(suggestion)
-            }
-            None => copied::PASSWORD
-                .at(
-                    place,
-                    format!("`{}` is a secret of {sibling}", text::HIDDEN),
+                (
+                    format!("`{key}` holds a secret of {sibling}"),
+                    Answer::Values(vec![slot]),
                 )
-                .hint("change it on the branch, or with --replace OLD=NEW"),
+            }
+            None => (
+                format!("`{}` is a secret of {sibling}", text::HIDDEN),
+                Answer::ByHand,
+            ),
         };
+        let finding = copied::PASSWORD
+            .at(place, message)
+            .hint(how_to_change(&answer, "NEW"));
         found.push(Finding {
             token: Some(text::HIDDEN.to_owned()),
-            ..finding
+            ..finding.suggest(Suggestion {
+                answer,
+                others: Vec::new(),
+            })
         });
     }
     found
-}
-
-pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Inputs) -> Vec<Finding> {
-    let mut found = Items::default();
-    for copy in copies.iter().filter(|copy| copy.is_foreign()) {
-        found.add_those_of(copy, copies);
-    }
-    let Items { specific, general } = found;
-    let doubts = copies
-        .iter()
-        .flat_map(|copy| &copy.doubts)
-        .map(|doubt| Item {
-            doubt: doubt.clone(),
-            others: IndexSet::new(),
-        });
-
-    let mut items: IndexMap<String, Item> = IndexMap::new();
-    for item in doubts.chain(specific) {
-        items
-            .entry(item.doubt.token.clone())
-            .or_insert(Item {
-                others: IndexSet::new(),
-                doubt: item.doubt,
-            })
-            .others
-            .extend(item.others);
-    }
-    fold_into_domains(&mut items, copies);
-    for item in general {
-        if !items
-            .keys()
-            .any(|listed| text::contains_whole(&item.doubt.token, listed))
-        {
-            items.insert(item.doubt.token.clone(), item);
-        }
-    }
-    let open = items
-        .into_values()
-        .filter(|item| !inputs.replaces(&item.doubt.token));
-    let secrets = files
-        .iter()
-        .flat_map(|file| copied_secrets(copies, file, inputs));
-    open.filter_map(|item| finding(item, copies.first()?, files))
-        .chain(secrets)
-        .collect()
-}
-
-/// Hosts in a domain that is the sibling's alone are one item, since one `--replace` changes them
-/// all.
-fn fold_into_domains(items: &mut IndexMap<String, Item>, copies: &[CopiedText<'_>]) {
-    let is_in = |item: &Item, domain: &str| {
-        item.doubt.rule.name == copied::HOST.name
-            && item
-                .doubt
-                .token
-                .strip_suffix(domain)
-                .is_some_and(|start| start.ends_with('.'))
-    };
-    let mut domains: IndexSet<_> = items
-        .keys()
-        .filter_map(|host| Some(host.split_once('.')?.1.to_owned()))
-        .collect();
-    domains.sort_by_key(|domain| std::cmp::Reverse(domain.len()));
-    for domain in domains.iter().filter(|domain| domain.contains('.')) {
-        let holders = || copies.iter().filter(|copy| copy.original.contains(domain));
-        let is_shared = || {
-            holders()
-                .flat_map(CopiedText::counterparts)
-                .flatten()
-                .any(|file| file.text.contains(domain))
-        };
-        let hosts = items.values().filter(|item| is_in(item, domain)).count();
-        let Some(holder) = holders().next() else {
-            continue;
-        };
-        if items.contains_key(domain) || (hosts >= QUORUM && !is_shared()) {
-            items.retain(|_, item| !is_in(item, domain));
-            let why = format!("is a domain of {}", holder.name_map.sibling.id().name);
-            items
-                .entry(domain.clone())
-                .or_insert_with(|| item(domain, &copied::HOST, why, []));
-        }
-    }
-}
-
-fn finding(
-    Item { doubt, others }: Item,
-    copy: &CopiedText<'_>,
-    files: &[WrittenFile<'_>],
-) -> Option<Finding> {
-    let Doubt {
-        token,
-        rule,
-        why,
-        suggestion,
-    } = doubt;
-    let places_in = |file: &WrittenFile<'_>| {
-        let spans = copy
-            .name_map
-            .replaceable(file.text, &token)
-            .into_iter()
-            .filter(|span| file.is_open(span));
-        spans
-            .map(|span| Place::within(file.path, file.text, span))
-            .collect::<Vec<_>>()
-    };
-    let mut places = files.iter().flat_map(places_in);
-    let answer = Suggestion::Replace {
-        old: token.clone(),
-        others: others.iter().cloned().collect(),
-    };
-    let others = if others.is_empty() {
-        String::new()
-    } else {
-        format!("other clusters have {}; ", text::short_list(others, 3))
-    };
-    let new = suggestion.as_deref().unwrap_or("NEW");
-    let replace = text::shell(request::flag("--replace", format!("{token}={new}")));
-    let finding = rule
-        .at(places.next()?, format!("`{token}` {why}"))
-        .related(places)
-        .hint(format!("{others}change it with {replace}"))
-        .suggest(answer);
-    Some(Finding {
-        token: Some(token),
-        expected: suggestion,
-        ..finding
-    })
 }

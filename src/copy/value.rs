@@ -4,114 +4,37 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use crate::compare::facts::{self, Fact};
 use crate::error::{Error, Result};
 use crate::text;
-use crate::yaml::{Document, Node, splice};
+use crate::yaml::{Document, splice};
 
-/// A scalar, and its dotted key. A list item goes by its `name`, or else by its position.
-pub struct Keyed<'d> {
-    pub key: String,
-    /// The same with positions only.
-    numbered: String,
-    /// See `Node::label_of`.
-    pub label: &'d str,
-    pub node: &'d Node,
+/// The scalars of the file, and then those of the YAML in its strings.
+fn scalars(document: &Document) -> Vec<Fact> {
+    let embedded = facts::opened(&document.text, "")
+        .into_iter()
+        .flatten()
+        .filter(|fact| fact.embedded_in.is_some());
+    facts::of(document, "")
+        .into_iter()
+        .chain(embedded)
+        .filter(|fact| fact.node.text().is_some())
+        .collect()
 }
 
-/// Where a file has several documents, a key starts with the position of its own.
-pub fn scalars(document: &Document) -> Vec<Keyed<'_>> {
-    let roots: Vec<_> = document
-        .roots
+/// The index of the one of `all`, which are those of `file`, that `key` means.
+fn index_of(all: &[Fact], file: &str, key: &str) -> Result<usize> {
+    match all
         .iter()
-        .filter(|root| !root.is_null())
-        .collect();
-    let mut found = Vec::new();
-    for (index, node) in roots.iter().enumerate() {
-        let key = if roots.len() > 1 {
-            index.to_string()
-        } else {
-            String::new()
-        };
-        collect(
-            Keyed {
-                numbered: key.clone(),
-                key,
-                label: "",
-                node,
-            },
-            &mut found,
-        );
-    }
-    found
-}
-
-fn collect<'d>(here: Keyed<'d>, found: &mut Vec<Keyed<'d>>) {
-    let dotted = |above: &str, step: &str| {
-        if above.is_empty() {
-            step.to_owned()
-        } else {
-            format!("{above}.{step}")
-        }
-    };
-    for (name, _, node) in here.node.pairs() {
-        let label = here.node.label_of(name);
-        collect(
-            Keyed {
-                key: dotted(&here.key, name),
-                numbered: dotted(&here.numbered, name),
-                label,
-                node,
-            },
-            found,
-        );
-    }
-    let items = here.node.items();
-    let names: Vec<_> = items
-        .iter()
-        .filter_map(|item| item.text_at("name"))
-        .collect();
-    let goes_by_name = names.len() == items.len() && names.iter().all_unique();
-    for (index, node) in items.iter().enumerate() {
-        let position = index.to_string();
-        let key = dotted(
-            &here.key,
-            if goes_by_name {
-                names[index]
-            } else {
-                &position
-            },
-        );
-        collect(
-            Keyed {
-                key,
-                numbered: dotted(&here.numbered, &position),
-                label: here.label,
-                node,
-            },
-            found,
-        );
-    }
-    if here.node.text().is_some() {
-        found.push(here);
-    }
-}
-
-fn scalar_at<'d>(document: &'d Document, key: &str) -> Result<&'d Node> {
-    let (all, file) = (scalars(document), &document.path);
-    let matching: Vec<_> = all
-        .iter()
-        .filter(|scalar| scalar.key == key || scalar.numbered == key)
-        .collect();
-    match matching[..] {
-        [only] => Ok(only.node),
+        .positions(|fact| fact.key() == key || fact.position.numbered == key)
+        .collect_vec()[..]
+    {
+        [only] => Ok(only),
         [] => Err(Error::usage(
             "unmatched-value",
             format!("--value: {file} has no value at `{key}`"),
         )
-        .hints(text::did_you_mean(
-            key,
-            all.iter().map(|scalar| &scalar.key),
-        ))
+        .hints(text::did_you_mean(key, all.iter().map(Fact::key)))
         .hint("join the keys with dots; a list item goes by its name, or by its position from 0")),
         _ => Err(Error::usage(
             "unmatched-value",
@@ -123,32 +46,30 @@ fn scalar_at<'d>(document: &'d Document, key: &str) -> Result<&'d Node> {
 
 /// `text`, which is the file at `path`, with the scalar at `key` set to `new`.
 pub fn set(path: &str, text: &str, key: &str, new: &str) -> Result<String> {
-    let document = Document::parse(path, text)?;
-    let edit = splice::set_scalar(text, scalar_at(&document, key)?, new);
-    let edited = Document::parse(path, splice::yaml(text, &[edit])).ok();
-    let reads_right = |edited: &Document| {
-        // Setting an item's name changes its key, so the scalars are compared by their order.
-        let position = scalars(&document)
-            .iter()
-            .position(|scalar| scalar.key == key || scalar.numbered == key);
-        let now = position.and_then(|position| scalars(edited).get(position)?.node.text());
-        now.is_some_and(|now| now.trim_end_matches('\n') == new)
-    };
-    edited
-        .filter(reads_right)
-        .map(|edited| edited.text)
-        .ok_or_else(|| {
-            Error::refused(
-                "cannot-edit",
-                format!("--value: the edit of `{key}` in {path} would not give what was meant"),
-            )
-            .hint("change a part of it with --replace OLD=NEW, or edit it on the branch")
-        })
+    let all = scalars(&Document::parse(path, text)?);
+    let index = index_of(&all, path, key)?;
+    let region = all[index].embedded_in.clone().unwrap_or(0..text.len());
+    let yaml = &text[region.clone()];
+    let edited = splice::yaml(yaml, &[splice::set_scalar(yaml, &all[index].node, new)]);
+    let edited = splice::plain(text, &[(region, edited)]);
+    // Setting an item's name changes its key, so the scalars are compared by their order.
+    let now = Document::parse(path, &*edited)
+        .ok()
+        .and_then(|document| scalars(&document).into_iter().nth(index));
+    if now.is_some_and(|now| now.value().trim_end_matches('\n') == new) {
+        return Ok(edited);
+    }
+    Err(Error::refused(
+        "cannot-edit",
+        format!("--value: the edit of `{key}` in {path} would not give what was meant"),
+    )
+    .hint("change a part of it with --replace OLD=NEW, or edit it on the branch"))
 }
 
 /// Where the scalar at `key` is written.
 pub fn span(document: &Document, key: &str) -> Option<Range<usize>> {
-    scalar_at(document, key).ok().map(Node::span)
+    let all = scalars(document);
+    Some(all[index_of(&all, &document.path, key).ok()?].span())
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::Files;
 use super::item::{Content, Item};
+use super::{Action, Change, FileChange};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::path;
@@ -25,6 +26,19 @@ impl Files {
             Item::File(Content::Git(_, blob), _) => Some(*blob),
             _ => None,
         }
+    }
+
+    /// What each of `changes` would do here.
+    pub fn describe(&self, changes: &[Change]) -> Vec<FileChange> {
+        let described = |Change { path, file }: &Change| {
+            let action = match file {
+                None => Action::Delete,
+                Some(_) if self.has_file(path.as_str()) => Action::Update,
+                Some(_) => Action::Create,
+            };
+            FileChange::new(path.as_str(), action)
+        };
+        changes.iter().map(described).collect()
     }
 
     /// The files and links that are added, changed or deleted since `old`, in order.

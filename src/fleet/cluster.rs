@@ -6,6 +6,7 @@ use super::branch::{Parsed, ParsedFiles};
 use super::{Branch, Fleet};
 use crate::argo::ApplicationFile;
 use crate::error::{Error, Result};
+use crate::layout::Owned;
 use crate::layout::{Chart, ClusterId, ClusterPaths, Layout, Owner, Values};
 
 /// A handle that costs nothing to copy. Its files are parsed when they are first asked for.
@@ -172,5 +173,23 @@ impl<'a> Cluster<'a> {
             names: &self.fleet.names,
             values_files: self.branch,
         }
+    }
+
+    /// All its own files, with its parent and its values file.
+    pub fn own_files(&self) -> Vec<Owned> {
+        if self.paths.values.is_none() {
+            return self.branch.holdings(self.paths).files;
+        }
+        let main = self.paths.files().map(|path| Owned {
+            path: path.clone(),
+            app: None,
+            is_proven: true,
+        });
+        main.chain(
+            self.values()
+                .into_iter()
+                .flat_map(|values| self.owner().files(&values)),
+        )
+        .collect()
     }
 }

@@ -17,6 +17,7 @@ pub struct Effort {
     pub build: Build,
     /// The fingerprints of workloads that need not be built.
     pub unchanged: HashSet<Oid>,
+    pub keeps_workloads: bool,
     /// Without it, every cluster is built.
     pub focus: Option<Arc<Focus>>,
 }
@@ -51,7 +52,7 @@ impl Effort {
                 .as_ref()
                 .map(Graph::fingerprints)
                 .unwrap_or_default(),
-            focus: None,
+            ..Self::default()
         })
     }
 
@@ -122,6 +123,7 @@ impl Fleet {
             survey: &|| branch.survey().clone(),
             build: effort.build,
             unchanged: &effort.unchanged,
+            keeps_workloads: effort.keeps_workloads,
             is_elsewhere: &|file| branch.is_cluster_file(file),
             is_spared: &|deployment, graph| {
                 effort

@@ -141,7 +141,7 @@ impl Reach {
     }
 
     /// What it takes to see the change in `graph`, which was not built. `None` if it is not there.
-    fn needed_for(&self, graph: &Graph, build: Build) -> Option<Build> {
+    pub fn needed_for(&self, graph: &Graph, build: Build) -> Option<Build> {
         let reached = graph
             .deployments
             .iter()

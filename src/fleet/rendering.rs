@@ -28,6 +28,7 @@ impl AppOfApps<'_> {
             survey: &|| branch.survey().clone(),
             build: effort.build,
             unchanged: &effort.unchanged,
+            keeps_workloads: effort.keeps_workloads,
             is_elsewhere: &|_| false,
             is_spared: &|_, _| false,
         };

@@ -16,7 +16,7 @@ pub struct Committer {
 #[derive(PartialEq, Eq)]
 pub enum Created {
     Yes,
-    /// Another process made a branch of that name first.
+    /// Another process made or moved a branch of that name first.
     Taken,
 }
 
@@ -81,8 +81,32 @@ impl Repo {
         Ok(Oid::from_str(commit.trim())?)
     }
 
-    /// Never moves a branch that exists, and never removes a lock.
+    /// The work tree in which `branch` is checked out, if it is in any.
+    pub fn checked_out_in(&self, branch: &str) -> Result<Option<String>> {
+        let listed = self.git(
+            &[
+                "for-each-ref",
+                "--format=%(worktreepath)",
+                &format!("refs/heads/{branch}"),
+            ],
+            None,
+        )?;
+        let folder = listed.map_err(|said| {
+            Error::system("git", "git could not list its work trees").output(said)
+        })?;
+        Ok(Some(folder.trim().to_owned()).filter(|folder| {
+            !folder.is_empty()
+                && (self.work_tree().is_some() || self.head_branch().as_deref() != Some(branch))
+        }))
+    }
+
+    /// Never moves a branch that exists.
     pub fn create_branch(&self, branch: &str, commit: Oid) -> Result<Created> {
+        self.advance_branch(branch, None, commit)
+    }
+
+    /// Moves `branch` only if it is still at `from`, and never removes a lock.
+    pub fn advance_branch(&self, branch: &str, from: Option<Oid>, commit: Oid) -> Result<Created> {
         const LOCK_TRIES: u32 = 20;
         let reference = format!("refs/heads/{branch}");
         let _whole = interrupt::hold();
@@ -93,9 +117,13 @@ impl Repo {
                 match repo.reference_matching(
                     &reference,
                     commit,
-                    false,
-                    Oid::ZERO_SHA1,
-                    "incubate: created",
+                    from.is_some(),
+                    from.unwrap_or(Oid::ZERO_SHA1),
+                    if from.is_some() {
+                        "incubate: amended"
+                    } else {
+                        "incubate: created"
+                    },
                 ) {
                     Ok(_) => return Ok(Created::Yes),
                     Err(cause) => match cause.code() {

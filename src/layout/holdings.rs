@@ -326,8 +326,11 @@ impl Tree {
                 .flatten();
             by_paths.or_else(|| {
                 // A matrix crosses its clusters with many apps.
-                let is_of_one_app = entry.is_generated_from && !entry.keys.iter().any(|key| key == "matrix");
-                is_of_one_app.then(|| app_deployed_by(&entry.file)).flatten()
+                let is_of_one_app =
+                    entry.is_generated_from && !entry.keys.iter().any(|key| key == "matrix");
+                is_of_one_app
+                    .then(|| app_deployed_by(&entry.file))
+                    .flatten()
             })
         };
         let entries = own.map(|entry| (entry, app_of_entry(entry))).collect();

@@ -52,7 +52,7 @@ pub use referring_items::Part;
 pub use shared_entries::SharedEntry;
 pub use tree::{ClusterPaths, Tree};
 pub use values::{Entry, Values};
-pub use words::{is_lasting_branch, is_ordinary_word};
+pub use words::{is_lasting_branch, is_ordinary_word, is_owner_key, is_public_host};
 
 use crate::error::Result;
 use crate::files::{Files, Found};

@@ -154,6 +154,13 @@ impl Values {
         self.children().is_some() || self.chart.has_default_apps()
     }
 
+    /// The entry that the byte at `offset` is a part of.
+    pub fn entry_at(&self, offset: usize) -> Option<&Entry> {
+        let (_, list) = self.children()?;
+        let last = self.entries.iter().rfind(|entry| entry.start <= offset);
+        last.filter(|_| list.span().contains(&offset))
+    }
+
     pub fn entry(&self, app: &str) -> Option<&Entry> {
         self.entries.iter().find(|entry| entry.name == app)
     }

@@ -19,6 +19,8 @@ pub(super) struct Words {
     pub stages: List,
     pub places: List,
     pub ordinary: List,
+    owners: List,
+    public: List,
 }
 
 pub(super) static WORDS: LazyLock<Words> = LazyLock::new(|| {
@@ -73,4 +75,19 @@ pub fn is_ordinary_word(name: &str) -> bool {
         &WORDS.places,
     ];
     name.len() < 3 || !name.contains(char::is_alphabetic) || lists.iter().any(|list| list.has(name))
+}
+
+/// Whether `key` holds the id by which a controller, such as external-dns, claims what it has made.
+pub fn is_owner_key(key: &str) -> bool {
+    let word = key.to_lowercase().replace(['-', '_'], "");
+    WORDS.owners.0.iter().any(|ending| word.ends_with(ending))
+}
+
+/// Whether `host` is in a domain that serves everybody.
+pub fn is_public_host(host: &str) -> bool {
+    let mut domains = host
+        .match_indices('.')
+        .map(|(dot, _)| &host[dot + 1..])
+        .chain([host]);
+    domains.any(|domain| WORDS.public.0.contains(domain))
 }

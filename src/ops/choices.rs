@@ -3,18 +3,22 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{EnvBranches, FleetRepo, add};
 use crate::compare::peers;
 use crate::copy::{self, FleetCache};
 use crate::error::Result;
 use crate::fleet::Branch;
+use crate::fleet::Cluster;
+use crate::layout::LayoutSource;
 use crate::layout::{ArgoCd, ClusterId, Env, Kind};
 use crate::names::{self};
 use crate::plan::Plan;
 use crate::planners::{self, AppFinder};
 use crate::repo_url::RepoUrl;
 use crate::request::{Answers, Inputs, Request};
+use crate::text;
 
 /// Fetches, and fails on whatever can fail without an answer, before the first question.
 pub fn prepare(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
@@ -39,6 +43,24 @@ pub fn prepare(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
     } else {
         charts.into_iter().collect()
     }
+}
+
+/// Where the layout comes from and what it has found, and then its patterns.
+pub fn layout_in_brief(repo: &FleetRepo<'_>) -> Result<[String; 2]> {
+    let layout = repo.layout();
+    let source = match layout.source {
+        LayoutSource::Settings => "from the settings",
+        LayoutSource::Convention => "the built-in convention",
+        LayoutSource::Inferred { .. } => "inferred",
+    };
+    let clusters = repo.env_branches()?.fleet.clusters().count();
+    Ok([
+        format!(
+            "Layout: {source}, with {}",
+            text::count(clusters, "cluster")
+        ),
+        format!("  {}", text::short_list(layout.patterns(), 2)),
+    ])
 }
 
 pub struct EnvChoice {
@@ -154,9 +176,8 @@ impl<'a> Choices<'a> {
         id.env.hosts_argocd && self.repo.layout().argocd(id, None) == ArgoCd::Shared
     }
 
-    /// The closest clusters, the best one first. Empty where there is nothing to choose.
+    /// The clusters to copy from, the closest first. Empty where there is nothing to choose.
     pub fn siblings(&self, request: &Request) -> Result<Vec<SiblingChoice>> {
-        const OFFERED: usize = 12;
         let (fleet, id) = (&self.branches.fleet, &request.id);
         let best = match planners::add::sibling(&self.cache, request)? {
             Some(best) if request.like.is_none() && best.id().kind == id.kind => best,
@@ -170,20 +191,23 @@ impl<'a> Choices<'a> {
         let others = peers::closest(fleet, id, id.kind)
             .into_iter()
             .filter(|other| other.id() != best.id());
-        for other in others.take(OFFERED - 1) {
-            let ClusterId { env, name, .. } = other.id();
-            let is_meant_by_name = peers::named(fleet, name, id)?.id() == other.id();
-            let like = if is_meant_by_name {
+        let namesakes = fleet
+            .clusters()
+            .counts_by(|cluster| (&cluster.id().name, cluster.id().kind));
+        let choice = |other: Cluster<'_>| {
+            let ClusterId { env, name, kind } = other.id();
+            let like = if namesakes[&(name, *kind)] == 1 {
                 name.clone()
             } else {
                 format!("{}/{name}", env.name)
             };
-            choices.push(SiblingChoice {
+            SiblingChoice {
                 id: other.id().clone(),
-                apps: other.apps().len(),
+                apps: other.in_passing().apps().len(),
                 like: Some(like),
-            });
-        }
+            }
+        };
+        choices.par_extend(others.collect_vec().into_par_iter().map(choice));
         Ok(if choices.len() > 1 {
             choices
         } else {

@@ -1,16 +1,15 @@
 //! The second half of every command that commits: check, preview, confirm and commit. `publish`
 //! goes on from there.
 
-use std::collections::HashSet;
-
 use itertools::Itertools;
 
 use super::gate::{self, BranchPlan, GateReport};
 use super::{Confirmation, Consent, EnvBranches, Event, FleetRepo, Outcome};
 use crate::argo::{self, Build, Removal};
 use crate::error::{Error, Result};
-use crate::files::{File, Files, Patch};
-use crate::finding::{self, Finding};
+use crate::files::Change;
+use crate::files::Files;
+use crate::finding::{self};
 use crate::fleet::Fleet;
 use crate::git::{Base, Committer, Created, Oid};
 use crate::layout::ClusterId;
@@ -18,7 +17,7 @@ use crate::plan::{Losses, Plan};
 use crate::request::Invocation;
 use crate::review::{ReviewBranch, message};
 use crate::steps::{Merge, Step};
-use crate::{secret, text};
+use crate::text;
 
 /// A batch has a note for each row.
 const MOST_NOTES: usize = 20;
@@ -37,6 +36,8 @@ pub struct Proposal<'a> {
 /// How far a proposal has come.
 pub enum Stage {
     Planned(Plan),
+    /// The plan is for all that the branch will hold.
+    Amending(Plan, Amendment),
     /// This run has made its branch.
     Committed(ReviewBranch),
     /// An earlier run made its branch.
@@ -45,12 +46,29 @@ pub enum Stage {
     Merged(String),
 }
 
+/// A further commit for a review branch.
+pub struct Amendment {
+    pub tip: Oid,
+    /// It may lag behind the remote's, or be missing.
+    pub local_tip: Option<Oid>,
+    pub changes: Vec<Change>,
+}
+
 impl Proposal<'_> {
-    fn plan(&self) -> Option<&Plan> {
-        if let Stage::Planned(plan) = &self.stage {
+    pub(super) fn plan(&self) -> Option<&Plan> {
+        if let Stage::Planned(plan) | Stage::Amending(plan, _) = &self.stage {
             Some(plan)
         } else {
             None
+        }
+    }
+
+    /// The parent and the changes of the commit that is still to be made.
+    pub(super) fn next_commit(&self) -> Option<(Oid, &[Change])> {
+        match &self.stage {
+            Stage::Planned(plan) => Some((self.base.commit, &plan.changes)),
+            Stage::Amending(_, amendment) => Some((amendment.tip, &amendment.changes)),
+            _ => None,
         }
     }
 }
@@ -131,10 +149,11 @@ impl Delivery<'_> {
         Ok(Some(report.after))
     }
 
-    pub(super) fn files_of(&self, base: &Base) -> Result<Files> {
+    /// The files of `commit`, which is often the base itself.
+    pub(super) fn files_at(&self, base: &Base, commit: Oid) -> Result<Files> {
         match self.branches.fleet.branch(&base.branch) {
-            Some(branch) => Ok(branch.files.clone()),
-            None => Files::of_commit(&self.repo.git, base.commit),
+            Some(branch) if commit == base.commit => Ok(branch.files.clone()),
+            _ => Files::of_commit(&self.repo.git, commit),
         }
     }
 
@@ -219,49 +238,6 @@ impl Delivery<'_> {
             .findings(report.findings))
     }
 
-    fn preview(&self, proposals: &[Proposal<'_>], report: &GateReport) -> Result<()> {
-        let (ui, options) = (self.repo.ui(), &self.repo.options);
-        let mut items: Vec<Finding> = Vec::new();
-        for proposal in proposals {
-            let Some(plan) = proposal.plan() else {
-                continue;
-            };
-            let base = self.files_of(proposal.base)?;
-            if options.dry_run {
-                ui.show(Event::Patch(&Patch::of(&base, &plan.changes, |file| file)?));
-            } else if options.asks() {
-                ui.show(Event::Preview(&Patch::of(
-                    &base,
-                    &plan.changes,
-                    without_secrets,
-                )?));
-            }
-            if let ([id], [_]) = (plan.clusters.as_slice(), proposals)
-                && let Some(children) = report.children.get(id)
-            {
-                ui.show(Event::Children(children));
-            }
-            items.extend_from_slice(&plan.review);
-        }
-        // The review list names a leftover once, with all its places; the rule on the values would
-        // repeat it.
-        let line_of = |finding: &Finding| (finding.place.path.clone(), finding.place.line);
-        let listed: HashSet<_> = items
-            .iter()
-            .filter(|item| item.token.is_some())
-            .map(line_of)
-            .collect();
-        items.extend(
-            report
-                .findings
-                .iter()
-                .filter(|finding| !listed.contains(&line_of(finding)))
-                .cloned(),
-        );
-        ui.show(Event::Findings(&items));
-        Ok(())
-    }
-
     fn show_losses(&self) {
         if let Some(removal) = &self.removal {
             self.repo
@@ -290,7 +266,8 @@ impl Delivery<'_> {
     ) -> Result<()> {
         let mut written = Vec::new();
         for proposal in proposals {
-            let Some(plan) = proposal.plan() else {
+            let Some((plan, (parent, changes))) = proposal.plan().zip(proposal.next_commit())
+            else {
                 continue;
             };
             let subject = self
@@ -300,12 +277,10 @@ impl Delivery<'_> {
                 .as_deref()
                 .unwrap_or(&proposal.subject);
             let message = message::commit(subject, plan, &report.children, &proposal.invocations);
-            let tip = self.repo.git.commit(
-                committer,
-                Some(proposal.base.commit),
-                &plan.changes,
-                &message,
-            )?;
+            let tip = self
+                .repo
+                .git
+                .commit(committer, Some(parent), changes, &message)?;
             written.push((proposal, tip));
         }
         for (proposal, tip) in written {
@@ -316,7 +291,12 @@ impl Delivery<'_> {
 
     fn create_branch(&self, proposal: &Proposal<'_>, tip: Oid) -> Result<Stage> {
         let (git, branch) = (&self.repo.git, &proposal.branch);
-        if git.create_branch(branch, tip)? == Created::Yes {
+        let from = if let Stage::Amending(_, amendment) = &proposal.stage {
+            amendment.local_tip
+        } else {
+            None
+        };
+        if git.advance_branch(branch, from, tip)? == Created::Yes {
             return Ok(Stage::Committed(ReviewBranch {
                 tip,
                 commit: git.recorded(tip)?,
@@ -337,16 +317,5 @@ impl Delivery<'_> {
             )
             .hint("run this again")),
         }
-    }
-}
-
-/// Only a dry run asks for a file's own text.
-fn without_secrets(file: File) -> File {
-    match file.text() {
-        Some(text) => File {
-            bytes: secret::hide(text).as_bytes().into(),
-            mode: file.mode,
-        },
-        None => file,
     }
 }

@@ -5,13 +5,16 @@
 //! `Ui`.
 
 pub mod add;
+pub mod amend;
 pub mod app;
 pub mod batch;
 pub mod catalog;
 pub mod check;
 pub mod choices;
+pub mod compare;
 mod delivery;
 pub mod demo;
+pub mod diff;
 mod env_branches;
 mod fetch;
 mod find_settings;
@@ -21,15 +24,19 @@ pub mod list;
 mod naming;
 mod options;
 mod outcome;
+mod preview;
 mod publish;
 pub mod remove;
 pub mod render;
 mod repo;
 pub mod templates;
+mod trees;
 mod ui;
 
 pub use env_branches::EnvBranches;
 pub use options::{CommitOptions, Consent, Network};
 pub use outcome::{BranchChange, Outcome};
+pub use preview::{AppFiles, Preview};
 pub use repo::FleetRepo;
+pub use trees::Target;
 pub use ui::{Confirmation, Context, Event, Progress, Ui};

@@ -2,13 +2,12 @@
 //! steps.
 
 use super::delivery::{Delivery, Proposal, Stage};
+use super::diff;
 use super::outcome::Status;
 use super::{BranchChange, Event, Network};
 use crate::error::Result;
-use crate::files::{Action, Change, FileChange};
 use crate::fleet::Fleet;
 use crate::layout::ClusterId;
-use crate::plan::Plan;
 use crate::review::{self, ReviewBranch, message};
 use crate::shell::Command;
 use crate::steps::Merge;
@@ -22,7 +21,7 @@ impl Delivery<'_> {
         after: Option<&Fleet>,
     ) -> (BranchChange, Result<()>) {
         let status = match proposal.stage {
-            Stage::Planned(_) => Status::Planned,
+            Stage::Planned(_) | Stage::Amending(..) => Status::Planned,
             Stage::Committed(_) => Status::Created,
             Stage::InReview(_) => Status::Unchanged,
             Stage::Merged(_) => Status::Exists,
@@ -35,7 +34,9 @@ impl Delivery<'_> {
         };
         let after = after.unwrap_or(&self.branches.fleet);
         let result = match &proposal.stage {
-            Stage::Planned(plan) => self.conclude_dry_run(proposal, plan, after, &mut change),
+            Stage::Planned(_) | Stage::Amending(..) => {
+                self.conclude_dry_run(proposal, after, &mut change)
+            }
             Stage::Committed(made) => self.conclude_commit(proposal, made, after, &mut change),
             Stage::InReview(found) => self.conclude_rerun(proposal, found, &mut change),
             Stage::Merged(how) => {
@@ -49,20 +50,12 @@ impl Delivery<'_> {
     fn conclude_dry_run(
         &self,
         proposal: &Proposal<'_>,
-        plan: &Plan,
         after: &Fleet,
         change: &mut BranchChange,
     ) -> Result<()> {
-        let before = self.files_of(proposal.base)?;
-        let file_change = |Change { path, file }: &Change| {
-            let action = match file {
-                None => Action::Delete,
-                Some(_) if before.has_file(path.as_str()) => Action::Update,
-                Some(_) => Action::Create,
-            };
-            FileChange::new(path.as_str(), action)
-        };
-        change.files = plan.changes.iter().map(file_change).collect();
+        if let Some((parent, changes)) = proposal.next_commit() {
+            change.files = self.files_at(proposal.base, parent)?.describe(changes);
+        }
         let files = text::count(change.files.len(), "file");
         self.repo.ui().done(&format!(
             "Dry run: {files} would go to {}, from {}.",
@@ -190,8 +183,10 @@ impl Delivery<'_> {
             Some(url) => url,
             None => {
                 let steps = (self.steps)(merge, after, clusters)?;
+                let changes = diff::of_review_branch(self.repo, merge.base, branch.tip)?;
                 let text = message::pull_request(
                     &branch.commit.message,
+                    &changes,
                     &steps,
                     &merge.step_in_pull_request(),
                 );

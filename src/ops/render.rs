@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::FleetRepo;
-use crate::argo::{Build, Certainty, Deployment, Output, helm};
+use crate::argo::{Build, Certainty, Deployment, Output, UnknownApplication, helm};
 use crate::error::{Error, Result};
 use crate::fleet::ClusterGraph;
 use crate::fleet::{AppOfApps, Branch, Fleet, Rendering};
 use crate::layout::ClusterId;
-use crate::rules::{self, Coverage, UnknownApplication, rendering};
+use crate::rules::{self, Coverage, rendering};
 use crate::yaml::Node;
 
 pub struct Manifests {

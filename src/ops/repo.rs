@@ -9,6 +9,7 @@ use crate::files::Files;
 use crate::fleet::{Branch, Fleet, RemoteFacts};
 use crate::git::{self, Base, Remote, Repo};
 use crate::layout::Layout;
+use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation, Request};
 use crate::review::{Batches, History};
 use crate::settings::Settings;
@@ -119,6 +120,18 @@ impl<'a> FleetRepo<'a> {
             batches: OnceLock::new(),
             upstream: OnceLock::new(),
         })
+    }
+
+    /// Makes `url` the repository's, as `--repo-url` would have.
+    pub(super) fn set_url(&mut self, url: RepoUrl) -> Result<()> {
+        self.settings = match find_settings::find(self.context, &self.git, self.remote.as_ref())? {
+            None => {
+                find_settings::without_settings(&self.git, self.remote.as_ref(), Some(&url), None)?
+            }
+            layer => find_settings::load(layer, Some(&url))?,
+        };
+        self.options.repo_url = Some(url);
+        Ok(())
     }
 
     pub(super) fn ui(&self) -> &'a dyn Ui {

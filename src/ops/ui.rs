@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Preview;
 use crate::argo::Removal;
 use crate::error::{Error, Result};
 use crate::files::{FileChange, Patch};
@@ -53,8 +54,7 @@ pub enum Event<'a> {
     },
     /// The result of a dry run.
     Patch(&'a Patch),
-    /// A change that waits for a yes. Its secrets are hidden.
-    Preview(&'a Patch),
+    Preview(&'a Preview<'a>),
     /// How a snapshot of the templates differs.
     StaleSnapshot(&'a Patch),
     Children(&'a [Child]),

@@ -13,6 +13,7 @@ use crate::argo::Fate;
 use crate::error::{Error, Result};
 use crate::files::{Change, File, Files, Mode};
 use crate::finding::Finding;
+use crate::finding::Place;
 use crate::layout::ClusterId;
 use crate::path::RepoPath;
 use crate::request;
@@ -39,6 +40,20 @@ pub struct Plan {
     pub notes: Vec<String>,
     /// What `--set` could answer and has not. If one has no default, the plan is not complete.
     pub questions: Vec<OpenQuestion>,
+    pub unique_answers: Vec<UniqueAnswer>,
+}
+
+/// An answer that no other cluster may have.
+#[derive(Clone)]
+pub struct UniqueAnswer {
+    pub cluster: ClusterId,
+    /// The app that asks, unless it is a variable of the settings.
+    pub app: Option<String>,
+    /// Its name in `--set`.
+    pub name: String,
+    pub value: String,
+    /// Where it is first written.
+    pub place: Option<Place>,
 }
 
 #[derive(Clone)]
@@ -217,6 +232,7 @@ impl Plan {
             all.secret_answers.extend(plan.secret_answers);
             all.notes.extend(plan.notes);
             all.questions.extend(plan.questions);
+            all.unique_answers.extend(plan.unique_answers);
         }
         all.notes = all.notes.into_iter().unique().collect();
         Ok(all)

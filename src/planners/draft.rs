@@ -9,6 +9,7 @@ use crate::compare::{self, peers};
 use crate::copy::{Copier, FleetCache};
 use crate::error::{Error, Result};
 use crate::files::File;
+use crate::finding::Place;
 use crate::fleet::{Branch, Fleet};
 use crate::layout::{ClusterId, Kind, Values};
 use crate::plan::Plan;
@@ -271,10 +272,20 @@ impl<'a> Draft<'a> {
     }
 
     /// The plan, with the settings' rule levels applied to its review list.
-    pub fn finish(self) -> Plan {
+    pub fn finish(mut self) -> Plan {
+        for answer in &mut self.plan.unique_answers {
+            answer.place = self.plan.changes.iter().find_map(|change| {
+                let written = change.file.as_ref()?.text()?;
+                Some(Place::within(
+                    change.path.as_str(),
+                    written,
+                    text::find_whole(written, &answer.value).next()?,
+                ))
+            });
+        }
         let secret_answers = &self.plan.secret_answers | &self.secret_answers();
         Plan {
-            review: rules::apply_levels(&self.fleet.settings, self.plan.review),
+            review: rules::in_order_of_risk(&self.fleet.settings, self.plan.review),
             secret_answers,
             ..self.plan
         }

@@ -10,6 +10,7 @@ use crate::copy::{passwords, secrets};
 use crate::error::{Error, Result};
 use crate::files::{File, Found};
 use crate::plan::OpenQuestion;
+use crate::plan::UniqueAnswer;
 use crate::request::UnusedInput;
 use crate::settings::Questions;
 use crate::settings::catalog::App;
@@ -88,12 +89,20 @@ impl<'a> Draft<'a> {
                         .is_some_and(|app| self.fleet.settings.default_apps.contains(app)),
                 }),
             }
-            variables = variables.with(
-                key,
-                given
-                    .or(question.default.as_ref())
-                    .map_or("", String::as_str),
-            );
+            let value = given
+                .or(question.default.as_ref())
+                .cloned()
+                .unwrap_or_default();
+            variables = variables.with(key, value.as_str());
+            if question.unique && !value.is_empty() {
+                self.plan.unique_answers.push(UniqueAnswer {
+                    cluster: self.id.clone(),
+                    app: app.cloned(),
+                    name: name.clone(),
+                    value,
+                    place: None,
+                });
+            }
             self.settable.insert(name);
         }
         Ok(variables)

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
+use crate::finding::Answer;
 use crate::{names, secret, text};
 
 #[derive(Clone, Debug, Default)]
@@ -40,21 +41,33 @@ impl Inputs {
         })
     }
 
-    pub fn with_replacement(&self, old: &str, new: &str) -> Self {
+    /// With the flags that give `new` as the answer to an item of the review list.
+    pub fn with_answer(&self, answer: &Answer, new: &str) -> Self {
         let mut changed = self.clone();
-        changed.replace.insert(old.to_owned(), new.to_owned());
+        match answer {
+            Answer::Replace(old) => changed.replace.extend([(old.clone(), new.to_owned())]),
+            Answer::Values(slots) => changed.value.extend(
+                slots
+                    .iter()
+                    .map(|slot| (slot.place.clone(), slot.filled(new))),
+            ),
+            Answer::ByHand => {}
+        }
         changed
     }
 
-    pub fn with_value(&self, place: &str, new: &str) -> Self {
-        let mut changed = self.clone();
-        changed.value.insert(place.to_owned(), new.to_owned());
-        changed
+    /// With those of `later`, which win.
+    pub fn followed_by(mut self, later: &Self) -> Self {
+        self.set.extend(later.set.clone());
+        self.replace.extend(later.replace.clone());
+        self.value.extend(later.value.clone());
+        self
     }
 
-    /// Whether `--replace` changes or keeps `token`.
-    pub fn replaces(&self, token: &str) -> bool {
-        self.replacements(token).any(|(_, old, _)| old == token)
+    /// Whether `--replace` keeps `token` as it is.
+    pub fn keeps(&self, token: &str) -> bool {
+        self.replacements(token)
+            .any(|(_, old, new)| old == token && new == token)
     }
 
     /// Each key of `file` that `--value` sets, with its new value.

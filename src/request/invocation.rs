@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::Answers;
 use super::Inputs;
 use crate::repo_url::RepoUrl;
 use crate::{secret, text};
@@ -74,5 +75,29 @@ impl Invocation {
             None => own == word,
         };
         theirs.len() == ours.len() && theirs.iter().zip(&ours).all(fits)
+    }
+}
+
+/// The answers of an `add` that a commit records.
+#[derive(clap::Parser)]
+pub struct RecordedAnswers {
+    #[command(flatten)]
+    pub answers: Answers,
+    #[arg(long)]
+    pub repo_url: Option<String>,
+}
+
+impl RecordedAnswers {
+    /// `None` if `recorded` is another command. A `--replace` of a hidden text is left out, since
+    /// it would match nothing.
+    pub fn parse(recorded: &str) -> Option<Self> {
+        let words = shlex::split(recorded)
+            .filter(|words| words.first().is_some_and(|verb| verb == "add"))?;
+        let mut parsed = <Self as clap::Parser>::try_parse_from(words).ok()?;
+        parsed
+            .answers
+            .replace
+            .retain(|pair| !pair.starts_with(text::HIDDEN));
+        Some(parsed)
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 pub use app::{AppRequest, Verb, app_name};
 pub use inputs::{Inputs, UnusedInput, flag};
-pub use invocation::Invocation;
+pub use invocation::{Invocation, RecordedAnswers};
 
 use crate::error::{Error, Result};
 use crate::layout::{ClusterId, Kind, Layout};
@@ -180,6 +180,27 @@ impl Request {
             like: None,
             inputs,
             strict: false,
+        }
+    }
+
+    /// With the answers of `later`, which win.
+    pub fn followed_by(&self, later: &Self) -> Self {
+        let joined =
+            |kept: &BTreeSet<String>,
+             undone: &BTreeSet<String>,
+             added: &BTreeSet<String>,
+             needless: &BTreeSet<String>| { &(kept - undone) | &(added - needless) };
+        Self {
+            id: self.id.clone(),
+            destination: later
+                .destination
+                .clone()
+                .or_else(|| self.destination.clone()),
+            apps: joined(&self.apps, &later.without, &later.apps, &self.without),
+            without: joined(&self.without, &later.apps, &later.without, &self.apps),
+            like: later.like.clone().or_else(|| self.like.clone()),
+            inputs: self.inputs.clone().followed_by(&later.inputs),
+            strict: later.strict,
         }
     }
 

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::TRAILER;
+use super::markdown;
+use crate::compare::changes::Changes;
 use crate::finding::Severity;
 use crate::fleet::Child;
 use crate::layout::ClusterId;
@@ -130,10 +132,15 @@ pub struct PullRequestText {
 
 /// It is made from the commit's `message`, which on a rerun is the only record of what is left to
 /// review.
-pub fn pull_request(message: &str, steps: &[Step], merge: &Step) -> PullRequestText {
+pub fn pull_request(
+    message: &str,
+    changes: &Changes,
+    steps: &[Step],
+    merge: &Step,
+) -> PullRequestText {
     let title = message.lines().next().unwrap_or_default().to_owned();
     let is_ours = |paragraph: &&str| {
-        [CHILDREN, LOSSES, CHECKLIST]
+        [LOSSES, CHECKLIST]
             .iter()
             .any(|heading| paragraph.starts_with(heading))
     };
@@ -152,6 +159,7 @@ pub fn pull_request(message: &str, steps: &[Step], merge: &Step) -> PullRequestT
         .filter(is_ours)
         .map(|paragraph| lines(paragraph) + "\n")
         .collect();
+    body += &markdown::summary(changes);
     for step in steps
         .iter()
         .map(|step| if step.id == merge.id { merge } else { step })

@@ -1,9 +1,12 @@
 //! Review branches: their names and messages, and what an earlier run left on them.
 
+pub mod amendment;
 mod batches;
 pub mod branch_names;
+pub mod changes;
 mod cluster;
 mod history;
+pub mod markdown;
 pub mod message;
 mod rerun;
 mod trailer;
@@ -11,4 +14,4 @@ mod trailer;
 pub use batches::Batches;
 pub use history::{History, ReviewBranch};
 pub use rerun::{EarlierRun, Matching};
-pub use trailer::{TRAILER, hides_answers};
+pub use trailer::{TRAILER, hides_answers, invocations_in};

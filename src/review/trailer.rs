@@ -8,7 +8,7 @@ use crate::{secret, text};
 
 pub const TRAILER: &str = "Incubate-Request";
 
-pub(super) fn invocations_in(commit: &Recorded) -> BTreeSet<&str> {
+pub fn invocations_in(commit: &Recorded) -> BTreeSet<&str> {
     // A squash merge indents or lists the messages that it joins.
     let lines = commit.message.lines().map(str::trim);
     lines

@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde::Serialize;
 
 use super::claims::{Claims, Collisions};
 use super::deployed::Scene;
 use super::rule::{BranchCheck, Scope};
 use super::table::{self, location};
 use super::{apply_levels, namesakes};
+use crate::argo::UnknownApplication;
 use crate::argo::{ApplicationFile, Build, Certainty, Deployment, Graph, Unknown};
+use crate::compare::Lineup;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::fleet::Focus;
@@ -45,12 +46,6 @@ pub struct Coverage {
     pub is_built: bool,
     /// The URL that was taken for this repository's, since no source has the remote's.
     pub assumed_url: Option<RepoUrl>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash, Serialize)]
-pub struct UnknownApplication {
-    pub application: String,
-    pub reason: String,
 }
 
 impl Coverage {
@@ -214,6 +209,17 @@ impl<'a> Checker<'a> {
             coverage: Coverage::of(&graph, is_touched),
             kept: vec![graph],
         })
+    }
+
+    /// Compares the clusters' files with one another.
+    pub fn lineup(self) -> Vec<Finding> {
+        let (lineup, mut found) = (Lineup::of(self.fleet), Vec::new());
+        for scope in scopes() {
+            if let Scope::Lineup(check) = scope {
+                check(&lineup, &mut found);
+            }
+        }
+        found
     }
 }
 

@@ -59,6 +59,13 @@ pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Find
     findings
 }
 
+/// Like `apply_levels`, for a review list: the greatest risks come first.
+pub fn in_order_of_risk(settings: &Settings, findings: Vec<Finding>) -> Vec<Finding> {
+    let mut findings = apply_levels(settings, findings);
+    findings.sort_by_cached_key(|finding| table::all().position(|rule| rule.name == finding.rule));
+    findings
+}
+
 /// `# incubate: ignore RULE, RULE` on either line that the finding points at.
 fn is_silenced(finding: &Finding) -> bool {
     let lines = finding

@@ -12,8 +12,8 @@ mod rule;
 mod table;
 
 pub use change::check_change;
-pub use engine::{Checked, Checker, Coverage, UnknownApplication, check_graph_of};
-pub use levels::{apply_levels, caused_by_change, require_known_names};
+pub use engine::{Checked, Checker, Coverage, check_graph_of};
+pub use levels::{apply_levels, caused_by_change, in_order_of_risk, require_known_names};
 pub use rule::Rule;
 pub use table::collisions::namesakes_among;
 pub use table::{copied, entry_paths, named, project, rendering};

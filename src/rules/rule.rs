@@ -3,6 +3,7 @@
 use super::claims::Collisions;
 use super::deployed::{Deployed, Scene};
 use crate::argo::{ApplicationFile, Fault, Manifest};
+use crate::compare::Lineup;
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Branch};
 use crate::layout::Values;
@@ -38,6 +39,8 @@ pub enum Scope {
     /// Each branch that `check` is asked about. The gate leaves these out, since they read all of
     /// it.
     WholeTree(BranchCheck),
+    /// The files of all clusters, lined up. Only `check` runs these, since they read every cluster.
+    Lineup(fn(&Lineup<'_>, &mut Vec<Finding>)),
     /// All clusters at once, by the names that they claim.
     Fleet(fn(&mut Collisions<'_>, &mut Vec<Finding>)),
     /// Each cluster before a change, and after it if it is still there.

@@ -19,6 +19,9 @@ pub struct Question {
     pub default: Option<String>,
     /// A regular expression for the whole answer.
     pub pattern: Option<String>,
+    /// No two clusters may have the same answer.
+    #[serde(default)]
+    pub unique: bool,
 }
 
 impl Question {

@@ -42,3 +42,11 @@ ordinary:
   [stable, latest, alpha, beta, fast, main, master, primary, secondary, local, remote, internal, external, public,
    private, core, admin, control, worker, node, server, data, home, demo, media, web, api, ops, tools, vault,
    monitoring, logging, security, network, storage, backup, cloud, aws, azure, gcp, kind, openshift, dev, int, live]
+
+# A key that ends in one of these holds the id by which a controller claims what it has made. Two clusters never share one.
+owners: [ownerid]
+
+# Domains that serve everybody, and so are no cluster's own.
+public:
+  [github.com, githubusercontent.com, github.io, gitlab.com, bitbucket.org, docker.io, quay.io, ghcr.io, gcr.io,
+   letsencrypt.org, argoproj.io, openshift.io, bitnami.com, coreos.com, cert-manager.io]

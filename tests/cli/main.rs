@@ -5,11 +5,14 @@
 mod support;
 
 mod add;
+mod amend;
 mod argocd;
 mod attributes;
 mod batch;
 mod catalog;
 mod check;
+mod compare;
+mod diff;
 mod durability;
 mod edits;
 mod elsewhere;

@@ -69,6 +69,7 @@ fn with_shared_server(fleet: &Dir, key: &str) {
     }
 }
 
+const GATEWAY: &str = "overrides/k8s-north-prd-eu1/logs/values.yaml";
 const OVERRIDE: &str = "overrides/k8s-north-prd-eu1/dns/values.yaml";
 
 /// Writes an Application that belongs to no cluster.
@@ -182,6 +183,8 @@ const ON_MAIN: &[Case] = &[
     case("foreign-namespace", Edit(VALUES, "argocd-prd", "argocd-dev"), Edit(VALUES, "namespace: dns", "namespace: argocd-dev")),
     case("foreign-destination", Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-west-prd-eu1"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-north-prd-eu1")),
     case("foreign-name", Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu1-client"), Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu12")),
+    case("shared-identity", Edit(GATEWAY, "113.40", "113.41"), Edit(GATEWAY, "113.40", "113.49")),
+    case("copied-name", Edit(OVERRIDE, "k8s-north", "k8s-west"), Edit(OVERRIDE, "zones:", "hub: k8s-west-prd-eu1\nzones:")),
     case("invalid-name", Edit(VALUES, "- name: dns", "- name: DNS_1"), Edit(VALUES, "- name: dns", "- name: dns.v2")),
     case("invalid-name", Edit(VALUES, "namespace: dns", "namespace: dns.v2"), Edit(VALUES, "namespace: dns", "namespace: dns-v2")),
     case("release-name-length", With(|fleet| with_long_name(fleet, 38)), With(|fleet| with_long_name(fleet, 37))),

@@ -7,6 +7,8 @@ use crate::support::{Dir, fleets};
 
 const DOWN: &str = "\x1b[B";
 const ENTER: &str = "\r";
+const TAB: &str = "\t";
+const SHIFT_TAB: &str = "\x1b[Z";
 const ESC: &str = "\x1b";
 const CTRL_C: &str = "\x03";
 const HIDE_CURSOR: &str = "\x1b[?25l";
@@ -100,8 +102,9 @@ fn the_wizard_and_its_printed_command_give_one_tree() {
         .answer("argocd-shared-int", &[DOWN, ENTER])
         .answer("Cluster name", &["Edge_1", ENTER])
         .answer("try `edge-1`", &["no", ENTER])
-        .answer("charts/hello", &[" ", "\x1b[A", " ", ENTER])
-        .answer("Commit to onboard/stg/no?", &[ENTER])
+        .answer("Space: tick", &[" ", "hello", " ", ENTER])
+        .answer("Commit to onboard/stg/no?", &["d"])
+        .answer("Commit to", &[ENTER])
         .exits(0);
     assert!(
         screen.contains("+  name: \"no\"") && screen.contains("Next steps"),
@@ -138,6 +141,32 @@ fn on_a_teams_chart_it_offers_siblings_and_asks_about_what_it_copied() {
 }
 
 #[test]
+fn an_answer_can_be_taken_back_and_all_other_values_kept_at_once() {
+    let fleet = fleets::team();
+    let screen = Terminal::start(&fleet, "add --env prd")
+        .answer("Cluster name", &["wrong", ENTER])
+        .answer("type to search", &[SHIFT_TAB])
+        .answer("Cluster name", &["right", ENTER])
+        .answer("type to search", &["west-prd", ENTER])
+        .answer("Space: tick", &[ENTER])
+        .answer("New value", &[TAB])
+        .answer("Commit to", &["b"])
+        .answer("New value", &["203.0.113.99", ENTER])
+        .answer("New value", &[TAB])
+        .answer("Commit to", &[ENTER])
+        .exits(0);
+    assert!(
+        screen.contains("Layout: the built-in convention, with 12 clusters"),
+        "{screen}"
+    );
+    let command = assert_command_gives_the_same(&fleet, &screen, "onboard/prd/right");
+    assert!(
+        command.ends_with("--like k8s-west-prd-eu1 --replace 203.0.113.42=203.0.113.99 --yes"),
+        "{command}"
+    );
+}
+
+#[test]
 fn it_asks_for_the_destination_the_url_and_the_teams_variables() {
     let fleet = fleets::ours();
     fleet.write(
@@ -166,7 +195,7 @@ fn esc_and_ctrl_c_leave_nothing_behind_at_any_question() {
     let questions: [(&str, &[&str]); 4] = [
         ("argocd-shared-int", &[ENTER]),
         ("Cluster name", &["a", ENTER]),
-        ("charts/hello", &[ENTER]),
+        ("Space: tick", &[ENTER]),
         ("Commit to", &[]),
     ];
     for (key, last) in [ESC, CTRL_C]

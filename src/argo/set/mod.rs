@@ -109,6 +109,7 @@ pub fn expand(walk: &Walk<'_>, identity: &Identity, set: &Manifest) -> Result<Ex
 /// What `set` makes without any program, if every git generator of it reads the tree at hand.
 pub fn generated_by(checkout: &Checkout, set: &Manifest) -> Vec<Manifest> {
     let walk = Walk {
+        keeps_workloads: false,
         checkout,
         survey: &Arc::default,
         build: Build::Nothing,

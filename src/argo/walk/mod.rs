@@ -36,6 +36,8 @@ pub struct Walk<'a> {
     pub build: Build,
     /// The fingerprints of workloads that need not be built.
     pub unchanged: &'a HashSet<Oid>,
+    /// Whether the workloads that are built stay in the graph. They take much memory.
+    pub keeps_workloads: bool,
     /// An Application that is written in such a file, or reads it, has a graph of its own.
     pub is_elsewhere: &'a (dyn Fn(&str) -> bool + Sync),
     /// Whether a deployment, whose makers are in the slice, is only read and not built.

@@ -163,7 +163,8 @@ impl Walk<'_> {
             Some(text) => Output::Built(text.into()),
             None => Output::Read,
         };
-        if makes_applications {
+        if makes_applications || self.keeps_workloads {
+            visited.deployment.has_all_resources = is_whole;
             let others = manifests
                 .iter()
                 .filter(|(manifest, _)| !manifest.is_application());

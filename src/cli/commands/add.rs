@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use crate::cli::args;
 use crate::cli::output::{BOLD, CYAN, paint, write_stderr};
 use crate::cli::terminal::Terminal;
-use crate::cli::{args, wizard};
+use crate::cli::wizard::ClusterWizard;
 use crate::error::{Error, Result};
+use crate::ops::EnvBranches;
 use crate::ops::add::Onboarding;
-use crate::ops::choices::Choices;
 use crate::ops::{self, FleetRepo};
 use crate::request::{Answers, Request, batch};
 use crate::text;
@@ -17,10 +18,14 @@ pub fn run(
     args::Add {
         answers,
         from,
+        amend,
         commit,
     }: args::Add,
 ) -> Result<()> {
-    let repo = super::open(terminal, &commit)?;
+    let mut repo = super::open(terminal, &commit)?;
+    if amend {
+        return terminal.conclude(ops::amend::run(&mut repo, answers)?);
+    }
     let Some(file) = from else {
         return one_cluster(terminal, repo, answers, &commit);
     };
@@ -38,51 +43,49 @@ pub fn one_cluster(
     answers: Answers,
     commit: &args::Commit,
 ) -> Result<()> {
-    let asks = repo.options.asks();
-    let answers = if asks {
-        wizard::settle_layout(&repo, answers)?
-    } else {
-        answers
+    let onboard = |repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request| -> Result<_> {
+        let onboarding = ops::add::run(repo, branches, request)?;
+        let command = repeating(terminal, &onboarding.answers, request, commit);
+        terminal.report().command = Some(command.clone());
+        Ok((onboarding, command))
     };
-    let answers = repo.complete(answers)?;
-    let (mut branches, mut request) = if asks {
-        wizard::name_cluster(&repo, answers)?
-    } else {
-        ops::add::from_flags(&repo, &answers)?
-    };
+    if !repo.options.asks() {
+        let answers = repo.complete(answers)?;
+        let (branches, request) = ops::add::from_flags(&repo, &answers)?;
+        return terminal.conclude(onboard(&repo, &branches, &request)?.0.outcome);
+    }
     // A failure after the questions must not cost the answers.
     let with_answers =
         |error: Error, command: &str| error.hint(format!("your answers so far: {command}"));
-    if asks
-        && !Choices::new(&repo, &branches).is_done_already(&request)?
-        && let Err(error) = wizard::describe_cluster(&mut repo, &mut branches, &mut request)
-    {
-        let answers = ops::add::shown_answers(&repo, &branches, &request);
-        return Err(with_answers(
-            error,
-            &repeating(terminal, &answers, &request, commit),
-        ));
-    }
-
-    let Onboarding {
+    ClusterWizard::run(
+        repo,
         answers,
-        is_new,
-        outcome,
-    } = ops::add::run(&repo, &branches, &request)?;
-    let command = repeating(terminal, &answers, &request, commit);
-    terminal.report().command = Some(command.clone());
-    if !(asks && is_new) {
-        return terminal.conclude(outcome);
-    }
-    terminal
-        .conclude(outcome)
-        .map_err(|error| with_answers(error, &command))?;
-    write_stderr(&format!(
-        "\n{}\n  {}\n",
-        paint(BOLD, "The same, without questions"),
-        paint(CYAN, &command)
-    ));
-    Ok(())
+        |repo, branches, request, asker| {
+            terminal.confirm_with(asker);
+            let (
+                Onboarding {
+                    is_new, outcome, ..
+                },
+                command,
+            ) = onboard(repo, branches, request)?;
+            if !is_new {
+                return terminal.conclude(outcome);
+            }
+            terminal
+                .conclude(outcome)
+                .map_err(|error| with_answers(error, &command))?;
+            write_stderr(&format!(
+                "\n{}\n  {}\n",
+                paint(BOLD, "The same, without questions"),
+                paint(CYAN, &command)
+            ));
+            Ok(())
+        },
+        |error, repo, branches, request| {
+            let answers = ops::add::shown_answers(repo, branches, request);
+            with_answers(error, &repeating(terminal, &answers, request, commit))
+        },
+    )
 }
 
 /// The command that makes the same commit, asking nothing.

@@ -8,7 +8,8 @@ use crate::cli::findings;
 use crate::cli::terminal::Terminal;
 use crate::error::{Error, Result};
 use crate::finding::Severity;
-use crate::ops::check::{CheckOutcome, CheckRequest, Target};
+use crate::ops::Target;
+use crate::ops::check::{CheckOutcome, CheckRequest};
 use crate::ops::{self, Ui};
 use crate::text;
 
@@ -47,7 +48,7 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
     terminal.painted_data(&match terminal.global.format {
         Format::Github => findings::github(&findings),
-        Format::Text | Format::Json => findings::annotated(&findings),
+        _ => findings::annotated(&findings),
     });
     terminal.report().findings = findings;
     terminal.report().add(
@@ -61,8 +62,7 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
              set `paths` in .incubate/config.yaml",
         );
     } else if build == Build::Nothing {
-        terminal.aside(
-            "Not checked: what only Helm and Kustomize can tell. --render runs them.");
+        terminal.aside("Not checked: what only Helm and Kustomize can tell. --render runs them.");
     }
 
     let since = args

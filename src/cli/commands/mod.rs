@@ -3,6 +3,8 @@
 pub mod add;
 pub mod catalog;
 pub mod check;
+pub mod compare;
+pub mod diff;
 pub mod list;
 pub mod templates;
 

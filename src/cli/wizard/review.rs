@@ -1,42 +1,190 @@
 //! The questions that a plan raises. Each answer goes into the inputs, and the plan is made again.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use itertools::Itertools;
 
 use crate::cli::output::{BOLD, DIM, paint, write_stderr};
-use crate::cli::preview;
-use crate::cli::prompt::{self, Echo};
+use crate::cli::prompt::{self, Asker, Echo};
 use crate::error::{Error, Result};
-use crate::finding::{Finding, Suggestion};
+use crate::finding::{Answer, Finding, Suggestion};
 use crate::plan::{OpenQuestion, Plan};
 use crate::request::Inputs;
 use crate::{names, secret, text};
 
-/// Asks the plan's open questions, and then about what it copied.
-pub fn complete(inputs: &mut Inputs, plan: impl Fn(&Inputs) -> Result<Plan>) -> Result<()> {
-    let mut asked = BTreeSet::new();
-    let mut current = plan(inputs)?;
-    while let Some(open) = current
-        .questions
-        .iter()
-        .find(|open| open.is_worth_asking() && asked.insert(open.name.clone()))
-    {
-        if let Some(answer) = ask_question(open)? {
-            inputs.set.insert(open.name.clone(), answer);
-            current = plan(inputs)?;
+#[derive(Clone)]
+pub struct Review {
+    pub inputs: Inputs,
+    /// The plan with those inputs, once it has been made.
+    plan: Option<Rc<Plan>>,
+    asked_questions: BTreeSet<String>,
+    asked_items: BTreeSet<String>,
+    keeps_the_rest: bool,
+}
+
+impl Review {
+    pub fn new(inputs: Inputs) -> Self {
+        Self {
+            inputs,
+            plan: None,
+            asked_questions: BTreeSet::new(),
+            asked_items: BTreeSet::new(),
+            keeps_the_rest: false,
         }
     }
-    ask_about_copies(&current.review, inputs, &plan)
+
+    /// Asks one of the plan's open questions or, after those, about one thing that it copied.
+    pub fn ask_next(
+        &self,
+        asker: Asker,
+        plan: impl Fn(&Inputs) -> Result<Plan>,
+    ) -> Result<Option<Self>> {
+        let current = self
+            .plan
+            .clone()
+            .map_or_else(|| plan(&self.inputs).map(Rc::new), Ok)?;
+        let mut next = Self {
+            plan: Some(current.clone()),
+            ..self.clone()
+        };
+        if let Some(open) = current
+            .questions
+            .iter()
+            .find(|open| open.is_worth_asking() && !self.asked_questions.contains(&open.name))
+        {
+            next.asked_questions.insert(open.name.clone());
+            if let Some(answer) = ask_question(asker, open)? {
+                next.inputs.set.insert(open.name.clone(), answer);
+                next.plan = None;
+            }
+            return Ok(Some(next));
+        }
+        let open = current
+            .review
+            .iter()
+            .filter_map(Item::of)
+            .filter(|item| !self.asked_items.contains(&item.id))
+            .collect_vec();
+        let (Some(item), false) = (open.first(), self.keeps_the_rest) else {
+            return Ok(None);
+        };
+        if self.asked_items.is_empty() {
+            let heading = format!(
+                "{} to review, the riskiest first",
+                text::count(open.len(), "copied value")
+            );
+            write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
+        }
+        item.introduce(
+            self.asked_items.len() + 1,
+            self.asked_items.len() + open.len(),
+            asker,
+        );
+        next.asked_items.insert(item.id.clone());
+        let (echo, prompt) = if item.token == text::HIDDEN {
+            (Echo::Hidden, "New secret")
+        } else {
+            (Echo::Shown, "New value")
+        };
+        let accept = |answer: &str| {
+            names::one_line("the value", answer)?;
+            if answer.is_empty() || answer == item.token {
+                return Ok(None);
+            }
+            let inputs = self.inputs.with_answer(&item.suggestion.answer, answer);
+            Ok(Some((plan(&inputs)?, inputs)))
+        };
+        match asker.input_or_tab(echo, prompt, None, accept)? {
+            Some(Some((planned, inputs))) => {
+                (next.plan, next.inputs) = (Some(Rc::new(planned)), inputs)
+            }
+            Some(None) => {}
+            None => next.keeps_the_rest = true,
+        }
+        Ok(Some(next))
+    }
+}
+
+/// An item of the review list that an answer can change.
+struct Item<'f> {
+    /// The same in each plan.
+    id: String,
+    token: &'f str,
+    finding: &'f Finding,
+    suggestion: &'f Suggestion,
+}
+
+impl<'f> Item<'f> {
+    fn of(finding: &'f Finding) -> Option<Self> {
+        let (token, suggestion) = (finding.token.as_deref()?, finding.suggestion.as_deref()?);
+        let id = if token == text::HIDDEN {
+            finding.place.to_string() + &finding.message
+        } else {
+            token.to_owned()
+        };
+        (!matches!(suggestion.answer, Answer::ByHand)).then_some(Self {
+            id,
+            token,
+            finding,
+            suggestion,
+        })
+    }
+
+    fn introduce(&self, number: usize, count: usize, asker: Asker) {
+        let Self {
+            finding,
+            suggestion: Suggestion { others, .. },
+            ..
+        } = self;
+        let back = if asker.can_go_back {
+            " · Shift-Tab: back"
+        } else {
+            ""
+        };
+        let details = [
+            Some(text::short_list(
+                [&finding.place].into_iter().chain(&finding.related),
+                1,
+            )),
+            finding
+                .place
+                .excerpt
+                .as_ref()
+                .map(|excerpt| format!("| {}", excerpt.shown().0.trim())),
+            (!others.is_empty())
+                .then(|| format!("other clusters have {}", text::short_list(others, 3))),
+            finding
+                .expected
+                .as_ref()
+                .map(|value| format!("perhaps {value}")),
+            (number == 1).then(|| format!("Enter: keep it · Tab: keep all the rest{back}")),
+        ];
+        let details: String = details
+            .into_iter()
+            .flatten()
+            .map(|detail| prompt::fitted(&paint(DIM, &format!("  {detail}"))) + "\n")
+            .collect();
+        write_stderr(&format!(
+            "{} {}\n{details}",
+            paint(DIM, &format!("{number}/{count}")),
+            text::printable(&finding.message)
+        ));
+    }
 }
 
 /// `None` if the default was taken.
-fn ask_question(OpenQuestion { name, question, .. }: &OpenQuestion) -> Result<Option<String>> {
+fn ask_question(
+    asker: Asker,
+    OpenQuestion { name, question, .. }: &OpenQuestion,
+) -> Result<Option<String>> {
     let default = question.default.as_deref();
     let echo = if secret::is_secret_key(name) {
         Echo::Hidden
     } else {
         Echo::Shown
     };
-    prompt::input_with(
+    asker.input(
         echo,
         &format!("{name}: {}", question.prompt),
         default,
@@ -48,87 +196,4 @@ fn ask_question(OpenQuestion { name, question, .. }: &OpenQuestion) -> Result<Op
             Ok((Some(answer) != default).then(|| answer.to_owned()))
         },
     )
-}
-
-fn ask_about_copies(
-    items: &[Finding],
-    inputs: &mut Inputs,
-    plan: &impl Fn(&Inputs) -> Result<Plan>,
-) -> Result<()> {
-    let count = items.iter().filter(|item| item.token.is_some()).count();
-    if count > 0 {
-        let values = text::count(count, "copied value");
-        let heading =
-            format!("{values} to review. Enter keeps one, for the checklist in the commit.");
-        write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
-    }
-    let mut still_open = items.to_vec();
-    for item in items {
-        match item.suggestion.as_deref() {
-            Some(Suggestion::Secret {
-                place,
-                before,
-                after,
-            }) => {
-                introduce(item, [item.place.to_string()]);
-                let with =
-                    |answer: &str| inputs.with_value(place, &format!("{before}{answer}{after}"));
-                if let Some((changed, _)) = ask_for_new(Echo::Hidden, text::HIDDEN, with, plan)? {
-                    *inputs = changed;
-                }
-            }
-            Some(Suggestion::Replace { old, others }) => {
-                // An earlier answer may have changed this text too.
-                let Some(item) = still_open
-                    .iter()
-                    .find(|open| open.token.as_ref() == Some(old))
-                else {
-                    continue;
-                };
-                let places = text::short_list([&item.place].into_iter().chain(&item.related), 2);
-                let others = (!others.is_empty())
-                    .then(|| format!("other clusters have {}", text::short_list(others, 3)));
-                let guess = item
-                    .expected
-                    .as_ref()
-                    .map(|value| format!("perhaps {value}"));
-                introduce(item, [places].into_iter().chain(others).chain(guess));
-                let with = |answer: &str| inputs.with_replacement(old, answer);
-                if let Some((changed, planned)) = ask_for_new(Echo::Shown, old, with, plan)? {
-                    (*inputs, still_open) = (changed, planned.review);
-                }
-            }
-            None => {}
-        }
-    }
-    Ok(())
-}
-
-fn introduce(item: &Finding, details: impl IntoIterator<Item = String>) {
-    let details = preview::listing(details.into_iter().map(|detail| paint(DIM, &detail)), 2);
-    write_stderr(&format!("{}\n{details}", text::printable(&item.message)));
-}
-
-/// Asks until `plan` accepts the inputs that `with` makes of the answer. `None` if the answer is
-/// `current`.
-fn ask_for_new(
-    echo: Echo,
-    current: &str,
-    with: impl Fn(&str) -> Inputs,
-    plan: &impl Fn(&Inputs) -> Result<Plan>,
-) -> Result<Option<(Inputs, Plan)>> {
-    let prompt = if echo == Echo::Hidden {
-        "New secret"
-    } else {
-        "New value"
-    };
-    prompt::input_with(echo, prompt, Some(current), |answer| {
-        names::one_line("the value", answer)?;
-        if answer == current {
-            return Ok(None);
-        }
-        let changed = with(answer);
-        let planned = plan(&changed)?;
-        Ok(Some((changed, planned)))
-    })
 }

@@ -1,13 +1,13 @@
 //! `incubate check`.
 
 mod since;
-mod trees;
 
 use std::collections::HashSet;
 
 use itertools::Itertools;
 use since::Comparison;
-use trees::Trees;
+
+use super::trees::{Target, Trees};
 
 use super::{Context, FleetRepo, Ui};
 use crate::argo;
@@ -27,14 +27,6 @@ pub struct CheckRequest {
     /// Report only what has come since this revision.
     pub since: Option<String>,
     pub build: Build,
-}
-
-#[derive(PartialEq, Eq)]
-pub enum Target {
-    WorkTree,
-    Staged,
-    Revision(String),
-    AllEnvBranches,
 }
 
 pub struct CheckOutcome {
@@ -57,7 +49,7 @@ pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome>
         .as_deref()
         .map(|revision| repo.git.revision(revision))
         .transpose()?;
-    let trees = Trees::read(&repo, request, staged)?;
+    let trees = Trees::read(&repo, &request.target, request.since.as_deref(), staged)?;
     let fleet = repo.fleet(trees.branches().cloned().collect());
     let clusters = trees
         .checked
@@ -192,6 +184,7 @@ impl Pass<'_> {
             mut coverage,
             kept,
         } = checker.clusters(&clusters, build, why_skipped)?;
+        findings.extend(checker.lineup());
         findings.retain(|finding| {
             checked
                 .iter()

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::trees::{CheckedTree, Trees};
-use super::{CheckRequest, Pass, Target};
+use super::{CheckRequest, Pass};
 use crate::error::Result;
 use crate::files::Files;
 use crate::finding::Finding;
 use crate::fleet::{Branch, Fleet, Reach, Version};
 use crate::git::Oid;
 use crate::ops::FleetRepo;
+use crate::ops::trees::{CheckedTree, Target, Trees};
 use crate::rules::{self, Checker, Coverage};
 
 pub struct Comparison<'a> {
@@ -92,10 +92,9 @@ impl Comparison<'_> {
             .ok()
     }
 
-    /// Where each checked tree's change began: what `since` has gained later is nothing that the
-    /// change removed. `None` for the branch of another env than that of `since`.
+    /// Where each checked tree's change began. `None` for the branch of another env than that of
+    /// `since`.
     fn forks(&self, since: Oid) -> Result<Vec<Option<Oid>>> {
-        let git = &self.repo.git;
         let mut own = self.repo.branch_at(None, since)?;
         own.name_by_majority(self.repo.layout());
         let fork = |tree: &CheckedTree| {
@@ -105,19 +104,7 @@ impl Comparison<'_> {
             {
                 return None;
             }
-            let fork = tree.commit.and_then(|commit| git.merge_base(commit, since));
-            // A shallow clone hides the parents of a forge's trial merge into `since`.
-            let is_trial_merge = || {
-                tree.commit
-                    .is_some_and(|commit| git.names_parent(commit, since))
-            };
-            if fork.is_none() && !is_trial_merge() {
-                self.repo.ui().warn(
-                    "this clone does not reach back to where the change began, \
-                     so what --since has gained counts as removed",
-                );
-            }
-            fork.or(Some(since))
+            Some(tree.fork_from(self.repo, since))
         };
         Ok(self.trees.checked.iter().map(fork).collect())
     }

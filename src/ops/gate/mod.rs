@@ -1,5 +1,6 @@
 //! Runs the rules over the fleet with plans laid on it. Only what the plans cause counts.
 
+mod answers;
 mod copies;
 
 use std::collections::{HashMap, HashSet};
@@ -122,9 +123,14 @@ pub fn judge(
         .clusters(&in_scope(before), build_for, |_| None::<()>)?
         .findings
     };
+    let unique = plans
+        .iter()
+        .flat_map(|on| &on.plan.unique_answers)
+        .collect_vec();
+    let taken = rules::apply_levels(&after.settings, answers::taken(before, &unique));
     let (children, skipped): (_, Vec<_>) = checked.kept.into_iter().unzip();
     Ok(GateReport {
-        findings: rules::caused_by_change(&old, checked.findings),
+        findings: [rules::caused_by_change(&old, checked.findings), taken].concat(),
         children,
         skipped: skipped.into_iter().flatten().next(),
         spared: if build == Build::Nothing {

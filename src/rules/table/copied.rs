@@ -20,11 +20,25 @@ pub static DESTINATION: Rule = Rule {
          `--destination` sets it.",
 };
 
+pub static OWNER: Rule = Rule {
+    name: "review-owner",
+    severity: Severity::Warning,
+    scopes: &[Scope::CopiedValue],
+    explanation: "The sibling's owner id, such as external-dns's `txtOwnerId`, was copied. Two clusters with one id delete each other's records.",
+};
+
+pub static TAKEN: Rule = Rule {
+    name: "answer-taken",
+    severity: Severity::Warning,
+    scopes: &[Scope::Plan],
+    explanation: "The answer to a question that is marked `unique` is one that another cluster has.",
+};
+
 pub static ADDRESS: Rule = Rule {
     name: "review-address",
     severity: Severity::Warning,
     scopes: &[Scope::CopiedValue],
-    explanation: "An IP address of the sibling's was copied.",
+    explanation: "An IP or MAC address of the sibling's was copied.",
 };
 
 pub static ID: Rule = Rule {
@@ -45,7 +59,7 @@ pub static WORD: Rule = Rule {
     name: "review-word",
     severity: Severity::Warning,
     scopes: &[Scope::CopiedValue],
-    explanation: "A word that is different on every cluster was copied.",
+    explanation: "A value that is different on each cluster was copied.",
 };
 
 pub static NAME: Rule = Rule {

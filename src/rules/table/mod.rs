@@ -35,6 +35,7 @@ table! {
     }
     "Leftovers of a copy" "" {
         foreign: [REVISION, WORKING_BRANCH, NAMESPACE, DESTINATION, NAME],
+        identities: [SHARED, COPIED_NAME],
     }
     "Names" "" {
         name_limits: [INVALID, RELEASE, LABEL],
@@ -56,10 +57,11 @@ table! {
     }
     "Only with a change that incubate makes"
     "Most make up [the review list](siblings.md#the-review-list). \
-    One that the settings make an error refuses the commit." {
+    It is in this order, with what would make two clusters collide first. \
+     One that the settings make an error refuses the commit." {
         copied: [
-            NAME_SUGGESTS_ENV, DESTINATION, ADDRESS, ID, HOST, WORD, NAME, ENV, PASSWORD, SECRET, ENTRY, PARENT,
-            SHARED_FILE
+            DESTINATION, OWNER, TAKEN, ADDRESS, HOST, ID, PASSWORD, ENV, NAME, WORD,
+            NAME_SUGGESTS_ENV, SECRET, ENTRY, PARENT, SHARED_FILE
         ],
     }
 }

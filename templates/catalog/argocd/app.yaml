@@ -10,14 +10,17 @@ questions:
     pattern: "[a-z]([a-z0-9-]*[a-z0-9])?"
   host:
     prompt: The host of an ingress for the UI and the API
+    unique: true
     default: ""
     pattern: "[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
   grpc_host:
     prompt: The host of an ingress for the CLI's gRPC
+    unique: true
     default: ""
     pattern: "[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
   webhook_host:
     prompt: The host of an ingress for the ApplicationSet webhook
+    unique: true
     default: ""
     pattern: "[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
   ingress_class:

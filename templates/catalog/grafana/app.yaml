@@ -4,6 +4,7 @@ needs: [namespaces]
 questions:
   host:
     prompt: The host of an ingress for Grafana
+    unique: true
     default: ""
     pattern: "[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
 notes:

@@ -5,6 +5,7 @@ needs: [namespaces, cert-manager]
 questions:
   host:
     prompt: The host of an ingress for Prometheus, which has no login
+    unique: true
     default: ""
     pattern: "[a-z0-9]([a-z0-9.-]*[a-z0-9])?"
 notes:

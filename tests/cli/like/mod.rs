@@ -3,6 +3,7 @@
 mod hazards;
 mod mistakes;
 mod passwords;
+mod review_list;
 
 use crate::support::fleets::{self, NORTH, NORTH_PARENT, NORTH_VALUES, UNITS};
 use crate::support::{Dir, URL, each, snapshot};

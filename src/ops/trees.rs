@@ -1,13 +1,20 @@
-//! Which trees `check` reads.
+//! Which trees `check` and `diff` read.
 
 use std::sync::Arc;
 
-use super::{CheckRequest, Target};
 use crate::error::Result;
 use crate::files::Files;
 use crate::fleet::Branch;
 use crate::git::{Oid, Remote};
 use crate::ops::FleetRepo;
+
+#[derive(PartialEq, Eq)]
+pub enum Target {
+    WorkTree,
+    Staged,
+    Revision(String),
+    AllEnvBranches,
+}
 
 pub struct Trees {
     pub checked: Vec<CheckedTree>,
@@ -21,45 +28,84 @@ pub struct CheckedTree {
     pub commit: Option<Oid>,
 }
 
-impl Trees {
-    /// `staged` is the index, where that is the target.
-    pub fn read(
+impl CheckedTree {
+    /// `revision`, or the work tree. `since` may tell which env branch it stands for.
+    pub fn read(repo: &FleetRepo<'_>, revision: Option<&str>, since: Option<&str>) -> Result<Self> {
+        if let Some(revision) = revision {
+            return Self::of(repo, revision, None, since);
+        }
+        let work_tree = repo.work_tree()?;
+        if work_tree.is_none() {
+            repo.ui()
+                .aside("Reading HEAD, since a bare or sparse clone has no whole work tree.");
+        }
+        Self::of(repo, "HEAD", work_tree, since)
+    }
+
+    fn of(
         repo: &FleetRepo<'_>,
-        request: &CheckRequest,
-        staged: Option<Files>,
+        revision: &str,
+        uncommitted: Option<Files>,
+        since: Option<&str>,
     ) -> Result<Self> {
-        let (revision, uncommitted) = match &request.target {
-            Target::AllEnvBranches => return Self::of_all_envs(repo),
-            Target::Revision(revision) => (revision.as_str(), None),
-            Target::Staged => ("HEAD", staged),
-            Target::WorkTree => ("HEAD", repo.work_tree()?),
-        };
         let (files, commit) = match uncommitted {
             Some(files) => (files, repo.git.revision(revision).ok()),
             None => {
-                if request.target == Target::WorkTree {
-                    repo.ui().aside(
-                        "Reading HEAD, since a bare or sparse clone has no whole work tree.",
-                    );
-                }
                 let commit = repo.git.revision(revision)?;
                 (Files::of_commit(&repo.git, commit)?, Some(commit))
             }
         };
-
         let own_name = if revision == "HEAD" {
             repo.git.head_branch()
         } else {
             Some(revision.to_owned())
         };
         let name = own_name
-            .iter()
-            .chain(&request.since)
+            .as_deref()
+            .into_iter()
+            .chain(since)
             .find_map(|name| env_branch_called(repo, name));
         let mut branch = Branch::read(repo.layout(), name, files)?;
         if name.is_none() {
             branch.name_by_majority(repo.layout());
         }
+        Ok(Self { branch, commit })
+    }
+
+    /// Where its change began: what `since` has gained later is nothing that the change removed.
+    pub fn fork_from(&self, repo: &FleetRepo<'_>, since: Oid) -> Oid {
+        let fork = self
+            .commit
+            .and_then(|commit| repo.git.merge_base(commit, since));
+        // A shallow clone hides the parents of a forge's trial merge into `since`.
+        let is_trial_merge = || {
+            self.commit
+                .is_some_and(|commit| repo.git.names_parent(commit, since))
+        };
+        if fork.is_none() && !is_trial_merge() {
+            repo.ui().warn(
+                "this clone does not reach back to where the change began, \
+                 so what --since has gained counts as removed",
+            );
+        }
+        fork.unwrap_or(since)
+    }
+}
+
+impl Trees {
+    /// `staged` is the index, where that is the target.
+    pub fn read(
+        repo: &FleetRepo<'_>,
+        target: &Target,
+        since: Option<&str>,
+        staged: Option<Files>,
+    ) -> Result<Self> {
+        let CheckedTree { branch, commit } = match target {
+            Target::AllEnvBranches => return Self::of_all_envs(repo),
+            Target::Revision(revision) => CheckedTree::read(repo, Some(revision), since)?,
+            Target::Staged => CheckedTree::of(repo, "HEAD", staged, since)?,
+            Target::WorkTree => CheckedTree::read(repo, None, since)?,
+        };
         let mut bases = repo.bases()?;
         if repo.remote.is_some()
             && (repo.settings.team.is_some() || repo.layout().is_used_in(&branch.files))

@@ -1,0 +1,143 @@
+//! A change that waits for a yes, in few enough lines to fit on the screen with the question.
+
+use itertools::Itertools;
+
+use super::output::{BOLD, DIM, YELLOW, paint};
+use super::prompt::fitted;
+use super::{findings, preview};
+use crate::files::FileChange;
+use crate::finding::{Finding, Severity};
+use crate::fleet::Child;
+use crate::ops::{AppFiles, Preview};
+use crate::text;
+
+/// So many files are listed one by one.
+const MOST_FILES: usize = 6;
+const MOST_FINDINGS: usize = 4;
+
+/// All of it, for the user who asks.
+pub fn whole(change: &Preview<'_>) -> String {
+    let patches: String = change.patches.iter().map(preview::patch).collect();
+    format!(
+        "{patches}\n{}\n{}",
+        change.children.map(preview::children).unwrap_or_default(),
+        findings::annotated(change.findings)
+    )
+}
+
+pub fn brief(change: &Preview<'_>) -> String {
+    let lines = files(&change.files)
+        .into_iter()
+        .chain(change.children.map(children))
+        .chain(open_findings(change.findings));
+    format!(
+        "\n{}\n",
+        lines.map(|line| fitted(&line) + "\n").collect::<String>()
+    )
+}
+
+fn files(by_app: &AppFiles) -> Vec<String> {
+    const ROW_WIDTH: usize = 72;
+    const MOST_ROWS: usize = 5;
+    let count = by_app.values().map(Vec::len).sum();
+    let apps = by_app
+        .iter()
+        .filter_map(|(app, files)| Some(format!("{} {}", app.as_ref()?, files.len())))
+        .collect_vec();
+    let heading = |text: String| vec![paint(BOLD, &text)];
+    let listed = |files: Vec<&FileChange>| {
+        let more = files
+            .len()
+            .checked_sub(MOST_FILES)
+            .filter(|more| *more > 0)
+            .map(|more| paint(DIM, &format!("  and {}", text::count(more, "more file"))));
+        // What changes in a file that was there matters more than a new one.
+        let files = files
+            .into_iter()
+            .sorted_by_key(|file| file.action == crate::files::Action::Create)
+            .take(MOST_FILES);
+        files
+            .map(|file| format!("  {}", preview::file(file)))
+            .chain(more)
+            .collect_vec()
+    };
+    if count <= MOST_FILES || apps.is_empty() {
+        return [
+            heading(text::count(count, "file")),
+            listed(by_app.values().flatten().collect()),
+        ]
+        .concat();
+    }
+    let mut rows = vec![Vec::new()];
+    for app in &apps {
+        match rows.last_mut() {
+            Some(row) if row.iter().chain([&app]).join(", ").len() <= ROW_WIDTH => row.push(app),
+            _ => rows.push(vec![app]),
+        }
+    }
+    let more = rows.iter().skip(MOST_ROWS).flatten().count();
+    let rows = rows
+        .iter()
+        .take(MOST_ROWS)
+        .map(|row| text::printable(&format!("  {}", text::list(row))));
+    [
+        heading(format!("{}, by app", text::count(count, "file"))),
+        rows.chain(
+            (more > 0).then(|| paint(DIM, &format!("  and {}", text::count(more, "more app")))),
+        )
+        .collect(),
+        listed(by_app.get(&None).into_iter().flatten().collect()),
+    ]
+    .concat()
+}
+
+fn children(children: &[Child]) -> String {
+    let destinations = children
+        .iter()
+        .filter_map(|child| child.destination.as_ref())
+        .unique()
+        .collect_vec();
+    let to = if destinations.is_empty() {
+        String::new()
+    } else {
+        format!(" → {}", text::short_list(destinations, 2))
+    };
+    paint(BOLD, &text::count(children.len(), "child")) + &text::printable(&to)
+}
+
+fn open_findings(all: &[Finding]) -> Vec<String> {
+    let (items, others): (Vec<_>, Vec<_>) = all.iter().partition(|finding| finding.token.is_some());
+    let line = |finding: &&Finding| {
+        let level = if finding.severity == Severity::Note {
+            paint(DIM, "note:")
+        } else {
+            paint(YELLOW, "warning:")
+        };
+        format!("{level} {}", text::printable(&finding.message))
+    };
+    let mut lines = others
+        .iter()
+        .copied()
+        .sorted_by_key(|finding| finding.severity)
+        .collect_vec()
+        .iter()
+        .take(MOST_FINDINGS)
+        .map(line)
+        .collect_vec();
+    if others.len() > MOST_FINDINGS {
+        lines.push(paint(
+            DIM,
+            &format!(
+                "and {}, which d shows",
+                text::count(others.len() - MOST_FINDINGS, "more finding")
+            ),
+        ));
+    }
+    if !items.is_empty() {
+        lines.push(
+            paint(BOLD, &text::count(items.len(), "copied value"))
+                + " left to review, as a checklist in the commit",
+        );
+    }
+    lines
+}

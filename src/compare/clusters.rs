@@ -1,0 +1,323 @@
+//! How two clusters differ, beyond their names. The names are the keys of `--format json`.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::blanks::Blanks;
+use super::facts::{self, Fact};
+use super::pairing::{self, Addressed, Order};
+use super::{counterpart, moved};
+use crate::argo::Build;
+use crate::error::Result;
+use crate::finding::Place;
+use crate::fleet::{AppOfApps, Cluster};
+use crate::layout::Owned;
+use crate::path;
+
+#[derive(Serialize)]
+pub struct Difference {
+    /// `None` for what concerns the whole cluster.
+    pub app: Option<String>,
+    /// Empty for an app, or a file that is no YAML, as a whole.
+    pub key: String,
+    pub left: Option<Value>,
+    pub right: Option<Value>,
+}
+
+#[derive(Serialize)]
+pub struct Value {
+    pub path: String,
+    pub line: usize,
+    pub value: String,
+}
+
+/// A file of a cluster's, or its entry in a shared one.
+struct Part {
+    /// The same for the two parts that are compared.
+    slot: String,
+    app: Option<String>,
+    path: String,
+    file: Arc<str>,
+    span: std::ops::Range<usize>,
+    /// The keys down to an entry.
+    keys: String,
+}
+
+/// One value of a part, or the whole of a part that is no YAML.
+struct Item<'p> {
+    part: &'p Part,
+    app: Option<String>,
+    fact: Option<Fact>,
+}
+
+pub fn between(left: Cluster<'_>, right: Cluster<'_>) -> Result<Vec<Difference>> {
+    let (mut ours, mut theirs) = (parts_of(left, right), parts_of(right, right));
+    pair_by_app_and_name(&mut ours, &theirs, [left, right]);
+    for (path, app) in shared_inputs_that_differ(left, right)? {
+        ours.extend(Part::of_file(left, &path, app.clone()));
+        theirs.extend(Part::of_file(right, &path, app));
+    }
+    let (our_apps, their_apps) = (left.effective_apps()?, right.effective_apps()?);
+    let only_ours = our_apps
+        .iter()
+        .filter(|app| !their_apps.contains(&moved(app, left.id(), right.id())))
+        .collect_vec();
+    let only_theirs = their_apps
+        .iter()
+        .filter(|app| !our_apps.contains(&moved(app, right.id(), left.id())))
+        .collect_vec();
+    let whole_app = |app: &str, left, right| Difference {
+        app: Some(app.to_owned()),
+        key: String::new(),
+        left,
+        right,
+    };
+    let mut apps = only_ours
+        .iter()
+        .map(|app| whole_app(app, Some(place_of_app(left, &ours, app)), None))
+        .collect_vec();
+    apps.extend(
+        only_theirs
+            .iter()
+            .map(|app| whole_app(app, None, Some(place_of_app(right, &theirs, app)))),
+    );
+
+    let one_sided: HashSet<_> = only_ours.into_iter().chain(only_theirs).collect();
+    let [our_values, their_values] = [(left, &ours), (right, &theirs)].map(|(cluster, parts)| {
+        let mut values = values_of(cluster, parts);
+        values.retain(|value| {
+            value
+                .item
+                .app
+                .as_ref()
+                .is_none_or(|app| !one_sided.contains(app))
+        });
+        values
+    });
+    let values = pairing::differing(our_values, their_values, Order::IsFree)
+        .into_iter()
+        .map(|pair| {
+            let first = pair.as_ref().reduce(|left, _| left);
+            let (app, key) = (first.app.clone(), first.key());
+            let (left, right) = pair.map_any(Item::shown, Item::shown).left_and_right();
+            Difference {
+                app,
+                key,
+                left,
+                right,
+            }
+        });
+    Ok(apps
+        .into_iter()
+        .chain(values.sorted_by(|one, other| one.app.cmp(&other.app)))
+        .collect())
+}
+
+impl Part {
+    fn of_file(cluster: Cluster<'_>, path: &str, app: Option<String>) -> Option<Self> {
+        let file: Arc<str> =
+            String::from_utf8_lossy(&cluster.branch.files.read(path).ok()??).into();
+        Some(Self {
+            slot: path.to_owned(),
+            app,
+            path: path.to_owned(),
+            span: 0..file.len(),
+            file,
+            keys: String::new(),
+        })
+    }
+}
+
+/// Each has the path that it would have on `model` as its slot.
+fn parts_of(cluster: Cluster<'_>, model: Cluster<'_>) -> Vec<Part> {
+    let of_file = |Owned { path, app, .. }: Owned| {
+        Some(Part {
+            slot: counterpart(&path, cluster, model),
+            ..Part::of_file(cluster, &path, app)?
+        })
+    };
+    let mut parts = cluster
+        .own_files()
+        .into_iter()
+        .filter(|own| !path::is_prose(&own.path))
+        .filter_map(of_file)
+        .collect_vec();
+    if !cluster.layout().has_app_list() {
+        let entries = cluster.branch.holdings(cluster.paths).entries.into_iter();
+        let in_shared_files = entries.filter(|(entry, _)| {
+            cluster
+                .branch
+                .owner_of(&entry.file)
+                .is_none_or(|(owner, _)| owner.id != *cluster.id())
+        });
+        parts.extend(in_shared_files.filter_map(|(entry, app)| {
+            let keys = entry.keys.join(".");
+            Some(Part {
+                slot: format!("{}:{keys}", entry.file),
+                span: entry.item.span.clone(),
+                keys,
+                ..Part::of_file(cluster, &entry.file, app)?
+            })
+        }));
+    }
+    parts
+}
+
+/// Of files that lie in different places, the only two of one app and one name are a pair.
+fn pair_by_app_and_name(ours: &mut [Part], theirs: &[Part], [left, right]: [Cluster<'_>; 2]) {
+    let [our_slots, their_slots] = [&*ours, theirs].map(|parts| {
+        parts
+            .iter()
+            .map(|part| part.slot.clone())
+            .collect::<HashSet<_>>()
+    });
+    let unpaired = theirs.iter().filter(|part| !our_slots.contains(&part.slot));
+    let mut by_name: HashMap<_, _> = unpaired
+        .into_group_map_by(|part| (part.app.clone(), path::file_name(&part.slot).to_owned()));
+    for part in ours
+        .iter_mut()
+        .filter(|part| !their_slots.contains(&part.slot))
+    {
+        let name = moved(path::file_name(&part.slot), left.id(), right.id());
+        if let Some([only]) = by_name.remove(&(part.app.clone(), name)).as_deref() {
+            part.slot.clone_from(&only.slot);
+        }
+    }
+}
+
+/// Two clusters on different branches may read different versions of one chart.
+fn shared_inputs_that_differ(
+    left: Cluster<'_>,
+    right: Cluster<'_>,
+) -> Result<Vec<(String, Option<String>)>> {
+    if std::ptr::eq(left.branch, right.branch) || !left.layout().has_app_list() {
+        return Ok(Vec::new());
+    }
+    let mut found = Vec::new();
+    for cluster in [left, right] {
+        let (loaded, own) = (
+            AppOfApps::with_graph(cluster, Build::Nothing)?,
+            cluster.own_files(),
+        );
+        let differs = |file: &&str| {
+            own.iter().all(|own| own.path != *file)
+                && !path::is_prose(file)
+                && left.branch.files.id(file) != right.branch.files.id(file)
+        };
+        for deployment in &loaded.graph.deployments {
+            found.extend(deployment.files().filter(differs).map(|file| {
+                (
+                    file.to_owned(),
+                    loaded.app_of(deployment).map(str::to_owned),
+                )
+            }));
+        }
+    }
+    Ok(found
+        .into_iter()
+        .unique_by(|(file, _)| file.clone())
+        .collect())
+}
+
+fn values_of<'p>(cluster: Cluster<'_>, parts: &'p [Part]) -> Vec<Addressed<Item<'p>>> {
+    let (blanks, values) = (Blanks::of(cluster.id()), cluster.values());
+    let mut found = Vec::new();
+    for part in parts {
+        let text = &part.file[part.span.clone()];
+        let is_data = path::without_yaml(&part.path).is_some() || part.path.ends_with(".json");
+        let is_template = part.path.contains("templates/") && text.contains("{{");
+        let Some(facts) = (is_data && !is_template)
+            .then(|| facts::opened(text, ""))
+            .flatten()
+        else {
+            let item = Item {
+                part,
+                app: part.app.clone(),
+                fact: None,
+            };
+            found.push(Addressed {
+                address: part.slot.clone(),
+                value: blanks.blanked(&text.lines().join("\n")),
+                item,
+            });
+            continue;
+        };
+        let app_list = values
+            .as_ref()
+            .filter(|_| cluster.paths.is_values_file(&part.path));
+        for fact in facts {
+            let of_entry = app_list
+                .and_then(|values| values.entry_at(fact.span().start))
+                .map(|entry| entry.name.clone());
+            found.push(Addressed {
+                address: format!(
+                    "{}:{}",
+                    part.slot,
+                    blanks.without_name(&fact.position.address)
+                ),
+                value: blanks.blanked(fact.value()),
+                item: Item {
+                    part,
+                    app: of_entry.or_else(|| part.app.clone()),
+                    fact: Some(fact),
+                },
+            });
+        }
+    }
+    found
+}
+
+fn place_of_app(cluster: Cluster<'_>, parts: &[Part], app: &str) -> Value {
+    let of_entry = cluster
+        .values()
+        .and_then(|values| Some(values.place(&values.entry(app)?.label)));
+    let of_part = || {
+        parts
+            .iter()
+            .find(|part| part.app.as_deref() == Some(app))
+            .map(|part| Place::within(&part.path, &part.file, part.span.clone()))
+    };
+    let Place { path, line, .. } = of_entry
+        .or_else(of_part)
+        .unwrap_or_else(|| Place::file(cluster.paths.main_file()));
+    Value {
+        path,
+        line,
+        value: app.to_owned(),
+    }
+}
+
+impl Item<'_> {
+    fn key(&self) -> String {
+        let key = self.fact.as_ref().map_or("", Fact::key);
+        if self.part.keys.is_empty() {
+            return key.to_owned();
+        }
+        // An entry is parsed by itself, so its index in the file is not known.
+        let inside = key.split('.').skip(usize::from(
+            self.part.file[self.part.span.clone()]
+                .trim_start()
+                .starts_with('-'),
+        ));
+        [self.part.keys.as_str()]
+            .into_iter()
+            .chain(inside)
+            .join(".")
+    }
+
+    fn shown(self) -> Value {
+        let start = self.part.span.start + self.fact.as_ref().map_or(0, |fact| fact.span().start);
+        Value {
+            path: self.part.path.clone(),
+            line: Place::within(&self.part.path, &self.part.file, start..start).line,
+            // No key says whether a line of another kind of file is a secret.
+            value: self
+                .fact
+                .as_ref()
+                .map_or_else(|| "(the file's text)".to_owned(), Fact::shown),
+        }
+    }
+}

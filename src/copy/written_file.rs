@@ -1,0 +1,114 @@
+//! A file that copied text went into, as it will be committed, and what is still open in it.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::passwords::{self, Password};
+use super::value;
+use crate::compare::facts::{self, Fact};
+use crate::finding::{Place, ValueSlot};
+use crate::plan::Insertions;
+use crate::request::Inputs;
+use crate::text;
+use crate::yaml::Document;
+
+pub struct WrittenFile<'t> {
+    pub path: &'t str,
+    pub text: &'t str,
+    pub passwords: Vec<Password>,
+    /// What `--value` has set, and what `--replace` has written or kept.
+    answered: Vec<Range<usize>>,
+    /// The parts of it that were copied, unless all of it was.
+    inserted: Option<Vec<Range<usize>>>,
+    /// In the order of the text, and the keys that mean several of them.
+    facts: OnceCell<(Vec<Fact>, HashSet<String>)>,
+}
+
+impl<'t> WrittenFile<'t> {
+    pub fn new(
+        path: &'t str,
+        text: &'t str,
+        inputs: &Inputs,
+        insertions: Option<&Insertions>,
+    ) -> Self {
+        let set = inputs
+            .values_in(path)
+            .filter_map(|(key, _)| value::span(&Document::parse(path, text).ok()?, key));
+        let replaced = inputs
+            .replacements(text)
+            .flat_map(|(_, _, new)| text::find_whole(text, new).collect_vec());
+        Self {
+            path,
+            text,
+            passwords: passwords::find(text),
+            answered: set.chain(replaced).collect(),
+            inserted: insertions.map(|inserted| inserted.spans().collect()),
+            facts: OnceCell::new(),
+        }
+    }
+
+    pub fn is_copied(&self, span: &Range<usize>) -> bool {
+        self.inserted
+            .as_ref()
+            .is_none_or(|spans| spans.iter().any(|outer| outer.contains(&span.start)))
+    }
+
+    pub fn is_answered(&self, span: &Range<usize>) -> bool {
+        self.answered
+            .iter()
+            .any(|outer| outer.start <= span.start && span.end <= outer.end)
+    }
+
+    /// Whether the list may show what is at `span`, and still has to.
+    pub fn is_open(&self, span: &Range<usize>) -> bool {
+        let overlaps =
+            |password: &Password| password.span.start < span.end && span.start < password.span.end;
+        !self.is_answered(span) && !self.passwords.iter().any(overlaps)
+    }
+
+    pub fn place(&self, span: Range<usize>) -> Place {
+        Place::within(self.path, self.text, span)
+    }
+
+    fn facts(&self) -> &(Vec<Fact>, HashSet<String>) {
+        self.facts.get_or_init(|| {
+            let facts = facts::opened(self.text, "")
+                .into_iter()
+                .flatten()
+                .sorted_by_key(|fact| fact.span().start)
+                .collect_vec();
+            let ambiguous = facts
+                .iter()
+                .map(Fact::key)
+                .duplicates()
+                .map(str::to_owned)
+                .collect();
+            (facts, ambiguous)
+        })
+    }
+
+    /// The value that `span` is a part of.
+    pub fn fact_at(&self, span: &Range<usize>) -> Option<&Fact> {
+        let (facts, _) = self.facts();
+        facts[..facts.partition_point(|fact| fact.span().start <= span.start)]
+            .last()
+            .filter(|fact| span.end <= fact.span().end)
+    }
+
+    /// How `--value` changes `span` and nothing else, if it can.
+    pub fn slot(&self, span: &Range<usize>) -> Option<ValueSlot> {
+        let fact = self
+            .fact_at(span)
+            .filter(|fact| !fact.holds_secret() && !fact.value().contains('\n'))?;
+        let [found] = text::find_whole(fact.value(), &self.text[span.clone()]).collect_array()?;
+        let is_settable = !self.facts().1.contains(fact.key()) && !fact.key().contains('=');
+        is_settable.then(|| ValueSlot {
+            place: format!("{}:{}", self.path, fact.key()),
+            before: fact.value()[..found.start].to_owned(),
+            after: fact.value()[found.end..].to_owned(),
+        })
+    }
+}

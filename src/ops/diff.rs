@@ -1,0 +1,93 @@
+//! `incubate diff`.
+
+use std::sync::Arc;
+
+use super::FleetRepo;
+use super::trees::CheckedTree;
+use crate::argo::Build;
+use crate::compare::changes::Changes;
+use crate::error::{Error, Result};
+use crate::fleet::{Branch, Version};
+use crate::git::{Base, Oid};
+
+pub struct DiffRequest<'a> {
+    /// By default, the env branch that the tree stands for.
+    pub since: Option<&'a str>,
+    /// By default, the work tree.
+    pub revision: Option<&'a str>,
+    pub build: Build,
+}
+
+pub struct DiffOutcome {
+    pub changes: Changes,
+    /// What the tree was compared with.
+    pub since: String,
+}
+
+pub fn run(repo: &FleetRepo<'_>, request: &DiffRequest<'_>) -> Result<DiffOutcome> {
+    let tree = CheckedTree::read(repo, request.revision, request.since)?;
+    let (since, commit) = match request.since {
+        Some(revision) => (revision.to_owned(), repo.git.revision(revision)?),
+        None => base_of(repo, &tree).map(|base| (base.source, base.commit))?,
+    };
+    let changes = between(
+        repo,
+        tree.fork_from(repo, commit),
+        tree.branch,
+        request.build,
+    )?;
+    Ok(DiffOutcome { changes, since })
+}
+
+/// What merging the branch at `tip` into `base` does.
+pub(super) fn of_review_branch(repo: &FleetRepo<'_>, base: &Base, tip: Oid) -> Result<Changes> {
+    let fork = repo.git.merge_base(tip, base.commit).unwrap_or(base.commit);
+    between(
+        repo,
+        fork,
+        repo.branch_at(Some(&base.branch), tip)?,
+        repo.options.build(),
+    )
+}
+
+fn between(repo: &FleetRepo<'_>, fork: Oid, new: Arc<Branch>, build: Build) -> Result<Changes> {
+    let old = repo.branch_at(new.name.as_deref(), fork)?;
+    let [before, after] = [&old, &new].map(|branch| repo.fleet(vec![branch.clone()]));
+    Changes::between(
+        Version {
+            fleet: &before,
+            branch: &old,
+        },
+        Version {
+            fleet: &after,
+            branch: &new,
+        },
+        build,
+    )
+}
+
+/// The env branch that the tree stands for or, where its clusters do not tell, that it left last.
+fn base_of(repo: &FleetRepo<'_>, tree: &CheckedTree) -> Result<Base> {
+    let mut bases = repo.bases()?;
+    bases.retain(|base| {
+        tree.branch
+            .name
+            .as_ref()
+            .is_none_or(|name| *name == base.branch)
+    });
+    let distance = |base: &Base| {
+        Some(
+            repo.git
+                .commits(tree.commit?, Some(base.commit))
+                .ok()?
+                .len(),
+        )
+    };
+    bases.into_iter().min_by_key(distance).ok_or_else(|| {
+        Error::usage(
+            "missing-flags",
+            "missing --since REV: this clone lacks the branch that the change is for",
+        )
+        .hint("name what to compare with, such as --since origin/main")
+    })
+}

@@ -1,0 +1,97 @@
+//! Answers that have to be unique, against one another and against the fleet.
+
+use std::collections::HashMap;
+
+use aho_corasick::AhoCorasick;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::finding::Finding;
+use crate::fleet::{Cluster, Fleet};
+use crate::layout::ClusterId;
+use crate::plan::UniqueAnswer;
+use crate::rules::copied;
+use crate::{path, text};
+
+pub fn taken(fleet: &Fleet, answers: &[&UniqueAnswer]) -> Vec<Finding> {
+    let mut holders = holders_in(fleet, answers);
+    let mut found = Vec::new();
+    for UniqueAnswer {
+        cluster,
+        name,
+        value,
+        place,
+        ..
+    } in answers
+    {
+        let holder = *holders.entry(value).or_insert(cluster);
+        if let (Some(place), false) = (place, holder.is_same_cluster(cluster)) {
+            let message =
+                format!("{holder} has this {name} already, and no two clusters may share one");
+            found.push(copied::TAKEN.at(place.clone(), message).hint(format!(
+                "give {} its own with --set {name}=VALUE",
+                cluster.name
+            )));
+        }
+    }
+    found
+}
+
+/// For each answer, a cluster that has it in its values, or in those of the app that asks.
+fn holders_in<'a>(
+    fleet: &'a Fleet,
+    answers: &[&'a UniqueAnswer],
+) -> HashMap<&'a String, &'a ClusterId> {
+    let (Ok(finder), [_, ..]) = (
+        AhoCorasick::new(answers.iter().map(|answer| &answer.value)),
+        answers,
+    ) else {
+        return HashMap::new();
+    };
+    let apps = answers
+        .iter()
+        .filter_map(|answer| answer.app.as_deref())
+        .unique()
+        .collect_vec();
+    let held_by = |cluster: &Cluster<'a>| {
+        let values = cluster.in_passing().values();
+        let folders = apps
+            .iter()
+            .filter_map(|app| path::resolve("", values.as_ref()?.entry(app)?.values_dir()?));
+        let files =
+            folders.flat_map(|folder| cluster.branch.files.below(&folder).unwrap_or_default());
+        let by_pattern = apps
+            .iter()
+            .flat_map(|app| cluster.layout().overrides_of(cluster.id(), app));
+        let mut held = Vec::new();
+        for file in files
+            .chain(by_pattern)
+            .chain(cluster.paths.files().cloned())
+            .unique()
+        {
+            let text = String::from_utf8_lossy(&cluster.branch.files.skim(&file)).into_owned();
+            // `a.example.com` is not `data.example.com`, nor `b.a.example.com`.
+            let stands_alone = |span: &std::ops::Range<usize>| {
+                text::is_whole(&text, span)
+                    && !text[..span.start].ends_with(['.', '-', '_'])
+                    && !text[span.end..].starts_with(['.', '-', '_'])
+            };
+            let found = finder
+                .find_overlapping_iter(&text)
+                .filter(|found| stands_alone(&found.range()));
+            held.extend(
+                found.map(|found| (&answers[found.pattern().as_usize()].value, cluster.id())),
+            );
+        }
+        held
+    };
+    fleet
+        .clusters()
+        .collect_vec()
+        .par_iter()
+        .flat_map_iter(held_by)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+        .collect()
+}

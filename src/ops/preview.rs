@@ -1,0 +1,132 @@
+//! What the user sees of a change before it is committed.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::Event;
+use super::delivery::{Delivery, Proposal};
+use super::gate::GateReport;
+use crate::error::Result;
+use crate::files::{File, FileChange, Patch};
+use crate::finding::Finding;
+use crate::fleet::Child;
+use crate::secret;
+
+/// A change that waits for a yes.
+pub struct Preview<'a> {
+    /// Their secrets are hidden.
+    pub patches: Vec<Patch>,
+    pub files: AppFiles,
+    /// Those of the cluster, where the change concerns one.
+    pub children: Option<&'a [Child]>,
+    pub findings: &'a [Finding],
+}
+
+/// Changed files, by the app that they are for.
+pub type AppFiles = BTreeMap<Option<String>, Vec<FileChange>>;
+
+impl Delivery<'_> {
+    pub(super) fn preview(&self, proposals: &[Proposal<'_>], report: &GateReport) -> Result<()> {
+        let (ui, options) = (self.repo.ui(), &self.repo.options);
+        let findings = all_findings(proposals, report);
+        let children = match proposals {
+            [only] if only.clusters.len() == 1 => {
+                report.children.get(&only.clusters[0]).map(Vec::as_slice)
+            }
+            _ => None,
+        };
+        let is_asked = options.asks() && !options.dry_run;
+        let mut preview = Preview {
+            patches: Vec::new(),
+            files: AppFiles::new(),
+            children,
+            findings: &findings,
+        };
+        let shown = if options.dry_run || is_asked {
+            proposals
+        } else {
+            &[]
+        };
+        for proposal in shown {
+            let Some((parent, changes)) = proposal.next_commit() else {
+                continue;
+            };
+            let before = self.files_at(proposal.base, parent)?;
+            if options.dry_run {
+                ui.show(Event::Patch(&Patch::of(&before, changes, |file| file)?));
+                continue;
+            }
+            preview
+                .patches
+                .push(Patch::of(&before, changes, without_secrets)?);
+            let fleet = if self.removal.is_some() {
+                &self.branches.fleet
+            } else {
+                &report.after
+            };
+            let wanted: HashSet<_> = proposal
+                .clusters
+                .iter()
+                .map(|id| fleet.as_found(id))
+                .collect();
+            let own = fleet
+                .clusters()
+                .filter(|cluster| wanted.contains(cluster.id()))
+                .flat_map(|cluster| cluster.own_files());
+            let apps: HashMap<_, _> = own
+                .filter_map(|file| Some((file.path, file.app?)))
+                .collect();
+            for change in before.describe(changes) {
+                preview
+                    .files
+                    .entry(apps.get(&change.path).cloned())
+                    .or_default()
+                    .push(change);
+            }
+        }
+        if is_asked {
+            ui.show(Event::Preview(&preview));
+        } else {
+            children
+                .into_iter()
+                .for_each(|children| ui.show(Event::Children(children)));
+            ui.show(Event::Findings(&findings));
+        }
+        Ok(())
+    }
+}
+
+/// The review list names a leftover once, with all its places; the rule on the values would repeat
+/// it.
+fn all_findings(proposals: &[Proposal<'_>], report: &GateReport) -> Vec<Finding> {
+    let items = || {
+        proposals
+            .iter()
+            .filter_map(Proposal::plan)
+            .flat_map(|plan| &plan.review)
+    };
+    let line_of = |finding: &Finding| (finding.place.path.clone(), finding.place.line);
+    let listed: HashSet<_> = items()
+        .filter(|item| item.token.is_some())
+        .map(line_of)
+        .collect();
+    items()
+        .chain(
+            report
+                .findings
+                .iter()
+                .filter(|finding| !listed.contains(&line_of(finding))),
+        )
+        .cloned()
+        .collect()
+}
+
+/// Only a dry run asks for a file's own text.
+fn without_secrets(file: File) -> File {
+    match file.text() {
+        Some(text) => File {
+            bytes: secret::hide(text).as_bytes().into(),
+            mode: file.mode,
+        },
+        None => file,
+    }
+}

@@ -1,0 +1,144 @@
+//! What a copy by hand leaves of the cluster that it was made from.
+
+use itertools::Itertools;
+
+use crate::compare::facts::Fact;
+use crate::compare::identity::{self, QUORUM};
+use crate::compare::tokens::{self, Token};
+use crate::compare::{ClusterFile, Column, Lineup};
+use crate::finding::{Finding, Severity};
+use crate::layout::is_distinctive;
+use crate::rules::rule::{Rule, Scope};
+
+pub static SHARED: Rule = Rule {
+    name: "shared-identity",
+    severity: Severity::Warning,
+    scopes: &[Scope::Lineup(shared)],
+    explanation: "Two clusters have the same address, id or other value, where each of the others has its own. An owner id, such as external-dns's `txtOwnerId`, is never to be shared.",
+};
+
+fn is_owner_id(fact: &Fact) -> bool {
+    tokens::of(fact)
+        .iter()
+        .any(|(kind, _)| *kind == Token::Owner)
+}
+
+fn is_identity(column: &Column<'_, '_>) -> bool {
+    let (_, first) = column[0];
+    let has_shape = |fact| {
+        !tokens::of(fact).is_empty()
+            || (identity::could_identify(fact) && identity::is_opaque(fact.value()))
+    };
+    let values = || {
+        column
+            .iter()
+            .map(|(file, fact)| file.file.blanks.blanked(fact.value()))
+    };
+    is_owner_id(first)
+        || (column.len() > QUORUM
+            && column.iter().all(|(_, fact)| has_shape(fact))
+            && identity::are_mostly_unlike(values()))
+}
+
+fn shared(lineup: &Lineup<'_>, found: &mut Vec<Finding>) {
+    let sharers = |column: &Column<'_, '_>| {
+        let mut findings = Vec::new();
+        if !is_identity(column) {
+            return findings;
+        }
+        for (value, cells) in column.iter().into_group_map_by(|(_, fact)| fact.value()) {
+            // More than two are a group that means to share it, unless it is an owner id.
+            if cells.len() < 2
+                || (cells.len() > 2 && !is_owner_id(cells[0].1))
+                || cells
+                    .iter()
+                    .map(|(file, _)| &file.cluster.id().name)
+                    .all_equal()
+            {
+                continue;
+            }
+            // The one whose name is in the value has the better claim.
+            let cells = cells
+                .into_iter()
+                .sorted_by_key(|(file, _)| {
+                    (!value.contains(&file.cluster.id().name), file.cluster.id())
+                })
+                .collect_vec();
+            let (first, its_fact) = cells[0];
+            findings.extend(cells[1..].iter().map(|(file, fact)| {
+                let message = format!(
+                    "{} has the same `{}` as {}",
+                    file.cluster.id().name,
+                    fact.label(),
+                    first.cluster.id().name
+                );
+                SHARED
+                    .at(file.place(fact), message)
+                    .related([first.place(its_fact)])
+                    .hint("if one was copied from the other, give it a value of its own")
+            }));
+        }
+        findings
+    };
+    found.extend(lineup.judge(is_identity, |_| true, sharers));
+}
+
+pub static COPIED_NAME: Rule = Rule {
+    name: "copied-name",
+    severity: Severity::Warning,
+    scopes: &[Scope::Lineup(copied_name)],
+    explanation: "A cluster's own file has another cluster's name, where most clusters have their own.",
+};
+
+fn has_own_names(column: &Column<'_, '_>) -> bool {
+    let (file, _) = column[0];
+    let with_own = column
+        .iter()
+        .filter(|(file, fact)| {
+            file.cluster
+                .fleet
+                .names
+                .mentions(fact.value(), &file.cluster.id().name)
+        })
+        .count();
+    // The convention's rules see the parent and the values file.
+    with_own > 1
+        && 3 * with_own >= 2 * column.len()
+        && !file.cluster.branch.is_cluster_file(&file.path)
+}
+
+fn copied_name(lineup: &Lineup<'_>, found: &mut Vec<Finding>) {
+    let strangers = |column: &Column<'_, '_>| {
+        let finding = |(file, fact): &(&ClusterFile<'_>, &Fact)| {
+            let (names, own, value) = (
+                &file.cluster.fleet.names,
+                &file.cluster.id().name,
+                fact.value(),
+            );
+            let (span, other) = names
+                .find(value)
+                .find(|(_, name)| is_distinctive(name) && !names.mentions(value, own))?;
+            let finding = COPIED_NAME.at(
+                file.place(fact),
+                format!(
+                    "this file of {own} names the cluster {other}, where others name themselves"
+                ),
+            );
+            let expected = format!("{}{own}{}", &value[..span.start], &value[span.end..]);
+            Some(
+                finding
+                    .expected(if value.contains('\n') { own } else { &expected })
+                    .hint("if that is meant, silence it with `# incubate: ignore copied-name`"),
+            )
+        };
+        column.iter().filter_map(finding).collect()
+    };
+    let names_another = |file: &ClusterFile<'_>| {
+        file.cluster
+            .fleet
+            .names
+            .find(&file.file.text)
+            .any(|(_, name)| name != file.cluster.id().name)
+    };
+    found.extend(lineup.judge(has_own_names, names_another, strangers));
+}
