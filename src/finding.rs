@@ -7,6 +7,11 @@ use serde::Serialize;
 use crate::{secret, text};
 
 const LINES_ABOVE: usize = 5;
+/// A longer line is not quoted, since each of its findings would hold a copy.
+const LONGEST_LINE: usize = 4096;
+
+/// In a comment, it is followed by the rules that are silenced on that line.
+pub const SILENCER: &str = "incubate: ignore";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -14,6 +19,16 @@ pub enum Severity {
     Error,
     Warning,
     Note,
+}
+
+impl Severity {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -27,11 +42,18 @@ pub struct Finding {
     pub expected: Option<String>,
     pub hint: Option<String>,
     pub related: Vec<Place>,
+    /// What `check --fix` writes in place of the span that `place` points at.
+    #[serde(rename = "fixable", serialize_with = "is_some")]
+    pub fix: Option<String>,
     /// Copied text that `--replace` can change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
     #[serde(skip)]
     pub suggestion: Option<Box<Suggestion>>,
+}
+
+fn is_some<S: serde::Serializer>(fix: &Option<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_bool(fix.is_some())
 }
 
 /// What there is to say about a copied value.
@@ -82,6 +104,7 @@ impl Finding {
             expected: None,
             hint: None,
             related: Vec::new(),
+            fix: None,
             token: None,
             suggestion: None,
         }
@@ -95,6 +118,32 @@ impl Finding {
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());
         self
+    }
+
+    /// Says that `new` in place of `old` is the one right answer. It counts only if the finding
+    /// points at just that text, which a guess at a rendered value's origin may not.
+    pub fn fix(mut self, old: &str, new: &str) -> Self {
+        let written = self
+            .place
+            .excerpt
+            .as_ref()
+            .map(|excerpt| &excerpt.line[excerpt.span.clone()]);
+        let meant = written.filter(|written| written.trim_matches(['"', '\'']) == old);
+        self.fix = meant.map(|written| written.replacen(old, new, 1));
+        self
+    }
+
+    /// For a key that is a slip for `meant`, which its map lacks. Only a slip in case or in the
+    /// separators has one right answer.
+    pub fn misspelt(self, written: &str, meant: &str) -> Self {
+        let finding = self
+            .expected(meant)
+            .hint(format!("did you mean `{meant}`?"));
+        if text::spelt_plainly(written) == text::spelt_plainly(meant) {
+            finding.fix(written, meant)
+        } else {
+            finding
+        }
     }
 
     pub fn suggest(mut self, suggestion: Suggestion) -> Self {
@@ -138,6 +187,23 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// Of a line that is too long, only a comment that silences rules is kept.
+    fn in_place_of(line: &str) -> Self {
+        let end = &line[line.floor_char_boundary(line.len() - LONGEST_LINE / 8)..];
+        let comment = end
+            .rsplit_once(SILENCER)
+            .map(|(_, rules)| format!(" # {SILENCER}{rules}"));
+        Self {
+            line: format!(
+                "(a line of {} bytes){}",
+                line.len(),
+                comment.unwrap_or_default()
+            ),
+            span: 0..0,
+            above: String::new(),
+        }
+    }
+
     /// The line without its secrets, and what is meant in that.
     pub fn shown(&self) -> (String, Range<usize>) {
         let offset = self.above.len();
@@ -179,18 +245,23 @@ impl Place {
         let line = source[line_start..].lines().next().unwrap_or_default();
         let within_line =
             |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
-        let span = within_line(start)..within_line(span.end.max(start));
         let above = source[..line_start]
             .rmatch_indices('\n')
             .nth(LINES_ABOVE)
             .map_or(0, |(newline, _)| newline + 1);
+        let above = source.floor_char_boundary(above.max(line_start.saturating_sub(LONGEST_LINE)));
+        let excerpt = if line.len() > LONGEST_LINE {
+            Excerpt::in_place_of(line)
+        } else {
+            Excerpt {
+                line: line.to_owned(),
+                span: within_line(start)..within_line(span.end.max(start)),
+                above: source[above..line_start].to_owned(),
+            }
+        };
         Self {
             line: 1 + memchr::memchr_iter(b'\n', &source.as_bytes()[..line_start]).count(),
-            excerpt: Some(Excerpt {
-                line: line.to_owned(),
-                span,
-                above: source[above..line_start].to_owned(),
-            }),
+            excerpt: Some(excerpt),
             ..Self::file(path)
         }
     }

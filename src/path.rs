@@ -111,6 +111,12 @@ pub fn join(folder: &str, name: &str) -> String {
     }
 }
 
+/// A path of this machine, with `/` where Windows has `\`.
+pub fn with_slashes(path: &std::path::Path) -> String {
+    path.to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -126,9 +126,10 @@ fn ended_by_interrupt(status: std::process::ExitStatus) -> bool {
     std::os::unix::process::ExitStatusExt::signal(&status) == Some(SIGINT)
 }
 
-#[cfg(not(unix))]
-fn ended_by_interrupt(_: std::process::ExitStatus) -> bool {
-    false
+#[cfg(windows)]
+fn ended_by_interrupt(status: std::process::ExitStatus) -> bool {
+    const STATUS_CONTROL_C_EXIT: u32 = 0xC000_013A;
+    status.code() == Some(STATUS_CONTROL_C_EXIT.cast_signed())
 }
 
 pub fn is_installed(program: &str) -> bool {

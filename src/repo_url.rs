@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::error::{Error, Result};
+use crate::path;
 use crate::{names, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +60,11 @@ impl RepoUrl {
     }
 
     pub fn of_folder(folder: &std::path::Path) -> Self {
-        Self(format!("file://{}", folder.display()))
+        // On Windows, a path starts with its drive.
+        Self(format!(
+            "file:///{}",
+            path::with_slashes(folder).trim_start_matches('/')
+        ))
     }
 
     pub fn as_str(&self) -> &str {

@@ -171,7 +171,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
                     name = value;
                 } else if key == "path" && value.starts_with('/') {
                     // In a JSON patch, the path does.
-                    name = crate::path::file_name(value);
+                    name = value.rsplit('/').next().unwrap_or(value);
                 }
             }
         }

@@ -6,26 +6,28 @@ use std::ops::Range;
 
 /// The candidate that `typed` is most likely a slip for.
 pub fn nearest<S: AsRef<str>>(typed: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
-    let plain = |word: &str| {
-        word.chars()
-            .take(100)
-            .collect::<String>()
-            .to_lowercase()
-            .replace(['_', '-', ' '], "")
-    };
-    let typed = plain(typed);
+    let typed = spelt_plainly(typed);
     let tolerance = (typed.len() / 3).clamp(1, 4);
     candidates
         .into_iter()
         .map(|candidate| {
             (
-                strsim::osa_distance(&typed, &plain(candidate.as_ref())),
+                strsim::osa_distance(&typed, &spelt_plainly(candidate.as_ref())),
                 candidate,
             )
         })
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|(distance, _)| *distance)
         .map(|(_, candidate)| candidate)
+}
+
+/// The start of `word`, without what people get wrong most: its case and its separators.
+pub fn spelt_plainly(word: &str) -> String {
+    word.chars()
+        .take(100)
+        .collect::<String>()
+        .to_lowercase()
+        .replace(['_', '-', ' '], "")
 }
 
 pub fn did_you_mean<S: AsRef<str>>(

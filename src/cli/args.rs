@@ -39,7 +39,7 @@ pub struct Global {
     /// Read the settings from DIR, in place of .incubate
     #[arg(long, value_name = "DIR", global = true)]
     pub config: Option<PathBuf>,
-    /// How to print the result; github is for check, and markdown for diff and compare
+    /// How to print the result; github and sarif are for check, and markdown for diff and compare
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
     /// Show each program that is run, and why each file is taken for a cluster's
@@ -52,6 +52,7 @@ pub enum Format {
     Text,
     Json,
     Github,
+    Sarif,
     Markdown,
 }
 
@@ -86,8 +87,18 @@ Examples:
 Examples:
   incubate check
   incubate check --all --render
+  incubate check --fix --dry-run
   incubate check --since origin/main --format github")]
     Check(Check),
+    /// Explain a rule, with a faulty input, its finding and the fix
+    #[command(after_help = "\
+Examples:
+  incubate explain retyped-scalar
+  incubate explain    # list the rules")]
+    Explain {
+        /// The name in a finding's brackets
+        rule: Option<String>,
+    },
     /// Show what a change does to Applications
     #[command(after_help = "\
 Examples:
@@ -157,6 +168,12 @@ Examples:
     Completions {
         /// The shell
         shell: clap_complete::Shell,
+    },
+    /// Write a man page for each command
+    #[command(after_help = "Examples:\n  incubate man ~/.local/share/man/man1")]
+    Man {
+        /// The folder for them
+        dir: PathBuf,
     },
 }
 
@@ -324,6 +341,12 @@ pub struct Check {
     /// Fail on warnings too
     #[arg(long)]
     pub strict: bool,
+    /// Mend in the work tree what has one right answer
+    #[arg(long, conflicts_with_all = ["revision", "all", "staged"])]
+    pub fix: bool,
+    /// With --fix, show the diff and change nothing
+    #[arg(long, requires = "fix")]
+    pub dry_run: bool,
 }
 
 #[derive(Args)]

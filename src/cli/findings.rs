@@ -58,7 +58,11 @@ pub fn annotated(findings: &[Finding]) -> String {
             .checked_sub(MOST_PLACES)
             .filter(|more| *more > 0)
             .map(|more| format!("and in {}", text::count(more, "more place")));
-        let notes = unplaced.into_iter().chain(more);
+        let fixable = finding
+            .fix
+            .as_ref()
+            .map(|_| "`check --fix` can mend this".to_owned());
+        let notes = unplaced.into_iter().chain(more).chain(fixable);
         let group = Group::with_title(
             level
                 .primary_title(printable(&finding.message))
@@ -97,34 +101,35 @@ pub fn github(findings: &[Finding]) -> String {
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let details = [
-            finding
-                .place
-                .branch
-                .as_ref()
-                .map(|branch| format!("on {branch}")),
-            finding
-                .expected
-                .as_ref()
-                .map(|value| format!("expected {value}")),
-            finding
-                .related
-                .first()
-                .map(|place| format!("see also {}:{}", shown_path(place), place.line)),
-            finding.hint.as_ref().map(|hint| format!("hint: {hint}")),
-        ];
-        let message = [finding.message.clone()]
-            .into_iter()
-            .chain(details.into_iter().flatten())
-            .collect::<Vec<_>>()
-            .join("\n");
         format!(
             "::{level} file={},line={},title={}::{}\n",
             property(&finding.place.path),
             finding.place.line,
             finding.rule,
-            data(&message)
+            data(&in_full(finding))
         )
     };
     findings.iter().map(command).collect()
+}
+
+/// The message and all that goes with it, for a tool that shows the line itself.
+pub fn in_full(finding: &Finding) -> String {
+    let details = [
+        Some(finding.message.clone()),
+        finding
+            .place
+            .branch
+            .as_ref()
+            .map(|branch| format!("on {branch}")),
+        finding
+            .expected
+            .as_ref()
+            .map(|value| format!("expected {value}")),
+        finding
+            .related
+            .first()
+            .map(|place| format!("see also {}:{}", shown_path(place), place.line)),
+        finding.hint.as_ref().map(|hint| format!("hint: {hint}")),
+    ];
+    details.into_iter().flatten().collect::<Vec<_>>().join("\n")
 }

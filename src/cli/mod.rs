@@ -9,6 +9,7 @@ mod preview;
 mod progress;
 mod prompt;
 mod report;
+mod sarif;
 mod summary;
 mod terminal;
 mod verbose;
@@ -23,6 +24,7 @@ use output::write_stderr;
 use terminal::Terminal;
 
 use crate::error::{Error, Result};
+use crate::ops::Ui;
 use crate::{interrupt, ops, text};
 
 pub fn main() -> ExitCode {
@@ -72,6 +74,7 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
         Some(Command::App(App::Add(add))) => commands::app_add(terminal, &add),
         Some(Command::App(App::Remove(remove))) => commands::app_remove(terminal, &remove),
         Some(Command::Check(check)) => commands::check::run(terminal, &check),
+        Some(Command::Explain { rule }) => commands::explain::run(terminal, rule.as_deref()),
         Some(Command::Diff(diff)) => commands::diff::run(terminal, &diff),
         Some(Command::Compare(compare)) => commands::compare::run(terminal, &compare),
         Some(Command::List(list)) => commands::list::run(terminal, &list),
@@ -80,6 +83,14 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
         Some(Command::Templates(command)) => commands::templates::run(terminal, &command),
         Some(Command::Init(init)) => commands::init(terminal, &init),
         Some(Command::Demo { dir, shape }) => commands::demo(terminal, dir.as_deref(), shape),
+        Some(Command::Man { dir }) => {
+            let written = std::fs::create_dir_all(&dir)
+                .and_then(|()| clap_mangen::generate_to(Cli::command(), &dir));
+            written
+                .map_err(|cause| Error::io(format_args!("write to {}", dir.display()), &cause))?;
+            terminal.done(&format!("Wrote the man pages to {}.", dir.display()));
+            Ok(())
+        }
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "incubate", &mut script);
@@ -94,9 +105,10 @@ fn run(terminal: &Terminal, cli: Cli) -> Result<()> {
 fn require_fitting_format(cli: &Cli) -> Result<()> {
     let message = match (cli.global.format, &cli.command) {
         (Format::Text | Format::Json, _)
-        | (Format::Github, Some(Command::Check(_)))
+        | (Format::Github | Format::Sarif, Some(Command::Check(_)))
         | (Format::Markdown, Some(Command::Diff(_) | Command::Compare(_))) => return Ok(()),
         (Format::Github, _) => "--format github is for `check` alone",
+        (Format::Sarif, _) => "--format sarif is for `check` alone",
         (Format::Markdown, _) => "--format markdown is for `diff` and `compare` alone",
     };
     Err(Error::usage("usage", message).hint("use text or json"))

@@ -24,4 +24,5 @@ pub use name_map::{NameMap, NamePart, Slot, Word};
 pub use path_words::PathWord;
 pub use paths::{MappedPath, counterpart, moved};
 pub use peer_files::{PeerFile, PeerFiles};
+pub use peers::parts;
 pub use votes::Votes;

@@ -39,7 +39,9 @@ pub fn in_text(text: &str, address: &str) -> Vec<Found> {
             .map(|token| found(token, None))
             .collect();
     };
-    let open = facts.iter().filter(|fact| !fact.is_secret());
+    let open = facts
+        .iter()
+        .filter(|fact| !fact.is_secret() || is_sealed(fact.value()));
     open.flat_map(|fact| {
         of(fact)
             .into_iter()

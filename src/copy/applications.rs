@@ -2,6 +2,7 @@
 
 use super::renaming::{Doubt, Renaming};
 use crate::argo::Destination;
+use crate::compare::parts;
 use crate::compare::{MappedPath, NameMap};
 use crate::rules::copied;
 use crate::text;
@@ -39,7 +40,10 @@ pub fn aim(
             .is_some_and(|api| api.starts_with("argoproj.io/"))
     }) {
         root.walk(&mut |keys, node| match keys {
-            ["metadata", "name"] | ["spec", "template", "metadata", "name"] => aimer.rename(node),
+            ["metadata", "name"] | ["spec", "template", "metadata", "name"] => {
+                aimer.rename(node);
+                aimer.doubt_name(node);
+            }
             ["spec", .., "destination" | "destinations", "name"] => {
                 aimer.destination_name(node, given_name)
             }
@@ -86,6 +90,29 @@ impl Aimer<'_> {
             self.renaming
                 .edits
                 .push(set_scalar(self.text, node, &renamed));
+        }
+    }
+
+    /// A copy that keeps its name would take the sibling's Application over.
+    fn doubt_name(&mut self, node: &Node) {
+        let (sibling, new) = (
+            &self.name_map.sibling.id().name,
+            parts(&self.name_map.target.id.name),
+        );
+        let Some(written) = node.text().filter(|name| self.renamed(name).is_none()) else {
+            return;
+        };
+        let is_left =
+            |word: &&str| word.len() > 2 && !new.contains(word) && parts(written).contains(word);
+        if let Some(word) = parts(sibling).into_iter().find(is_left)
+            && !self.is_shared(written)
+        {
+            self.renaming.doubts.push(Doubt {
+                token: word.to_owned(),
+                rule: &copied::NAME,
+                why: format!("is in the names of the Applications of {sibling}, and two of one name would fight"),
+                suggestion: None,
+            });
         }
     }
 

@@ -94,6 +94,15 @@ impl<'a> Copier<'a> {
             .files
             .into_iter()
             .partition(|file| file.app.as_deref() == Some(app));
+        let (of_hub, of_app): (Vec<_>, Vec<_>) = of_app
+            .into_iter()
+            .partition(|file| lender.branch.manages_others(lender.paths, &file.path));
+        let why = format!(
+            "with this, {} manages other clusters, so it was not copied",
+            lender.id().name
+        );
+        plan.review
+            .extend(super::not_copied::finding(paths(&of_hub), why));
         let part = Part::new(lender.branch, paths(&of_app), paths(&others));
 
         plan.notes

@@ -12,9 +12,11 @@ use super::copied_text::CopiedText;
 use super::renaming::Doubt;
 use crate::compare::facts::{self, Fact};
 use crate::compare::identity::{self, QUORUM};
+use crate::compare::parts;
 use crate::compare::tokens::{self, Found, Token};
 use crate::compare::{BlankedSet, Blanks, PeerFile};
 use crate::layout::{is_distinctive, is_revision_key};
+use crate::path;
 use crate::rules::{Rule, copied};
 use crate::text;
 
@@ -276,11 +278,13 @@ impl Finder<'_, '_> {
             }
             // The items of a list have no places by which to line them up.
             let is_alone = neighbours[&fact.position.address] == 1;
-            self.other_env(fact).or_else(|| {
-                is_alone
-                    .then(|| self.by_env(fact).or_else(|| self.own_value(fact)))
-                    .flatten()
-            })
+            self.other_env(fact)
+                .or_else(|| self.part_of_name(fact))
+                .or_else(|| {
+                    is_alone
+                        .then(|| self.by_env(fact).or_else(|| self.own_value(fact)))
+                        .flatten()
+                })
         };
         facts.iter().filter_map(item).collect()
     }
@@ -307,6 +311,31 @@ impl Finder<'_, '_> {
         let is_usual = 2 * theirs.iter().filter(|other| **other == value).count() > theirs.len();
         let why = format!("is a branch that {} follows", self.sibling());
         (!is_usual).then(|| Item::new(value, &copied::ENV, why).found_in(Some(fact), theirs))
+    }
+
+    /// A value, or the end of a path, that is a word of the sibling's name in any case, and that no
+    /// other cluster has there.
+    fn part_of_name(&self, fact: &Fact) -> Option<Item> {
+        let word = path::file_name(fact.value());
+        let is_word_of = |name: &str| {
+            parts(name)
+                .iter()
+                .any(|part| part.eq_ignore_ascii_case(word))
+        };
+        let is_suspect = word.len() > 2
+            && word != self.sibling()
+            && is_word_of(self.sibling())
+            && !is_word_of(&self.copy.name_map.target.id.name);
+        if !is_suspect || !identity::could_identify(fact) && !fact.value().contains('/') {
+            return None;
+        }
+        let theirs = self
+            .values_beside(fact)
+            .map(|(_, value)| path::file_name(value))
+            .collect_vec();
+        let why = format!("may be a part of the name {}", self.sibling());
+        (!theirs.is_empty() && !theirs.contains(&word))
+            .then(|| Item::new(word, &copied::NAME, why).found_in(Some(fact), theirs))
     }
 
     /// A value that is different on each cluster, beyond its name.
@@ -376,8 +405,21 @@ impl Finder<'_, '_> {
             fact.label(),
             new_env.name
         );
-        let mut item = Item::new(value, &copied::ENV, why).found_in(Some(fact), [""; 0]);
-        item.doubt.suggestion = Some(wanted.to_owned());
+        // A switch by itself would match every other one, so its key is a part of the token.
+        let with_key = |value: &str| format!("{}: {value}", fact.label());
+        let (mut item, wanted) =
+            if fact.node.boolean().is_some() && self.copy.text.contains(&with_key(value)) {
+                (
+                    Item::new(&with_key(value), &copied::ENV, why),
+                    with_key(wanted),
+                )
+            } else {
+                (
+                    Item::new(value, &copied::ENV, why).found_in(Some(fact), [""; 0]),
+                    wanted.to_owned(),
+                )
+            };
+        item.doubt.suggestion = Some(wanted);
         Some(item)
     }
 

@@ -192,7 +192,7 @@ fn disk_entry(entry: &std::fs::DirEntry) -> std::io::Result<Option<(Box<str>, It
     } else if kind.is_symlink() {
         let target = std::fs::read_link(entry.path())?;
         Item::File(
-            Content::Memory(target.to_string_lossy().as_bytes().into()),
+            Content::Memory(crate::path::with_slashes(&target).as_bytes().into()),
             Mode::Link,
         )
     } else if kind.is_file() {

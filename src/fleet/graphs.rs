@@ -9,6 +9,7 @@ use crate::argo::{Build, Certainty, Deployment, Graph, Identity, Walk};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::layout::ClusterId;
+use crate::repo_url::RepoUrl;
 use itertools::Itertools;
 
 /// How much of a graph is built.
@@ -18,6 +19,9 @@ pub struct Effort {
     /// The fingerprints of workloads that need not be built.
     pub unchanged: HashSet<Oid>,
     pub keeps_workloads: bool,
+    /// What an earlier graph took for this repository's URL. A tree that has lost files may no longer
+    /// tell.
+    pub assumed_url: Option<RepoUrl>,
     /// Without it, every cluster is built.
     pub focus: Option<Arc<Focus>>,
 }
@@ -132,7 +136,10 @@ impl Fleet {
                     .is_some_and(|focus| focus.spares(branch, deployment, graph))
             },
         };
-        let identity = self.identity(name.unwrap_or(&self.layout().envs[0].branch));
+        let identity = Identity {
+            assumed_url: effort.assumed_url.clone(),
+            ..self.identity(name.unwrap_or(&self.layout().envs[0].branch))
+        };
         if self.layout().has_app_list() {
             return walk.all_of(identity, &branch.survey_of(&branch.files.below("")?), &[]);
         }

@@ -62,7 +62,7 @@ impl Location {
             .map(|line| folder.join(line.to_path_lossy()));
         Ok(Some(Self {
             git_dir: lines.next().ok_or_else(cannot_open)?,
-            work_tree: lines.next().and_then(|top| top.canonicalize().ok()),
+            work_tree: lines.next().and_then(|top| dunce::canonicalize(top).ok()),
             environment,
         }))
     }

@@ -1,6 +1,5 @@
 //! The remote: its URL, fetching and pushing.
 
-use std::path::Path;
 use std::sync::PoisonError;
 
 use itertools::Itertools;
@@ -111,12 +110,11 @@ impl Repo {
     }
 
     fn url_of_local(&self, location: &str) -> Option<RepoUrl> {
-        match self
-            .work_tree()
-            .unwrap_or(&self.location.git_dir)
-            .join(Path::new(location))
-            .canonicalize()
-        {
+        match dunce::canonicalize(
+            self.work_tree()
+                .unwrap_or(&self.location.git_dir)
+                .join(location),
+        ) {
             Ok(folder) => Some(RepoUrl::of_folder(&folder)),
             // git allows `host:path` without a user; Argo CD does not.
             Err(_) => RepoUrl::parse(&format!("git@{location}")).ok(),

@@ -178,10 +178,16 @@ impl<'a> EntryFinder<'a> {
     fn take_item(&mut self, root: &Node, list: &Node, index: usize, keys: &[&str]) -> bool {
         let item = &list.items()[index];
         let mut mentions = self.mentions_in(item);
-        let is_argo_cds = matches!(keys, ["spec", "generators" | "destinations", ..])
-            && root
-                .text_at("apiVersion")
-                .is_some_and(|api| api.starts_with("argoproj.io/"));
+        let is_argo_cds = matches!(
+            keys,
+            [
+                "spec",
+                "generators" | "destinations" | "destinationServiceAccounts",
+                ..
+            ]
+        ) && root
+            .text_at("apiVersion")
+            .is_some_and(|api| api.starts_with("argoproj.io/"));
         if !is_argo_cds {
             mentions.in_passing.clear();
             // A name alone proves nothing, unless the list is of clusters.

@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use super::add::{self, Onboarding};
 use super::delivery::{Amendment, Proposal, Stage};
-use super::{Event, FleetRepo, Outcome, add};
+use super::{Event, FleetRepo};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{Change, Files};
@@ -17,8 +18,8 @@ use crate::review::{self, ReviewBranch, amendment, branch_names};
 use crate::{planners, text};
 
 /// The onboarding is planned twice, with the recorded answers and with all of them. What differs
-/// between the two is the new commit.
-pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<Outcome> {
+/// between the two is the new commit. Returns the request that all answers make.
+pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboarding)> {
     let further = Answers {
         env: further
             .env
@@ -84,11 +85,9 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<Outcome> {
     }
 
     let invocation = repo.invocation_of(&request);
-    let stage = if changes.is_empty()
-        && repo
-            .invocation_of(&recorded)
-            .is(&invocation.shown(&amended.secret_answers))
-    {
+    let answers = invocation.shown(&amended.secret_answers);
+    let is_new = !changes.is_empty() || !repo.invocation_of(&recorded).is(&answers);
+    let stage = if !is_new {
         repo.ui().show(Event::Findings(&review));
         Stage::InReview(found)
     } else {
@@ -117,7 +116,15 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<Outcome> {
         clusters: vec![request.id.clone()],
         stage,
     };
-    Ok(add::deliver(repo, &branches, vec![proposal]))
+    let outcome = add::deliver(repo, &branches, vec![proposal]);
+    Ok((
+        request,
+        Onboarding {
+            answers,
+            is_new,
+            outcome,
+        },
+    ))
 }
 
 /// The only env in which the cluster has a review branch.

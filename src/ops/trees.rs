@@ -93,18 +93,18 @@ impl CheckedTree {
 }
 
 impl Trees {
-    /// `staged` is the index, where that is the target.
+    /// `uncommitted` is the index where that is the target, and may stand in for the work tree.
     pub fn read(
         repo: &FleetRepo<'_>,
         target: &Target,
         since: Option<&str>,
-        staged: Option<Files>,
+        uncommitted: Option<Files>,
     ) -> Result<Self> {
         let CheckedTree { branch, commit } = match target {
             Target::AllEnvBranches => return Self::of_all_envs(repo),
             Target::Revision(revision) => CheckedTree::read(repo, Some(revision), since)?,
-            Target::Staged => CheckedTree::of(repo, "HEAD", staged, since)?,
-            Target::WorkTree => CheckedTree::read(repo, None, since)?,
+            Target::WorkTree if uncommitted.is_none() => CheckedTree::read(repo, None, since)?,
+            Target::WorkTree | Target::Staged => CheckedTree::of(repo, "HEAD", uncommitted, since)?,
         };
         let mut bases = repo.bases()?;
         if repo.remote.is_some()

@@ -5,11 +5,10 @@ use itertools::Itertools;
 
 use super::table;
 use crate::error::Result;
+use crate::finding::SILENCER;
 use crate::finding::{Finding, Severity};
 use crate::settings::{Level, Settings};
 use crate::text;
-
-const SILENCER: &str = "incubate: ignore";
 
 /// Refuses settings that give a level to a rule that does not exist.
 pub fn require_known_names(settings: &Settings) -> Result<()> {

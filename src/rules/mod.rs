@@ -5,7 +5,6 @@ mod claims;
 mod deployed;
 mod engine;
 mod levels;
-#[cfg(test)]
 mod manual;
 mod namesakes;
 mod rule;
@@ -16,4 +15,4 @@ pub use engine::{Checked, Checker, Coverage, check_graph_of};
 pub use levels::{apply_levels, caused_by_change, in_order_of_risk, require_known_names};
 pub use rule::Rule;
 pub use table::collisions::namesakes_among;
-pub use table::{copied, entry_paths, named, project, rendering};
+pub use table::{all, copied, entry_paths, named, project, rendering};

@@ -3,6 +3,7 @@
 pub mod catalog;
 mod config;
 mod layer;
+mod loops;
 mod question;
 pub mod template;
 

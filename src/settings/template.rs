@@ -9,6 +9,7 @@ use std::io::{self, Write};
 
 use tera::{Context, Tera};
 
+use super::loops::GuardedTemplates;
 use super::{Layer, Settings};
 use crate::error::{Error, Result};
 use crate::yaml::{self, Document, scalar, splice};
@@ -68,6 +69,7 @@ impl Variables {
 /// Templates that may include one another.
 pub struct TemplateSet {
     tera: Tera,
+    guarded: Option<GuardedTemplates>,
     /// Each template's path in messages, and its source.
     sources: BTreeMap<String, (String, String)>,
 }
@@ -77,9 +79,16 @@ impl TemplateSet {
         let mut tera = Tera::new();
         tera.autoescape_on([SUFFIX]);
         tera.set_escape_fn(write_inert);
-        let added =
-            tera.add_raw_templates(sources.iter().map(|(name, (_, source))| (name, source)));
-        let set = Self { tera, sources };
+        let texts: Vec<_> = sources
+            .iter()
+            .map(|(name, (_, source))| (name, source))
+            .collect();
+        let added = tera.add_raw_templates(texts.iter().copied());
+        let set = Self {
+            tera,
+            guarded: GuardedTemplates::of(&texts),
+            sources,
+        };
         added.map_err(|cause| set.fault(&cause)).map(|()| set)
     }
 
@@ -135,6 +144,19 @@ impl TemplateSet {
             .0
             .iter()
             .for_each(|(name, value)| context.insert_value(name.clone(), value.clone()));
+        if let Some(limits) = self
+            .guarded
+            .as_ref()
+            .and_then(|guarded| guarded.limits_passed_by(name, &context))
+        {
+            let message = format!(
+                "the loops of {} go past the limit of {limits}",
+                self.shown(name)
+            );
+            return Err(
+                Error::refused("invalid-template", message).hint("look for a loop that runs away")
+            );
+        }
         let mut output = Bounded(Vec::new());
         let rendered = self.tera.render_to(name, &context, &mut output);
         if output.is_full() {

@@ -1,4 +1,4 @@
-"""Generates a team's fleet of any size, from the same files as the tests' team."""
+"""Generates fleets of any size: a team's, from the same files as the tests' team, and one of overlays."""
 
 import subprocess
 from dataclasses import dataclass
@@ -34,7 +34,14 @@ def filled(fixture: str, **slots: str) -> str:
     return text
 
 
-def cluster_files(serial: int, apps: list[str]) -> tuple[Env, dict[str, str]]:
+def extra(name: str, serial: int, index: int) -> str:
+    """A file with one item for the review list."""
+    address = f"10.{serial % 250}.{index // 250}.{index % 250 + 1}"
+    metadata = f"metadata: {{name: extra-{index}}}"
+    return f"apiVersion: v1\nkind: ConfigMap\n{metadata}\ndata:\n  owner: {name}\n  peer: {address}\n"
+
+
+def cluster_files(serial: int, apps: list[str], extra_files: int) -> tuple[Env, dict[str, str]]:
     zone, place = divmod(serial, len(ENVS) * len(UNITS))
     env, unit = ENVS[place % len(ENVS)], UNITS[place // len(ENVS)]
     name = f"k8s-{unit}-{env.name}-eu{zone + 1}"
@@ -59,11 +66,13 @@ def cluster_files(serial: int, apps: list[str]) -> tuple[Env, dict[str, str]]:
     for index, app in enumerate(apps):
         usual = f"# {app}\nreplicas: {1 + (serial + index) % 3}\nresources:\n  limits: {{memory: 256Mi}}\n"
         files[f"overrides/{name}/{app}/values.yaml"] = overrides[index] if index < len(overrides) else usual
+    for index in range(extra_files):
+        files[f"overrides/{name}/{apps[0]}/extra-{index}.yaml"] = extra(name, serial, index)
     return env, files
 
 
-def create(root: Path, clusters: int, app_count: int) -> Path:
-    """A packed repository with `main` checked out, as after a clone."""
+def create(root: Path, clusters: int, app_count: int, extra_files: int = 0) -> Path:
+    """A fleet of the convention, with a chart of the team's own."""
     apps = [f"tool-{index}" for index in range(app_count)]
     shared = {f"{CHART}/templates/children.yaml": filled("children.yaml")}
     for chart in [CHART, *(f"charts/{app}" for app in apps)]:
@@ -74,9 +83,45 @@ def create(root: Path, clusters: int, app_count: int) -> Path:
             text = filled("project.yaml", PROJECT=project, NAMESPACE=env.namespace)
             trees[env.branch][f"projects/{project}.yaml"] = text
     for serial in range(clusters):
-        env, files = cluster_files(serial, apps)
+        env, files = cluster_files(serial, apps, extra_files)
         trees[env.branch].update(files)
+    return packed(root, trees)
 
+
+def application(name: str, path: str, cluster: str) -> str:
+    return f"""apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: {name}, namespace: argocd}}
+spec:
+  project: default
+  source: {{repoURL: "{URL}", targetRevision: main, path: {path}}}
+  destination: {{name: {cluster}, namespace: default}}
+"""
+
+
+def of_overlays(root: Path, clusters: int, app_count: int, extra_files: int = 0) -> Path:
+    """A fleet whose layout has to be inferred. Each app of each cluster has two files."""
+    apps = [f"tool-{index}" for index in range(app_count)]
+    tree = {}
+    for app in apps:
+        tree[f"apps/{app}/base/kustomization.yaml"] = "resources: [settings.yaml]\n"
+        tree[f"apps/{app}/base/settings.yaml"] = extra("nobody", 0, 0)
+    for serial in range(clusters):
+        name = f"k8s-north-prd-eu{serial + 1}"
+        tree[f"bootstrap/{name}.yaml"] = application(name, f"clusters/{name}", "in-cluster")
+        for app in apps:
+            overlay = f"apps/{app}/overlays/{name}"
+            tree[f"clusters/{name}/{app}.yaml"] = application(f"{app}-{name}", overlay, name)
+            tree[f"{overlay}/kustomization.yaml"] = f"resources: [../../base]\nnameSuffix: -{name}\n"
+        for index in range(extra_files):
+            tree[f"apps/{apps[0]}/overlays/{name}/extra-{index}.yaml"] = extra(name, serial, index)
+    packed(root, {"main": tree})
+    subprocess.run(["git", "remote", "add", "origin", URL], cwd=root, check=True)
+    return root
+
+
+def packed(root: Path, trees: dict[str, dict[str, str]]) -> Path:
+    """A packed repository with `main` checked out, as after a clone."""
     stream = []
     for branch, tree in trees.items():
         stream.append(f"commit refs/heads/{branch}\ncommitter A <a@example.com> 1 +0000\ndata 0\n")

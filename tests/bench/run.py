@@ -1,7 +1,7 @@
 """Times a release build against its rivals, and prints the figures of docs/benchmarks.md.
 
 Needs git, helm, copier and GNU time on PATH. INCUBATE_BASELINE may name an earlier binary, which
-`check` is then compared with. Give the names of benchmarks to run only those.
+`check` is then compared with, and INCUBATE_FLEET a clone that `list` is timed on too. Give the names of benchmarks to run only those.
 """
 
 import os
@@ -16,7 +16,7 @@ from pathlib import Path
 import fleet
 
 INCUBATE = Path(__file__).resolve().parents[2] / "target/release/incubate"
-SIBLING, NEW = "k8s-north-prd-eu1", "k8s-north-prd-eu999"
+SIBLING, NEW = "k8s-north-prd-eu1", "k8s-north-prd-us1"
 BRANCH = f"onboard/prd/{NEW}"
 SIBLING_FILES = [
     f"incubator/prd/incubator-infra-{SIBLING}.yaml",
@@ -37,10 +37,16 @@ def sh(repo: Path, script: str) -> str:
     return run.stdout
 
 
-def seconds(repo: Path, script: str) -> float:
+def seconds(repo: Path, script: str, reset: str = ":") -> float:
+    sh(repo, reset)
     start = time.perf_counter()
     sh(repo, script)
     return time.perf_counter() - start
+
+
+def megabytes(repo: Path, command: str) -> float:
+    """The peak resident size."""
+    return int(sh(repo, f"env time --format=%M {command} 2>&1 | tail -1")) * 1024 / 1e6
 
 
 def race(rounds: int, runners: dict[str, tuple[Path, str]], reset: str = ":") -> list[float]:
@@ -48,8 +54,7 @@ def race(rounds: int, runners: dict[str, tuple[Path, str]], reset: str = ":") ->
     times: dict[str, list[float]] = {name: [] for name in runners}
     for _ in range(rounds + 1):
         for name, (repo, script) in runners.items():
-            sh(repo, reset)
-            times[name].append(seconds(repo, script))
+            times[name].append(seconds(repo, script, reset))
     for name, (_, *all) in times.items():
         low, middle, high = (1000 * pick for pick in (min(all), statistics.median(all), max(all)))
         print(f"  {name}: {middle:.1f} ms ({low:.1f} to {high:.1f})")
@@ -65,14 +70,8 @@ def check(scratch: Path) -> None:
     of_small, of_large, *of_baseline = race(15, runners)
     for earlier in of_baseline:
         print(f"  {of_large / earlier:.2f} times as long as the baseline")
-    kilobytes = max(int(sh(large, f"env time --format=%M {command} 2>&1 | tail -1")) for _ in range(5))
-    by_helm = 0.0
-    for branch in fleet.BRANCHES:
-        sh(large, f"git switch --quiet {branch}")
-        by_helm += seconds(large, f"for file in values/*/*; do helm template a {fleet.CHART} -f $file; done")
-    print(f"  helm template, once for each of the 1,000: {by_helm:.1f} s")
-    print(f"  {by_helm / of_large:.0f} times faster than Helm, in {kilobytes * 1024 / 1e6:.0f} MB at most")
-    print(f"  ten times the fleet takes {of_large / of_small:.1f} times as long")
+    peak = max(megabytes(large, command) for _ in range(5))
+    print(f"  {peak:.0f} MB at most; ten times the fleet takes {of_large / of_small:.1f} times as long")
 
 
 def since(scratch: Path) -> None:
@@ -84,8 +83,28 @@ def since(scratch: Path) -> None:
     print(f"  Helm runs {runs} times")
 
 
-def committed(script: str) -> str:
-    return f"git switch -q -c {BRANCH}; {script}; git add {NEW_FILES}; git commit -q -m 'Onboard {NEW}'"
+def diff(scratch: Path) -> None:
+    repo = fleet.create(scratch / "fleet", 1000, 40)
+    sh(repo, f"sed -i 's/namespace: tool-7$/namespace: tools/' {SIBLING_FILES[1]}")
+    if sh(repo, f"{INCUBATE} diff").count("tools") != 1:
+        sys.exit("diff does not show the change")
+    by_helm = f"helm template a {fleet.CHART} -f {SIBLING_FILES[1]}"
+    ours, theirs = race(11, {"diff": (repo, f"{INCUBATE} diff"), "helm template": (repo, by_helm)})
+    print(f"  diff takes as long as {ours / theirs:.1f} runs of Helm")
+
+
+def listing(scratch: Path) -> None:
+    repos = [fleet.of_overlays(scratch / "fleet", 125, 40)]
+    repos.extend(Path(path) for path in [os.environ.get("INCUBATE_FLEET")] if path)
+    for repo in repos:
+        runners = {"list": (repo, f"{INCUBATE} list"), "git grep": (repo, "git grep -l argoproj.io HEAD")}
+        ours, theirs = race(15, runners)
+        files = len(sh(repo, "git ls-tree -r HEAD").splitlines())
+        print(f"  among {files:,} files, list takes {ours / theirs:.1f} times as long")
+
+
+def committed(script: str, files: str = NEW_FILES) -> str:
+    return f"git switch -q -c {BRANCH}; {script}; git add {files}; git commit -q -m 'Onboard {NEW}'"
 
 
 def by_hand() -> str:
@@ -103,7 +122,8 @@ def by_copier(repo: Path, template: Path) -> str:
 
 
 def race_to_add(repo: Path, rivals: dict[str, str]) -> None:
-    scripts = {"incubate": f"{INCUBATE} add --env prd --cluster {NEW} --like {SIBLING} --no-render", **rivals}
+    env = "--env prd" if (repo / fleet.CHART).exists() else f"--branch {BRANCH}"
+    scripts = {"incubate": f"{INCUBATE} add {env} --cluster {NEW} --like {SIBLING} --no-render", **rivals}
     trees = {sh(repo, f"{RESET}; ({script}) >&2; git rev-parse {BRANCH}:") for script in scripts.values()}
     if len(trees) != 1:
         sys.exit("the rivals do not make the same commit")
@@ -121,6 +141,69 @@ def add_large(scratch: Path) -> None:
     race_to_add(fleet.create(scratch / "fleet", 1000, 40), {"cp, sed and git": by_hand()})
 
 
+def add_inferred(scratch: Path) -> None:
+    copies = f"for old in apps/*/overlays/{SIBLING} clusters/{SIBLING}; do cp -r $old ${{old%/*}}/{NEW}; done"
+    parent = f"cp bootstrap/{SIBLING}.yaml bootstrap/{NEW}.yaml"
+    files = f"apps/*/overlays/{NEW}/* clusters/{NEW}/* bootstrap/{NEW}.yaml"
+    rival = committed(f"{copies}; {parent}; sed -i s/{SIBLING}/{NEW}/g {files}", files)
+    for clusters, apps in [(12, 6), (1000, 40)]:
+        print(f"  among {clusters:,} clusters of {apps} apps")
+        race_to_add(fleet.of_overlays(scratch / str(clusters), clusters, apps), {"cp, sed and git": rival})
+
+
+def commands(repo: Path) -> dict[str, str]:
+    env = "--env prd" if (repo / fleet.CHART).exists() else ""
+    other = "k8s-north-prd-eu2"
+    return {
+        "list": "list",
+        "check": "check --all",
+        "compare": f"compare {SIBLING} {other}",
+        "diff": "diff",
+        "add": f"add {env} --cluster {NEW} --like {SIBLING} --no-render",
+        "remove": f"remove {env} --cluster {other} --no-render --yes --dry-run",
+        "app add": f"app add extra {env} --cluster '*' --no-render --dry-run",
+        "app remove": f"app remove tool-1 {env} --cluster '*' --no-render --yes --dry-run",
+    }
+
+
+def with_extra_app(repo: Path) -> Path:
+    """The sibling gets an app for the others to borrow, and an edit for `diff`."""
+    if (repo / fleet.CHART).exists():
+        entry = f"  - {{name: extra, namespace: extra, valuesDir: overrides/{SIBLING}/extra}}"
+        folder, edited = f"overrides/{SIBLING}", SIBLING_FILES[1]
+        sh(repo, f"cp -r {folder}/tool-3 {folder}/extra; echo '{entry}' >> {edited}")
+    else:
+        edited = f"clusters/{SIBLING}/tool-3.yaml"
+        sh(repo, "mkdir -p apps/extra/overlays; cp -r apps/tool-3/base apps/extra")
+        sh(repo, f"cp -r apps/tool-3/overlays/{SIBLING} apps/extra/overlays")
+        sh(repo, f"sed s/tool-3/extra/ {edited} > clusters/{SIBLING}/extra.yaml")
+    sh(repo, f"git add -A; git commit -qm Extra; sed -i 's/namespace: [dt][a-z0-9-]*/namespace: a/' {edited}")
+    return repo
+
+
+def growth(scratch: Path) -> None:
+    sizes = {
+        "clusters": [(100, 10, 0), (1000, 10, 0)],
+        "apps": [(40, 20, 0), (40, 200, 0)],
+        "files": [(40, 6, 50), (40, 6, 500)],
+    }
+    for layout, create in [("convention", fleet.create), ("inferred", fleet.of_overlays)]:
+        for grown, pair in sizes.items():
+            repos = [with_extra_app(create(scratch / f"{layout}{size}", *size)) for size in pair]
+            for name, words in commands(repos[0]).items():
+                command = f"{INCUBATE} {words}"
+                times, peaks = [], []
+                for repo in repos:
+                    times.append(statistics.median(seconds(repo, command, RESET) for _ in range(3)))
+                    sh(repo, RESET)
+                    peaks.append(megabytes(repo, command))
+                print(
+                    f"  {layout}, ten times the {grown}, {name}: {times[1] / times[0]:.1f} times the time "
+                    f"({1000 * times[1]:.0f} ms), {peaks[1] / peaks[0]:.1f} times the memory ({peaks[1]:.0f} MB)",
+                    flush=True,
+                )
+
+
 def batch(scratch: Path) -> None:
     repo = fleet.create(scratch / "fleet", 12, 6)
     runners = {}
@@ -131,14 +214,23 @@ def batch(scratch: Path) -> None:
         runners[f"{size:,} rows"] = (repo, f"{INCUBATE} add --from ../{size}.csv --no-render")
     of_small, of_large = race(7, runners, RESET)
     print(f"  ten times the rows take {of_large / of_small:.1f} times as long")
+    reruns = []
+    for name, runner in runners.items():
+        sh(repo, f"{RESET}; {runner[1]}")
+        reruns += race(5, {f"{name}, again": runner})
+    print(f"  ten times the rows take {reruns[1] / reruns[0]:.1f} times as long to find in review")
 
 
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "check": check,
     "since": since,
+    "diff": diff,
+    "list": listing,
     "add-small": add_small,
     "add-large": add_large,
+    "add-inferred": add_inferred,
     "batch": batch,
+    "growth": growth,
 }
 
 if __name__ == "__main__":

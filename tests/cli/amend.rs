@@ -25,7 +25,10 @@ fn it_adds_a_commit_with_the_tree_that_all_answers_give_and_lists_what_is_open()
     let report = fleet.json(0, &format!("{AMEND} {NEW_GATEWAY}"));
     assert_eq!(fleet.git(&format!("rev-parse {BRANCH}^")), first);
     assert_eq!(fleet.changed(BRANCH), [LOGS]);
-    assert_eq!(each(&report["findings"], "rule"), ["review-id"]);
+    assert_eq!(
+        each(&report["findings"], "rule"),
+        ["review-host", "review-id"]
+    );
 
     assert_eq!(
         fleet.json(0, &format!("{AMEND} {NEW_GATEWAY}"))["changes"][0]["status"],
@@ -66,7 +69,7 @@ fn a_value_that_was_edited_there_is_closed_and_never_overwritten() {
     let before = fleet.state();
     assert_eq!(
         each(&fleet.json(0, AMEND)["findings"], "rule"),
-        ["review-id"]
+        ["review-host", "review-id"]
     );
     assert_eq!(
         fleet.json(1, &format!("{AMEND} {NEW_GATEWAY}"))["error"]["code"],

@@ -70,13 +70,17 @@ fn assert_at_home(fleet: &Dir, check: &str) {
         values.contains("chartDir: charts/dns\n    valuesDir: overrides/east-1/dns\n"),
         "{values}"
     );
-    assert_eq!(each(&fleet.json(0, check)["findings"], "message"), [""; 0]);
+    // Nobody has changed the sibling's address and id.
+    assert_eq!(
+        each(&fleet.json(0, check)["findings"], "rule"),
+        ["shared-identity"; 2]
+    );
 
     // The overrides are here, and so are still checked.
     fleet.git("rm --quiet -r overrides/east-1/dns");
     assert_eq!(
         each(&fleet.json(1, check)["findings"], "rule"),
-        ["path-missing"]
+        ["shared-identity", "shared-identity", "path-missing"]
     );
 }
 

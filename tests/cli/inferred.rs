@@ -337,3 +337,65 @@ fn the_demo_shows_two_other_shapes() {
         assert_eq!(names_in(&fleet.json(0, "list")).len(), 3);
     }
 }
+
+#[test]
+fn a_removal_that_would_leave_most_files_is_refused() {
+    let fleet = Shape::GitGenerator.fleet();
+    fleet.write(
+        "roots/first.yaml",
+        shapes::application(&fleet, "first", "clusters/north-1/dns", "in-cluster"),
+    );
+    fleet
+        .write(
+            "clusters/north-1/dns/more.yaml",
+            shapes::config_map("more", "us"),
+        )
+        .commit();
+    fleet
+        .run("remove --cluster north-1 --yes")
+        .exits(1)
+        .says("3 of the 5 files")
+        .says("which first uses");
+}
+
+#[test]
+fn an_app_is_borrowed_from_a_spoke_and_not_from_the_hub_that_deploys_it() {
+    let fleet = Shape::ListGenerator.fleet();
+    fleet.git("mv bootstrap/logs.yaml apps/logs/north-1/logs.yaml");
+    fleet
+        .commit()
+        .merged("add --cluster north-2 --like south-1 --without logs");
+    fleet
+        .run("app add logs --cluster north-2 --branch more")
+        .ok()
+        .says("Borrowed logs from south-1");
+    assert_eq!(
+        fleet.changed("more"),
+        [
+            "apps/logs/north-1/logs.yaml",
+            "apps/logs/north-2/settings.yaml"
+        ]
+    );
+}
+
+#[test]
+fn a_projects_service_account_for_the_sibling_is_repeated() {
+    let fleet = Shape::PlainFolders.fleet();
+    let account = |cluster: &str| {
+        format!("    - {{server: https://{cluster}.example.com, defaultServiceAccount: sync}}\n")
+    };
+    let project = "apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {name: team}\nspec:\n  destinationServiceAccounts:\n";
+    fleet
+        .write(
+            "projects/team.yaml",
+            format!("{project}{}", account("north-1")),
+        )
+        .commit()
+        .run(ADD)
+        .ok();
+    assert!(
+        fleet
+            .show("onboard/east-2", "projects/team.yaml")
+            .ends_with(&account("east-2"))
+    );
+}

@@ -16,6 +16,7 @@ mod diff;
 mod durability;
 mod edits;
 mod elsewhere;
+mod findings;
 mod forges;
 mod graph;
 mod helm;

@@ -168,3 +168,14 @@ fn links_between_pages_lead_somewhere() {
         None
     );
 }
+
+#[test]
+fn each_command_has_a_man_page() {
+    let sandbox = Dir::sandbox();
+    sandbox.run("man pages").ok();
+    assert!(
+        sandbox
+            .read("pages/incubate-app-add.1")
+            .contains(r"\-\-like")
+    );
+}

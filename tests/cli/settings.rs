@@ -128,7 +128,7 @@ fn a_broken_template_is_refused_and_reads_nothing_outside_itself() {
         ("a: {{ get_env(name=\"HOME\") }}\n", "get_env"),
         ("{% include \"../../../private.txt\" %}\n", "private.txt"),
         (
-            "{% for a in range(end=9999) %}{% for b in range(end=9999) %}# x\n{% endfor %}{% endfor %}",
+            "{% for a in range(end=90000) %}# A comment of some sixty bytes, which is written too often.\n{% endfor %}",
             "limit of 4 MiB",
         ),
     ];
@@ -276,5 +276,33 @@ fn two_envs_that_nothing_tells_apart_load_with_a_warning() {
     assert_eq!(
         warnings("{parent: '{folder}/{cluster}.yaml', values: 'values/{cluster}.yaml'}"),
         "[]"
+    );
+}
+
+#[test]
+fn a_loop_that_runs_away_is_refused_and_any_other_works() {
+    let fleet = fleets::ours();
+    let add = |template: &str| {
+        fleet
+            .write(".incubate/config.yaml", "version: 1\n")
+            .write(".incubate/templates/app-values.yaml.tera", template);
+        fleet.run(&format!(
+            "add --env prd --cluster edge-1 --app hello --dry-run --repo-url {}",
+            crate::support::URL
+        ))
+    };
+    for endless in [
+        "{% for a in range(end=90000) %}{% for b in range(end=90000) %}{% endfor %}{% endfor %}",
+        "{% set_global s = 'aaaaaaaa' %}{%- for a in range(end=60) -%}{% set_global s = s ~ s %}{% endfor %}",
+    ] {
+        add(endless)
+            .exits(1)
+            .says("the loops of .incubate/templates/app-values.yaml.tera go past the limit");
+    }
+    assert!(
+        add("{% for key in ['a%}', 'b'] %}{{ key }}: 1\n{% endfor %}")
+            .ok()
+            .stdout
+            .contains("+b: 1\n")
     );
 }

@@ -147,7 +147,7 @@ fn an_answer_can_be_taken_back_and_all_other_values_kept_at_once() {
         .answer("Cluster name", &["wrong", ENTER])
         .answer("type to search", &[SHIFT_TAB])
         .answer("Cluster name", &["right", ENTER])
-        .answer("type to search", &["west-prd", ENTER])
+        .answer("type to search", &["south-prd", ENTER])
         .answer("Space: tick", &[ENTER])
         .answer("New value", &[TAB])
         .answer("Commit to", &["b"])
@@ -161,7 +161,7 @@ fn an_answer_can_be_taken_back_and_all_other_values_kept_at_once() {
     );
     let command = assert_command_gives_the_same(&fleet, &screen, "onboard/prd/right");
     assert!(
-        command.ends_with("--like k8s-west-prd-eu1 --replace 203.0.113.42=203.0.113.99 --yes"),
+        command.ends_with("--like k8s-south-prd-eu1 --replace 203.0.113.41=203.0.113.99 --yes"),
         "{command}"
     );
 }
@@ -319,6 +319,7 @@ fn a_password_is_asked_for_and_never_on_the_screen() {
     .answer("`password` holds a secret", &["hush3", ENTER])
     .answer("`token` holds a secret", &[ENTER])
     .answer("`url` holds a secret", &["hush5", ENTER])
+    .answer("Commit to", &["d"])
     .answer("Commit to", &[ENTER])
     .exits(0);
     assert!(

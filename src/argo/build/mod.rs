@@ -150,9 +150,15 @@ impl Workspace {
             .split_whitespace()
             .join(" ");
         let folder = self.folder.path();
-        for spelling in folder.canonicalize().into_iter().chain([folder.to_owned()]) {
+        for spelling in dunce::canonicalize(folder)
+            .into_iter()
+            .chain([folder.to_owned()])
+        {
             cause = cause
-                .replace(&format!("{}/", spelling.display()), "")
+                .replace(
+                    &format!("{}{}", spelling.display(), std::path::MAIN_SEPARATOR),
+                    "",
+                )
                 .replace(&*spelling.to_string_lossy(), ".");
         }
         secret::hide(&cause).into_owned()

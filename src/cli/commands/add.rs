@@ -24,7 +24,14 @@ pub fn run(
 ) -> Result<()> {
     let mut repo = super::open(terminal, &commit)?;
     if amend {
-        return terminal.conclude(ops::amend::run(&mut repo, answers)?);
+        let (
+            request,
+            Onboarding {
+                answers, outcome, ..
+            },
+        ) = ops::amend::run(&mut repo, answers)?;
+        terminal.report().command = Some(repeating(terminal, &answers, &request, &commit));
+        return terminal.conclude(outcome);
     }
     let Some(file) = from else {
         return one_cluster(terminal, repo, answers, &commit);

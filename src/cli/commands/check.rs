@@ -5,10 +5,13 @@ use serde_json::json;
 use crate::argo::Build;
 use crate::cli::args::{self, Format};
 use crate::cli::findings;
+use crate::cli::output::write_stderr;
+use crate::cli::sarif;
 use crate::cli::terminal::Terminal;
 use crate::error::{Error, Result};
 use crate::finding::Severity;
 use crate::ops::Target;
+use crate::ops::check::fix::Fixing;
 use crate::ops::check::{CheckOutcome, CheckRequest};
 use crate::ops::{self, Ui};
 use crate::text;
@@ -37,7 +40,11 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
         findings,
         clusters,
         coverage,
-    } = ops::check::run(terminal.context(), &request)?;
+    } = if args.fix {
+        fix(terminal, &request, args)?
+    } else {
+        ops::check::run(terminal.context(), &request)?
+    };
 
     let count = |severity| {
         findings
@@ -46,10 +53,22 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
             .count()
     };
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
-    terminal.painted_data(&match terminal.global.format {
-        Format::Github => findings::github(&findings),
-        _ => findings::annotated(&findings),
-    });
+    match terminal.global.format {
+        // The patch is the result.
+        _ if args.dry_run => write_stderr(&findings::annotated(&findings)),
+        Format::Github => terminal.painted_data(&findings::github(&findings)),
+        Format::Sarif => terminal.painted_data(&sarif::log(&findings)),
+        _ => terminal.painted_data(&findings::annotated(&findings)),
+    }
+    let fixable = findings
+        .iter()
+        .filter(|finding| finding.fix.is_some())
+        .count();
+    if fixable > 0 && !args.fix {
+        terminal.aside(&format!(
+            "`incubate check --fix` mends {fixable} of these, in the work tree."
+        ));
+    }
     terminal.report().findings = findings;
     terminal.report().add(
         "checked",
@@ -81,4 +100,16 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
     }
     terminal.done(&summary);
     Ok(())
+}
+
+fn fix(terminal: &Terminal, request: &CheckRequest, args: &args::Check) -> Result<CheckOutcome> {
+    let (fixing, verb) = if args.dry_run {
+        (Fixing::DryRun, "Would fix")
+    } else {
+        (Fixing::InWorkTree, "Fixed")
+    };
+    let (fixed, outcome) = ops::check::fix::run(terminal.context(), request, fixing)?;
+    terminal.say(&format!("{verb} {}.", text::count(fixed.len(), "finding")));
+    terminal.report().add("fixed", fixed);
+    Ok(outcome)
 }

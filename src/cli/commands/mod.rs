@@ -5,6 +5,7 @@ pub mod catalog;
 pub mod check;
 pub mod compare;
 pub mod diff;
+pub mod explain;
 pub mod list;
 pub mod templates;
 

@@ -235,7 +235,7 @@ impl Comparison<'_> {
             build,
             unchanged: &before.fingerprints() - &changed,
             keeps_workloads: true,
-            focus: None,
+            ..Effort::default()
         })
     }
 }

@@ -1,5 +1,6 @@
 //! `incubate check`.
 
+pub mod fix;
 mod since;
 
 use std::collections::HashSet;
@@ -36,6 +37,15 @@ pub struct CheckOutcome {
 }
 
 pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome> {
+    of_files(context, request, None)
+}
+
+/// `edited` takes the place of the work tree.
+fn of_files(
+    context: Context<'_>,
+    request: &CheckRequest,
+    edited: Option<Files>,
+) -> Result<CheckOutcome> {
     let mut repo = FleetRepo::open_to_read(context)?;
     let staged = (request.target == Target::Staged)
         .then(|| Files::of_index(&repo.git))
@@ -49,7 +59,12 @@ pub fn run(context: Context<'_>, request: &CheckRequest) -> Result<CheckOutcome>
         .as_deref()
         .map(|revision| repo.git.revision(revision))
         .transpose()?;
-    let trees = Trees::read(&repo, &request.target, request.since.as_deref(), staged)?;
+    let trees = Trees::read(
+        &repo,
+        &request.target,
+        request.since.as_deref(),
+        staged.or(edited),
+    )?;
     let fleet = repo.fleet(trees.branches().cloned().collect());
     let clusters = trees
         .checked

@@ -10,9 +10,12 @@ use super::{BranchPlan, GateReport, MOST_BUILT_CLUSTERS};
 use crate::argo::{Build, KUSTOMIZATIONS};
 use crate::error::Result;
 use crate::finding::Finding;
+use crate::finding::Severity;
+use crate::fleet::Branch;
 use crate::fleet::{Fleet, Focus};
 use crate::layout::Names;
 use crate::plan::Plan;
+use crate::rules::rendering;
 use crate::rules::{self, Checker, entry_paths};
 use crate::yaml::splice;
 use crate::{path, text};
@@ -82,7 +85,7 @@ pub fn judge(
             .findings;
             let caused = rules::caused_by_change(&known, checked.findings)
                 .into_iter()
-                .map(|finding| with_certainty(finding, plan));
+                .map(|finding| with_certainty(finding, plan, old));
             findings.extend(less_inherited(
                 rules::apply_levels(&after.settings, caused.collect()),
                 &known,
@@ -100,16 +103,22 @@ pub fn judge(
 }
 
 /// Nothing says that a kustomization is ever applied, but one that is written now is meant to be.
-fn with_certainty(finding: Finding, plan: &Plan) -> Finding {
+/// And a build that passed before the change does not fail for want of the cluster.
+fn with_certainty(finding: Finding, plan: &Plan, before: &Branch) -> Finding {
     let file = &finding.place.path;
     let is_written = KUSTOMIZATIONS.contains(&path::file_name(file))
         && plan
             .changes
             .iter()
             .any(|change| change.path.as_str() == file);
-    if is_written && finding.rule == entry_paths::MISSING.name {
+    let is_certain = if finding.rule == rendering::FAILED.name {
+        before.files.has_file(file) && plan.awaited.is_empty()
+    } else {
+        is_written && finding.rule == entry_paths::MISSING.name
+    };
+    if is_certain {
         Finding {
-            severity: entry_paths::MISSING.severity,
+            severity: Severity::Error,
             ..finding
         }
     } else {

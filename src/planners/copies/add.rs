@@ -119,10 +119,16 @@ fn lender<'a>(finder: AppFinder<'a, '_>, app: &str, like: Option<&str>) -> Resul
                 Err(AppFinder::not_on(lender, app))
             }
         }
-        None => peers::closest(fleet, id, id.kind)
-            .into_iter()
-            .find(runs_it)
-            .ok_or_else(|| finder.unknown("add", app)),
+        None => {
+            // A hub's files of an app are often those that deploy it to the others.
+            let mut lenders = peers::closest(fleet, id, id.kind)
+                .into_iter()
+                .filter(runs_it)
+                .peekable();
+            let closest = lenders.peek().copied();
+            let spoke = lenders.find(|cluster| cluster.branch.hub_file_of(cluster.paths).is_none());
+            spoke.or(closest).ok_or_else(|| finder.unknown("add", app))
+        }
     }
 }
 

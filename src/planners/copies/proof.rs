@@ -45,9 +45,13 @@ pub fn delete_unneeded(
                 .map(|change| change.path.as_str().to_owned())
                 .collect(),
         };
+        let effort = Effort {
+            assumed_url: before.identity.assumed_url.clone(),
+            ..Effort::from(*build)
+        };
         let after = cluster
             .fleet
-            .graph_outside_clusters(&later, &Effort::from(*build).within(Some(&Arc::new(focus))))?;
+            .graph_outside_clusters(&later, &effort.within(Some(&Arc::new(focus))))?;
 
         let needs = [
             missed_in(&after),

@@ -42,6 +42,22 @@ pub fn cluster<'g>(graph: &'g ClusterGraph<'g>) -> Result<(Plan, Departure<'g>)>
         referrers: Vec::new(),
     };
     let (mut plan, mut departures) = take_away(std::slice::from_ref(graph), &target)?;
+    let deleted = plan
+        .changes
+        .iter()
+        .filter(|change| change.file.is_none())
+        .count();
+    if 2 * deleted < target.files.len() {
+        let message = format!(
+            "{} of the {} files of {} are still in use",
+            target.files.len() - deleted,
+            target.files.len(),
+            cluster.id()
+        );
+        return Err(Error::refused("in-use", message)
+            .hints(plan.notes.into_iter().take(5))
+            .hint("remove what uses them first; if that is the cluster's own, add its path to `paths.files` in the settings"));
+    }
     let mut staying = holdings.of_other_tools.iter().map(|file| Place::file(file));
     plan.review.extend(staying.next().map(|first| {
         copied::SHARED_FILE

@@ -204,9 +204,7 @@ fn sync_options(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
             format!("Argo CD ignores `{option}` in syncOptions"),
         );
         found.push(match text::nearest(option, KNOWN.iter()) {
-            Some(meant) => finding
-                .expected(meant)
-                .hint(format!("did you mean `{meant}`?")),
+            Some(meant) => finding.misspelt(option, meant),
             None => finding.hint("it is no sync option; remove it"),
         });
     }

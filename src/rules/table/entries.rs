@@ -47,11 +47,16 @@ fn children_key(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Findin
             values.place(node),
             format!("the chart does not read `{name}`, so these entries deploy nothing"),
         );
-        found.push(
+        let is_alone = holder.is_some_and(|map| map.get(last).is_none());
+        let finding = finding.misspelt(name, last);
+        found.push(if is_alone {
             finding
-                .expected(last)
-                .hint(format!("did you mean `{last}`?")),
-        );
+        } else {
+            Finding {
+                fix: None,
+                ..finding
+            }
+        });
     } else if let Some((node, children)) = values.children() {
         if !layout.app_list.has_shape(children) {
             let finding = CHILDREN_KEY.at(values.place(node), format!("`{key}` is not {shape}"));
@@ -192,11 +197,7 @@ fn unknown_keys(chart: &Chart, values: &Values, map: &Node) -> Vec<Finding> {
             )
         };
         match text::nearest(name, candidates) {
-            Some(meant) => Some(
-                finding()
-                    .expected(meant)
-                    .hint(format!("did you mean `{meant}`?")),
-            ),
+            Some(meant) => Some(finding().misspelt(name, meant)),
             None => chart
                 .is_ours()
                 .then(|| finding().hint("the chart's values.yaml lists its keys")),

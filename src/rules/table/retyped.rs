@@ -98,16 +98,29 @@ fn in_manifest(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Fin
             .pair_at(&keys.join("."))
             .filter(|(_, value)| manifest.place(value).is_none())
         else {
-            return found.push(finding);
+            // Where a program has printed it, its line is only a guess.
+            let is_written = manifest.place(node).is_some();
+            return found.push(if is_written {
+                finding
+            } else {
+                Finding {
+                    fix: None,
+                    ..finding
+                }
+            });
         };
         // The value may be in quotes where it is written, and lose them in the template.
         let message = format!("once rendered, {} in {}", finding.message, keys.join("."));
         let template = deployed.place_of_key(key);
         let related = (template != finding.place).then_some(template);
         found.push(
-            Finding { message, ..finding }
-                .related(related)
-                .hint("pipe it through `quote` in the template"),
+            Finding {
+                message,
+                fix: None,
+                ..finding
+            }
+            .related(related)
+            .hint("pipe it through `quote` in the template"),
         );
     });
 }
@@ -123,9 +136,11 @@ fn retyped(node: &Node, place: impl FnOnce() -> Place) -> Option<Finding> {
         place(),
         format!("`{written}` is read as {becomes}, where a string is needed"),
     );
+    let quoted = format!("\"{}\"", scalar::escape(written));
     Some(
         finding
-            .expected(format!("\"{}\"", scalar::escape(written)))
+            .fix(written, &quoted)
+            .expected(quoted)
             .hint("put it in quotes"),
     )
 }

@@ -63,7 +63,12 @@ fn no_break_spaces(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         if let Some(span) = yaml::no_break_space(&document.text) {
             let place = Place::within(&document.path, &document.text, span);
             let hint = "it often comes with text from a web page; type a plain space in its place";
-            found.push(NO_BREAK_SPACE.at(place, yaml::NO_BREAK_SPACE).hint(hint));
+            found.push(
+                NO_BREAK_SPACE
+                    .at(place, yaml::NO_BREAK_SPACE)
+                    .fix("\u{a0}", " ")
+                    .hint(hint),
+            );
         }
     }
 }

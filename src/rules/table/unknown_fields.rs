@@ -39,7 +39,7 @@ pub static OF_OTHERS: Rule = Rule {
     name: "unknown-field",
     severity: Severity::Warning,
     scopes: &[Scope::Manifest(of_others)],
-    explanation: "The same in any other Application. Kubernetes rejects the field, \
+    explanation: "An Application other than a parent has a field that Applications do not have. Kubernetes rejects the field, \
          or drops it, so it has no effect and the parent stays OutOfSync.",
 };
 
@@ -69,9 +69,10 @@ fn unknown_fields(rule: &Rule, root: &Node, place: impl Fn(&Node) -> Place) -> V
                 ),
             );
             found.push(match text::nearest(name, fields.split(' ')) {
+                Some(field) if map.get(field).is_none() => finding.misspelt(name, field),
                 Some(field) => finding
                     .expected(field)
-                    .hint(format!("did you mean `{field}`?")),
+                    .hint(format!("join it with the `{field}` that is there")),
                 None => finding.hint(format!(
                     "check its indentation; the fields here are {}",
                     text::list(fields.split(' '))

@@ -127,6 +127,7 @@ fn relative(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         let expected = path::relative(&chart, written.trim_start_matches("./"));
         found.push(
             finding
+                .fix(written, &expected)
                 .expected(expected)
                 .hint("the path starts at the chart, not at the repository's root"),
         );

@@ -2,6 +2,7 @@
 
 mod lab;
 mod steps;
+mod tutorial;
 
 mod graph;
 mod keeping;

@@ -71,12 +71,14 @@ fn a_copy_across_units_or_envs_leaves_no_trace_of_the_sibling() {
             written.contains(&format!("namespace: east-{env}-logs\n")),
             "{written}"
         );
+        // What was left on the review list is found again, where the sibling is compared with.
+        let rules = each(
+            &fleet.json(0, &format!("check --ref {review}"))["findings"],
+            "rule",
+        );
         assert_eq!(
-            each(
-                &fleet.json(0, &format!("check --ref {review}"))["findings"],
-                "message"
-            ),
-            [""; 0]
+            rules,
+            vec!["shared-identity"; if env == "prd" { 2 } else { 0 }]
         );
     }
 }
@@ -88,7 +90,7 @@ fn and_renders() {
     for env in ["prd", "stg", "int", "admin"] {
         let branch = fleet
             .run(&format!(
-                "add --env {env} --cluster k8s-east-{env}-eu1 --like {NORTH}"
+                "add --env {env} --cluster k8s-east-{env}-eu1 --like {NORTH} --without logs,scaler"
             ))
             .ok();
         let report = fleet.json(0, &format!("check --render --ref {}", branch.stdout.trim()));

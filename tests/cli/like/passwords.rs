@@ -8,9 +8,9 @@ const ADD: &str =
 
 fn with_passwords() -> Dir {
     let fleet = fleets::team();
-    let texts = ["a", "b", "c"].map(|own| {
+    let texts = [("a", 7), ("b", 8), ("c", 9)].map(|(own, host)| {
         format!(
-            "admin: {{host: 192.0.2.7, password: hush{own}1}}\nenv:\n  - name: API_TOKEN\n    value: hush{own}2\n\
+            "admin: {{host: 192.0.2.{host}, password: hush{own}1}}\nenv:\n  - name: API_TOKEN\n    value: hush{own}2\n\
              url: postgres://app:hush/{own}3@db/x\nexistingSecret: db\n"
         )
     });

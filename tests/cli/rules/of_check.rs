@@ -1,29 +1,10 @@
-//! Each rule fires on its fault, and not on a near miss of it.
+//! The rules that `check` runs.
 
+use super::Change::{Edit, Nothing, Sh, With};
+use super::{Case, Table, case, hinted, mended};
 use crate::support::fleets::{self, NORTH_PARENT as PARENT, NORTH_VALUES as VALUES, TEAM_TEMPLATE};
+use crate::support::shapes::Shape;
 use crate::support::{Dir, URL, each};
-
-/// A change to a clean work tree.
-enum Change {
-    Edit(&'static str, &'static str, &'static str),
-    Sh(&'static str),
-    With(fn(&Dir)),
-}
-use Change::{Edit, Sh, With};
-
-struct Case {
-    rule: &'static str,
-    fault: Change,
-    near_miss: Change,
-}
-
-const fn case(rule: &'static str, fault: Change, near_miss: Change) -> Case {
-    Case {
-        rule,
-        fault,
-        near_miss,
-    }
-}
 
 const REFERENCE: &str = "../values/prd/incubator-infra-k8s-north-prd-eu1-values.yaml";
 const FINALIZER: &str = "    - resources-finalizer.argocd.argoproj.io\n";
@@ -41,7 +22,10 @@ fn copy_north(fleet: &Dir, name: &str, env: &str) {
         .into_iter()
         .chain(overrides.iter().map(String::as_str))
     {
-        fleet.write(&renamed(path), renamed(&fleet.read(path)));
+        let own = renamed(&fleet.read(path))
+            .replace("113.40", "113.99")
+            .replace("7740", "7799");
+        fleet.write(&renamed(path), own);
     }
 }
 
@@ -74,10 +58,15 @@ const OVERRIDE: &str = "overrides/k8s-north-prd-eu1/dns/values.yaml";
 
 /// Writes an Application that belongs to no cluster.
 fn by_hand(fleet: &Dir, source: &str) {
-    let spec = format!(
-        "{{project: default, destination: {{name: hub}}, source: {{repoURL: '{URL}', {source}}}}}"
-    );
-    fleet.write("by-hand.yaml", format!("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: a}}\nspec: {spec}\n"));
+    let source = if source.starts_with("repoURL") {
+        source.to_owned()
+    } else {
+        format!("repoURL: {URL}; {source}")
+    }
+    .replace("; ", "\n    ");
+    let spec =
+        format!("  project: default\n  destination: {{name: hub}}\n  source:\n    {source}\n");
+    fleet.write("by-hand.yaml", format!("apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: tools}}\nspec:\n{spec}"));
 }
 
 fn depend_on_certs(fleet: &Dir, version: &str) {
@@ -122,19 +111,21 @@ const ON_MAIN: &[Case] = &[
     case("invalid-yaml", Edit(VALUES, "teamSpec:", "a: \"b\\/c\"\nteamSpec:"), Edit(VALUES, "teamSpec:", "a: \"b\\\\/c\"\nteamSpec:")),
     case("glob-no-match", Edit(PARENT, "valueFiles:\n", "valueFiles:\n        - ../comon/*.yaml\n"), Edit(PARENT, "valueFiles:\n", "ignoreMissingValueFiles: true\n      valueFiles:\n        - ../comon/*.yaml\n")),
     case("link-outside", Sh("ln -s /usr/bin/python3 python"), Sh("ln -s ../projects charts/projects")),
-    case("values-not-nested", With(|fleet| wrap_dns(fleet, "replicas: 2\n")), With(|fleet| wrap_dns(fleet, "certs: {replicas: 2}\nglobal: {}\n"))),
-    case("chart-lock-stale", With(|fleet| lock_dns(fleet, "0.2.0")), With(|fleet| lock_dns(fleet, ">=0.1.0"))),
-    case("invalid-application", With(|fleet| by_hand(fleet, "path: /projects")), With(|fleet| by_hand(fleet, "path: ./projects/"))),
-    case("path-missing", With(|fleet| by_hand(fleet, "path: project")), With(|fleet| by_hand(fleet, "path: project, targetRevision: v1"))),
-    case("working-branch", With(|fleet| by_hand(fleet, "path: a, targetRevision: fix/a")), With(|fleet| by_hand(fleet, "path: a, targetRevision: env/a"))),
-    case("chart-as-manifests", With(|fleet| by_hand(fleet, "path: charts/dns, directory: {include: a}")), With(|fleet| by_hand(fleet, "path: charts/dns"))),
-    case("oci-chart", With(|fleet| by_hand(fleet, "<<: {repoURL: 'oci://r.example/c'}, chart: a, targetRevision: v1")), With(|fleet| by_hand(fleet, "<<: {repoURL: 'oci://r.example/a'}, chart: a, targetRevision: v1"))),
+    mended("values-not-nested", With(|fleet| wrap_dns(fleet, "replicas: 2\n")), With(|fleet| wrap_dns(fleet, "certs: {replicas: 2}\nglobal: {}\n"))),
+    mended("chart-lock-stale", With(|fleet| lock_dns(fleet, "0.2.0")), With(|fleet| lock_dns(fleet, ">=0.1.0"))),
+    mended("invalid-application", With(|fleet| by_hand(fleet, "path: /projects")), With(|fleet| by_hand(fleet, "path: ./projects/"))),
+    case("path-missing", Edit(VALUES, "charts/logs", "charts/log"), Edit(VALUES, "charts/logs", "./charts/logs/")),
+    case("path-missing", With(|fleet| by_hand(fleet, "path: project")), With(|fleet| by_hand(fleet, "path: project; targetRevision: v1"))),
+    case("working-branch", Edit(VALUES, "Revision: main", "Revision: fix/dns"), Edit(VALUES, "Revision: main", "Revision: refs/tags/v2")),
+    case("working-branch", With(|fleet| by_hand(fleet, "path: tools; targetRevision: fix/a")), With(|fleet| by_hand(fleet, "path: tools; targetRevision: env/a"))),
+    mended("chart-as-manifests", With(|fleet| by_hand(fleet, "path: charts/dns; directory: {include: values.yaml}")), With(|fleet| by_hand(fleet, "path: charts/dns"))),
+    mended("oci-chart", With(|fleet| by_hand(fleet, "repoURL: oci://registry.example.com/charts; chart: tools; targetRevision: 1.0.0")), With(|fleet| by_hand(fleet, "repoURL: oci://registry.example.com/charts/tools; chart: tools; targetRevision: 1.0.0"))),
     case("invalid-yaml", Edit(VALUES, "unit: north}", "unit: north"), Edit(VALUES, "unit: north}", "unit: '{{ north'}")),
-    case("yaml-limits", With(|fleet| nested(fleet, 100)), With(|fleet| nested(fleet, 99))),
+    hinted("yaml-limits", With(|fleet| nested(fleet, 100)), With(|fleet| nested(fleet, 99))),
     case("no-break-space", Edit(VALUES, "teamSpec:", "notes:\n  owner:\u{a0}us\nteamSpec:"), Edit(VALUES, "teamSpec:", "notes: 5\u{a0}GB # Note:\u{a0}ours\nteamSpec:")),
     case("duplicate-key", Edit(VALUES, "teamSpec:", "appSpec: []\nteamSpec:"), Edit(VALUES, "{env: prd,", "{<<: {env: x}, env: prd,")),
     case("several-documents", Edit(VALUES, "appSpec:", "---\nappSpec:"), Edit(VALUES, LAST_LINE, "overrides/k8s-north-prd-eu1/scaler\n---\n")),
-    case("retyped-scalar", Edit(VALUES, "targetRevision: main", "targetRevision: 1.10"), Edit(VALUES, "targetRevision: main", "targetRevision: '1.10'")),
+    mended("retyped-scalar", Edit(VALUES, "targetRevision: main", "targetRevision: 1.10"), Edit(VALUES, "targetRevision: main", "targetRevision: '1.10'")),
     case("retyped-scalar", Edit(VALUES, "unit: north", "unit: no"), Edit(VALUES, "teamSpec:", "teamSpec:\n  paged: no")),
     case("retyped-scalar", Edit(VALUES, "namespace: dns", "namespace: 0123"), Edit(VALUES, "namespace: dns", "namespace: !!str 0123")),
     case("incubator-name", Edit(PARENT, "name: incubator-infra-k8s-north", "name: incubator-infra-k8s-east"), Sh("git mv $P ${P%.yaml}.yml")),
@@ -175,7 +166,6 @@ const ON_MAIN: &[Case] = &[
     })),
     case("path-foreign", Edit(VALUES, "k8s-north-prd-eu1/dns", "k8s-west-prd-eu1/dns"), Edit(VALUES, "overrides/k8s-north-prd-eu1/dns", "charts/dns")),
     case("foreign-revision", Edit(VALUES, "Revision: main", "Revision: develop"), Edit(VALUES, "Revision: main", "Revision: v2.1.0")),
-    case("working-branch", Edit(VALUES, "Revision: main", "Revision: fix/dns"), Edit(VALUES, "Revision: main", "Revision: refs/tags/v2")),
     case("foreign-revision", Edit(VALUES, "Revision: main", "Revision: refs/heads/develop"), Edit(VALUES, "Revision: main", "Revision: refs/heads/main")),
     case("working-branch", Edit(VALUES, "Revision: main", "Revision: mian"), Edit(VALUES, "Revision: main", "Revision: main\n    singleBranch: true\n    configRevision: 3")),
     case("several-documents", Sh("p=$(cat $P); printf -- '---\\n%s\\n' \"$p\" >> $P"), Sh("printf -- '---\\nkind: ConfigMap\\n' >> $P")),
@@ -187,10 +177,10 @@ const ON_MAIN: &[Case] = &[
     case("copied-name", Edit(OVERRIDE, "k8s-north", "k8s-west"), Edit(OVERRIDE, "zones:", "hub: k8s-west-prd-eu1\nzones:")),
     case("invalid-name", Edit(VALUES, "- name: dns", "- name: DNS_1"), Edit(VALUES, "- name: dns", "- name: dns.v2")),
     case("invalid-name", Edit(VALUES, "namespace: dns", "namespace: dns.v2"), Edit(VALUES, "namespace: dns", "namespace: dns-v2")),
-    case("release-name-length", With(|fleet| with_long_name(fleet, 38)), With(|fleet| with_long_name(fleet, 37))),
-    case("name-length", With(|fleet| with_long_name_and_short_release(fleet, 48)), With(|fleet| with_long_name_and_short_release(fleet, 47))),
-    case("duplicate-application", With(|fleet| copy_north(fleet, fleets::NORTH, "admin")), With(|fleet| copy_north(fleet, "hub", "admin"))),
-    case("shared-destination", With(|fleet| {
+    hinted("release-name-length", With(|fleet| with_long_name(fleet, 38)), With(|fleet| with_long_name(fleet, 37))),
+    hinted("name-length", With(|fleet| with_long_name_and_short_release(fleet, 48)), With(|fleet| with_long_name_and_short_release(fleet, 47))),
+    hinted("duplicate-application", With(|fleet| copy_north(fleet, fleets::NORTH, "admin")), With(|fleet| copy_north(fleet, "hub", "admin"))),
+    hinted("shared-destination", With(|fleet| {
         fleet.edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster");
         copy_north(fleet, "hub", "admin");
     }), Edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster")),
@@ -221,8 +211,14 @@ fn with_apps_file(fleet: &Dir, app: &str) {
 
 #[rustfmt::skip]
 const ON_DEVELOP: &[Case] = &[
-    case("app-in-both-kinds", With(|fleet| with_apps_file(fleet, "dns")), With(|fleet| with_apps_file(fleet, "shop"))),
+    mended("app-in-both-kinds", With(|fleet| with_apps_file(fleet, "dns")), With(|fleet| with_apps_file(fleet, "shop"))),
 ];
+
+fn require_in_chart(fleet: &Dir, label: &str) {
+    let line =
+        format!("{{{{- $_ := required \"it needs a unit\" .Values.teamSpec.labels.{label} }}}}\n");
+    fleet.write("generic-argo-apps-chart/templates/require.yaml", line);
+}
 
 fn skip_in_chart(fleet: &Dir, app: &str) {
     fleet.edit(
@@ -241,6 +237,7 @@ const RENDERED: &[Case] = &[
     case("unknown-sync-option", Edit(TEAM_TEMPLATE, "Namespace=true", "Namespace=True"), Edit(TEAM_TEMPLATE, "Namespace=true", "Namespace=false")),
     case("missing-separator", Edit(TEAM_TEMPLATE, "\n---", ""), Edit(TEAM_TEMPLATE, "\n---", "\n---\n---")),
     case("file-unread", Sh("echo 'a: 1' > overrides/k8s-north-prd-eu1/dns/values-eu.yaml"), Sh("echo Notes > overrides/k8s-north-prd-eu1/dns/README.md")),
+    mended("render-failed", With(|fleet| require_in_chart(fleet, "unti")), With(|fleet| require_in_chart(fleet, "unit"))),
     case("render-failed", Edit(VALUES, "teamSpec:", "teamSpecs:"), Edit(VALUES, "teamSpec:", "teamSpecs: {}\nteamSpec:")),
     case("no-children", Edit(TEAM_TEMPLATE, ".Values.appSpec", ".Values.apps"), With(|fleet| drop(fleet.edit(VALUES, "appSpec:", "appSpec: []\nretired:").git("rm -rq overrides/k8s-north-prd-eu1")))),
     case("entry-without-child", With(|fleet| skip_in_chart(fleet, "dns")), With(|fleet| skip_in_chart(fleet, "mesh"))),
@@ -252,57 +249,155 @@ const RENDERED: &[Case] = &[
     case("duplicate-application", Edit(TEAM_TEMPLATE, "-{{ $cluster.destination.name }}", ""), Edit(TEAM_TEMPLATE, "-{{ $cluster.destination.name }}", ".{{ $cluster.destination.name }}")),
 ];
 
-fn rules_after(fleet: &Dir, change: &Change, check: &str) -> Vec<String> {
-    match change {
-        Edit(path, old, new) => drop(fleet.edit(path, old, new)),
-        Sh(script) => drop(fleet.sh(&format!("P={PARENT} V={VALUES}\n{script}")).ok()),
-        With(change) => change(fleet),
-    }
-    let findings = &fleet.findings(check);
-    for finding in findings.as_array().unwrap() {
-        assert!(
-            finding["line"].as_u64() >= Some(1) && finding["hint"].is_string(),
-            "{finding}"
-        );
-    }
-    fleet.sh("git reset -q --hard; git clean -qfd").ok();
-    let mut rules = each(findings, "rule");
-    rules.dedup();
-    rules
+const EDGE: &str = "values/prd/incubator-infra-edge-1-values.yaml";
+
+#[rustfmt::skip]
+const ON_OUR_CHART: &[Case] = &[
+    case("app-needs", Edit(EDGE, "cert-manager\n    syncWave: 0", "cert-manager\n    syncWave: 50"), Edit(EDGE, "cert-manager\n    syncWave: 0", "cert-manager\n    syncWave: -5")),
+    case("app-conflict", Edit(EDGE, "- name: fluent-bit", "- name: kube-prometheus"), Edit(EDGE, "- name: fluent-bit", "- name: prometheus-adapter")),
+];
+
+#[rustfmt::skip]
+const GENERATED: &[Case] = &[
+    case("generator-failed", Edit("bootstrap/dns.yaml", "name: \"{{cluster}}\"", "name: \"{{clsuter}}\""), Edit("bootstrap/dns.yaml", "name: \"{{cluster}}\"", "name: \"{{ cluster }}\"")),
+    case("not-a-manifest", Edit("apps/dns/north-1/settings.yaml", "data:\n  owner", "---\ndata:\n  owner"), Sh("echo 'replicas: 2' > apps/dns/north-1/notes.yaml")),
+    hinted("build-limits", With(|fleet| cross_lists(fleet, 101)), With(|fleet| cross_lists(fleet, 3))),
+];
+
+/// An ApplicationSet that crosses two lists of `length` elements.
+fn cross_lists(fleet: &Dir, length: usize) {
+    let list = |key: &str| {
+        let elements: Vec<_> = (0..length)
+            .map(|serial| format!("{{{key}: {key}{serial}}}"))
+            .collect();
+        format!("{{list: {{elements: [{}]}}}}", elements.join(", "))
+    };
+    let set = fleet
+        .read("bootstrap/dns.yaml")
+        .replace("name: dns", "name: tenants")
+        .replace("dns-{{cluster}}", "{{a}}-{{b}}");
+    let (head, rest) = set.split_once("    - list:").unwrap();
+    let template = rest[rest.find("  template:").unwrap()..].replace("{{cluster}}", "north-1");
+    fleet.write(
+        "bootstrap/tenants.yaml",
+        format!(
+            "{head}    - matrix:\n        generators: [{}, {}]\n{template}",
+            list("a"),
+            list("b")
+        ),
+    );
 }
 
-fn assert_cases(fleet: &Dir, cases: &[Case], check: &str) {
-    let mut wrong = Vec::new();
-    for Case {
-        rule,
-        fault,
-        near_miss,
-    } in cases
-    {
-        let (fired, missed) = (
-            rules_after(fleet, fault, check),
-            rules_after(fleet, near_miss, check),
-        );
-        wrong
-            .extend((fired != [*rule] || !missed.is_empty()).then(|| {
-                format!("{rule}: the fault gave {fired:?}, and the near miss {missed:?}")
-            }));
+#[rustfmt::skip]
+const SINCE: &[Case] = &[
+    hinted("cluster-removed", Sh("git rm -rq $P $V overrides/k8s-north-prd-eu1"), Sh("git mv $P ${P%.yaml}.yml")),
+    case("app-removed", Edit(VALUES, "- name: dns", "- name: external-dns"), Edit(VALUES, "- name: dns", "- name: 'dns'")),
+    case("project-removed", Edit("projects/sec.yaml", "name: sec", "name: security"), Sh("git mv projects/sec.yaml projects/security.yaml")),
+];
+
+#[rustfmt::skip]
+const SINCE_IN_FOLDERS: &[Case] = &[
+    case("application-moved", Edit("clusters/north-1/dns.yaml", "namespace: default", "namespace: dns"), Edit("clusters/north-1/dns.yaml", "namespace: default", "namespace: 'default'")),
+];
+
+#[rustfmt::skip]
+const BUILT: &[Case] = &[
+    mended("workload-failed", With(|fleet| require_in_dns(fleet, "ownr")), With(|fleet| require_in_dns(fleet, "owner"))),
+];
+
+fn require_in_dns(fleet: &Dir, key: &str) {
+    fleet.edit(
+        "charts/dns/templates/values.yaml",
+        "data:\n  values",
+        &format!(
+            "data:\n  owner: {{{{ required \"it needs an owner\" .Values.{key} }}}}\n  values"
+        ),
+    );
+}
+
+#[rustfmt::skip]
+const ON_ALL_BRANCHES: &[Case] = &[
+    hinted("name-case", With(|fleet| {
+        copy_north(fleet, "K8S-west-stg-eu1", "admin");
+        fleet.write(".incubate/config.yaml", "version: 1\nrules: {invalid-name: off}\n");
+    }), With(|fleet| copy_north(fleet, "k8s-west-stg-eu2", "admin"))),
+    hinted("wrong-branch", With(|fleet| move_from_develop(fleet)), Nothing),
+];
+
+fn move_from_develop(fleet: &Dir) {
+    let renamed = |text: &str| text.replace("north", "east");
+    let parent = "incubator/infra/incubator-infra-k8s-north-stg-eu1.yaml";
+    for file in [parent, STG_VALUES] {
+        fleet.write(&renamed(file), renamed(&fleet.show("develop", file)));
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    fleets::TEAM_APPS.iter().for_each(|app| {
+        _ = fleet.write(
+            &format!("overrides/k8s-east-stg-eu1/{app}/values.yaml"),
+            "{}\n",
+        )
+    });
 }
 
-#[test]
-fn each_fault_gives_its_rule_alone_and_each_near_miss_nothing() {
-    let fleet = fleets::team().with_programs(&["ln"]);
-    assert_cases(&fleet, ON_MAIN, "check");
-    assert_cases(fleet.switch("develop"), ON_DEVELOP, "check");
+fn on_develop() -> Dir {
+    fleets::team().switch("develop").clone()
 }
 
-#[test]
-#[ignore = "needs Helm"]
-fn so_do_the_rules_on_rendered_children() {
-    assert_cases(&fleets::team().with_helm(), RENDERED, "check --render");
+fn with_catalog_apps() -> Dir {
+    fleets::ours()
+        .merged("add --env prd --cluster edge-1 --app kube-prometheus-stack")
+        .clone()
 }
+
+pub const WITHOUT_HELM: &[Table] = &[
+    Table {
+        fleet: || fleets::team().with_programs(&["ln"]),
+        command: "check",
+        cases: ON_MAIN,
+    },
+    Table {
+        fleet: on_develop,
+        command: "check",
+        cases: ON_DEVELOP,
+    },
+    Table {
+        fleet: with_catalog_apps,
+        command: "check",
+        cases: ON_OUR_CHART,
+    },
+    Table {
+        fleet: || Shape::ListGenerator.fleet(),
+        command: "check",
+        cases: GENERATED,
+    },
+    Table {
+        fleet: fleets::team,
+        command: "check --since HEAD^",
+        cases: SINCE,
+    },
+    Table {
+        fleet: || Shape::PlainFolders.fleet(),
+        command: "check --since HEAD^",
+        cases: SINCE_IN_FOLDERS,
+    },
+    Table {
+        fleet: fleets::team,
+        command: "check --all",
+        cases: ON_ALL_BRANCHES,
+    },
+];
+
+pub const WITH_HELM: &[Table] = &[
+    Table {
+        fleet: || fleets::team().with_helm(),
+        command: "check --render",
+        cases: RENDERED,
+    },
+    Table {
+        fleet: || fleets::team().with_helm(),
+        command: "check --deep",
+        cases: BUILT,
+    },
+];
 
 #[test]
 fn an_envs_files_belong_on_its_branch() {
@@ -349,24 +444,4 @@ fn int_has_no_incubators() {
         each(&fleet.json(1, "check")["findings"], "message"),
         ["int has no incubators, only values files"]
     );
-}
-
-#[test]
-fn names_may_not_differ_only_in_case() {
-    let fleet = fleets::team();
-    // In different envs, so that the test also runs where the file system folds case.
-    for (env, name, collides) in [
-        ("admin", "K8S-west-stg-eu1", true),
-        ("admin", "K8S-west-stg-eu2", false),
-    ] {
-        copy_north(&fleet, name, env);
-        fleet.commit();
-        let rules = each(&fleet.findings("check --all"), "rule");
-        assert_eq!(
-            rules.contains(&"name-case".to_owned()),
-            collides,
-            "{rules:?}"
-        );
-        fleet.git("reset --quiet --hard HEAD^");
-    }
 }
