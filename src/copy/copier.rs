@@ -284,7 +284,11 @@ impl<'a> Copier<'a> {
                 "this shared file mentions {}, so {} may need a line in it",
                 sibling.name, self.id.name
             );
-            found.extend(places.map(|place| copied::SHARED_FILE.at(place, &message)));
+            found.extend(places.map(|place| {
+                copied::SHARED_FILE
+                    .at(place, &message)
+                    .hint("if it does, add that line on the branch")
+            }));
         }
         found
     }

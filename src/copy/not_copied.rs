@@ -85,7 +85,8 @@ impl Copier<'_> {
             at_all(
                 mentions,
                 format!("this shared file mentions {name}, so {new} may need a line in it"),
-            ),
+            )
+            .map(|finding| finding.hint("if it does, add that line on the branch")),
         ];
         plan.review.extend(found.into_iter().flatten());
     }

@@ -10,7 +10,7 @@ use crate::fleet::Fleet;
 use crate::layout::ClusterId;
 use crate::review::{self, ReviewBranch, message};
 use crate::shell::Command;
-use crate::steps::Merge;
+use crate::steps::{Merge, Step};
 use crate::{git, text};
 
 impl Delivery<'_> {
@@ -208,6 +208,13 @@ impl Delivery<'_> {
             first
                 .commands
                 .insert(0, Command::new(["cd", &here.to_string_lossy()]));
+        }
+        if let Some(awaited @ [_, ..]) = proposal.plan().map(|plan| &plan.awaited[..]) {
+            let files = text::short_list(awaited.iter().map(|change| change.path.as_str()), 3);
+            let title = format!(
+                "Before the merge, add to the branch what was not copied: {files}. What refers to such a file fails without it."
+            );
+            steps.insert(0, Step::new("complete", title, []));
         }
         // A removal's steps are what its dry run is for.
         if !self.repo.options.dry_run || self.removal.is_some() {

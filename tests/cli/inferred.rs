@@ -265,6 +265,10 @@ fn secrets_terraform_output_and_prose_are_named_and_not_copied() {
         assert!(said.contains(named), "{named} in {said}");
     }
     assert_eq!(fleet.changed("onboard/east-2").len(), 4);
+    assert!(
+        each(&report["changes"][0]["steps"], "title")[0]
+            .contains("not copied: clusters/east-2/dns/login.yaml")
+    );
 }
 
 #[test]

@@ -7,6 +7,7 @@ use crate::compare::identity::{self, QUORUM};
 use crate::compare::tokens::{self, Token};
 use crate::compare::{ClusterFile, Column, Lineup};
 use crate::finding::{Finding, Severity};
+use crate::fleet::Cluster;
 use crate::layout::is_distinctive;
 use crate::rules::rule::{Rule, Scope};
 
@@ -57,11 +58,23 @@ fn shared(lineup: &Lineup<'_>, found: &mut Vec<Finding>) {
             {
                 continue;
             }
-            // The one whose name is in the value has the better claim.
+            // The one whose name is in the value has the better claim, and then the one on a branch that
+            // is not being checked, which comes first.
+            let branch_of = |cluster: Cluster<'_>| {
+                cluster
+                    .fleet
+                    .branches
+                    .iter()
+                    .position(|branch| std::ptr::eq(&**branch, cluster.branch))
+            };
             let cells = cells
                 .into_iter()
                 .sorted_by_key(|(file, _)| {
-                    (!value.contains(&file.cluster.id().name), file.cluster.id())
+                    (
+                        !value.contains(&file.cluster.id().name),
+                        branch_of(file.cluster),
+                        file.cluster.id(),
+                    )
                 })
                 .collect_vec();
             let (first, its_fact) = cells[0];

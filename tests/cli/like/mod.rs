@@ -71,15 +71,12 @@ fn a_copy_across_units_or_envs_leaves_no_trace_of_the_sibling() {
             written.contains(&format!("namespace: east-{env}-logs\n")),
             "{written}"
         );
-        // What was left on the review list is found again, where the sibling is compared with.
+        // What was left on the review list is found again.
         let rules = each(
             &fleet.json(0, &format!("check --ref {review}"))["findings"],
             "rule",
         );
-        assert_eq!(
-            rules,
-            vec!["shared-identity"; if env == "prd" { 2 } else { 0 }]
-        );
+        assert_eq!(rules, ["shared-identity"; 2]);
     }
 }
 
