@@ -161,13 +161,18 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
             block = None;
             for (key, span) in assignments(line) {
                 let value = &line[span.clone()];
-                if is_secret(if key == "value" { name } else { key }, value) {
+                // Manifests name a Secret in YAML. In JSON, as in an OAuth client's, `"secret"` is one.
+                let is_of_client = key == "secret"
+                    && line.contains("\"secret\"")
+                    && is_literal(value)
+                    && value != "{";
+                if is_of_client || is_secret(if key == "value" { name } else { key }, value) {
                     if opens_block(value) {
                         block = line.find(key);
                     } else {
                         found.push(offset + span.start..offset + span.end);
                     }
-                } else if key == "name" {
+                } else if key == "name" || (key == "type" && value == "password") {
                     name = value;
                 } else if key == "path" && value.starts_with('/') {
                     // In a JSON patch, the path does.

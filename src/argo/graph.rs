@@ -208,17 +208,18 @@ impl Graph {
     /// For each deployment, the index of the same one in `other`. Several Argo CDs may each have
     /// one of a name; those are told apart by where they come from.
     pub fn counterparts(&self, other: &Self) -> Vec<Option<usize>> {
-        fn by_identity(graph: &Graph) -> HashMap<(bool, Option<&str>, &str), Vec<usize>> {
-            graph
-                .deployments
-                .iter()
-                .map(Deployment::identity)
-                .zip(0..)
+        fn by_identity<'g>(
+            graph: &'g Graph,
+            other: &Graph,
+        ) -> HashMap<(bool, Option<&'g str>, &'g str), Vec<usize>> {
+            let unlisted = graph.unlisted_since(other);
+            let all = graph.deployments.iter().map(Deployment::identity).zip(0..);
+            all.filter(|(_, index)| !unlisted.contains(index))
                 .into_group_map()
         }
-        let mut theirs = by_identity(other);
+        let mut theirs = by_identity(other, self);
         let mut found = vec![None; self.deployments.len()];
-        for (identity, ours) in by_identity(self) {
+        for (identity, ours) in by_identity(self, other) {
             let mut candidates = theirs.remove(&identity).unwrap_or_default();
             let mut by_descent = candidates
                 .iter()
@@ -238,6 +239,46 @@ impl Graph {
             }
         }
         found
+    }
+
+    /// The indexes of the roots that something deploys in `other`, and of all below them. Their files
+    /// are still there, but what listed them does so no longer, and prunes them.
+    pub fn unlisted_since(&self, other: &Self) -> HashSet<usize> {
+        let (roots, made): (Vec<_>, Vec<_>) = other
+            .deployments
+            .iter()
+            .partition(|deployment| deployment.maker.is_none());
+        let written =
+            |root: &Deployment| Some((root.label.clone(), root.manifest()?.file()?.to_owned()));
+        let known: HashSet<_> = roots.into_iter().filter_map(written).collect();
+        let made = made
+            .into_iter()
+            .into_group_map_by(|made| made.label.as_str());
+        let was_deployed = |(label, file): (String, String)| {
+            let mut makers = made
+                .get(label.as_str())
+                .into_iter()
+                .flatten()
+                .filter_map(|made| other.maker_of(made));
+            makers.any(|maker| maker.files().any(|read| read == file))
+        };
+        let is_unlisted = |root: &&Deployment| {
+            root.maker.is_none()
+                && written(root)
+                    .filter(|root| !known.contains(root))
+                    .is_some_and(was_deployed)
+        };
+        let unlisted: HashSet<_> = self
+            .deployments
+            .iter()
+            .filter(is_unlisted)
+            .map(std::ptr::from_ref)
+            .collect();
+        let is_below_one = |deployment| {
+            self.lineage(deployment)
+                .any(|above| unlisted.contains(&std::ptr::from_ref(above)))
+        };
+        self.deployments.iter().positions(is_below_one).collect()
     }
 
     fn descent(&self, index: usize) -> Vec<(&str, Option<&str>)> {

@@ -15,6 +15,8 @@ pub struct Survey {
     pub written: Vec<Manifest>,
     /// The folders of the kustomizations that list Applications, and that no other includes.
     pub kustomizations: Vec<String>,
+    /// The paths that kustomizations have in list items that are commented out.
+    pub commented_out: HashSet<String>,
     pub projects: Vec<Project>,
     pub clusters: DeclaredClusters,
 }
@@ -66,6 +68,12 @@ impl Survey {
                 survey.written.push(manifest);
             }
         }
+        if !survey.written.is_empty() {
+            survey.commented_out = kustomizations
+                .par_iter()
+                .flat_map_iter(|(file, _)| commented_out_in(checkout, file))
+                .collect();
+        }
         let tops = kustomizations.iter().filter(|(file, kustomization)| {
             !kustomization.deploying.is_empty() && !listed.contains(file)
         });
@@ -89,4 +97,22 @@ fn manifests_in(checkout: &Checkout, file: &str) -> Vec<Manifest> {
     } else {
         Vec::new()
     }
+}
+
+fn commented_out_in(checkout: &Checkout, kustomization: &str) -> Vec<String> {
+    let text = checkout
+        .files
+        .text_with(kustomization, "#")
+        .unwrap_or_default();
+    let items = text.lines().filter_map(|line| {
+        line.trim_start()
+            .strip_prefix('#')?
+            .trim_start()
+            .strip_prefix("- ")
+    });
+    items
+        .filter_map(|item| {
+            path::resolve(path::folder(kustomization), item.split_whitespace().next()?)
+        })
+        .collect()
 }

@@ -9,6 +9,7 @@ use crate::files::FileChange;
 use crate::finding::{Finding, Severity};
 use crate::fleet::Child;
 use crate::ops::{AppFiles, Preview};
+use crate::path;
 use crate::text;
 
 /// So many files are listed one by one.
@@ -113,7 +114,14 @@ fn open_findings(all: &[Finding]) -> Vec<String> {
         } else {
             paint(YELLOW, "warning:")
         };
-        format!("{level} {}", text::printable(&finding.message))
+        format!(
+            "{level} {}",
+            text::printable(&format!(
+                "{}: {}",
+                path::file_name(&finding.place.path),
+                finding.message
+            ))
+        )
     };
     let mut lines = others
         .iter()

@@ -21,7 +21,7 @@ use crate::path;
 pub struct Difference {
     /// `None` for what concerns the whole cluster.
     pub app: Option<String>,
-    /// Empty for an app, or a file that is no YAML, as a whole.
+    /// Empty for an app, or a file, as a whole.
     pub key: String,
     pub left: Option<Value>,
     pub right: Option<Value>,
@@ -86,17 +86,18 @@ pub fn between(left: Cluster<'_>, right: Cluster<'_>) -> Result<Vec<Difference>>
     );
 
     let one_sided: HashSet<_> = only_ours.into_iter().chain(only_theirs).collect();
-    let [our_values, their_values] = [(left, &ours), (right, &theirs)].map(|(cluster, parts)| {
-        let mut values = values_of(cluster, parts);
-        values.retain(|value| {
-            value
-                .item
-                .app
-                .as_ref()
-                .is_none_or(|app| !one_sided.contains(app))
+    let [our_values, their_values] =
+        [(left, &ours, &theirs), (right, &theirs, &ours)].map(|(cluster, parts, others)| {
+            let mut values = values_of(cluster, parts, others);
+            values.retain(|value| {
+                value
+                    .item
+                    .app
+                    .as_ref()
+                    .is_none_or(|app| !one_sided.contains(app))
+            });
+            values
         });
-        values
-    });
     let values = pairing::differing(our_values, their_values, Order::IsFree)
         .into_iter()
         .map(|pair| {
@@ -222,14 +223,22 @@ fn shared_inputs_that_differ(
         .collect())
 }
 
-fn values_of<'p>(cluster: Cluster<'_>, parts: &'p [Part]) -> Vec<Addressed<Item<'p>>> {
+fn values_of<'p>(
+    cluster: Cluster<'_>,
+    parts: &'p [Part],
+    others: &[Part],
+) -> Vec<Addressed<Item<'p>>> {
+    let paired: HashSet<_> = others.iter().map(|other| &other.slot).collect();
     let (blanks, values) = (Blanks::of(cluster.id()), cluster.values());
     let mut found = Vec::new();
     for part in parts {
         let text = &part.file[part.span.clone()];
         let is_data = path::without_yaml(&part.path).is_some() || part.path.ends_with(".json");
         let is_template = part.path.contains("templates/") && text.contains("{{");
-        let Some(facts) = (is_data && !is_template)
+        // A manifest that only one cluster has is one difference, and not one for each key.
+        let stands_alone =
+            !paired.contains(&part.slot) && text.lines().any(|line| line.starts_with("kind:"));
+        let Some(facts) = (is_data && !is_template && !stands_alone)
             .then(|| facts::opened(text, ""))
             .flatten()
         else {

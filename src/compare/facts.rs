@@ -78,7 +78,8 @@ impl Fact {
 
     /// The value without its secrets.
     pub fn shown(&self) -> String {
-        if self.is_secret() {
+        // Whether a `secret` is one or names one cannot be told, and hiding a name costs little.
+        if self.is_secret() || self.label().eq_ignore_ascii_case("secret") {
             text::HIDDEN.to_owned()
         } else {
             secret::hide(self.value()).into_owned()
@@ -199,6 +200,9 @@ fn collect(node: &Node, here: Position, found: &mut Vec<Fact>) {
         };
         let holds_data = (is_secret && matches!(name, "data" | "stringData"))
             || name == "encryptedData"
+            || (name == "value"
+                && (node.text_at("type") == Some("password")
+                    || (here.is_listed && secret::is_secret_key(&here.label))))
             || (name == "literals" && here.key.starts_with("secretGenerator"));
         let position = Position {
             key: dotted(&here.key, name),

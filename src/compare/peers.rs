@@ -19,17 +19,24 @@ fn name_distance(one: &ClusterId, other: &ClusterId) -> (usize, usize) {
     (by_parts, strsim::levenshtein(&one.name, &other.name))
 }
 
-fn others<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Cluster<'a>> {
-    fleet
-        .clusters()
-        .filter(|cluster| cluster.id().kind == kind && cluster.id() != id)
-        .collect()
-}
-
 /// The clusters of `kind`: those of the same env first, then those on the same branch, each by
 /// name.
 pub fn closest<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Cluster<'a>> {
-    let mut clusters = others(fleet, id, kind);
+    by_closeness(
+        fleet
+            .clusters()
+            .filter(|cluster| cluster.id().kind == kind && cluster.id() != id)
+            .collect(),
+        id,
+    )
+}
+
+/// Like `closest`, for those that run `app`.
+pub fn lenders<'a>(fleet: &'a Fleet, id: &ClusterId, app: &str) -> Vec<Cluster<'a>> {
+    by_closeness(fleet.neighbours(id, id.kind, Some(app)), id)
+}
+
+fn by_closeness<'a>(mut clusters: Vec<Cluster<'a>>, id: &ClusterId) -> Vec<Cluster<'a>> {
     clusters.sort_by_cached_key(|cluster| {
         (
             env_distance(id, cluster.id()),
@@ -43,7 +50,7 @@ pub fn closest<'a>(fleet: &'a Fleet, id: &ClusterId, kind: Kind) -> Vec<Cluster<
 /// differ in every way.
 pub fn to_compare<'a>(sibling: Cluster<'a>, id: &ClusterId) -> Vec<Cluster<'a>> {
     const READ: usize = 20;
-    let mut clusters = others(sibling.fleet, id, sibling.id().kind);
+    let mut clusters = sibling.fleet.neighbours(id, sibling.id().kind, None);
     clusters.retain(|cluster| cluster.id() != sibling.id());
     clusters.sort_by_cached_key(|cluster| {
         let (by_parts, by_letters) = name_distance(id, cluster.id());

@@ -126,7 +126,11 @@ fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
             value[run.clone()].trim_end_matches('.'),
             &value[run.end..],
         );
-        found.extend(uuid_in(word).map(|uuid| (Token::Id, uuid)));
+        found.extend(
+            uuid_in(word)
+                .or(is_resource_id(word).then_some(word))
+                .map(|id| (Token::Id, id)),
+        );
         let is_annotation_key =
             after.starts_with('/') && before.is_empty() && word.ends_with(".io");
         let is_email = before.ends_with('@') && !value.contains(':');
@@ -232,6 +236,15 @@ fn is_digest(value: &str) -> bool {
             .all(|byte| byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte))
 }
 
+/// As AWS writes them: `vpc-`, `subnet-` or the like, and 17 hex digits.
+fn is_resource_id(word: &str) -> bool {
+    word.split_once('-').is_some_and(|(kind, serial)| {
+        is_lower_case(kind)
+            && serial.len() == 17
+            && serial.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
+}
+
 fn is_id_key(key: &str) -> bool {
     let key = key.to_ascii_lowercase().replace(['-', '_'], "");
     key.strip_suffix("id")
@@ -331,6 +344,11 @@ mod tests {
                 "vault.example.com",
             ),
             ("txtOwnerId: edge", Token::Owner, "edge"),
+            (
+                "a: vpc-0123456789abcdef0",
+                Token::Id,
+                "vpc-0123456789abcdef0",
+            ),
             ("a: s3://acme-logs/loki", Token::Bucket, "acme-logs"),
         ] {
             assert_eq!(tokens(yaml), [(kind, token.to_owned())], "{yaml}");

@@ -3,6 +3,8 @@
 
 use crate::compare::peers;
 use crate::layout::Owned;
+use crate::layout::is_distinctive;
+use crate::text;
 use itertools::Itertools;
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -66,6 +68,23 @@ impl Copier<'_> {
             .shared_mentions(branch, name)
             .into_iter()
             .filter(|place| !done.contains(&place.path) && !is_own(&place.path));
+        // A file in which an entry was repeated may have the name in another place too.
+        let beside_entries = plan.insertions.keys().sorted().filter_map(|file| {
+            let text = is_distinctive(name).then(|| branch.files.text_with(file, name))??;
+            let is_known = |start: usize| {
+                text[text::line_start(&text, start)..start].contains('#')
+                    || branch
+                        .entries_of(sibling.paths, file)
+                        .any(|entry| entry.item.span.contains(&start))
+            };
+            let (span, _) = sibling
+                .fleet
+                .names
+                .find(&text)
+                .find(|(span, found)| found == name && !is_known(span.start))?;
+            Some(Place::within(file, &text, span))
+        });
+        let mentions = beside_entries.chain(mentions);
         let found = [
             finding(
                 of_hub,

@@ -1,6 +1,7 @@
 //! The review list: each decision once, with all its places and the answer that changes it and
 //! nothing else.
 
+use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -14,10 +15,12 @@ use super::items::{self, Item};
 use super::passwords::{Holder, Password};
 use super::renaming::Doubt;
 use super::written_file::WrittenFile;
+use crate::argo::KUSTOMIZATIONS;
 use crate::compare::NameMap;
 use crate::compare::identity::QUORUM;
 use crate::finding::{Answer, Finding, Suggestion, ValueSlot};
 use crate::layout::is_distinctive;
+use crate::path;
 use crate::request::{self, Inputs};
 use crate::rules::copied;
 use crate::text;
@@ -37,10 +40,11 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
         .flat_map(|copy| &copy.doubts)
         .cloned()
         .map(Item::from);
-    let found = copies
-        .iter()
+    let found: Vec<_> = copies
+        .par_iter()
         .filter(|copy| copy.is_foreign())
-        .flat_map(|copy| items::of(copy, copies));
+        .flat_map_iter(|copy| items::of(copy, copies))
+        .collect();
     let mut items: IndexMap<String, Item> = IndexMap::new();
     for item in doubts.chain(found) {
         match items.entry(item.doubt.token.clone()) {
@@ -193,6 +197,14 @@ fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding>
     let is_meant = |(file, span): &&Spot<'_>| {
         let is_word_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| "-_./".contains(c));
         match file.fact_at(span) {
+            // An answer renames no file, so it must not change what refers to one.
+            Some(fact)
+                if KUSTOMIZATIONS.contains(&path::file_name(file.path))
+                    && path::without_yaml(fact.value()).is_some()
+                    && !fact.value().contains("://") =>
+            {
+                false
+            }
             _ if is_meant_everywhere(item) => true,
             Some(fact) if !values.is_empty() => values.contains(&(fact.label(), fact.value())),
             _ => {

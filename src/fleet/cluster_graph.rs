@@ -43,15 +43,15 @@ impl Fleet {
     /// The id that the cluster which was added as `id` has here. Where no path tells the env, it
     /// goes by the name.
     pub fn as_found<'i>(&'i self, id: &'i ClusterId) -> &'i ClusterId {
-        let mut namesakes = self
-            .clusters()
-            .map(|cluster| cluster.id())
-            .filter(|found| found.name == id.name);
         if self.layout().has_env_in_paths() {
-            id
-        } else {
-            namesakes.next().unwrap_or(id)
+            return id;
         }
+        // All such envs share one branch.
+        let namesake = self
+            .branches
+            .iter()
+            .find_map(|branch| branch.only_cluster_called(&id.name));
+        namesake.map_or(id, |cluster| &cluster.id)
     }
 
     /// Each cluster of `branch`, with its part of `graph`.

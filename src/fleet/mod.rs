@@ -10,6 +10,7 @@ mod departure;
 pub mod fixture;
 mod folders;
 mod graphs;
+mod neighbours;
 mod prediction;
 mod proof;
 mod reach;
@@ -45,6 +46,7 @@ pub struct Fleet {
     pub names: Names,
     remote: RemoteFacts,
     url: OnceLock<Option<RepoUrl>>,
+    neighbourhoods: neighbours::Neighbourhoods,
     folder_keys: OnceLock<std::collections::HashSet<&'static str>>,
 }
 
@@ -69,6 +71,7 @@ impl Fleet {
             names,
             remote,
             url: OnceLock::new(),
+            neighbourhoods: Default::default(),
             folder_keys: OnceLock::new(),
         }
     }

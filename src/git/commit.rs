@@ -22,6 +22,21 @@ pub enum Created {
 
 impl Repo {
     pub fn committer(&self) -> Result<Committer> {
+        let is_set = |key| {
+            self.config
+                .get(key)
+                .is_some_and(|value| value.contains(char::is_alphanumeric))
+        };
+        if !(is_set("user.name") && is_set("user.email")) {
+            self.require_identity()?;
+        }
+        Ok(Committer {
+            signs: self.config.is_on("commit.gpgsign"),
+        })
+    }
+
+    /// git may also take it from the environment or the machine.
+    fn require_identity(&self) -> Result<()> {
         let ask = |arguments: &[&str]| self.git(arguments, None);
         let (author, committer) = rayon::join(
             || ask(&["var", "GIT_AUTHOR_IDENT"]),
@@ -40,9 +55,7 @@ impl Repo {
             .hint("git config --global user.name 'Your Name'")
             .hint("git config --global user.email you@example.com")
         })?;
-        Ok(Committer {
-            signs: self.config.is_on("commit.gpgsign"),
-        })
+        Ok(())
     }
 
     /// The commit is on no branch yet, so a failure after this leaves nothing that anyone sees.

@@ -1,8 +1,9 @@
 //! Questions about past commits.
 
 use git2::{Oid, Repository};
+use std::collections::HashMap;
 
-use super::{Action, FileChange, Repo};
+use super::{Action, FileChange, Object, Repo};
 use crate::error::Result;
 
 /// How far back a search goes, so that a long history costs no more than a short one.
@@ -87,25 +88,39 @@ impl Repo {
 
     /// The files that differ between two commits.
     pub fn differences(&self, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
-        self.with(|repo| {
-            let (old, new) = (
-                repo.find_commit(old)?.tree()?,
-                repo.find_commit(new)?.tree()?,
-            );
-            let diff = repo.diff_tree_to_tree(Some(&old), Some(&new), None)?;
-            let change = |delta: git2::DiffDelta<'_>| {
-                let action = match (delta.old_file().exists(), delta.new_file().exists()) {
-                    (_, false) => Action::Delete,
-                    (true, true) => Action::Update,
-                    (false, true) => Action::Create,
+        let mut found =
+            self.tree_differences("", [Some(self.tree_of(old)?), Some(self.tree_of(new)?)])?;
+        found.sort_by(|one, other| one.path.cmp(&other.path));
+        Ok(found)
+    }
+
+    /// libgit2's own diff reads the folders that are the same too.
+    fn tree_differences(&self, folder: &str, trees: [Option<Oid>; 2]) -> Result<Vec<FileChange>> {
+        let mut by_name = HashMap::<_, [Option<(Object, Oid)>; 2]>::new();
+        for (side, tree) in trees.into_iter().enumerate() {
+            let Some(tree) = tree else { continue };
+            self.read_tree(tree, |name, object, id| {
+                by_name.entry(name.to_owned()).or_default()[side] = Some((object, id))
+            })?;
+        }
+        let mut found = Vec::new();
+        for (name, sides) in by_name.into_iter().filter(|(_, [old, new])| old != new) {
+            let path = crate::path::join(folder, &name);
+            let folders = sides.map(|side| {
+                side.filter(|(object, _)| *object == Object::Tree)
+                    .map(|(_, id)| id)
+            });
+            found.extend(self.tree_differences(&path, folders)?);
+            let action =
+                match sides.map(|side| side.is_some_and(|(object, _)| object != Object::Tree)) {
+                    [true, true] => Action::Update,
+                    [true, false] => Action::Delete,
+                    [false, true] => Action::Create,
+                    [false, false] => continue,
                 };
-                FileChange::new(
-                    &String::from_utf8_lossy(delta.new_file().path_bytes().unwrap_or_default()),
-                    action,
-                )
-            };
-            Ok(diff.deltas().map(change).collect())
-        })
+            found.push(FileChange::new(&path, action));
+        }
+        Ok(found)
     }
 
     /// Whether the two commits' changes to `path` since `fork` conflict.

@@ -9,7 +9,7 @@ use git2::{ErrorCode, FileMode, ObjectType, Oid};
 use super::{Change, Mode, Repo};
 use crate::error::{Error, Result};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Object {
     Tree,
     Blob(Mode),

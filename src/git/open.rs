@@ -100,14 +100,17 @@ impl Location {
 }
 
 /// git has judged the folder's owner by then. libgit2 would do so again, knowing fewer of git's
-/// settings.
+/// settings. It would also hash each object that it reads, where zlib's checksum shows damage.
 #[allow(unsafe_code)]
-fn leave_ownership_to_git() {
+fn configure_libgit2() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
-        // SAFETY: this sets a global that only opening a repository reads, and none is opened
-        // before it returns.
-        let _ = unsafe { git2::opts::set_verify_owner_validation(false) };
+        // SAFETY: these set globals that only a repository reads, and none is opened before they
+        // return.
+        unsafe {
+            let _ = git2::opts::set_verify_owner_validation(false);
+            git2::opts::strict_hash_verification(false);
+        }
     });
 }
 
@@ -140,7 +143,7 @@ impl Repo {
         let Some(location) = location? else {
             return Ok(None);
         };
-        leave_ownership_to_git();
+        configure_libgit2();
         let handle = location.open()?;
         if handle.object_format() != ObjectFormat::Sha1 {
             return Err(Error::refused(

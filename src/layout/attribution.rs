@@ -47,7 +47,7 @@ impl Tree {
         }
     }
 
-    fn only_cluster_called(&self, name: &str) -> Option<&ClusterPaths> {
+    pub fn only_cluster_called(&self, name: &str) -> Option<&ClusterPaths> {
         self.by_name
             .get(name)?
             .iter()

@@ -93,12 +93,16 @@ pub struct Delivery<'a> {
 impl Delivery<'_> {
     pub fn run(&self, mut proposals: Vec<Proposal<'_>>) -> Outcome {
         let mut outcome = Outcome::default();
+        let first_steps = proposals
+            .iter()
+            .map(|proposal| Step::to_complete(proposal.plan()?))
+            .collect_vec();
         match self.commit_plans(&mut proposals) {
             Err(error) => outcome.failure = Some(error),
             // Every branch is reported, even if the push of another fails.
             Ok(after) => {
-                for proposal in &proposals {
-                    let (change, result) = self.conclude(proposal, after.as_ref());
+                for (proposal, first_step) in proposals.iter().zip(first_steps) {
+                    let (change, result) = self.conclude(proposal, after.as_ref(), first_step);
                     outcome.changes.push(change);
                     outcome.failure = outcome.failure.or(result.err());
                 }
@@ -128,19 +132,10 @@ impl Delivery<'_> {
             .iter()
             .try_for_each(|branch| self.require_room(branch))?;
 
-        // git takes as long to say who commits as the rules take to run.
-        let (committer, report) = std::thread::scope(|scope| {
-            let committer = scope.spawn(|| (!is_dry_run).then(|| git.committer()).transpose());
-            let report = self.check(&planned);
-            (
-                committer
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                report,
-            )
-        });
+        let committer = (!is_dry_run).then(|| git.committer()).transpose()?;
+        let report = self.check(&planned);
         git.require_nothing_missed()?;
-        let (committer, report) = (committer?, report?);
+        let report = report?;
         self.preview(proposals, &report)?;
         if let Some(committer) = committer {
             self.confirm(&new_branches)?;

@@ -19,6 +19,7 @@ impl Delivery<'_> {
         &self,
         proposal: &Proposal<'_>,
         after: Option<&Fleet>,
+        first_step: Option<Step>,
     ) -> (BranchChange, Result<()>) {
         let status = match proposal.stage {
             Stage::Planned(_) | Stage::Amending(..) => Status::Planned,
@@ -32,6 +33,7 @@ impl Delivery<'_> {
             clusters: proposal.clusters.clone(),
             ..BranchChange::new(status, &proposal.base.branch)
         };
+        change.steps.extend(first_step);
         let after = after.unwrap_or(&self.branches.fleet);
         let result = match &proposal.stage {
             Stage::Planned(_) | Stage::Amending(..) => {
@@ -209,13 +211,7 @@ impl Delivery<'_> {
                 .commands
                 .insert(0, Command::new(["cd", &here.to_string_lossy()]));
         }
-        if let Some(awaited @ [_, ..]) = proposal.plan().map(|plan| &plan.awaited[..]) {
-            let files = text::short_list(awaited.iter().map(|change| change.path.as_str()), 3);
-            let title = format!(
-                "Before the merge, add to the branch what was not copied: {files}. What refers to such a file fails without it."
-            );
-            steps.insert(0, Step::new("complete", title, []));
-        }
+        steps.splice(..0, change.steps.drain(..));
         // A removal's steps are what its dry run is for.
         if !self.repo.options.dry_run || self.removal.is_some() {
             self.repo.ui().show(Event::Steps(&steps));

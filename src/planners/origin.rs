@@ -216,17 +216,9 @@ impl<'a> AppFinder<'a, '_> {
     fn borrowed(&self, app: &str) -> Option<AppOrigin<'a>> {
         let same_chart =
             |lender: &Cluster<'_>| lender.chart().is_ours() == self.branch.chart.is_ours();
-        let mentions_it = |lender: &Cluster<'_>| {
-            memchr::memmem::find(
-                &lender.branch.files.skim(lender.paths.values_file()),
-                app.as_bytes(),
-            )
-            .is_some()
-        };
-        let mut lenders = peers::closest(self.fleet, self.id, self.id.kind)
+        let mut lenders = peers::lenders(self.fleet, self.id, app)
             .into_iter()
-            .filter(same_chart)
-            .filter(mentions_it);
+            .filter(same_chart);
         lenders.find_map(|lender| {
             let values = lender.values().filter(|values| values.runs(app))?;
             Some(AppOrigin::Cluster {

@@ -59,7 +59,16 @@ impl Inputs {
     /// With those of `later`, which win.
     pub fn followed_by(mut self, later: &Self) -> Self {
         self.set.extend(later.set.clone());
-        self.replace.extend(later.replace.clone());
+        for (old, new) in &later.replace {
+            // By now, the branch has what an earlier answer wrote.
+            let earlier = self
+                .replace
+                .iter()
+                .find(|(_, written)| *written == old)
+                .map(|(copied, _)| copied.clone());
+            self.replace
+                .insert(earlier.unwrap_or_else(|| old.clone()), new.clone());
+        }
         self.value.extend(later.value.clone());
         self
     }

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::files::{Change, File, Files};
 use crate::finding::{Finding, Place};
 use crate::plan::Plan;
+use crate::rules::copied;
 use crate::text;
 
 /// The changes that bring `branch` from the `recorded` plan to the `amended` one. Both are plans
@@ -146,7 +147,8 @@ pub fn still_open(amended: &Plan, branch: &Files) -> Vec<Finding> {
     };
     let open = |item: &Finding| {
         let Some(token) = &item.token else {
-            return Some(item.clone());
+            let is_made = item.rule == copied::SECRET.name && branch.has_file(&item.place.path);
+            return (!is_made).then(|| item.clone());
         };
         let places = [&item.place]
             .into_iter()

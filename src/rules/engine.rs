@@ -301,6 +301,11 @@ fn check_graph(scene: Scene<'_>, found: &mut Vec<Finding>) {
                 .map(|finding| weighed(finding, deployed.certainty)),
         );
     }
+    for scope in scopes() {
+        if let Scope::Graph(check) = scope {
+            check(scene, found);
+        }
+    }
 }
 
 fn weighed(finding: Finding, certainty: Certainty) -> Finding {

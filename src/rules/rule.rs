@@ -28,6 +28,8 @@ pub enum Scope {
     Rendered(fn(&AppOfApps<'_>, &Values, &mut Vec<Finding>)),
     /// Each parent, in a layout whose parents are incubators.
     Incubator(fn(&AppOfApps<'_>, &ApplicationFile, &mut Vec<Finding>)),
+    /// Each graph as a whole.
+    Graph(fn(Scene<'_>, &mut Vec<Finding>)),
     /// Each Application and ApplicationSet, at any depth, in a cluster or outside all of them.
     Deployment(fn(&Deployed<'_>, &mut Vec<Finding>)),
     /// Each Application that has a manifest, and so is not predicted.

@@ -12,7 +12,9 @@ use itertools::Itertools;
 pub use merge::Merge;
 use serde::Serialize;
 
+use crate::plan::Plan;
 use crate::shell::Command;
+use crate::text;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Step {
@@ -33,6 +35,15 @@ impl Step {
             title: title.into(),
             commands: commands.into_iter().collect(),
         }
+    }
+
+    /// The step for the files that `plan` has held back, if there are any.
+    pub fn to_complete(plan: &Plan) -> Option<Self> {
+        let files = text::short_list(plan.awaited.iter().map(|change| change.path.as_str()), 3);
+        let title = format!(
+            "Before the merge, add to the branch what was not copied: {files}. What refers to such a file fails without it."
+        );
+        (!plan.awaited.is_empty()).then(|| Self::new("complete", title, []))
     }
 
     /// The step with each command once, if there is anything to run.

@@ -49,4 +49,5 @@ owners: [ownerid]
 # Domains that serve everybody, and so are no cluster's own.
 public:
   [github.com, githubusercontent.com, github.io, gitlab.com, bitbucket.org, docker.io, quay.io, ghcr.io, gcr.io,
-   letsencrypt.org, argoproj.io, openshift.io, bitnami.com, coreos.com, cert-manager.io]
+   letsencrypt.org, argoproj.io, openshift.io, bitnami.com, coreos.com, cert-manager.io, accounts.google.com,
+   www.googleapis.com, oauth2.googleapis.com, openidconnect.googleapis.com, login.microsoftonline.com]

@@ -112,7 +112,7 @@ def of_overlays(root: Path, clusters: int, app_count: int, extra_files: int = 0)
         for app in apps:
             overlay = f"apps/{app}/overlays/{name}"
             tree[f"clusters/{name}/{app}.yaml"] = application(f"{app}-{name}", overlay, name)
-            tree[f"{overlay}/kustomization.yaml"] = f"resources: [../../base]\nnameSuffix: -{name}\n"
+            tree[f"{overlay}/kustomization.yaml"] = f"resources: [../../base]\nnamePrefix: {name}-\n"
         for index in range(extra_files):
             tree[f"apps/{apps[0]}/overlays/{name}/extra-{index}.yaml"] = extra(name, serial, index)
     packed(root, {"main": tree})

@@ -103,3 +103,20 @@ fn it_needs_a_review_branch() {
         "nothing-to-amend"
     );
 }
+
+#[test]
+fn an_answer_can_be_changed_by_either_of_its_texts() {
+    let fleet = in_review();
+    for answer in [
+        "113.40=203.0.113.97",
+        "113.97=203.0.113.98",
+        "113.40=203.0.113.99",
+    ] {
+        fleet.run(&format!("{AMEND} --replace 203.0.{answer}")).ok();
+        assert!(
+            fleet
+                .show(BRANCH, LOGS)
+                .contains(answer.split_once('=').unwrap().1)
+        );
+    }
+}

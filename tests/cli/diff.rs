@@ -208,3 +208,46 @@ fn a_teams_chart_is_rendered_on_both_sides() {
         4
     );
 }
+
+#[test]
+fn an_application_that_its_kustomization_no_longer_lists_is_removed() {
+    let fleet = Shape::Overlays.fleet();
+    fleet.edit(
+        "clusters/north-1/kustomization.yaml",
+        "  - logs.yaml",
+        "#  - logs.yaml",
+    );
+    assert_eq!(changes(&fleet, ""), ["removed logs-north-1"]);
+    assert!(
+        each(&fleet.findings("check --since main"), "rule").contains(&"app-removed".to_owned())
+    );
+    fleet
+        .commit()
+        .edit("clusters/north-1/kustomization.yaml", "#  -", "  -");
+    assert_eq!(changes(&fleet, ""), ["added logs-north-1"]);
+}
+
+#[test]
+fn passwords_in_embedded_json_are_hidden_too() {
+    let fleet = Shape::PlainFolders.fleet();
+    let realm = |word: &str| {
+        let json = format!(
+            "{{\"credentials\": [{{\"type\": \"password\", \"value\": \"{word}\"}}],\n     \"secret\": \"{word}-secret\"}}"
+        );
+        fleet.write(
+            "manifests/dns/north-1/realm.yaml",
+            format!(
+                "{}  realm.json: |\n    {json}\n",
+                shapes::config_map("realm", "us")
+            ),
+        )
+    };
+    realm("hushed").commit();
+    let added = fleet.json(0, "add --cluster east-2 --like north-1");
+    assert_eq!(each(&added["findings"], "rule"), ["review-secret"; 2]);
+    let run = realm("hushing").run("diff --deep").ok();
+    assert!(
+        run.stdout.matches("*** → ***").count() == 2 && !run.stdout.contains("hush"),
+        "{run}"
+    );
+}

@@ -403,3 +403,36 @@ fn a_projects_service_account_for_the_sibling_is_repeated() {
             .ends_with(&account("east-2"))
     );
 }
+
+#[test]
+fn a_set_that_is_commented_out_is_not_among_the_things_to_apply() {
+    let fleet = Shape::ListGenerator.fleet();
+    fleet
+        .write(
+            "hub/kustomization.yaml",
+            "resources: []\n# - ../bootstrap/logs.yaml\n",
+        )
+        .commit();
+    let steps = fleet.json(0, ADD)["changes"][0]["steps"].to_string();
+    assert!(
+        steps.contains("bootstrap/dns.yaml") && !steps.contains("bootstrap/logs.yaml"),
+        "{steps}"
+    );
+}
+
+#[test]
+fn a_mention_beside_an_entry_that_was_repeated_is_named() {
+    let fleet = Shape::ListGenerator.fleet();
+    fleet
+        .edit(
+            "bootstrap/dns.yaml",
+            "  name: dns\n",
+            "  name: dns\n  labels: {first: north-1}\n",
+        )
+        .commit();
+    let findings = &fleet.json(0, ADD)["findings"];
+    assert_eq!(
+        [each(findings, "rule"), each(findings, "path")],
+        [["shared-file"], ["bootstrap/dns.yaml"]]
+    );
+}

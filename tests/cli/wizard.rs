@@ -148,6 +148,8 @@ fn an_answer_can_be_taken_back_and_all_other_values_kept_at_once() {
         .answer("type to search", &[SHIFT_TAB])
         .answer("Cluster name", &["right", ENTER])
         .answer("type to search", &["south-prd", ENTER])
+        .answer("Space: tick", &[SHIFT_TAB])
+        .answer("type to search", &[ENTER])
         .answer("Space: tick", &[ENTER])
         .answer("New value", &[TAB])
         .answer("Commit to", &["b"])

@@ -80,7 +80,7 @@ impl Walk<'_> {
             survey
                 .written
                 .iter()
-                .map(|manifest| self.written(manifest))
+                .map(|manifest| self.written(manifest, survey))
                 .collect(),
             Role::Other,
         )?;
@@ -133,12 +133,14 @@ impl Walk<'_> {
         Ok(grower.graph)
     }
 
-    /// One that the kustomization beside it leaves out may well be switched off.
-    fn written(&self, manifest: &Manifest) -> Deployment {
+    /// One that the kustomization beside it leaves out, or that any has in a comment, may well be
+    /// switched off.
+    fn written(&self, manifest: &Manifest, survey: &Survey) -> Deployment {
         let is_left_out = self
             .checkout
             .kustomization_file(path::folder(&manifest.document.path))
-            .is_some();
+            .is_some()
+            || survey.commented_out.contains(&manifest.document.path);
         let certainty = if is_left_out {
             Certainty::Assumed
         } else {

@@ -4,6 +4,7 @@
 
 mod line;
 mod list;
+mod pager;
 
 use std::io::{self, IsTerminal};
 
@@ -73,7 +74,7 @@ impl Asker {
                 Key::Char('y' | 'Y') => break true,
                 Key::Char('n' | 'N') => break false,
                 Key::Enter => break on_enter == OnEnter::Yes,
-                Key::Char('d') => write_stderr(details),
+                Key::Char('d') => pager::show(&term, details),
                 Key::Char('b') if self.can_go_back => return Err(Error::went_back()),
                 _ => {}
             }
@@ -105,6 +106,16 @@ fn width(term: &Term) -> usize {
 /// `painted`, cut so that it does not wrap.
 pub fn fitted(painted: &str) -> String {
     console::truncate_str(painted, width(&Term::stderr()) - 1, "…").into_owned()
+}
+
+/// `place`, without as much of its start as does not fit after `taken` columns.
+pub fn end_of(place: &str, taken: usize) -> String {
+    let excess = (place.chars().count() + taken + 1).saturating_sub(width(&Term::stderr()));
+    if excess == 0 {
+        place.to_owned()
+    } else {
+        "…".chars().chain(place.chars().skip(excess + 1)).collect()
+    }
 }
 
 fn opening(prompt: &str, default: Option<&str>) -> String {

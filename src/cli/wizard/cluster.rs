@@ -20,6 +20,16 @@ pub struct ClusterWizard<'t> {
     repo: FleetRepo<'t>,
     /// The env branches, and the env that they were read for.
     read: Option<(Arc<Env>, EnvBranches)>,
+    /// After going back, a list opens as it was left.
+    last_chosen: Chosen,
+}
+
+#[derive(Default)]
+struct Chosen {
+    env: Option<String>,
+    sibling: Option<ClusterId>,
+    /// The apps that were offered, and their ticks.
+    apps: (Vec<String>, Vec<bool>),
 }
 
 /// The answers so far. `review` has the inputs.
@@ -89,7 +99,11 @@ impl<'t> ClusterWizard<'t> {
             &answers.value,
         )?);
         let (mut wizard, mut trail) = (
-            Self { repo, read: None },
+            Self {
+                repo,
+                read: None,
+                last_chosen: Chosen::default(),
+            },
             Trail::new(Draft {
                 answers,
                 next: Step::Name,
@@ -118,7 +132,7 @@ impl<'t> ClusterWizard<'t> {
     fn ask_next(&mut self, draft: &Draft, asker: Asker) -> Result<Option<Draft>> {
         let (repo, answers) = (&mut self.repo, &draft.answers);
         let Some(env) = &answers.env else {
-            let env = ask_env(asker, &choices::envs(repo, answers)?)?;
+            let env = ask_env(asker, &choices::envs(repo, answers)?, &mut self.last_chosen)?;
             return Ok(draft.then(Step::Name, |answers| answers.env = Some(env.name.clone())));
         };
         let env = repo.layout().envs.get(env)?;
@@ -159,7 +173,7 @@ impl<'t> ClusterWizard<'t> {
         if draft.next <= Step::Sibling
             && let siblings @ [_, ..] = &choices.siblings(&request)?[..]
         {
-            let like = ask_sibling(asker, siblings)?;
+            let like = ask_sibling(asker, siblings, &mut self.last_chosen)?;
             return Ok(draft.then(Step::Apps, |answers| answers.like = like));
         }
         if draft.next <= Step::Apps
@@ -167,7 +181,7 @@ impl<'t> ClusterWizard<'t> {
             && request.without.is_empty()
             && let apps @ [_, ..] = &choices.apps(&request)?[..]
         {
-            let (added, dropped) = ask_apps(asker, apps)?;
+            let (added, dropped) = ask_apps(asker, apps, &mut self.last_chosen)?;
             return Ok(draft.then(Step::Review, |answers| {
                 (answers.app, answers.without) = (added, dropped)
             }));
@@ -183,7 +197,7 @@ impl<'t> ClusterWizard<'t> {
     }
 }
 
-fn ask_env(asker: Asker, envs: &[EnvChoice]) -> Result<Arc<Env>> {
+fn ask_env(asker: Asker, envs: &[EnvChoice], last: &mut Chosen) -> Result<Arc<Env>> {
     let row = |EnvChoice {
                    env, is_in_clone, ..
                }: &EnvChoice| {
@@ -199,15 +213,15 @@ fn ask_env(asker: Asker, envs: &[EnvChoice]) -> Result<Arc<Env>> {
             lacking.to_owned(),
         ]
     };
-    let default = envs
+    let again = envs
         .iter()
-        .position(|choice| choice.is_default)
+        .position(|choice| Some(&choice.env.name) == last.env.as_ref());
+    let default = again
+        .or(envs.iter().position(|choice| choice.is_default))
         .unwrap_or_default();
-    Ok(
-        envs[asker.select("Env", &envs.iter().map(row).collect_vec(), default)?]
-            .env
-            .clone(),
-    )
+    let env = &envs[asker.select("Env", &envs.iter().map(row).collect_vec(), default)?].env;
+    last.env = Some(env.name.clone());
+    Ok(env.clone())
 }
 
 /// The name, and the destination if a GKE context or an EKS ARN was pasted in its place.
@@ -256,7 +270,11 @@ fn ask_destination(asker: Asker, id: &ClusterId) -> Result<Option<String>> {
     Ok((chosen == 1).then(|| names::IN_CLUSTER.to_owned()))
 }
 
-fn ask_sibling(asker: Asker, siblings: &[SiblingChoice]) -> Result<Option<String>> {
+fn ask_sibling(
+    asker: Asker,
+    siblings: &[SiblingChoice],
+    last: &mut Chosen,
+) -> Result<Option<String>> {
     let row = |SiblingChoice { id, apps, .. }: &SiblingChoice| {
         vec![
             id.name.clone(),
@@ -264,24 +282,45 @@ fn ask_sibling(asker: Asker, siblings: &[SiblingChoice]) -> Result<Option<String
             text::count(*apps, "app"),
         ]
     };
-    Ok(
-        siblings[asker.select("Model it on", &siblings.iter().map(row).collect_vec(), 0)?]
-            .like
-            .clone(),
-    )
+    let default = siblings
+        .iter()
+        .position(|choice| Some(&choice.id) == last.sibling.as_ref())
+        .unwrap_or_default();
+    let chosen = &siblings[asker.select(
+        "Model it on",
+        &siblings.iter().map(row).collect_vec(),
+        default,
+    )?];
+    if last.sibling.replace(chosen.id.clone()).as_ref() != Some(&chosen.id) {
+        last.apps = Default::default();
+    }
+    Ok(chosen.like.clone())
 }
 
 /// The apps for `--app`, and those for `--without`.
-fn ask_apps(asker: Asker, apps: &[AppChoice]) -> Result<(Vec<String>, Vec<String>)> {
+fn ask_apps(
+    asker: Asker,
+    apps: &[AppChoice],
+    last: &mut Chosen,
+) -> Result<(Vec<String>, Vec<String>)> {
     let rows = apps
         .iter()
         .map(|app| vec![app.name.clone(), app.about.clone()])
         .collect_vec();
+    let (names, usual): (Vec<_>, Vec<_>) = apps
+        .iter()
+        .map(|app| (app.name.clone(), app.is_ticked))
+        .unzip();
     let ticks = asker.tick(
         "Apps",
         &rows,
-        &apps.iter().map(|app| app.is_ticked).collect_vec(),
+        if last.apps.0 == names {
+            &last.apps.1
+        } else {
+            &usual
+        },
     )?;
+    last.apps = (names, ticks.clone());
     let unusual = apps
         .iter()
         .zip(ticks)

@@ -75,6 +75,20 @@ impl Review {
                 text::count(open.len(), "copied value")
             );
             write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
+            let by_hand = current
+                .review
+                .iter()
+                .filter(|item| item.token.is_some() && Item::of(item).is_none())
+                .count();
+            if by_hand > 0 {
+                write_stderr(&format!(
+                    "{}\n",
+                    paint(
+                        DIM,
+                        &format!("{by_hand} more can only be changed by an edit on the branch.")
+                    )
+                ));
+            }
         }
         item.introduce(
             self.asked_items.len() + 1,
@@ -143,9 +157,9 @@ impl<'f> Item<'f> {
             ""
         };
         let details = [
-            Some(text::short_list(
-                [&finding.place].into_iter().chain(&finding.related),
-                1,
+            Some(prompt::end_of(
+                &text::short_list([&finding.place].into_iter().chain(&finding.related), 1),
+                2,
             )),
             finding
                 .place

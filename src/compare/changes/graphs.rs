@@ -1,6 +1,7 @@
 //! Compares two graphs of Applications. What one of them does not show is unknown, and never taken
 //! for a removal.
 
+use itertools::Itertools;
 use std::collections::HashSet;
 
 use serde_json::json;
@@ -73,7 +74,8 @@ impl Comparison<'_> {
                 if is_touched && !makes_applications && new.cluster.is_none() {
                     changes.unknown.push(unknown(
                         is,
-                        "its inputs change, and no Application here deploys it".to_owned(),
+                        "its inputs change, and no Application here is known to deploy it"
+                            .to_owned(),
                     ));
                 }
                 continue;
@@ -110,11 +112,32 @@ impl Comparison<'_> {
         changes: &mut Changes,
     ) {
         let all = &side.graph.deployments;
-        for (deployment, _) in all
+        let unlisted = side.graph.unlisted_since(other.graph);
+        for index in counterparts
             .iter()
-            .zip(counterparts)
-            .filter(|(deployment, found)| found.is_none() && !deployment.is_applied_by_hand())
+            .positions(Option::is_none)
+            .filter(|index| !unlisted.contains(index))
         {
+            let deployment = &all[index];
+            if deployment.is_applied_by_hand() {
+                let verb = if change == Change::Added {
+                    "added"
+                } else {
+                    "removed"
+                };
+                let stands_alone =
+                    side.cluster.is_none() && side.graph.made_by(index).next().is_none();
+                let is_here_only = !other.branch.files.has_file(&deployment.label);
+                changes
+                    .unknown
+                    .extend((stands_alone && is_here_only).then(|| {
+                        unknown(
+                            deployment,
+                            format!("it is {verb}, and no Application here is known to deploy it"),
+                        )
+                    }));
+                continue;
+            }
             let mut makers = std::iter::successors(deployment.maker, |maker| all[*maker].maker);
             let common = makers.find_map(|maker| {
                 Some((&all[maker], &other.graph.deployments[counterparts[maker]?]))

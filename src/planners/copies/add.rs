@@ -121,13 +121,14 @@ fn lender<'a>(finder: AppFinder<'a, '_>, app: &str, like: Option<&str>) -> Resul
         }
         None => {
             // A hub's files of an app are often those that deploy it to the others.
-            let mut lenders = peers::closest(fleet, id, id.kind)
-                .into_iter()
-                .filter(runs_it)
-                .peekable();
-            let closest = lenders.peek().copied();
-            let spoke = lenders.find(|cluster| cluster.branch.hub_file_of(cluster.paths).is_none());
-            spoke.or(closest).ok_or_else(|| finder.unknown("add", app))
+            let lenders = peers::lenders(fleet, id, app);
+            let spoke = lenders
+                .iter()
+                .find(|cluster| cluster.branch.hub_file_of(cluster.paths).is_none());
+            spoke
+                .or(lenders.first())
+                .copied()
+                .ok_or_else(|| finder.unknown("add", app))
         }
     }
 }

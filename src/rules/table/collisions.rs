@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
+use crate::argo::Certainty;
 use crate::argo::Deployment;
-use crate::argo::{Certainty, Output};
 use crate::finding::{Finding, Severity};
 use crate::fleet::ClusterGraph;
 use crate::layout::ClusterId;
 use crate::rules::Rule;
 use crate::rules::claims::{Clash, Collisions, Holder};
-use crate::rules::deployed::Deployed;
 use crate::rules::deployed::Scene;
 use crate::rules::rule::Scope;
 use itertools::Itertools;
@@ -43,7 +42,7 @@ fn both_kinds(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
 pub static APPLICATION: Rule = Rule {
     name: "duplicate-application",
     severity: Severity::Error,
-    scopes: &[Scope::Fleet(applications), Scope::Deployment(made_twice)],
+    scopes: &[Scope::Fleet(applications), Scope::Graph(made_twice)],
     explanation: "Two Applications in one Argo CD namespace have one name, on one env branch or \
         across them.",
 };
@@ -66,37 +65,34 @@ fn applications(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
 }
 
 /// Outside the clusters there may be many Argo CDs, so only what one maker makes is compared.
-fn made_twice(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
-    let scene = deployed.scene;
-    if scene.cluster.is_some() || matches!(deployed.output, Output::Workloads) {
+fn made_twice(scene: Scene<'_>, found: &mut Vec<Finding>) {
+    if scene.cluster.is_some() {
         return;
     }
-    let is_its_own = |made: &Deployed<'_>| {
-        made.made_by()
-            .is_some_and(|maker| std::ptr::eq(maker.deployment, deployed.deployment))
-    };
     let mut first_holders = HashMap::new();
-    for made in scene.deployments().filter(is_its_own) {
-        let (name, namespace) = (
-            &made.deployment.label,
-            &made.deployment.application.argocd_namespace,
+    for made in scene.deployments() {
+        let key = (made.maker, made.deployment.identity());
+        let (Some(maker), Some(first)) = (made.made_by(), first_holders.insert(key, made)) else {
+            continue;
+        };
+        let finding = APPLICATION.at(
+            made.place(),
+            format!(
+                "{} makes two Applications named {}",
+                maker.label, made.label
+            ),
         );
-        if let Some(first) = first_holders.insert((made.is_set(), name, namespace), made) {
-            let finding = APPLICATION.at(
-                made.place(),
-                format!("{} makes two Applications named {name}", deployed.label),
-            );
-            let related = Some(first.place()).filter(|place| *place != finding.place);
-            let finding = finding
-                .related(related)
-                .hint("only one of them is deployed; rename or remove the other");
-            // A set stops at that. An Application takes the later one, and warns.
-            found.push(if deployed.is_set() && made.certainty == Certainty::Known {
-                finding
-            } else {
-                finding.at_most_warning()
-            });
-        }
+        let related = Some(first.place()).filter(|place| *place != finding.place);
+        let finding = finding
+            .related(related)
+            .hint("only one of them is deployed; rename or remove the other");
+        // A set stops at that. An Application takes the later one, and warns.
+        let stops = maker.is_set() && made.certainty.min(maker.certainty) == Certainty::Known;
+        found.push(if stops {
+            finding
+        } else {
+            finding.at_most_warning()
+        });
     }
 }
 

@@ -60,7 +60,7 @@ table! {
     It is in this order, with what would make two clusters collide first. \
      One that the settings make an error refuses the commit." {
         copied: [
-            DESTINATION, OWNER, TAKEN, ADDRESS, HOST, ID, PASSWORD, ENV, NAME, WORD,
+            DESTINATION, OWNER, TAKEN, ADDRESS, NAME, HOST, ID, PASSWORD, ENV, WORD,
             NAME_SUGGESTS_ENV, SECRET, ENTRY, PARENT, SHARED_FILE
         ],
     }

@@ -1,7 +1,7 @@
 //! One decision is one item, the riskiest comes first, and its answer changes nothing else.
 
 use super::{ADD, BRANCH, listed_for_east, on_east, on_every_cluster, on_north};
-use crate::support::shapes::Shape;
+use crate::support::shapes::{self, Shape};
 use crate::support::{each, fleets};
 
 #[test]
@@ -111,4 +111,30 @@ fn a_catalog_answer_that_must_be_unique_is_checked_against_the_fleet() {
         ),
         [""; 0]
     );
+}
+
+#[test]
+fn an_answer_leaves_the_names_of_files_alone() {
+    let fleet = Shape::GitGenerator.fleet();
+    fleet.write(
+        "clusters/north-1/dns/vault.example.com.yaml",
+        shapes::config_map("vault", "https://vault.example.com"),
+    );
+    fleet.write(
+        "clusters/north-1/dns/kustomization.yaml",
+        shapes::kustomization(&["settings.yaml", "vault.example.com.yaml"]),
+    );
+    let add = "add --cluster east-2 --like north-1";
+    let hint = each(
+        &fleet.commit().json(0, &format!("{add} --dry-run"))["findings"],
+        "hint",
+    )
+    .remove(0);
+    let (_, answer) = hint.split_once("change it with ").unwrap();
+    fleet
+        .run(&format!(
+            "{add} {} --strict",
+            answer.replace("NEW", "vault.example.org")
+        ))
+        .ok();
 }
