@@ -25,6 +25,7 @@ impl RepoUrl {
                 format!("`{}` is not a repository's URL", text::redact(url)),
             )
             .hint("write it as https://HOST/PATH.git, ssh://git@HOST/PATH.git or git@HOST:PATH.git")
+            .hint("a folder of this machine is file:///PATH")
         };
         let Some((scheme, rest)) = url.split_once("://") else {
             let scp_like = url

@@ -68,8 +68,10 @@ pub fn is_secret_key(key: &str) -> bool {
 }
 
 fn is_literal(value: &str) -> bool {
-    let is_switch = ["true", "false", "null", "~", "yes", "no", "{}", "[]"]
-        .contains(&value.to_lowercase().as_str());
+    let is_switch = [
+        "true", "false", "null", "~", "yes", "no", "0", "1", "{}", "[]",
+    ]
+    .contains(&value.to_lowercase().as_str());
     // Argo CD's own settings refer to a Secret's field as `$oidc.clientSecret`.
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         !name.contains('$') && (name.contains(['.', ':']) || !name.contains(char::is_lowercase))

@@ -277,7 +277,8 @@ mod tests {
 
     #[test]
     fn a_patch_in_a_string_is_opened_where_it_is_written() {
-        let text = "patches:\n- target: {kind: Route}\n  patch: |\n    - op: add\n      path: /spec/host\n      value: a.example\n";
+        let text = "patches:\n- target: {kind: Route}\n  patch: |\n    \
+            - op: add\n      path: /spec/host\n      value: a.example\n";
         let host = opened(text, "").unwrap().pop().unwrap();
         assert_eq!(
             (host.key(), host.label(), &text[host.span()]),

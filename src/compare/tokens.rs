@@ -35,6 +35,7 @@ pub fn in_text(text: &str, address: &str) -> Vec<Found> {
     let Some(facts) = facts::opened(text, address) else {
         return text
             .lines()
+            .filter(|line| !line.trim_start().starts_with('#'))
             .flat_map(|line| find("", line))
             .map(|token| found(token, None))
             .collect();
@@ -145,7 +146,10 @@ fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
             found.push((Token::Id, first_label));
         } else if BUCKET_SCHEMES.iter().any(|scheme| before.ends_with(scheme)) {
             found.push((Token::Bucket, word));
-        } else if !names_software && is_address(word) && !is_private_range(key, word, after) {
+        } else if !names_software
+            && word.splitn(2, '-').all(is_address)
+            && !is_private_range(key, word, after)
+        {
             found.push((Token::Address, word));
         } else if !names_software
             && (is_host(word) || ((names_host || before.ends_with("://")) && may_be_host(word)))
@@ -344,6 +348,11 @@ mod tests {
                 "vault.example.com",
             ),
             ("txtOwnerId: edge", Token::Owner, "edge"),
+            (
+                "a: [192.0.2.50-192.0.2.60]",
+                Token::Address,
+                "192.0.2.50-192.0.2.60",
+            ),
             (
                 "a: vpc-0123456789abcdef0",
                 Token::Id,

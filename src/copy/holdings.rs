@@ -9,6 +9,7 @@ use super::{Copier, applications, secrets};
 use crate::compare::{MappedPath, NameMap};
 use crate::error::Result;
 use crate::files::Found;
+use crate::finding::Finding;
 use crate::finding::Place;
 use crate::fleet::Cluster;
 use crate::layout::{self, Owned, Part, SharedEntry};
@@ -119,11 +120,43 @@ impl<'a> Copier<'a> {
             .filter(|file| path::without_yaml(file).is_some())
             .filter_map(|file| lender.branch.files.document(file))
         {
+            plan.review
+                .extend(self.switch_for(app, &name_map, &document));
             for referring in lender.branch.items_referring_to(&part, &document) {
                 self.append(plan, &name_map, &document, &referring.item, &referring.keys)?;
             }
         }
         Ok(())
+    }
+
+    /// A finding if `theirs`, a file of the lender's, switches `app` on, and this cluster's does not.
+    fn switch_for(&self, app: &str, name_map: &NameMap<'a>, theirs: &Document) -> Option<Finding> {
+        let switch_in = |document: &Document| {
+            let mut found = None;
+            document.root()?.walk(&mut |keys, node| {
+                if (keys.ends_with(&[app]) || keys.ends_with(&[app, "enabled"]))
+                    && node.boolean() == Some(true)
+                {
+                    found = Some(document.place(node));
+                }
+            });
+            found
+        };
+        let (place, path) = (switch_in(theirs)?, name_map.new_path(&theirs.path));
+        let message = format!(
+            "{} switches {app} on here, and {path} does not",
+            name_map.sibling.id().name
+        );
+        let is_off = self
+            .branch
+            .files
+            .document(&path)
+            .is_none_or(|own| switch_in(&own).is_none());
+        is_off.then(|| {
+            copied::ENTRY.at(place, message).hint(
+                "add the switch on the branch; `children` in the settings lets incubate do that",
+            )
+        })
     }
 
     /// Prose and a program's output are named, and not copied.

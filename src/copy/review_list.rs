@@ -17,6 +17,7 @@ use super::renaming::Doubt;
 use super::written_file::WrittenFile;
 use crate::argo::KUSTOMIZATIONS;
 use crate::compare::NameMap;
+use crate::compare::facts::Fact;
 use crate::compare::identity::QUORUM;
 use crate::finding::{Answer, Finding, Suggestion, ValueSlot};
 use crate::layout::is_distinctive;
@@ -198,13 +199,7 @@ fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding>
         let is_word_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| "-_./".contains(c));
         match file.fact_at(span) {
             // An answer renames no file, so it must not change what refers to one.
-            Some(fact)
-                if KUSTOMIZATIONS.contains(&path::file_name(file.path))
-                    && path::without_yaml(fact.value()).is_some()
-                    && !fact.value().contains("://") =>
-            {
-                false
-            }
+            Some(fact) if refers_to_file(file, fact) => false,
             _ if is_meant_everywhere(item) => true,
             Some(fact) if !values.is_empty() => values.contains(&(fact.label(), fact.value())),
             _ => {
@@ -278,6 +273,12 @@ fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding>
         expected: suggestion.clone(),
         ..finding.suggest(Suggestion { answer, others })
     })
+}
+
+fn refers_to_file(file: &WrittenFile<'_>, fact: &Fact) -> bool {
+    let is_path = matches!(fact.label(), "resources" | "bases" | "components")
+        || path::without_yaml(fact.value()).is_some();
+    KUSTOMIZATIONS.contains(&path::file_name(file.path)) && is_path && !fact.value().contains("://")
 }
 
 fn how_to_change(answer: &Answer, new: &str) -> String {

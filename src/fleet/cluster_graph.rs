@@ -9,6 +9,7 @@ use super::{Branch, Child, Cluster, Effort, Fleet, Focus};
 use crate::argo::{Build, Deployment, Destination, Graph};
 use crate::error::Result;
 use crate::layout::{ArgoCd, ClusterId};
+use crate::path;
 
 pub struct ClusterGraph<'a> {
     pub cluster: Cluster<'a>,
@@ -63,7 +64,9 @@ impl Fleet {
     ) -> Vec<ClusterGraph<'a>> {
         let (graph, mut parts) = (Arc::new(graph), HashMap::<_, BTreeSet<_>>::new());
         for (index, deployment) in graph.deployments.iter().enumerate() {
-            if let Some(cluster) = branch.cluster_served_by(deployment, &graph.deployments) {
+            if let Some(cluster) = branch.cluster_served_by(deployment, &graph.deployments)
+                && !is_switched_off(branch, &graph, deployment)
+            {
                 parts.entry(&cluster.id).or_default().insert(index);
             }
         }
@@ -75,6 +78,23 @@ impl Fleet {
         };
         self.clusters_of(branch).map(part_of).collect()
     }
+}
+
+/// Whether it is in a folder that the kustomization of Applications above it leaves out.
+fn is_switched_off(branch: &Branch, graph: &Graph, deployment: &Deployment) -> bool {
+    let root = graph
+        .lineage(deployment)
+        .skip(1)
+        .last()
+        .filter(|root| root.is_applied_by_hand());
+    root.is_some_and(|root| {
+        let (folder, checkout) = (path::folder(&root.label), &branch.checkout);
+        let above = path::folder(folder);
+        let is_in_one_cluster = branch.owner_of(above).is_some();
+        is_in_one_cluster
+            && checkout.kustomization_file(above).is_some()
+            && !checkout.kustomization(above).deploying.is_empty()
+    })
 }
 
 impl<'a> ClusterGraph<'a> {

@@ -1,5 +1,7 @@
 //! Reads and writes trees and blobs.
 
+use itertools::Itertools;
+use rayon::prelude::*;
 use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 
@@ -122,8 +124,21 @@ impl Repo {
             None => self.empty_tree()?,
         };
         let converted = self.converted(start, changes)?;
+        // What a filter converts must not be stored as it is.
+        let plain = changes
+            .iter()
+            .filter(|change| !converted.contains_key(change.path.as_str()));
+        let contents = plain
+            .filter_map(|change| Some(&change.file.as_ref()?.bytes))
+            .unique()
+            .collect_vec();
+        let write =
+            |bytes| self.with(|repo| Ok((bytes, repo.odb()?.write(ObjectType::Blob, bytes)?)));
+        let written: HashMap<_, _> = contents
+            .into_par_iter()
+            .map(|bytes| write(&bytes[..]))
+            .collect::<Result<_>>()?;
         self.with(|repo| {
-            let (odb, mut written) = (repo.odb()?, HashMap::new());
             let mut update = TreeUpdateBuilder::new();
             for change in changes {
                 let path = change.path.as_str();
@@ -131,12 +146,10 @@ impl Repo {
                     update.remove(path)?;
                     continue;
                 };
-                let blob = match converted.get(path).or(written.get(&file.bytes)) {
-                    Some(blob) => *blob,
-                    None => *written
-                        .entry(&file.bytes)
-                        .or_insert(odb.write(ObjectType::Blob, &file.bytes)?),
-                };
+                let blob = converted
+                    .get(path)
+                    .copied()
+                    .unwrap_or_else(|| written[&file.bytes[..]]);
                 update.upsert(path, blob, file.mode.into())?;
             }
             Ok(update.create_updated(repo, &repo.find_tree(start)?)?)

@@ -151,7 +151,7 @@ impl<'a> Deployed<'a> {
     }
 
     /// The manifest that Kustomize has built its own from, or that of its ApplicationSet from.
-    fn original(&self) -> Option<Manifest> {
+    pub fn original(&self) -> Option<Manifest> {
         let built = self
             .made_by()
             .filter(|maker| maker.is_set())
@@ -165,10 +165,16 @@ impl<'a> Deployed<'a> {
             .made_by()?
             .deployment
             .files()
-            .filter(|file| checkout.files.text_with(file, manifest.name()).is_some());
+            .filter(|file| checkout.files.text_with(file, manifest.kind()).is_some());
+        // A kustomization may have given the name a prefix or a suffix.
+        let is_alike = |written: &Manifest| {
+            written.kind() == manifest.kind()
+                && text::contains_whole(manifest.name(), written.name())
+        };
         files
             .flat_map(|file| checkout.manifests(file))
-            .find(|written| (written.kind(), written.name()) == (manifest.kind(), manifest.name()))
+            .filter(is_alike)
+            .min_by_key(|written| std::cmp::Reverse(written.name().len()))
     }
 
     /// Where the original has the pair that `node`, a key or a value, is in.

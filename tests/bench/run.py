@@ -1,7 +1,8 @@
 """Times a release build against its rivals, and prints the figures of docs/benchmarks.md.
 
 Needs git, helm, copier and GNU time on PATH. INCUBATE_BASELINE may name an earlier binary, which
-`check` is then compared with, and INCUBATE_FLEET a clone that `list` is timed on too. Give the names of benchmarks to run only those.
+`check` is then compared with, and INCUBATE_FLEET a clone that `list` is timed on too.
+Give the names of benchmarks to run only those.
 """
 
 import os
@@ -197,11 +198,9 @@ def growth(scratch: Path) -> None:
                     times.append(statistics.median(seconds(repo, command, RESET) for _ in range(3)))
                     sh(repo, RESET)
                     peaks.append(megabytes(repo, command))
-                print(
-                    f"  {layout}, ten times the {grown}, {name}: {times[1] / times[0]:.1f} times the time "
-                    f"({1000 * times[1]:.0f} ms), {peaks[1] / peaks[0]:.1f} times the memory ({peaks[1]:.0f} MB)",
-                    flush=True,
-                )
+                took = f"{times[1] / times[0]:.1f} times the time ({1000 * times[1]:.0f} ms)"
+                held = f"{peaks[1] / peaks[0]:.1f} times the memory ({peaks[1]:.0f} MB)"
+                print(f"  {layout}, ten times the {grown}, {name}: {took}, {held}", flush=True)
 
 
 def batch(scratch: Path) -> None:

@@ -194,3 +194,27 @@ fn a_line_too_long_to_quote_is_still_reported_and_can_be_silenced() {
         .run("check")
         .ok();
 }
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn a_scalar_is_quoted_where_it_is_written_before_kustomize_renames_its_application() {
+    let fleet = Shape::Overlays.fleet().with_programs(&["kustomize"]);
+    fleet.edit(
+        "clusters/north-1/kustomization.yaml",
+        "resources:",
+        "nameSuffix: -a\nresources:",
+    );
+    fleet
+        .edit(
+            "clusters/north-1/logs.yaml",
+            "Revision: main",
+            "Revision: 1.10",
+        )
+        .run("check --render --fix")
+        .ok();
+    assert!(
+        fleet
+            .read("clusters/north-1/logs.yaml")
+            .contains("Revision: \"1.10\"\n")
+    );
+}

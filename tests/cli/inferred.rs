@@ -436,3 +436,45 @@ fn a_mention_beside_an_entry_that_was_repeated_is_named() {
         [["shared-file"], ["bootstrap/dns.yaml"]]
     );
 }
+
+#[test]
+fn a_folder_that_the_clusters_kustomization_leaves_out_is_not_deployed() {
+    let fleet = Shape::Overlays.fleet();
+    fleet.write(
+        "clusters/north-1/old/kustomization.yaml",
+        shapes::kustomization(&["app.yaml"]),
+    );
+    fleet
+        .write(
+            "clusters/north-1/old/app.yaml",
+            shapes::application(&fleet, "old", "apps/dns/base", "north-1"),
+        )
+        .commit();
+    for line in [ADD, "remove --cluster north-1 --yes"] {
+        let steps = fleet.json(0, line)["changes"][0]["steps"].to_string();
+        assert!(!steps.contains("/old"), "{steps}");
+    }
+}
+
+#[test]
+fn values_that_no_known_application_reads_are_not_passed_over() {
+    let fleet = with_files(&[]);
+    for cluster in CLUSTERS {
+        fleet.write(
+            &format!("environments/values-{cluster}.yaml"),
+            format!("applications: {{logs: {}}}\n", cluster == "north-1"),
+        );
+        fleet.write(&format!("applications/dns/values-{cluster}.yaml"), "a: 1\n");
+    }
+    fleet
+        .write("applications/logs/values-north-1.yaml", "a: 1\n")
+        .commit();
+    fleet
+        .run("app add logs --cluster south-1 --branch more")
+        .ok()
+        .says("north-1 switches logs on here");
+    assert_eq!(
+        each(&fleet.json(0, "diff --ref more")["unknown"], "application"),
+        ["south-1"]
+    );
+}

@@ -70,7 +70,7 @@ pub struct Kustomization {
     /// Every file that a build reads, and each path that it misses.
     pub files: IndexSet<String>,
     /// The files that may hold Applications, each with the namespace that it is put in.
-    pub(in crate::argo) deploying: Vec<(String, Option<String>)>,
+    pub deploying: Vec<(String, Option<String>)>,
     pub(in crate::argo) may_patch: bool,
     /// Whether it reads a file outside its own folder, which Kustomize refuses unless it is told.
     pub(in crate::argo) reaches_out: bool,

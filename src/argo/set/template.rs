@@ -94,7 +94,10 @@ impl Expander<'_> {
         all: &[Parameters],
     ) -> Result<Vec<String>, Halt> {
         // Argo CD's own function, which Helm lacks.
-        const NORMALIZE: &str = r#"{{define "normalize"}}{{regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-."}}{{end}}"#;
+        const NORMALIZE: &str = concat!(
+            r#"{{define "normalize"}}{{regexReplaceAll "[^-a-z0-9.]" (lower .) "-" "#,
+            r#"| trunc 253 | trimAll "-."}}{{end}}"#
+        );
         static CALL: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"([\s({|])normalize\b").expect("it is valid"));
         if self.walk.build == Build::Nothing {
@@ -109,8 +112,15 @@ impl Expander<'_> {
             });
             format!(r#"{{{{define "{number}"}}}}{text}{{{{end}}}}"#)
         });
-        let results = r#"results: [{{range .Values.calls}}"{{include .text (index $.Values.all (int .index)) | b64enc}}",{{end}}]"#;
-        let calls = texts.iter().map(|(index, text)| json!({"index": index, "text": distinct.get_index_of(text).map(|number| number.to_string())}));
+        let results = concat!(
+            "results: [{{range .Values.calls}}",
+            r#""{{include .text (index $.Values.all (int .index)) | b64enc}}","#,
+            "{{end}}]"
+        );
+        let calls = texts.iter().map(|(index, text)| {
+            let name = distinct.get_index_of(text).map(|number| number.to_string());
+            json!({"index": index, "text": name})
+        });
         let template = format!("{NORMALIZE}{}{results}", definitions.format(""));
         let printed = match helm::evaluate(
             &template,

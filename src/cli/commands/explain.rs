@@ -11,7 +11,14 @@ use crate::rules::{self, Rule};
 use crate::text;
 
 pub fn run(terminal: &Terminal, name: Option<&str>) -> Result<()> {
-    let as_json = |rule: &Rule| json!({"name": rule.name, "severity": rule.severity, "explanation": rule.in_plain_text(), "example": rule.example()});
+    let as_json = |rule: &Rule| {
+        json!({
+            "name": rule.name,
+            "severity": rule.severity,
+            "explanation": rule.in_plain_text(),
+            "example": rule.example(),
+        })
+    };
     let Some(name) = name else {
         terminal
             .report()

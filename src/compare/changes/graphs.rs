@@ -261,8 +261,20 @@ fn changed_fields(was: &Deployment, is: &Deployment) -> Vec<FieldChange> {
 /// The fields of a child that its entry tells without Helm.
 fn as_predicted(deployment: &Deployment) -> Node {
     let application = &deployment.application;
-    let source = |source: &Source| json!({"repoURL": source.repo_url, "targetRevision": source.revision, "path": source.path, "chart": source.chart, "helm": {"valueFiles": source.value_files}});
-    let mut spec = json!({"project": application.project, "destination": {"namespace": application.namespace}, "syncPolicy": {"syncOptions": application.sync_options}});
+    let source = |source: &Source| {
+        json!({
+            "repoURL": source.repo_url,
+            "targetRevision": source.revision,
+            "path": source.path,
+            "chart": source.chart,
+            "helm": {"valueFiles": source.value_files},
+        })
+    };
+    let mut spec = json!({
+        "project": application.project,
+        "destination": {"namespace": application.namespace},
+        "syncPolicy": {"syncOptions": application.sync_options},
+    });
     match &application.destination {
         Some(Destination::Name(name)) => spec["destination"]["name"] = json!(name),
         Some(Destination::Server(server)) => spec["destination"]["server"] = json!(server),

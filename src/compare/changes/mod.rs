@@ -9,11 +9,13 @@ use serde::Serialize;
 
 use super::blanks::{Blanked, BlankedSet, Blanks};
 use super::fields::{Change, FieldChange, ResourceChange};
+use crate::argo::Manifest;
 use crate::argo::{Build, Fate, Graph, UnknownApplication};
 use crate::error::Result;
 use crate::fleet::{AppOfApps, Cluster, Effort, Reach, Version};
 use crate::layout::ClusterId;
 use crate::parallel;
+use crate::{layout, text};
 use graphs::{Comparison, Side};
 
 #[derive(Default)]
@@ -96,6 +98,12 @@ impl Changes {
             },
         ));
 
+        if !new.fleet.layout().has_app_list() {
+            parts.push(Self {
+                unknown: unread_by_cluster(&reach.changed, [(old, &before), (new, &after)]),
+                ..Self::default()
+            });
+        }
         let (applications, unknown): (Vec<_>, Vec<_>) = parts
             .into_iter()
             .map(|part| (part.applications, part.unknown))
@@ -148,6 +156,45 @@ impl Changes {
         }
         groups
     }
+}
+
+/// The clusters with changed files that nothing in either graph reads. What deploys them is not in
+/// sight, so it would be wrong to say that nothing changes.
+fn unread_by_cluster<'f>(
+    changed: impl IntoIterator<Item = &'f String>,
+    sides: [(Version<'_>, &Graph); 2],
+) -> Vec<UnknownApplication> {
+    let deployments = sides.iter().flat_map(|(_, graph)| &graph.deployments);
+    let read: HashSet<_> = deployments
+        .flat_map(|made| made.files().chain(made.manifest().and_then(Manifest::file)))
+        .collect();
+    let unread = changed
+        .into_iter()
+        .filter(|file| layout::is_manifest(file) && !read.contains(file.as_str()));
+    let owned = unread.filter_map(|file| {
+        Some((
+            &sides
+                .iter()
+                .find_map(|(version, _)| version.branch.owner_of(file))?
+                .0
+                .id
+                .name,
+            file,
+        ))
+    });
+    let unknown = |(cluster, files): (&String, Vec<_>)| UnknownApplication {
+        application: cluster.clone(),
+        reason: format!(
+            "no Application here is known to read its {}",
+            text::short_list(files, 2)
+        ),
+    };
+    owned
+        .into_group_map()
+        .into_iter()
+        .sorted()
+        .map(unknown)
+        .collect()
 }
 
 impl Comparison<'_> {

@@ -113,7 +113,7 @@ fn of_files(
     }
     if let Some(url) = &coverage.assumed_url {
         context.ui.warn(&format!(
-            "no Application reads this clone's remote, \
+            "no Application reads a remote of this clone, \
              so {url} is taken for this repository, \
              and what rests on that is a warning; `repoURL` in the settings makes it certain"
         ));

@@ -56,7 +56,8 @@ pub fn cluster<'g>(graph: &'g ClusterGraph<'g>) -> Result<(Plan, Departure<'g>)>
         );
         return Err(Error::refused("in-use", message)
             .hints(plan.notes.into_iter().take(5))
-            .hint("remove what uses them first; if that is the cluster's own, add its path to `paths.files` in the settings"));
+            .hint("remove what uses them first")
+            .hint("if that is the cluster's own, add its path to `paths.files` in the settings"));
     }
     let mut staying = holdings.of_other_tools.iter().map(|file| Place::file(file));
     plan.review.extend(staying.next().map(|first| {

@@ -24,7 +24,8 @@ pub static OWNER: Rule = Rule {
     name: "review-owner",
     severity: Severity::Warning,
     scopes: &[Scope::CopiedValue],
-    explanation: "The sibling's owner id, such as external-dns's `txtOwnerId`, was copied. Two clusters with one id delete each other's records.",
+    explanation: "The sibling's owner id, such as external-dns's `txtOwnerId`, was copied. \
+        Two clusters with one id delete each other's records.",
 };
 
 pub static TAKEN: Rule = Rule {

@@ -15,7 +15,9 @@ pub static SHARED: Rule = Rule {
     name: "shared-identity",
     severity: Severity::Warning,
     scopes: &[Scope::Lineup(shared)],
-    explanation: "Two clusters have the same address, id or other value, where each of the others has its own. An owner id, such as external-dns's `txtOwnerId`, is never to be shared.",
+    explanation: "Two clusters have the same address, id or other value, where each of the \
+        others has its own. An owner id, such as \
+        external-dns's `txtOwnerId`, is never to be shared.",
 };
 
 fn is_owner_id(fact: &Fact) -> bool {

@@ -118,7 +118,10 @@ fn not_nested(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
     };
     // A file that several charts share may have keys for each of them.
     let reads_all_of_it = |other: &Deployment| {
-        let is_same_fault = |(fault, _): &(Fault, Certainty)| matches!(fault, Fault::NotNested { place: other, .. } if other.path == place.path);
+        let is_same_fault = |(fault, _): &(Fault, Certainty)| match fault {
+            Fault::NotNested { place: other, .. } => other.path == place.path,
+            _ => false,
+        };
         other.files().any(|file| file == place.path) && !other.faults.iter().any(is_same_fault)
     };
     if deployed.scene.graph.deployments.iter().any(reads_all_of_it) {

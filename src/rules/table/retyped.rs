@@ -90,9 +90,18 @@ fn in_manifest(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Fin
         if !schema::needs_string(keys) {
             return;
         }
+        let as_written = || {
+            let original = deployed.original()?;
+            let written = original.root.at(&keys.join("."))?;
+            let place = original.place(written)?;
+            retyped(written, || place)
+        };
         let Some(finding) = retyped(node, || deployed.place_of(node)) else {
             return;
         };
+        if let Some(finding) = as_written() {
+            return found.push(finding);
+        }
         let Some((key, _)) = manifest
             .root
             .pair_at(&keys.join("."))

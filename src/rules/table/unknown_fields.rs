@@ -39,7 +39,8 @@ pub static OF_OTHERS: Rule = Rule {
     name: "unknown-field",
     severity: Severity::Warning,
     scopes: &[Scope::Manifest(of_others)],
-    explanation: "An Application other than a parent has a field that Applications do not have. Kubernetes rejects the field, \
+    explanation: "An Application other than a parent has a field that Applications do not have. \
+        Kubernetes rejects the field, \
          or drops it, so it has no effect and the parent stays OutOfSync.",
 };
 

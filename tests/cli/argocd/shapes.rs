@@ -34,6 +34,9 @@ fn comes_and_goes(shape: Shape, removal: &[&str]) {
         .follow(&mut lab, removal);
     lab.sh(REFRESH);
     for app in APPS {
+        // Without its files an Application gets no new status, so only a change to it makes the
+        // controller look at its deletion again.
+        lab.sh(&format!("while kubectl --namespace argocd annotate application {app}-{CLUSTER} --overwrite \"nudge=$SECONDS\"; do sleep 1; done"));
         lab.await_gone(&format!("{app}-{CLUSTER}"));
         assert_eq!(lab.in_target(&format!("configmap {app}")), Value::Null);
     }

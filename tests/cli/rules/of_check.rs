@@ -322,7 +322,7 @@ const ON_ALL_BRANCHES: &[Case] = &[
         copy_north(fleet, "K8S-west-stg-eu1", "admin");
         fleet.write(".incubate/config.yaml", "version: 1\nrules: {invalid-name: off}\n");
     }), With(|fleet| copy_north(fleet, "k8s-west-stg-eu2", "admin"))),
-    hinted("wrong-branch", With(|fleet| move_from_develop(fleet)), Nothing),
+    hinted("wrong-branch", With(move_from_develop), Nothing),
 ];
 
 fn move_from_develop(fleet: &Dir) {
