@@ -15,7 +15,9 @@ fn env_distance(one: &ClusterId, other: &ClusterId) -> usize {
 
 /// In how many parts, and then in how many letters, two names differ.
 fn name_distance(one: &ClusterId, other: &ClusterId) -> (usize, usize) {
-    let by_parts = strsim::generic_levenshtein(&parts(&one.name), &parts(&other.name));
+    // On macOS, a dependency's traits keep the compiler from inferring these types.
+    let by_parts =
+        strsim::generic_levenshtein::<Vec<_>, Vec<_>, _, _>(&parts(&one.name), &parts(&other.name));
     (by_parts, strsim::levenshtein(&one.name, &other.name))
 }
 
