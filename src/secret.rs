@@ -14,6 +14,7 @@ struct Words {
     endings: Vec<String>,
     words: Vec<String>,
     ambiguous: HashMap<String, Vec<String>>,
+    fields: Vec<String>,
     references: Vec<String>,
     lookups: Vec<String>,
     webhooks: Vec<String>,
@@ -88,7 +89,7 @@ fn is_name(value: &str) -> bool {
     let is_word = |part: &str| part.chars().all(char::is_alphabetic) || part.len() <= 4;
     let names_a_field = || {
         words_of(value).last().is_some_and(|last| {
-            last == "id"
+            WORDS.fields.contains(last)
                 || WORDS.endings.contains(last)
                 || WORDS.words.contains(last)
                 || WORDS.ambiguous.contains_key(last)
@@ -254,6 +255,7 @@ mod tests {
             ),
             ("secretKey: wJal9rXUtn", "secretKey: ***"),
             ("password: $2a$10$abc.def", "password: ***"),
+            ("passwordHash: $6$abc$def", "passwordHash: ***"),
         ] {
             assert_eq!(hide(text), shown);
         }
@@ -266,6 +268,7 @@ mod tests {
             "secretName: abc123xyz",
             "secret: grafana-admin",
             "secretKey: password",
+            "secretKey: username",
             "passwordKey: admin",
             "key: tls.crt",
             "automountServiceAccountToken: false",

@@ -53,6 +53,9 @@ fn extensions(file: &str) -> impl Iterator<Item = &str> {
 }
 
 fn by_name(file: &str) -> Option<&'static str> {
+    if path::file_name(file) == ".sops.yaml" {
+        return Some("names the keys that SOPS encrypts with");
+    }
     let listed = EXTENSIONS
         .iter()
         .find(|(known, _)| extensions(file).any(|part| known.contains(&part)));
@@ -84,12 +87,15 @@ fn declares_secret(text: &str) -> bool {
     let mut kinds = text
         .lines()
         .filter_map(|line| line.strip_prefix("kind:")?.split('#').next());
-    kinds.any(|kind| {
-        matches!(
-            kind.trim().trim_matches(['"', '\'']),
-            "Secret" | "SealedSecret"
-        )
-    })
+    let only_deletes =
+        text.contains("$patch: delete") && !text.contains("\ndata:") && !text.contains("Data:");
+    !only_deletes
+        && kinds.any(|kind| {
+            matches!(
+                kind.trim().trim_matches(['"', '\'']),
+                "Secret" | "SealedSecret"
+            )
+        })
 }
 
 fn in_variables(file: &str, text: &str) -> Option<&'static str> {
@@ -116,8 +122,9 @@ fn in_node(keys: &[&str], node: &Node) -> Option<&'static str> {
             .iter()
             .any(|field| node.text_at(field).is_some_and(|text| !text.is_empty()))
     };
+    let is_manifest = keys.is_empty() && node.text_at("$patch") != Some("delete");
     match node.text_at("kind") {
-        Some("Secret") if keys.is_empty() || has_data() => Some("holds a Secret"),
+        Some("Secret") if is_manifest || has_data() => Some("holds a Secret"),
         _ if node.get("encryptedData").is_some() => Some("holds a sealed secret"),
         _ if keys == ["sops"] && node.get("mac").is_some() => Some("is encrypted with SOPS"),
         // A kubeconfig, Docker's config.json and a JSON Web Key.
@@ -197,6 +204,7 @@ mod tests {
             "kind: Secret\n",
             "extra:\n- {kind: Secret, stringData: {a: b}}",
             "spec: {encryptedData: {a: b}}",
+            "patch: |\n  $patch: delete\n  kind: Secret\n  stringData: {a: b}",
         ] {
             assert!(
                 reason("values.yaml", secret.as_bytes()).is_some(),
@@ -206,6 +214,8 @@ mod tests {
         for plain in [
             "certificateRefs:\n- {kind: Secret, name: tls}",
             "existingSecret: grafana",
+            "$patch: delete\nkind: Secret\nmetadata: {name: a}",
+            "patch: |\n  $patch: delete\n  kind: Secret\n  metadata: {name: a}",
             "kind: ExternalSecret\nspec: {data: []}",
         ] {
             assert_eq!(reason("values.yaml", plain.as_bytes()), None, "{plain}");

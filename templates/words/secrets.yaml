@@ -10,6 +10,10 @@ words: [pass, pwd, pw, psk, bindpw, credentials, authorization]
 ambiguous:
   secret: [client, app, cookie, webhook, jwt, shared, session, signing, hmac, oauth]
   key: [api, access, private, encryption, license, signing, master, integration, routing, auth, account, shared]
+  hash: [password, passwd]
+
+# Under such a key, a value that ends in one of these, or in a word above, is the name of a Secret's field.
+fields: [id, user, username, host, port, url, endpoint]
 
 # A key with one of these words only says where a secret is.
 references: [existing, ref, pull, tls, external, sealed, topology, public]
