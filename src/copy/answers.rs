@@ -1,5 +1,6 @@
 //! What `--replace` and `--value` do to copied text, and which of them did nothing.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::copied_text::CopiedText;
@@ -16,21 +17,22 @@ use crate::yaml::Document;
 impl<'a> Copier<'a> {
     /// `--replace` goes first, on the text as the sibling has it, or else on the text as renamed.
     pub(super) fn copy_text(
-        &mut self,
+        &self,
         name_map: &Arc<NameMap<'a>>,
         mapped_path: MappedPath,
         path: &str,
         address: &str,
         original: &str,
         mut renaming: Renaming,
-    ) -> String {
+    ) -> CopiedText<'a> {
+        let mut replaced = Vec::new();
         let mut pairs: Vec<_> = self.inputs.replacements(original).collect();
         pairs.sort_by_key(|(_, old, _)| std::cmp::Reverse(old.len()));
         let mut edits_for = |text: &str, pairs: &[(&'a str, String, &str)]| {
             let mut edits = Vec::new();
             for (key, old, new) in pairs {
                 for span in name_map.replaceable(text, old) {
-                    self.matched.insert(key);
+                    replaced.push(*key);
                     edits.extend((old != new).then(|| (span, (*new).to_owned())));
                 }
             }
@@ -53,21 +55,20 @@ impl<'a> Copier<'a> {
             .files
             .stored_path(path)
             .unwrap_or_else(|_| path.to_owned());
-        let (address, original) = (address.to_owned(), original.to_owned());
-        self.copies.push(CopiedText {
+        CopiedText {
             name_map: name_map.clone(),
             mapped_path,
             path,
-            address,
-            original,
-            text: text.clone(),
+            address: address.to_owned(),
+            original: original.to_owned(),
             secrets: passwords::find(&text)
                 .into_iter()
                 .map(|password| password.value)
                 .collect(),
+            text,
             doubts: renaming.doubts,
-        });
-        text
+            replaced,
+        }
     }
 
     /// Makes the changes of `--value` to the files of `plan` that hold copied text.
@@ -118,11 +119,12 @@ impl<'a> Copier<'a> {
 
     /// The `--replace` and `--value` that nothing copied answers to.
     pub fn unmatched(&self) -> Vec<UnusedInput> {
+        let matched: HashSet<_> = self.copies.iter().flat_map(|copy| &copy.replaced).collect();
         let replaced = self
             .inputs
             .replace
             .keys()
-            .filter(|old| !self.matched.contains(old.as_str()));
+            .filter(|old| !matched.contains(&old.as_str()));
         let is_in_copy = |place: &str| {
             self.copies
                 .iter()

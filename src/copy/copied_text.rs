@@ -15,6 +15,8 @@ pub struct CopiedText<'a> {
     pub original: String,
     pub text: String,
     pub doubts: Vec<Doubt>,
+    /// The old texts of `--replace` that were found in it.
+    pub replaced: Vec<&'a str>,
     /// The passwords in `text`.
     pub secrets: Vec<String>,
 }

@@ -30,7 +30,6 @@ pub struct Copier<'a> {
     /// `--destination`, where the copied Applications say themselves where they deploy to.
     pub(super) destination: Option<&'a str>,
     pub(super) inputs: &'a Inputs,
-    pub(super) matched: BTreeSet<&'a str>,
     pub(super) copies: Vec<CopiedText<'a>>,
 }
 
@@ -47,7 +46,6 @@ impl<'a> Copier<'a> {
             id,
             inputs,
             destination: None,
-            matched: BTreeSet::new(),
             copies: Vec::new(),
         }
     }
@@ -112,7 +110,7 @@ impl<'a> Copier<'a> {
         );
         let renaming = aim(&name_map, &kept, destination, plan)?;
         let path = layout.values_path(self.id);
-        let text = self.copy_text(
+        let copy = self.copy_text(
             &name_map,
             name_map.map_path(sibling.paths.values_file()),
             &path,
@@ -120,6 +118,7 @@ impl<'a> Copier<'a> {
             &kept.document.text,
             renaming,
         );
+        let text = self.keep(copy);
         let files = sibling.owner().files_with_references(&theirs, |file| {
             same_kind && sibling.owner().uses(file, &kept)
         });
@@ -203,14 +202,22 @@ impl<'a> Copier<'a> {
             file.app.is_none() || into.entry(app).is_some()
         })?;
         let address = format!(".{}", lender.layout().app_list.key);
-        Ok(self.copy_text(
+        let copy = self.copy_text(
             &name_map,
             name_map.map_path(lender.paths.values_file()),
             values_path,
             &address,
             &snippet,
             Renaming::default(),
-        ))
+        );
+        Ok(self.keep(copy))
+    }
+
+    /// Takes `copy` up for the review list, and returns its text.
+    pub(super) fn keep(&mut self, copy: CopiedText<'a>) -> String {
+        let text = copy.text.clone();
+        self.copies.push(copy);
+        text
     }
 
     /// Across branches, a chart may not have arrived yet. The error comes with the apps that lack

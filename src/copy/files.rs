@@ -1,25 +1,32 @@
 //! Copies a cluster's own files, and holds back its secrets.
 
-use super::validity::require_valid;
-use super::{applications, rename};
-use crate::fleet::Cluster;
-use crate::git::Change;
-use crate::layout::Part;
-use crate::yaml::Document;
-use crate::yaml::item;
 use std::sync::Arc;
 
+use super::copied_text::CopiedText;
 use super::renaming::Renaming;
-use super::{Copier, secrets};
+use super::validity::require_valid;
+use super::{Copier, applications, rename, secrets};
 use crate::compare::NameMap;
 use crate::error::Result;
-use crate::files::{File, Mode};
-use crate::finding::Place;
-use crate::git;
-use crate::layout::{self, Owned};
+use crate::files::{Change, File, Mode};
+use crate::finding::{Finding, Place};
+use crate::fleet::Cluster;
+use crate::layout::{self, Owned, Part};
 use crate::path::RepoPath;
 use crate::plan::Plan;
 use crate::rules::copied;
+use crate::yaml::{Document, item};
+use crate::{git, parallel};
+
+/// What becomes of one of the sibling's files.
+enum FileCopy<'a> {
+    Renamed(Box<CopiedText<'a>>, Mode),
+    /// It cannot be read as text. The finding says so, where that matters.
+    Verbatim(File, Option<Box<Finding>>),
+    /// With the reason why it is a secret.
+    HeldBack(String),
+    Skipped,
+}
 
 impl<'a> Copier<'a> {
     /// Copies each of `files`, or holds it back as a secret. `may_exist` accepts one whose copy may
@@ -30,50 +37,46 @@ impl<'a> Copier<'a> {
         name_map: &Arc<NameMap<'a>>,
         files: &[Owned],
         left_out: &Part,
-        may_exist: impl Fn(&Owned) -> bool,
+        may_exist: impl Fn(&Owned) -> bool + Sync,
     ) -> Result<()> {
-        let theirs = &name_map.sibling.branch.files;
-        let encoded = theirs.encoded(
-            &files
-                .iter()
-                .map(|file| file.path.as_str())
-                .collect::<Vec<_>>(),
-        )?;
-        for owned @ Owned { path: source, .. } in files {
-            let Some(file) = theirs.stored(source)? else {
-                continue;
-            };
+        let (sibling, ours) = (name_map.sibling, &self.branch.files);
+        let sources: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
+        let encoded = sibling.branch.files.encoded(&sources)?;
+        let copies: Vec<_> = parallel::try_map(files, |owned @ Owned { path: source, .. }| {
             let path = name_map.new_path(source);
             // The cluster's other kind may have brought a file that serves the whole cluster.
-            if may_exist(owned) && self.branch.files.has_file(&path) && path != *source {
-                continue;
-            }
-            let by_content = match file.mode {
-                // A link to a secret that the fleet shares is no secret of the sibling's.
-                Mode::Link
-                    if theirs
-                        .real_path(source)
-                        .is_none_or(|real| !real.contains(&name_map.sibling.id().name)) =>
-                {
-                    None
-                }
-                Mode::Link => secrets::reason(source, &theirs.skim(source)),
-                _ => secrets::reason(source, &file.bytes),
+            let exists = may_exist(owned) && ours.has_file(&path) && path != *source;
+            let Some(file) = sibling.branch.files.stored(source)?.filter(|_| !exists) else {
+                return Ok((path, FileCopy::Skipped));
             };
-            let by_filter = encoded
-                .get(source)
-                .map(|filter| format!("is stored through the git filter {filter}"));
-            if let Some(reason) = by_content.map(str::to_owned).or(by_filter) {
-                let finding = copied::SECRET.at(
-                    Place::file(&path),
-                    format!("{source} {reason}, so it was not copied"),
-                );
-                plan.review
-                    .push(finding.hint(format!("create {path} with this cluster's own secrets")));
-                self.await_file(plan, name_map, source)?;
+            let copy = if let Some(reason) = why_secret(sibling, source, &file) {
+                FileCopy::HeldBack(reason.to_owned())
+            } else if let Some(filter) = encoded.get(source) {
+                FileCopy::HeldBack(format!("is stored through the git filter {filter}"))
             } else {
-                let file = trimmed(name_map.sibling, source, file, left_out)?;
-                self.file(plan, name_map, source, &path, file)?;
+                let file = trimmed(sibling, source, file, left_out)?;
+                self.file(name_map, source, &path, file)?
+            };
+            Ok((path, copy))
+        })?;
+        for (source, (path, copy)) in sources.into_iter().zip(copies) {
+            match copy {
+                FileCopy::Renamed(text, mode) => {
+                    let file = File::plain(self.keep(*text));
+                    plan.create(ours, &path, File { mode, ..file })?;
+                }
+                FileCopy::Verbatim(file, finding) => {
+                    plan.review.extend(finding.map(|finding| *finding));
+                    plan.create(ours, &path, file)?;
+                }
+                FileCopy::HeldBack(reason) => {
+                    let message = format!("{source} {reason}, so it was not copied");
+                    let hint = format!("create {path} with this cluster's own secrets");
+                    plan.review
+                        .push(copied::SECRET.at(Place::file(&path), message).hint(hint));
+                    self.await_file(plan, name_map, source)?;
+                }
+                FileCopy::Skipped => {}
             }
         }
         Ok(())
@@ -107,59 +110,56 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
+    /// The copy at `path` of `file`, which is at `source`.
     fn file(
-        &mut self,
-        plan: &mut Plan,
+        &self,
         name_map: &Arc<NameMap<'a>>,
         source: &str,
         path: &str,
         file: File,
-    ) -> Result<()> {
+    ) -> Result<FileCopy<'a>> {
+        let sibling = name_map.sibling.id();
+        let not_renamed = |cause: &str, hint: &str| {
+            let name = &sibling.name;
+            let message = format!("`{source}` {cause}, so it was copied as {name} has it");
+            Box::new(copied::NAME.at(Place::file(path), message).hint(hint))
+        };
         if git::is_lfs_pointer(&file.bytes) {
-            let name = &name_map.sibling.id().name;
-            let message = format!(
-                "`{source}` has not been fetched from Git LFS, so it was copied as {name} has it"
-            );
             let hint = format!(
                 "to have it renamed and reviewed, run `git lfs fetch` for {}",
-                name_map.sibling.id().env.branch
+                sibling.env.branch
             );
-            plan.review
-                .push(copied::NAME.at(Place::file(path), message).hint(hint));
-            return plan.create(&self.branch.files, path, file);
+            let finding = not_renamed("has not been fetched from Git LFS", &hint);
+            return Ok(FileCopy::Verbatim(file, Some(finding)));
         }
-        let copied = match file.text() {
-            Some(original) => {
-                // A link's target is a path, whatever the link is called.
-                let name = if file.mode == Mode::Link { "" } else { path };
-                let mapped_path = name_map.map_path(source);
-                let renaming =
-                    applications::aim(name_map, &mapped_path, original, self.destination);
-                let text = self.copy_text(name_map, mapped_path, name, "", original, renaming);
-                require_valid(name, original, &text, self.id)?;
-                File {
-                    mode: file.mode,
-                    ..File::plain(text)
-                }
-            }
-            None => {
-                let name = &name_map.sibling.id().name;
-                if layout::is_manifest(source)
-                    || memchr::memmem::find(&file.bytes, name.as_bytes()).is_some()
-                {
-                    let message =
-                        format!("`{source}` is not UTF-8, so it was copied as {name} has it");
-                    plan.review.push(
-                        copied::NAME
-                            .at(Place::file(path), message)
-                            .hint("edit the copy, or save the original as UTF-8"),
-                    );
-                }
-                file
-            }
+        let Some(original) = file.text() else {
+            let matters = layout::is_manifest(source)
+                || memchr::memmem::find(&file.bytes, sibling.name.as_bytes()).is_some();
+            let hint = "edit the copy, or save the original as UTF-8";
+            let finding = matters.then(|| not_renamed("is not UTF-8", hint));
+            return Ok(FileCopy::Verbatim(file, finding));
         };
-        plan.create(&self.branch.files, path, copied)
+        // A link's target is a path, whatever the link is called.
+        let name = if file.mode == Mode::Link { "" } else { path };
+        let mapped_path = name_map.map_path(source);
+        let renaming = applications::aim(name_map, &mapped_path, original, self.destination);
+        let copy = self.copy_text(name_map, mapped_path, name, "", original, renaming);
+        require_valid(name, original, &copy.text, self.id)?;
+        Ok(FileCopy::Renamed(Box::new(copy), file.mode))
     }
+}
+
+/// What makes a secret of `file`, which is at `source`.
+fn why_secret(sibling: Cluster<'_>, source: &str, file: &File) -> Option<&'static str> {
+    if file.mode != Mode::Link {
+        return secrets::reason(source, &file.bytes);
+    }
+    // A link to a secret that the fleet shares is no secret of the sibling's.
+    let files = &sibling.branch.files;
+    files
+        .real_path(source)
+        .filter(|real| real.contains(&sibling.id().name))?;
+    secrets::reason(source, &files.skim(source))
 }
 
 /// `file`, which is at `source`, without the entries of other clusters and what refers to

@@ -246,20 +246,20 @@ impl<'a> Copier<'a> {
         } else if defines_anchor(&entry.text) {
             Some("it defines a YAML anchor".to_owned())
         } else {
-            (copy == entry.text).then(|| "nothing in it could be renamed".to_owned())
+            (copy.text == entry.text).then(|| "nothing in it could be renamed".to_owned())
         };
         let is_there = || {
             Document::parse(&entry.file, &*text).is_ok_and(|document| {
                 self.branch
                     .entries_in(&document)
                     .iter()
-                    .any(|known| known.text == copy)
-            }) || text.contains(&copy) && copy.ends_with('\n')
+                    .any(|known| known.text == copy.text)
+            }) || text.contains(&copy.text) && copy.text.ends_with('\n')
         };
         if obstacle.is_none() && !is_there() {
+            let copy = self.keep(copy);
             return plan.insert(files, &entry.file, entry.item.repetition(&text, &copy));
         }
-        self.copies.pop();
         plan.review.extend(obstacle.map(|obstacle| {
             let message = format!(
                 "this entry of {} was not repeated, since {obstacle}",
@@ -294,12 +294,12 @@ impl<'a> Copier<'a> {
         let copy = self.copy_text(name_map, mapped_path, &path, "", original, renaming);
         let edit = self.branch.files.document(&path).and_then(|own| {
             let last = Item::last_at(&own, keys)?;
-            Some(last.repetition(&own.text, &last.alike(&own.text, &copy)?))
+            Some(last.repetition(&own.text, &last.alike(&own.text, &copy.text)?))
         });
         if let Some(edit) = edit {
+            self.keep(copy);
             return plan.insert(&self.branch.files, &path, edit);
         }
-        self.copies.pop();
         let message = format!(
             "{} lists the app here, and {path} has no such list to add it to",
             name_map.sibling.id().name

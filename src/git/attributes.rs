@@ -7,7 +7,7 @@ use std::process::Command;
 use git2::Oid;
 use itertools::Itertools;
 
-use super::{Repo, is_lfs_pointer};
+use super::{Change, Repo, is_lfs_pointer};
 use crate::error::{Error, Result};
 use crate::{path, process};
 
@@ -26,6 +26,9 @@ const CONVERTING: [&str; 6] = [
 /// Those of `CONVERTING` that a path has.
 #[derive(Default, PartialEq, Eq)]
 pub(super) struct Attributes(HashMap<String, String>);
+
+/// The attributes of the files that some changes write, by path.
+pub struct ChangeAttributes(pub(super) HashMap<String, Attributes>);
 
 impl Attributes {
     fn get(&self, name: &str) -> Option<&str> {
@@ -105,12 +108,20 @@ impl Repo {
         })
     }
 
-    /// Goes through an index of its own, since git before 2.40 reads attributes from no tree.
-    pub(super) fn attributes(
+    /// What `commit` needs to know for the same arguments. It runs git, and changes no branch.
+    pub fn attributes_of(
         &self,
-        tree: Oid,
-        paths: &[&str],
-    ) -> Result<HashMap<String, Attributes>> {
+        parent: Option<Oid>,
+        changes: &[Change],
+    ) -> Result<ChangeAttributes> {
+        let written = changes.iter().filter(|change| change.file.is_some());
+        let paths = written.map(|change| change.path.as_str()).collect_vec();
+        self.attributes(self.tree_or_empty(parent)?, &paths)
+            .map(ChangeAttributes)
+    }
+
+    /// Goes through an index of its own, since git before 2.40 reads attributes from no tree.
+    fn attributes(&self, tree: Oid, paths: &[&str]) -> Result<HashMap<String, Attributes>> {
         let _cleaned_up = crate::interrupt::hold();
         let scratch = process::temporary_folder()?;
         let git = || {

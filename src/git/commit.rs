@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use git2::{ErrorCode, Oid};
 
-use super::{Change, Repo};
+use super::{Change, ChangeAttributes, Repo};
 use crate::error::{Error, Result};
 use crate::interrupt;
 
@@ -64,10 +64,11 @@ impl Repo {
         committer: &Committer,
         parent: Option<Oid>,
         changes: &[Change],
+        attributes: ChangeAttributes,
         message: &str,
     ) -> Result<Oid> {
         let _whole = interrupt::hold();
-        let tree = self.write_tree(parent, changes)?.to_string();
+        let tree = self.write_tree(parent, changes, attributes)?.to_string();
         let parent = parent.map(|parent| parent.to_string());
         let mut arguments = vec!["commit-tree", &tree];
         arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering;
 use git2::build::TreeUpdateBuilder;
 use git2::{ErrorCode, FileMode, ObjectType, Oid};
 
-use super::{Change, Mode, Repo};
+use super::{Change, ChangeAttributes, Mode, Repo};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -118,12 +118,14 @@ impl Repo {
 
     /// Writes the tree of `parent` with `changes` made to it, each file as `git add` would store
     /// it.
-    pub(super) fn write_tree(&self, parent: Option<Oid>, changes: &[Change]) -> Result<Oid> {
-        let start = match parent {
-            Some(parent) => self.tree_of(parent)?,
-            None => self.empty_tree()?,
-        };
-        let converted = self.converted(start, changes)?;
+    pub(super) fn write_tree(
+        &self,
+        parent: Option<Oid>,
+        changes: &[Change],
+        attributes: ChangeAttributes,
+    ) -> Result<Oid> {
+        let start = self.tree_or_empty(parent)?;
+        let converted = self.converted(start, changes, attributes)?;
         // What a filter converts must not be stored as it is.
         let plain = changes
             .iter()
@@ -156,22 +158,26 @@ impl Repo {
         })
     }
 
+    pub(super) fn tree_or_empty(&self, commit: Option<Oid>) -> Result<Oid> {
+        commit.map_or_else(|| self.empty_tree(), |commit| self.tree_of(commit))
+    }
+
     pub(super) fn empty_tree(&self) -> Result<Oid> {
         self.with(|repo| Ok(repo.treebuilder(None)?.write()?))
     }
 
     /// The blob of each file that git does not store as it is.
-    fn converted<'c>(&self, tree: Oid, changes: &'c [Change]) -> Result<HashMap<&'c str, Oid>> {
+    fn converted<'c>(
+        &self,
+        tree: Oid,
+        changes: &'c [Change],
+        ChangeAttributes(mut attributes): ChangeAttributes,
+    ) -> Result<HashMap<&'c str, Oid>> {
         let files = changes
             .iter()
             .filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?)));
-        let files: Vec<_> = files.filter(|(_, file)| file.mode != Mode::Link).collect();
-        let mut attributes = self.attributes(
-            tree,
-            &files.iter().map(|(path, _)| *path).collect::<Vec<_>>(),
-        )?;
         let mut converted = HashMap::new();
-        for (path, file) in files {
+        for (path, file) in files.filter(|(_, file)| file.mode != Mode::Link) {
             let own = attributes.remove(path);
             if own.is_none() && !file.bytes.contains(&b'\r') {
                 continue;

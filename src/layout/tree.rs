@@ -61,7 +61,7 @@ impl ClusterPaths {
     }
 
     /// Its parent and its values file.
-    pub fn files(&self) -> impl Iterator<Item = &String> {
+    pub fn files(&self) -> impl Iterator<Item = &String> + Clone {
         self.parent.iter().chain(&self.values)
     }
 
@@ -167,14 +167,14 @@ impl Tree {
     pub fn is_cluster_file(&self, path: &str) -> bool {
         let all = || {
             let files = self.clusters.iter().flat_map(ClusterPaths::files);
-            files
-                .flat_map(|file| {
-                    self.files
-                        .stored_path(file)
-                        .into_iter()
-                        .chain([file.clone()])
-                })
-                .collect()
+            let behind_links = files
+                .clone()
+                .into_group_map_by(|file| path::folder(file))
+                .into_iter()
+                .filter(|(folder, _)| self.files.first_link(folder).is_some())
+                .flat_map(|(_, files)| files)
+                .filter_map(|file| self.files.stored_path(file).ok());
+            files.cloned().chain(behind_links).collect()
         };
         self.cluster_files.get_or_init(all).contains(path)
     }

@@ -11,13 +11,13 @@ use crate::files::Change;
 use crate::files::Files;
 use crate::finding::{self};
 use crate::fleet::Fleet;
-use crate::git::{Base, Committer, Created, Oid};
+use crate::git::{Base, ChangeAttributes, Committer, Created, Oid};
 use crate::layout::ClusterId;
 use crate::plan::{Losses, Plan};
 use crate::request::Invocation;
 use crate::review::{ReviewBranch, message};
 use crate::steps::{Merge, Step};
-use crate::text;
+use crate::{parallel, text};
 
 /// A batch has a note for each row.
 const MOST_NOTES: usize = 20;
@@ -133,13 +133,27 @@ impl Delivery<'_> {
             .try_for_each(|branch| self.require_room(branch))?;
 
         let committer = (!is_dry_run).then(|| git.committer()).transpose()?;
-        let report = self.check(&planned);
+        let commits = planned
+            .iter()
+            .filter(|_| !is_dry_run)
+            .filter_map(|proposal| proposal.next_commit())
+            .collect_vec();
+        let mut attributes = Ok(Vec::new());
+        // Starting git takes about as long as the check.
+        let report = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                attributes = parallel::try_map(&commits, |(parent, changes)| {
+                    git.attributes_of(Some(*parent), changes)
+                });
+            });
+            self.check(&planned)
+        });
         git.require_nothing_missed()?;
         let report = report?;
         self.preview(proposals, &report)?;
         if let Some(committer) = committer {
             self.confirm(&new_branches)?;
-            self.commit(proposals, &committer, &report)?;
+            self.commit(proposals, attributes?, &committer, &report)?;
         }
         Ok(Some(report.after))
     }
@@ -252,15 +266,19 @@ impl Delivery<'_> {
         }
     }
 
-    /// No branch is made until every commit is written.
+    /// No branch is made until every commit is written. `attributes` are those of each plan.
     fn commit(
         &self,
         proposals: &mut [Proposal<'_>],
+        attributes: Vec<ChangeAttributes>,
         committer: &Committer,
         report: &GateReport,
     ) -> Result<()> {
         let mut written = Vec::new();
-        for proposal in proposals {
+        let planned = proposals
+            .iter_mut()
+            .filter(|proposal| proposal.plan().is_some());
+        for (proposal, attributes) in planned.zip(attributes) {
             let Some((plan, (parent, changes))) = proposal.plan().zip(proposal.next_commit())
             else {
                 continue;
@@ -272,10 +290,10 @@ impl Delivery<'_> {
                 .as_deref()
                 .unwrap_or(&proposal.subject);
             let message = message::commit(subject, plan, &report.children, &proposal.invocations);
-            let tip = self
-                .repo
-                .git
-                .commit(committer, Some(parent), changes, &message)?;
+            let tip =
+                self.repo
+                    .git
+                    .commit(committer, Some(parent), changes, attributes, &message)?;
             written.push((proposal, tip));
         }
         for (proposal, tip) in written {

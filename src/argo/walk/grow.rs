@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::visit::Role;
 use crate::argo::source::reference_in;
@@ -38,7 +39,13 @@ impl Grower {
 
     pub fn grow(&mut self, walk: &Walk<'_>, roots: Vec<Deployment>, mut role: Role) -> Result<()> {
         let mut start = self.graph.deployments.len();
-        roots.into_iter().for_each(|root| self.add(root));
+        let digests: Vec<_> = roots
+            .par_iter()
+            .map(|root| root.manifest().map(digest_of))
+            .collect();
+        for (root, digest) in roots.into_iter().zip(digests) {
+            self.add(root, digest);
+        }
         while start < self.graph.deployments.len() {
             let Graph {
                 deployments,
@@ -53,23 +60,27 @@ impl Grower {
                 );
             }
             let visited: Vec<_> = parallel::try_map(level, |deployment| {
-                walk.visit(identity, deployments, deployment, role)
+                let visited = walk.visit(identity, deployments, deployment, role)?;
+                let made = visited.made.iter();
+                let digests = made.map(|(manifest, _)| digest_of(manifest)).collect_vec();
+                Ok((visited, digests))
             })?;
             let (first, mut made) = (start, Vec::new());
             start = deployments.len();
-            for (index, visited) in (first..).zip(visited) {
+            for (index, (visited, digests)) in (first..).zip(visited) {
                 self.graph.is_built |= visited.is_built;
                 self.graph.deployments[index] = visited.deployment;
-                made.push((index, visited.made));
+                made.push((index, visited.made, digests));
             }
-            made.into_iter()
-                .for_each(|(maker, manifests)| self.add_made(maker, manifests));
+            for (maker, manifests, digests) in made {
+                self.add_made(maker, manifests, digests);
+            }
             role = Role::Other;
         }
         Ok(())
     }
 
-    fn add_made(&mut self, maker: usize, manifests: Vec<(Manifest, Certainty)>) {
+    fn add_made(&mut self, maker: usize, manifests: Vec<(Manifest, Certainty)>, digests: Vec<Oid>) {
         let is_full = self.graph.deployments.len() + manifests.len() > MAX_DEPLOYMENTS;
         let above = &mut self.graph.deployments[maker];
         if is_full {
@@ -88,23 +99,24 @@ impl Grower {
             Certainty::Known
         };
         let depth = above.depth + 1;
-        for (manifest, certainty) in manifests {
-            self.add(Deployment {
+        for ((manifest, certainty), digest) in manifests.into_iter().zip(digests) {
+            let deployment = Deployment {
                 maker: Some(maker),
                 depth,
                 certainty: inherited.min(certainty),
                 unknown: (certainty == Certainty::Tentative).then_some(Unknown::MayBePatched),
                 ..Deployment::of(manifest)
-            });
+            };
+            self.add(deployment, Some(digest));
         }
     }
 
     /// A manifest that is below the same root already is not followed again, which ends every
     /// cycle.
     /// One that was taken for a root becomes its maker's.
-    fn add(&mut self, deployment: Deployment) {
+    fn add(&mut self, deployment: Deployment, digest: Option<Oid>) {
         let next = self.graph.deployments.len();
-        let Some(digest) = deployment.manifest().map(digest_of) else {
+        let Some(digest) = digest else {
             return self.graph.deployments.push(deployment);
         };
         let first = *self.first.entry(digest).or_insert(next);

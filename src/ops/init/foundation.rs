@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::Result;
-use crate::files::Files;
+use crate::files::{Change, Files};
 use crate::fleet::Branch;
 use crate::git::{NewBranch, Repo};
 use crate::plan::Plan;
@@ -52,11 +52,20 @@ impl Foundation {
     /// Writes the commits and the branches, checks out the first, and returns them.
     pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<NewBranch>> {
         let committer = repo.committer()?;
-        let root = repo.commit(
-            &committer,
+        let commit = |parent, changes: &[Change], subject: &str| {
+            let attributes = repo.attributes_of(parent, changes)?;
+            repo.commit(
+                &committer,
+                parent,
+                changes,
+                attributes,
+                &format!("{subject}\n"),
+            )
+        };
+        let root = commit(
             None,
             &self.shared.changes,
-            &format!("{}\n", subject.unwrap_or("Start the fleet")),
+            subject.unwrap_or("Start the fleet"),
         )?;
         let branch = |first: &FirstCommits| {
             let mut plans = first
@@ -64,12 +73,7 @@ impl Foundation {
                 .iter()
                 .filter(|(_, plan)| !plan.changes.is_empty());
             let tip = plans.try_fold(root, |parent, (subject, plan)| {
-                repo.commit(
-                    &committer,
-                    Some(parent),
-                    &plan.changes,
-                    &format!("{subject}\n"),
-                )
+                commit(Some(parent), &plan.changes, subject)
             })?;
             Ok(NewBranch {
                 name: first.branch.clone(),
