@@ -243,6 +243,8 @@ impl<'a> Copier<'a> {
             ))
         } else if let Some(reason) = secrets::reason("", entry.text.as_bytes()) {
             Some(format!("it {reason}"))
+        } else if sibling.branch.is_in_own_matrix(entry) {
+            Some("its matrix would give one cluster the other's files".to_owned())
         } else if defines_anchor(&entry.text) {
             Some("it defines a YAML anchor".to_owned())
         } else {

@@ -92,7 +92,7 @@ impl Copier<'_> {
             ),
             finding(
                 named,
-                format!("this has the name of {name} and is not for Argo CD, so it was not copied"),
+                format!("this is named after {name}, but is not among its files for Argo CD, so it was not copied"),
             )
             .map(|finding| {
                 finding.hint(format!("if {new} needs its like, add that on the branch"))

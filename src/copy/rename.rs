@@ -10,8 +10,9 @@ use super::renaming::{Doubt, Renaming};
 use crate::compare::PathWord;
 use crate::compare::sites::{self, Site};
 use crate::compare::{MappedPath, NameMap, NamePart, Slot, Votes, Word};
-use crate::layout::is_ordinary_word;
-use crate::layout::{is_distinctive, is_repo_key, is_revision_key, key_has};
+use crate::layout::{
+    is_distinctive, is_ordinary_word, is_repo_key, is_revision_key, is_word_for_cluster, key_has,
+};
 use crate::rules::copied;
 use crate::text;
 use crate::yaml::splice::{self, Edit};
@@ -261,6 +262,7 @@ impl Occurrence<'_> {
                 sure
             }
             NamePart::Name(_) if site.lead != sites::KEY => unsure,
+            NamePart::Part(_) if is_word_for_cluster(piece) => Decision::Stays,
             _ if is_prose_or_key || !piece.contains(char::is_alphabetic) || piece.len() < 2 => {
                 Decision::Stays
             }

@@ -162,6 +162,12 @@ impl Fleet {
             if hints.is_empty() {
                 hints.extend(text::did_you_mean(&id.name, ids().map(|other| &other.name)));
             }
+            if self.settings.inferred_text().is_some() {
+                hints.push(
+                    "the layout is inferred; `incubate init` proposes it as settings that you can correct"
+                        .to_owned(),
+                );
+            }
             Error::refused(
                 "unknown-cluster",
                 format!("{} has no cluster {id}", id.env.branch),

@@ -127,8 +127,10 @@ pub(super) fn matches(
         }
         found = deeper;
     }
-    // A slot at the end stands for a folder, and not for a README beside it.
-    let may_be_file = !pattern.to_string().ends_with('}');
+    // A slot at the end stands for a folder or a known cluster, and not for a README beside those.
+    let written = pattern.to_string();
+    let may_be_file =
+        !written.ends_with('}') || (names.is_some() && written.ends_with("{cluster}"));
     found.retain(|place| match files.find(&place.path) {
         Found::Folder => true,
         Found::File => may_be_file,

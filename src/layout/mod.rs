@@ -21,6 +21,7 @@ mod frame;
 mod holdings;
 pub mod infer;
 mod key_names;
+mod matrix;
 mod mentions;
 mod own_paths;
 mod pattern;
@@ -52,7 +53,9 @@ pub use referring_items::Part;
 pub use shared_entries::SharedEntry;
 pub use tree::{ClusterPaths, Tree};
 pub use values::{Entry, Values};
-pub use words::{is_lasting_branch, is_ordinary_word, is_owner_key, is_public_host};
+pub use words::{
+    is_lasting_branch, is_ordinary_word, is_owner_key, is_public_host, is_word_for_cluster,
+};
 
 use crate::error::Result;
 use crate::files::{Files, Found};

@@ -64,6 +64,11 @@ pub(super) fn is_cluster_key(key: &str) -> bool {
     WORDS.clusters.has(word) || WORDS.envs.has(word)
 }
 
+/// Whether `word` is one such as `cluster`, which in a name says only what the named thing is.
+pub fn is_word_for_cluster(word: &str) -> bool {
+    WORDS.clusters.has(word)
+}
+
 /// Whether `name` is likely to stand in manifests for something other than a cluster.
 pub fn is_ordinary_word(name: &str) -> bool {
     let lists = [

@@ -15,7 +15,7 @@ output: [rendered, generated, hydrated, dist, compiled]
 copies: [old, bak, bkp, backup, orig, copy, tmp]
 
 # The folder above clusters. Each list is a weaker sign than the one before it.
-clusters: [cluster, clusters, fleet, spokes, members, sites]
+clusters: [cluster, clusters, per-cluster, by-cluster, fleet, spokes, members, sites]
 envs: [env, envs, environment, environments, stages, regions]
 variants: [overlay, overlays]
 

@@ -478,3 +478,17 @@ fn values_that_no_known_application_reads_are_not_passed_over() {
         ["south-1"]
     );
 }
+
+#[test]
+fn the_word_cluster_in_a_name_is_not_looked_for_in_values() {
+    let fleet = with_files(&[]);
+    fleet
+        .write(
+            "clusters/maple-cluster/values.yaml",
+            "role: cluster-admin\nteam: maple-admins\n",
+        )
+        .commit();
+    let findings = &fleet.json(0, "add --cluster east-2 --like maple-cluster")["findings"];
+    assert_eq!(each(findings, "rule"), ["review-name"]);
+    assert_eq!(findings[0]["line"], 2);
+}

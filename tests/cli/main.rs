@@ -21,6 +21,7 @@ mod forges;
 mod graph;
 mod helm;
 mod inferred;
+mod inferred_paths;
 mod init;
 mod layouts;
 mod like;

@@ -134,13 +134,16 @@ impl Walk<'_> {
     }
 
     /// One that the kustomization beside it leaves out, or that any has in a comment, may well be
-    /// switched off.
+    /// switched off. The one that deploys that very kustomization is applied by hand.
     fn written(&self, manifest: &Manifest, survey: &Survey) -> Deployment {
-        let is_left_out = self
-            .checkout
-            .kustomization_file(path::folder(&manifest.document.path))
-            .is_some()
-            || survey.commented_out.contains(&manifest.document.path);
+        let file = &manifest.document.path;
+        let folder = path::folder(file);
+        let is_root = Source::nodes_of(&manifest.root)
+            .iter()
+            .filter_map(|source| path::resolve("", source.text_at("path")?))
+            .any(|source| source == folder);
+        let is_left_out = (self.checkout.kustomization_file(folder).is_some() && !is_root)
+            || survey.commented_out.contains(file);
         let certainty = if is_left_out {
             Certainty::Assumed
         } else {

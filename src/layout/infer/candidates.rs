@@ -197,7 +197,8 @@ impl Finder<'_> {
         let is_declared =
             |member: &Member| evidence.clusters.contains(&member.name) && member.name != name;
         let looks_like_cluster = |member: &&Member| {
-            looks_like_cluster(&member.name) && !evidence.apps.contains(&member.name)
+            (looks_like_cluster(&member.name) || evidence.has_root_application(&member.path))
+                && !evidence.apps.contains(&member.name)
         };
         let has_structure = listing
             .folders
@@ -272,7 +273,10 @@ fn word_of(folder: &str) -> f64 {
         path::file_name(path::folder(folder)),
     );
     let last = name.rsplit(['-', '_']).next().unwrap_or(name);
-    if WORDS.clusters.has(last) || (WORDS.variants.has(name) && WORDS.clusters.has(above)) {
+    // `blue-cluster` is one of them, and does not hold them.
+    let is_of_clusters =
+        WORDS.clusters.has(name) || (WORDS.clusters.has(last) && last != "cluster");
+    if is_of_clusters || (WORDS.variants.has(name) && WORDS.clusters.has(above)) {
         4.0
     } else if WORDS.envs.has(last) {
         3.0

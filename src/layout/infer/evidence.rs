@@ -34,6 +34,8 @@ pub struct Evidence {
     pub applications_below: HashMap<String, usize>,
     /// How many Applications are in each namespace.
     pub namespaces: HashMap<String, usize>,
+    /// For each folder that is the source of Applications, the files in which those are written.
+    readers: HashMap<String, Vec<String>>,
     lists: Vec<(ClusterList, Vec<String>)>,
 }
 
@@ -70,6 +72,9 @@ impl Evidence {
         self.apps.extend(other.apps);
         self.before_cluster.extend(other.before_cluster);
         self.lists.extend(other.lists);
+        for (folder, files) in other.readers {
+            self.readers.entry(folder).or_default().extend(files);
+        }
         for (own, more) in [
             (&mut self.applications_below, other.applications_below),
             (&mut self.namespaces, other.namespaces),
@@ -95,14 +100,15 @@ impl Evidence {
                 *self.namespaces.entry(namespace.to_owned()).or_default() += 1;
             }
         }
+        let file = &manifest.document.path;
         if manifest.is_application() {
-            self.add_application(&manifest.root);
+            self.add_application(&manifest.root, file);
             self.apps.insert(manifest.name().to_owned());
         } else if manifest.is_application_set() {
             self.add_set(manifest);
             argo::generated_by(checkout, manifest)
                 .iter()
-                .for_each(|made| self.add_application(&made.root));
+                .for_each(|made| self.add_application(&made.root, file));
         } else if manifest.kind() == "AppProject" {
             manifest
                 .root
@@ -116,18 +122,21 @@ impl Evidence {
         }
     }
 
-    fn add_application(&mut self, application: &Node) {
+    fn add_application(&mut self, application: &Node, file: &str) {
         if let Some(destination) = application.at("spec.destination") {
             self.add_destination(destination);
             self.apps
                 .extend(destination.text_at("namespace").map(str::to_owned));
         }
-        self.apps.extend(
-            Source::nodes_of(application)
-                .iter()
-                .filter_map(|source| source.text_at("chart"))
-                .map(str::to_owned),
-        );
+        for source in Source::nodes_of(application).iter() {
+            self.apps.extend(source.text_at("chart").map(str::to_owned));
+            if let Some(folder) = source.text_at("path").and_then(|at| path::resolve("", at)) {
+                self.readers
+                    .entry(folder)
+                    .or_default()
+                    .push(file.to_owned());
+            }
+        }
     }
 
     fn add_destination(&mut self, destination: &Node) {
@@ -215,6 +224,28 @@ impl Evidence {
                 names,
             ));
         }
+    }
+
+    /// Whether `folder` holds Applications, and one of them deploys the folder itself, as the root
+    /// of a cluster with an Argo CD of its own does.
+    pub fn has_root_application(&self, folder: &str) -> bool {
+        let mut readers = self.readers.get(folder).into_iter().flatten();
+        self.applications_below
+            .get(folder)
+            .is_some_and(|count| *count > 1)
+            && readers.any(|file| path::is_under(file, folder))
+    }
+
+    /// Whether Applications read `place`, and all of them are written in folders called `cluster`.
+    pub fn is_read_only_by(&self, cluster: &str, place: &str) -> bool {
+        let mut readers = self
+            .readers
+            .iter()
+            .filter(|(folder, _)| path::is_under(folder, place))
+            .flat_map(|(_, files)| files)
+            .peekable();
+        readers.peek().is_some()
+            && readers.all(|file| path::folder(file).split('/').any(|name| name == cluster))
     }
 
     /// The list generators that name clusters beyond those that have paths of their own. Where

@@ -88,7 +88,7 @@ pub fn infer(files: &Files, branch: &str, example: Option<&str>) -> Result<Optio
                 .collect();
         }
     }
-    let found = patterns::find(files, &paths, &members, &lists)?;
+    let found = patterns::find(files, &paths, &members, &lists, &evidence)?;
     Ok(Some(Inference {
         settings: settings::write(&found, &lists, branch, &evidence),
         rivals,

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::candidates::Member;
+use super::evidence::Evidence;
 use crate::error::Result;
 use crate::files::Files;
 use crate::layout::config::ClusterList;
@@ -13,7 +14,7 @@ use crate::layout::copies::matches;
 use crate::layout::holdings::is_output;
 use crate::layout::pattern::Pattern;
 use crate::layout::words::WORDS;
-use crate::layout::{Names, is_distinctive, is_manifest};
+use crate::layout::{Names, is_distinctive, is_manifest, is_ordinary_word};
 use crate::yaml::splice;
 use crate::{names, path, text};
 
@@ -38,6 +39,7 @@ pub fn find(
     paths: &[String],
     members: &[Member],
     lists: &[(&ClusterList, &[String])],
+    evidence: &Evidence,
 ) -> Result<Patterns> {
     let listed = lists
         .iter()
@@ -79,15 +81,14 @@ pub fn find(
         let adds_something = mentions
             .iter()
             .any(|mention| outer(mention) != Some(mention.name));
+        let host = mentions.iter().find_map(outer);
+        let is_read_by_its_cluster = |mention: &Mention<'_>| {
+            !is_ordinary_word(mention.name) && evidence.is_read_only_by(mention.name, mention.place)
+        };
         if is_telling(mentions)
             || (adds_something
-                && is_own(
-                    files,
-                    pattern,
-                    mentions,
-                    &names,
-                    mentions.iter().find_map(outer),
-                )?)
+                && (is_own(files, pattern, mentions, &names, host)?
+                    || mentions.iter().all(is_read_by_its_cluster)))
         {
             owners.extend(mentions.iter().map(|mention| (mention.place, mention.name)));
             kept.extend(mentions);
@@ -201,9 +202,19 @@ fn mentions<'p>(paths: &'p [String], names: &Names, envs: &EnvNames) -> Vec<Ment
     let is_sample = |folder: &str| {
         WORDS.samples.has(folder) && !names.contains(folder) && !envs.all.contains(folder)
     };
+    let charts: HashSet<_> = paths
+        .iter()
+        .filter_map(|file| file.strip_suffix("/Chart.yaml"))
+        .collect();
+    // A chart's templates can read any of its files, and those for data often have no extension.
+    let is_data_of_a_chart = |file: &str| {
+        !path::file_name(file).contains('.')
+            && path::folders_above(file).any(|folder| charts.contains(folder))
+    };
     let manifests = paths
         .iter()
-        .filter(|file| is_manifest(file) && !file.contains(['{', '}', '\\']) && !is_output(file));
+        .filter(|file| is_manifest(file) || is_data_of_a_chart(file))
+        .filter(|file| !file.contains(['{', '}', '\\']) && !is_output(file));
     let terraform: HashSet<_> = paths
         .iter()
         .filter(|file| file.ends_with(".tf") || file.ends_with(".hcl"))
@@ -255,7 +266,12 @@ fn is_own(
 ) -> Result<bool> {
     let is_in_a_cluster = host.is_some();
     let named: HashSet<_> = mentions.iter().map(|mention| mention.name).collect();
-    if named.iter().any(|name| is_distinctive(name)) && !(is_in_a_cluster && named.len() == 1) {
+    // In what all clusters build, or in another's folder, one file may be named after anything.
+    let is_of_others = is_in_a_cluster
+        || path::folder(pattern)
+            .split('/')
+            .any(|folder| WORDS.shared.has(folder));
+    if named.iter().any(|name| is_distinctive(name)) && !(is_of_others && named.len() == 1) {
         return Ok(true);
     }
     let all = matches(&parsed(pattern), files, None)?;

@@ -124,7 +124,11 @@ impl Context<'_> {
                 0.5 * (members.len().min(8) as f64).log2(),
                 "there are several",
             ),
-            (2.0 * bulk.sqrt(), "they hold much of the repository"),
+            // The top folders of any repository do.
+            (
+                2.0 * bulk.sqrt() * when(!folder.is_empty()),
+                "they hold much of the repository",
+            ),
             (
                 -3.0 * when(is_inside),
                 "they lie inside what may be a cluster",

@@ -14,6 +14,11 @@ use crate::path;
 /// The members of `best`, and those that it lacks of the candidates that are like it.
 pub fn widened(best: &Candidate, candidates: &[Candidate], evidence: &Evidence) -> Vec<Member> {
     let mut members = best.members.clone();
+    // Each env may have a cluster of the same name.
+    let of_other_envs = candidates
+        .iter()
+        .filter(|other| is_of_another_env(best, other));
+    members.extend(of_other_envs.flat_map(|other| other.members.clone()));
     let likely = candidates
         .iter()
         .filter(|other| other.word() > 0.0)
@@ -89,6 +94,20 @@ pub fn widened(best: &Candidate, candidates: &[Candidate], evidence: &Evidence) 
         members.retain(is_picked);
     }
     members
+}
+
+/// Whether the two are like `clusters/prod` and `clusters/staging`.
+fn is_of_another_env(one: &Candidate, other: &Candidate) -> bool {
+    let above = path::folder(&one.folder);
+    let is_env = |candidate: &Candidate| WORDS.stages.has(path::file_name(&candidate.folder));
+    [&WORDS.clusters, &WORDS.envs]
+        .iter()
+        .any(|list| list.has(path::file_name(above)))
+        && above == path::folder(&other.folder)
+        && one.folder != other.folder
+        && one.affixes == other.affixes
+        && is_env(one)
+        && is_env(other)
 }
 
 /// Whether the two differ in one folder only, as the overlays of two apps do.

@@ -6,11 +6,12 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 
 use super::proof;
+use crate::argo::KUSTOMIZATIONS;
 use crate::error::{Error, Result};
 use crate::finding::Place;
 use crate::fleet::{Cluster, ClusterGraph, Departure};
 use crate::layout;
-use crate::layout::{Owned, Part};
+use crate::layout::{Owned, Part, SharedEntry};
 use crate::plan::Plan;
 use crate::planners::{losses, remove};
 use crate::rules::copied;
@@ -37,6 +38,7 @@ pub fn cluster<'g>(graph: &'g ClusterGraph<'g>) -> Result<(Plan, Departure<'g>)>
         entries: holdings
             .entries
             .iter()
+            .filter(|(entry, _)| !is_for_all(graph, entry))
             .map(|(entry, _)| (&*entry.file, &*entry.text))
             .collect(),
         referrers: Vec::new(),
@@ -101,6 +103,21 @@ pub fn app<'g>(graphs: &'g [ClusterGraph<'g>], app: &str) -> Result<(Plan, Vec<D
         target.referrers.push((others, part));
     }
     take_away(graphs, &target)
+}
+
+/// Whether `entry` is a line of a kustomization that several clusters build, and that registers no
+/// other. Then its file only has the cluster's name, and the others would lose it too.
+fn is_for_all(graph: &ClusterGraph<'_>, entry: &SharedEntry) -> bool {
+    let (branch, deployments) = (graph.cluster.branch, &graph.graph.deployments);
+    let builders = deployments
+        .iter()
+        .filter(|deployment| deployment.depends_on(&entry.file))
+        .filter_map(|deployment| branch.cluster_served_by(deployment, deployments));
+    KUSTOMIZATIONS.contains(&path::file_name(&entry.file))
+        && branch
+            .foreign_entries(&entry.file)
+            .all(|other| branch.cluster_of(other).id == *graph.id())
+        && builders.unique_by(|builder| &builder.id).count() > 1
 }
 
 fn refuse_hub(cluster: Cluster<'_>) -> Result<()> {
