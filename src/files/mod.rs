@@ -13,11 +13,12 @@ use std::sync::Arc;
 
 pub use disk::{occupied, write};
 use item::{Folder, Item};
+use itertools::Itertools;
 pub use patch::{Part, Patch};
 
 use crate::error::{Error, Result};
+use crate::git::{ATTRIBUTES_FILE, Oid, Repo};
 pub use crate::git::{Action, Change, File, FileChange, Mode};
-use crate::git::{Oid, Repo};
 use crate::path;
 use crate::yaml::{Document, Unreadable};
 
@@ -135,13 +136,18 @@ impl Files {
     /// Those of `paths` that a git filter has encrypted or otherwise encoded, each with that
     /// filter.
     pub fn encoded(&self, paths: &[&str]) -> Result<HashMap<String, String>> {
-        let Item::Folder(root) = &self.root else {
-            return Ok(HashMap::new());
-        };
-        root.tree().map_or_else(
-            || Ok(HashMap::new()),
-            |(repo, tree)| repo.encoded_files(tree, paths),
-        )
+        let has_attributes = paths
+            .iter()
+            .flat_map(|path| path::folders_above(path))
+            .unique()
+            .any(|folder| self.has_file(&path::join(folder, ATTRIBUTES_FILE)));
+        match &self.root {
+            Item::Folder(root) if has_attributes => root.tree().map_or_else(
+                || Ok(HashMap::new()),
+                |(repo, tree)| repo.encoded_files(tree, paths),
+            ),
+            _ => Ok(HashMap::new()),
+        }
     }
 
     /// The item at `path` and its path without links, or why there is none.

@@ -11,7 +11,7 @@ use super::{Change, Repo, is_lfs_pointer};
 use crate::error::{Error, Result};
 use crate::{path, process};
 
-const FILE: &str = ".gitattributes";
+pub const ATTRIBUTES_FILE: &str = ".gitattributes";
 const LFS: &str = "lfs";
 /// The attributes that change a file's bytes.
 const CONVERTING: [&str; 6] = [
@@ -100,8 +100,15 @@ impl Repo {
                 if let Some(found) = entry.and_then(|entry| repo.find_tree(entry.id()).ok()) {
                     trees.insert(folder, found);
                 }
-                if let Some(file) = trees.get(folder).and_then(|tree| tree.get_name(FILE)) {
-                    lines += &format!("100644 {}\t{}\0", file.id(), path::join(folder, FILE));
+                if let Some(file) = trees
+                    .get(folder)
+                    .and_then(|tree| tree.get_name(ATTRIBUTES_FILE))
+                {
+                    lines += &format!(
+                        "100644 {}\t{}\0",
+                        file.id(),
+                        path::join(folder, ATTRIBUTES_FILE)
+                    );
                 }
             }
             Ok(lines)
@@ -156,11 +163,8 @@ impl Repo {
         (!only_cleans).then_some(filter)
     }
 
-    /// Those of `paths` that `tree` stores encoded, each with its filter.
+    /// Those of `paths` that `tree` stores encoded, each with its filter. It runs git.
     pub fn encoded_files(&self, tree: Oid, paths: &[&str]) -> Result<HashMap<String, String>> {
-        if self.attribute_files(tree, paths)?.is_empty() {
-            return Ok(HashMap::new());
-        }
         let all = self.attributes(tree, paths)?;
         let encoded = all
             .iter()

@@ -22,7 +22,7 @@ use std::process::Command;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, PoisonError};
 
-pub use attributes::ChangeAttributes;
+pub use attributes::{ATTRIBUTES_FILE, ChangeAttributes};
 pub use base::Base;
 pub use commit::{Committer, Created};
 use config::Config;
