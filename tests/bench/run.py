@@ -122,13 +122,13 @@ def by_copier(repo: Path, template: Path) -> str:
     return committed(f"copier copy --quiet --data cluster={NEW} {template} .")
 
 
-def race_to_add(repo: Path, rivals: dict[str, str]) -> None:
+def race_to_add(repo: Path, rivals: dict[str, str], rounds: int = 21) -> None:
     env = "--env prd" if (repo / fleet.CHART).exists() else f"--branch {BRANCH}"
     scripts = {"incubate": f"{INCUBATE} add {env} --cluster {NEW} --like {SIBLING} --no-render", **rivals}
     trees = {sh(repo, f"{RESET}; ({script}) >&2; git rev-parse {BRANCH}:") for script in scripts.values()}
     if len(trees) != 1:
         sys.exit("the rivals do not make the same commit")
-    ours, *theirs = race(21, {name: (repo, script) for name, script in scripts.items()}, RESET)
+    ours, *theirs = race(rounds, {name: (repo, script) for name, script in scripts.items()}, RESET)
     for name, other in zip(rivals, theirs, strict=True):
         print(f"  {name} takes {other / ours:.2f} times as long as incubate")
 
@@ -147,9 +147,10 @@ def add_inferred(scratch: Path) -> None:
     parent = f"cp bootstrap/{SIBLING}.yaml bootstrap/{NEW}.yaml"
     files = f"apps/*/overlays/{NEW}/* clusters/{NEW}/* bootstrap/{NEW}.yaml"
     rival = committed(f"{copies}; {parent}; sed -i s/{SIBLING}/{NEW}/g {files}", files)
-    for clusters, apps in [(12, 6), (1000, 40)]:
+    for clusters, apps, rounds in [(12, 6, 21), (1000, 40, 5)]:
         print(f"  among {clusters:,} clusters of {apps} apps")
-        race_to_add(fleet.of_overlays(scratch / str(clusters), clusters, apps), {"cp, sed and git": rival})
+        repo = fleet.of_overlays(scratch / str(clusters), clusters, apps)
+        race_to_add(repo, {"cp, sed and git": rival}, rounds)
 
 
 def commands(repo: Path) -> dict[str, str]:
@@ -193,9 +194,9 @@ def growth(scratch: Path) -> None:
             repos = [with_extra_app(create(scratch / f"{layout}{size}", *size)) for size in pair]
             for name, words in commands(repos[0]).items():
                 command = f"{INCUBATE} {words}"
-                times, peaks = [], []
+                rounds = [[seconds(repo, command, RESET) for repo in repos] for _ in range(5)]
+                times, peaks = [statistics.median(of_repo) for of_repo in zip(*rounds, strict=True)], []
                 for repo in repos:
-                    times.append(statistics.median(seconds(repo, command, RESET) for _ in range(3)))
                     sh(repo, RESET)
                     peaks.append(megabytes(repo, command))
                 took = f"{times[1] / times[0]:.1f} times the time ({1000 * times[1]:.0f} ms)"
