@@ -1,6 +1,7 @@
 //! One source of an Application.
 
 use super::Application;
+use crate::path;
 use crate::yaml::Node;
 
 #[derive(Clone, Debug, Default)]
@@ -48,6 +49,13 @@ impl Source {
                 .unwrap_or_default(),
             several => several,
         }
+    }
+
+    /// The folders that the sources of `application` name, as written and in whichever repository.
+    pub fn folders_of(application: &Node) -> impl Iterator<Item = String> {
+        Self::nodes_of(application)
+            .iter()
+            .filter_map(|source| path::resolve("", source.text_at("path")?))
     }
 
     pub fn of(node: &Node) -> Self {

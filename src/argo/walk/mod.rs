@@ -138,10 +138,7 @@ impl Walk<'_> {
     fn written(&self, manifest: &Manifest, survey: &Survey) -> Deployment {
         let file = &manifest.document.path;
         let folder = path::folder(file);
-        let is_root = Source::nodes_of(&manifest.root)
-            .iter()
-            .filter_map(|source| path::resolve("", source.text_at("path")?))
-            .any(|source| source == folder);
+        let is_root = Source::folders_of(&manifest.root).any(|source| source == folder);
         let is_left_out = (self.checkout.kustomization_file(folder).is_some() && !is_root)
             || survey.commented_out.contains(file);
         let certainty = if is_left_out {
@@ -165,10 +162,7 @@ impl Walk<'_> {
                 .iter()
                 .flat_map(|(file, _)| self.checkout.manifests(file))
             {
-                let paths = Source::nodes_of(&manifest.root)
-                    .iter()
-                    .filter_map(|source| path::resolve("", source.text_at("path")?));
-                found.extend(paths.filter(|path| path != folder));
+                found.extend(Source::folders_of(&manifest.root).filter(|path| path != folder));
             }
         }
         found

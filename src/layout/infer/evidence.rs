@@ -28,6 +28,8 @@ pub struct Evidence {
     pub picked: HashSet<String>,
     /// The names of Applications, charts and namespaces.
     pub apps: HashSet<String>,
+    /// The folders of charts.
+    pub charts: HashSet<String>,
     /// How a path starts that a generator fills with the name of a cluster.
     pub before_cluster: HashSet<String>,
     /// How many Applications are written below each folder.
@@ -57,11 +59,13 @@ impl Evidence {
             path::without_yaml(file).is_some() && !path::file_name(file).starts_with("values")
         });
         let mut all = read.map(of_file).reduce(Self::default, Self::joined);
-        let charts = paths
+        for folder in paths
             .iter()
-            .filter_map(|file| file.strip_suffix("/Chart.yaml"));
-        all.apps
-            .extend(charts.map(|folder| path::file_name(folder).to_owned()));
+            .filter_map(|file| file.strip_suffix("/Chart.yaml"))
+        {
+            all.apps.insert(path::file_name(folder).to_owned());
+            all.charts.insert(folder.to_owned());
+        }
         Ok(all)
     }
 
@@ -128,14 +132,17 @@ impl Evidence {
             self.apps
                 .extend(destination.text_at("namespace").map(str::to_owned));
         }
-        for source in Source::nodes_of(application).iter() {
-            self.apps.extend(source.text_at("chart").map(str::to_owned));
-            if let Some(folder) = source.text_at("path").and_then(|at| path::resolve("", at)) {
-                self.readers
-                    .entry(folder)
-                    .or_default()
-                    .push(file.to_owned());
-            }
+        self.apps.extend(
+            Source::nodes_of(application)
+                .iter()
+                .filter_map(|source| source.text_at("chart"))
+                .map(str::to_owned),
+        );
+        for folder in Source::folders_of(application) {
+            self.readers
+                .entry(folder)
+                .or_default()
+                .push(file.to_owned());
         }
     }
 

@@ -54,7 +54,7 @@ pub fn find(
     let of_members: HashSet<&str> = members.iter().map(|member| member.path.as_str()).collect();
 
     let mut by_pattern: IndexMap<String, Vec<Mention<'_>>> = IndexMap::new();
-    for mention in mentions(paths, &names, &envs) {
+    for mention in mentions(paths, &names, &envs, &evidence.charts) {
         by_pattern
             .entry(mention.pattern.clone())
             .or_default()
@@ -198,14 +198,15 @@ fn envs_of(members: &[Member], names: &BTreeSet<&str>) -> EnvNames {
 }
 
 /// Each place that has a cluster's name, and manifests or values in it.
-fn mentions<'p>(paths: &'p [String], names: &Names, envs: &EnvNames) -> Vec<Mention<'p>> {
+fn mentions<'p>(
+    paths: &'p [String],
+    names: &Names,
+    envs: &EnvNames,
+    charts: &HashSet<String>,
+) -> Vec<Mention<'p>> {
     let is_sample = |folder: &str| {
         WORDS.samples.has(folder) && !names.contains(folder) && !envs.all.contains(folder)
     };
-    let charts: HashSet<_> = paths
-        .iter()
-        .filter_map(|file| file.strip_suffix("/Chart.yaml"))
-        .collect();
     // A chart's templates can read any of its files, and those for data often have no extension.
     let is_data_of_a_chart = |file: &str| {
         !path::file_name(file).contains('.')
