@@ -102,9 +102,7 @@ fn a_sample_is_checked_only_if_something_deploys_it() {
 
 #[test]
 fn in_a_clone_of_a_mirror_paths_are_checked_as_warnings() {
-    let root = Dir::sandbox();
-    root.git("init --quiet fleet");
-    let fleet = root.join("fleet");
+    let fleet = Dir::repository();
     fleet.git("remote add origin https://git.example.com/me/fleet.git");
     let written = ["a", "b", "gone"].map(|name| application(name, &format!("path: {name}")));
     fleet

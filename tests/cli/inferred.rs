@@ -13,9 +13,7 @@ fn names_in(listing: &Value) -> Vec<String> {
 
 /// A repository with an empty ConfigMap at each of `paths`.
 fn with_files(paths: &[&str]) -> Dir {
-    let root = Dir::sandbox();
-    root.git("init --quiet fleet");
-    let fleet = root.join("fleet");
+    let fleet = Dir::repository();
     for path in paths {
         fleet.write(path, shapes::config_map("settings", "nobody"));
     }

@@ -7,12 +7,6 @@ use crate::support::{Dir, each};
 
 const ADD: &str = "add --cluster east-2 --like north-1";
 
-fn repository() -> Dir {
-    let root = Dir::sandbox();
-    root.git("init --quiet fleet");
-    root.join("fleet")
-}
-
 /// The overlays of `dns` both build `folder`, which has a file named after `north-1`.
 fn with_admins_in(folder: &str) -> Dir {
     let fleet = Shape::Overlays.fleet();
@@ -58,7 +52,7 @@ fn what_all_clusters_build_outlives_the_one_that_it_is_named_after() {
 #[test]
 fn clusters_of_one_name_in_two_envs_are_two_clusters() {
     for has_roots in [true, false] {
-        let fleet = repository();
+        let fleet = Dir::repository();
         for env in ["prod", "staging"] {
             for cluster in ["control", "worker"] {
                 let folder = format!("clusters/{env}/{cluster}");
@@ -103,7 +97,7 @@ fn clusters_of_one_name_in_two_envs_are_two_clusters() {
 
 #[test]
 fn a_charts_data_files_need_no_extension() {
-    let fleet = repository();
+    let fleet = Dir::repository();
     fleet.write(
         "charts/site/Chart.yaml",
         "apiVersion: v2\nname: site\nversion: 1.0.0\n",
@@ -134,7 +128,7 @@ fn a_charts_data_files_need_no_extension() {
 #[test]
 fn a_folder_with_a_clusters_name_is_its_own_if_no_other_reads_it() {
     for (reader, is_own) in [("maple", true), ("birch", false)] {
-        let fleet = repository();
+        let fleet = Dir::repository();
         for cluster in ["maple", "birch"] {
             fleet.write(
                 &format!("clusters/{cluster}/dns.yaml"),
@@ -209,7 +203,7 @@ fn a_folder_that_is_one_cluster_is_no_folder_of_clusters() {
         ("blue-clusters", json!(["dns", "logs"])),
         ("per-cluster", json!(["dns", "logs"])),
     ] {
-        let fleet = repository();
+        let fleet = Dir::repository();
         for inside in ["dns", "logs"] {
             fleet.write(
                 &format!("{folder}/{inside}/a.yaml"),
@@ -227,7 +221,7 @@ fn a_folder_that_is_one_cluster_is_no_folder_of_clusters() {
 
 #[test]
 fn many_folders_at_the_top_are_no_sign_of_clusters() {
-    let fleet = repository();
+    let fleet = Dir::repository();
     for folder in [
         "blog", "certs", "chat", "forum", "mail", "search", "shop", "wiki",
     ] {

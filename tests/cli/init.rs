@@ -222,9 +222,7 @@ fn a_rerun_finishes_a_fleet_whose_init_was_killed() {
 
 #[test]
 fn what_is_staged_in_an_empty_repository_stays_staged() {
-    let root = Dir::sandbox();
-    root.git("init --quiet fleet");
-    let fleet = root.join("fleet");
+    let fleet = Dir::repository();
     fleet.write("notes.txt", "mine").git("add notes.txt");
     fleet.run("init").ok();
     assert_eq!(fleet.git("status --short"), "A  notes.txt");

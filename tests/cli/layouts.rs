@@ -24,9 +24,7 @@ fn fleet(
     template: &str,
     files: &[(&str, &str)],
 ) -> Dir {
-    let root = Dir::sandbox();
-    root.git("init --quiet fleet");
-    let fleet = root.join("fleet");
+    let fleet = Dir::repository();
     fleet.git(&format!("remote add origin {URL}"));
     fleet.write(".incubate/config.yaml", documented(heading));
     fleet.write(

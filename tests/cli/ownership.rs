@@ -16,9 +16,7 @@ fn outcome(fleet: &Dir, command: &str) -> (Vec<String>, Vec<String>) {
 
 /// Clusters that each run `logs`, with settings that give `pattern` for their files.
 fn with_pattern(pattern: &str, clusters: &[&str]) -> Dir {
-    let root = Dir::sandbox();
-    root.git("init --quiet fleet");
-    let fleet = root.join("fleet");
+    let fleet = Dir::repository();
     let paths = format!(
         "paths: {{parent: none, values: 'clusters/{{cluster}}.yaml', files: ['{pattern}']}}"
     );

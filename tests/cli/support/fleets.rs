@@ -62,9 +62,7 @@ pub fn team() -> Dir {
 }
 
 pub fn team_at(url: impl Fn(&Dir) -> String) -> Dir {
-    let root = Dir::sandbox();
-    root.git("init --quiet fleet");
-    let fleet = root.join("fleet");
+    let fleet = Dir::repository();
     let url = url(&fleet);
     fleet.write(
         "generic-argo-apps-chart/Chart.yaml",

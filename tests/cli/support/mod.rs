@@ -68,6 +68,13 @@ impl Dir {
         self.with_programs(&["helm"])
     }
 
+    /// An empty repository, `fleet`, in a new sandbox.
+    pub fn repository() -> Self {
+        let root = Self::sandbox();
+        root.git("init --quiet fleet");
+        root.join("fleet")
+    }
+
     pub fn root(&self) -> Self {
         Self {
             sandbox: self.sandbox.clone(),

@@ -27,9 +27,7 @@ impl Shape {
 
     /// The fleet, with `main` checked out. Whoever set it up has applied `bootstrap/` by hand.
     pub fn fleet(self) -> Dir {
-        let root = Dir::sandbox();
-        root.git("init --quiet fleet");
-        let fleet = root.join("fleet");
+        let fleet = Dir::repository();
         match self {
             Self::Overlays => overlays(&fleet),
             Self::PlainFolders => plain_folders(&fleet),
