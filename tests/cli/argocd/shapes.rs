@@ -8,9 +8,10 @@ use crate::support::shapes::{APPS, Shape};
 
 const CLUSTER: &str = "east-2";
 
-/// Spares the three minutes until Argo CD next looks at git.
+/// Spares the three minutes until Argo CD next looks at git. kubectl lists the Applications and
+/// then patches each, so it fails, and must start again, if Argo CD deletes one in between.
 const REFRESH: &str = "\
-kubectl --namespace argocd annotate applications --all --overwrite argocd.argoproj.io/refresh=normal
+until kubectl --namespace argocd annotate applications --all --overwrite argocd.argoproj.io/refresh=normal; do sleep 1; done
 kubectl --namespace argocd annotate applicationsets --all --overwrite argocd.argoproj.io/application-set-refresh=true";
 
 /// `removal` has the ids of the steps that delete the workloads.
