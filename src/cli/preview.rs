@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::output::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint};
+use super::prompt;
 use crate::files::{Action, FileChange, Part, Patch};
 use crate::fleet::Child;
 use crate::steps::Step;
@@ -57,16 +58,17 @@ pub fn listing(lines: impl IntoIterator<Item = String>, indent: usize) -> String
     listed
 }
 
-pub fn file(change: &FileChange) -> String {
-    let sign = match change.action {
+pub fn sign(action: Action) -> String {
+    match action {
         Action::Create => paint(GREEN, "+"),
         Action::Update => paint(YELLOW, "~"),
         Action::Delete => paint(RED, "-"),
-    };
-    format!("{sign} {}", text::printable(&change.path))
+    }
 }
 
 pub fn files(changes: &[FileChange]) -> String {
+    let file =
+        |change: &FileChange| format!("{} {}", sign(change.action), text::printable(&change.path));
     listing(changes.iter().map(file), 2)
 }
 
@@ -132,11 +134,8 @@ pub fn steps(steps: &[Step]) -> String {
                 .map(|command| paint(CYAN, &command.to_string())),
             5,
         );
-        format!(
-            "{:2}. {}\n{commands}",
-            index + 1,
-            text::printable(&step.title)
-        )
+        let title = format!("{:2}. {}", index + 1, text::printable(&step.title));
+        format!("{}\n{commands}", prompt::wrapped(&title, 4))
     };
     format!(
         "\n{}\n{}",

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::output::{BOLD, DIM, YELLOW, paint};
-use super::prompt::fitted;
+use super::prompt::{self, fitted};
 use super::{findings, preview};
 use crate::files::FileChange;
 use crate::finding::{Finding, Severity};
@@ -14,7 +14,8 @@ use crate::text;
 
 /// So many files are listed one by one.
 const MOST_FILES: usize = 6;
-const MOST_FINDINGS: usize = 4;
+/// The line above the summary, the blank ones around it, the two counts, and the question.
+const OTHER_LINES: usize = 6;
 
 /// All of it, for the user who asks.
 pub fn whole(change: &Preview<'_>) -> String {
@@ -27,14 +28,15 @@ pub fn whole(change: &Preview<'_>) -> String {
 }
 
 pub fn brief(change: &Preview<'_>) -> String {
-    let lines = files(&change.files)
+    let children = change.children.filter(|children| !children.is_empty());
+    let mut lines = files(&change.files)
         .into_iter()
-        .chain(change.children.map(children))
-        .chain(open_findings(change.findings));
-    format!(
-        "\n{}\n",
-        lines.map(|line| fitted(&line) + "\n").collect::<String>()
-    )
+        .chain(children.map(self::children))
+        .map(|line| fitted(&line))
+        .collect_vec();
+    let room = prompt::height().saturating_sub(lines.len() + OTHER_LINES);
+    lines.extend(open_findings(change.findings, room));
+    format!("\n{}\n\n", lines.join("\n"))
 }
 
 fn files(by_app: &AppFiles) -> Vec<String> {
@@ -58,7 +60,10 @@ fn files(by_app: &AppFiles) -> Vec<String> {
             .sorted_by_key(|file| file.action == crate::files::Action::Create)
             .take(MOST_FILES);
         files
-            .map(|file| format!("  {}", preview::file(file)))
+            .map(|file| {
+                let path = prompt::end_of(&text::printable(&file.path), 4);
+                format!("  {} {path}", preview::sign(file.action))
+            })
             .chain(more)
             .collect_vec()
     };
@@ -106,40 +111,22 @@ fn children(children: &[Child]) -> String {
     paint(BOLD, &text::count(children.len(), "child")) + &text::printable(&to)
 }
 
-fn open_findings(all: &[Finding]) -> Vec<String> {
+/// The gravest findings in full, as far as they fit into `room` lines, and a count of the rest.
+fn open_findings(all: &[Finding], mut room: usize) -> Vec<String> {
     let (items, others): (Vec<_>, Vec<_>) = all.iter().partition(|finding| finding.token.is_some());
-    let line = |finding: &&Finding| {
-        let level = if finding.severity == Severity::Note {
-            paint(DIM, "note:")
-        } else {
-            paint(YELLOW, "warning:")
-        };
-        format!(
-            "{level} {}",
-            text::printable(&format!(
-                "{}: {}",
-                path::file_name(&finding.place.path),
-                finding.message
-            ))
-        )
-    };
-    let mut lines = others
-        .iter()
-        .copied()
-        .sorted_by_key(|finding| finding.severity)
-        .collect_vec()
-        .iter()
-        .take(MOST_FINDINGS)
-        .map(line)
-        .collect_vec();
-    if others.len() > MOST_FINDINGS {
-        lines.push(paint(
-            DIM,
-            &format!(
-                "and {}, which d shows",
-                text::count(others.len() - MOST_FINDINGS, "more finding")
-            ),
-        ));
+    let mut lines = Vec::new();
+    for finding in others.iter().sorted_by_key(|finding| finding.severity) {
+        let shown = prompt::wrapped(&one_line(finding), 2);
+        let taken = prompt::lines_taken(&shown);
+        if taken > room && !lines.is_empty() {
+            break;
+        }
+        room = room.saturating_sub(taken);
+        lines.push(shown);
+    }
+    if let more @ 1.. = others.len() - lines.len() {
+        let more = text::count(more, "more finding");
+        lines.push(paint(DIM, &format!("and {more}, which d shows")));
     }
     if !items.is_empty() {
         lines.push(
@@ -148,4 +135,19 @@ fn open_findings(all: &[Finding]) -> Vec<String> {
         );
     }
     lines
+}
+
+fn one_line(finding: &Finding) -> String {
+    let level = if finding.severity == Severity::Note {
+        paint(DIM, "note:")
+    } else {
+        paint(YELLOW, "warning:")
+    };
+    let (file, message) = (path::file_name(&finding.place.path), &finding.message);
+    let said = if message.contains(file) {
+        message.clone()
+    } else {
+        format!("{file}: {message}")
+    };
+    format!("{level} {}", text::printable(&said))
 }

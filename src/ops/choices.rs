@@ -59,7 +59,7 @@ pub fn layout_in_brief(repo: &FleetRepo<'_>) -> Result<[String; 2]> {
             "Layout: {source}, with {}",
             text::count(clusters, "cluster")
         ),
-        format!("  {}", text::short_list(layout.patterns(), 2)),
+        format!("  {}", text::short_list(layout.patterns(), 1)),
     ])
 }
 

@@ -3,10 +3,13 @@
 use rexpect::process::WaitStatus;
 use rexpect::session::{PtySession, spawn_command};
 
+use crate::support::shapes::Shape;
 use crate::support::{Dir, fleets};
 
+const UP: &str = "\x1b[A";
 const DOWN: &str = "\x1b[B";
 const ENTER: &str = "\r";
+const BACKSPACE: &str = "\x7f";
 const TAB: &str = "\t";
 const SHIFT_TAB: &str = "\x1b[Z";
 const ESC: &str = "\x1b";
@@ -138,6 +141,49 @@ fn on_a_teams_chart_it_offers_siblings_and_asks_about_what_it_copied() {
         ),
         "{command}"
     );
+}
+
+#[test]
+fn a_copied_value_can_be_edited_in_place() {
+    let fleet = fleets::team();
+    let screen = Terminal::start(
+        &fleet,
+        "add --env prd --cluster k8s-north-prd-eu2 --like k8s-south-prd-eu1",
+    )
+    .answer("Space: tick", &[ENTER])
+    .answer("New value", &[UP, BACKSPACE, "7", ENTER])
+    .answer("is an id of", &[TAB])
+    .answer("Commit to", &[ENTER])
+    .exits(0);
+    assert!(
+        screen.contains("--replace 203.0.113.41=203.0.113.47 --yes"),
+        "{screen}"
+    );
+}
+
+#[test]
+fn warnings_and_steps_are_broken_between_words_and_not_cut() {
+    let fleet = Shape::GitGenerator.fleet();
+    let secret = "clusters/north-1/dns/credentials-of-the-provider.yaml";
+    fleet
+        .write(
+            secret,
+            "apiVersion: v1\nkind: Secret\nstringData:\n  password: hunter2\n",
+        )
+        .commit();
+    let screen = Terminal::start(&fleet, "add --cluster east-2 --like north-1")
+        .answer("Space: tick", &[ENTER])
+        .answer("Commit to", &[ENTER])
+        .exits(0);
+    let words = screen.split_whitespace().collect::<Vec<_>>().join(" ");
+    for sentence in [
+        &format!("warning: {secret} holds a Secret, so it was not copied"),
+        "What refers to such a file fails without it.",
+    ] {
+        assert!(words.contains(sentence), "{screen}");
+    }
+    let (_, steps) = screen.split_once("Next steps").unwrap();
+    assert!(steps.lines().all(|line| line.len() <= 80), "{steps}");
 }
 
 #[test]

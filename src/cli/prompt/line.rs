@@ -24,18 +24,20 @@ impl Asker {
         accept: impl Fn(&str) -> Result<T>,
     ) -> Result<T> {
         loop {
-            if let Some(value) = self.input_or_tab(echo, prompt, default, &accept)? {
+            if let Some(value) = self.input_or_tab(echo, prompt, default, default, &accept)? {
                 return Ok(value);
             }
         }
     }
 
-    /// Like `input`. `None` if Tab was pressed in place of an answer.
+    /// Like `input`. `None` if Tab was pressed in place of an answer. Up fills the line with
+    /// `draft`, to be edited.
     pub fn input_or_tab<T>(
         self,
         echo: Echo,
         prompt: &str,
         default: Option<&str>,
+        draft: Option<&str>,
         accept: impl Fn(&str) -> Result<T>,
     ) -> Result<Option<T>> {
         let shown = |answer: &str| match echo {
@@ -44,7 +46,7 @@ impl Asker {
             Echo::Hidden => text::HIDDEN.to_owned(),
         };
         let question = opening(prompt, default.map(shown).as_deref());
-        while let Some(typed) = self.read_line(&question, echo)? {
+        while let Some(typed) = self.read_line(&question, echo, draft)? {
             let answer = Some(typed.trim())
                 .filter(|typed| !typed.is_empty())
                 .or(default)
@@ -78,7 +80,7 @@ impl Asker {
     }
 
     /// One line of typing, which scrolls sideways instead of wrapping.
-    fn read_line(self, question: &str, echo: Echo) -> Result<Option<String>> {
+    fn read_line(self, question: &str, echo: Echo, draft: Option<&str>) -> Result<Option<String>> {
         const ROOM_TO_TYPE: usize = 20;
         let term = Term::stderr();
         let own_line = measure_text_width(question) + ROOM_TO_TYPE > width(&term);
@@ -105,6 +107,15 @@ impl Asker {
                 Err(error) => break Err(error),
                 Ok(Key::Enter) => break Ok(Some(typed.into_iter().collect())),
                 Ok(Key::Tab) if typed.is_empty() => break Ok(None),
+                Ok(Key::ArrowUp) if typed.is_empty() => {
+                    typed.extend(
+                        draft
+                            .unwrap_or_default()
+                            .chars()
+                            .filter(|c| !text::is_control(*c)),
+                    );
+                    cursor = typed.len();
+                }
                 Ok(key) => edit(&mut typed, &mut cursor, &key),
             }
         };

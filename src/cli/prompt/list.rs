@@ -67,9 +67,7 @@ impl Asker {
 
     fn run(self, list: &mut List<'_>) -> Result<()> {
         let term = Term::stderr();
-        let height = usize::from(term.size().0)
-            .saturating_sub(4)
-            .clamp(1, MOST_ROWS);
+        let height = super::height().saturating_sub(4).clamp(1, MOST_ROWS);
         term.hide_cursor().map_err(failure)?;
         let outcome = loop {
             let lines = list.lines(height, self);

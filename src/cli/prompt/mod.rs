@@ -74,7 +74,7 @@ impl Asker {
                 Key::Char('y' | 'Y') => break true,
                 Key::Char('n' | 'N') => break false,
                 Key::Enter => break on_enter == OnEnter::Yes,
-                Key::Char('d') => pager::show(&term, details),
+                Key::Char('d') => pager::show(details),
                 Key::Char('b') if self.can_go_back => return Err(Error::went_back()),
                 _ => {}
             }
@@ -106,6 +106,34 @@ fn width(term: &Term) -> usize {
 /// `painted`, cut so that it does not wrap.
 pub fn fitted(painted: &str) -> String {
     console::truncate_str(painted, width(&Term::stderr()) - 1, "…").into_owned()
+}
+
+/// How many lines the screen has.
+pub fn height() -> usize {
+    usize::from(Term::stderr().size().0)
+}
+
+/// On a terminal, breaks `painted` between words, and indents the further lines. Not for a command,
+/// which must be copied as one line.
+pub fn wrapped(painted: &str, indent: usize) -> String {
+    if !io::stderr().is_terminal() {
+        return painted.to_owned();
+    }
+    let indent = " ".repeat(indent);
+    let options = textwrap::Options::new(width(&Term::stderr()) - 1)
+        .subsequent_indent(&indent)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(painted, options)
+}
+
+/// How many lines of the screen `painted` takes.
+pub fn lines_taken(painted: &str) -> usize {
+    let width = width(&Term::stderr());
+    painted
+        .lines()
+        .map(|line| console::measure_text_width(line).div_ceil(width).max(1))
+        .sum()
 }
 
 /// `place`, without as much of its start as does not fit after `taken` columns.

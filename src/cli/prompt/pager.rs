@@ -3,13 +3,11 @@
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
-use dialoguer::console::Term;
-
 use crate::cli::output::write_stderr;
 
 /// Shows `painted` in `less`, if it would scroll and that is installed.
-pub fn show(term: &Term, painted: &str) {
-    let is_long = painted.lines().count() >= usize::from(term.size().0);
+pub fn show(painted: &str) {
+    let is_long = super::lines_taken(painted) >= super::height();
     if !is_long || in_less(painted).is_err() {
         write_stderr(painted);
     }

@@ -109,7 +109,7 @@ impl Review {
             let inputs = self.inputs.with_answer(&item.suggestion.answer, answer);
             Ok(Some((plan(&inputs)?, inputs)))
         };
-        match asker.input_or_tab(echo, prompt, None, accept)? {
+        match asker.input_or_tab(echo, prompt, None, item.draft(), accept)? {
             Some(Some((planned, inputs))) => {
                 (next.plan, next.inputs) = (Some(Rc::new(planned)), inputs)
             }
@@ -145,6 +145,12 @@ impl<'f> Item<'f> {
         })
     }
 
+    /// What a new value is most easily made from. Nothing of a secret may reach the screen.
+    fn draft(&self) -> Option<&str> {
+        let draft = self.finding.expected.as_deref().unwrap_or(self.token);
+        (!draft.contains(text::HIDDEN) && text::redact(draft) == draft).then_some(draft)
+    }
+
     fn introduce(&self, number: usize, count: usize, asker: Asker) {
         let Self {
             finding,
@@ -171,19 +177,21 @@ impl<'f> Item<'f> {
             finding
                 .expected
                 .as_ref()
-                .map(|value| format!("perhaps {value}")),
-            (number == 1).then(|| format!("Enter: keep it · Tab: keep all the rest{back}")),
+                .map(|value| format!("perhaps {value}, which ↑ fills in")),
+            (number == 1)
+                .then(|| format!("Enter: keep it · ↑: edit it · Tab: keep all the rest{back}")),
         ];
         let details: String = details
             .into_iter()
             .flatten()
             .map(|detail| prompt::fitted(&paint(DIM, &format!("  {detail}"))) + "\n")
             .collect();
-        write_stderr(&format!(
-            "{} {}\n{details}",
+        let heading = format!(
+            "{} {}",
             paint(DIM, &format!("{number}/{count}")),
             text::printable(&finding.message)
-        ));
+        );
+        write_stderr(&format!("{}\n{details}", prompt::wrapped(&heading, 2)));
     }
 }
 
