@@ -34,7 +34,7 @@ pub use project::Project;
 pub use read::{Input, KUSTOMIZATIONS};
 pub use removal::{Casualty, Fate, Removal};
 pub use resource::Resource;
-pub use set::{DeclaredClusters, SECRET_TYPE, cluster_generators, generated_by};
+pub use set::{DeclaredClusters, SECRET_TYPE, cluster_generators, generated_by, placeholders};
 pub use source::{Refusal, Source};
 pub use survey::Survey;
 pub use walk::{Build, Walk};

@@ -245,6 +245,11 @@ impl<'a> Copier<'a> {
             Some(format!("it {reason}"))
         } else if sibling.branch.is_in_own_matrix(entry) {
             Some("its matrix would give one cluster the other's files".to_owned())
+        } else if sibling.branch.keeps_application_names(entry, &copy.text) {
+            Some(
+                "its ApplicationSet would not give the new Applications names of their own"
+                    .to_owned(),
+            )
         } else if defines_anchor(&entry.text) {
             Some("it defines a YAML anchor".to_owned())
         } else {

@@ -175,6 +175,7 @@ impl<'a> ClusterGraph<'a> {
     /// something that other clusters share makes them.
     pub fn argocd(&self) -> ArgoCd<'a> {
         let is_shared = self.remote_destination().is_some()
+            || self.is_only_registered()
             || self.tops().any(|top| self.shared_maker_of(top).is_some());
         if is_shared {
             ArgoCd::Shared
@@ -184,6 +185,12 @@ impl<'a> ClusterGraph<'a> {
                 cluster: &self.id().name,
             }
         }
+    }
+
+    /// Whether all its Applications come from cluster generators, and so are not known here.
+    pub fn is_only_registered(&self) -> bool {
+        self.applications().next().is_none()
+            && self.sets_over_registered_clusters().next().is_some()
     }
 
     /// The ApplicationSets that may make further Applications for it, once it is registered.

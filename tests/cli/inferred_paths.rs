@@ -149,38 +149,6 @@ fn a_folder_with_a_clusters_name_is_its_own_if_no_other_reads_it() {
 }
 
 #[test]
-fn a_matrix_that_is_for_one_cluster_gets_no_second_ones_path() {
-    for (element, is_repeated) in [
-        ("app: dns", true),
-        ("targetCluster: in-cluster", false),
-        ("cluster: north-1", false),
-    ] {
-        let fleet = Shape::PlainFolders.fleet();
-        let values = format!(
-            "matrixGenerator:
-  - git:
-      directories:
-        - path: clusters/north-1/*
-  - list:
-      elements:
-        - {element}
-"
-        );
-        fleet.write("sets/values.yaml", values).commit();
-        let run = fleet.run(ADD).ok();
-        let changed = fleet.changed("onboard/east-2");
-        assert_eq!(
-            changed.contains(&"sets/values.yaml".to_owned()),
-            is_repeated,
-            "{element}"
-        );
-        if !is_repeated {
-            run.says("would give one cluster the other's files");
-        }
-    }
-}
-
-#[test]
 fn the_root_beside_the_kustomization_that_it_deploys_is_to_be_applied() {
     let fleet = Shape::Overlays.fleet();
     fleet.git("rm --quiet -r parents bootstrap");
@@ -237,4 +205,32 @@ fn a_cluster_that_inference_missed_points_to_the_settings() {
         .run("remove --cluster west-1 --yes")
         .exits(1)
         .says("`incubate init`");
+}
+
+#[test]
+fn a_file_in_the_hubs_folder_goes_with_its_cluster() {
+    let fleet = Shape::Overlays.fleet();
+    let (folder, mut listed) = ("apps/dns/overlays/south-1", vec!["../../base".to_owned()]);
+    for cluster in CLUSTERS {
+        listed.push(format!("zones/{cluster}.yaml"));
+        let zone = config_map(&format!("zone-{cluster}"), cluster);
+        fleet.write(&format!("{folder}/zones/{cluster}.yaml"), zone);
+    }
+    let listed: Vec<_> = listed.iter().map(String::as_str).collect();
+    fleet
+        .write(
+            &format!("{folder}/kustomization.yaml"),
+            kustomization(&listed),
+        )
+        .commit();
+    let before = fleet.git("rev-parse main:");
+
+    fleet.merged(ADD);
+    assert!(
+        fleet
+            .read(&format!("{folder}/zones/east-2.yaml"))
+            .contains("zone-east-2")
+    );
+    fleet.merged("remove --cluster east-2 --yes");
+    assert_eq!(fleet.git("rev-parse main:"), before);
 }

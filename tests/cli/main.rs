@@ -18,6 +18,7 @@ mod edits;
 mod elsewhere;
 mod findings;
 mod forges;
+mod generators;
 mod graph;
 mod helm;
 mod inferred;

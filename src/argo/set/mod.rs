@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 pub use clusters::{DeclaredClusters, SECRET_TYPE, cluster_generators};
 use serde_json::{Map, Value as Json, json};
+pub use template::placeholders;
 
 use super::{Build, Certainty, Checkout, Fault, Identity, Input, Manifest, Unknown, Walk, glob};
 use crate::error::{Error, Result};

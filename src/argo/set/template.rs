@@ -17,6 +17,11 @@ use crate::yaml::Node;
 static ACTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?s)\{\{(.*?)\}\}").expect("it is valid"));
 
+/// Each `{{...}}` in `text`.
+pub fn placeholders(text: &str) -> impl Iterator<Item = &str> {
+    ACTION.find_iter(text).map(|action| action.as_str())
+}
+
 /// What a plain field gives.
 enum Field {
     Text(String),

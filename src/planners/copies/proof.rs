@@ -59,10 +59,15 @@ pub fn delete_unneeded(
             listed_in(&later),
         ]
         .concat();
+        // A shared folder, or a hub's, is read just as well without the cluster's file in it.
+        let is_own = |place: &str| {
+            let owner = cluster.branch.owner_of(place);
+            owner.is_some_and(|(owner, _)| plan.clusters.contains(&owner.id))
+        };
         let needed_by = |file: &str| {
-            needs.iter().find(|(place, _)| {
-                path::is_under(file, place) && cluster.branch.owner_of(place).is_some()
-            })
+            needs
+                .iter()
+                .find(|(place, _)| path::is_under(file, place) && is_own(place))
         };
         let kept = going
             .iter()

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use itertools::Itertools;
 
 use super::{application_above, apply_by_hand, apply_file, carrier, on_application};
-use crate::argo::{self, Certainty, Deployment, Destination};
+use crate::argo::{self, Certainty, Deployment, Destination, Source, Unknown};
 use crate::fleet::ClusterGraph;
 use crate::shell::Command;
 use crate::steps::programs::{Managed, argocd, with_context_note};
@@ -15,6 +15,7 @@ use crate::text;
 /// `clusters` are the new ones, as they are after the merge.
 pub fn of_clusters(merge: &Merge<'_>, clusters: &[ClusterGraph<'_>]) -> Vec<Step> {
     let mut steps = merge.steps();
+    steps.extend(other_repository(clusters));
     steps.extend(register(clusters));
     steps.extend(Step::of(
         "projects",
@@ -106,8 +107,7 @@ fn bring(
     ));
 
     let is_unread = |cluster: &&ClusterGraph<'_>| {
-        cluster.applications().next().is_none()
-            && cluster.sets_over_registered_clusters().next().is_none()
+        cluster.applications().next().is_none() && !cluster.is_only_registered()
     };
     let unread = clusters
         .iter()
@@ -129,7 +129,7 @@ fn bring(
     };
     steps.extend(Step::of(
         "look",
-        &look,
+        &with_context_note(&look, clusters),
         clusters.iter().map(|cluster| {
             argocd(
                 cluster,
@@ -162,6 +162,38 @@ fn projects(merge: &Merge<'_>, cluster: &ClusterGraph<'_>) -> Vec<Command> {
         .filter(is_concerned)
         .filter(|file| !is_deployed(file));
     files.map(|file| apply_file(merge, cluster, file)).collect()
+}
+
+/// A cluster generator may expect a folder for each cluster in another repository.
+fn other_repository(clusters: &[ClusterGraph<'_>]) -> Option<Step> {
+    let cluster = clusters.first()?;
+    let is_other = |url: &str| {
+        let place = cluster.graph.identity.locate(url, "");
+        argo::placeholders(url).next().is_none()
+            && matches!(place, Err(Unknown::OtherRepository(_)))
+    };
+    let templates = cluster
+        .sets_over_registered_clusters()
+        .filter_map(|set| set.manifest()?.root.at("spec.template"));
+    let folders = templates
+        .flat_map(Source::nodes_of)
+        .filter_map(|source| Some((source.text_at("path")?, source.text_at("repoURL")?)))
+        .filter(|(path, url)| has_cluster_name(path) && is_other(url))
+        .map(|(path, url)| format!("{path} in {url}"))
+        .unique()
+        .collect_vec();
+    let title = format!(
+        "An ApplicationSet looks for each cluster's folder in another repository. Add the new one there: {}.",
+        text::short_list(&folders, 3)
+    );
+    (!folders.is_empty()).then(|| Step::new("other-repository", title, []))
+}
+
+/// Whether the template `path` uses the name that a cluster generator gives.
+fn has_cluster_name(path: &str) -> bool {
+    argo::placeholders(path)
+        .map(|placeholder| placeholder.trim_matches(['{', '}', ' ', '.']))
+        .any(|field| matches!(field, "name" | "nameNormalized"))
 }
 
 fn register(clusters: &[ClusterGraph<'_>]) -> Option<Step> {
