@@ -14,8 +14,7 @@ use crate::error::{Error, Result};
 use crate::files::Found;
 use crate::finding::{Finding, Place};
 use crate::fleet::{Branch, Cluster};
-use crate::layout::Part;
-use crate::layout::{ClusterId, Values};
+use crate::layout::{ClusterId, Owned, Part, Values};
 use crate::plan::Plan;
 use crate::request::Inputs;
 use crate::rules::copied;
@@ -125,6 +124,10 @@ impl<'a> Copier<'a> {
         self.files(plan, &name_map, &files, &Part::default(), |file| {
             file.app.is_none()
         })?;
+        if same_kind {
+            plan.notes
+                .extend(note_on_idle_apps(sibling, &theirs, &files));
+        }
         let others = if same_kind {
             sibling.owner().other_tools_files(&theirs)
         } else {
@@ -316,4 +319,26 @@ pub fn missing_chart(
         && from.branch.files.find(&chart) == Found::Folder;
     // A chart that is the sibling's own is copied with its other files.
     (is_missing && !from.fleet.names.mentions(&chart, &from.id().name)).then_some(chart)
+}
+
+/// Names the apps that `sibling` has switched off, and whose files are therefore not `copied`.
+fn note_on_idle_apps(sibling: Cluster<'_>, values: &Values, copied: &[Owned]) -> Option<String> {
+    let is_idle = |app: &String| values.entry(app).is_some() && !values.runs(app);
+    if !values.entries.iter().any(|entry| is_idle(&entry.name)) {
+        return None;
+    }
+    let copied: BTreeSet<_> = copied.iter().map(|file| &file.path).collect();
+    let files = sibling.owner().files(values).into_iter();
+    let left_out = files.filter(|file| !copied.contains(&file.path));
+    let idle: BTreeSet<_> = left_out
+        .filter_map(|file| file.app)
+        .filter(is_idle)
+        .collect();
+    (!idle.is_empty()).then(|| {
+        format!(
+            "Left out the files of what {} has switched off: {}.",
+            sibling.id().name,
+            text::short_list(idle, 8)
+        )
+    })
 }

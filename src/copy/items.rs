@@ -322,10 +322,12 @@ impl Finder<'_, '_> {
                 .iter()
                 .any(|part| part.eq_ignore_ascii_case(word))
         };
+        let new = &self.copy.name_map.target.id;
         let is_suspect = word.len() > 2
             && word != self.sibling()
             && is_word_of(self.sibling())
-            && !is_word_of(&self.copy.name_map.target.id.name);
+            && !is_word_of(&new.name)
+            && !is_word_of(&new.env.name);
         if !is_suspect || !identity::could_identify(fact) && !fact.value().contains('/') {
             return None;
         }

@@ -138,6 +138,9 @@ pub(super) fn earlier_run(
             Some(EarlierRun::InBatch(batch)) => (batch.to_owned(), history.find_batch(batch, id)?),
         };
     let Some(found) = found else { return Ok(None) };
+    history.require_same_secrets(&branch, &found, &request.inputs, || {
+        planners::add::plan(&FleetCache::new(&branches.fleet), request)
+    })?;
     if request.strict {
         history.require_reviewed(&branch, &found)?;
     }

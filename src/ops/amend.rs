@@ -37,7 +37,10 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
     if let (None, Some(url)) = (&repo.options.repo_url, &recorded.repo_url) {
         repo.set_url(RepoUrl::parse(url)?)?;
     }
-    let recorded = repo.complete(recorded.answers)?.validate(repo.layout())?;
+    let recorded = Request {
+        inputs: recorded.inputs,
+        ..repo.complete(recorded.answers)?.validate(repo.layout())?
+    };
     let (repo, request) = (&*repo, recorded.followed_by(&further));
 
     let fork = repo

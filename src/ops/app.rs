@@ -196,6 +196,9 @@ impl<'a> RollOut<'a> {
             history.find_exactly(&self.branch, changed.first().copied(), &[self.invocation()])?;
         if let Some(found) = &found {
             history.require_current(&self.branch, found, &changed, deleted)?;
+            let inputs = &self.request.inputs;
+            history
+                .require_same_secrets(&self.branch, found, inputs, || self.plan_addition(inputs))?;
             if self.request.strict {
                 history.require_reviewed(&self.branch, found)?;
             }

@@ -111,7 +111,7 @@ impl FleetRepo<'_> {
 }
 
 fn missing_env(envs: &Envs) -> Error {
-    Error::usage("usage", "missing --env ENV").hint(format!(
+    Error::usage("missing-flags", "missing --env ENV").hint(format!(
         "the envs are {}",
         text::list(envs.iter().map(|env| &env.name))
     ))

@@ -101,7 +101,7 @@ impl Delivery<'_> {
         if review::hides_answers(&found.commit) {
             ui.warn(
                 "that commit does not record its secret answers, \
-                 so they were not compared with yours",
+                 so yours were compared only as far as its files show them",
             );
         }
         if repo.git.is_shallow() && repo.git.merge_base(found.tip, base.commit).is_none() {

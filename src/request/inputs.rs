@@ -15,7 +15,27 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// Refuses a value that was pasted from a message with its secret still hidden.
     pub fn parse(set: &[String], replace: &[String], value: &[String]) -> Result<Self> {
+        let inputs = Self::parse_recorded(set, replace, value)?;
+        let is_hidden = |value: &String| {
+            value == text::HIDDEN || (value.contains("://") && value.contains(text::HIDDEN))
+        };
+        for (flag, pairs) in inputs.by_flag() {
+            if pairs.values().any(is_hidden) {
+                let message = format!(
+                    "{flag} gives `{}`, which only stands for a secret",
+                    text::HIDDEN
+                );
+                return Err(Error::usage("invalid-value", message)
+                    .hint("incubate never prints a secret; put the real value in its place"));
+            }
+        }
+        Ok(inputs)
+    }
+
+    /// Those of a commit's trailer, in which secrets are hidden.
+    pub fn parse_recorded(set: &[String], replace: &[String], value: &[String]) -> Result<Self> {
         let at_first_sign = |pair: &str| pair.find('=');
         let after_place = |pair: &str| pair.find('=').filter(|sign| pair[..*sign].contains(':'));
         Ok(Self {
@@ -95,14 +115,17 @@ impl Inputs {
             .chain(self.value.values())
     }
 
-    /// The names of the flags that were given.
-    pub fn given_flags(&self) -> Vec<&'static str> {
-        let flags = [
+    fn by_flag(&self) -> [(&'static str, &BTreeMap<String, String>); 3] {
+        [
             ("--set", &self.set),
             ("--replace", &self.replace),
             ("--value", &self.value),
-        ];
-        flags
+        ]
+    }
+
+    /// The names of the flags that were given.
+    pub fn given_flags(&self) -> Vec<&'static str> {
+        self.by_flag()
             .into_iter()
             .filter(|(_, pairs)| !pairs.is_empty())
             .map(|(flag, _)| flag)

@@ -1,6 +1,7 @@
 //! A request as a command line: what a commit records, and what makes two runs the same.
 
 use std::collections::BTreeSet;
+use std::mem::take;
 
 use super::Answers;
 use super::Inputs;
@@ -81,8 +82,11 @@ impl Invocation {
 /// The answers of an `add` that a commit records.
 #[derive(clap::Parser)]
 pub struct RecordedAnswers {
+    /// Without the pairs, which are in `inputs`.
     #[command(flatten)]
     pub answers: Answers,
+    #[arg(skip)]
+    pub inputs: Inputs,
     #[arg(long)]
     pub repo_url: Option<String>,
 }
@@ -94,10 +98,14 @@ impl RecordedAnswers {
         let words = shlex::split(recorded)
             .filter(|words| words.first().is_some_and(|verb| verb == "add"))?;
         let mut parsed = <Self as clap::Parser>::try_parse_from(words).ok()?;
-        parsed
-            .answers
-            .replace
-            .retain(|pair| !pair.starts_with(text::HIDDEN));
+        let Answers {
+            set,
+            replace,
+            value,
+            ..
+        } = &mut parsed.answers;
+        replace.retain(|pair| !pair.starts_with(text::HIDDEN));
+        parsed.inputs = Inputs::parse_recorded(&take(set), &take(replace), &take(value)).ok()?;
         Some(parsed)
     }
 }

@@ -93,7 +93,7 @@ impl History<'_> {
             .iter()
             .filter(|file| file.action == Action::Delete)
             .map(|file| file.path.as_str());
-        let in_use = gone.filter(|file| {
+        let mut kept_today = gone.filter(|file| {
             !deleted.contains(file) && self.repo.entry_at(self.base.commit, file).is_some()
         });
         let has_conflict = |file: &&str| {
@@ -103,25 +103,24 @@ impl History<'_> {
                     .conflict(file, fork, self.base.commit, found.tip)
                     .unwrap_or(true)
         };
-        match missed
+        let outrun = missed
             .chain(conflicting)
             .chain(changed.iter().copied().filter(has_conflict))
-            .chain(in_use)
-            .next()
-        {
-            Some(file) => Err(Error::refused(
-                "branch-outdated",
-                format!(
-                    "{branch} is out of date with {}, as to {file}",
-                    self.base.source
-                ),
-            )
-            .hint(format!(
-                "delete it, and run this again: {}",
-                self.deletion(branch)?
-            ))),
-            None => Ok(()),
-        }
+            .next();
+        let message = match (outrun, kept_today.next()) {
+            (Some(file), _) => format!(
+                "{branch} is out of date with {}, as to {file}",
+                self.base.source
+            ),
+            (None, Some(file)) => {
+                format!("{branch} is out of date: it deletes {file}, which would now be kept")
+            }
+            (None, None) => return Ok(()),
+        };
+        Err(Error::refused("branch-outdated", message).hint(format!(
+            "delete it, and run this again: {}",
+            self.deletion(branch)?
+        )))
     }
 
     /// `None` if `branch` is free. `key_file` is one that the work changes, by which a squash merge

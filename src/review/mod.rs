@@ -9,6 +9,7 @@ mod history;
 pub mod markdown;
 pub mod message;
 mod rerun;
+mod secret_answers;
 mod trailer;
 
 pub use batches::Batches;

@@ -269,3 +269,14 @@ fn a_first_apps_file_has_everything_but_the_app_list() {
          argo:\n  sync:\n    prune: true\n  apps: {}\n"
     );
 }
+
+#[test]
+fn the_files_of_an_app_that_is_switched_off_are_left_out_and_named() {
+    let fleet = map();
+    fleet
+        .run("add --env live --cluster oslo-2")
+        .ok()
+        .says("Left out the files of what oslo-1 has switched off: mesh.");
+    let changed = fleet.changed("onboard/live/oslo-2");
+    assert!(!changed.iter().any(|path| path.contains("mesh")));
+}

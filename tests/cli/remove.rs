@@ -213,7 +213,11 @@ fn a_branch_that_deletes_a_file_in_use_since_is_out_of_date() {
         "k8s-west-prd-eu1/dns",
         &format!("{NORTH}/dns"),
     );
-    fleet.commit().run(&remove).exits(1).says("is out of date");
+    fleet
+        .commit()
+        .run(&remove)
+        .exits(1)
+        .says("which would now be kept");
 }
 
 #[test]
@@ -249,4 +253,15 @@ fn an_older_branch_merged_meanwhile_does_not_close_a_removal() {
         .ok();
     fleet.git("merge --quiet --no-edit onboard/prd/older");
     assert_eq!(fleet.json(0, remove)["changes"][0]["status"], "unchanged");
+}
+
+#[test]
+fn an_env_that_cannot_be_told_is_a_missing_flag() {
+    let fleet = fleets::team();
+    for line in [
+        "remove --cluster nowhere --yes",
+        "app add dns --cluster '*'",
+    ] {
+        assert_eq!(fleet.json(2, line)["error"]["code"], "missing-flags");
+    }
 }

@@ -67,7 +67,8 @@ fn a_new_one_is_written_and_not_recorded() {
         "{said}"
     );
     assert!(
-        said.contains(r#""status": "unchanged""#) && said.contains("were not compared"),
+        said.contains(r#""status": "unchanged""#)
+            && said.contains("does not record its secret answers"),
         "{said}"
     );
     assert_eq!(
@@ -79,6 +80,25 @@ fn a_new_one_is_written_and_not_recorded() {
         .run(&line.replace("192.0.2.8", "192.0.2.9"))
         .exits(1)
         .says("other answers");
+    let other = fleet.run(&line.replace("hush-new", "hush-newer")).exits(1);
+    let other = other.says(&format!("another secret answer, in {FILE}"));
+    assert!(!other.stderr.contains("hush"), "{other}");
+}
+
+#[test]
+fn the_stars_that_hide_one_are_not_taken_for_it() {
+    let fleet = with_passwords();
+    for flag in [
+        format!("--value {FILE}:admin.password=***"),
+        format!("--value {FILE}:url=postgres://app:***@db/x"),
+        "--replace husha1=***".to_owned(),
+        "--set token=***".to_owned(),
+    ] {
+        fleet
+            .run(&format!("{ADD} {flag}"))
+            .exits(2)
+            .says("only stands for a secret");
+    }
 }
 
 #[test]

@@ -138,3 +138,14 @@ fn an_answer_leaves_the_names_of_files_alone() {
         ))
         .ok();
 }
+
+#[test]
+fn the_new_clusters_own_env_is_no_leftover_of_the_siblings_name() {
+    let fleet = fleets::ours();
+    for env in ["prd", "admin"] {
+        fleet.merged(&format!("add --env {env} --cluster shop-{env}-eu1"));
+    }
+    fleet
+        .run("add --env prd --cluster edge-1 --like shop-prd-eu1 --strict")
+        .ok();
+}
