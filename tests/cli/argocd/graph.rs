@@ -31,6 +31,8 @@ struct Row {
     shows: Value,
     files: BTreeMap<String, String>,
     links: BTreeMap<String, String>,
+    /// The files of another repository, which is the row's folder `in`.
+    submodule: BTreeMap<String, String>,
     /// How many Applications come of it, beside its own.
     makes: usize,
     /// What Argo CD says, and the rule that says the same.
@@ -92,6 +94,17 @@ impl Row {
         for (path, target) in &self.links {
             fleet.link(&format!("{folder}/{path}"), target);
         }
+        if !self.submodule.is_empty() {
+            fleet.root().git(&format!("init --quiet {name}"));
+            let other = fleet.root().join(name);
+            for (path, text) in &self.submodule {
+                other.write(path, filled(text, fleet));
+            }
+            let url = other.commit().url();
+            fleet.git(&format!(
+                "-c protocol.file.allow=always submodule --quiet add {url} {folder}/in"
+            ));
+        }
     }
 }
 
@@ -106,7 +119,8 @@ fn filled(text: &str, fleet: &Dir) -> String {
 }
 
 fn fleet_with(table: &Table, group: &str, rows: &BTreeMap<String, Row>) -> Dir {
-    let root = Dir::sandbox().with_programs(&["helm", "kustomize"]);
+    // `git submodule` is a shell script.
+    let root = Dir::sandbox().with_programs(&["helm", "kustomize", "sed", "basename", "uname"]);
     root.git("init --quiet fleet");
     let fleet = root.join("fleet");
     for (path, text) in &table.files {

@@ -115,6 +115,13 @@ agreed:
     files:
       in/Chart.yaml: "{apiVersion: v2, name: a, version: 1.0.0, dependencies: [{name: probe, alias: b, version: 1.0.0, repository: 'file://../../../probe'}]}"
       in/values.yaml: "b: {order: wrapper}"
+  submodule:
+    makes: 1
+    files: {a.yaml: "name: from-outside"}
+    submodule:
+      Chart.yaml: "{apiVersion: v2, name: inner, version: 1.0.0}"
+      templates/a.yaml: "@LEAF({{ .Values.name }})"
+    spec: {source: {helm: {valueFiles: [../a.yaml]}}}
   linked-dependency:
     makes: 1
     files: {in/Chart.yaml: "{apiVersion: v2, name: a, version: 1.0.0}"}
