@@ -82,7 +82,9 @@ fn find<'f>(fleets: &'f [Fleet], typed: &str, kind: Kind) -> Result<Cluster<'f>>
                     path::file_name(typed),
                     all().map(|cluster| &cluster.id().name),
                 ))
-                .hint("`incubate list` shows the clusters"),
+                .hint(
+                    "`incubate list` shows the clusters; for one in review, switch to its branch",
+                ),
         ),
         ref several => {
             let names = several

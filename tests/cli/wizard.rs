@@ -3,7 +3,7 @@
 use rexpect::process::WaitStatus;
 use rexpect::session::{PtySession, spawn_command};
 
-use crate::support::shapes::Shape;
+use crate::support::shapes::{self, Shape};
 use crate::support::{Dir, fleets};
 
 const UP: &str = "\x1b[A";
@@ -159,6 +159,47 @@ fn a_copied_value_can_be_edited_in_place() {
         screen.contains("--replace 203.0.113.41=203.0.113.47 --yes"),
         "{screen}"
     );
+}
+
+#[test]
+fn going_back_keeps_what_was_typed() {
+    let fleet = fleets::team();
+    let add = "add --env prd --cluster k8s-north-prd-eu2 --like k8s-south-prd-eu1";
+    let screen = Terminal::start(&fleet, add)
+        .answer("Space: tick", &[ENTER])
+        .answer("New value", &["203.0.113.99", ENTER])
+        .answer("is an id of", &[SHIFT_TAB])
+        .answer("is an address of", &[ENTER])
+        .answer("is an id of", &[TAB])
+        .answer("Commit to", &[ENTER])
+        .exits(0);
+    assert!(screen.contains("=203.0.113.99 --yes"), "{screen}");
+}
+
+#[test]
+fn a_first_step_that_has_scrolled_away_is_said_again() {
+    let fleet = Shape::PlainFolders.fleet();
+    let secret = "apiVersion: v1\nkind: Secret\nstringData: {password: hunter2}\n";
+    fleet.write("manifests/dns/north-1/key.yaml", secret);
+    // Without a parent, each Application is one more command.
+    fleet.git("rm --quiet -r bootstrap");
+    for app in (1..=20).map(|number| format!("app-{number}")) {
+        let child = shapes::application(
+            &fleet,
+            &format!("{app}-north-1"),
+            "manifests/logs/north-1",
+            "north-1",
+        );
+        fleet.write(&format!("clusters/north-1/{app}.yaml"), child);
+    }
+    let screen = Terminal::start(fleet.commit(), "add --cluster east-2 --like north-1")
+        .answer("Space: tick", &[ENTER])
+        .answer("Commit to", &[ENTER])
+        .exits(0);
+    let last: Vec<_> = screen.lines().rev().take(10).collect();
+    for needed in ["onboard/east-2", "manifests/dns/east-2/key.yaml"] {
+        assert!(last.iter().any(|line| line.contains(needed)), "{screen}");
+    }
 }
 
 #[test]

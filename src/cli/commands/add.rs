@@ -2,14 +2,13 @@
 
 use std::path::Path;
 
-use crate::cli::args;
 use crate::cli::output::{BOLD, CYAN, paint, write_stderr};
 use crate::cli::terminal::Terminal;
 use crate::cli::wizard::ClusterWizard;
+use crate::cli::{args, preview, prompt};
 use crate::error::{Error, Result};
-use crate::ops::EnvBranches;
 use crate::ops::add::Onboarding;
-use crate::ops::{self, FleetRepo};
+use crate::ops::{self, EnvBranches, FleetRepo, Outcome};
 use crate::request::{Answers, Request, batch};
 use crate::text;
 
@@ -78,9 +77,11 @@ pub fn one_cluster(
             if !is_new {
                 return terminal.conclude(outcome);
             }
+            let reminder = reminder(&outcome);
             terminal
                 .conclude(outcome)
                 .map_err(|error| with_answers(error, &command))?;
+            write_stderr(&reminder.unwrap_or_default());
             write_stderr(&format!(
                 "\n{}\n  {}\n",
                 paint(BOLD, "The same, without questions"),
@@ -93,6 +94,22 @@ pub fn one_cluster(
             with_answers(error, &repeating(terminal, &answers, request, commit))
         },
     )
+}
+
+/// Where the steps have pushed their own start off the screen, says again what stood there.
+fn reminder(outcome: &Outcome) -> Option<String> {
+    /// The commit's line above the steps, and the command and the shell's prompt below them.
+    const OTHER_LINES: usize = 6;
+    let change = outcome.changes.first()?;
+    let (branch, first) = (change.branch.as_ref()?, change.steps.first()?);
+    let is_cut =
+        prompt::lines_taken(&preview::steps(&change.steps)) + OTHER_LINES > prompt::height();
+    let line = format!(
+        "{} Scroll up for step 1: {}",
+        paint(BOLD, &format!("The change is for {branch}.")),
+        text::printable(&first.title)
+    );
+    is_cut.then(|| format!("\n{}\n", prompt::wrapped(&line, 2)))
 }
 
 /// The command that makes the same commit, asking nothing.

@@ -30,7 +30,13 @@ pub fn run(terminal: &Terminal, args: &args::Diff) -> Result<()> {
         _ => terminal.painted_data(&painted(&changes)),
     }
     terminal.unknown(&changes.unknown);
-    terminal.done(&format!("{}, since {since}", changes::summary(&changes)));
+    let summary = format!("{}, since {since}", changes::summary(&changes));
+    // A tick would read as "this has no effect".
+    if changes.applications.is_empty() && !changes.unknown.is_empty() {
+        terminal.say(&summary);
+    } else {
+        terminal.done(&summary);
+    }
     Ok(())
 }
 

@@ -14,6 +14,16 @@ pub enum Echo {
     Hidden,
 }
 
+pub struct LineQuestion<'a> {
+    pub echo: Echo,
+    pub prompt: &'a str,
+    pub default: Option<&'a str>,
+    /// What Up puts on the line, to be edited.
+    pub draft: Option<&'a str>,
+    /// What is on the line from the start.
+    pub typed: &'a str,
+}
+
 impl Asker {
     /// Asks until `accept` takes the answer.
     pub fn input<T>(
@@ -23,30 +33,39 @@ impl Asker {
         default: Option<&str>,
         accept: impl Fn(&str) -> Result<T>,
     ) -> Result<T> {
+        let question = LineQuestion {
+            echo,
+            prompt,
+            default,
+            draft: default,
+            typed: "",
+        };
         loop {
-            if let Some(value) = self.input_or_tab(echo, prompt, default, default, &accept)? {
+            if let Some(value) = self.input_or_tab(&question, &accept)? {
                 return Ok(value);
             }
         }
     }
 
-    /// Like `input`. `None` if Tab was pressed in place of an answer. Up fills the line with
-    /// `draft`, to be edited.
+    /// Like `input`. `None` if Tab was pressed on an empty line.
     pub fn input_or_tab<T>(
         self,
-        echo: Echo,
-        prompt: &str,
-        default: Option<&str>,
-        draft: Option<&str>,
+        question: &LineQuestion<'_>,
         accept: impl Fn(&str) -> Result<T>,
     ) -> Result<Option<T>> {
+        let LineQuestion {
+            echo,
+            prompt,
+            default,
+            ..
+        } = *question;
         let shown = |answer: &str| match echo {
             _ if answer.is_empty() => "none".to_owned(),
             Echo::Shown => text::printable(answer),
             Echo::Hidden => text::HIDDEN.to_owned(),
         };
-        let question = opening(prompt, default.map(shown).as_deref());
-        while let Some(typed) = self.read_line(&question, echo, draft)? {
+        let opening = opening(prompt, default.map(shown).as_deref());
+        while let Some(typed) = self.read_line(&opening, question)? {
             let answer = Some(typed.trim())
                 .filter(|typed| !typed.is_empty())
                 .or(default)
@@ -80,21 +99,22 @@ impl Asker {
     }
 
     /// One line of typing, which scrolls sideways instead of wrapping.
-    fn read_line(self, question: &str, echo: Echo, draft: Option<&str>) -> Result<Option<String>> {
+    fn read_line(self, opening: &str, question: &LineQuestion<'_>) -> Result<Option<String>> {
         const ROOM_TO_TYPE: usize = 20;
         let term = Term::stderr();
-        let own_line = measure_text_width(question) + ROOM_TO_TYPE > width(&term);
+        let own_line = measure_text_width(opening) + ROOM_TO_TYPE > width(&term);
         if own_line {
-            term.write_line(question).map_err(failure)?;
+            term.write_line(opening).map_err(failure)?;
         }
-        let lead = if own_line { "  " } else { question };
+        let lead = if own_line { "  " } else { opening };
         let room = width(&term)
             .saturating_sub(measure_text_width(lead) + 1)
             .max(1);
-        let (mut typed, mut cursor) = (Vec::<char>::new(), 0_usize);
+        let mut typed: Vec<_> = question.typed.chars().collect();
+        let mut cursor = typed.len();
         let answer = loop {
             let first = cursor.saturating_sub(room);
-            let visible = |range: std::ops::Range<usize>| match echo {
+            let visible = |range: std::ops::Range<usize>| match question.echo {
                 Echo::Shown => typed[range].iter().collect::<String>(),
                 Echo::Hidden => "*".repeat(range.len()),
             };
@@ -109,7 +129,8 @@ impl Asker {
                 Ok(Key::Tab) if typed.is_empty() => break Ok(None),
                 Ok(Key::ArrowUp) if typed.is_empty() => {
                     typed.extend(
-                        draft
+                        question
+                            .draft
                             .unwrap_or_default()
                             .chars()
                             .filter(|c| !text::is_control(*c)),

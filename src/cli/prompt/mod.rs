@@ -14,7 +14,7 @@ use dialoguer::theme::{ColorfulTheme, Theme};
 use super::output::{DIM, paint, write_stderr};
 use crate::error::{Error, Result};
 use crate::text;
-pub use line::Echo;
+pub use line::{Echo, LineQuestion};
 
 /// The cursor is hidden while a list is open, and Ctrl-C leaves no chance to undo that.
 pub fn restore_terminal() {
@@ -164,7 +164,7 @@ fn report(prompt: &str, answer: &str) {
         &text::printable(prompt),
         &text::printable(answer),
     );
-    write_stderr(&format!("{line}\n"));
+    write_stderr(&format!("{}\n", wrapped(&line, 2)));
 }
 
 /// The line breaks of a paste must not confirm what nobody has read.

@@ -1,12 +1,13 @@
 //! The questions that a plan raises. Each answer goes into the inputs, and the plan is made again.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use itertools::Itertools;
 
 use crate::cli::output::{BOLD, DIM, paint, write_stderr};
-use crate::cli::prompt::{self, Asker, Echo};
+use crate::cli::prompt::{self, Asker, Echo, LineQuestion};
 use crate::error::{Error, Result};
 use crate::finding::{Answer, Finding, Suggestion};
 use crate::plan::{OpenQuestion, Plan};
@@ -21,6 +22,8 @@ pub struct Review {
     asked_questions: BTreeSet<String>,
     asked_items: BTreeSet<String>,
     keeps_the_rest: bool,
+    /// The last answer to each item. All copies share it, so that it outlasts going back.
+    typed: Rc<RefCell<HashMap<String, String>>>,
 }
 
 impl Review {
@@ -31,6 +34,7 @@ impl Review {
             asked_questions: BTreeSet::new(),
             asked_items: BTreeSet::new(),
             keeps_the_rest: false,
+            typed: Rc::default(),
         }
     }
 
@@ -103,13 +107,24 @@ impl Review {
         };
         let accept = |answer: &str| {
             names::one_line("the value", answer)?;
+            self.typed
+                .borrow_mut()
+                .insert(item.id.clone(), answer.to_owned());
             if answer.is_empty() || answer == item.token {
                 return Ok(None);
             }
             let inputs = self.inputs.with_answer(&item.suggestion.answer, answer);
             Ok(Some((plan(&inputs)?, inputs)))
         };
-        match asker.input_or_tab(echo, prompt, None, item.draft(), accept)? {
+        let typed = self.typed.borrow().get(&item.id).cloned();
+        let question = LineQuestion {
+            echo,
+            prompt,
+            default: None,
+            draft: item.draft(),
+            typed: typed.as_deref().unwrap_or_default(),
+        };
+        match asker.input_or_tab(&question, accept)? {
             Some(Some((planned, inputs))) => {
                 (next.plan, next.inputs) = (Some(Rc::new(planned)), inputs)
             }
