@@ -64,6 +64,11 @@ impl Identity {
         Ok(by_url.min(by_revision))
     }
 
+    /// At whichever revision.
+    pub fn is_this_repository(&self, url: &str) -> bool {
+        self.locate(url, &self.branch).is_ok()
+    }
+
     pub(super) fn locate_source(&self, source: &Source) -> Result<Certainty, Unknown> {
         if source.is_taken_from_here {
             Ok(Certainty::Known)

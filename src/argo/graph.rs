@@ -44,6 +44,9 @@ pub struct Deployment {
     pub application: Arc<Application>,
     /// The index of the deployment that makes it.
     pub maker: Option<usize>,
+    /// Where no Application is known to make it: the index of an unknown one that names the folder
+    /// which it comes from.
+    pub likely_maker: Option<usize>,
     pub depth: usize,
     pub certainty: Certainty,
     pub inputs: Vec<Input>,
@@ -149,6 +152,10 @@ pub struct Graph {
 impl Graph {
     pub fn maker_of(&self, deployment: &Deployment) -> Option<&Deployment> {
         self.deployments.get(deployment.maker?)
+    }
+
+    pub fn likely_maker_of(&self, deployment: &Deployment) -> Option<&Deployment> {
+        self.deployments.get(deployment.likely_maker?)
     }
 
     /// `deployment`, its maker, and so on up.

@@ -17,6 +17,8 @@ pub struct Survey {
     pub kustomizations: Vec<String>,
     /// The paths that kustomizations have in list items that are commented out.
     pub commented_out: HashSet<String>,
+    /// The folders in which a kustomization lists an Application or an ApplicationSet.
+    pub picked_from: HashSet<String>,
     pub projects: Vec<Project>,
     pub clusters: DeclaredClusters,
 }
@@ -64,7 +66,9 @@ impl Survey {
                         project
                     }
                 }));
-            if manifest.deploys() && !listed.contains(file) {
+            if manifest.deploys() && listed.contains(file) {
+                survey.picked_from.insert(path::folder(file).to_owned());
+            } else if manifest.deploys() {
                 survey.written.push(manifest);
             }
         }

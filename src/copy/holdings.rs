@@ -73,6 +73,8 @@ impl<'a> Copier<'a> {
                 self.repeat(plan, &name_map, entry)?;
             }
         }
+        plan.notes
+            .extend(super::not_copied::still_mentioned(plan, without));
         self.name_what_is_not_copied(plan, sibling, paths(&of_hub), &holdings.of_other_tools);
         Ok(())
     }

@@ -15,7 +15,7 @@ use crate::compare::identity::{self, QUORUM};
 use crate::compare::parts;
 use crate::compare::tokens::{self, Found, Token};
 use crate::compare::{BlankedSet, Blanks, PeerFile};
-use crate::layout::{is_distinctive, is_revision_key};
+use crate::layout::{self, is_distinctive, is_revision_key};
 use crate::path;
 use crate::rules::{Rule, copied};
 use crate::text;
@@ -203,7 +203,13 @@ impl Finder<'_, '_> {
             Token::Host => (&copied::HOST, "a host"),
             Token::Bucket => (&copied::HOST, "a bucket"),
         };
-        if self.is_shared(*kind, token) {
+        let is_claimed_alone = fact.as_ref().is_some_and(|fact| {
+            layout::is_claiming_key(fact.key())
+                && !self
+                    .values_beside(fact)
+                    .any(|(_, value)| text::contains_whole(value, token))
+        });
+        if !is_claimed_alone && self.is_shared(*kind, token) {
             return None;
         }
         let of_same_kind = |theirs: Theirs<'_>| {

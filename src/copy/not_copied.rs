@@ -1,21 +1,20 @@
 //! Names all that has to do with the sibling and was not copied, so that nothing is left out
 //! silently.
 
-use crate::compare::peers;
-use crate::layout::Owned;
-use crate::layout::is_distinctive;
-use crate::text;
-use itertools::Itertools;
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use itertools::Itertools;
 
 use super::Copier;
+use crate::compare::peers;
+use crate::files::File;
 use crate::finding::{Finding, Place};
 use crate::fleet::Cluster;
-use crate::layout::is_ordinary_word;
+use crate::layout::{Owned, is_distinctive, is_ordinary_word};
 use crate::plan::Plan;
 use crate::rules::copied;
+use crate::text;
 
 /// One finding for all of `files`, if there are any.
 pub fn finding<'f>(files: impl IntoIterator<Item = &'f str>, message: String) -> Option<Finding> {
@@ -28,6 +27,29 @@ fn at_all(mut places: impl Iterator<Item = Place>, message: String) -> Option<Fi
             .at(places.next()?, message)
             .related(places),
     )
+}
+
+/// A note for each of the `apps` that were left out, if new files still have its name.
+pub fn still_mentioned(plan: &Plan, apps: &BTreeSet<String>) -> Vec<String> {
+    let note = |app: &String| {
+        let files = plan
+            .changes
+            .iter()
+            .filter(|change| !plan.insertions.contains_key(change.path.as_str()))
+            .filter(|change| {
+                let text = change.file.as_ref().and_then(File::text);
+                text.is_some_and(|text| text::contains_whole(text, app))
+            })
+            .map(|change| change.path.as_str())
+            .collect_vec();
+        (!files.is_empty()).then(|| {
+            format!(
+                "Left out {app}, which these still mention: {}.",
+                text::short_list(&files, 3)
+            )
+        })
+    };
+    apps.iter().filter_map(note).collect()
 }
 
 impl Copier<'_> {

@@ -1,5 +1,9 @@
 //! Recognises files that hold a secret. Each is sealed for, or belongs to, one cluster.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::layout::key_has;
 use crate::yaml::{Document, Node};
 use crate::{path, secret};
@@ -115,6 +119,29 @@ fn in_variables(file: &str, text: &str) -> Option<&'static str> {
     (names.any(may_be_secret) || !secret::find(text).is_empty()).then_some("sets a secret variable")
 }
 
+/// Whether Kubernetes or the Vault plugin gives the Secret `node` all of its values.
+fn is_filled_in_later(node: &Node) -> bool {
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"<[\w./:#| -]+>").expect("it is valid"));
+    let mut values = ["data", "stringData"]
+        .into_iter()
+        .filter_map(|key| node.get(key))
+        .flat_map(Node::pairs)
+        .map(|(.., value)| value.text().unwrap_or_default())
+        .peekable();
+    if values.peek().is_none() {
+        return node.text_at("type") == Some("kubernetes.io/service-account-token");
+    }
+    let has_vault_path = node
+        .at("metadata.annotations")
+        .is_some_and(|annotations| annotations.get("avp.kubernetes.io/path").is_some());
+    values.all(|value| {
+        (has_vault_path || value.contains("<path:"))
+            && PLACEHOLDER.is_match(value)
+            && secret::find(value).is_empty()
+    })
+}
+
 fn in_node(keys: &[&str], node: &Node) -> Option<&'static str> {
     let has_data = || node.get("data").or(node.get("stringData")).is_some();
     let has_any = |fields: &[&str]| {
@@ -124,6 +151,7 @@ fn in_node(keys: &[&str], node: &Node) -> Option<&'static str> {
     };
     let is_manifest = keys.is_empty() && node.text_at("$patch") != Some("delete");
     match node.text_at("kind") {
+        Some("Secret") if is_filled_in_later(node) => None,
         Some("Secret") if is_manifest || has_data() => Some("holds a Secret"),
         _ if node.get("encryptedData").is_some() => Some("holds a sealed secret"),
         _ if keys == ["sops"] && node.get("mac").is_some() => Some("is encrypted with SOPS"),
@@ -204,6 +232,10 @@ mod tests {
             "kind: Secret\n",
             "extra:\n- {kind: Secret, stringData: {a: b}}",
             "spec: {encryptedData: {a: b}}",
+            "kind: Secret\nstringData: {a: <b>}",
+            "kind: Secret\nstringData: {a: '<path:a#b>', c: d}",
+            "kind: Secret\nstringData: {a: '{\"user\": \"<path:a#b>\", \"password\": \"c\"}'}",
+            "kind: Secret\ntype: kubernetes.io/service-account-token\ndata: {token: YQ==}",
             "patch: |\n  $patch: delete\n  kind: Secret\n  stringData: {a: b}",
         ] {
             assert!(
@@ -214,6 +246,9 @@ mod tests {
         for plain in [
             "certificateRefs:\n- {kind: Secret, name: tls}",
             "existingSecret: grafana",
+            "kind: Secret\ntype: kubernetes.io/service-account-token",
+            "kind: Secret\nstringData: {a: '<path:a#b>'}",
+            "kind: Secret\nmetadata: {annotations: {avp.kubernetes.io/path: a}}\nstringData: {a: <b>}",
             "$patch: delete\nkind: Secret\nmetadata: {name: a}",
             "patch: |\n  $patch: delete\n  kind: Secret\n  metadata: {name: a}",
             "kind: ExternalSecret\nspec: {data: []}",

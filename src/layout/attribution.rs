@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::{ClusterPaths, Tree};
+use super::{ClusterPaths, Tree, is_ordinary_word};
 use crate::argo::{self, Application, Deployment, Destination, Manifest};
 use crate::names;
 
@@ -24,8 +24,14 @@ impl Tree {
                 self.only_cluster_called(name)
             };
             let by_file = || Some(self.owner_of(made.manifest()?.file()?)?.0);
+            let by_destination = self.cluster_at_destination_of(&made.application);
+            // One that is generated for each cluster may deploy to the hub.
+            let is_named =
+                |cluster: &&ClusterPaths| self.names.mentions(&made.label, &cluster.id.name);
             self.cluster_read_by(&made.application)
-                .or_else(|| self.cluster_at(made.application.destination.as_ref()?))
+                .or(by_destination.filter(is_named))
+                .or_else(|| by_name().filter(|named| !is_ordinary_word(&named.id.name)))
+                .or(by_destination)
                 .or_else(by_name)
                 .or_else(by_file)
         })
@@ -37,7 +43,8 @@ impl Tree {
             .find_map(|path| Some(self.owner_of(&path)?.0))
     }
 
-    fn cluster_at(&self, destination: &Destination) -> Option<&ClusterPaths> {
+    fn cluster_at_destination_of(&self, application: &Application) -> Option<&ClusterPaths> {
+        let destination = application.destination.as_ref()?;
         match destination {
             _ if destination.is_local() => None,
             Destination::Name(name) => {
@@ -66,13 +73,7 @@ impl Tree {
             let reads_own = self
                 .cluster_read_by(&application)
                 .is_some_and(|read| read.id == cluster.id);
-            !reads_own
-                && is_other(
-                    application
-                        .destination
-                        .as_ref()
-                        .and_then(|to| self.cluster_at(to)),
-                )
+            !reads_own && is_other(self.cluster_at_destination_of(&application))
         };
         let generates_for_other = |set: &Manifest| {
             argo::generated_by(&self.checkout, set)

@@ -109,7 +109,7 @@ impl Description {
     /// Each key that `upper` gives takes the place of this one's.
     pub fn overridden_by(self, upper: Self) -> Self {
         if self.has_copies() {
-            // Only the flags come after a team's settings, and they say nothing of the layout.
+            // What comes after such a layer says nothing of the layout.
             return self;
         }
         // Without values files, nothing of the convention applies.

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::config::ClusterList;
 use super::pattern::{Pattern, Slots};
+use super::words::WORDS;
 use super::{ClusterId, ClusterPaths, Kind, Layout, Names, Tree};
 use crate::error::Result;
 use crate::files::{Files, Found};
@@ -25,14 +26,21 @@ pub(super) struct Copies {
 pub struct OwnPlace {
     pub path: String,
     /// What `{app}` stands for in it.
-    pub app: Option<String>,
+    app_slot: Option<String>,
     pattern: Arc<Pattern>,
 }
 
 impl OwnPlace {
+    /// The app that all of it is for.
+    pub fn app(&self) -> Option<&str> {
+        self.app_slot
+            .as_deref()
+            .filter(|name| !WORDS.structure.has(name))
+    }
+
     /// Where the cluster `id` has, or would have, the same place.
     pub fn path_for(&self, id: &ClusterId) -> String {
-        let path = id.fill_app(&self.pattern, self.app.as_deref().unwrap_or_default());
+        let path = id.fill_app(&self.pattern, self.app_slot.as_deref().unwrap_or_default());
         match (path::without_yaml(&path), path::without_yaml(&self.path)) {
             (Some(stem), Some(own_stem)) => format!("{stem}{}", &self.path[own_stem.len()..]),
             _ => path,
@@ -55,7 +63,7 @@ impl OwnPlace {
                 .count()
         };
         let is_alike = |place: &&Self| {
-            place.app == self.app
+            place.app_slot == self.app_slot
                 && differences(place) <= 1
                 && place.path.split('/').next() == same.split('/').next()
         };
@@ -240,15 +248,26 @@ impl Copies {
                         .slot("env")
                         .is_none_or(|env| layout.envs.called(env) == Some(&cluster.id.env))
                 };
-                if let Ok(cluster) = namesakes.filter(is_meant).exactly_one()
-                    && seen.insert(place.path.clone())
+                let Ok(cluster) = namesakes.filter(is_meant).exactly_one() else {
+                    continue;
+                };
+                let own = OwnPlace {
+                    app_slot: place.slot("app").map(str::to_owned),
+                    path: place.path,
+                    pattern: pattern.clone(),
+                };
+                if seen.insert(own.path.clone()) {
+                    log::debug!("{} is of {}: it matches {pattern}", own.path, cluster.id);
+                    cluster.places.push(own);
+                } else if own.app().is_some()
+                    && let Some(known) = cluster
+                        .places
+                        .iter_mut()
+                        .find(|known| known.path == own.path)
+                    && known.app_slot.is_none()
                 {
-                    log::debug!("{} is of {}: it matches {pattern}", place.path, cluster.id);
-                    cluster.places.push(OwnPlace {
-                        app: place.slot("app").map(str::to_owned),
-                        path: place.path,
-                        pattern: pattern.clone(),
-                    });
+                    // Of two patterns that match, the one that tells the app counts.
+                    *known = own;
                 }
             }
         }

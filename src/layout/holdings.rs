@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::by_name::{ByTool, by_tool};
 use super::shared_entries::{EntryFinder, SharedEntry};
 use super::words::{WORDS, is_cluster_key};
-use super::{ClusterPaths, Tree};
+use super::{ClusterPaths, OwnPlace, Tree};
 use crate::argo::{self, KUSTOMIZATIONS};
 use crate::layout::Owned;
 use crate::yaml::{Document, splice};
@@ -260,17 +260,13 @@ impl Tree {
 
     pub fn holdings(&self, cluster: &ClusterPaths) -> Holdings<'_> {
         let index = self.index();
-        let apps_of_places: HashSet<_> = cluster
-            .places
-            .iter()
-            .filter_map(|place| place.app.as_ref())
-            .collect();
+        let apps_of_places: HashSet<_> = cluster.places.iter().filter_map(OwnPlace::app).collect();
         let app_deployed_by = |file: &str| {
             let by_path = index
                 .deploying
                 .get(file)?
                 .iter()
-                .find(|segment| apps_of_places.contains(segment))
+                .find(|segment| apps_of_places.contains(segment.as_str()))
                 .cloned();
             by_path.or_else(|| app_in_file_name(file, &cluster.id.name))
         };
@@ -289,9 +285,9 @@ impl Tree {
             let app_of = |file: &str| {
                 let of_folder = || self.app_folder(&place.path, file);
                 place
-                    .app
-                    .clone()
-                    .or_else(|| of_folder().map(str::to_owned))
+                    .app()
+                    .or_else(of_folder)
+                    .map(str::to_owned)
                     .or_else(|| {
                         // A file that is named after the cluster alone is its parent.
                         (file != place.path)

@@ -54,7 +54,8 @@ pub use shared_entries::SharedEntry;
 pub use tree::{ClusterPaths, Tree};
 pub use values::{Entry, Values};
 pub use words::{
-    is_lasting_branch, is_ordinary_word, is_owner_key, is_public_host, is_word_for_cluster,
+    is_claiming_key, is_lasting_branch, is_ordinary_word, is_owner_key, is_public_host,
+    is_word_for_cluster,
 };
 
 use crate::error::Result;

@@ -15,11 +15,13 @@ pub(super) struct Words {
     pub envs: List,
     pub variants: List,
     pub apps: List,
+    pub structure: List,
     pub shared: List,
     pub stages: List,
     pub places: List,
     pub ordinary: List,
     owners: List,
+    claims: List,
     public: List,
 }
 
@@ -39,6 +41,11 @@ impl List {
             .trim_end_matches('_');
         self.0.contains(word)
             || (word.contains(char::is_uppercase) && self.0.contains(&word.to_lowercase()))
+    }
+
+    fn has_ending_of(&self, key: &str) -> bool {
+        let word = key.to_lowercase().replace(['-', '_'], "");
+        self.0.iter().any(|ending| word.ends_with(ending))
     }
 
     /// The first part of `name` that it has, with or without a number after it.
@@ -84,8 +91,12 @@ pub fn is_ordinary_word(name: &str) -> bool {
 
 /// Whether `key` holds the id by which a controller, such as external-dns, claims what it has made.
 pub fn is_owner_key(key: &str) -> bool {
-    let word = key.to_lowercase().replace(['-', '_'], "");
-    WORDS.owners.0.iter().any(|ending| word.ends_with(ending))
+    WORDS.owners.has_ending_of(key)
+}
+
+/// Whether `key` takes an address for the cluster, and does not merely refer to one.
+pub fn is_claiming_key(key: &str) -> bool {
+    WORDS.claims.has_ending_of(key)
 }
 
 /// Whether `host` is in a domain that serves everybody.

@@ -16,6 +16,7 @@ use crate::layout::ClusterId;
 use crate::plan::{Losses, Plan};
 use crate::request::Invocation;
 use crate::review::{ReviewBranch, message};
+use crate::rules::rendering;
 use crate::steps::{Merge, Step};
 use crate::{parallel, text};
 
@@ -239,10 +240,18 @@ impl Delivery<'_> {
             "this change would cause {}, so nothing was committed",
             text::count(errors, "error")
         );
+        let only_builds_fail = report
+            .findings
+            .iter()
+            .all(|finding| !finding.is_error() || finding.rule == rendering::FAILED.name);
         Err(Error::refused("findings", message)
             .hint(
                 "the lines are those of the files as they would be; \
                  change the answers, or what they were made from",
+            )
+            .hints(
+                only_builds_fail
+                    .then(|| "to commit it and mend it on the branch, add --no-render".to_owned()),
             )
             .findings(report.findings))
     }

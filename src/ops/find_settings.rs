@@ -77,16 +77,21 @@ pub fn load(layer: Option<Layer>, repo_url: Option<&RepoUrl>) -> Result<Arc<Sett
     Ok(Arc::new(settings))
 }
 
-/// The convention, where the repository uses it; else what can be inferred; else the convention
-/// again. `example` is the name or a path of one cluster.
-pub fn without_settings(
+/// The settings of `layer`, with their own layout. If they describe none: the convention, where the
+/// repository uses it; else what can be inferred; else the convention again. `example` is the name
+/// or a path of one cluster.
+pub fn with_layout(
+    layer: Option<Layer>,
     git: &Arc<Repo>,
     remote: Option<&Remote>,
     repo_url: Option<&RepoUrl>,
     example: Option<&str>,
 ) -> Result<Arc<Settings>> {
-    let convention = load(None, repo_url)?;
-    let layout = &convention.layout;
+    let settings = load(layer, repo_url)?;
+    if settings.describe_layout() {
+        return Ok(settings);
+    }
+    let (layout, convention) = (&settings.layout, settings.clone());
     if git
         .work_tree()
         .is_some_and(|top| top.join(&layout.app_list.chart).exists())
@@ -125,13 +130,7 @@ pub fn without_settings(
         }
     }
     match infer::infer(&Files::of_commit(git, base.commit)?, &base.branch, example)? {
-        Some(inference) => Settings::inferred(
-            inference,
-            Flags {
-                repo_url: repo_url.cloned(),
-            },
-        )
-        .map(Arc::new),
+        Some(inference) => settings.with_inferred(inference).map(Arc::new),
         None => Ok(convention),
     }
 }

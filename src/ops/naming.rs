@@ -15,12 +15,16 @@ impl FleetRepo<'_> {
     /// Infers the layout again around `example`, the name or a path of a cluster, where the first
     /// inference does not have that cluster or was not sure.
     pub fn take_example(&mut self, example: &str) -> Result<()> {
-        if self.settings.team.is_some() || self.layout().has_app_list() && self.uses_convention()? {
+        if self.settings.describe_layout()
+            || self.layout().has_app_list() && self.uses_convention()?
+        {
             return Ok(());
         }
         if !self.layout().rivals().is_empty() || self.envs_of(example)?.is_empty() {
             let (remote, url) = (self.remote.as_ref(), self.options.repo_url.as_ref());
-            self.settings = find_settings::without_settings(&self.git, remote, url, Some(example))?;
+            let layer = self.settings.team.clone();
+            self.settings =
+                find_settings::with_layout(layer, &self.git, remote, url, Some(example))?;
         }
         Ok(())
     }

@@ -66,10 +66,7 @@ impl<'a> FleetRepo<'a> {
             context.ui.aside(&format!("Settings: {}", layer.shown("")));
         }
         let url = options.repo_url.as_ref();
-        let settings = match layer {
-            Some(_) => find_settings::load(layer, url)?,
-            None => find_settings::without_settings(&git, remote.as_ref(), url, None)?,
-        };
+        let settings = find_settings::with_layout(layer, &git, remote.as_ref(), url, None)?;
         for [one, other] in settings.layout.indistinct_envs() {
             context.ui.warn(&format!(
                 "{} and {} share the branch {} and the same paths, \
@@ -103,13 +100,13 @@ impl<'a> FleetRepo<'a> {
         let layer = find_settings::in_tree(files, &self.git, self.remote.as_ref())?;
         let settings = match layer {
             None if self.settings.team.is_none() => self.settings.clone(),
-            None => find_settings::without_settings(
+            layer => find_settings::with_layout(
+                layer,
                 &self.git,
                 self.remote.as_ref(),
                 self.options.repo_url.as_ref(),
                 None,
             )?,
-            Some(_) => find_settings::load(layer, self.options.repo_url.as_ref())?,
         };
         Ok(Self {
             context: self.context,
@@ -124,12 +121,9 @@ impl<'a> FleetRepo<'a> {
 
     /// Makes `url` the repository's, as `--repo-url` would have.
     pub(super) fn set_url(&mut self, url: RepoUrl) -> Result<()> {
-        self.settings = match find_settings::find(self.context, &self.git, self.remote.as_ref())? {
-            None => {
-                find_settings::without_settings(&self.git, self.remote.as_ref(), Some(&url), None)?
-            }
-            layer => find_settings::load(layer, Some(&url))?,
-        };
+        let (git, remote) = (&self.git, self.remote.as_ref());
+        let layer = find_settings::find(self.context, git, remote)?;
+        self.settings = find_settings::with_layout(layer, git, remote, Some(&url), None)?;
         self.options.repo_url = Some(url);
         Ok(())
     }

@@ -2,6 +2,8 @@
 
 use indexmap::IndexSet;
 
+use itertools::Itertools;
+
 use crate::error::Result;
 use crate::files::File;
 use crate::fleet::Branch;
@@ -36,11 +38,24 @@ pub fn lacking(settings: &Settings, branch: &Branch, env_branch: &str) -> Result
 fn inferred_settings(settings: &Settings, branch: &Branch) -> Result<Plan> {
     let mut plan = Plan::default();
     if let Some(text) = settings.inferred_text() {
-        plan.create(
-            &branch.files,
-            &path::join(settings::FOLDER, settings::CONFIG),
-            File::plain(text),
-        )?;
+        let file = path::join(settings::FOLDER, settings::CONFIG);
+        match branch.files.document(&file) {
+            // Those that are there have a version, and say nothing of the layout.
+            Some(own) => {
+                let layout = text.lines().skip(1);
+                let joined = own
+                    .text
+                    .lines()
+                    .chain(layout)
+                    .join(text::newline_of(&own.text));
+                plan.rewrite(
+                    &branch.files,
+                    &file,
+                    &(joined + text::newline_of(&own.text)),
+                )?;
+            }
+            None => plan.create(&branch.files, &file, File::plain(text))?,
+        }
         let names = text::short_list(branch.clusters.iter().map(|cluster| &cluster.id.name), 10);
         plan.notes.push(format!(
             "These settings find {}: {names}. Correct them on the branch.",

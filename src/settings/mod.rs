@@ -23,7 +23,7 @@ use crate::layout::infer::Inference;
 use crate::layout::{Layout, LayoutSource};
 use crate::names;
 use crate::repo_url::RepoUrl;
-use crate::yaml::{Document, typed};
+use crate::yaml::{Document, Node, typed};
 
 pub const FOLDER: &str = names::SETTINGS_FOLDER;
 pub const CONFIG: &str = "config.yaml";
@@ -44,6 +44,8 @@ pub struct Settings {
     pub team: Option<Layer>,
     /// The topmost config.yaml, for pointing at its lines.
     document: Document,
+    /// The layout as the text of a config.yaml, if it was inferred.
+    inferred: Option<Document>,
     templates: OnceLock<Result<Templates>>,
     catalog: OnceLock<Result<Catalog>>,
 }
@@ -61,23 +63,38 @@ impl Settings {
         } else {
             LayoutSource::Convention
         };
-        Self::merged(team, file, source, flags)
+        Self::merged(team, file, None, source, flags)
     }
 
-    /// What was inferred takes the place of a team's settings.
-    pub fn inferred(Inference { settings, rivals }: Inference, flags: Flags) -> Result<Self> {
-        let file = Document::parse("the inferred settings", settings)?;
-        Self::merged(None, Some(file), LayoutSource::Inferred { rivals }, flags)
+    /// These settings, with what was inferred in place of the convention.
+    pub fn with_inferred(&self, Inference { settings, rivals }: Inference) -> Result<Self> {
+        Self::merged(
+            self.team.clone(),
+            self.team.as_ref().map(|_| self.document.clone()),
+            Some(Document::parse("the inferred settings", settings)?),
+            LayoutSource::Inferred { rivals },
+            Flags {
+                repo_url: self.repo_url.clone(),
+            },
+        )
+    }
+
+    /// Whether a team's settings say which layout it has. Templates and apps are for the convention.
+    pub fn describe_layout(&self) -> bool {
+        const FOR_ANY_LAYOUT: [&str; 4] = ["version", "repoURL", "forge", "rules"];
+        let mut keys = self.document.root().into_iter().flat_map(Node::pairs);
+        self.team.is_some() && keys.any(|(key, ..)| !FOR_ANY_LAYOUT.contains(&key))
     }
 
     /// The text of the settings, if they were inferred.
     pub fn inferred_text(&self) -> Option<&str> {
-        matches!(self.layout.source, LayoutSource::Inferred { .. }).then_some(&self.document.text)
+        Some(&self.inferred.as_ref()?.text)
     }
 
     fn merged(
         team: Option<Layer>,
         team_file: Option<Document>,
+        inferred: Option<Document>,
         source: LayoutSource,
         flags: Flags,
     ) -> Result<Self> {
@@ -85,23 +102,26 @@ impl Settings {
             .document("config")?
             .expect("the built-in settings are embedded");
         let built_in = Config::read(&built_in_file)?;
-        let of_team = team_file
-            .as_ref()
-            .map(Config::read)
-            .transpose()?
-            .unwrap_or_default();
+        let read =
+            |file: &Option<Document>| file.as_ref().map_or(Ok(Config::default()), Config::read);
         let of_flags = Config {
             repo_url: flags.repo_url,
             ..Config::default()
         };
         let merged = built_in
             .clone()
-            .overridden_by(of_team)
+            .overridden_by(read(&inferred)?)
+            .overridden_by(read(&team_file)?)
             .overridden_by(of_flags);
 
         let document = team_file.unwrap_or(built_in_file);
         Ok(Self {
-            layout: Layout::described(merged.layout, &built_in.layout, &document, source)?,
+            layout: Layout::described(
+                merged.layout,
+                &built_in.layout,
+                inferred.as_ref().unwrap_or(&document),
+                source,
+            )?,
             repo_url: merged.repo_url,
             forge: merged.forge,
             default_apps: merged.default_apps.unwrap_or_default(),
@@ -109,6 +129,7 @@ impl Settings {
             rule_levels: merged.rules.unwrap_or_default(),
             team,
             document,
+            inferred,
             templates: OnceLock::new(),
             catalog: OnceLock::new(),
         })

@@ -26,6 +26,9 @@ apps:
    namespaces, projects, manifests, resources, config, configs, secrets, patches, values, crds, rbac,
    policies, modules, helm, kustomize, bootstrap, argocd]
 
+# Where a pattern has one of these for `{app}`, the folder holds the files of many apps.
+structure: [app, apps, application, applications, applicationsets, appsets, base, bases, overlay, overlays, cluster, clusters]
+
 # What all clusters share. A cluster has such a name only if a manifest says so.
 shared: [base, bases, common, shared, default, defaults, global, all, kustomization, readme, template, example]
 
@@ -45,6 +48,9 @@ ordinary:
 
 # A key that ends in one of these holds the id by which a controller claims what it has made. Two clusters never share one.
 owners: [ownerid]
+
+# Under a key that ends in one of these, a cluster takes an address for itself. Elsewhere, others may well refer to it.
+claims: [loadbalancerip, loadbalancerips]
 
 # Domains that serve everybody, and so are no cluster's own.
 public:

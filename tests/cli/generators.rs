@@ -1,9 +1,10 @@
-//! What `add` does about ApplicationSets that cannot simply take one more entry.
+//! ApplicationSets that cannot simply take one more entry, or that reach beyond the cluster.
 
-use crate::support::shapes::{CLUSTERS, Shape, config_map};
+use crate::support::shapes::{CLUSTERS, Shape, application, config_map};
 use crate::support::{Dir, each};
 
 const ADD: &str = "add --cluster east-2 --like north-1";
+const OTHER: &str = "https://git.example.com/apps.git";
 
 fn application_set(generator: &str, name: &str, url: &str, path: &str) -> String {
     format!(
@@ -91,7 +92,6 @@ fn an_entry_is_repeated_only_if_the_new_applications_get_names_of_their_own() {
 
 #[test]
 fn a_folder_that_a_cluster_generator_needs_in_another_repository_is_a_step() {
-    const OTHER: &str = "https://git.example.com/apps.git";
     for (path, is_a_step) in [("roots/{{ name }}", true), ("roots/all", false)] {
         let fleet = Dir::repository();
         for cluster in CLUSTERS {
@@ -104,12 +104,63 @@ fn a_folder_that_a_cluster_generator_needs_in_another_repository_is_a_step() {
         let steps = &fleet.json(0, ADD)["changes"][0]["steps"];
         let said = steps.to_string();
         assert_eq!(
-            said.contains(&format!("{path} in {OTHER}")),
+            said.contains(&format!("roots/east-2 in {OTHER}")),
             is_a_step,
             "{said}"
         );
         // The cluster is registered with the hub, and has no Argo CD of its own.
         assert!(each(steps, "id").contains(&"register".to_owned()), "{said}");
         assert!(!said.contains("--argocd-context"), "{said}");
+        assert!(!said.contains("--app-namespace"), "{said}");
     }
+}
+
+/// `hub-1` runs Argo CD. Its root deploys a set that gives each cluster an Application in the hub.
+fn with_hub() -> Dir {
+    let fleet = Dir::repository();
+    let mut generator = "    - list:\n        elements:".to_owned();
+    for cluster in ["hub-1", "north-1", "south-1"] {
+        generator += &format!("\n          - cluster: {cluster}");
+        let folder = format!("manifests/dns/{cluster}");
+        fleet.write(
+            &format!("{folder}/settings.yaml"),
+            config_map("dns", cluster),
+        );
+        let child = application(&fleet, &format!("dns-{cluster}"), &folder, cluster);
+        fleet.write(&format!("clusters/{cluster}/dns.yaml"), child);
+    }
+    let set = application_set(&generator, "{{cluster}}-access", OTHER, "access")
+        .replace("name: in-cluster", "name: hub-1")
+        .replace(
+            "path: 'access'",
+            "path: access, helm: {valueFiles: ['values/{{cluster}}.yaml']}",
+        );
+    let root = application(&fleet, "sets", "sets", "hub-1");
+    fleet
+        .write("sets/access.yaml", set)
+        .write("clusters/hub-1/sets.yaml", root)
+        .commit();
+    fleet
+}
+
+#[test]
+fn what_is_generated_for_a_cluster_is_its_own_wherever_it_deploys() {
+    let fleet = with_hub();
+    fleet
+        .run(ADD)
+        .ok()
+        .says(&format!("access/values/east-2.yaml in {OTHER}"));
+    let report = fleet.json(0, "remove --cluster north-1 --yes");
+    assert!(
+        report["destroys"].to_string().contains("north-1-access"),
+        "{report}"
+    );
+}
+
+#[test]
+fn a_cluster_whose_root_deploys_the_others_sets_is_not_removed() {
+    with_hub()
+        .run("remove --cluster hub-1 --yes")
+        .exits(1)
+        .says("manages other clusters, through clusters/hub-1/sets.yaml");
 }

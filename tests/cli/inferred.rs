@@ -490,3 +490,72 @@ fn the_word_cluster_in_a_name_is_not_looked_for_in_values() {
     assert_eq!(each(findings, "rule"), ["review-name"]);
     assert_eq!(findings[0]["line"], 2);
 }
+
+#[test]
+fn settings_that_describe_no_layout_leave_it_to_inference() {
+    const CONFIG: &str = ".incubate/config.yaml";
+    let fleet = Shape::Overlays.fleet();
+    let own = format!(
+        "# Ours.\nversion: 1\nrepoURL: {}\nrules: {{path-missing: off}}\n",
+        fleet.url()
+    );
+    fleet.git("rm --quiet -r apps/dns/overlays/south-1");
+    let listing = fleet.write(CONFIG, &own).commit().json(0, "list");
+    assert_eq!(names_in(&listing), CLUSTERS);
+    assert_eq!(listing["layout"]["source"], "inferred");
+    fleet.run("check").ok();
+    fleet.run(&format!("{ADD} --dry-run")).ok();
+
+    let kept = fleet.merged("init").json(0, "list");
+    assert!(fleet.read(CONFIG).starts_with(&own));
+    assert_eq!(kept["layout"]["source"], "settings");
+    assert_eq!(kept["clusters"], listing["clusters"]);
+}
+
+#[test]
+fn an_app_that_is_left_out_is_named_where_the_copy_still_mentions_it() {
+    let fleet = Shape::PlainFolders.fleet();
+    fleet
+        .edit(
+            "manifests/dns/north-1/settings.yaml",
+            "data:\n",
+            "data:\n  sink: http://logs:3100\n",
+        )
+        .commit()
+        .run(&format!("{ADD} --without logs"))
+        .ok()
+        .says("Left out logs, which these still mention: manifests/dns/east-2/settings.yaml.");
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn a_copy_that_breaks_what_all_clusters_share_is_refused() {
+    let fleet = Shape::Overlays.fleet().with_programs(&["kustomize"]);
+    // Both clusters have a folder in the root's kustomization, and one holds what only one may.
+    for (cluster, name) in [("north-1", "only-once"), ("south-1", "access-south-1")] {
+        let folder = format!("parents/access/{cluster}");
+        fleet
+            .write(
+                &format!("{folder}/kustomization.yaml"),
+                shapes::kustomization(&["account.yaml"]),
+            )
+            .write(
+                &format!("{folder}/account.yaml"),
+                shapes::config_map(name, cluster),
+            )
+            .edit(
+                "parents/kustomization.yaml",
+                "resources:\n",
+                &format!("resources:\n  - access/{cluster}\n"),
+            );
+    }
+    let secret = "kind: Secret\napiVersion: v1\nmetadata: {name: key}\ndata: {a: YQ==}\n";
+    fleet
+        .write("apps/dns/overlays/north-1/key.yaml", secret)
+        .commit()
+        .run(ADD)
+        .exits(1)
+        .says("already registered id")
+        .says("add --no-render");
+    fleet.run(&format!("{ADD} --no-render")).ok();
+}

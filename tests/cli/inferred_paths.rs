@@ -234,3 +234,33 @@ fn a_file_in_the_hubs_folder_goes_with_its_cluster() {
     fleet.merged("remove --cluster east-2 --yes");
     assert_eq!(fleet.git("rev-parse main:"), before);
 }
+
+#[test]
+fn a_folder_for_all_applications_is_no_app() {
+    let fleet = Dir::repository();
+    for cluster in CLUSTERS {
+        for app in ["dns", "logs"] {
+            let folder = format!("k8s/{app}/overlays/{cluster}");
+            fleet.write(&format!("{folder}/settings.yaml"), config_map(app, cluster));
+            let child = application(&fleet, &format!("{app}-{cluster}"), &folder, cluster);
+            fleet.write(
+                &format!("k8s/argocd/applications/{cluster}/{app}.yaml"),
+                child,
+            );
+        }
+        fleet.write(
+            &format!("k8s/argocd/base/{cluster}/access.yaml"),
+            config_map("access", cluster),
+        );
+    }
+    let listing = fleet.commit().json(0, "list");
+    assert_eq!(listing["clusters"][0]["apps"], json!(["dns", "logs"]));
+    fleet.merged("app remove logs --cluster north-1 --yes");
+    assert_eq!(
+        fleet.changed("HEAD"),
+        [
+            "k8s/argocd/applications/north-1/logs.yaml",
+            "k8s/logs/overlays/north-1/settings.yaml"
+        ]
+    );
+}

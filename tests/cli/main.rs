@@ -23,6 +23,7 @@ mod graph;
 mod helm;
 mod inferred;
 mod inferred_paths;
+mod inferred_steps;
 mod init;
 mod layouts;
 mod like;

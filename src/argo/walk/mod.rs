@@ -1,6 +1,7 @@
 //! Follows Applications that make Applications, level by level, into a graph.
 
 mod grow;
+mod likely_makers;
 mod visit;
 
 use std::collections::HashSet;
@@ -130,17 +131,20 @@ impl Walk<'_> {
                 .collect();
             grower.grow(self, roots, Role::Other)?;
         }
+        likely_makers::note(&mut grower.graph, self.checkout);
         Ok(grower.graph)
     }
 
-    /// One that the kustomization beside it leaves out, or that any has in a comment, may well be
-    /// switched off. The one that deploys that very kustomization is applied by hand.
+    /// One that a kustomization passes over, or has in a comment, may well be switched
+    /// off. The one that deploys that very kustomization is applied by hand.
     fn written(&self, manifest: &Manifest, survey: &Survey) -> Deployment {
         let file = &manifest.document.path;
         let folder = path::folder(file);
-        let is_root = Source::folders_of(&manifest.root).any(|source| source == folder);
-        let is_left_out = (self.checkout.kustomization_file(folder).is_some() && !is_root)
-            || survey.commented_out.contains(file);
+        let is_root =
+            Source::folders_of(&manifest.root).any(|source| path::is_under(file, &source));
+        let is_passed_over = self.checkout.kustomization_file(folder).is_some()
+            || survey.picked_from.contains(folder);
+        let is_left_out = (is_passed_over && !is_root) || survey.commented_out.contains(file);
         let certainty = if is_left_out {
             Certainty::Assumed
         } else {

@@ -7,12 +7,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{BranchPlan, GateReport, MOST_BUILT_CLUSTERS};
-use crate::argo::{Build, KUSTOMIZATIONS};
+use crate::argo::{Build, Deployment, Fault, KUSTOMIZATIONS};
 use crate::error::Result;
-use crate::finding::Finding;
-use crate::finding::Severity;
-use crate::fleet::Branch;
-use crate::fleet::{Fleet, Focus};
+use crate::files::Found;
+use crate::finding::{Finding, Severity};
+use crate::fleet::{Branch, Fleet, Focus};
 use crate::layout::Names;
 use crate::plan::Plan;
 use crate::rules::rendering;
@@ -83,9 +82,14 @@ pub fn judge(
             }
             .outside_clusters(old, build, None, Some(&focus))?
             .findings;
+            let deployments = graphs.first().map_or(&[][..], |own| &own.graph.deployments);
+            let broken = deployments
+                .iter()
+                .filter(|made| was_built_and_fails(made, old, &known))
+                .collect_vec();
             let caused = rules::caused_by_change(&known, checked.findings)
                 .into_iter()
-                .map(|finding| with_certainty(finding, plan, old));
+                .map(|finding| with_certainty(finding, plan, old, &broken));
             findings.extend(less_inherited(
                 rules::apply_levels(&after.settings, caused.collect()),
                 &known,
@@ -102,9 +106,29 @@ pub fn judge(
     })
 }
 
+/// Whether all that `deployment` names was there `before`, with no failure among the `known`
+/// findings, and it no longer builds.
+fn was_built_and_fails(deployment: &Deployment, before: &Branch, known: &[Finding]) -> bool {
+    let mut faults = deployment.faults.iter();
+    let failed_before = |finding: &Finding| {
+        finding.rule == rendering::FAILED.name && deployment.depends_on(&finding.place.path)
+    };
+    faults.any(|(fault, _)| matches!(fault, Fault::BuildFailed { .. }))
+        && deployment
+            .application
+            .named_paths()
+            .all(|path| before.files.find(&path) != Found::Nothing)
+        && !known.iter().any(failed_before)
+}
+
 /// Nothing says that a kustomization is ever applied, but one that is written now is meant to be.
 /// And a build that passed before the change does not fail for want of the cluster.
-fn with_certainty(finding: Finding, plan: &Plan, before: &Branch) -> Finding {
+fn with_certainty(
+    finding: Finding,
+    plan: &Plan,
+    before: &Branch,
+    broken: &[&Deployment],
+) -> Finding {
     let file = &finding.place.path;
     let is_written = KUSTOMIZATIONS.contains(&path::file_name(file))
         && plan
@@ -112,7 +136,8 @@ fn with_certainty(finding: Finding, plan: &Plan, before: &Branch) -> Finding {
             .iter()
             .any(|change| change.path.as_str() == file);
     let is_certain = if finding.rule == rendering::FAILED.name {
-        before.files.has_file(file) && plan.awaited.is_empty()
+        (before.files.has_file(file) && plan.awaited.is_empty())
+            || broken.iter().any(|deployment| deployment.depends_on(file))
     } else {
         is_written && finding.rule == entry_paths::MISSING.name
     };

@@ -6,10 +6,10 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 
 use super::proof;
-use crate::argo::KUSTOMIZATIONS;
+use crate::argo::{Deployment, KUSTOMIZATIONS};
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{Cluster, ClusterGraph, Departure};
+use crate::fleet::{ClusterGraph, Departure};
 use crate::layout;
 use crate::layout::{Owned, Part, SharedEntry};
 use crate::plan::Plan;
@@ -31,7 +31,7 @@ struct Target<'a> {
 /// The plan comes with the Applications that go.
 pub fn cluster<'g>(graph: &'g ClusterGraph<'g>) -> Result<(Plan, Departure<'g>)> {
     let cluster = graph.cluster;
-    refuse_hub(cluster)?;
+    refuse_hub(graph)?;
     let holdings = cluster.branch.holdings(cluster.paths);
     let target = Target {
         files: holdings.files.into_iter().map(|file| file.path).collect(),
@@ -120,8 +120,40 @@ fn is_for_all(graph: &ClusterGraph<'_>, entry: &SharedEntry) -> bool {
         && builders.unique_by(|builder| &builder.id).count() > 1
 }
 
-fn refuse_hub(cluster: Cluster<'_>) -> Result<()> {
-    let branch = cluster.branch;
+/// An Application in the cluster's own files from which another cluster's come, out of files that
+/// are not its own.
+fn root_of_others<'g>(own: &'g ClusterGraph<'_>) -> Option<&'g str> {
+    let (branch, graph) = (own.cluster.branch, &own.graph);
+    let own_file = |deployment: &'g Deployment| {
+        let file = deployment.manifest()?.file()?;
+        (branch.owner_of(file)?.0.id == *own.id()).then_some(file)
+    };
+    let is_anothers = |deployment: &&'g Deployment| {
+        let written = match graph.maker_of(deployment) {
+            Some(set) if set.is_set() => set,
+            _ => deployment,
+        };
+        let served = || branch.cluster_served_by(deployment, &graph.deployments);
+        written
+            .manifest()
+            .is_some_and(|manifest| manifest.file().is_some())
+            && own_file(written).is_none()
+            && served().is_some_and(|served| served.id != *own.id())
+    };
+    let below_own =
+        |deployment: &'g Deployment| graph.lineage(deployment).skip(1).find_map(own_file);
+    let with_roots = graph
+        .deployments
+        .iter()
+        .filter_map(|made| Some((made, below_own(made)?)));
+    with_roots
+        .filter(|(made, _)| is_anothers(made))
+        .map(|(_, root)| root)
+        .next()
+}
+
+fn refuse_hub(graph: &ClusterGraph<'_>) -> Result<()> {
+    let (cluster, branch) = (graph.cluster, graph.cluster.branch);
     let is_inside = |place: &str| {
         cluster
             .paths
@@ -138,6 +170,7 @@ fn refuse_hub(cluster: Cluster<'_>) -> Result<()> {
     match branch
         .hub_file_of(cluster.paths)
         .or_else(|| theirs.find(|place| is_inside(place)))
+        .or_else(|| root_of_others(graph))
     {
         Some(file) => Err(Error::refused(
             "in-use",

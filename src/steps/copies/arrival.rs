@@ -1,11 +1,14 @@
 //! From a review branch to a new cluster, or a new app, that is Synced.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use super::{application_above, apply_by_hand, apply_file, carrier, on_application};
-use crate::argo::{self, Certainty, Deployment, Destination, Source, Unknown};
+use super::{
+    application_above, apply_by_hand, apply_file, carrier, move_revisions, on_application,
+    other_repositories,
+};
+use crate::argo::{self, Certainty, Deployment, Destination};
 use crate::fleet::ClusterGraph;
 use crate::shell::Command;
 use crate::steps::programs::{Managed, argocd, with_context_note};
@@ -15,7 +18,7 @@ use crate::text;
 /// `clusters` are the new ones, as they are after the merge.
 pub fn of_clusters(merge: &Merge<'_>, clusters: &[ClusterGraph<'_>]) -> Vec<Step> {
     let mut steps = merge.steps();
-    steps.extend(other_repository(clusters));
+    steps.extend(other_repositories::step(clusters));
     steps.extend(register(clusters));
     steps.extend(Step::of(
         "projects",
@@ -25,7 +28,11 @@ pub fn of_clusters(merge: &Merge<'_>, clusters: &[ClusterGraph<'_>]) -> Vec<Step
         ),
         clusters.iter().flat_map(|cluster| projects(merge, cluster)),
     ));
-    steps.extend(bring(merge, clusters, |_, _| true));
+    let unread = clusters
+        .iter()
+        .filter(|cluster| cluster.applications().next().is_none() && !cluster.is_only_registered())
+        .map(|cluster| cluster.cluster.paths.main_file().to_owned());
+    steps.extend(bring(merge, clusters, &unread.collect_vec(), |_, _| true));
     steps
 }
 
@@ -43,19 +50,39 @@ pub fn of_app(
                 .map(|deployment| (cluster.id(), deployment.identity()))
         })
         .collect();
+    let reach = |cluster: &ClusterGraph<'_>| -> usize {
+        cluster
+            .applications()
+            .map(|made| 1 + made.files().count())
+            .sum()
+    };
+    let reach_before: HashMap<_, _> = before
+        .iter()
+        .map(|cluster| (cluster.id(), reach(cluster)))
+        .collect();
+    let unread = after
+        .iter()
+        .filter(|cluster| reach_before.get(cluster.id()) == Some(&reach(cluster)))
+        .filter(|cluster| cluster.sets_over_registered_clusters().next().is_none())
+        .map(|cluster| format!("what {} gains", cluster.id().name));
     [
         merge.steps(),
-        bring(merge, after, |cluster, deployment| {
-            !known.contains(&(cluster.id(), deployment.identity()))
-        }),
+        bring(
+            merge,
+            after,
+            &unread.collect_vec(),
+            |cluster, deployment| !known.contains(&(cluster.id(), deployment.identity())),
+        ),
     ]
     .concat()
 }
 
-/// What it takes for the Applications that `is_new` accepts to appear.
+/// What it takes for the Applications that `is_new` accepts to appear. `unread` is what is new, and
+/// read by none.
 fn bring(
     merge: &Merge<'_>,
     clusters: &[ClusterGraph<'_>],
+    unread: &[String],
     is_new: impl Fn(&ClusterGraph<'_>, &Deployment) -> bool,
 ) -> Vec<Step> {
     let mut carriers = Vec::new();
@@ -84,6 +111,7 @@ fn bring(
         .iter()
         .filter_map(|(cluster, carrier)| Some((*cluster, application_above(cluster, carrier)?)));
     let syncs = makers
+        .clone()
         .filter(|(cluster, maker)| {
             !maker.is_automated() && cluster.graph.is_in_argocd_of_root(maker)
         })
@@ -97,6 +125,7 @@ fn bring(
         ),
         apply_by_hand(merge, carriers.iter().copied()),
     ));
+    steps.extend(move_revisions(makers));
     steps.extend(Step::of(
         "sync",
         &with_context_note(
@@ -106,14 +135,6 @@ fn bring(
         syncs,
     ));
 
-    let is_unread = |cluster: &&ClusterGraph<'_>| {
-        cluster.applications().next().is_none() && !cluster.is_only_registered()
-    };
-    let unread = clusters
-        .iter()
-        .filter(is_unread)
-        .map(|cluster| cluster.cluster.paths.main_file())
-        .collect_vec();
     let look = if !unread.is_empty() {
         format!(
             "No Application in this repository is known to read {}. Point Argo CD at \
@@ -130,14 +151,18 @@ fn bring(
     steps.extend(Step::of(
         "look",
         &with_context_note(&look, clusters),
-        clusters.iter().map(|cluster| {
-            argocd(
-                cluster,
-                &["app", "list", "--app-namespace", cluster.namespace()],
-            )
-        }),
+        clusters.iter().map(list_applications),
     ));
     steps
+}
+
+fn list_applications(cluster: &ClusterGraph<'_>) -> Command {
+    let list = argocd(cluster, &["app", "list"]);
+    // Only its Applications tell which namespace they are in.
+    match cluster.applications().next() {
+        Some(_) => list.with(["--app-namespace", cluster.namespace()]),
+        None => list,
+    }
 }
 
 fn projects(merge: &Merge<'_>, cluster: &ClusterGraph<'_>) -> Vec<Command> {
@@ -162,38 +187,6 @@ fn projects(merge: &Merge<'_>, cluster: &ClusterGraph<'_>) -> Vec<Command> {
         .filter(is_concerned)
         .filter(|file| !is_deployed(file));
     files.map(|file| apply_file(merge, cluster, file)).collect()
-}
-
-/// A cluster generator may expect a folder for each cluster in another repository.
-fn other_repository(clusters: &[ClusterGraph<'_>]) -> Option<Step> {
-    let cluster = clusters.first()?;
-    let is_other = |url: &str| {
-        let place = cluster.graph.identity.locate(url, "");
-        argo::placeholders(url).next().is_none()
-            && matches!(place, Err(Unknown::OtherRepository(_)))
-    };
-    let templates = cluster
-        .sets_over_registered_clusters()
-        .filter_map(|set| set.manifest()?.root.at("spec.template"));
-    let folders = templates
-        .flat_map(Source::nodes_of)
-        .filter_map(|source| Some((source.text_at("path")?, source.text_at("repoURL")?)))
-        .filter(|(path, url)| has_cluster_name(path) && is_other(url))
-        .map(|(path, url)| format!("{path} in {url}"))
-        .unique()
-        .collect_vec();
-    let title = format!(
-        "An ApplicationSet looks for each cluster's folder in another repository. Add the new one there: {}.",
-        text::short_list(&folders, 3)
-    );
-    (!folders.is_empty()).then(|| Step::new("other-repository", title, []))
-}
-
-/// Whether the template `path` uses the name that a cluster generator gives.
-fn has_cluster_name(path: &str) -> bool {
-    argo::placeholders(path)
-        .map(|placeholder| placeholder.trim_matches(['{', '}', ' ', '.']))
-        .any(|field| matches!(field, "name" | "nameNormalized"))
 }
 
 fn register(clusters: &[ClusterGraph<'_>]) -> Option<Step> {

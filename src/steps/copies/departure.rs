@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{application_above, apply_by_hand, carrier, on_application};
-use crate::argo::{Deployment, Destination};
+use super::{application_above, apply_by_hand, carrier, move_revisions, on_application};
+use crate::argo::{Deployment, Destination, Fate};
 use crate::fleet::Departure;
 use crate::shell::Command;
 use crate::steps::programs::{
@@ -45,6 +45,7 @@ pub fn of_cluster(merge: &Merge<'_>, departure: &Departure<'_>) -> Vec<Step> {
         &in_context("DELETE: delete what was applied by hand, and wait for the workloads to go."),
         delete_by_hand(departure),
     ));
+    steps.extend(left_running(departure));
     steps.push(merge.merge_step());
     steps.extend(prune(merge, departures));
     steps.extend(Step::of(
@@ -67,16 +68,36 @@ pub fn of_app(merge: &Merge<'_>, departures: &[Departure<'_>]) -> Vec<Step> {
     steps
 }
 
+/// No command is given, since it would delete more than the list of losses has said.
+fn left_running(departure: &Departure<'_>) -> Option<Step> {
+    let orphaned = departure
+        .gone
+        .iter()
+        .filter(|(gone, fate)| *fate == Fate::Orphaned && !gone.is_set())
+        .map(|(gone, _)| &gone.label)
+        .collect_vec();
+    let title = format!(
+        "DELETE: the workloads of {} stay, for want of a finalizer. To delete them too, first give \
+         each of those Applications `resources-finalizer.argocd.argoproj.io`.",
+        crate::text::short_list(&orphaned, 5)
+    );
+    (!orphaned.is_empty()).then(|| Step::new("delete", title, []))
+}
+
+fn stays(departure: &Departure<'_>, deployment: &Deployment) -> bool {
+    let mut gone = departure.gone.iter();
+    gone.all(|(gone, _)| !std::ptr::eq(*gone, deployment))
+}
+
 fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
     let cluster = departure.from;
     let is_shared = |deployment: &Deployment| {
-        cluster.graph.lineage(deployment).skip(1).any(|above| {
-            above.manifest().is_some()
-                && departure
-                    .gone
-                    .iter()
-                    .all(|(gone, _)| !std::ptr::eq(*gone, above))
-        })
+        let lineage = || cluster.graph.lineage(deployment);
+        let likely = lineage().filter_map(|made| cluster.graph.likely_maker_of(made));
+        lineage()
+            .skip(1)
+            .chain(likely)
+            .any(|above| above.manifest().is_some() && stays(departure, above))
     };
     let gone = departure
         .gone
@@ -132,10 +153,13 @@ fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
 fn delete_by_hand(departure: &Departure<'_>) -> Vec<Command> {
     let cluster = departure.from;
     let by_hand = departure.tops().filter(|top| {
-        cluster
-            .graph
+        let graph = &cluster.graph;
+        graph
             .maker_of(top)
             .is_none_or(Deployment::is_applied_by_hand)
+            && !graph
+                .likely_maker_of(top)
+                .is_some_and(|maker| stays(departure, maker))
     });
     let delete = |top: &Deployment| {
         let home = Home::of(top, cluster);
@@ -175,29 +199,32 @@ fn prune(merge: &Merge<'_>, departures: &[Departure<'_>]) -> Vec<Step> {
         .flat_map(|departure| {
             departure
                 .tops()
-                .filter_map(|top| Some((departure.from, top, carrier(departure.from, top)?)))
+                .filter_map(move |top| Some((departure, top, carrier(departure.from, top)?)))
         })
         .collect_vec();
     let sets = carriers
         .iter()
         .filter(|(_, top, carrier)| !std::ptr::eq(*top, *carrier))
-        .map(|(cluster, _, set)| (*cluster, *set));
-    let syncs = carriers.iter().filter_map(|(cluster, _, carrier)| {
-        Some(
-            on_application(cluster, "sync", application_above(cluster, carrier)?).with(["--prune"]),
-        )
+        .map(|(departure, _, set)| (departure.from, *set));
+    let makers = carriers.iter().filter_map(|(departure, _, carrier)| {
+        let maker = application_above(departure.from, carrier)?;
+        stays(departure, maker).then_some((departure.from, maker))
     });
-    let apply = Step::of(
-        "apply",
-        "Apply the changed ApplicationSets, which deletes what they no longer make.",
-        apply_by_hand(merge, sets),
-    );
-    apply
-        .into_iter()
-        .chain(Step::of(
+    let syncs = makers
+        .clone()
+        .map(|(cluster, maker)| on_application(cluster, "sync", maker).with(["--prune"]));
+    let steps = [
+        Step::of(
+            "apply",
+            "Apply the changed ApplicationSets, which deletes what they no longer make.",
+            apply_by_hand(merge, sets),
+        ),
+        move_revisions(makers),
+        Step::of(
             "sync",
             "Sync what made them, with pruning, unless it has done so by itself.",
             syncs,
-        ))
-        .collect()
+        ),
+    ];
+    steps.into_iter().flatten().collect()
 }

@@ -2,12 +2,13 @@
 
 pub mod arrival;
 pub mod departure;
+mod other_repositories;
 
 use itertools::Itertools;
 
-use super::Merge;
 use super::programs::{Home, Managed, apply, apply_kustomization, argocd, git};
-use crate::argo::Deployment;
+use super::{Merge, Step};
+use crate::argo::{Deployment, Source, Unknown};
 use crate::fleet::ClusterGraph;
 use crate::shell::Command;
 use crate::{path, text};
@@ -30,7 +31,7 @@ fn apply_by_hand<'g>(
     deployments: impl Iterator<Item = (&'g ClusterGraph<'g>, &'g Deployment)>,
 ) -> Vec<Command> {
     let (mut files, mut kustomizations) = (Vec::new(), Vec::new());
-    for (cluster, deployment) in deployments {
+    for (cluster, deployment) in deployments.filter(|(_, made)| made.likely_maker.is_none()) {
         let home = Home::of(deployment, cluster);
         match (
             cluster.graph.maker_of(deployment),
@@ -69,6 +70,37 @@ fn on_application(cluster: &ClusterGraph<'_>, verb: &str, application: &Deployme
     )
 }
 
+/// The step for those of `makers` that do not follow the branch which is merged into.
+fn move_revisions<'g>(
+    makers: impl Iterator<Item = (&'g ClusterGraph<'g>, &'g Deployment)>,
+) -> Option<Step> {
+    let pinned = |(cluster, maker): (&ClusterGraph<'_>, &Deployment)| {
+        let locate = |source: &Source| {
+            cluster
+                .graph
+                .identity
+                .locate(&source.repo_url, &source.revision)
+        };
+        let mut sources = maker
+            .application
+            .sources
+            .iter()
+            .filter(|source| source.path.is_some());
+        match locate(sources.next()?) {
+            Err(Unknown::OtherRevision(revision)) if maker.unknown.is_some() => {
+                Some(format!("{} follows {revision}", maker.label))
+            }
+            _ => None,
+        }
+    };
+    let pinned = makers.filter_map(pinned).unique().collect_vec();
+    let title = format!(
+        "Bring the change to the revision that deploys it: {}.",
+        text::short_list(&pinned, 3)
+    );
+    (!pinned.is_empty()).then(|| Step::new("revision", title, []))
+}
+
 /// The Application that makes `deployment`, if one does.
 fn application_above<'g>(
     cluster: &'g ClusterGraph<'_>,
@@ -78,4 +110,5 @@ fn application_above<'g>(
         .graph
         .maker_of(deployment)
         .filter(|maker| maker.manifest().is_some() && !maker.is_set())
+        .or_else(|| cluster.graph.likely_maker_of(deployment))
 }

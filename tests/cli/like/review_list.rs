@@ -149,3 +149,22 @@ fn the_new_clusters_own_env_is_no_leftover_of_the_siblings_name() {
         .run("add --env prd --cluster edge-1 --like shop-prd-eu1 --strict")
         .ok();
 }
+
+#[test]
+fn a_load_balancers_address_is_an_item_even_if_all_clusters_refer_to_it() {
+    let fleet = Shape::GitGenerator.fleet();
+    let resolver = "resolver: 192.0.2.53\n";
+    for cluster in shapes::CLUSTERS {
+        fleet.write(&format!("clusters/{cluster}/logs/values.yaml"), resolver);
+    }
+    let tokens = || {
+        let add = "add --cluster east-2 --like north-1 --dry-run";
+        each(&fleet.commit().json(0, add)["findings"], "token")
+    };
+    assert_eq!(tokens(), [""; 0]);
+    fleet.write(
+        "clusters/north-1/dns/values.yaml",
+        "service: {loadBalancerIP: 192.0.2.53}\n",
+    );
+    assert_eq!(tokens(), ["192.0.2.53"]);
+}

@@ -1,0 +1,57 @@
+//! An Application that is unknown, such as one with a plugin, is not followed. What is written in
+//! its folder then looks as if it were applied by hand, and applying it so would bypass the plugin.
+
+use std::collections::HashMap;
+
+use crate::argo::{Checkout, Deployment, Graph, Identity};
+use crate::path;
+
+/// Sets `likely_maker` throughout `graph`.
+pub(super) fn note(graph: &mut Graph, checkout: &Checkout) {
+    let mut makers = HashMap::new();
+    for (index, deployment) in graph.deployments.iter().enumerate() {
+        for folder in unfollowed_folders(deployment, &graph.identity) {
+            for file in files_deployed_from(&folder, checkout) {
+                makers.entry(file).or_insert(index);
+            }
+        }
+    }
+    if makers.is_empty() {
+        return;
+    }
+    for index in 0..graph.deployments.len() {
+        let deployment = &graph.deployments[index];
+        let has_no_maker = graph
+            .maker_of(deployment)
+            .is_none_or(Deployment::is_applied_by_hand);
+        let maker = deployment
+            .manifest()
+            .and_then(|manifest| makers.get(&manifest.document.path))
+            .filter(|maker| has_no_maker && **maker != index);
+        graph.deployments[index].likely_maker = maker.copied();
+    }
+}
+
+fn unfollowed_folders(deployment: &Deployment, identity: &Identity) -> Vec<String> {
+    if deployment.manifest().is_none() || deployment.unknown.is_none() {
+        return Vec::new();
+    }
+    let sources = deployment.application.sources.iter();
+    sources
+        .filter(|source| identity.is_this_repository(&source.repo_url))
+        .filter_map(|source| path::resolve("", source.path.as_ref()?))
+        .collect()
+}
+
+fn files_deployed_from(folder: &str, checkout: &Checkout) -> Vec<String> {
+    if checkout.kustomization_file(folder).is_some() {
+        let kustomization = checkout.kustomization(folder);
+        return kustomization
+            .deploying
+            .iter()
+            .map(|(file, _)| file.clone())
+            .collect();
+    }
+    let names = checkout.files.names(folder).unwrap_or_default();
+    names.iter().map(|name| path::join(folder, name)).collect()
+}

@@ -1,0 +1,100 @@
+//! The next steps in an inferred layout say what is known, and never bypass an Application.
+
+use serde_json::Value;
+
+use crate::support::shapes::{CLUSTERS, Shape, application, config_map, kustomization};
+use crate::support::{Dir, each};
+
+const ADD: &str = "add --cluster east-2 --like north-1";
+const REMOVE: &str = "remove --cluster north-1 --yes";
+
+fn steps(fleet: &Dir, line: &str) -> Value {
+    fleet.json(0, line)["changes"][0]["steps"].take()
+}
+
+#[test]
+fn what_a_plugin_or_another_revision_deploys_is_not_applied_by_hand() {
+    let plugin = (
+        "    path: \"parents\"\n",
+        "    path: parents\n    plugin: {name: vault}\n",
+    );
+    let tag = ("targetRevision: main", "targetRevision: v1");
+    for (old, new) in [plugin, tag] {
+        let fleet = Shape::Overlays.fleet();
+        fleet
+            .edit("bootstrap/root.yaml", old, new)
+            .edit(
+                "bootstrap/root.yaml",
+                "  syncPolicy:\n    automated: {}\n",
+                "",
+            )
+            .commit();
+        for line in [ADD, REMOVE] {
+            let said = steps(&fleet, line).to_string();
+            assert!(
+                !said.contains("kubectl apply") && !said.contains("app delete"),
+                "{said}"
+            );
+            assert!(said.contains("argocd app sync argocd/root"), "{said}");
+            assert_eq!(
+                said.contains("root follows v1"),
+                (old, new) == tag,
+                "{said}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_application_that_a_kustomization_above_passes_over_is_not_applied() {
+    let fleet = Shape::PlainFolders.fleet();
+    fleet.git("rm --quiet -r bootstrap");
+    fleet
+        .write(
+            "clusters/kustomization.yaml",
+            kustomization(&["north-1/dns.yaml", "south-1/dns.yaml"]),
+        )
+        .write(
+            "root.yaml",
+            application(&fleet, "root", "clusters", "in-cluster"),
+        )
+        .commit();
+    let said = steps(&fleet, ADD).to_string();
+    assert!(
+        fleet
+            .changed("onboard/east-2")
+            .contains(&"clusters/east-2/logs.yaml".to_owned())
+    );
+    assert!(!said.contains("logs.yaml"), "{said}");
+}
+
+#[test]
+fn an_app_that_no_application_reads_is_not_said_to_be_picked_up() {
+    let fleet = Shape::PlainFolders.fleet();
+    fleet
+        .write(
+            "manifests/mail/north-1/settings.yaml",
+            config_map("mail", "north-1"),
+        )
+        .commit()
+        .run("app add mail --cluster south-1")
+        .ok()
+        .says("No Application in this repository is known to read what south-1 gains");
+}
+
+#[test]
+fn deleting_says_which_workloads_it_leaves() {
+    let fleet = Shape::Overlays.fleet();
+    let titles = |line: &str| each(&steps(&fleet, line), "title").join("\n");
+    assert!(!titles(&format!("{REMOVE} --dry-run")).contains("for want of a finalizer"));
+    for cluster in CLUSTERS {
+        let finalizer = "  finalizers: [resources-finalizer.argocd.argoproj.io]\n";
+        fleet.edit(&format!("clusters/{cluster}/logs.yaml"), finalizer, "");
+    }
+    fleet.commit();
+    let said = titles(REMOVE);
+    assert!(
+        said.contains("the workloads of logs-north-1 stay, for want of a finalizer"),
+        "{said}"
+    );
+}
