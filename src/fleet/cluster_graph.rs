@@ -159,10 +159,18 @@ impl<'a> ClusterGraph<'a> {
         self.applications().map(child).collect()
     }
 
-    /// Where most of its Applications deploy to, unless all stay in Argo CD's own cluster.
+    /// Where most of its Applications deploy to, unless that is Argo CD's own cluster or another one.
     pub fn remote_destination(&self) -> Option<&Destination> {
+        let is_own = |made: &&Deployment| {
+            let there = self
+                .cluster
+                .branch
+                .cluster_at_destination_of(&made.application);
+            there.is_none_or(|there| there.id == *self.id())
+        };
         let destinations = self
             .applications()
+            .filter(is_own)
             .filter_map(|made| made.application.destination.as_ref());
         let counts = destinations.filter(|to| !to.is_local()).counts();
         counts

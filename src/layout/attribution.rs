@@ -43,7 +43,7 @@ impl Tree {
             .find_map(|path| Some(self.owner_of(&path)?.0))
     }
 
-    fn cluster_at_destination_of(&self, application: &Application) -> Option<&ClusterPaths> {
+    pub fn cluster_at_destination_of(&self, application: &Application) -> Option<&ClusterPaths> {
         let destination = application.destination.as_ref()?;
         match destination {
             _ if destination.is_local() => None,

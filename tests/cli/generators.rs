@@ -155,6 +155,15 @@ fn what_is_generated_for_a_cluster_is_its_own_wherever_it_deploys() {
         report["destroys"].to_string().contains("north-1-access"),
         "{report}"
     );
+    let steps = report["changes"][0]["steps"].to_string();
+    assert!(
+        steps.contains("the merge makes Argo CD delete north-1-access"),
+        "{steps}"
+    );
+    assert!(
+        steps.contains("cluster rm north-1") && !steps.contains("rm hub-1"),
+        "{steps}"
+    );
 }
 
 #[test]

@@ -66,6 +66,14 @@ fn an_application_that_a_kustomization_above_passes_over_is_not_applied() {
             .contains(&"clusters/east-2/logs.yaml".to_owned())
     );
     assert!(!said.contains("logs.yaml"), "{said}");
+
+    // A copy of one that is switched off is switched off too.
+    fleet.git("rm --quiet -r clusters/south-1/logs.yaml manifests/logs/south-1");
+    fleet
+        .commit()
+        .run("app add logs --cluster south-1")
+        .ok()
+        .says("No Application in this repository is known to read");
 }
 
 #[test]

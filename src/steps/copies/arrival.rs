@@ -50,9 +50,11 @@ pub fn of_app(
                 .map(|deployment| (cluster.id(), deployment.identity()))
         })
         .collect();
+    // How many Applications it has, and how many files they read.
     let reach = |cluster: &ClusterGraph<'_>| -> usize {
         cluster
             .applications()
+            .filter(|made| is_live(cluster, made))
             .map(|made| 1 + made.files().count())
             .sum()
     };
@@ -87,20 +89,9 @@ fn bring(
 ) -> Vec<Step> {
     let mut carriers = Vec::new();
     for cluster in clusters {
-        // A file that its kustomization leaves out is switched off.
-        let is_live = |deployment: &Deployment| {
-            deployment.manifest().is_some()
-                && cluster
-                    .graph
-                    .lineage(deployment)
-                    .last()
-                    .is_some_and(|root| {
-                        root.is_applied_by_hand() || root.certainty == Certainty::Known
-                    })
-        };
         let new = cluster
             .deployments()
-            .filter(|deployment| is_live(deployment) && is_new(cluster, deployment));
+            .filter(|deployment| is_live(cluster, deployment) && is_new(cluster, deployment));
         carriers.extend(
             new.filter_map(|deployment| carrier(cluster, deployment))
                 .map(|carrier| (cluster, carrier)),
@@ -154,6 +145,13 @@ fn bring(
         clusters.iter().map(list_applications),
     ));
     steps
+}
+
+/// A file that its kustomization leaves out is switched off.
+fn is_live(cluster: &ClusterGraph<'_>, deployment: &Deployment) -> bool {
+    let root = cluster.graph.lineage(deployment).last();
+    deployment.manifest().is_some()
+        && root.is_some_and(|root| root.is_applied_by_hand() || root.certainty == Certainty::Known)
 }
 
 fn list_applications(cluster: &ClusterGraph<'_>) -> Command {

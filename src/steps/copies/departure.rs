@@ -10,6 +10,7 @@ use crate::steps::programs::{
     APPLICATION_SETS, APPLICATIONS, Home, kubectl, orphan, with_context_note,
 };
 use crate::steps::{Merge, Step};
+use crate::text;
 
 /// Both procedures, which come before the merge, and what follows either. The harmless one is
 /// first.
@@ -79,7 +80,7 @@ fn left_running(departure: &Departure<'_>) -> Option<Step> {
     let title = format!(
         "DELETE: the workloads of {} stay, for want of a finalizer. To delete them too, first give \
          each of those Applications `resources-finalizer.argocd.argoproj.io`.",
-        crate::text::short_list(&orphaned, 5)
+        text::short_list(&orphaned, 5)
     );
     (!orphaned.is_empty()).then(|| Step::new("delete", title, []))
 }
@@ -106,12 +107,18 @@ fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
         .filter(|deployment| cluster.graph.is_in_argocd_of_root(deployment));
     // A maker that stays would put back the finalizers of what it makes.
     let (shared, own): (Vec<_>, Vec<_>) = gone.partition(|deployment| is_shared(deployment));
-    let is_remote = |deployment: &&Deployment| {
-        deployment
-            .application
+    // Removing the cluster's Secret protects only what is deployed to that cluster.
+    let is_in_cluster = |deployment: &&Deployment| {
+        let application = &deployment.application;
+        let is_remote = application
             .destination
             .as_ref()
-            .is_some_and(|to| !to.is_local())
+            .is_some_and(|to| !to.is_local());
+        let there = cluster
+            .cluster
+            .branch
+            .cluster_at_destination_of(application);
+        is_remote && there.is_none_or(|there| there.id == *cluster.id())
     };
     let makes_others = |deployment: &Deployment| {
         deployment.is_set() || cluster.graph.below(deployment).next().is_some()
@@ -119,7 +126,7 @@ fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
     let exposed = shared
         .iter()
         .copied()
-        .filter(|deployment| !is_remote(deployment) && !makes_others(deployment))
+        .filter(|deployment| !is_in_cluster(deployment) && !makes_others(deployment))
         .map(|deployment| &deployment.label)
         .collect_vec();
 
@@ -142,7 +149,7 @@ fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
              since their maker would undo it. First merge a change that takes away their \
              finalizers, or that gives their ApplicationSet `preserveResourcesOnDeletion: \
              true`.",
-                crate::text::short_list(exposed, 5)
+                text::short_list(exposed, 5)
             ),
             [],
         ));
