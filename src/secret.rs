@@ -69,6 +69,12 @@ pub fn is_secret_key(key: &str) -> bool {
 }
 
 fn is_literal(value: &str) -> bool {
+    // An Authorization header has its scheme first.
+    let schemes = ["Bearer ", "Basic ", "token "];
+    let value = schemes
+        .iter()
+        .find_map(|scheme| value.strip_prefix(scheme))
+        .unwrap_or(value);
     let is_switch = [
         "true", "false", "null", "~", "yes", "no", "0", "1", "{}", "[]",
     ]
@@ -254,6 +260,7 @@ mod tests {
                 "to: 'https://hooks.slack.com/***'",
             ),
             ("secretKey: wJal9rXUtn", "secretKey: ***"),
+            ("Authorization: Bearer abc", "Authorization: ***"),
             ("password: $2a$10$abc.def", "password: ***"),
             ("passwordHash: $6$abc$def", "passwordHash: ***"),
         ] {
@@ -278,6 +285,7 @@ mod tests {
             "clientSecret: $oidc.clientSecret",
             "url: postgres://app:${PASSWORD}@db/x",
             "bypass: all",
+            "Authorization: Bearer ${TOKEN}",
             "to: https://hooks.slack.com/services/${HOOK}",
         ] {
             assert_eq!(hide(text), text);

@@ -204,13 +204,17 @@ fn collect(node: &Node, here: Position, found: &mut Vec<Fact>) {
                 && (node.text_at("type") == Some("password")
                     || (here.is_listed && secret::is_secret_key(&here.label))))
             || (name == "literals" && here.key.starts_with("secretGenerator"));
+        let label = match patched {
+            Some(path) => crate::path::file_name(path),
+            // In an ExternalSecret, it only names the field to fill.
+            None if name == "secretKey" && node.get("remoteRef").is_some() => "field",
+            None => node.label_of(name),
+        };
         let position = Position {
             key: dotted(&here.key, name),
             numbered: dotted(&here.numbered, name),
             address: dotted(&here.address, name),
-            label: patched
-                .map_or_else(|| node.label_of(name), crate::path::file_name)
-                .to_owned(),
+            label: label.to_owned(),
             is_listed: false,
             is_in_secret: here.is_in_secret || holds_data || patched.is_some_and(is_secret_path),
         };
@@ -288,6 +292,13 @@ mod tests {
             host.position.address,
             "patches[Route/].patch[/spec/host].value"
         );
+    }
+
+    #[test]
+    fn the_field_that_an_external_secret_fills_is_no_secret() {
+        let is_secret = |text| opened(text, "").unwrap()[0].is_secret();
+        assert!(is_secret("{secretKey: config}"));
+        assert!(!is_secret("{secretKey: config, remoteRef: {key: a}}"));
     }
 
     #[test]

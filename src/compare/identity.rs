@@ -32,6 +32,7 @@ pub fn could_identify(fact: &Fact) -> bool {
         && !is_structure
         && !is_repo_key(label)
         && !is_revision_key(label)
+        && !matches!(label, "image" | "newTag")
         && !fact.holds_secret()
 }
 

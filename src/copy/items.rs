@@ -259,7 +259,11 @@ impl Finder<'_, '_> {
             Token::Owner => false,
             Token::Address => is_usual(),
             Token::Id => is_usual() || (is_plain_word && name_map.is_shared_word(token)),
-            Token::Host | Token::Bucket => !sharers.is_empty() || name_map.is_shared_word(token),
+            // In a fleet of one, the shared files are the sibling's too.
+            Token::Host | Token::Bucket => {
+                !sharers.is_empty()
+                    || (!name_map.peers.is_empty() && name_map.is_shared_word(token))
+            }
         }
     }
 
@@ -286,6 +290,7 @@ impl Finder<'_, '_> {
             let is_alone = neighbours[&fact.position.address] == 1;
             self.other_env(fact)
                 .or_else(|| self.part_of_name(fact))
+                .or_else(|| self.part_in_capitals(fact))
                 .or_else(|| {
                     is_alone
                         .then(|| self.by_env(fact).or_else(|| self.own_value(fact)))
@@ -344,6 +349,31 @@ impl Finder<'_, '_> {
         let why = format!("may be a part of the name {}", self.sibling());
         (!theirs.is_empty() && !theirs.contains(&word))
             .then(|| Item::new(word, &copied::NAME, why).found_in(Some(fact), theirs))
+    }
+
+    /// A word of the sibling's name in capitals, inside a value. Renaming sees the others.
+    fn part_in_capitals(&self, fact: &Fact) -> Option<Item> {
+        let (name_map, value) = (&self.copy.name_map, fact.value());
+        let is_own = |part: &&str| {
+            part.len() > 2
+                && !parts(&name_map.target.id.name).contains(part)
+                && !layout::is_ordinary_word(part)
+                && !name_map.is_family_name(part)
+        };
+        // In the name of a variable, a word says what is set and not where.
+        if value.contains(char::is_whitespace) || value.contains('_') {
+            return None;
+        }
+        let word = parts(self.sibling())
+            .into_iter()
+            .filter(is_own)
+            .map(str::to_uppercase)
+            .find(|word| word.contains(char::is_uppercase) && text::contains_whole(value, word))?;
+        let is_usual = self
+            .values_beside(fact)
+            .any(|(_, theirs)| text::contains_whole(theirs, &word));
+        let why = format!("may be a part of the name {}", self.sibling());
+        (!is_usual).then(|| Item::new(&word, &copied::NAME, why).found_in(Some(fact), [""; 0]))
     }
 
     /// A value that is different on each cluster, beyond its name.

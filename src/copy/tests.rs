@@ -173,7 +173,7 @@ fn across_envs_the_env_its_branch_and_its_namespace_follow() {
 
 #[test]
 fn the_review_list_has_what_is_particular_to_the_sibling() {
-    let cases: [([&str; 3], &[&str]); 10] = [
+    let cases: [([&str; 3], &[&str]); 11] = [
         (
             ["ip: 192.0.2.1", "ip: 192.0.2.2", "ip: 192.0.2.3"],
             &["review-address 192.0.2.1"],
@@ -194,6 +194,7 @@ fn the_review_list_has_what_is_particular_to_the_sibling() {
             &["review-word red"],
         ),
         (["replicas: 1", "replicas: 2", "replicas: 3"], &[]),
+        (["image: dns:1.0", "image: dns:2.0", "image: dns:3.0"], &[]),
         (["backup: south-1", "", ""], &["review-name south-1"]),
         (["password: hush"; 3], &["review-secret ***"]),
     ];
@@ -327,4 +328,35 @@ fn an_entry_that_is_only_a_name_is_no_value_to_review() {
         .review_list(),
         [""; 0]
     );
+}
+
+#[test]
+fn a_word_of_the_siblings_name_is_listed_in_capitals_too() {
+    let listed = |text| {
+        let run = Run {
+            clusters: &[("live/edge-lon", text)],
+            new: "live/edge-ams",
+            ..Run::default()
+        };
+        run.review_list()
+    };
+    assert_eq!(listed("zone: LON-AD-1"), ["review-name LON"]);
+    assert_eq!(listed("zone: EDGE-AD-1"), [""; 0]);
+}
+
+#[test]
+fn in_a_fleet_of_one_a_host_is_listed_although_a_shared_file_has_it() {
+    let host = "url: https://vault.heron.example.com";
+    let listed = |clusters| {
+        let run = Run {
+            clusters,
+            files: &[("base/vault.yaml", host)],
+            new: "live/east-2",
+            ..Run::default()
+        };
+        run.review_list()
+    };
+    let fleet = [("live/north-1", host), ("live/south-1", "a: b")];
+    assert_eq!(listed(&fleet[..1]), ["review-host vault.heron.example.com"]);
+    assert_eq!(listed(&fleet), [""; 0]);
 }
