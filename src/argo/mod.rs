@@ -34,7 +34,10 @@ pub use project::Project;
 pub use read::{Input, KUSTOMIZATIONS};
 pub use removal::{Casualty, Fate, Removal};
 pub use resource::Resource;
-pub use set::{DeclaredClusters, SECRET_TYPE, cluster_generators, generated_by, placeholders};
+pub use set::{
+    DeclaredClusters, SECRET_TYPE, cluster_generators, generated_by, placeholders,
+    registers_cluster,
+};
 pub use source::{Refusal, Source};
 pub use survey::Survey;
 pub use walk::{Build, Walk};

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Deployment, Graph};
+use super::{Certainty, Deployment, Graph};
 use crate::yaml::Node;
 
 /// The two ways in which a parent deletes a child.
@@ -41,6 +41,28 @@ pub enum Fate {
     Destroyed,
     /// It goes, and its workloads stay.
     Orphaned,
+    /// It stays, since what made it goes without a cascade.
+    Stranded,
+}
+
+impl Fate {
+    pub fn stays(self) -> bool {
+        matches!(self, Self::Protected | Self::Stranded)
+    }
+
+    /// The fate of the first of `lineage`, when the last is pruned.
+    pub fn when_pruned(lineage: &[&Deployment]) -> Self {
+        fate_down(lineage, Removal::Pruning, None)
+    }
+
+    /// The fate of the first of `lineage`, when the last is deleted with a cascade. The command
+    /// adds the finalizer that this one may lack.
+    pub fn when_deleted(lineage: &[&Deployment]) -> Self {
+        match lineage {
+            [below @ .., top] => fate_down(below, Removal::Cascade, Some(top)),
+            [] => Self::Destroyed,
+        }
+    }
 }
 
 /// An Application or an ApplicationSet that a later graph lacks.
@@ -94,7 +116,7 @@ impl Graph {
             };
             let maker = &later.deployments[counterparts[maker]?];
             let fate = if maker.deletes_what_it_no_longer_makes() {
-                fate_down(&gone, Removal::Pruning)
+                Fate::when_pruned(&gone)
             } else {
                 Fate::Protected
             };
@@ -112,26 +134,25 @@ impl Graph {
 
     /// What becomes of `deployment` when its root is deleted with a cascade.
     pub fn fate_in_cascade(&self, deployment: &Deployment) -> Fate {
-        let below_root = self
-            .lineage(deployment)
-            .filter(|above| above.maker.is_some());
-        fate_down(&below_root.collect_vec(), Removal::Cascade)
+        Fate::when_deleted(&self.lineage(deployment).collect_vec())
     }
 }
 
-/// The fate of the first of `lineage`, when `removal` takes the last.
-fn fate_down(lineage: &[&Deployment], mut removal: Removal) -> Fate {
+/// The fate of the first of `lineage`, when `removal` takes the last, which `deleted` has made.
+fn fate_down(lineage: &[&Deployment], mut removal: Removal, deleted: Option<&Deployment>) -> Fate {
     let mut fate = Fate::Destroyed;
-    let mut is_generated = false;
+    let mut is_generated = deleted.is_some_and(Deployment::is_set);
     for deployment in lineage.iter().rev() {
-        if fate != Fate::Destroyed {
-            return Fate::Protected;
+        match fate {
+            Fate::Destroyed => {}
+            Fate::Protected => return Fate::Protected,
+            Fate::Orphaned | Fate::Stranded => return Fate::Stranded,
         }
         let application = &deployment.application;
         // Kubernetes deletes what a set owns, whatever its annotations say.
         fate = match application.fate(removal) {
             Fate::Protected if !is_generated => Fate::Protected,
-            _ if application.finalizes || deployment.is_set() => Fate::Destroyed,
+            _ if deployment.may_finalize() || deployment.is_set() => Fate::Destroyed,
             _ => Fate::Orphaned,
         };
         (removal, is_generated) = (Removal::Cascade, deployment.is_set());
@@ -140,6 +161,11 @@ fn fate_down(lineage: &[&Deployment], mut removal: Removal) -> Fate {
 }
 
 impl Deployment {
+    /// A patch that was not applied may add the finalizer, so nothing says that the workloads stay.
+    fn may_finalize(&self) -> bool {
+        self.application.finalizes || self.certainty == Certainty::Tentative
+    }
+
     fn deletes_what_it_no_longer_makes(&self) -> bool {
         let policy = self
             .manifest()

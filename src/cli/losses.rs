@@ -2,7 +2,7 @@
 
 use super::output::{BOLD, RED, paint};
 use super::preview;
-use crate::argo::{Fate, Removal};
+use crate::argo::Removal;
 use crate::plan::{Loss, Losses};
 use crate::text;
 
@@ -19,12 +19,7 @@ pub fn table(losses: &Losses, removal: Removal) -> String {
         ]
     };
     let rows = preview::table(&losses.items.iter().map(row).collect::<Vec<_>>());
-    let going = || {
-        losses
-            .items
-            .iter()
-            .filter(|loss| loss.fate != Fate::Protected)
-    };
+    let going = || losses.items.iter().filter(|loss| !loss.fate.stays());
     let (children, others): (Vec<_>, Vec<_>) = going().partition(|loss| loss.is_child);
     let counted = match (children.len(), others.len()) {
         (children, 0) => text::count(children, "child"),

@@ -36,6 +36,7 @@ impl<'a> Copier<'a> {
         ));
         let is_wanted =
             |app: &Option<String>| app.as_ref().is_none_or(|app| !without.contains(app));
+        let unwanted_bases = holdings.bases_of(|app| without.contains(app));
         let (wanted, unwanted): (Vec<_>, Vec<_>) = holdings
             .files
             .into_iter()
@@ -47,7 +48,8 @@ impl<'a> Copier<'a> {
             sibling.branch,
             paths(&unwanted).chain(paths(&of_hub)),
             paths(&own),
-        );
+        )
+        .with_bases(unwanted_bases);
 
         plan.notes.push(format!("Modelled on {}.", sibling.id()));
         let prepared = sibling
@@ -93,6 +95,7 @@ impl<'a> Copier<'a> {
             lender,
             &holdings.apps().iter().map(String::as_str).collect_vec(),
         ));
+        let bases = holdings.bases_of(|of| of == app);
         let (of_app, others): (Vec<_>, Vec<_>) = holdings
             .files
             .into_iter()
@@ -106,7 +109,7 @@ impl<'a> Copier<'a> {
         );
         plan.review
             .extend(super::not_copied::finding(paths(&of_hub), why));
-        let part = Part::new(lender.branch, paths(&of_app), paths(&others));
+        let part = Part::new(lender.branch, paths(&of_app), paths(&others)).with_bases(bases);
 
         plan.notes
             .push(format!("Borrowed {app} from {}.", lender.id()));

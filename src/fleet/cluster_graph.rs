@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Branch, Child, Cluster, Effort, Fleet, Focus};
+use super::{Branch, Child, Cluster, Effort, Fleet, Focus, switched_off};
 use crate::argo::{Build, Deployment, Destination, Graph};
 use crate::error::Result;
 use crate::layout::{ArgoCd, ClusterId};
-use crate::path;
 
 pub struct ClusterGraph<'a> {
     pub cluster: Cluster<'a>,
@@ -63,9 +62,14 @@ impl Fleet {
         build: Build,
     ) -> Vec<ClusterGraph<'a>> {
         let (graph, mut parts) = (Arc::new(graph), HashMap::<_, BTreeSet<_>>::new());
+        let off = switched_off::roots(branch, &graph);
+        let is_switched_off = |deployment| {
+            let root = graph.lineage(deployment).skip(1).last();
+            root.is_some_and(|root| off.contains(&std::ptr::from_ref(root)))
+        };
         for (index, deployment) in graph.deployments.iter().enumerate() {
             if let Some(cluster) = branch.cluster_served_by(deployment, &graph.deployments)
-                && !is_switched_off(branch, &graph, deployment)
+                && !is_switched_off(deployment)
             {
                 parts.entry(&cluster.id).or_default().insert(index);
             }
@@ -78,23 +82,6 @@ impl Fleet {
         };
         self.clusters_of(branch).map(part_of).collect()
     }
-}
-
-/// Whether it is in a folder that the kustomization of Applications above it leaves out.
-fn is_switched_off(branch: &Branch, graph: &Graph, deployment: &Deployment) -> bool {
-    let root = graph
-        .lineage(deployment)
-        .skip(1)
-        .last()
-        .filter(|root| root.is_applied_by_hand());
-    root.is_some_and(|root| {
-        let (folder, checkout) = (path::folder(&root.label), &branch.checkout);
-        let above = path::folder(folder);
-        let is_in_one_cluster = branch.owner_of(above).is_some();
-        is_in_one_cluster
-            && checkout.kustomization_file(above).is_some()
-            && !checkout.kustomization(above).deploying.is_empty()
-    })
 }
 
 impl<'a> ClusterGraph<'a> {

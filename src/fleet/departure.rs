@@ -1,6 +1,9 @@
 //! The Applications that one cluster loses by a change, in a layout without app lists.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::ptr;
+
+use itertools::Itertools;
 
 use super::ClusterGraph;
 use crate::argo::{Deployment, Fate, Graph};
@@ -14,66 +17,91 @@ pub struct Departure<'g> {
 impl<'g> Departure<'g> {
     /// One for each of `clusters`, which share a graph.
     pub fn of(clusters: &'g [ClusterGraph<'g>], later: &Graph) -> Vec<Self> {
-        let Some(ClusterGraph { graph, .. }) = clusters.first() else {
+        let Some(ClusterGraph { graph, cluster, .. }) = clusters.first() else {
             return Vec::new();
         };
-        let pruned: HashMap<_, _> = graph
-            .casualties(later)
-            .into_iter()
-            .filter_map(|casualty| Some((std::ptr::from_ref(casualty.deployment), casualty.fate?)))
-            .collect();
-        let counterparts: HashMap<_, _> = graph
-            .deployments
+        let fates = fates_in(graph, later);
+        let with_fate = |made: &'g Deployment| Some((made, *fates.get(&ptr::from_ref(made))?));
+
+        // What a cluster deploys may read another's files, and so count as that one's.
+        let (branch, all) = (cluster.branch, &graph.deployments);
+        let ids: HashSet<_> = clusters.iter().map(ClusterGraph::id).collect();
+        let mut of_others = all
             .iter()
-            .map(std::ptr::from_ref)
-            .zip(graph.counterparts(later))
-            .collect();
-        let fate_of = |deployment: &'g Deployment| {
-            let key = std::ptr::from_ref(deployment);
-            // What was applied by hand is deleted by hand, with a cascade.
-            let by_hand = || {
-                let is_top = graph
-                    .maker_of(deployment)
-                    .is_none_or(Deployment::is_applied_by_hand);
-                counterparts[&key].is_none().then(|| {
-                    if is_top {
-                        Fate::Destroyed
-                    } else {
-                        graph.fate_in_cascade(deployment)
-                    }
-                })
-            };
-            let is_pruned = !graph
-                .maker_of(deployment)
-                .is_some_and(Deployment::is_applied_by_hand);
-            let fate = match pruned.get(&key) {
-                Some(_) if !is_pruned => Some(Fate::Destroyed),
-                fate => fate.copied().or_else(by_hand),
-            };
-            Some((deployment, fate?))
-        };
+            .filter_map(with_fate)
+            .filter(|(made, _)| {
+                let served = branch.cluster_served_by(made, all);
+                served.is_some_and(|served| !ids.contains(&served.id))
+            })
+            .into_group_map_by(|(made, _)| {
+                let mut deployers = graph
+                    .lineage(made)
+                    .filter_map(|above| branch.cluster_deploying(above, all));
+                deployers.find_map(|deployer| ids.get(&deployer.id).copied())
+            });
         let departure = |from: &'g ClusterGraph<'g>| {
-            let mut gone: Vec<_> = from
-                .deployments()
-                .filter(|deployment| deployment.manifest().is_some())
-                .filter_map(fate_of)
-                .collect();
+            let mut gone = from.deployments().filter_map(with_fate).collect_vec();
+            gone.extend(of_others.remove(&Some(from.id())).unwrap_or_default());
             gone.sort_by_key(|(deployment, _)| graph.lineage(deployment).count());
             Self { from, gone }
         };
         clusters.iter().map(departure).collect()
     }
 
+    pub fn has(&self, deployment: &Deployment) -> bool {
+        self.gone.iter().any(|(gone, _)| ptr::eq(*gone, deployment))
+    }
+
     /// Those whose maker does not go with them.
     pub fn tops(&self) -> impl Iterator<Item = &'g Deployment> {
-        let goes = |maker: &Deployment| {
-            self.gone
-                .iter()
-                .any(|(other, _)| std::ptr::eq(*other, maker))
-        };
-        self.gone
-            .iter()
-            .map(|(deployment, _)| *deployment)
-            .filter(move |deployment| !self.from.graph.maker_of(deployment).is_some_and(goes))
+        let gone = self.gone.iter().map(|(deployment, _)| *deployment);
+        gone.filter(|deployment| {
+            let maker = self.from.graph.maker_of(deployment);
+            maker.is_none_or(|maker| !self.has(maker))
+        })
     }
+
+    /// Whether nothing that stays would prune `top`.
+    pub fn is_deleted_by_hand(&self, top: &Deployment) -> bool {
+        is_deleted_by_hand(&self.from.graph, top, |maker| self.has(maker))
+    }
+}
+
+fn is_deleted_by_hand(graph: &Graph, top: &Deployment, goes: impl Fn(&Deployment) -> bool) -> bool {
+    graph
+        .maker_of(top)
+        .is_none_or(Deployment::is_applied_by_hand)
+        && graph.likely_maker_of(top).is_none_or(goes)
+}
+
+/// The fate of each Application and ApplicationSet that `later` lacks, if the steps are followed.
+fn fates_in(graph: &Graph, later: &Graph) -> HashMap<*const Deployment, Fate> {
+    let pruned: HashMap<_, _> = graph
+        .casualties(later)
+        .into_iter()
+        .filter_map(|casualty| Some((ptr::from_ref(casualty.deployment), casualty.fate?)))
+        .collect();
+    let gone: HashSet<_> = graph
+        .deployments
+        .iter()
+        .zip(graph.counterparts(later))
+        .filter(|(made, counterpart)| {
+            made.manifest().is_some()
+                && (counterpart.is_none() || pruned.contains_key(&ptr::from_ref(*made)))
+        })
+        .map(|(made, _)| ptr::from_ref(made))
+        .collect();
+    let goes = |deployment: &Deployment| gone.contains(&ptr::from_ref(deployment));
+    let with_fate = |deployment: &Deployment| {
+        let lineage = graph.lineage(deployment);
+        let lineage = lineage.take_while(|above| goes(above)).collect_vec();
+        let fate = if is_deleted_by_hand(graph, lineage.last()?, goes) {
+            Fate::when_deleted(&lineage)
+        } else {
+            let known = pruned.get(&ptr::from_ref(deployment)).copied();
+            known.unwrap_or_else(|| Fate::when_pruned(&lineage))
+        };
+        Some((ptr::from_ref(deployment), fate))
+    };
+    graph.deployments.iter().filter_map(with_fate).collect()
 }

@@ -16,6 +16,7 @@ mod proof;
 mod reach;
 mod readers;
 mod rendering;
+mod switched_off;
 
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};

@@ -37,6 +37,16 @@ impl Tree {
         })
     }
 
+    /// The cluster in whose files it is written, or else the one that its maker is for.
+    pub fn cluster_deploying(
+        &self,
+        deployment: &Deployment,
+        graph: &[Deployment],
+    ) -> Option<&ClusterPaths> {
+        let by_file = || Some(self.owner_of(deployment.manifest()?.file()?)?.0);
+        by_file().or_else(|| self.cluster_served_by(graph.get(deployment.maker?)?, graph))
+    }
+
     fn cluster_read_by(&self, application: &Application) -> Option<&ClusterPaths> {
         application
             .named_paths()

@@ -38,6 +38,10 @@ impl OwnPlace {
             .filter(|name| !WORDS.structure.has(name))
     }
 
+    pub fn pattern(&self) -> &Pattern {
+        &self.pattern
+    }
+
     /// Where the cluster `id` has, or would have, the same place.
     pub fn path_for(&self, id: &ClusterId) -> String {
         let path = id.fill_app(&self.pattern, self.app_slot.as_deref().unwrap_or_default());

@@ -5,13 +5,14 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::app_paths::{Base, app_in_file_name};
 use super::by_name::{ByTool, by_tool};
 use super::shared_entries::{EntryFinder, SharedEntry};
 use super::words::{WORDS, is_cluster_key};
 use super::{ClusterPaths, OwnPlace, Tree};
 use crate::argo::{self, KUSTOMIZATIONS};
 use crate::layout::Owned;
-use crate::yaml::{Document, splice};
+use crate::yaml::Document;
 use crate::{names, path, text};
 
 /// What one pass over the YAML files finds.
@@ -32,6 +33,7 @@ pub struct Holdings<'t> {
     pub files: Vec<Owned>,
     /// Each with the app that it is for.
     pub entries: Vec<(&'t SharedEntry, Option<String>)>,
+    pub bases: Vec<Base>,
     /// Terraform's files among its own, which are neither copied nor deleted.
     pub of_other_tools: Vec<String>,
 }
@@ -43,7 +45,19 @@ impl Holdings<'_> {
             .iter()
             .map(|file| &file.app)
             .chain(self.entries.iter().map(|(_, app)| app));
-        apps.flatten().unique().sorted().cloned().collect()
+        let of_bases = self.bases.iter().map(|base| &base.app);
+        apps.flatten()
+            .chain(of_bases)
+            .unique()
+            .sorted()
+            .cloned()
+            .collect()
+    }
+
+    /// The shared folders that it lists for the apps which `is_meant` accepts.
+    pub fn bases_of(&self, is_meant: impl Fn(&str) -> bool) -> Vec<String> {
+        let meant = self.bases.iter().filter(|base| is_meant(&base.app));
+        meant.map(|base| base.path.clone()).collect()
     }
 }
 
@@ -301,6 +315,10 @@ impl Tree {
                 is_proven: true,
             }));
         }
+        let bases = self.bases_in(&files);
+        self.follow_applications(&mut files, &bases, |file| {
+            index.deploying.contains_key(file)
+        });
         let own = self
             .named(&cluster.id.name)
             .filter(|own| self.clusters[*own].id == cluster.id);
@@ -331,48 +349,12 @@ impl Tree {
         };
         let entries = own.map(|entry| (entry, app_of_entry(entry))).collect();
         Holdings {
+            bases,
             files,
             entries,
             of_other_tools,
         }
     }
-
-    /// The name of the first folder between `place` and `file` that is built by itself.
-    fn app_folder<'f>(&self, place: &str, file: &'f str) -> Option<&'f str> {
-        let is_built = |folder: &&str| {
-            let name = path::file_name(folder);
-            let is_structure = [&WORDS.apps, &WORDS.shared, &WORDS.variants]
-                .iter()
-                .any(|list| list.has(name));
-            !is_structure
-                && KUSTOMIZATIONS
-                    .into_iter()
-                    .chain(["Chart.yaml", "values.yaml"])
-                    .any(|marker| self.files.has_file(&path::join(folder, marker)))
-        };
-        path::folders_above(file)
-            .filter(|folder| folder.len() > place.len())
-            .find(is_built)
-            .map(path::file_name)
-    }
-}
-
-/// The app that a file with one Application is for, going by the file's name, or else its folder's.
-fn app_in_file_name(file: &str, cluster: &str) -> Option<String> {
-    const OF_KIND: [&str; 5] = ["applicationset", "application", "appset", "app", "set"];
-    let app_in = |name: &str| {
-        let name = text::find_whole(name, cluster)
-            .next()
-            .map_or(name.to_owned(), |span| {
-                splice::plain(name, &[(span, String::new())])
-            });
-        let app = name
-            .split(['-', '_', '.'])
-            .filter(|part| !part.is_empty() && !OF_KIND.contains(part))
-            .join("-");
-        (!app.is_empty()).then_some(app)
-    };
-    app_in(path::stem(file)).or_else(|| app_in(path::file_name(path::folder(file))))
 }
 
 /// Whether a program has made `file` from others.

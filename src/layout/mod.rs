@@ -5,6 +5,7 @@
 //! which it is.
 
 mod app_list;
+mod app_paths;
 mod argocd;
 mod attribution;
 mod by_name;

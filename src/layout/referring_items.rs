@@ -36,6 +36,12 @@ impl Part {
         )
     }
 
+    /// With the shared folders that the cluster lists for the same apps.
+    pub fn with_bases(mut self, bases: Vec<String>) -> Self {
+        self.0.extend(bases);
+        self
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.0.contains(path)
     }

@@ -15,6 +15,7 @@ pub(super) struct Words {
     pub envs: List,
     pub variants: List,
     pub apps: List,
+    pub catalogs: List,
     pub structure: List,
     pub shared: List,
     pub stages: List,

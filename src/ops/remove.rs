@@ -44,8 +44,14 @@ pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
                 .fleet
                 .cluster_graphs(std::slice::from_ref(id), build)?;
             let (plan, departure) = planners::copies::remove::cluster(&graphs[0])?;
+            let registration =
+                planners::copies::remove::deleted_registration(cluster.branch, &plan);
             offboarding.propose(plan, cluster.paths.main_file(), &|merge, _, _| {
-                Ok(departure::of_cluster(merge, &departure))
+                Ok(departure::of_cluster(
+                    merge,
+                    &departure,
+                    registration.as_deref(),
+                ))
             })
         }
         Err(_)

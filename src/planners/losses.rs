@@ -59,7 +59,7 @@ pub fn of_departure(Departure { from, gone }: &Departure<'_>) -> Losses {
     });
     Losses {
         items: applications
-            .map(|(gone, fate)| of_application(&gone.label, &gone.application, *fate))
+            .map(|(gone, fate)| of_deployment(gone, *fate))
             .collect(),
         doubts: doubts.collect(),
     }
@@ -110,6 +110,21 @@ fn doubts(cluster: &AppOfApps<'_>, removal: Removal) -> Vec<String> {
         .collect()
 }
 
+fn of_deployment(gone: &Deployment, fate: Fate) -> Loss {
+    let loss = of_application(&gone.label, &gone.application, fate);
+    if fate == Fate::Destroyed
+        && gone.certainty == Certainty::Tentative
+        && !gone.application.finalizes
+    {
+        Loss {
+            outcome: "workloads may be deleted",
+            ..loss
+        }
+    } else {
+        loss
+    }
+}
+
 fn of_application(name: &str, application: &Application, fate: Fate) -> Loss {
     let outcome = match fate {
         Fate::Protected => "protected: stays, without its files",
@@ -117,6 +132,7 @@ fn of_application(name: &str, application: &Application, fate: Fate) -> Loss {
             "workloads deleted; from Argo CD 3.4, `Delete=false` keeps them"
         }
         Fate::Destroyed => "workloads deleted",
+        Fate::Stranded => "stays, since what made it has no finalizer",
         Fate::Orphaned => "workloads stay, unmanaged",
     };
     Loss {

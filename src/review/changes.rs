@@ -91,6 +91,7 @@ pub fn heading(group: &[&ApplicationChange]) -> Line {
         Some(Fate::Destroyed) => " (deleting it deletes its workloads)",
         Some(Fate::Orphaned) => " (its workloads stay, unmanaged)",
         Some(Fate::Protected) => " (it is protected from pruning)",
+        Some(Fate::Stranded) => " (it stays in Argo CD, unmanaged)",
         None => "",
     };
     Line {

@@ -11,6 +11,7 @@ mod rule;
 mod table;
 
 pub use change::check_change;
+pub use deployed::Scene;
 pub use engine::{Checked, Checker, Coverage, check_graph_of};
 pub use levels::{apply_levels, caused_by_change, in_order_of_risk, require_known_names};
 pub use rule::Rule;

@@ -156,9 +156,16 @@ pub fn apply(cluster: &impl Managed) -> Command {
     in_context("kubectl", "--context", cluster).with(["apply", "--namespace", cluster.namespace()])
 }
 
-/// A kustomization may set namespaces of its own, so this names none.
-pub fn apply_kustomization(cluster: &impl Managed, folder: &str) -> Command {
-    in_context("kubectl", "--context", cluster).with(["apply", "--kustomize", folder])
+/// A kustomization may set namespaces of its own, so this names none. `kubectl` can pass no
+/// `options` to the build.
+pub fn apply_kustomization(cluster: &impl Managed, folder: &str, options: &[&str]) -> Command {
+    let apply = in_context("kubectl", "--context", cluster).with(["apply"]);
+    if options.is_empty() {
+        return apply.with(["--kustomize", folder]);
+    }
+    Command::new(["kustomize", "build", folder])
+        .with(options)
+        .pipe(apply.with(["--filename", "-"]))
 }
 
 pub fn render(cluster: &AppOfApps<'_>, revision: &str) -> Command {

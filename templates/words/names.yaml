@@ -26,6 +26,11 @@ apps:
    namespaces, projects, manifests, resources, config, configs, secrets, patches, values, crds, rbac,
    policies, modules, helm, kustomize, bootstrap, argocd]
 
+# Each folder in one of these is an app, and not one kind of resource.
+catalogs:
+  [app, apps, application, applications, addon, addons, component, components, operators, services, workloads,
+   infra, infrastructure, platform, base, bases]
+
 # Where a pattern has one of these for `{app}`, the folder holds the files of many apps.
 structure: [app, apps, application, applications, applicationsets, appsets, base, bases, overlay, overlays, cluster, clusters]
 

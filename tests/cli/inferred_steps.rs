@@ -106,3 +106,184 @@ fn deleting_says_which_workloads_it_leaves() {
         "{said}"
     );
 }
+
+#[test]
+fn deleting_warns_that_the_clusters_secret_must_outlast_its_applications() {
+    let fleet = Shape::Overlays.fleet();
+    let titles = || each(&steps(&fleet, &format!("{REMOVE} --dry-run")), "title").join("\n");
+    assert!(!titles().contains("also deletes the cluster's Secret"));
+    for cluster in CLUSTERS {
+        let secret = format!(
+            "apiVersion: v1
+kind: Secret
+metadata:
+  name: {cluster}
+  labels: {{argocd.argoproj.io/secret-type: cluster}}
+stringData: {{name: {cluster}, server: 'https://{cluster}.example.com'}}
+"
+        );
+        fleet.write(&format!("secrets/{cluster}.yaml"), secret);
+    }
+    let registry = application(&fleet, "secrets", "secrets", "in-cluster");
+    fleet.write("bootstrap/secrets.yaml", registry).commit();
+    let said = titles();
+    assert!(
+        said.contains("also deletes the cluster's Secret, in secrets/north-1.yaml"),
+        "{said}"
+    );
+}
+
+/// The losses of a dry run, each without its namespace.
+fn losses(fleet: &Dir, line: &str) -> Vec<String> {
+    let run = fleet.run(&format!("{line} --dry-run")).ok();
+    let rows = run.stderr.lines().filter(|row| row.contains("  in "));
+    let without_namespace = |row: &str| {
+        let cells: Vec<_> = row.split("  ").filter(|cell| !cell.is_empty()).collect();
+        format!("{}: {}", cells[0].trim(), cells[2].trim())
+    };
+    rows.map(without_namespace).collect()
+}
+
+const FINALIZER: &str = "  finalizers: [resources-finalizer.argocd.argoproj.io]\n";
+
+#[test]
+fn a_parent_that_is_deleted_by_hand_cascades_without_a_finalizer() {
+    let fleet = Shape::Overlays.fleet();
+    fleet.git("rm --quiet bootstrap/root.yaml");
+    fleet.edit("parents/north-1.yaml", FINALIZER, "").commit();
+    assert_eq!(
+        losses(&fleet, REMOVE),
+        [
+            "north-1: workloads deleted",
+            "dns-north-1: workloads deleted",
+            "logs-north-1: workloads deleted"
+        ]
+    );
+}
+
+#[test]
+fn the_children_of_a_parent_that_is_pruned_without_a_finalizer_are_not_called_protected() {
+    let fleet = Shape::Overlays.fleet();
+    fleet.edit("parents/north-1.yaml", FINALIZER, "").commit();
+    assert_eq!(
+        losses(&fleet, REMOVE)[..2],
+        [
+            "north-1: workloads stay, unmanaged",
+            "dns-north-1: stays, since what made it has no finalizer"
+        ]
+    );
+}
+
+#[test]
+fn workloads_are_not_said_to_stay_where_a_patch_may_add_the_finalizer() {
+    let fleet = Shape::Overlays.fleet();
+    let patched = kustomization(&["dns.yaml", "logs.yaml"])
+        + "patches:\n  - target: {kind: Application}\n    patch: \"[{op: add, path: \
+           /metadata/finalizers, value: [resources-finalizer.argocd.argoproj.io]}]\"\n";
+    fleet
+        .edit("clusters/north-1/logs.yaml", FINALIZER, "")
+        .write("clusters/north-1/kustomization.yaml", patched)
+        .commit();
+    assert_eq!(
+        losses(&fleet, "app remove logs --cluster north-1 --no-render"),
+        ["logs-north-1: workloads may be deleted"]
+    );
+}
+
+#[test]
+fn an_application_that_reads_another_clusters_files_goes_with_its_own() {
+    let fleet = Shape::PlainFolders.fleet();
+    let borrowing = application(&fleet, "mail-north-1", "manifests/dns/south-1", "north-1");
+    fleet
+        .write("clusters/north-1/mail.yaml", borrowing)
+        .commit();
+    assert!(losses(&fleet, REMOVE).contains(&"mail-north-1: workloads deleted".to_owned()));
+}
+
+#[test]
+fn a_shared_application_that_gives_the_new_cluster_the_siblings_files_is_pointed_out() {
+    let fleet = Shape::Overlays.fleet();
+    fleet.git("rm --quiet -r bootstrap parents/kustomization.yaml");
+    let mail = application(&fleet, "mail", "apps/dns/overlays/north-1", "in-cluster");
+    fleet
+        .write("shared/mail/app.yaml", mail)
+        .write(
+            "shared/mail/kustomization.yaml",
+            kustomization(&["app.yaml"]),
+        )
+        .write(
+            "clusters/north-1/kustomization.yaml",
+            kustomization(&["dns.yaml", "logs.yaml", "../../shared/mail"]),
+        )
+        .commit();
+    fleet.run(ADD).ok().says(
+        "warning[path-foreign]: mail of east-2 reads apps/dns/overlays/north-1, \
+         which belongs to north-1",
+    );
+
+    // That does not make the new cluster the sibling's hub.
+    fleet.git("merge --quiet onboard/east-2");
+    let lost = losses(&fleet, "remove --cluster east-2");
+    assert!(
+        lost.contains(&"mail: workloads deleted".to_owned()),
+        "{lost:?}"
+    );
+}
+
+#[test]
+fn an_overlay_that_the_sibling_does_not_list_is_not_applied() {
+    let fleet = Dir::repository();
+    for cluster in CLUSTERS {
+        for app in ["dns", "mail"] {
+            let overlay = format!("apps/{app}/overlays/{cluster}");
+            let child = application(&fleet, &format!("{app}-{cluster}"), "workload", cluster);
+            fleet.write(&format!("{overlay}/app.yaml"), child).write(
+                &format!("{overlay}/kustomization.yaml"),
+                kustomization(&["app.yaml"]),
+            );
+        }
+        fleet.write(
+            &format!("clusters/{cluster}/kustomization.yaml"),
+            kustomization(&[&format!("../../apps/dns/overlays/{cluster}")]),
+        );
+    }
+    fleet
+        .write("workload/settings.yaml", config_map("any", "all"))
+        .commit();
+    let said = steps(&fleet, ADD).to_string();
+    assert!(said.contains("--kustomize clusters/east-2"), "{said}");
+    assert!(!said.contains("apps/mail"), "{said}");
+
+    // The overlay that deploys the list cannot be on it.
+    for cluster in CLUSTERS {
+        let root = application(
+            &fleet,
+            cluster,
+            &format!("clusters/{cluster}"),
+            "in-cluster",
+        );
+        fleet.write(&format!("apps/mail/overlays/{cluster}/app.yaml"), root);
+    }
+    let said = steps(fleet.commit(), &format!("{ADD} --branch again")).to_string();
+    assert!(
+        said.contains("--kustomize apps/mail/overlays/east-2"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_kustomization_with_a_plugin_is_built_with_plugins() {
+    let fleet = Shape::Overlays.fleet();
+    fleet.git("rm --quiet -r bootstrap parents");
+    let with_plugin = kustomization(&["dns.yaml", "logs.yaml"]) + "generators: [decrypt.yaml]\n";
+    fleet
+        .write("clusters/north-1/kustomization.yaml", with_plugin)
+        .write(
+            "clusters/north-1/decrypt.yaml",
+            "apiVersion: example.com/v1\nkind: Decrypt\n",
+        )
+        .commit();
+    let said = steps(&fleet, ADD).to_string();
+    let build = "kustomize build clusters/east-2 --enable-alpha-plugins --enable-exec | kubectl";
+    assert!(said.contains(build), "{said}");
+}

@@ -22,6 +22,7 @@ mod generators;
 mod graph;
 mod helm;
 mod inferred;
+mod inferred_apps;
 mod inferred_paths;
 mod inferred_steps;
 mod init;

@@ -77,7 +77,7 @@ pub struct Kustomization {
     /// Whether a chart that it inflates may make Applications.
     may_deploy: bool,
     faults: Vec<Fault>,
-    unknown: Option<Unknown>,
+    pub unknown: Option<Unknown>,
 }
 
 impl Checkout {

@@ -23,11 +23,7 @@ pub struct DeclaredClusters {
 impl DeclaredClusters {
     /// Takes note of `manifest` if it registers a cluster.
     pub fn add(&mut self, manifest: &Manifest) {
-        let mut registers = false;
-        manifest.root.walk(&mut |keys, node| {
-            registers |= keys.ends_with(&["labels", SECRET_TYPE]) && node.text() == Some("cluster");
-        });
-        if !registers {
+        if !registers_cluster(manifest) {
             return;
         }
         let field = |key: &str| {
@@ -99,6 +95,15 @@ impl DeclaredClusters {
                 .collect(),
         )
     }
+}
+
+/// Whether `manifest` is a cluster's Secret, or something that makes one.
+pub fn registers_cluster(manifest: &Manifest) -> bool {
+    let mut registers = false;
+    manifest.root.walk(&mut |keys, node| {
+        registers |= keys.ends_with(&["labels", SECRET_TYPE]) && node.text() == Some("cluster");
+    });
+    registers
 }
 
 /// The options of each cluster generator of `set`.

@@ -9,7 +9,7 @@ mod template;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-pub use clusters::{DeclaredClusters, SECRET_TYPE, cluster_generators};
+pub use clusters::{DeclaredClusters, SECRET_TYPE, cluster_generators, registers_cluster};
 use serde_json::{Map, Value as Json, json};
 pub use template::placeholders;
 

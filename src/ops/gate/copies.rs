@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{BranchPlan, GateReport, MOST_BUILT_CLUSTERS};
+use super::{BranchPlan, GateReport, MOST_BUILT_CLUSTERS, foreign_paths};
 use crate::argo::{Build, Deployment, Fault, KUSTOMIZATIONS};
 use crate::error::Result;
 use crate::files::Found;
@@ -15,7 +15,7 @@ use crate::fleet::{Branch, Fleet, Focus};
 use crate::layout::Names;
 use crate::plan::Plan;
 use crate::rules::rendering;
-use crate::rules::{self, Checker, entry_paths};
+use crate::rules::{self, Checker, Scene, entry_paths};
 use crate::yaml::splice;
 use crate::{path, text};
 
@@ -69,6 +69,18 @@ pub fn judge(
                 .iter()
                 .filter_map(|graph| Some(((*touched.get(graph.id())?).clone(), graph.children()))),
         );
+
+        if let Some(first) = graphs.first() {
+            let scene = Scene {
+                fleet: &after,
+                branch: new,
+                cluster: None,
+                graph: &first.graph,
+            };
+            let known: HashSet<_> = old.clusters.iter().map(|cluster| &cluster.id).collect();
+            let foreign = foreign_paths::of_new_clusters(scene, |id| !known.contains(id));
+            findings.extend(rules::apply_levels(&after.settings, foreign));
+        }
 
         checked.findings.retain(|finding| {
             plan.awaited

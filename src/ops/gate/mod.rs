@@ -2,6 +2,7 @@
 
 mod answers;
 mod copies;
+mod foreign_paths;
 
 use std::collections::{HashMap, HashSet};
 

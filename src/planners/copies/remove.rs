@@ -6,10 +6,10 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 
 use super::proof;
-use crate::argo::{Deployment, KUSTOMIZATIONS};
+use crate::argo::{self, Deployment, KUSTOMIZATIONS};
 use crate::error::{Error, Result};
 use crate::finding::Place;
-use crate::fleet::{ClusterGraph, Departure};
+use crate::fleet::{Branch, ClusterGraph, Departure};
 use crate::layout;
 use crate::layout::{Owned, Part, SharedEntry};
 use crate::plan::Plan;
@@ -75,6 +75,21 @@ pub fn cluster<'g>(graph: &'g ClusterGraph<'g>) -> Result<(Plan, Departure<'g>)>
     Ok((plan, departures.remove(0)))
 }
 
+/// The file that `plan` deletes, and that registers a cluster with Argo CD.
+pub fn deleted_registration(branch: &Branch, plan: &Plan) -> Option<String> {
+    let deleted = plan.changes.iter().filter(|change| change.file.is_none());
+    deleted
+        .map(|change| change.path.as_str().to_owned())
+        .find(|file| {
+            branch.files.text_with(file, argo::SECRET_TYPE).is_some()
+                && branch
+                    .checkout
+                    .manifests(file)
+                    .iter()
+                    .any(argo::registers_cluster)
+        })
+}
+
 /// Each of `graphs` has the app.
 pub fn app<'g>(graphs: &'g [ClusterGraph<'g>], app: &str) -> Result<(Plan, Vec<Departure<'g>>)> {
     let mut target = Target::default();
@@ -82,6 +97,7 @@ pub fn app<'g>(graphs: &'g [ClusterGraph<'g>], app: &str) -> Result<(Plan, Vec<D
         let holdings = cluster.branch.holdings(cluster.paths);
         let is_meant = |of: &Option<String>| of.as_deref() == Some(app);
         let paths = |files: Vec<Owned>| files.into_iter().map(|file| file.path).collect_vec();
+        let bases = holdings.bases_of(|of| of == app);
         let (own, others) = holdings
             .files
             .into_iter()
@@ -91,7 +107,8 @@ pub fn app<'g>(graphs: &'g [ClusterGraph<'g>], app: &str) -> Result<(Plan, Vec<D
             cluster.branch,
             own.iter().map(String::as_str),
             others.iter().map(String::as_str),
-        );
+        )
+        .with_bases(bases);
         target.files.extend(own);
         target.entries.extend(
             holdings
@@ -142,12 +159,23 @@ fn root_of_others<'g>(own: &'g ClusterGraph<'_>) -> Option<&'g str> {
     };
     let below_own =
         |deployment: &'g Deployment| graph.lineage(deployment).skip(1).find_map(own_file);
+    // What another cluster deploys for itself too does not hang on this one.
+    let deployed_elsewhere: HashSet<_> = graph
+        .deployments
+        .iter()
+        .filter(|made| made.maker.is_some() && below_own(made).is_none())
+        .filter_map(|made| made.manifest()?.file())
+        .collect();
+    let is_only_from_here = |made: &Deployment| {
+        let file = made.manifest().and_then(|manifest| manifest.file());
+        file.is_none_or(|file| !deployed_elsewhere.contains(file))
+    };
     let with_roots = graph
         .deployments
         .iter()
         .filter_map(|made| Some((made, below_own(made)?)));
     with_roots
-        .filter(|(made, _)| is_anothers(made))
+        .filter(|(made, _)| is_anothers(made) && is_only_from_here(made))
         .map(|(_, root)| root)
         .next()
 }

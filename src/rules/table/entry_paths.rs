@@ -219,7 +219,8 @@ pub static FOREIGN: Rule = Rule {
     name: "path-foreign",
     severity: Severity::Error,
     scopes: &[Scope::Values(foreign)],
-    explanation: "An entry's folder belongs to another cluster.",
+    explanation: "An entry's folder belongs to another cluster. Without app lists, `add` warns of \
+        an Application of the new cluster that would read another's files.",
 };
 
 fn foreign(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {

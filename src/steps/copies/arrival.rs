@@ -11,7 +11,7 @@ use super::{
 use crate::argo::{self, Certainty, Deployment, Destination};
 use crate::fleet::ClusterGraph;
 use crate::shell::Command;
-use crate::steps::programs::{Managed, argocd, with_context_note};
+use crate::steps::programs::{Home, Managed, argocd, with_context_note};
 use crate::steps::{Merge, Step};
 use crate::text;
 
@@ -158,7 +158,7 @@ fn list_applications(cluster: &ClusterGraph<'_>) -> Command {
     let list = argocd(cluster, &["app", "list"]);
     // Only its Applications tell which namespace they are in.
     match cluster.applications().next() {
-        Some(_) => list.with(["--app-namespace", cluster.namespace()]),
+        Some(first) => list.with(["--app-namespace", Home::of(first, cluster).namespace()]),
         None => list,
     }
 }

@@ -13,8 +13,12 @@ use crate::steps::{Merge, Step};
 use crate::text;
 
 /// Both procedures, which come before the merge, and what follows either. The harmless one is
-/// first.
-pub fn of_cluster(merge: &Merge<'_>, departure: &Departure<'_>) -> Vec<Step> {
+/// first. `registration` is the file of the cluster's Secret, if the merge deletes that too.
+pub fn of_cluster(
+    merge: &Merge<'_>,
+    departure: &Departure<'_>,
+    registration: Option<&str>,
+) -> Vec<Step> {
     let (cluster, departures) = (departure.from, std::slice::from_ref(departure));
     let in_context = |title: &str| with_context_note(title, std::slice::from_ref(cluster));
     let unregister = cluster.remote_destination().map(|destination| {
@@ -41,12 +45,13 @@ pub fn of_cluster(merge: &Merge<'_>, departure: &Departure<'_>) -> Vec<Step> {
     let mut steps = Vec::from_iter(merge.push_step());
     steps.push(Step::new("choose", choose, []));
     steps.extend(keep(departure, unregister.as_ref()));
+    steps.extend(left_running(departure));
+    steps.extend(registration.and_then(|file| unregistered_too_soon(departure, file)));
     steps.extend(Step::of(
         "delete",
         &in_context("DELETE: delete what was applied by hand, and wait for the workloads to go."),
         delete_by_hand(departure),
     ));
-    steps.extend(left_running(departure));
     steps.push(merge.merge_step());
     steps.extend(prune(merge, departures));
     steps.extend(Step::of(
@@ -85,9 +90,17 @@ fn left_running(departure: &Departure<'_>) -> Option<Step> {
     (!orphaned.is_empty()).then(|| Step::new("delete", title, []))
 }
 
-fn stays(departure: &Departure<'_>, deployment: &Deployment) -> bool {
-    let mut gone = departure.gone.iter();
-    gone.all(|(gone, _)| !std::ptr::eq(*gone, deployment))
+/// Argo CD drops the finalizers of an Application whose cluster it no longer knows.
+fn unregistered_too_soon(departure: &Departure<'_>, registration: &str) -> Option<Step> {
+    let title = format!(
+        "DELETE: this branch also deletes the cluster's Secret, in {registration}. If Argo CD \
+         prunes that first, the workloads stay. So first merge a change that takes the \
+         Applications away and leaves the Secret."
+    );
+    let goes_with_the_merge = departure
+        .tops()
+        .any(|top| !departure.is_deleted_by_hand(top));
+    goes_with_the_merge.then(|| Step::new("delete", title, []))
 }
 
 fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
@@ -98,7 +111,7 @@ fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
         lineage()
             .skip(1)
             .chain(likely)
-            .any(|above| above.manifest().is_some() && stays(departure, above))
+            .any(|above| above.manifest().is_some() && !departure.has(above))
     };
     let gone = departure
         .gone
@@ -159,15 +172,9 @@ fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
 
 fn delete_by_hand(departure: &Departure<'_>) -> Vec<Command> {
     let cluster = departure.from;
-    let by_hand = departure.tops().filter(|top| {
-        let graph = &cluster.graph;
-        graph
-            .maker_of(top)
-            .is_none_or(Deployment::is_applied_by_hand)
-            && !graph
-                .likely_maker_of(top)
-                .is_some_and(|maker| stays(departure, maker))
-    });
+    let by_hand = departure
+        .tops()
+        .filter(|top| departure.is_deleted_by_hand(top));
     let delete = |top: &Deployment| {
         let home = Home::of(top, cluster);
         if top.is_set() {
@@ -215,7 +222,7 @@ fn prune(merge: &Merge<'_>, departures: &[Departure<'_>]) -> Vec<Step> {
         .map(|(departure, _, set)| (departure.from, *set));
     let makers = carriers.iter().filter_map(|(departure, _, carrier)| {
         let maker = application_above(departure.from, carrier)?;
-        stays(departure, maker).then_some((departure.from, maker))
+        (!departure.has(maker)).then_some((departure.from, maker))
     });
     let syncs = makers
         .clone()

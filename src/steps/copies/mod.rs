@@ -38,7 +38,9 @@ fn apply_by_hand<'g>(
             deployment.manifest().and_then(|manifest| manifest.file()),
         ) {
             (Some(maker), _) if maker.is_applied_by_hand() => {
-                kustomizations.push(apply_kustomization(cluster, path::folder(&maker.label)))
+                let folder = path::folder(&maker.label);
+                let options = build_options(cluster, folder);
+                kustomizations.push(apply_kustomization(cluster, folder, options))
             }
             (None, Some(file)) => files.push(apply_file(merge, &home, file)),
             _ => {}
@@ -50,6 +52,21 @@ fn apply_by_hand<'g>(
         files.push(git(&["checkout", "-"]));
     }
     files.into_iter().unique().collect()
+}
+
+/// The flags without which Kustomize refuses the kustomization in `folder`.
+fn build_options(cluster: &ClusterGraph<'_>, folder: &str) -> &'static [&'static str] {
+    match cluster
+        .cluster
+        .branch
+        .checkout
+        .kustomization(folder)
+        .unknown
+    {
+        Some(Unknown::Plugin) => &["--enable-alpha-plugins", "--enable-exec"],
+        Some(Unknown::RemoteChart(_) | Unknown::BuildOption("--enable-helm")) => &["--enable-helm"],
+        _ => &[],
+    }
 }
 
 fn apply_file(merge: &Merge<'_>, home: &impl Managed, file: &str) -> Command {
