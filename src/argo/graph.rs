@@ -1,5 +1,6 @@
 //! Applications and ApplicationSets, each with what it reads and what it makes.
 
+use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -192,7 +193,7 @@ impl Graph {
     }
 
     /// What the deployment at `maker` makes.
-    pub fn made_by(&self, maker: usize) -> impl Iterator<Item = &Deployment> {
+    pub fn made_by(&self, maker: usize) -> impl Iterator<Item = &Deployment> + Clone {
         self.deployments
             .iter()
             .filter(move |made| made.maker == Some(maker))
@@ -257,7 +258,15 @@ impl Graph {
             .partition(|deployment| deployment.maker.is_none());
         let written =
             |root: &Deployment| Some((root.label.clone(), root.manifest()?.file()?.to_owned()));
-        let known: HashSet<_> = roots.into_iter().filter_map(written).collect();
+        let known: HashSet<_> = roots.iter().copied().filter_map(written).collect();
+        let known_labels: HashSet<_> = roots.iter().map(|root| &root.label).collect();
+        let read: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
+            other
+                .deployments
+                .iter()
+                .flat_map(Deployment::files)
+                .collect()
+        });
         let made = made
             .into_iter()
             .into_group_map_by(|made| made.label.as_str());
@@ -270,6 +279,10 @@ impl Graph {
             makers.any(|maker| maker.files().any(|read| read == file))
         };
         let is_unlisted = |root: &&Deployment| {
+            if root.is_applied_by_hand() {
+                // The label is the kustomization's file.
+                return !known_labels.contains(&root.label) && read.contains(root.label.as_str());
+            }
             root.maker.is_none()
                 && written(root)
                     .filter(|root| !known.contains(root))

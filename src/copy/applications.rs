@@ -5,9 +5,9 @@ use crate::argo::Destination;
 use crate::compare::parts;
 use crate::compare::{MappedPath, NameMap};
 use crate::rules::copied;
-use crate::text;
 use crate::yaml::splice::{self, set_scalar};
 use crate::yaml::{Document, Node};
+use crate::{names, text};
 
 /// The edits to `text`, which is a file or an entry of the sibling's. `given` is `--destination`.
 pub fn aim(
@@ -43,6 +43,12 @@ pub fn aim(
             ["metadata", "name"] | ["spec", "template", "metadata", "name"] => {
                 aimer.rename(node);
                 aimer.doubt_name(node);
+            }
+            ["spec", .., "destination", "name"] if aimer.is_only_the_hubs(node) => {
+                aimer.leave_hub(node, given_name.or(Some(&name_map.target.id.name)))
+            }
+            ["spec", .., "destination", "server"] if aimer.is_only_the_hubs(node) => {
+                aimer.leave_hub(node, given_server)
             }
             ["spec", .., "destination" | "destinations", "name"] => {
                 aimer.destination_name(node, given_name)
@@ -113,6 +119,30 @@ impl Aimer<'_> {
                 why: format!("is in the names of the Applications of {sibling}, and two of one name would fight"),
                 suggestion: None,
             });
+        }
+    }
+
+    /// Whether `node` means Argo CD's own cluster, where each other cluster's file names that cluster.
+    fn is_only_the_hubs(&self, node: &Node) -> bool {
+        let local = [names::IN_CLUSTER, names::IN_CLUSTER_SERVER];
+        if !node.text().is_some_and(|written| local.contains(&written)) {
+            return false;
+        }
+        let counterparts = self.name_map.counterparts(self.mapped_path);
+        let is_remote = |text: &str| {
+            text.contains("destination") && local.iter().all(|local| !text.contains(local))
+        };
+        let mut theirs = counterparts.iter().flatten().peekable();
+        theirs.peek().is_some() && theirs.all(|file| is_remote(&file.text))
+    }
+
+    fn leave_hub(&mut self, node: &Node, new: Option<&str>) {
+        match new {
+            Some(new) => self.renaming.edits.push(set_scalar(self.text, node, new)),
+            None => self.doubt(
+                names::IN_CLUSTER_SERVER,
+                "is {}, where Argo CD runs, so the copy would deploy there too",
+            ),
         }
     }
 

@@ -5,13 +5,15 @@ use std::ptr;
 
 use itertools::Itertools;
 
-use super::ClusterGraph;
-use crate::argo::{Deployment, Fate, Graph};
+use super::{ClusterGraph, dropped};
+use crate::argo::{Deployment, Fate, Graph, Resource};
 
 pub struct Departure<'g> {
     pub from: &'g ClusterGraph<'g>,
     /// Makers come before what they make.
     pub gone: Vec<(&'g Deployment, Fate)>,
+    /// What else goes, each with the deployment that stays and no longer has it.
+    pub dropped: Vec<(&'g Deployment, Resource)>,
 }
 
 impl<'g> Departure<'g> {
@@ -39,11 +41,26 @@ impl<'g> Departure<'g> {
                     .filter_map(|above| branch.cluster_deploying(above, all));
                 deployers.find_map(|deployer| ids.get(&deployer.id).copied())
             });
+        // What a shared deployment drops is told with the first cluster.
+        let mut dropped = dropped::resources(&branch.checkout, graph, later)
+            .into_iter()
+            .filter(|(deployment, _)| with_fate(deployment).is_none())
+            .into_group_map_by(|(deployment, _)| {
+                let served = branch.cluster_served_by(deployment, all);
+                served
+                    .and_then(|served| ids.get(&served.id).copied())
+                    .unwrap_or(cluster.id())
+            });
         let departure = |from: &'g ClusterGraph<'g>| {
             let mut gone = from.deployments().filter_map(with_fate).collect_vec();
             gone.extend(of_others.remove(&Some(from.id())).unwrap_or_default());
             gone.sort_by_key(|(deployment, _)| graph.lineage(deployment).count());
-            Self { from, gone }
+            let dropped = dropped.remove(from.id()).unwrap_or_default();
+            Self {
+                from,
+                gone,
+                dropped,
+            }
         };
         clusters.iter().map(departure).collect()
     }

@@ -6,6 +6,7 @@ mod child;
 mod cluster;
 mod cluster_graph;
 mod departure;
+mod dropped;
 #[cfg(test)]
 pub mod fixture;
 mod folders;

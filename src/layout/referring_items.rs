@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::Tree;
+use crate::argo::{self, KUSTOMIZATIONS};
 use crate::path;
 use crate::yaml::item::Item;
 use crate::yaml::{Document, Node};
@@ -55,25 +56,33 @@ impl Tree {
     /// The innermost list items of `document` that refer to `part`, and the pairs that are named
     /// after the folder which they refer to.
     pub fn items_referring_to(&self, part: &Part, document: &Document) -> Vec<ReferringItem> {
-        let targets = |node: &Node| {
+        let targets = |root: &Node, above: &[&str], item: &Node| {
             let mut found = Vec::new();
-            node.walk(&mut |_, scalar| {
+            item.walk(&mut |inside, scalar| {
+                let written = scalar.text().filter(|text| {
+                    text.contains(['/', '.']) || may_name_folder(document, root, above, inside)
+                });
                 found.extend(
-                    scalar
-                        .text()
+                    written
                         .into_iter()
                         .flat_map(|text| self.paths_meant(&document.path, text)),
                 )
             });
-            found.retain(|path| part.0.contains(path));
+            found.retain(|path| part.has(path));
             found
         };
         let mut found: Vec<ReferringItem> = Vec::new();
         for root in &document.roots {
             root.walk(&mut |keys, holder| {
-                let items = holder.items().iter().map(|item| !targets(item).is_empty());
+                let items = holder
+                    .items()
+                    .iter()
+                    .map(|item| !targets(root, keys, item).is_empty());
                 let pairs = holder.pairs().map(|(key, _, value)| {
-                    value.is_map() && targets(value).iter().any(|path| path::stem(path) == key)
+                    value.is_map()
+                        && targets(root, keys, value)
+                            .iter()
+                            .any(|path| path::stem(path) == key)
                 });
                 for (index, _) in items.chain(pairs).enumerate().filter(|(_, refers)| *refers) {
                     let Some(item) = Item::within(&document.text, holder, index) else {
@@ -98,4 +107,18 @@ impl Tree {
         }
         found
     }
+}
+
+/// Whether a bare word may mean the folder of that name. An app's name is also a label's value and a
+/// namespace. `above` leads to the item, and `inside` from there to the word.
+fn may_name_folder(document: &Document, root: &Node, above: &[&str], inside: &[&str]) -> bool {
+    if KUSTOMIZATIONS.contains(&path::file_name(&document.path)) {
+        return argo::holds_paths(&[above, inside].concat());
+    }
+    let lists_apps = root.get("kind").is_none() || above.contains(&"generators");
+    lists_apps
+        && matches!(
+            inside,
+            [] | ["name" | "app"] | [.., "path" | "dir" | "folder"]
+        )
 }

@@ -18,7 +18,7 @@ pub fn of(cluster: &AppOfApps<'_>, removal: Removal, lost: &Lost) -> Losses {
     let resources = lost
         .resources
         .iter()
-        .map(|resource| of_resource(cluster, resource, removal));
+        .map(|resource| of_resource(resource, cluster.has_parent().then_some(removal)));
     let descendants = lost.descendants.iter().map(|(application, fate)| {
         of_application(
             application.name.as_deref().unwrap_or_default(),
@@ -33,8 +33,20 @@ pub fn of(cluster: &AppOfApps<'_>, removal: Removal, lost: &Lost) -> Losses {
 }
 
 /// What goes from a cluster that has no app list.
-pub fn of_departure(Departure { from, gone }: &Departure<'_>) -> Losses {
+pub fn of_departure(
+    Departure {
+        from,
+        gone,
+        dropped,
+    }: &Departure<'_>,
+) -> Losses {
     let applications = gone.iter().filter(|(deployment, _)| !deployment.is_set());
+    let resources = dropped.iter().map(|(deployment, resource)| {
+        of_resource(
+            resource,
+            Some(Removal::Pruning).filter(|_| !deployment.is_applied_by_hand()),
+        )
+    });
     let is_doubtful = |deployment: &&Deployment| {
         deployment.may_deploy_more || deployment.certainty == Certainty::Tentative
     };
@@ -60,6 +72,7 @@ pub fn of_departure(Departure { from, gone }: &Departure<'_>) -> Losses {
     Losses {
         items: applications
             .map(|(gone, fate)| of_deployment(gone, *fate))
+            .chain(resources)
             .collect(),
         doubts: doubts.collect(),
     }
@@ -144,13 +157,16 @@ fn of_application(name: &str, application: &Application, fate: Fate) -> Loss {
     }
 }
 
-fn of_resource(cluster: &AppOfApps<'_>, resource: &Resource, removal: Removal) -> Loss {
+/// Without a `removal`, no Application deploys it.
+fn of_resource(resource: &Resource, removal: Option<Removal>) -> Loss {
     let preserves = resource
         .manifest
         .at("spec.syncPolicy.preserveResourcesOnDeletion")
         .and_then(|node| node.boolean());
     let (fate, outcome) = match resource.kind.as_str() {
-        _ if resource.survives.contains(&removal) => (Fate::Protected, "protected: stays"),
+        _ if removal.is_some_and(|removal| resource.survives.contains(&removal)) => {
+            (Fate::Protected, "protected: stays")
+        }
         "ApplicationSet" if preserves == Some(true) => (
             Fate::Orphaned,
             "its Applications deleted; workloads stay, unmanaged",
@@ -159,7 +175,7 @@ fn of_resource(cluster: &AppOfApps<'_>, resource: &Resource, removal: Removal) -
             Fate::Destroyed,
             "its Applications and their workloads deleted",
         ),
-        _ if !cluster.has_parent() => (Fate::Protected, "stays, unless tooling of yours prunes it"),
+        _ if removal.is_none() => (Fate::Protected, "stays, unless tooling of yours prunes it"),
         "Namespace" => (Fate::Destroyed, "deleted, with everything in it"),
         _ => (Fate::Destroyed, "deleted"),
     };

@@ -82,11 +82,27 @@ pub(super) fn note_what_stays(
         .fleet
         .clusters()
         .any(|other| other.id().name == *name && other.id() != cluster.id());
-    if has_namesake || !is_distinctive(name) {
+    if has_namesake {
+        return Ok(());
+    }
+    // A plain word means the cluster only as a part of one of its paths.
+    let ends_of_paths = cluster.paths.places.iter().filter_map(|place| {
+        let (above, _) = place.path.split_once(&format!("/{name}"))?;
+        Some(format!("{}/{name}", path::file_name(above)))
+    });
+    let ends_of_paths: Vec<_> = ends_of_paths.unique().collect();
+    if !is_distinctive(name) && ends_of_paths.is_empty() {
         return Ok(());
     }
     let files = cluster.branch.files.with(&plan.changes)?;
     let mention = |file: &String| {
+        if !is_distinctive(name) {
+            let text = files.text_with(file, name)?;
+            let span = ends_of_paths
+                .iter()
+                .find_map(|end| text::find_whole(&text, end).next())?;
+            return Some(Place::within(file, &text, span));
+        }
         if names.mentions(file, name) {
             return Some(Place::file(file));
         }

@@ -122,3 +122,34 @@ fn a_shared_base_that_a_cluster_lists_is_an_app() {
         .ok();
     assert_eq!(fleet.git("rev-parse in^{tree}"), before);
 }
+
+#[test]
+fn a_label_or_a_namespace_with_the_apps_name_is_no_line_of_the_app() {
+    let fleet = with_shared_bases();
+    let labels = "labels:\n  - pairs: {managed-by: mail}\n";
+    let project = "apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {name: all}\n\
+        spec:\n  destinations:\n    - {name: '*', namespace: mail}\n";
+    let own = "clusters/south-1";
+    fleet
+        .write(
+            &format!("{own}/mail/settings.yaml"),
+            config_map("mail", "all"),
+        )
+        .write(
+            &format!("{own}/mail/kustomization.yaml"),
+            kustomization(&["settings.yaml"]),
+        )
+        .write(&format!("{own}/project.yaml"), project)
+        .write(
+            &format!("{own}/kustomization.yaml"),
+            kustomization(&["project.yaml", "mail"]) + labels,
+        )
+        .commit()
+        .merged("app remove mail --cluster south-1 --yes");
+    assert_eq!(
+        fleet.read(&format!("{own}/kustomization.yaml")),
+        kustomization(&["project.yaml"]) + labels
+    );
+    assert_eq!(fleet.read(&format!("{own}/project.yaml")), project);
+    assert_eq!(fleet.git(&format!("ls-files {own}/mail")).trim(), "");
+}

@@ -23,6 +23,7 @@ mod graph;
 mod helm;
 mod inferred;
 mod inferred_apps;
+mod inferred_losses;
 mod inferred_paths;
 mod inferred_steps;
 mod init;

@@ -65,6 +65,11 @@ fn role_of(keys: &[&str]) -> Option<Role> {
     })
 }
 
+/// Whether a kustomization has paths below `keys`.
+pub fn holds_paths(keys: &[&str]) -> bool {
+    role_of(keys).is_some()
+}
+
 #[derive(Clone, Default)]
 pub struct Kustomization {
     /// Every file that a build reads, and each path that it misses.

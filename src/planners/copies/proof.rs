@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::argo::{Deployment, Fault, Graph, KUSTOMIZATIONS};
+use crate::argo::{self, Deployment, Fault, Graph, KUSTOMIZATIONS};
 use crate::error::Result;
 use crate::files::{Change, Found};
 use crate::fleet::{Branch, ClusterGraph, Effort, Focus};
@@ -168,12 +168,11 @@ fn listed_in(later: &Branch) -> Vec<Need> {
                 .as_ref()
                 .and_then(|document| document.root())
         {
-            root.walk(&mut |_, node| {
-                places.extend(
-                    node.text()
-                        .into_iter()
-                        .flat_map(|text| later.paths_meant(file, text).take(1)),
-                )
+            root.walk(&mut |keys, node| {
+                let written = node
+                    .text()
+                    .filter(|text| text.contains(['/', '.']) || argo::holds_paths(keys));
+                places.extend(written.and_then(|text| later.paths_meant(file, text).next()))
             });
         }
         places

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use itertools::Itertools;
 
 use super::proof;
-use crate::argo::{self, Deployment, KUSTOMIZATIONS};
+use crate::argo::{self, Deployment, Destination, KUSTOMIZATIONS};
 use crate::error::{Error, Result};
 use crate::finding::Place;
 use crate::fleet::{Branch, ClusterGraph, Departure};
@@ -61,6 +61,7 @@ pub fn cluster<'g>(graph: &'g ClusterGraph<'g>) -> Result<(Plan, Departure<'g>)>
             .hint("remove what uses them first")
             .hint("if that is the cluster's own, add its path to `paths.files` in the settings"));
     }
+    plan.losses.doubts.extend(may_be_hub(graph));
     let mut staying = holdings.of_other_tools.iter().map(|file| Place::file(file));
     plan.review.extend(staying.next().map(|first| {
         copied::SHARED_FILE
@@ -178,6 +179,32 @@ fn root_of_others<'g>(own: &'g ClusterGraph<'_>) -> Option<&'g str> {
         .filter(|(made, _)| is_anothers(made) && is_only_from_here(made))
         .map(|(_, root)| root)
         .next()
+}
+
+/// A warning if the cluster deploys to Argo CD's own, from beside another that deploys elsewhere.
+/// It may be the hub, or only an env that runs there.
+fn may_be_hub(own: &ClusterGraph<'_>) -> Option<String> {
+    let (branch, graph) = (own.cluster.branch, &own.graph);
+    let is_local = |made: &Deployment| {
+        let destination = made.application.destination.as_ref();
+        destination.is_some_and(Destination::is_local)
+    };
+    let beside_another = |local: &Deployment| {
+        let mut neighbours = graph.made_by(local.maker?).filter_map(|made| {
+            let served = branch.cluster_served_by(made, &graph.deployments)?;
+            (served.id != *own.id()).then_some((made, served))
+        });
+        let (_, other) = neighbours.clone().next()?;
+        neighbours.all(|(made, _)| !is_local(made)).then(|| {
+            format!(
+                "{} deploys to the cluster that runs the Argo CD of {}, so Argo CD itself may go with it",
+                local.label, other.id.name
+            )
+        })
+    };
+    own.tops()
+        .filter(|top| is_local(top))
+        .find_map(beside_another)
 }
 
 fn refuse_hub(graph: &ClusterGraph<'_>) -> Result<()> {

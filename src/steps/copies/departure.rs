@@ -71,7 +71,20 @@ pub fn of_app(merge: &Merge<'_>, departures: &[Departure<'_>]) -> Vec<Step> {
         departures.iter().flat_map(delete_by_hand),
     ));
     steps.extend(prune(merge, departures));
+    steps.extend(Step::of(
+        "sync",
+        "Sync what deployed its other resources, with pruning, unless it has done so by itself.",
+        departures.iter().flat_map(prune_resources).unique(),
+    ));
     steps
+}
+
+fn prune_resources(departure: &Departure<'_>) -> Vec<Command> {
+    let deployments = departure.dropped.iter().map(|(deployment, _)| deployment);
+    deployments
+        .filter(|deployment| !deployment.is_applied_by_hand())
+        .map(|application| on_application(departure.from, "sync", application).with(["--prune"]))
+        .collect()
 }
 
 /// No command is given, since it would delete more than the list of losses has said.
