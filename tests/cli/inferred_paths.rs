@@ -264,3 +264,29 @@ fn a_folder_for_all_applications_is_no_app() {
         ]
     );
 }
+
+#[test]
+fn clusters_that_the_hubs_list_lacks_are_found_although_they_are_the_most() {
+    let fleet = Dir::repository();
+    let clusters = [
+        "east-1", "heron", "kite", "north-1", "otter", "south-1", "tern",
+    ];
+    for cluster in clusters {
+        let overlay = format!("platform/overlays/{cluster}");
+        fleet.write(
+            &format!("{overlay}/settings.yaml"),
+            config_map("platform", cluster),
+        );
+    }
+    for cluster in ["east-1", "north-1", "south-1"] {
+        let parent = application(
+            &fleet,
+            cluster,
+            &format!("platform/overlays/{cluster}"),
+            cluster,
+        );
+        fleet.write(&format!("hub/clusters/{cluster}/parent.yaml"), parent);
+    }
+    let listed = fleet.commit().json(0, "list");
+    assert_eq!(each(&listed["clusters"], "cluster"), clusters);
+}

@@ -45,14 +45,18 @@ pub fn widened(best: &Candidate, candidates: &[Candidate], evidence: &Evidence) 
             let is_mostly_known = 2 * shared(other) >= other.members.len();
             let is_folder_of_clusters =
                 other.word() >= best.word().max(3.0) && other.affixes == best.affixes;
-            let has_all =
-                known.len() > 2 && shared(other) == known.len() && !is_ordinary_word(&member.name);
+            // A hub's list may have well under half of the clusters.
+            let has_all = known.len() > 2
+                && shared(other) == known.len()
+                && 3 * known.len() >= other.members.len()
+                && !is_ordinary_word(&member.name);
             let recurs = support[&*member.name] > 1
                 && best.word() < 3.0
                 && (is_mostly_known || is_of_another_app(best, other));
             evidence.clusters.contains(&member.name)
                 || recurs
-                || (is_mostly_known && (is_folder_of_clusters || has_all))
+                || has_all
+                || (is_mostly_known && is_folder_of_clusters)
         };
         let more = alike.iter().flat_map(|other| {
             other
