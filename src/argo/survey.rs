@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::read::Kustomization;
 use super::set::DeclaredClusters;
-use super::{Checkout, KUSTOMIZATIONS, Manifest, Project};
+use super::{Checkout, Manifest, Project, is_kustomization};
 use crate::path;
 
 #[derive(Default)]
@@ -25,9 +25,8 @@ pub struct Survey {
 
 impl Survey {
     pub fn of(checkout: &Checkout, files: &[&str]) -> Self {
-        let (kustomizations, others): (Vec<&str>, Vec<&str>) = files
-            .iter()
-            .partition(|file| KUSTOMIZATIONS.contains(&path::file_name(file)));
+        let (kustomizations, others): (Vec<&str>, Vec<&str>) =
+            files.iter().partition(|file| is_kustomization(file));
         let manifests: Vec<_> = others
             .par_iter()
             .flat_map_iter(|file| manifests_in(checkout, file))

@@ -15,7 +15,7 @@ use super::items::{self, Item};
 use super::passwords::{Holder, Password};
 use super::renaming::Doubt;
 use super::written_file::WrittenFile;
-use crate::argo::KUSTOMIZATIONS;
+use crate::argo::is_kustomization;
 use crate::compare::NameMap;
 use crate::compare::facts::Fact;
 use crate::compare::identity::QUORUM;
@@ -278,7 +278,7 @@ fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding>
 fn refers_to_file(file: &WrittenFile<'_>, fact: &Fact) -> bool {
     let is_path = matches!(fact.label(), "resources" | "bases" | "components")
         || path::without_yaml(fact.value()).is_some();
-    KUSTOMIZATIONS.contains(&path::file_name(file.path)) && is_path && !fact.value().contains("://")
+    is_kustomization(file.path) && is_path && !fact.value().contains("://")
 }
 
 fn how_to_change(answer: &Answer, new: &str) -> String {

@@ -1,4 +1,4 @@
-//! The Applications that one cluster loses by a change, in a layout without app lists.
+//! The Applications and other resources that one cluster loses by a change, in a layout without app lists.
 
 use std::collections::{HashMap, HashSet};
 use std::ptr;
@@ -22,7 +22,8 @@ impl<'g> Departure<'g> {
         let Some(ClusterGraph { graph, cluster, .. }) = clusters.first() else {
             return Vec::new();
         };
-        let fates = fates_in(graph, later);
+        let counterparts = graph.counterparts(later);
+        let fates = fates_in(graph, later, &counterparts);
         let with_fate = |made: &'g Deployment| Some((made, *fates.get(&ptr::from_ref(made))?));
 
         // What a cluster deploys may read another's files, and so count as that one's.
@@ -41,10 +42,17 @@ impl<'g> Departure<'g> {
                     .filter_map(|above| branch.cluster_deploying(above, all));
                 deployers.find_map(|deployer| ids.get(&deployer.id).copied())
             });
+        let staying = all
+            .iter()
+            .zip(&counterparts)
+            .filter(|(was, _)| !was.is_set() && with_fate(was).is_none())
+            .filter_map(|(was, is)| Some((was, &later.deployments[(*is)?])));
         // What a shared deployment drops is told with the first cluster.
-        let mut dropped = dropped::resources(&branch.checkout, graph, later)
-            .into_iter()
-            .filter(|(deployment, _)| with_fate(deployment).is_none())
+        let mut dropped = staying
+            .flat_map(|(was, is)| {
+                let resources = dropped::resources(&branch.checkout, was, is);
+                resources.into_iter().map(move |resource| (was, resource))
+            })
             .into_group_map_by(|(deployment, _)| {
                 let served = branch.cluster_served_by(deployment, all);
                 served
@@ -92,7 +100,11 @@ fn is_deleted_by_hand(graph: &Graph, top: &Deployment, goes: impl Fn(&Deployment
 }
 
 /// The fate of each Application and ApplicationSet that `later` lacks, if the steps are followed.
-fn fates_in(graph: &Graph, later: &Graph) -> HashMap<*const Deployment, Fate> {
+fn fates_in(
+    graph: &Graph,
+    later: &Graph,
+    counterparts: &[Option<usize>],
+) -> HashMap<*const Deployment, Fate> {
     let pruned: HashMap<_, _> = graph
         .casualties(later)
         .into_iter()
@@ -101,7 +113,7 @@ fn fates_in(graph: &Graph, later: &Graph) -> HashMap<*const Deployment, Fate> {
     let gone: HashSet<_> = graph
         .deployments
         .iter()
-        .zip(graph.counterparts(later))
+        .zip(counterparts)
         .filter(|(made, counterpart)| {
             made.manifest().is_some()
                 && (counterpart.is_none() || pruned.contains_key(&ptr::from_ref(*made)))

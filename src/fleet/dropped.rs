@@ -5,18 +5,13 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use crate::argo::{Checkout, Deployment, Graph, KUSTOMIZATIONS, Resource};
+use crate::argo::{Checkout, Deployment, Resource, is_kustomization};
 use crate::path;
 
-/// `checkout` is that of `graph`. A removal edits no manifest's name, so it serves `later` too.
-pub fn resources<'g>(
-    checkout: &Checkout,
-    graph: &'g Graph,
-    later: &Graph,
-) -> Vec<(&'g Deployment, Resource)> {
+/// `checkout` is that of `was`. A removal edits no manifest's name, so it serves `is` too.
+pub fn resources(checkout: &Checkout, was: &Deployment, is: &Deployment) -> Vec<Resource> {
     let written_in = |file: &str| {
-        let is_manifest =
-            path::without_yaml(file).is_some() && !KUSTOMIZATIONS.contains(&path::file_name(file));
+        let is_manifest = path::without_yaml(file).is_some() && !is_kustomization(file);
         let manifests = if is_manifest {
             checkout.manifests(file)
         } else {
@@ -28,27 +23,17 @@ pub fn resources<'g>(
             .map(|manifest| Resource::of(&manifest))
     };
     let name_of = |resource: &Resource| (resource.kind.clone(), resource.name.clone());
-    let mut dropped = Vec::new();
-    for (was, is) in graph.deployments.iter().zip(graph.counterparts(later)) {
-        let Some(is) = is
-            .map(|index| &later.deployments[index])
-            .filter(|_| !was.is_set())
-        else {
-            continue;
-        };
-        let still_read: HashSet<_> = is.files().collect();
-        let unread = was.files().filter(|file| !still_read.contains(file));
-        let lost = unread.flat_map(written_in).collect_vec();
-        if lost.is_empty() {
-            continue;
-        }
-        // A patch has the kind and the name of what it changes, which may stay.
-        let remaining = still_read.into_iter().flat_map(written_in);
-        let staying: HashSet<_> = remaining.map(|resource| name_of(&resource)).collect();
-        let lost = lost
-            .into_iter()
-            .filter(|resource| !staying.contains(&name_of(resource)));
-        dropped.extend(lost.unique_by(name_of).map(|resource| (was, resource)));
+    let still_read: HashSet<_> = is.files().collect();
+    let unread = was.files().filter(|file| !still_read.contains(file));
+    let lost = unread.flat_map(written_in).collect_vec();
+    if lost.is_empty() {
+        return lost;
     }
-    dropped
+    // A patch has the kind and the name of what it changes, which may stay.
+    let remaining = still_read.into_iter().flat_map(written_in);
+    let staying: HashSet<_> = remaining.map(|resource| name_of(&resource)).collect();
+    lost.into_iter()
+        .filter(|resource| !staying.contains(&name_of(resource)))
+        .unique_by(name_of)
+        .collect()
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{AppOfApps, Branch, Cluster, Effort, Fleet};
-use crate::argo::{Build, Deployment, KUSTOMIZATIONS, Unknown};
+use crate::argo::{Build, Deployment, KUSTOMIZATIONS, Unknown, is_kustomization};
 use crate::error::{Error, Result};
 use crate::files::Change;
 use crate::layout::{self, key_has};
@@ -274,7 +274,7 @@ fn is_opened_unasked(branch: &Branch, file: &str) -> bool {
         None => {
             !branch.is_sample(file)
                 && (branch.files.is_link(file)
-                    || KUSTOMIZATIONS.contains(&path::file_name(file))
+                    || is_kustomization(file)
                     || file.ends_with("sonnet"))
         }
     }

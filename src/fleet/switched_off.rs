@@ -39,9 +39,7 @@ fn overlays_passed_over<'g>(
 ) -> Vec<&'g Deployment> {
     let kind_of_overlay = |file: &str| {
         let (cluster, place) = branch.owner_of(file)?;
-        place
-            .app()
-            .map(|_| (&cluster.id, place.pattern().to_string()))
+        place.app().map(|_| (&cluster.id, place.pattern()))
     };
     let overlays = unlisted
         .iter()

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::words::WORDS;
 use super::{Owned, Tree};
-use crate::argo::{Application, KUSTOMIZATIONS};
+use crate::argo::{Application, KUSTOMIZATIONS, is_kustomization};
 use crate::files::Found;
 use crate::yaml::splice;
 use crate::{path, text};
@@ -98,10 +98,12 @@ impl Tree {
         let lists = files
             .iter()
             .filter(|file| file.app.is_none() && is_kustomization(&file.path));
-        lists.flat_map(|list| self.bases_of(&list.path)).collect()
+        lists
+            .flat_map(|list| self.bases_listed_by(&list.path))
+            .collect()
     }
 
-    fn bases_of(&self, kustomization: &str) -> Vec<Base> {
+    fn bases_listed_by(&self, kustomization: &str) -> Vec<Base> {
         let document = self.files.document(kustomization);
         let Some(root) = document.as_ref().and_then(|document| document.root()) else {
             return Vec::new();
@@ -124,10 +126,6 @@ impl Tree {
             .filter_map(base)
             .collect()
     }
-}
-
-fn is_kustomization(file: &str) -> bool {
-    KUSTOMIZATIONS.contains(&path::file_name(file))
 }
 
 fn is_structure(name: &str) -> bool {

@@ -23,7 +23,6 @@ impl Tree {
                 let (_, name) = self.names.find(&made.label).last()?;
                 self.only_cluster_called(name)
             };
-            let by_file = || Some(self.owner_of(made.manifest()?.file()?)?.0);
             let by_destination = self.cluster_at_destination_of(&made.application);
             // One that is generated for each cluster may deploy to the hub.
             let is_named =
@@ -33,7 +32,7 @@ impl Tree {
                 .or_else(|| by_name().filter(|named| !is_ordinary_word(&named.id.name)))
                 .or(by_destination)
                 .or_else(by_name)
-                .or_else(by_file)
+                .or_else(|| self.cluster_written_in(made))
         })
     }
 
@@ -43,8 +42,12 @@ impl Tree {
         deployment: &Deployment,
         graph: &[Deployment],
     ) -> Option<&ClusterPaths> {
-        let by_file = || Some(self.owner_of(deployment.manifest()?.file()?)?.0);
-        by_file().or_else(|| self.cluster_served_by(graph.get(deployment.maker?)?, graph))
+        self.cluster_written_in(deployment)
+            .or_else(|| self.cluster_served_by(graph.get(deployment.maker?)?, graph))
+    }
+
+    fn cluster_written_in(&self, deployment: &Deployment) -> Option<&ClusterPaths> {
+        Some(self.owner_of(deployment.manifest()?.file()?)?.0)
     }
 
     fn cluster_read_by(&self, application: &Application) -> Option<&ClusterPaths> {

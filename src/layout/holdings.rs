@@ -33,7 +33,7 @@ pub struct Holdings<'t> {
     pub files: Vec<Owned>,
     /// Each with the app that it is for.
     pub entries: Vec<(&'t SharedEntry, Option<String>)>,
-    pub bases: Vec<Base>,
+    bases: Vec<Base>,
     /// Terraform's files among its own, which are neither copied nor deleted.
     pub of_other_tools: Vec<String>,
 }

@@ -50,7 +50,7 @@ pub use mentions::{Names, is_distinctive};
 pub use own_paths::{Owned, Owner, ValuesFiles};
 use pattern::Pattern;
 pub use references::is_manifest;
-pub use referring_items::Part;
+pub use referring_items::{Part, may_be_path};
 pub use shared_entries::SharedEntry;
 pub use tree::{ClusterPaths, Tree};
 pub use values::{Entry, Values};

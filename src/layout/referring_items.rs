@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Tree;
-use crate::argo::{self, KUSTOMIZATIONS};
+use crate::argo::{self, is_kustomization};
 use crate::path;
 use crate::yaml::item::Item;
 use crate::yaml::{Document, Node};
@@ -59,9 +59,9 @@ impl Tree {
         let targets = |root: &Node, above: &[&str], item: &Node| {
             let mut found = Vec::new();
             item.walk(&mut |inside, scalar| {
-                let written = scalar.text().filter(|text| {
-                    text.contains(['/', '.']) || may_name_folder(document, root, above, inside)
-                });
+                let written = scalar
+                    .text()
+                    .filter(|text| may_be_path(text, document, root, above, inside));
                 found.extend(
                     written
                         .into_iter()
@@ -109,10 +109,20 @@ impl Tree {
     }
 }
 
-/// Whether a bare word may mean the folder of that name. An app's name is also a label's value and a
-/// namespace. `above` leads to the item, and `inside` from there to the word.
-fn may_name_folder(document: &Document, root: &Node, above: &[&str], inside: &[&str]) -> bool {
-    if KUSTOMIZATIONS.contains(&path::file_name(&document.path)) {
+/// Whether `text`, a scalar below `root`, may be a path. A bare word may only in some places, since an
+/// app's name is also a label's value and a namespace. `above` leads to a list's item, and `inside`
+/// from there to the scalar.
+pub fn may_be_path(
+    text: &str,
+    document: &Document,
+    root: &Node,
+    above: &[&str],
+    inside: &[&str],
+) -> bool {
+    if text.contains(['/', '.']) {
+        return true;
+    }
+    if is_kustomization(&document.path) {
         return argo::holds_paths(&[above, inside].concat());
     }
     let lists_apps = root.get("kind").is_none() || above.contains(&"generators");

@@ -4,7 +4,7 @@ use std::ops::{Deref, Range};
 
 use itertools::Itertools;
 
-use crate::argo::KUSTOMIZATIONS;
+use crate::argo::is_kustomization;
 use crate::argo::{Certainty, Deployment, Graph, Input, Manifest, Origin};
 use crate::finding::Place;
 use crate::fleet::{AppOfApps, Branch, Fleet};
@@ -120,9 +120,8 @@ impl<'a> Deployed<'a> {
         let mentioned = |file: &str| {
             // Helm puts the chart's name in place of its folder, and Kustomize names a folder.
             let in_chart = file.find("templates/").map(|start| &file[start..]);
-            let of_kustomization = KUSTOMIZATIONS
-                .contains(&path::file_name(file))
-                .then(|| format!("{}'", path::folder(file)));
+            let of_kustomization =
+                is_kustomization(file).then(|| format!("{}'", path::folder(file)));
             let spellings = [file]
                 .into_iter()
                 .chain(in_chart)

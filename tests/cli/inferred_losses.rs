@@ -1,6 +1,6 @@
 //! What a removal is said to take away, in an inferred layout.
 
-use crate::support::shapes::{CLUSTERS, Shape, application, config_map, kustomization};
+use crate::support::shapes::{FINALIZER, Shape, application, config_map, kustomization};
 use crate::support::{Dir, each};
 
 const ADD: &str = "add --cluster east-2 --like north-1";
@@ -22,7 +22,18 @@ fn losses(fleet: &Dir, line: &str) -> Vec<String> {
     rows.map(without_namespace).collect()
 }
 
-const FINALIZER: &str = "  finalizers: [resources-finalizer.argocd.argoproj.io]\n";
+/// Has `north-1` list `folder`, which holds `manifest`, beside its Applications.
+fn list_shared_base(fleet: &Dir, folder: &str, manifest: &str) {
+    let list = kustomization(&["dns.yaml", "logs.yaml", &format!("../../{folder}")]);
+    fleet
+        .write(&format!("{folder}/all.yaml"), manifest)
+        .write(
+            &format!("{folder}/kustomization.yaml"),
+            kustomization(&["all.yaml"]),
+        )
+        .write("clusters/north-1/kustomization.yaml", list)
+        .commit();
+}
 
 #[test]
 fn a_parent_that_is_deleted_by_hand_cascades_without_a_finalizer() {
@@ -83,17 +94,7 @@ fn a_shared_application_that_gives_the_new_cluster_the_siblings_files_is_pointed
     let fleet = Shape::Overlays.fleet();
     fleet.git("rm --quiet -r bootstrap parents/kustomization.yaml");
     let mail = application(&fleet, "mail", "apps/dns/overlays/north-1", "in-cluster");
-    fleet
-        .write("shared/mail/app.yaml", mail)
-        .write(
-            "shared/mail/kustomization.yaml",
-            kustomization(&["app.yaml"]),
-        )
-        .write(
-            "clusters/north-1/kustomization.yaml",
-            kustomization(&["dns.yaml", "logs.yaml", "../../shared/mail"]),
-        )
-        .commit();
+    list_shared_base(&fleet, "shared/mail", &mail);
     fleet.run(ADD).ok().says(
         "warning[path-foreign]: mail of east-2 reads apps/dns/overlays/north-1, \
          which belongs to north-1",
@@ -108,27 +109,12 @@ fn a_shared_application_that_gives_the_new_cluster_the_siblings_files_is_pointed
     );
 }
 
-/// Each cluster lists `apps/mail/base`, which holds `manifest`, beside its Applications.
-fn with_shared_base(manifest: impl Fn(&Dir) -> String) -> Dir {
-    let fleet = Shape::Overlays.fleet();
-    fleet
-        .write("apps/mail/base/all.yaml", manifest(&fleet))
-        .write(
-            "apps/mail/base/kustomization.yaml",
-            kustomization(&["all.yaml"]),
-        )
-        .write(
-            "clusters/north-1/kustomization.yaml",
-            kustomization(&["dns.yaml", "logs.yaml", "../../apps/mail/base"]),
-        )
-        .commit();
-    fleet
-}
-
 #[test]
 fn the_resources_of_a_base_that_is_no_longer_listed_are_losses() {
     let namespace = "apiVersion: v1\nkind: Namespace\nmetadata: {name: mail}\n---\n";
-    let fleet = with_shared_base(|_| format!("{namespace}{}", config_map("mail", "all")));
+    let fleet = Shape::Overlays.fleet();
+    let manifest = format!("{namespace}{}", config_map("mail", "all"));
+    list_shared_base(&fleet, "apps/mail/base", &manifest);
     let line = "app remove mail --cluster north-1";
     assert_eq!(
         losses(&fleet, line),
@@ -144,18 +130,20 @@ fn the_resources_of_a_base_that_is_no_longer_listed_are_losses() {
 }
 
 #[test]
-fn so_is_its_application_although_its_kustomization_stays() {
-    let fleet = with_shared_base(|fleet| application(fleet, "mail", "apps/dns/base", "north-1"));
+fn the_application_of_a_base_that_is_no_longer_listed_is_a_loss() {
+    let fleet = Shape::Overlays.fleet();
+    let mail = application(&fleet, "mail", "apps/dns/base", "north-1");
+    list_shared_base(&fleet, "apps/mail/base", &mail);
     assert_eq!(
         losses(&fleet, "app remove mail --cluster north-1"),
         ["mail: workloads deleted"]
     );
 }
 
-/// The Application of `north-1` deploys to Argo CD's own cluster, and that of `south-1` to that one.
-fn with_hub() -> Dir {
+/// Each cluster, given with its destination, has one folder and a parent that deploys it.
+fn with_parents(clusters: [(&str, &str); 2]) -> Dir {
     let fleet = Dir::repository();
-    for (cluster, destination) in CLUSTERS.into_iter().zip(["in-cluster", "south-1"]) {
+    for (cluster, destination) in clusters {
         let own = format!("clusters/{cluster}");
         fleet
             .write(
@@ -167,6 +155,12 @@ fn with_hub() -> Dir {
                 application(&fleet, cluster, &own, destination),
             );
     }
+    fleet
+}
+
+/// Argo CD runs in `north-1`.
+fn with_hub() -> Dir {
+    let fleet = with_parents([("north-1", "in-cluster"), ("south-1", "south-1")]);
     fleet
         .write(
             "root.yaml",
@@ -195,19 +189,7 @@ fn a_copy_of_the_hub_does_not_deploy_to_the_hub() {
 
 #[test]
 fn a_file_that_stays_and_has_the_path_of_a_cluster_with_a_plain_name_is_pointed_out() {
-    let fleet = Dir::repository();
-    for cluster in ["production", "staging"] {
-        let own = format!("clusters/{cluster}");
-        fleet
-            .write(
-                &format!("{own}/settings.yaml"),
-                config_map("settings", cluster),
-            )
-            .write(
-                &format!("parents/{cluster}.yaml"),
-                application(&fleet, cluster, &own, cluster),
-            );
-    }
+    let fleet = with_parents([("production", "production"), ("staging", "staging")]);
     fleet
         .write("deploy.sh", "cat clusters/production/settings.yaml\n")
         .write("other.sh", "echo production\n")

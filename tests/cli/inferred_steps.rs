@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::shapes::{CLUSTERS, Shape, application, config_map, kustomization};
+use crate::support::shapes::{CLUSTERS, FINALIZER, Shape, application, config_map, kustomization};
 use crate::support::{Dir, each};
 
 const ADD: &str = "add --cluster east-2 --like north-1";
@@ -96,8 +96,7 @@ fn deleting_says_which_workloads_it_leaves() {
     let titles = |line: &str| each(&steps(&fleet, line), "title").join("\n");
     assert!(!titles(&format!("{REMOVE} --dry-run")).contains("for want of a finalizer"));
     for cluster in CLUSTERS {
-        let finalizer = "  finalizers: [resources-finalizer.argocd.argoproj.io]\n";
-        fleet.edit(&format!("clusters/{cluster}/logs.yaml"), finalizer, "");
+        fleet.edit(&format!("clusters/{cluster}/logs.yaml"), FINALIZER, "");
     }
     fleet.commit();
     let said = titles(REMOVE);

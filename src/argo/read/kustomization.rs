@@ -65,6 +65,10 @@ fn role_of(keys: &[&str]) -> Option<Role> {
     })
 }
 
+pub fn is_kustomization(file: &str) -> bool {
+    KUSTOMIZATIONS.contains(&path::file_name(file))
+}
+
 /// Whether a kustomization has paths below `keys`.
 pub fn holds_paths(keys: &[&str]) -> bool {
     role_of(keys).is_some()
@@ -286,10 +290,7 @@ impl KustomizationReader<'_> {
         let inner = self.checkout.nested_kustomization(folder, &self.outer);
         self.found.absorb(&inner);
         if role == Role::Plugin {
-            let configurations = inner
-                .files
-                .iter()
-                .filter(|file| !KUSTOMIZATIONS.contains(&path::file_name(file)));
+            let configurations = inner.files.iter().filter(|file| !is_kustomization(file));
             configurations.for_each(|file| self.read_plugin_file(file));
         }
     }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use chart::{Chart, MAX_FILE_BYTES};
 pub use inspect::{Inspection, Key, Purpose};
 use itertools::Itertools;
-pub use kustomization::{KUSTOMIZATIONS, Kustomization, holds_paths};
+pub use kustomization::{KUSTOMIZATIONS, Kustomization, holds_paths, is_kustomization};
 
 use super::{Application, Certainty, Checkout, Fault, Identity, Source, Unknown, helm, kustomize};
 use crate::error::Result;

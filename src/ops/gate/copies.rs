@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{BranchPlan, GateReport, MOST_BUILT_CLUSTERS, foreign_paths};
-use crate::argo::{Build, Deployment, Fault, KUSTOMIZATIONS};
+use crate::argo::{Build, Deployment, Fault, is_kustomization};
 use crate::error::Result;
 use crate::files::Found;
 use crate::finding::{Finding, Severity};
@@ -16,8 +16,8 @@ use crate::layout::Names;
 use crate::plan::Plan;
 use crate::rules::rendering;
 use crate::rules::{self, Checker, Scene, entry_paths};
+use crate::text;
 use crate::yaml::splice;
-use crate::{path, text};
 
 pub fn judge(
     before: &Fleet,
@@ -70,15 +70,18 @@ pub fn judge(
                 .filter_map(|graph| Some(((*touched.get(graph.id())?).clone(), graph.children()))),
         );
 
-        if let Some(first) = graphs.first() {
+        let mut added: HashSet<_> = new.clusters.iter().map(|cluster| &cluster.id).collect();
+        for cluster in &old.clusters {
+            added.remove(&cluster.id);
+        }
+        if let Some(first) = graphs.first().filter(|_| !added.is_empty()) {
             let scene = Scene {
                 fleet: &after,
                 branch: new,
                 cluster: None,
                 graph: &first.graph,
             };
-            let known: HashSet<_> = old.clusters.iter().map(|cluster| &cluster.id).collect();
-            let foreign = foreign_paths::of_new_clusters(scene, |id| !known.contains(id));
+            let foreign = foreign_paths::of_new_clusters(scene, &added);
             findings.extend(rules::apply_levels(&after.settings, foreign));
         }
 
@@ -142,7 +145,7 @@ fn with_certainty(
     broken: &[&Deployment],
 ) -> Finding {
     let file = &finding.place.path;
-    let is_written = KUSTOMIZATIONS.contains(&path::file_name(file))
+    let is_written = is_kustomization(file)
         && plan
             .changes
             .iter()

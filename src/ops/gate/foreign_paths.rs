@@ -1,17 +1,19 @@
 //! A new cluster that would deploy another cluster's files. Renaming cannot mend that where a shared
 //! file names them, or where they go by another name.
 
+use std::collections::HashSet;
+
 use crate::argo::Deployment;
 use crate::finding::Finding;
 use crate::layout::ClusterId;
 use crate::rules::{Scene, entry_paths};
 
-pub fn of_new_clusters(scene: Scene<'_>, is_new: impl Fn(&ClusterId) -> bool) -> Vec<Finding> {
+pub fn of_new_clusters(scene: Scene<'_>, added: &HashSet<&ClusterId>) -> Vec<Finding> {
     let (branch, graph) = (scene.branch, scene.graph);
     let finding = |deployment: &Deployment| {
         let new = branch
             .cluster_deploying(deployment, &graph.deployments)
-            .filter(|deployer| is_new(&deployer.id))?;
+            .filter(|deployer| added.contains(&deployer.id))?;
         deployment.manifest()?;
         let (path, owner) = deployment.application.named_paths().find_map(|path| {
             let (owner, _) = branch.owner_of(&path)?;

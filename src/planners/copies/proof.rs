@@ -6,10 +6,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::argo::{self, Deployment, Fault, Graph, KUSTOMIZATIONS};
+use crate::argo::{Deployment, Fault, Graph, is_kustomization};
 use crate::error::Result;
 use crate::files::{Change, Found};
 use crate::fleet::{Branch, ClusterGraph, Effort, Focus};
+use crate::layout::may_be_path;
 use crate::path::{self, RepoPath};
 use crate::plan::Plan;
 use crate::text;
@@ -161,17 +162,14 @@ fn listed_in(later: &Branch) -> Vec<Need> {
         if later.files.is_link(file) {
             let target = later.files.stored(file).ok().flatten();
             places.extend(target.and_then(|link| path::resolve(path::folder(file), link.text()?)));
-        } else if KUSTOMIZATIONS.contains(&path::file_name(file))
-            && let Some(root) = later
-                .files
-                .document(file)
-                .as_ref()
-                .and_then(|document| document.root())
+        } else if is_kustomization(file)
+            && let Some(document) = later.files.document(file)
+            && let Some(root) = document.root()
         {
             root.walk(&mut |keys, node| {
                 let written = node
                     .text()
-                    .filter(|text| text.contains(['/', '.']) || argo::holds_paths(keys));
+                    .filter(|text| may_be_path(text, &document, root, &[], keys));
                 places.extend(written.and_then(|text| later.paths_meant(file, text).next()))
             });
         }

@@ -5,8 +5,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 
-use super::proof;
-use crate::argo::{self, Deployment, Destination, KUSTOMIZATIONS};
+use super::{hub, proof};
+use crate::argo::{self, is_kustomization};
 use crate::error::{Error, Result};
 use crate::finding::Place;
 use crate::fleet::{Branch, ClusterGraph, Departure};
@@ -15,8 +15,8 @@ use crate::layout::{Owned, Part, SharedEntry};
 use crate::plan::Plan;
 use crate::planners::{losses, remove};
 use crate::rules::copied;
+use crate::text;
 use crate::yaml::{Document, item};
-use crate::{path, text};
 
 /// What to take away.
 #[derive(Default)]
@@ -31,7 +31,7 @@ struct Target<'a> {
 /// The plan comes with the Applications that go.
 pub fn cluster<'g>(graph: &'g ClusterGraph<'g>) -> Result<(Plan, Departure<'g>)> {
     let cluster = graph.cluster;
-    refuse_hub(graph)?;
+    hub::refuse(graph)?;
     let holdings = cluster.branch.holdings(cluster.paths);
     let target = Target {
         files: holdings.files.into_iter().map(|file| file.path).collect(),
@@ -61,7 +61,7 @@ pub fn cluster<'g>(graph: &'g ClusterGraph<'g>) -> Result<(Plan, Departure<'g>)>
             .hint("remove what uses them first")
             .hint("if that is the cluster's own, add its path to `paths.files` in the settings"));
     }
-    plan.losses.doubts.extend(may_be_hub(graph));
+    plan.losses.doubts.extend(hub::warning(graph));
     let mut staying = holdings.of_other_tools.iter().map(|file| Place::file(file));
     plan.review.extend(staying.next().map(|first| {
         copied::SHARED_FILE
@@ -131,109 +131,11 @@ fn is_for_all(graph: &ClusterGraph<'_>, entry: &SharedEntry) -> bool {
         .iter()
         .filter(|deployment| deployment.depends_on(&entry.file))
         .filter_map(|deployment| branch.cluster_served_by(deployment, deployments));
-    KUSTOMIZATIONS.contains(&path::file_name(&entry.file))
+    is_kustomization(&entry.file)
         && branch
             .foreign_entries(&entry.file)
             .all(|other| branch.cluster_of(other).id == *graph.id())
         && builders.unique_by(|builder| &builder.id).count() > 1
-}
-
-/// An Application in the cluster's own files from which another cluster's come, out of files that
-/// are not its own.
-fn root_of_others<'g>(own: &'g ClusterGraph<'_>) -> Option<&'g str> {
-    let (branch, graph) = (own.cluster.branch, &own.graph);
-    let own_file = |deployment: &'g Deployment| {
-        let file = deployment.manifest()?.file()?;
-        (branch.owner_of(file)?.0.id == *own.id()).then_some(file)
-    };
-    let is_anothers = |deployment: &&'g Deployment| {
-        let written = match graph.maker_of(deployment) {
-            Some(set) if set.is_set() => set,
-            _ => deployment,
-        };
-        let served = || branch.cluster_served_by(deployment, &graph.deployments);
-        written
-            .manifest()
-            .is_some_and(|manifest| manifest.file().is_some())
-            && own_file(written).is_none()
-            && served().is_some_and(|served| served.id != *own.id())
-    };
-    let below_own =
-        |deployment: &'g Deployment| graph.lineage(deployment).skip(1).find_map(own_file);
-    // What another cluster deploys for itself too does not hang on this one.
-    let deployed_elsewhere: HashSet<_> = graph
-        .deployments
-        .iter()
-        .filter(|made| made.maker.is_some() && below_own(made).is_none())
-        .filter_map(|made| made.manifest()?.file())
-        .collect();
-    let is_only_from_here = |made: &Deployment| {
-        let file = made.manifest().and_then(|manifest| manifest.file());
-        file.is_none_or(|file| !deployed_elsewhere.contains(file))
-    };
-    let with_roots = graph
-        .deployments
-        .iter()
-        .filter_map(|made| Some((made, below_own(made)?)));
-    with_roots
-        .filter(|(made, _)| is_anothers(made) && is_only_from_here(made))
-        .map(|(_, root)| root)
-        .next()
-}
-
-/// A warning if the cluster deploys to Argo CD's own, from beside another that deploys elsewhere.
-/// It may be the hub, or only an env that runs there.
-fn may_be_hub(own: &ClusterGraph<'_>) -> Option<String> {
-    let (branch, graph) = (own.cluster.branch, &own.graph);
-    let is_local = |made: &Deployment| {
-        let destination = made.application.destination.as_ref();
-        destination.is_some_and(Destination::is_local)
-    };
-    let beside_another = |local: &Deployment| {
-        let mut neighbours = graph.made_by(local.maker?).filter_map(|made| {
-            let served = branch.cluster_served_by(made, &graph.deployments)?;
-            (served.id != *own.id()).then_some((made, served))
-        });
-        let (_, other) = neighbours.clone().next()?;
-        neighbours.all(|(made, _)| !is_local(made)).then(|| {
-            format!(
-                "{} deploys to the cluster that runs the Argo CD of {}, so Argo CD itself may go with it",
-                local.label, other.id.name
-            )
-        })
-    };
-    own.tops()
-        .filter(|top| is_local(top))
-        .find_map(beside_another)
-}
-
-fn refuse_hub(graph: &ClusterGraph<'_>) -> Result<()> {
-    let (cluster, branch) = (graph.cluster, graph.cluster.branch);
-    let is_inside = |place: &str| {
-        cluster
-            .paths
-            .places
-            .iter()
-            .any(|own| path::is_under(place, &own.path))
-    };
-    let mut theirs = branch
-        .clusters
-        .iter()
-        .filter(|other| other.id != *cluster.id())
-        .flat_map(|other| &other.places)
-        .map(|place| place.path.as_str());
-    match branch
-        .hub_file_of(cluster.paths)
-        .or_else(|| theirs.find(|place| is_inside(place)))
-        .or_else(|| root_of_others(graph))
-    {
-        Some(file) => Err(Error::refused(
-            "in-use",
-            format!("{} manages other clusters, through {file}", cluster.id()),
-        )
-        .hint("remove those first, or move them to another hub")),
-        None => Ok(()),
-    }
 }
 
 fn take_away<'g>(

@@ -1,7 +1,5 @@
 //! What a change takes away, and what Argo CD deletes because of it.
 
-use itertools::Itertools;
-
 use crate::argo::{Application, Casualty, Fate, Manifest, Project, Removal};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Child};
@@ -150,12 +148,9 @@ fn others_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
 /// Ends a sentence on `root` with what deleting it takes along.
 fn cascade_of(root: Deployed<'_>) -> String {
     let graph = root.scene.graph;
-    let destroyed = graph.below(root.deployment).filter(|made| {
-        let up_to_root = graph
-            .lineage(made)
-            .take_while_inclusive(|above| !std::ptr::eq(*above, root.deployment));
-        !made.is_set() && Fate::when_deleted(&up_to_root.collect_vec()) == Fate::Destroyed
-    });
+    let destroyed = graph
+        .below(root.deployment)
+        .filter(|made| !made.is_set() && graph.fate_in_cascade(made) == Fate::Destroyed);
     match text::short_list(destroyed.map(|made| &made.label), 8).as_str() {
         "" => String::new(),
         names => format!("; a cascade destroys the workloads of {names}"),

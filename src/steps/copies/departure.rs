@@ -74,7 +74,7 @@ pub fn of_app(merge: &Merge<'_>, departures: &[Departure<'_>]) -> Vec<Step> {
     steps.extend(Step::of(
         "sync",
         "Sync what deployed its other resources, with pruning, unless it has done so by itself.",
-        departures.iter().flat_map(prune_resources).unique(),
+        departures.iter().flat_map(prune_resources),
     ));
     steps
 }

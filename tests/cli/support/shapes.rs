@@ -6,6 +6,8 @@ use super::Dir;
 
 pub const CLUSTERS: [&str; 2] = ["north-1", "south-1"];
 pub const APPS: [&str; 2] = ["dns", "logs"];
+/// The line of each Application that makes a deletion cascade.
+pub const FINALIZER: &str = "  finalizers: [resources-finalizer.argocd.argoproj.io]\n";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
