@@ -4,11 +4,7 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use crate::{secret, text};
-
-const LINES_ABOVE: usize = 5;
-/// A longer line is not quoted, since each of its findings would hold a copy.
-const LONGEST_LINE: usize = 4096;
+use crate::source_text::SourceText;
 
 /// In a comment, it is followed by the rules that are silenced on that line.
 pub const SILENCER: &str = "incubate: ignore";
@@ -123,27 +119,10 @@ impl Finding {
     /// Says that `new` in place of `old` is the one right answer. It counts only if the finding
     /// points at just that text, which a guess at a rendered value's origin may not.
     pub fn fix(mut self, old: &str, new: &str) -> Self {
-        let written = self
-            .place
-            .excerpt
-            .as_ref()
-            .map(|excerpt| &excerpt.line[excerpt.span.clone()]);
+        let written = self.place.excerpt.as_ref().map(Excerpt::meant);
         let meant = written.filter(|written| written.trim_matches(['"', '\'']) == old);
         self.fix = meant.map(|written| written.replacen(old, new, 1));
         self
-    }
-
-    /// For a key that is a slip for `meant`, which its map lacks. Only a slip in case or in the
-    /// separators has one right answer.
-    pub fn misspelt(self, written: &str, meant: &str) -> Self {
-        let finding = self
-            .expected(meant)
-            .hint(format!("did you mean `{meant}`?"));
-        if text::spelt_plainly(written) == text::spelt_plainly(meant) {
-            finding.fix(written, meant)
-        } else {
-            finding
-        }
     }
 
     pub fn suggest(mut self, suggestion: Suggestion) -> Self {
@@ -177,53 +156,36 @@ pub struct Place {
     pub excerpt: Option<Excerpt>,
 }
 
-/// One line of source, and the part of it that is meant.
+/// A part of one line of a file. `secret::shown_line` gives it as it may be shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Excerpt {
-    pub line: String,
-    pub span: Range<usize>,
-    /// The few lines above it, which may say that it holds a secret.
-    above: String,
+    source: SourceText,
+    line: Range<usize>,
+    span: Range<usize>,
 }
 
 impl Excerpt {
-    /// Of a line that is too long, only a comment that silences rules is kept.
-    fn in_place_of(line: &str) -> Self {
-        let end = &line[line.floor_char_boundary(line.len() - LONGEST_LINE / 8)..];
-        let comment = end
-            .rsplit_once(SILENCER)
-            .map(|(_, rules)| format!(" # {SILENCER}{rules}"));
-        Self {
-            line: format!(
-                "(a line of {} bytes){}",
-                line.len(),
-                comment.unwrap_or_default()
-            ),
-            span: 0..0,
-            above: String::new(),
-        }
+    pub fn source(&self) -> &SourceText {
+        &self.source
     }
 
-    /// The line without its secrets, and what is meant in that.
-    pub fn shown(&self) -> (String, Range<usize>) {
-        let offset = self.above.len();
-        let found = secret::find(&format!("{}{}", self.above, self.line));
-        let secrets: Vec<_> = found
-            .into_iter()
-            .filter(|span| span.start >= offset)
-            .map(|span| span.start - offset..span.end - offset)
-            .collect();
-        let shown_up_to = |end: usize| {
-            let before = secrets
-                .iter()
-                .filter(|span| span.start < end)
-                .map(|span| span.start..span.end.min(end));
-            text::hide(&self.line[..end], before)
-        };
-        (
-            shown_up_to(self.line.len()).into_owned(),
-            shown_up_to(self.span.start).len()..shown_up_to(self.span.end).len(),
-        )
+    pub fn line(&self) -> &str {
+        &self.source[self.line_span()]
+    }
+
+    /// Where its line is in the file.
+    pub fn line_span(&self) -> Range<usize> {
+        self.line.clone()
+    }
+
+    /// The text that it points at.
+    pub fn meant(&self) -> &str {
+        &self.source[self.span()]
+    }
+
+    /// Where that text is in the file.
+    pub fn span(&self) -> Range<usize> {
+        self.span.clone()
     }
 }
 
@@ -239,29 +201,15 @@ impl Place {
     }
 
     /// The bytes `span` of `source`, cut to the line on which they start.
-    pub fn within(path: &str, source: &str, span: Range<usize>) -> Self {
-        let start = source.floor_char_boundary(span.start);
-        let line_start = text::line_start(source, start);
-        let line = source[line_start..].lines().next().unwrap_or_default();
-        let within_line =
-            |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
-        let above = source[..line_start]
-            .rmatch_indices('\n')
-            .nth(LINES_ABOVE)
-            .map_or(0, |(newline, _)| newline + 1);
-        let above = source.floor_char_boundary(above.max(line_start.saturating_sub(LONGEST_LINE)));
-        let excerpt = if line.len() > LONGEST_LINE {
-            Excerpt::in_place_of(line)
-        } else {
-            Excerpt {
-                line: line.to_owned(),
-                span: within_line(start)..within_line(span.end.max(start)),
-                above: source[above..line_start].to_owned(),
-            }
-        };
+    pub fn within(path: &str, source: impl Into<SourceText>, span: Range<usize>) -> Self {
+        let source = source.into();
+        let (number, line) = source.line_at(span.start);
+        let on_line =
+            |offset: usize| source.floor_char_boundary(offset.clamp(line.start, line.end));
+        let span = on_line(span.start)..on_line(span.end.max(span.start));
         Self {
-            line: 1 + memchr::memchr_iter(b'\n', &source.as_bytes()[..line_start]).count(),
-            excerpt: Some(excerpt),
+            line: number,
+            excerpt: Some(Excerpt { source, line, span }),
             ..Self::file(path)
         }
     }

@@ -90,8 +90,8 @@ pub fn one_line(what: &str, value: &str) -> Result<()> {
     }
     if value.contains(text::is_control) {
         let message = format!(
-            "{what} holds a line break or a control character: {:?}",
-            crate::secret::hide(value)
+            "{what} holds a line break or a control character: {}",
+            text::escaped(value.matches(text::is_control).next().unwrap_or_default())
         );
         return Err(
             Error::usage("invalid-value", message).hint("give it as one line of plain text")

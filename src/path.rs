@@ -36,6 +36,9 @@ impl RepoPath {
     }
 }
 
+/// The names that a kustomization's file may have.
+pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
 pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

@@ -1,5 +1,6 @@
 //! Runs another program to its end.
 
+use std::ffi::OsStr;
 use std::io::{Read, Write};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, Receiver};
@@ -90,10 +91,18 @@ fn read_aside(stream: Option<impl Read + Send + 'static>, most: usize) -> Receiv
 }
 
 fn spawn(command: &mut Command) -> Result<Child> {
+    // In `--set=name=value`, the value may be a secret whatever the name is.
+    let without_value = |word: &OsStr| {
+        let word = word.to_string_lossy();
+        match word.match_indices('=').nth(1) {
+            Some((sign, _)) => format!("{}=…", &word[..sign]),
+            None => word.into_owned(),
+        }
+    };
     log::debug!(
         "run {} {}",
         command.get_program().display(),
-        text::shell(command.get_args().map(|word| word.to_string_lossy()))
+        text::shell(command.get_args().map(without_value))
     );
     let child = command
         .stdout(Stdio::piped())

@@ -22,7 +22,7 @@ impl RepoUrl {
         let invalid = || {
             Error::usage(
                 "invalid-repo-url",
-                format!("`{}` is not a repository's URL", text::redact(url)),
+                format!("`{url}` is not a repository's URL"),
             )
             .hint("write it as https://HOST/PATH.git, ssh://git@HOST/PATH.git or git@HOST:PATH.git")
             .hint("a folder of this machine is file:///PATH")

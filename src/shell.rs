@@ -14,6 +14,8 @@ pub struct Command(Vec<Token>);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Token {
     Word(String),
+    /// A name from the repository, which the program must not take for an option.
+    Name(String),
     Variable(&'static str),
     Assignment(&'static str, Command),
     Pipe,
@@ -39,6 +41,30 @@ impl Command {
         self
     }
 
+    pub fn with_names(mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let names = names.into_iter();
+        self.0
+            .extend(names.map(|name| Token::Name(name.as_ref().to_owned())));
+        self
+    }
+
+    /// The word after each `flag`.
+    pub fn values_of<'c>(&'c self, flag: &'c str) -> Box<dyn Iterator<Item = &'c str> + 'c> {
+        let own = self
+            .0
+            .iter()
+            .tuple_windows()
+            .filter_map(move |pair| match pair {
+                (Token::Word(word), Token::Word(value)) if word == flag => Some(value.as_str()),
+                _ => None,
+            });
+        let assigned = self.0.iter().filter_map(move |token| match token {
+            Token::Assignment(_, command) => Some(command.values_of(flag)),
+            _ => None,
+        });
+        Box::new(own.chain(assigned.flatten()))
+    }
+
     pub fn with_variable(mut self, name: &'static str) -> Self {
         self.0.push(Token::Variable(name));
         self
@@ -61,14 +87,34 @@ impl Command {
 
 impl fmt::Display for Command {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().format(" ").fmt(f)
+        let is_joint = |token: &Token| matches!(token, Token::Pipe | Token::And);
+        let end_of_options = Token::Word("--".to_owned());
+        let mut tokens = Vec::new();
+        for program in self
+            .0
+            .chunk_by(|one, next| !is_joint(one) && !is_joint(next))
+        {
+            let (names, others): (Vec<_>, Vec<_>) = program
+                .iter()
+                .partition(|token| matches!(token, Token::Name(_)));
+            // An Application that is called `--all` must not select them all.
+            if names
+                .iter()
+                .any(|name| matches!(name, Token::Name(name) if name.starts_with('-')))
+            {
+                tokens.extend(others.into_iter().chain([&end_of_options]).chain(names));
+            } else {
+                tokens.extend(program);
+            }
+        }
+        tokens.into_iter().format(" ").fmt(f)
     }
 }
 
 impl fmt::Display for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Word(word) => f.write_str(&text::shell_word(word)),
+            Self::Word(word) | Self::Name(word) => f.write_str(&text::shell_word(word)),
             Self::Variable(name) => write!(f, "\"${name}\""),
             Self::Assignment(name, command) => write!(f, "{name}=$({command})"),
             Self::Pipe => f.write_str("|"),
@@ -86,6 +132,15 @@ impl Serialize for Command {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_name_never_becomes_an_option() {
+        let delete = |name| Command::new(["rm"]).with_names([name]).with(["-f"]);
+        assert_eq!(
+            delete("a").and(delete("--all")).to_string(),
+            "rm a -f && rm -f -- --all"
+        );
+    }
 
     #[test]
     fn only_the_words_are_quoted() {

@@ -71,12 +71,30 @@ pub fn count(number: usize, noun: &str) -> String {
     }
 }
 
+/// `bytes` in UTF-8, if a byte-order mark says that they are UTF-16, as PowerShell saves text. Argo
+/// CD and Kustomize read such a file.
+pub fn to_utf8(bytes: Vec<u8>) -> Vec<u8> {
+    match encoding_rs::Encoding::for_bom(&bytes) {
+        Some((encoding, _)) if encoding != encoding_rs::UTF_8 => {
+            encoding.decode(&bytes).0.into_owned().into_bytes()
+        }
+        _ => bytes,
+    }
+}
+
 pub fn newline_of(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
 pub fn line_start(text: &str, offset: usize) -> usize {
     text[..offset].rfind('\n').map_or(0, |newline| newline + 1)
+}
+
+/// The start of the line after the one at `offset`.
+pub fn line_end(text: &str, offset: usize) -> usize {
+    text[offset..]
+        .find('\n')
+        .map_or(text.len(), |length| offset + length + 1)
 }
 
 /// Whether `span` starts and ends at the edges of words: `base` is not whole in `database`.
@@ -119,7 +137,12 @@ pub fn runs(text: &str, belongs: impl Fn(char) -> bool) -> impl Iterator<Item = 
 /// The `user:password` that follows a URL's `://`. People write a password with `/` or `@` in it
 /// unescaped.
 pub fn url_login(after_scheme: &str) -> Option<&str> {
-    let url = after_scheme.split(char::is_whitespace).next()?;
+    // Minified JSON has many URLs on a line, and no space to end them.
+    const LONGEST_URL: usize = 4096;
+    let start = &after_scheme[..after_scheme.floor_char_boundary(LONGEST_URL)];
+    let url = start
+        .split(|c: char| c.is_whitespace() || c == '"')
+        .next()?;
     let end_of_host = |from: usize| from + url[from..].find('/').unwrap_or(url.len() - from);
     let mut end = end_of_host(0);
     let (authority, host) = (&url[..end], url[..end].rsplit('@').next()?);
@@ -137,62 +160,16 @@ pub fn url_login(after_scheme: &str) -> Option<&str> {
     url[..end].rsplit_once('@').map(|(login, _)| login)
 }
 
-/// Where each URL in `text` has credentials. Over HTTP, the user is often the token itself.
-pub fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices("://").filter_map(|(colon, separator)| {
-        let start = colon + separator.len();
-        let login = url_login(&text[start..])?;
-        let scheme = text[..colon]
-            .rsplit(|c: char| !c.is_ascii_alphabetic())
-            .next()?;
-        let is_http = ["http", "https"]
-            .iter()
-            .any(|http| scheme.eq_ignore_ascii_case(http));
-        let skipped = if is_http { 0 } else { login.find(':')? + 1 };
-        Some(start + skipped..start + login.len())
-    })
-}
-
-/// What stands in the place of a secret.
-pub const HIDDEN: &str = "***";
-
-/// `text` with each of `spans`, which are in order, hidden.
-pub fn hide(text: &str, spans: impl IntoIterator<Item = Range<usize>>) -> Cow<'_, str> {
-    let (mut shown, mut position) = (String::new(), 0);
-    for span in spans {
-        if span.start >= position {
-            shown += &text[position..span.start];
-            shown += HIDDEN;
-        }
-        position = position.max(span.end);
-    }
-    if shown.is_empty() {
-        Cow::Borrowed(text)
-    } else {
-        Cow::Owned(shown + &text[position..])
-    }
-}
-
-/// Hides the credentials of every URL in `text`.
-pub fn redact(text: &str) -> Cow<'_, str> {
-    if text.contains('@') {
-        hide(text, url_credentials(text))
-    } else {
-        Cow::Borrowed(text)
-    }
-}
-
 /// Characters that a terminal or a YAML reader would act on instead of showing.
 pub fn is_control(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
 
-/// `text` as one line that may reach a terminal: no credentials, and control characters spelled
-/// out.
-pub fn printable(text: &str) -> String {
+/// `text` as one line that may reach a terminal, with control characters spelled out.
+pub fn escaped(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for c in redact(text).chars() {
+    for c in text.chars() {
         match c {
             '\t' => shown.push(c),
             _ if is_control(c) => shown.extend(c.escape_default()),
@@ -200,14 +177,6 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
-}
-
-/// Like `printable`, for text whose line breaks are meant.
-pub fn printable_lines(text: &str) -> String {
-    text.split('\n')
-        .map(printable)
-        .collect::<Vec<_>>()
-        .join("\n")
 }
 
 /// One word of a printed shell command.
@@ -229,16 +198,6 @@ pub fn shell<S: AsRef<str>>(words: impl IntoIterator<Item = S>) -> String {
         .map(|word| shell_word(word.as_ref()).into_owned())
         .collect::<Vec<_>>()
         .join(" ")
-}
-
-/// `text` as a Markdown code span, which no character inside it can end.
-pub fn code_span(text: &str) -> String {
-    let longest = runs(text, |c| c == '`')
-        .map(|run| run.len())
-        .max()
-        .unwrap_or(0);
-    let (fence, pad) = ("`".repeat(longest + 1), if longest == 0 { "" } else { " " });
-    format!("{fence}{pad}{}{pad}{fence}", printable(text))
 }
 
 #[cfg(test)]
@@ -264,55 +223,9 @@ mod tests {
     }
 
     #[test]
-    fn output_holds_no_token_and_no_escape_code() {
-        assert_eq!(
-            printable("https://x:s3@cret@host/a \x1b[2J"),
-            "https://***@host/a \\u{1b}[2J"
-        );
-        assert_eq!(printable("https://token@host/a"), "https://***@host/a");
-        assert_eq!(
-            printable("ssh://git:pw@host/a ssh://git@host/a"),
-            "ssh://git:***@host/a ssh://git@host/a"
-        );
-    }
-
-    #[test]
-    fn a_password_may_hold_a_slash_and_a_port_is_none() {
-        for (url, shown) in [
-            (
-                "postgres://app:a/b+c@db.example.com/x",
-                "postgres://app:***@db.example.com/x",
-            ),
-            (
-                "https://ci:a/b@example.com/a@b",
-                "https://***@example.com/a@b",
-            ),
-            (
-                "https://ci:a@b/c@example.com/a",
-                "https://***@example.com/a",
-            ),
-            ("redis://:a/b@cache:6379", "redis://:***@cache:6379"),
-        ] {
-            assert_eq!(redact(url), shown);
-        }
-        for url in [
-            "oci://registry:5000/a@sha256:1",
-            "https://example.com/@team",
-            "https://[::1]/a@b",
-        ] {
-            assert_eq!(redact(url), url);
-        }
-    }
-
-    #[test]
     fn shell_words_come_back_unchanged() {
         let words = ["a b", "$(x)", "it's", "", "k=v", "=x", "*", "!1", "~"];
         assert_eq!(shlex::split(&shell(words)).unwrap(), words);
         assert_eq!(shell(["--set", "a.b=c"]), "--set a.b=c");
-    }
-
-    #[test]
-    fn a_backtick_cannot_end_a_code_span() {
-        assert_eq!(code_span("a` @team"), "`` a` @team ``");
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use super::source::reference_in;
-use super::{Destination, Fate, KUSTOMIZATIONS, Manifest, Removal, Source};
+use super::{Destination, Fate, Manifest, Removal, Source};
 use crate::files::Files;
 use crate::git::Oid;
 use crate::{names, path};
@@ -75,7 +75,7 @@ impl Application {
     pub fn release(&self, files: &Files) -> Option<&str> {
         let is_chart = |folder: &String| {
             let has = |name: &str| files.has_file(&path::join(folder, name));
-            has("Chart.yaml") && !KUSTOMIZATIONS.into_iter().any(has)
+            has("Chart.yaml") && !path::KUSTOMIZATIONS.into_iter().any(has)
         };
         let is_helm = |source: &&Source| {
             source.at("helm").is_some()

@@ -10,10 +10,12 @@ use crate::error::Result;
 use crate::files::{Files, Found};
 use crate::memo::Memo;
 use crate::repo_url::RepoUrl;
+use crate::secret::SecretFiles;
 
 /// One branch's files as the repo server has them. What many Applications share is read once.
 pub struct Checkout {
     pub files: Files,
+    pub secret_files: SecretFiles,
     pub(super) charts: Memo<String, Arc<Chart>>,
     pub(super) kustomizations: Memo<String, Arc<Kustomization>>,
     pub(super) inspected: Memo<Key, Inspection>,
@@ -23,6 +25,7 @@ impl Checkout {
     pub fn new(files: &Files) -> Result<Self> {
         Ok(Self {
             files: files.with_submodules()?,
+            secret_files: SecretFiles::of(files),
             charts: Memo::default(),
             kustomizations: Memo::default(),
             inspected: Memo::default(),

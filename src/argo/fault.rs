@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::Refusal;
 use crate::finding::Place;
-use crate::text;
 use crate::yaml::{Node, Unreadable};
 
 /// Rules turn these into findings.
@@ -94,6 +93,10 @@ pub enum Unknown {
     Hydrator,
     /// The kustomization needs a build option that Argo CD may or may not have.
     BuildOption(&'static str),
+    /// A confined build wanted the network, or a file that is none of its inputs.
+    ReachesOut,
+    /// The build cannot be confined here, and this part of its inputs may lead anywhere.
+    NotUnderstood(String),
     KubeVersion,
     Generator(String),
     UndeclaredClusters,
@@ -112,22 +115,26 @@ impl fmt::Display for Unknown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::OtherRepository(url) => {
-                write!(f, "it reads another repository, {}", text::redact(url))
+                write!(f, "it reads another repository, {url}")
             }
             Self::OtherRevision(revision) => write!(f, "it reads another revision, {revision}"),
             Self::RemoteChart(name) => write!(f, "its chart, {name}, is in a Helm repository"),
             Self::RemoteDependency(name) => {
                 write!(f, "the chart's dependency {name} is not in the repository")
             }
-            Self::RemoteFile(url) => write!(
-                f,
-                "it reads {}, which is not in the repository",
-                text::redact(url)
-            ),
+            Self::RemoteFile(url) => write!(f, "it reads {url}, which is not in the repository"),
             Self::Plugin => f.write_str("a plugin builds it"),
             Self::Jsonnet => f.write_str("it is Jsonnet"),
             Self::Hydrator => f.write_str("the source hydrator builds it"),
             Self::BuildOption(option) => write!(f, "it needs Kustomize to run with {option}"),
+            Self::ReachesOut => {
+                f.write_str("its build asks for the network, or for a file outside the repository")
+            }
+            Self::NotUnderstood(part) => write!(
+                f,
+                "{part} may reach outside the repository, and the build cannot be confined: \
+                 that takes Linux, and the real program on PATH in place of a shim"
+            ),
             Self::KubeVersion => {
                 f.write_str("its chart depends on the cluster's Kubernetes version")
             }

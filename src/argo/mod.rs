@@ -31,7 +31,7 @@ pub use fault::{Fault, Unknown};
 pub use graph::{Certainty, Deployment, Graph, Output, UnknownApplication};
 pub use manifest::{Manifest, Origin, may_deploy};
 pub use project::Project;
-pub use read::{Input, KUSTOMIZATIONS, holds_paths, is_kustomization};
+pub use read::{Input, holds_paths, is_kustomization};
 pub use removal::{Casualty, Fate, Removal};
 pub use resource::Resource;
 pub use set::{

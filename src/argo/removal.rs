@@ -50,9 +50,12 @@ impl Fate {
         matches!(self, Self::Protected | Self::Stranded)
     }
 
-    /// The fate of the first of `lineage`, when the last is pruned.
-    pub fn when_pruned(lineage: &[&Deployment]) -> Self {
-        fate_down(lineage, Removal::Pruning, None)
+    /// The fate of the first of `lineage`, when `maker` no longer makes the last.
+    pub fn when_pruned(lineage: &[&Deployment], maker: Option<&Deployment>) -> Self {
+        if maker.is_some_and(|maker| !maker.deletes_what_it_no_longer_makes()) {
+            return Self::Protected;
+        }
+        fate_down(lineage, Removal::Pruning, maker)
     }
 
     /// The fate of the first of `lineage`, when the last is deleted with a cascade. The command
@@ -115,11 +118,7 @@ impl Graph {
                 });
             };
             let maker = &later.deployments[counterparts[maker]?];
-            let fate = if maker.deletes_what_it_no_longer_makes() {
-                Fate::when_pruned(&gone)
-            } else {
-                Fate::Protected
-            };
+            let fate = Fate::when_pruned(&gone, Some(maker));
             maker.is_worked_out().then_some(Casualty {
                 deployment,
                 fate: Some(fate),
@@ -138,10 +137,10 @@ impl Graph {
     }
 }
 
-/// The fate of the first of `lineage`, when `removal` takes the last, which `deleted` has made.
-fn fate_down(lineage: &[&Deployment], mut removal: Removal, deleted: Option<&Deployment>) -> Fate {
+/// The fate of the first of `lineage`, when `removal` takes the last, which `maker` has made.
+fn fate_down(lineage: &[&Deployment], mut removal: Removal, maker: Option<&Deployment>) -> Fate {
     let mut fate = Fate::Destroyed;
-    let mut is_generated = deleted.is_some_and(Deployment::is_set);
+    let mut is_generated = maker.is_some_and(Deployment::is_set);
     for deployment in lineage.iter().rev() {
         match fate {
             Fate::Destroyed => {}
@@ -149,7 +148,7 @@ fn fate_down(lineage: &[&Deployment], mut removal: Removal, deleted: Option<&Dep
             Fate::Orphaned | Fate::Stranded => return Fate::Stranded,
         }
         let application = &deployment.application;
-        // Kubernetes deletes what a set owns, whatever its annotations say.
+        // Only a sync reads `Prune=false` and `Delete=false`. A set deletes what it made regardless.
         fate = match application.fate(removal) {
             Fate::Protected if !is_generated => Fate::Protected,
             _ if deployment.may_finalize() || deployment.is_set() => Fate::Destroyed,

@@ -3,7 +3,8 @@
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 use crate::finding::{Finding, Place, Severity};
-use crate::text::{self, printable};
+use crate::secret::{self, printable};
+use crate::text;
 
 /// Further places are counted, not shown.
 const MOST_PLACES: usize = 4;
@@ -16,10 +17,9 @@ fn shown_path(place: &Place) -> String {
 }
 
 fn element<'a>(place: &Place, kind: AnnotationKind, label: Option<String>) -> Element<'a> {
-    let Some(excerpt) = &place.excerpt else {
+    let Some((source, span)) = secret::shown_line(place) else {
         return Origin::path(shown_path(place)).line(place.line).into();
     };
-    let (source, span) = excerpt.shown();
     let line = printable(source.trim_start_matches('\u{feff}'));
     let span = if line == source && !span.is_empty() {
         span
@@ -36,6 +36,7 @@ fn element<'a>(place: &Place, kind: AnnotationKind, label: Option<String>) -> El
 pub fn annotated(findings: &[Finding]) -> String {
     let renderer = Renderer::styled();
     let render = |finding: &Finding| {
+        let finding = &secret::hide_in_finding(finding);
         let level = match finding.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
@@ -90,7 +91,7 @@ pub fn annotated(findings: &[Finding]) -> String {
 
 pub fn github(findings: &[Finding]) -> String {
     let data = |text: &str| {
-        text::printable_lines(text)
+        secret::printable_lines(text)
             .replace('%', "%25")
             .replace('\n', "%0A")
     };
@@ -114,6 +115,7 @@ pub fn github(findings: &[Finding]) -> String {
 
 /// The message and all that goes with it, for a tool that shows the line itself.
 pub fn in_full(finding: &Finding) -> String {
+    let finding = secret::hide_in_finding(finding);
     let details = [
         Some(finding.message.clone()),
         finding

@@ -25,7 +25,8 @@ use terminal::Terminal;
 
 use crate::error::{Error, Result};
 use crate::ops::Ui;
-use crate::{interrupt, ops, text};
+use crate::secret;
+use crate::{interrupt, ops};
 
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
@@ -120,10 +121,13 @@ fn usage(refusal: &clap::Error) -> ExitCode {
     let arguments: Vec<_> = std::env::args_os()
         .map(|word| word.to_string_lossy().into_owned())
         .collect();
-    if arguments.iter().all(|word| text::printable(word) == *word) {
+    if arguments
+        .iter()
+        .all(|word| secret::printable(word) == *word)
+    {
         let _ = refusal.print();
     } else {
-        write_stderr(&text::printable_lines(&said));
+        write_stderr(&secret::printable_lines(&said));
     }
     let wants_json = arguments
         .windows(2)

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use anstyle::{AnsiColor, Style};
 
+use crate::secret;
 use crate::text;
 
 pub const BOLD: Style = Style::new().bold();
@@ -19,7 +20,12 @@ static STDOUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 /// Text that is safe for a terminal, in a style.
 pub fn paint(style: Style, text: &str) -> String {
-    format!("{style}{}{style:#}", text::printable(text))
+    format!("{style}{}{style:#}", secret::printable(text))
+}
+
+/// Like `paint`, for a line of a file that the user has asked to see whole.
+pub fn paint_whole(style: Style, line: &str) -> String {
+    format!("{style}{}{style:#}", text::escaped(line))
 }
 
 pub fn write_stdout(painted: &str) {

@@ -2,10 +2,11 @@
 
 use std::fmt::Write;
 
-use super::output::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint};
+use super::output::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint, paint_whole};
 use super::prompt;
 use crate::files::{Action, FileChange, Part, Patch};
 use crate::fleet::Child;
+use crate::secret;
 use crate::steps::Step;
 use crate::text;
 
@@ -31,7 +32,11 @@ pub fn patch(patch: &Patch) -> String {
             let names = lines.iter().position(|line| line.starts_with("--- "));
             lines = names.map_or(lines[..1].to_vec(), |start| lines[start..].to_vec());
         }
-        painted.extend(lines.into_iter().map(|line| paint(style, line) + "\n"));
+        painted.extend(
+            lines
+                .into_iter()
+                .map(|line| paint_whole(style, line) + "\n"),
+        );
     }
     painted
 }
@@ -67,8 +72,13 @@ pub fn sign(action: Action) -> String {
 }
 
 pub fn files(changes: &[FileChange]) -> String {
-    let file =
-        |change: &FileChange| format!("{} {}", sign(change.action), text::printable(&change.path));
+    let file = |change: &FileChange| {
+        format!(
+            "{} {}",
+            sign(change.action),
+            secret::printable(&change.path)
+        )
+    };
     listing(changes.iter().map(file), 2)
 }
 
@@ -91,7 +101,7 @@ pub fn table(rows: &[Vec<String>]) -> Vec<String> {
             .collect::<String>()
     };
     rows.iter()
-        .map(|row| text::printable(line(row).trim_end()))
+        .map(|row| secret::printable(line(row).trim_end()))
         .collect()
 }
 
@@ -134,7 +144,7 @@ pub fn steps(steps: &[Step]) -> String {
                 .map(|command| paint(CYAN, &command.to_string())),
             5,
         );
-        let title = format!("{:2}. {}", index + 1, text::printable(&step.title));
+        let title = format!("{:2}. {}", index + 1, secret::printable(&step.title));
         format!("{}\n{commands}", prompt::wrapped(&title, 4))
     };
     format!(

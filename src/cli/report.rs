@@ -8,7 +8,7 @@ use super::output::write_stdout;
 use crate::error::Error;
 use crate::finding::Finding;
 use crate::ops::BranchChange;
-use crate::text;
+use crate::{secret, text};
 
 const VERSION: u32 = 1;
 
@@ -20,6 +20,8 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// For `add`, the line that repeats it.
     pub command: Option<String>,
+    /// For `render`, whose user has asked to see them whole.
+    pub manifests: Option<Vec<Value>>,
     /// What one command adds, such as `clusters`.
     pub extra: Map<String, Value>,
 }
@@ -34,6 +36,7 @@ impl Report {
             .findings
             .iter()
             .chain(error.iter().flat_map(|error| &error.findings))
+            .map(secret::hide_in_finding)
             .collect();
         let mut object = json!({
             "version": VERSION,
@@ -51,7 +54,10 @@ impl Report {
             object["error"] =
                 json!({"code": error.code, "message": error.whole_message(), "hints": error.hints});
         }
-        redact(&mut object);
+        hide_secrets(&mut object);
+        if let Some(manifests) = &self.manifests {
+            object["children"] = json!(manifests);
+        }
         // JSON escapes only the ASCII control characters; a terminal acts on a few more.
         let escape = |c: char| {
             if c != '\n' && text::is_control(c) {
@@ -70,11 +76,11 @@ impl Report {
     }
 }
 
-fn redact(value: &mut Value) {
+fn hide_secrets(value: &mut Value) {
     match value {
-        Value::String(text) => *text = text::redact(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(redact),
-        Value::Object(pairs) => pairs.values_mut().for_each(redact),
+        Value::String(text) => *text = secret::hide_in_message(text).into_owned(),
+        Value::Array(items) => items.iter_mut().for_each(hide_secrets),
+        Value::Object(pairs) => pairs.values_mut().for_each(hide_secrets),
         _ => {}
     }
 }

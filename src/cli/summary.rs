@@ -10,6 +10,7 @@ use crate::finding::{Finding, Severity};
 use crate::fleet::Child;
 use crate::ops::{AppFiles, Preview};
 use crate::path;
+use crate::secret;
 use crate::text;
 
 /// So many files are listed one by one.
@@ -61,7 +62,7 @@ fn files(by_app: &AppFiles) -> Vec<String> {
             .take(MOST_FILES);
         files
             .map(|file| {
-                let path = prompt::end_of(&text::printable(&file.path), 4);
+                let path = prompt::end_of(&secret::printable(&file.path), 4);
                 format!("  {} {path}", preview::sign(file.action))
             })
             .chain(more)
@@ -85,7 +86,7 @@ fn files(by_app: &AppFiles) -> Vec<String> {
     let rows = rows
         .iter()
         .take(MOST_ROWS)
-        .map(|row| text::printable(&format!("  {}", text::list(row))));
+        .map(|row| secret::printable(&format!("  {}", text::list(row))));
     [
         heading(format!("{}, by app", text::count(count, "file"))),
         rows.chain(
@@ -108,7 +109,7 @@ fn children(children: &[Child]) -> String {
     } else {
         format!(" → {}", text::short_list(destinations, 2))
     };
-    paint(BOLD, &text::count(children.len(), "child")) + &text::printable(&to)
+    paint(BOLD, &text::count(children.len(), "child")) + &secret::printable(&to)
 }
 
 /// The gravest findings in full, as far as they fit into `room` lines, and a count of the rest.
@@ -149,5 +150,5 @@ fn one_line(finding: &Finding) -> String {
     } else {
         format!("{file}: {message}")
     };
-    format!("{level} {}", text::printable(&said))
+    format!("{level} {}", secret::printable(&said))
 }

@@ -17,6 +17,7 @@ use super::{findings, losses, preview, summary};
 use crate::argo::UnknownApplication;
 use crate::error::{Error, Fault, Result};
 use crate::ops::{Confirmation, Context, Event, Outcome, Progress, Ui};
+use crate::secret;
 use crate::text;
 
 pub struct Terminal {
@@ -83,7 +84,7 @@ impl Terminal {
 
     /// A command's result in text. With JSON, the report takes its place.
     pub fn data(&self, text: &str) {
-        self.painted_data(&text::printable_lines(text));
+        self.painted_data(&secret::printable_lines(text));
     }
 
     /// Manifests or a patch: another program gets `exact`, and a person what `painted` gives.
@@ -159,14 +160,14 @@ impl Terminal {
             write_stderr(&format!(
                 "  {} {}\n",
                 paint(DIM, "|"),
-                text::printable(line)
+                secret::printable(line)
             ));
         }
         for hint in &error.hints {
             write_stderr(&format!(
                 "  {} {}\n",
                 paint(CYAN, "hint:"),
-                text::printable(hint)
+                secret::printable(hint)
             ));
         }
     }
@@ -175,7 +176,7 @@ impl Terminal {
 impl Ui for Terminal {
     fn show(&self, event: Event<'_>) {
         match event {
-            Event::Note(line) => write_stderr(&format!("{}\n", text::printable(line))),
+            Event::Note(line) => write_stderr(&format!("{}\n", secret::printable(line))),
             Event::Aside(line) => write_stderr(&format!("{}\n", paint(DIM, line))),
             Event::Done(line) => {
                 write_stderr(&format!("{} {}\n", paint(GREEN, "✔"), paint(BOLD, line)))
@@ -185,7 +186,7 @@ impl Ui for Terminal {
                 write_stderr(&format!(
                     "{} {}\n",
                     paint(YELLOW.bold(), "warning:"),
-                    text::printable(line)
+                    secret::printable(line)
                 ));
             }
             Event::Checked { is_rendered } => self.report().add("rendered", is_rendered),

@@ -1,7 +1,6 @@
 //! `--verbose`: the log, on stderr.
 
 use super::output::{DIM, paint, write_stderr};
-use crate::secret;
 
 struct Logger;
 
@@ -20,7 +19,7 @@ impl log::Log for Logger {
     fn log(&self, record: &log::Record<'_>) {
         if self.enabled(record.metadata()) {
             let line = format!("debug: {}", record.args());
-            write_stderr(&format!("{}\n", paint(DIM, &secret::hide(&line))));
+            write_stderr(&format!("{}\n", paint(DIM, &line)));
         }
     }
 

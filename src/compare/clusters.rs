@@ -1,7 +1,6 @@
 //! How two clusters differ, beyond their names. The names are the keys of `--format json`.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -16,6 +15,7 @@ use crate::finding::Place;
 use crate::fleet::{AppOfApps, Cluster};
 use crate::layout::Owned;
 use crate::path;
+use crate::source_text::SourceText;
 
 #[derive(Serialize)]
 pub struct Difference {
@@ -40,7 +40,7 @@ struct Part {
     slot: String,
     app: Option<String>,
     path: String,
-    file: Arc<str>,
+    file: SourceText,
     span: std::ops::Range<usize>,
     /// The keys down to an entry.
     keys: String,
@@ -119,8 +119,8 @@ pub fn between(left: Cluster<'_>, right: Cluster<'_>) -> Result<Vec<Difference>>
 
 impl Part {
     fn of_file(cluster: Cluster<'_>, path: &str, app: Option<String>) -> Option<Self> {
-        let file: Arc<str> =
-            String::from_utf8_lossy(&cluster.branch.files.read(path).ok()??).into();
+        let bytes = cluster.branch.files.read(path).ok()??;
+        let file = SourceText::from(&*encoding_rs::UTF_8.decode(&bytes).0);
         Some(Self {
             slot: path.to_owned(),
             app,
@@ -233,7 +233,8 @@ fn values_of<'p>(
     let mut found = Vec::new();
     for part in parts {
         let text = &part.file[part.span.clone()];
-        let is_data = path::without_yaml(&part.path).is_some() || part.path.ends_with(".json");
+        let is_data = (path::without_yaml(&part.path).is_some() || part.path.ends_with(".json"))
+            && !cluster.branch.checkout.secret_files.has(&part.path);
         let is_template = part.path.contains("templates/") && text.contains("{{");
         // A manifest that only one cluster has is one difference, and not one for each key.
         let stands_alone =

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use crate::secret::{Secrecy, Secret, Verdict, Verdicts};
 use crate::yaml::scalar::Type;
 use crate::yaml::{Document, Node};
-use crate::{secret, text};
 
 /// A scalar, or an empty list or map.
 #[derive(Clone)]
@@ -15,6 +15,7 @@ pub struct Fact {
     pub node: Node,
     /// Where the YAML that holds it is in the file, if that is itself a string of the file.
     pub embedded_in: Option<Range<usize>>,
+    verdict: Verdict,
 }
 
 #[derive(Clone, Default)]
@@ -30,8 +31,6 @@ pub struct Position {
     pub label: String,
     /// Whether it is an item of a list.
     pub is_listed: bool,
-    /// Whether it is among the data of a Secret.
-    is_in_secret: bool,
 }
 
 impl Fact {
@@ -63,35 +62,27 @@ impl Fact {
     }
 
     pub fn is_secret(&self) -> bool {
-        let value = self.value();
-        self.position.is_in_secret
-            || secret::is_secret(self.label(), value)
-            || value.starts_with("ENC[")
-            || value.contains("PRIVATE KEY")
-            || value.lines().any(|line| line == "kind: Secret")
+        self.verdict.secrecy >= Secrecy::Withheld
     }
 
     /// Whether it is a secret, or has one inside.
     pub fn holds_secret(&self) -> bool {
-        self.is_secret() || !secret::find(self.value()).is_empty()
+        self.verdict.holds_secret(self.value())
+    }
+
+    /// Their spans are in its value.
+    pub fn secrets_inside(&self) -> Vec<Secret> {
+        self.verdict.secrets_inside(self.value())
     }
 
     /// The value without its secrets.
     pub fn shown(&self) -> String {
-        // Whether a `secret` is one or names one cannot be told, and hiding a name costs little.
-        if self.is_secret() || self.label().eq_ignore_ascii_case("secret") {
-            text::HIDDEN.to_owned()
-        } else {
-            secret::hide(self.value()).into_owned()
-        }
+        self.verdict.shown(self.value()).into_owned()
     }
 
     /// The facts of `yaml`, which is its value, if that holds a map or a list.
     fn inside(&self, yaml: &str) -> Option<Vec<Self>> {
-        if !self.value().contains('\n')
-            || self.position.is_in_secret
-            || secret::is_secret(self.label(), self.value())
-        {
+        if !self.value().contains('\n') || self.is_secret() {
             return None;
         }
         let document = Document::parse("", yaml).ok()?;
@@ -102,7 +93,12 @@ impl Fact {
             .ok()
             .filter(|root| root.scalar_type().is_none())?;
         let mut found = Vec::new();
-        collect(root, self.position.clone(), &mut found);
+        collect(
+            root,
+            self.position.clone(),
+            &self.verdict.inside(root),
+            &mut found,
+        );
         Some(found)
     }
 }
@@ -116,7 +112,7 @@ pub fn of(document: &Document, address: &str) -> Vec<Fact> {
         .filter(|root| !root.is_null())
         .collect_vec();
     let kinds = roots.iter().map(|root| root.text_at("kind")).counts();
-    let mut found = Vec::new();
+    let (verdicts, mut found) = (Verdicts::of(&document.roots), Vec::new());
     for (index, root) in roots.iter().enumerate() {
         let key = if roots.len() > 1 {
             index.to_string()
@@ -136,6 +132,7 @@ pub fn of(document: &Document, address: &str) -> Vec<Fact> {
                 address,
                 ..Position::default()
             },
+            &verdicts,
             &mut found,
         );
     }
@@ -149,10 +146,10 @@ pub fn opened(text: &str, address: &str) -> Option<Vec<Fact>> {
         .ok()
         .filter(|file| file.roots.iter().all(|root| root.text().is_none()))?;
     let block = |fact: &Fact| {
-        let span = fact.span();
+        let span = Some(fact.span()).filter(|_| fact.value().contains('\n'))?;
         let start = span.end - text[span.clone()].trim_start().len();
-        let region = text::line_start(text, start)..span.end;
-        if !fact.value().contains('\n') || !text[region.start..start].trim().is_empty() {
+        let region = text[..start].trim_end_matches(' ').len()..span.end;
+        if !text[..region.start].ends_with('\n') {
             return None;
         }
         let inside = fact.inside(&text[region.clone()])?.into_iter();
@@ -176,14 +173,14 @@ pub fn opened(text: &str, address: &str) -> Option<Vec<Fact>> {
 /// The opened facts of a manifest that may be written nowhere, so that their spans mean nothing.
 pub fn of_manifest(root: &Node) -> Vec<Fact> {
     let mut found = Vec::new();
-    collect(root, Position::default(), &mut found);
+    collect(root, Position::default(), &Verdicts::of([root]), &mut found);
     found
         .into_iter()
         .flat_map(|fact| fact.inside(fact.value()).unwrap_or_else(|| vec![fact]))
         .collect()
 }
 
-fn collect(node: &Node, here: Position, found: &mut Vec<Fact>) {
+fn collect(node: &Node, here: Position, verdicts: &Verdicts, found: &mut Vec<Fact>) {
     let dotted = |above: &str, step: &str| {
         if above.is_empty() {
             step.to_owned()
@@ -191,19 +188,12 @@ fn collect(node: &Node, here: Position, found: &mut Vec<Fact>) {
             format!("{above}.{step}")
         }
     };
-    let is_secret = node.text_at("kind") == Some("Secret");
     for (name, _, value) in node.pairs() {
         let patched = if name == "value" {
             node.get("op").and(node.text_at("path"))
         } else {
             None
         };
-        let holds_data = (is_secret && matches!(name, "data" | "stringData"))
-            || name == "encryptedData"
-            || (name == "value"
-                && (node.text_at("type") == Some("password")
-                    || (here.is_listed && secret::is_secret_key(&here.label))))
-            || (name == "literals" && here.key.starts_with("secretGenerator"));
         let label = match patched {
             Some(path) => crate::path::file_name(path),
             // In an ExternalSecret, it only names the field to fill.
@@ -216,9 +206,8 @@ fn collect(node: &Node, here: Position, found: &mut Vec<Fact>) {
             address: dotted(&here.address, name),
             label: label.to_owned(),
             is_listed: false,
-            is_in_secret: here.is_in_secret || holds_data || patched.is_some_and(is_secret_path),
         };
-        collect(value, position, found);
+        collect(value, position, verdicts, found);
     }
     let items = node.items();
     let goes_by_name = items.iter().all(|item| item.text_at("name").is_some())
@@ -241,9 +230,8 @@ fn collect(node: &Node, here: Position, found: &mut Vec<Fact>) {
             address: format!("{}[{mark}]", here.address),
             is_listed: true,
             label: here.label.clone(),
-            is_in_secret: here.is_in_secret,
         };
-        collect(item, position, found);
+        collect(item, position, verdicts, found);
     }
     let is_empty = node.scalar_type().is_none() && node.is_empty() && !here.key.is_empty();
     if node.text().is_some() || is_empty {
@@ -251,13 +239,9 @@ fn collect(node: &Node, here: Position, found: &mut Vec<Fact>) {
             position: here,
             node: node.clone(),
             embedded_in: None,
+            verdict: verdicts.on(node),
         });
     }
-}
-
-/// Whether a JSON patch with this path may set the data of a Secret.
-fn is_secret_path(path: &str) -> bool {
-    path.starts_with("/stringData") || path.starts_with("/spec/encryptedData")
 }
 
 /// What tells an item from the others of its list: its name, or what it patches.

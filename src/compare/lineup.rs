@@ -35,7 +35,7 @@ impl<'a> ClusterFile<'a> {
     fn read(cluster: Cluster<'a>, blanks: &Arc<Blanks>, path: String) -> Option<Self> {
         let text = String::from_utf8(cluster.branch.files.skim(&path))
             .ok()
-            .filter(|text| !text.is_empty())?;
+            .filter(|text| !text.is_empty() && !cluster.branch.checkout.secret_files.has(&path))?;
         Some(Self {
             cluster,
             path,

@@ -10,7 +10,7 @@ use super::paths::MappedPath;
 use super::peer_files::PeerFiles;
 use super::peers::{self, parts};
 use crate::fleet::Cluster;
-use crate::layout::{ClusterId, Names, is_distinctive};
+use crate::layout::{ClusterId, Names, is_distinctive, regions_in};
 use crate::text;
 
 /// The ways in which one name is written: `eu-1`, `eu_1`, `EU-1`, `EU_1` and `eu1`.
@@ -28,6 +28,10 @@ pub enum NamePart {
     /// The sibling's whole name, in one of the spellings.
     Name(usize),
     Part(usize),
+    /// The cloud region in the sibling's name. It is one thing, however many parts it has.
+    Region,
+    /// The same with its letter, where the name has a zone such as `eu-west-1a`.
+    Zone,
     Env,
     Namespace,
 }
@@ -90,10 +94,25 @@ impl MappedName {
         match part {
             NamePart::Name(spelling) => vec![SPELLINGS[spelling](&self.id.name)],
             NamePart::Part(index) => self.parts[index].iter().cloned().collect(),
+            NamePart::Region => Vec::from_iter(region_of(&self.id.name).map(str::to_owned)),
+            NamePart::Zone => Vec::from_iter(zone_of(&self.id.name).map(str::to_owned)),
             NamePart::Env => self.id.env.spellings().map(str::to_owned).collect(),
             NamePart::Namespace => vec![self.id.env.namespace.clone()],
         }
     }
+}
+
+fn region_of(name: &str) -> Option<&str> {
+    regions_in(name).next().map(|region| &name[region])
+}
+
+fn zone_of(name: &str) -> Option<&str> {
+    let region = regions_in(name).next()?;
+    let letter = name[region.end..]
+        .chars()
+        .next()
+        .filter(char::is_ascii_lowercase)?;
+    Some(&name[region.start..region.end + letter.len_utf8()])
 }
 
 /// A further cluster, whose files show what follows the name and what does not.
@@ -221,7 +240,16 @@ impl<'a> NameMap<'a> {
         } else {
             parts(&id.name)
         };
-        let of_run = |span: Range<usize>| {
+        let of_run = |mut span: Range<usize>| {
+            // In the zone `fr-par-1a`, the number is a part of the name `prd-fr-par-1`.
+            let number = text[span.clone()].strip_suffix(|c: char| c.is_ascii_lowercase());
+            let previous = text[..span.start].strip_suffix('-').unwrap_or_default();
+            let is_zone = |(before, own): (&&str, &&str)| {
+                Some(*own) == number && own.parse::<u8>().is_ok() && previous.ends_with(before)
+            };
+            if own_parts.iter().tuple_windows().any(is_zone) {
+                span.end -= 1;
+            }
             let piece = &text[span.clone()];
             let env = id
                 .env
@@ -237,11 +265,28 @@ impl<'a> NameMap<'a> {
                 part: env.or(part)?,
             })
         };
-        let runs = text::runs(text, char::is_alphanumeric)
-            .filter(|run| whole.iter().all(|(span, _)| !span.contains(&run.start)));
+        let is_in_name = |at: usize| whole.iter().any(|(span, _)| span.contains(&at));
+        let regions = regions_in(text)
+            .filter(|region| !is_in_name(region.start) && !is_in_name(region.end - 1))
+            .filter(|region| region_of(&id.name) == Some(&text[region.clone()]))
+            .collect_vec();
+        let runs = text::runs(text, char::is_alphanumeric).filter(|run| {
+            !is_in_name(run.start) && regions.iter().all(|region| !region.contains(&run.start))
+        });
+        let of_region = |region: &Range<usize>| match zone_of(&id.name) {
+            Some(zone) if text[region.start..].starts_with(zone) => Slot {
+                span: region.start..region.start + zone.len(),
+                part: NamePart::Zone,
+            },
+            _ => Slot {
+                span: region.clone(),
+                part: NamePart::Region,
+            },
+        };
         let slots = whole
             .iter()
             .filter_map(of_whole)
+            .chain(regions.iter().map(of_region))
             .chain(runs.filter_map(of_run));
         Word {
             text,

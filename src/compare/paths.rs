@@ -62,7 +62,9 @@ impl NameMap<'_> {
         let follows = |(slot, votes): &(Slot, Votes)| match slot.part {
             NamePart::Name(_) => true,
             NamePart::Env => votes.follows > votes.stays || (votes.stays == 0 && is_folder(slot)),
-            NamePart::Part(_) | NamePart::Namespace => votes.follows > votes.stays,
+            NamePart::Part(_) | NamePart::Region | NamePart::Zone | NamePart::Namespace => {
+                votes.follows > votes.stays
+            }
         };
         MappedPath {
             path: path.to_owned(),

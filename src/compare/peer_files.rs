@@ -10,28 +10,34 @@ use crate::fleet::Cluster;
 use crate::layout;
 use crate::layout::ClusterId;
 use crate::memo::Memo;
+use crate::source_text::SourceText;
 use crate::text;
 use itertools::Itertools;
 
+/// A longer text is indexed once, and not searched for each word.
+const SEARCHED_BYTES: usize = 4096;
+
 /// A text of one cluster's.
 pub struct PeerFile {
-    pub text: String,
+    pub text: SourceText,
     pub blanks: Arc<Blanks>,
     words: OnceLock<HashSet<(String, String)>>,
     /// By their addresses, without the cluster's name.
     facts: OnceLock<HashMap<String, Vec<Fact>>>,
     tokens: OnceLock<HashSet<String>>,
+    values: OnceLock<HashSet<String>>,
 }
 
 impl PeerFile {
     pub fn new(text: String, blanks: Arc<Blanks>) -> Arc<Self> {
-        let (words, facts, tokens) = Default::default();
+        let (words, facts, tokens, values) = Default::default();
         Arc::new(Self {
-            text,
+            text: text.into(),
             blanks,
             words,
             facts,
             tokens,
+            values,
         })
     }
 
@@ -41,7 +47,7 @@ impl PeerFile {
                 .map(|site| (site.lead.to_owned(), self.text[site.span].to_owned()))
                 .collect()
         };
-        self.text.contains(word)
+        (self.text.len() > SEARCHED_BYTES || self.text.contains(word))
             && self
                 .words
                 .get_or_init(all)
@@ -63,9 +69,20 @@ impl PeerFile {
         self.facts().get(address).map_or(&[], Vec::as_slice)
     }
 
+    /// Whether `value` is written in it as it is, under any key.
+    pub fn has_value(&self, value: &str) -> bool {
+        let all = || {
+            self.facts()
+                .values()
+                .flatten()
+                .map(|fact| fact.value().to_owned())
+                .collect()
+        };
+        self.values.get_or_init(all).contains(value)
+    }
+
     /// Whether it has this address, id, host or bucket, under any key.
     pub fn has_token(&self, token: &str) -> bool {
-        const SEARCHED_BYTES: usize = 4096;
         if self.text.len() <= SEARCHED_BYTES {
             return text::contains_whole(&self.text, token);
         }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::copied_text::CopiedText;
 use super::renaming::Renaming;
-use super::{Copier, git_sources, passwords, rename, value};
+use super::{Copier, env_branch, git_sources, passwords, rename, value};
 use crate::compare::MappedPath;
 use crate::compare::NameMap;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::request::UnusedInput;
+use crate::secret;
 use crate::text;
 use crate::yaml::Document;
 
@@ -42,7 +43,8 @@ impl<'a> Copier<'a> {
             .into_iter()
             .partition(|(_, old, _)| !name_map.replaceable(original, old).is_empty());
         renaming.edits.splice(..0, edits_for(original, &early));
-        git_sources::rename(name_map, &mapped_path, address, original, &mut renaming);
+        env_branch::rename(name_map, &mapped_path, address, original, &mut renaming);
+        git_sources::rename(name_map, &mapped_path, original, &mut renaming);
         rename::words(name_map, &mapped_path, original, &mut renaming);
         let renamed = renaming.apply(path, original);
         let text = Renaming {
@@ -138,9 +140,14 @@ impl<'a> Copier<'a> {
     }
 
     fn unmatched_replace(&self, old: &str) -> Error {
-        let is_mistyped_secret = text::nearest(old, self.secrets()).is_some();
+        let is_mistyped_secret = text::nearest(old, self.secrets()).is_some()
+            || self
+                .inputs
+                .value
+                .iter()
+                .any(|(place, new)| &**new == old && secret::is_secret(place, new));
         let old = if is_mistyped_secret {
-            text::HIDDEN
+            secret::HIDDEN
         } else {
             old
         };

@@ -105,7 +105,11 @@ impl<'a> FleetCache<'a> {
                         named.len() > 1 || is_distinctive(name)
                     };
                     if is_meant {
-                        Some(Place::within(file, &text, names.first(&text, name)?))
+                        Some(branch.checkout.secret_files.place(
+                            file,
+                            &text,
+                            names.first(&text, name)?,
+                        ))
                     } else {
                         None
                     }

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::FleetCache;
 use super::copied_text::CopiedText;
 use super::destination::aim;
 use super::renaming::Renaming;
 use super::review_list;
 use super::written_file::WrittenFile;
-use super::{FleetCache, secrets};
 use crate::compare::NameMap;
 use crate::error::{Error, Result};
 use crate::files::Found;
@@ -18,6 +18,7 @@ use crate::layout::{ClusterId, Owned, Part, Values};
 use crate::plan::Plan;
 use crate::request::Inputs;
 use crate::rules::copied;
+use crate::secret;
 use crate::yaml::Document;
 use crate::{path, text};
 use itertools::Itertools;
@@ -83,7 +84,7 @@ impl<'a> Copier<'a> {
             };
             format!("Took {taken} from {}, and none of its apps.", sibling.id())
         });
-        if let Some(reason) = secrets::reason(&kept.document.path, kept.document.text.as_bytes()) {
+        if let Some(reason) = secret::reason(&kept.document.path, kept.document.text.as_bytes()) {
             return Err(Error::refused(
                 "secret-in-values",
                 format!(
@@ -174,7 +175,7 @@ impl<'a> Copier<'a> {
     ) -> Result<String> {
         let values_path = &into.document.path;
         let snippet = theirs.snippet(app, into);
-        if let Some(reason) = secrets::reason(values_path, snippet.as_bytes()) {
+        if let Some(reason) = secret::reason(values_path, snippet.as_bytes()) {
             return Err(Error::refused(
                 "secret-in-values",
                 format!(

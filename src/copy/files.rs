@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::copied_text::CopiedText;
 use super::renaming::Renaming;
 use super::validity::require_valid;
-use super::{Copier, applications, rename, secrets};
+use super::{Copier, applications, rename};
 use crate::compare::NameMap;
 use crate::error::Result;
 use crate::files::{Change, File, Mode};
@@ -15,8 +15,8 @@ use crate::layout::{self, Owned, Part};
 use crate::path::RepoPath;
 use crate::plan::Plan;
 use crate::rules::copied;
-use crate::yaml::{Document, item};
-use crate::{git, parallel};
+use crate::yaml::{Document, edit};
+use crate::{git, parallel, text};
 
 /// What becomes of one of the sibling's files.
 enum FileCopy<'a> {
@@ -54,6 +54,10 @@ impl<'a> Copier<'a> {
             } else if let Some(filter) = encoded.get(source) {
                 FileCopy::HeldBack(format!("is stored through the git filter {filter}"))
             } else {
+                let file = File {
+                    bytes: text::to_utf8(file.bytes.to_vec()).into(),
+                    ..file
+                };
                 let file = trimmed(sibling, source, file, left_out)?;
                 self.file(name_map, source, &path, file)?
             };
@@ -151,15 +155,15 @@ impl<'a> Copier<'a> {
 
 /// What makes a secret of `file`, which is at `source`.
 fn why_secret(sibling: Cluster<'_>, source: &str, file: &File) -> Option<&'static str> {
+    let (files, secret_files) = (&sibling.branch.files, &sibling.branch.checkout.secret_files);
     if file.mode != Mode::Link {
-        return secrets::reason(source, &file.bytes);
+        return secret_files.reason(source, &file.bytes);
     }
     // A link to a secret that the fleet shares is no secret of the sibling's.
-    let files = &sibling.branch.files;
     files
         .real_path(source)
         .filter(|real| real.contains(&sibling.id().name))?;
-    secrets::reason(source, &files.skim(source))
+    secret_files.reason(source, &files.skim(source))
 }
 
 /// `file`, which is at `source`, without the entries of other clusters and what refers to
@@ -183,6 +187,6 @@ fn trimmed(sibling: Cluster<'_>, source: &str, file: File, left_out: &Part) -> R
     };
     Ok(File {
         mode: file.mode,
-        ..File::plain(item::without(document, next)?.text)
+        ..File::plain(edit::remove_all(document, next)?.text)
     })
 }

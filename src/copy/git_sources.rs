@@ -1,19 +1,17 @@
 //! Points a copy at this repository's URL and the new env's branch, wherever it names a source.
 
-use super::renaming::{Doubt, Renaming};
-use crate::compare::facts;
+use super::env_branch;
+use super::renaming::Renaming;
 use crate::compare::{MappedPath, NameMap};
 use crate::layout::{GitSource, is_inline};
 use crate::repo_url::RepoUrl;
-use crate::rules::copied;
 use crate::yaml::splice::set_scalar;
 use crate::yaml::{Document, Node};
 
-/// `address` is where `text` stands in its file, if it is not the whole of it.
+/// `renaming` has the edits of `env_branch` already.
 pub fn rename(
     name_map: &NameMap<'_>,
     mapped_path: &MappedPath,
-    address: &str,
     text: &str,
     renaming: &mut Renaming,
 ) {
@@ -75,27 +73,13 @@ pub fn rename(
         else {
             continue;
         };
+        let mut edits = renaming.edits.iter();
+        if edits.any(|(span, _)| node.span().contains(&span.start)) && written == from.branch {
+            continue;
+        }
         let is_here = url
             .and_then(Node::text)
             .map_or(*inherits && is_team_here, is_own);
-        let env_follows = || {
-            let in_env = name_map
-                .peers
-                .iter()
-                .enumerate()
-                .filter(|(_, peer)| peer.name.id.env == *to);
-            let facts = facts::of(&document, address);
-            let Some(fact) = facts.iter().find(|fact| fact.span() == node.span()) else {
-                return false;
-            };
-            in_env
-                .filter_map(|(index, _)| name_map.counterpart(mapped_path, index))
-                .any(|file| {
-                    file.facts_at(&fact.position.address)
-                        .iter()
-                        .any(|theirs| theirs.value() == to.branch)
-                })
-        };
         let is_common = || {
             (0..name_map.peers.len())
                 .filter_map(|index| name_map.counterpart(mapped_path, index))
@@ -112,21 +96,12 @@ pub fn rename(
                 && !written.starts_with("refs/tags/")
                 && !written.contains(|c: char| c.is_ascii_digit())
                 && !is_common());
-        if (is_here && is_branch) || (written == from.branch && env_follows()) {
+        if is_here && is_branch {
             renaming.edits.push(set_scalar(text, node, &to.branch));
         } else if written == from.branch
             || (is_here && (url.is_some() || *is_shared) && written != "HEAD")
         {
-            let why = format!(
-                "is the revision that {} follows",
-                name_map.sibling.id().name
-            );
-            renaming.doubts.push(Doubt {
-                token: written.to_owned(),
-                rule: &copied::ENV,
-                why,
-                suggestion: Some(to.branch.clone()),
-            });
+            renaming.doubts.push(env_branch::doubt(name_map, written));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Copier, applications, secrets};
+use super::{Copier, applications};
 use crate::compare::{MappedPath, NameMap};
 use crate::error::Result;
 use crate::files::Found;
@@ -16,8 +16,9 @@ use crate::layout::{self, Owned, Part, SharedEntry};
 use crate::path;
 use crate::plan::Plan;
 use crate::rules::copied;
+use crate::secret;
 use crate::yaml::Document;
-use crate::yaml::item::Item;
+use crate::yaml::edit::{self, Member};
 
 impl<'a> Copier<'a> {
     /// Copies all that `sibling` has, but for the apps `without` and what makes it a hub.
@@ -246,7 +247,7 @@ impl<'a> Copier<'a> {
                 "{} has another version of the file",
                 self.id.env.branch
             ))
-        } else if let Some(reason) = secrets::reason("", entry.text.as_bytes()) {
+        } else if let Some(reason) = secret::reason("", entry.text.as_bytes()) {
             Some(format!("it {reason}"))
         } else if sibling.branch.is_in_own_matrix(entry) {
             Some("its matrix would give one cluster the other's files".to_owned())
@@ -255,23 +256,26 @@ impl<'a> Copier<'a> {
                 "its ApplicationSet would not give the new Applications names of their own"
                     .to_owned(),
             )
-        } else if defines_anchor(&entry.text) {
-            Some("it defines a YAML anchor".to_owned())
         } else {
             (copy.text == entry.text).then(|| "nothing in it could be renamed".to_owned())
         };
+        let document = Document::parse(&entry.file, &*text)?;
         let is_there = || {
-            Document::parse(&entry.file, &*text).is_ok_and(|document| {
-                self.branch
-                    .entries_in(&document)
-                    .iter()
-                    .any(|known| known.text == copy.text)
-            }) || text.contains(&copy.text) && copy.text.ends_with('\n')
+            let mut entries = self.branch.entries_in(&document).into_iter();
+            entries.any(|known| known.text == copy.text)
+                || (text.contains(&copy.text) && copy.text.ends_with('\n'))
         };
-        if obstacle.is_none() && !is_there() {
-            let copy = self.keep(copy);
-            return plan.insert(files, &entry.file, entry.item.repetition(&text, &copy));
-        }
+        let obstacle = match obstacle {
+            None if is_there() => None,
+            None => match edit::repeat(&document, &entry.item, &copy.text) {
+                Ok(edit) => {
+                    self.keep(copy);
+                    return plan.insert(files, &entry.file, edit);
+                }
+                Err(refusal) => Some(refusal.to_string()),
+            },
+            obstacle => obstacle,
+        };
         plan.review.extend(obstacle.map(|obstacle| {
             let message = format!(
                 "this entry of {} was not repeated, since {obstacle}",
@@ -294,7 +298,7 @@ impl<'a> Copier<'a> {
         plan: &mut Plan,
         name_map: &Arc<NameMap<'a>>,
         theirs: &Document,
-        item: &Item,
+        item: &Member,
         keys: &[String],
     ) -> Result<()> {
         let (path, original) = (
@@ -304,10 +308,8 @@ impl<'a> Copier<'a> {
         let mapped_path = name_map.map_path(&theirs.path);
         let renaming = applications::aim(name_map, &mapped_path, original, self.destination);
         let copy = self.copy_text(name_map, mapped_path, &path, "", original, renaming);
-        let edit = self.branch.files.document(&path).and_then(|own| {
-            let last = Item::last_at(&own, keys)?;
-            Some(last.repetition(&own.text, &last.alike(&own.text, &copy.text)?))
-        });
+        let own = self.branch.files.document(&path);
+        let edit = own.and_then(|own| edit::transplant(&own, keys, item, &copy.text));
         if let Some(edit) = edit {
             self.keep(copy);
             return plan.insert(&self.branch.files, &path, edit);
@@ -330,16 +332,4 @@ impl<'a> Copier<'a> {
 
 fn paths(files: &[Owned]) -> impl Iterator<Item = &str> {
     files.iter().map(|file| file.path.as_str())
-}
-
-/// A second definition would change what every later alias means.
-fn defines_anchor(entry: &str) -> bool {
-    entry
-        .split_whitespace()
-        .tuple_windows()
-        .any(|(before, word)| {
-            word.starts_with('&')
-                && !word.starts_with("&&")
-                && (before == "-" || before.ends_with(':'))
-        })
 }

@@ -5,6 +5,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -415,10 +416,10 @@ impl Finder<'_, '_> {
     /// Across envs, a switch or a word on which each of the two envs agrees, differently.
     fn by_env(&self, fact: &Fact) -> Option<Item> {
         let (name_map, value) = (&self.copy.name_map, fact.value());
-        let is_copied = text::contains_whole(&self.copy.original, value);
+        let is_copied = || self.original.has_value(value);
         if !name_map.crosses_envs()
             || !(identity::could_identify(fact) || fact.node.boolean().is_some())
-            || !is_copied
+            || !is_copied()
         {
             return None;
         }
@@ -493,9 +494,7 @@ impl Finder<'_, '_> {
             .filter(|env| **env != name_map.sibling.id().env)
             .chain(by_namespace)
             .find(in_use)?;
-        if !text::contains_whole(&self.copy.original, value)
-            || text::contains_whole(value, &new.name)
-        {
+        if !self.original.has_value(value) || text::contains_whole(value, &new.name) {
             return None;
         }
         let is_usual = self.beside(fact).any(|theirs| {
@@ -525,9 +524,12 @@ impl Finder<'_, '_> {
             .map(|doubt| doubt.token.as_str())
             .filter(|token| token.contains(name))
             .chain(own_url);
-        let rest = explained.fold(self.copy.text.clone(), |text, known| {
-            text.replace(known, " ")
-        });
+        let explained = explained.unique().collect_vec();
+        let rest = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(&explained)
+            .map(|known| known.replace_all(&self.copy.text, &vec![" "; explained.len()]))
+            .unwrap_or_default();
         let is_left = is_distinctive(name)
             && name != name_map.target.id.name
             && name_map

@@ -7,6 +7,7 @@ mod cache;
 mod copied_text;
 mod copier;
 mod destination;
+mod env_branch;
 mod files;
 mod git_sources;
 mod holdings;
@@ -17,7 +18,6 @@ pub mod passwords;
 mod rename;
 mod renaming;
 mod review_list;
-pub mod secrets;
 #[cfg(test)]
 mod tests;
 mod validity;

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::compare::facts;
-use crate::yaml::Document;
-use crate::{secret, text};
+use crate::compare::facts::{self, Fact};
+use crate::secret::{self, Secrecy, Secret};
 
 pub struct Password {
     /// The secret itself, which may be only a part of its scalar.
@@ -37,64 +36,69 @@ impl Holder {
     }
 }
 
-/// The secrets of a file, in order.
+/// The passwords of a file, in order.
 pub fn find(source: &str) -> Vec<Password> {
-    let in_text = secret::find(source);
-    let document = Document::parse("", source)
-        .ok()
-        .filter(|file| file.roots.iter().all(|root| root.text().is_none()));
-    let scalars = document
-        .iter()
-        .flat_map(|document| facts::of(document, ""))
-        .collect::<Vec<_>>();
-    let mut found = Vec::new();
-    for scalar in &scalars {
-        let (value, span) = (
-            scalar.node.text().unwrap_or_default().trim_end(),
-            scalar.node.span(),
-        );
-        if secret::is_secret(scalar.label(), value) && !source[span.clone()].starts_with('*') {
-            let holder = Holder::new(scalar.key(), value, 0..value.len());
-            found.push(Password {
-                value: value.to_owned(),
-                span,
-                holder,
-            });
-        }
+    let spans = spans_of(secret::find(source));
+    if spans.is_empty() {
+        return Vec::new();
     }
-    for span in in_text {
-        let holder = scalars
-            .iter()
-            .find(|scalar| scalar.node.span().contains(&span.start));
-        // Outside a scalar it is a comment, or a map under a key such as `credentials`.
-        let is_value = holder.is_some()
-            || document.is_none()
-            || source[text::line_start(source, span.start)..span.start].contains('#');
-        let is_whole_scalar = holder.is_some_and(|scalar| {
-            secret::is_secret(scalar.label(), scalar.node.text().unwrap_or_default())
-                || scalar.node.span().start == span.start
-        });
-        if is_value && !is_whole_scalar {
-            // A new value for one of two secrets in a scalar would have to repeat the other.
-            let holder = holder.and_then(|scalar| {
-                let text = scalar.node.text()?;
+    let facts = facts::opened(source, "").into_iter().flatten();
+    // An alias of a map gives its scalars again, under other keys.
+    let written = facts.unique_by(|fact| fact.span());
+    let scalars = written
+        .sorted_by_key(|fact| fact.span().start)
+        .collect_vec();
+    let holder_of = |span: &Range<usize>| {
+        let after = scalars.partition_point(|scalar| scalar.span().start <= span.start);
+        after
+            .checked_sub(1)
+            .filter(|last| scalars[*last].span().contains(&span.start))
+    };
+    let mut found = Vec::new();
+    for together in spans.chunk_by(|one, next| holder_of(one) == holder_of(next)) {
+        // A new value for one of two secrets in a scalar would have to repeat the other.
+        let scalar = holder_of(&together[0])
+            .filter(|_| together.len() == 1)
+            .map(|index| &scalars[index]);
+        found.extend(
+            together
+                .iter()
+                .map(|span| password(source, span.clone(), scalar)),
+        );
+    }
+    found
+}
+
+fn password(source: &str, span: Range<usize>, scalar: Option<&Fact>) -> Password {
+    let (value, holder) = match scalar {
+        Some(whole) if whole.is_secret() => {
+            let value = whole.value().trim_end();
+            (value, Holder::new(whole.key(), value, 0..value.len()))
+        }
+        _ => {
+            let holder = scalar.and_then(|scalar| {
                 Holder::new(
                     scalar.key(),
-                    text,
-                    secret::find(text).into_iter().exactly_one().ok()?,
+                    scalar.value(),
+                    spans_of(scalar.secrets_inside()).pop()?,
                 )
             });
-            found.push(Password {
-                value: source[span.clone()].to_owned(),
-                span,
-                holder,
-            });
+            (&source[span.clone()], holder)
         }
+    };
+    Password {
+        value: value.to_owned(),
+        span,
+        holder,
     }
-    // A map that an alias repeats gives its scalars again.
-    found
+}
+
+/// Where the passwords are. One that lies inside another is left out.
+fn spans_of(secrets: Vec<Secret>) -> Vec<Range<usize>> {
+    secrets
         .into_iter()
-        .sorted_by_key(|password| password.span.start)
-        .dedup_by(|a, b| a.span == b.span)
+        .filter(|secret| secret.secrecy == Secrecy::Password)
+        .map(|secret| secret.span)
+        .dedup_by(|one, next| next.start < one.end)
         .collect()
 }

@@ -2,6 +2,7 @@
 //! `Doubt`.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -12,6 +13,7 @@ use crate::compare::sites::{self, Site};
 use crate::compare::{MappedPath, NameMap, NamePart, Slot, Votes, Word};
 use crate::layout::{
     is_distinctive, is_ordinary_word, is_repo_key, is_revision_key, is_word_for_cluster, key_has,
+    regions_in,
 };
 use crate::rules::copied;
 use crate::text;
@@ -20,6 +22,9 @@ use crate::yaml::splice::{self, Edit};
 enum Decision {
     Becomes(String),
     Stays,
+    /// It stays, since it is only a number or a letter, such as the `1` of `eu-1`, and no other
+    /// cluster shows whether it follows the name.
+    Unjudged,
     /// With what it would become.
     Unsure(Option<String>),
 }
@@ -99,11 +104,12 @@ impl Occurrence<'_> {
         let decisions = open
             .map(|(slot, votes)| (slot, self.decide(slot, votes)))
             .collect_vec();
+        let decisions = self.whole_or_not_at_all(decisions);
         let sure = decisions
             .iter()
             .filter_map(|(slot, decision)| match decision {
                 Decision::Becomes(value) => Some((slot.span.clone(), value.clone())),
-                Decision::Stays | Decision::Unsure(_) => None,
+                Decision::Stays | Decision::Unjudged | Decision::Unsure(_) => None,
             });
         let sure = sure.collect_vec();
         let mut unsure = decisions
@@ -117,7 +123,7 @@ impl Occurrence<'_> {
                     Decision::Unsure(value) => {
                         Some(value.clone().map(|value| (slot.span.clone(), value)))
                     }
-                    Decision::Stays => None,
+                    Decision::Stays | Decision::Unjudged => None,
                 });
             renaming.doubts.push(self.doubt(slot, &sure, all.collect()));
         }
@@ -128,11 +134,45 @@ impl Occurrence<'_> {
         );
     }
 
+    /// Renaming only some parts of a region, or of a piece of the sibling's name, would invent a
+    /// value: `us-west-1` out of `eu-west-1`, for a cluster in us-west-2. Those are left to review.
+    fn whole_or_not_at_all<'s>(
+        &self,
+        decisions: Vec<(&'s Slot, Decision)>,
+    ) -> Vec<(&'s Slot, Decision)> {
+        let regions = regions_in(self.word.text).collect_vec();
+        let unjudged: BTreeSet<_> = decisions
+            .iter()
+            .filter(|(_, decision)| matches!(decision, Decision::Unjudged))
+            .map(|(slot, _)| slot.span.start)
+            .collect();
+        // A slot is torn if the rest of its region, or the number after it, would stay.
+        let is_torn = |slot: &Slot| {
+            let splits = |region: &Range<usize>| {
+                let covers = slot.span.start <= region.start && region.end <= slot.span.end;
+                slot.span.start < region.end && region.start < slot.span.end && !covers
+            };
+            let has_unjudged_part = |piece: Range<usize>| unjudged.range(piece).next().is_some();
+            regions.iter().any(splits)
+                || (!unjudged.is_empty() && self.short_name_at(slot).is_some_and(has_unjudged_part))
+        };
+        let torn = decisions
+            .iter()
+            .map(|(slot, _)| is_torn(slot))
+            .collect_vec();
+        let mended = |((slot, decision), is_torn): ((&'s Slot, Decision), bool)| match decision {
+            Decision::Becomes(_) | Decision::Unsure(_) if is_torn => (slot, Decision::Unsure(None)),
+            decision => (slot, decision),
+        };
+        decisions.into_iter().zip(torn).map(mended).collect()
+    }
+
     /// Whether a part of the name that could not be decided is known from elsewhere to mean no cluster.
     fn is_everybodys(&self, slot: &Slot) -> bool {
         let name_map = self.name_map;
         matches!(slot.part, NamePart::Part(_))
             && self.short_name_at(slot).is_none()
+            && regions_in(self.word.text).all(|region| !region.contains(&slot.span.start))
             && (name_map.is_family_name(self.word.written(slot))
                 || name_map.is_shared_word(self.word.text)
                 || matches!(
@@ -144,9 +184,15 @@ impl Occurrence<'_> {
     /// The span of the neighbouring parts of the name around `slot`, if there are several.
     fn short_name_at(&self, slot: &Slot) -> Option<Range<usize>> {
         let name = &self.name_map.sibling.id().name;
-        let spans = self
-            .word
-            .slots
+        let from = |offset: usize| {
+            self.word
+                .slots
+                .partition_point(|other| other.span.start < offset)
+        };
+        let start = slot.span.start;
+        let near =
+            &self.word.slots[from(start.saturating_sub(name.len()))..from(start + name.len())];
+        let spans = near
             .iter()
             .array_combinations()
             .map(|[first, last]| first.span.start..last.span.end);
@@ -165,7 +211,9 @@ impl Occurrence<'_> {
             &self.name_map.sibling.id().name,
             self.word.text,
         );
+        let is_in_region = regions_in(word).any(|region| region.contains(&slot.span.start));
         if made.is_empty()
+            && !is_in_region
             && let Some(span) = self.short_name_at(slot)
         {
             return Doubt {
@@ -178,6 +226,9 @@ impl Occurrence<'_> {
         let (rule, what) = match slot.part {
             NamePart::Env | NamePart::Namespace => (&copied::ENV, format!("the env of {sibling}")),
             NamePart::Name(_) => (&copied::NAME, "the sibling's name".to_owned()),
+            NamePart::Region | NamePart::Zone => {
+                (&copied::NAME, format!("the region of {sibling}"))
+            }
             NamePart::Part(_) => (&copied::NAME, format!("a part of the name {sibling}")),
         };
         let why = if piece == word {
@@ -263,9 +314,8 @@ impl Occurrence<'_> {
             }
             NamePart::Name(_) if site.lead != sites::KEY => unsure,
             NamePart::Part(_) if is_word_for_cluster(piece) => Decision::Stays,
-            _ if is_prose_or_key || !piece.contains(char::is_alphabetic) || piece.len() < 2 => {
-                Decision::Stays
-            }
+            _ if is_prose_or_key => Decision::Stays,
+            _ if !piece.contains(char::is_alphabetic) || piece.len() < 2 => Decision::Unjudged,
             _ => unsure,
         }
     }

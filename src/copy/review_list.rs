@@ -24,6 +24,7 @@ use crate::layout::is_distinctive;
 use crate::path;
 use crate::request::{self, Inputs};
 use crate::rules::copied;
+use crate::secret;
 use crate::text;
 
 /// A longer token is cut in messages, and changed by its place.
@@ -168,10 +169,10 @@ fn spots_of<'t, 'f>(
         return spots;
     };
     for file in files {
-        let names = std::cell::LazyCell::new(|| name_map.whole_names(file.text));
-        for found in finder.find_overlapping_iter(file.text) {
+        let names = std::cell::LazyCell::new(|| name_map.whole_names(&file.text));
+        for found in finder.find_overlapping_iter(&*file.text) {
             if file.is_copied(&found.range())
-                && NameMap::is_replaceable(file.text, &found.range(), &names)
+                && NameMap::is_replaceable(&file.text, &found.range(), &names)
             {
                 spots
                     .entry(tokens[found.pattern().as_usize()])
@@ -352,7 +353,7 @@ fn copied_secrets(
                 )
             }
             None => (
-                format!("`{}` is a secret of {sibling}", text::HIDDEN),
+                format!("`{}` is a secret of {sibling}", secret::HIDDEN),
                 Answer::ByHand,
             ),
         };
@@ -360,7 +361,7 @@ fn copied_secrets(
             .at(place, message)
             .hint(how_to_change(&answer, "NEW"));
         found.push(Finding {
-            token: Some(text::HIDDEN.to_owned()),
+            token: Some(secret::HIDDEN.to_owned()),
             ..finding.suggest(Suggestion {
                 answer,
                 others: Vec::new(),

@@ -12,12 +12,13 @@ use crate::compare::facts::{self, Fact};
 use crate::finding::{Place, ValueSlot};
 use crate::plan::Insertions;
 use crate::request::Inputs;
+use crate::source_text::SourceText;
 use crate::text;
 use crate::yaml::Document;
 
 pub struct WrittenFile<'t> {
     pub path: &'t str,
-    pub text: &'t str,
+    pub text: SourceText,
     pub passwords: Vec<Password>,
     /// What `--value` has set, and what `--replace` has written or kept.
     answered: Vec<Range<usize>>,
@@ -42,7 +43,7 @@ impl<'t> WrittenFile<'t> {
             .flat_map(|(_, _, new)| text::find_whole(text, new).collect_vec());
         Self {
             path,
-            text,
+            text: text.into(),
             passwords: passwords::find(text),
             answered: set.chain(replaced).collect(),
             inserted: insertions.map(|inserted| inserted.spans().collect()),
@@ -70,12 +71,12 @@ impl<'t> WrittenFile<'t> {
     }
 
     pub fn place(&self, span: Range<usize>) -> Place {
-        Place::within(self.path, self.text, span)
+        Place::within(self.path, &self.text, span)
     }
 
     fn facts(&self) -> &(Vec<Fact>, HashSet<String>) {
         self.facts.get_or_init(|| {
-            let facts = facts::opened(self.text, "")
+            let facts = facts::opened(&self.text, "")
                 .into_iter()
                 .flatten()
                 .sorted_by_key(|fact| fact.span().start)

@@ -28,6 +28,15 @@ impl Files {
         }
     }
 
+    /// The id of the blob or the tree that git has at `path`. A link there is not followed.
+    pub fn object_id(&self, path: &str) -> Option<Oid> {
+        match self.entry(path).ok()?? {
+            Item::File(Content::Git(_, blob), _) => Some(*blob),
+            Item::Folder(folder) => Some(folder.tree()?.1),
+            _ => None,
+        }
+    }
+
     /// What each of `changes` would do here.
     pub fn describe(&self, changes: &[Change]) -> Vec<FileChange> {
         let described = |Change { path, file }: &Change| {

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use disk::{occupied, write};
+pub use disk::{FolderLock, occupied, write, write_scratch};
 use item::{Folder, Item};
 use itertools::Itertools;
 pub use patch::{Part, Patch};
@@ -19,8 +19,8 @@ pub use patch::{Part, Patch};
 use crate::error::{Error, Result};
 use crate::git::{ATTRIBUTES_FILE, Oid, Repo};
 pub use crate::git::{Action, Change, File, FileChange, Mode};
-use crate::path;
 use crate::yaml::{Document, Unreadable};
+use crate::{path, text};
 
 /// What a path leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -238,9 +238,20 @@ impl Files {
             .filter(|text| text.contains(word))
     }
 
+    /// The document at `path`, if it has one of `words`. Any other is spared the parsing.
+    pub fn document_with(&self, path: &str, words: &[&str]) -> Option<Document> {
+        let bytes = self.skim(path);
+        words
+            .iter()
+            .find_map(|word| memchr::memmem::find(&bytes, word.as_bytes()))?;
+        Document::from_bytes(path, bytes).ok()
+    }
+
     fn read_up_to(&self, path: &str, most: usize) -> Option<Vec<u8>> {
         match self.item(path).ok()?? {
-            Item::File(content, _) if content.size()? <= most => content.read_stored().ok(),
+            Item::File(content, _) if content.size()? <= most => {
+                content.read_stored().ok().map(text::to_utf8)
+            }
             _ => None,
         }
     }
@@ -258,7 +269,8 @@ impl Files {
 
     /// The document at `path`, for a reader that can do without it.
     pub fn document(&self, path: &str) -> Option<Document> {
-        self.parse(path).ok()??.ok()
+        let bytes = self.at_hand(path, crate::yaml::MAX_BYTES)?;
+        Document::from_bytes(path, text::to_utf8(bytes)).ok()
     }
 
     fn entry(&self, path: &str) -> Result<Option<&Item>> {

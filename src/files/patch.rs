@@ -19,14 +19,18 @@ impl Patch {
     }
 
     /// What makes each change to `base`. Every file first passes through `shown`.
-    pub fn of(base: &Files, changes: &[Change], shown: impl Fn(File) -> File) -> Result<Self> {
+    pub fn of(
+        base: &Files,
+        changes: &[Change],
+        shown: impl Fn(&str, File) -> File,
+    ) -> Result<Self> {
         let mut edits = Vec::new();
         for Change { path, file } in changes {
             let path = path.as_str();
             edits.push(Edit {
                 path,
-                old: base.blob(path)?.map(&shown),
-                new: file.clone().map(&shown),
+                old: base.blob(path)?.map(|file| shown(path, file)),
+                new: file.clone().map(|file| shown(path, file)),
             });
         }
         patch::between(&edits).map(Self)

@@ -84,6 +84,23 @@ impl<'a> AppOfApps<'a> {
             .filter(|made| made.depth > 1 && !made.is_set())
     }
 
+    /// What installs the Argo CD that its parent is in, with its makers below the parent. Offboarding
+    /// deletes these without a cascade.
+    pub fn spared_for_argocd(&self) -> Vec<&Deployment> {
+        if !self.argocd().is_own() && self.destination_name() != names::IN_CLUSTER {
+            return Vec::new();
+        }
+        let going =
+            self.graph.deployments.iter().filter(|made| {
+                made.depth > 0 && self.graph.fate_in_cascade(made) == Fate::Destroyed
+            });
+        let going: Vec<_> = going.collect();
+        let mut installers = super::installer::installers(self.cluster, &self.graph, &going);
+        // Without Helm, a team's chart does not tell the name that a command needs.
+        installers.retain(|installer| installer.application.name.is_some());
+        super::installer::to_spare(&self.graph, &going, &installers)
+    }
+
     /// The app that `deployment`, which is in its graph, belongs to.
     pub fn app_of(&self, deployment: &Deployment) -> Option<&str> {
         let top = self

@@ -1,6 +1,6 @@
 //! One cluster's part of its branch's graph, in a layout without app lists.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::{Branch, Child, Cluster, Effort, Fleet, Focus, switched_off};
 use crate::argo::{Build, Deployment, Destination, Graph};
 use crate::error::Result;
-use crate::layout::{ArgoCd, ClusterId};
+use crate::layout::ClusterId;
 
 pub struct ClusterGraph<'a> {
     pub cluster: Cluster<'a>,
@@ -16,6 +16,18 @@ pub struct ClusterGraph<'a> {
     pub build: Build,
     /// The indexes of its deployments.
     own: BTreeSet<usize>,
+    /// The clusters of its branch that run an Argo CD.
+    hosts: Arc<HashSet<&'a ClusterId>>,
+}
+
+/// The cluster whose Argo CD holds an Application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Host<'a> {
+    /// The fleet has one Argo CD, so commands need not name it.
+    Only,
+    Cluster(&'a str),
+    /// The fleet has several, and nothing tells which.
+    Unknown,
 }
 
 impl Fleet {
@@ -79,9 +91,43 @@ impl Fleet {
             graph: graph.clone(),
             build,
             own: parts.remove(cluster.id()).unwrap_or_default(),
+            hosts: Arc::default(),
         };
-        self.clusters_of(branch).map(part_of).collect()
+        let mut all = self.clusters_of(branch).map(part_of).collect_vec();
+        let hosts = Arc::new(hosts_among(&all));
+        all.iter_mut()
+            .for_each(|cluster| cluster.hosts = Arc::clone(&hosts));
+        all
     }
+}
+
+/// The clusters that run an Argo CD.
+fn hosts_among<'a>(all: &[ClusterGraph<'a>]) -> HashSet<&'a ClusterId> {
+    let roots = all.iter().flat_map(|cluster| {
+        let roots = cluster.tops().filter(|top| {
+            let destination = top.application.destination.as_ref();
+            cluster.shared_maker_of(top).is_none() && destination.is_some_and(Destination::is_local)
+        });
+        roots.map(|root| (root.identity(), cluster.id()))
+    });
+    // One Argo CD cannot hold two Applications of one name, such as `root`.
+    let namesakes = roots
+        .unique()
+        .into_group_map()
+        .into_values()
+        .filter(|owners| owners.len() > 1);
+    // A cluster with no Application at all says nothing of the others.
+    let is_known = |cluster: &&ClusterGraph<'_>| {
+        cluster.cluster.layout().argocd_per_cluster || cluster.tops().next().is_some()
+    };
+    let unmanaged = all
+        .iter()
+        .filter(is_known)
+        .filter(|cluster| cluster.runs_argocd());
+    unmanaged
+        .map(ClusterGraph::id)
+        .chain(namesakes.flatten())
+        .collect()
 }
 
 impl<'a> ClusterGraph<'a> {
@@ -167,18 +213,77 @@ impl<'a> ClusterGraph<'a> {
     }
 
     /// Applications that all deploy to `in-cluster` are in the cluster's own Argo CD, unless
-    /// something that other clusters share makes them.
-    pub fn argocd(&self) -> ArgoCd<'a> {
-        let is_shared = self.remote_destination().is_some()
-            || self.is_only_registered()
-            || self.tops().any(|top| self.shared_maker_of(top).is_some());
-        if is_shared {
-            ArgoCd::Shared
-        } else {
-            ArgoCd::Own {
-                env: &self.id().env.name,
-                cluster: &self.id().name,
+    /// something that other clusters share makes each of them.
+    fn runs_argocd(&self) -> bool {
+        let is_managed = || {
+            let mut tops = self.tops().peekable();
+            self.remote_destination().is_some()
+                || self.is_only_registered()
+                || (tops.peek().is_some() && tops.all(|top| self.shared_maker_of(top).is_some()))
+        };
+        self.cluster.layout().argocd_per_cluster || !is_managed()
+    }
+
+    /// Where most of its Applications are.
+    pub fn host(&self) -> Host<'a> {
+        match self.tops().next() {
+            _ if self.runs_argocd() => Host::Cluster(&self.id().name),
+            Some(top) => self.host_of(top),
+            None => self.host_of_shared(),
+        }
+    }
+
+    /// Where the Argo CD is that deploys to this cluster from outside, and so has its Secret.
+    pub fn host_of_registration(&self) -> Host<'a> {
+        let remote = self.remote_destination();
+        self.applications()
+            .find(|made| remote.is_some() && made.application.destination.as_ref() == remote)
+            .map_or_else(|| self.host_of_shared(), |made| self.host_of(made))
+    }
+
+    /// An Application is in the Argo CD of its root, which is that of the cluster whose files hold
+    /// the root.
+    pub fn host_of(&self, deployment: &Deployment) -> Host<'a> {
+        let (branch, graph) = (self.cluster.branch, &self.graph);
+        let lineage = graph.lineage(deployment);
+        let root = lineage
+            .filter(|above| above.manifest().is_some())
+            .last()
+            .unwrap_or(deployment);
+        let owner = branch
+            .cluster_deploying(root, &graph.deployments)
+            .or_else(|| {
+                // That a shared root reads another cluster's files does not put it in that cluster.
+                let served = branch.cluster_served_by(root, &graph.deployments);
+                served.filter(|served| served.id == *self.id())
+            });
+        let stays_at_home = || {
+            let mut tree = graph.below(root).chain([root]);
+            tree.all(|made| {
+                made.application
+                    .destination
+                    .as_ref()
+                    .is_none_or(Destination::is_local)
+            })
+        };
+        match owner {
+            Some(owner) if self.hosts.contains(&owner.id) => Host::Cluster(&owner.id.name),
+            // A hub may run it on the cluster's behalf, or the cluster may have an Argo CD too.
+            Some(_) if root.is_worked_out() && stays_at_home() => Host::Unknown,
+            None if self.cluster.layout().argocd_per_cluster && stays_at_home() => {
+                Host::Cluster(&self.id().name)
             }
+            _ => self.host_of_shared(),
+        }
+    }
+
+    /// The host of what is in no cluster's own files. Where only one other cluster runs Argo CD, that
+    /// is the hub, and the fleet's only one.
+    fn host_of_shared(&self) -> Host<'a> {
+        if self.hosts.len() > 1 || self.hosts.contains(self.id()) {
+            Host::Unknown
+        } else {
+            Host::Only
         }
     }
 

@@ -5,7 +5,7 @@ use std::ptr;
 
 use itertools::Itertools;
 
-use super::{ClusterGraph, dropped};
+use super::{ClusterGraph, dropped, installer};
 use crate::argo::{Deployment, Fate, Graph, Resource};
 
 pub struct Departure<'g> {
@@ -14,6 +14,12 @@ pub struct Departure<'g> {
     pub gone: Vec<(&'g Deployment, Fate)>,
     /// What else goes, each with the deployment that stays and no longer has it.
     pub dropped: Vec<(&'g Deployment, Resource)>,
+    /// Those of `gone` that Argo CD cannot run without.
+    pub installers: Vec<&'g Deployment>,
+    /// The installers, with their makers, that the steps delete without a cascade.
+    pub spared: Vec<&'g Deployment>,
+    /// The installers whose workloads the merge itself deletes.
+    pub pruned_installers: Vec<&'g Deployment>,
 }
 
 impl<'g> Departure<'g> {
@@ -68,9 +74,53 @@ impl<'g> Departure<'g> {
                 from,
                 gone,
                 dropped,
+                installers: Vec::new(),
+                spared: Vec::new(),
+                pruned_installers: Vec::new(),
             }
+            .sparing_argocd()
         };
         clusters.iter().map(departure).collect()
+    }
+
+    fn sparing_argocd(mut self) -> Self {
+        let graph = &self.from.graph;
+        let destroyed = self
+            .gone
+            .iter()
+            .filter(|(_, fate)| *fate == Fate::Destroyed);
+        let going = destroyed.map(|(gone, _)| *gone).collect_vec();
+        let is_by_hand = |installer: &&Deployment| {
+            let top = graph
+                .lineage(installer)
+                .take_while(|above| self.has(above))
+                .last();
+            top.is_some_and(|top| self.is_deleted_by_hand(top))
+        };
+        let all = self.gone.iter().map(|(gone, _)| *gone).collect_vec();
+        let installers = installer::installers(self.from.cluster, graph, &all);
+        let (by_hand, pruned): (Vec<_>, Vec<_>) = installers
+            .iter()
+            .copied()
+            .filter(|installer| going.iter().any(|own| ptr::eq(*own, *installer)))
+            .partition(is_by_hand);
+        self.spared = installer::to_spare(graph, &going, &by_hand);
+        if !installer::to_spare(graph, &going, &pruned).is_empty() {
+            self.pruned_installers = pruned;
+        }
+        self.installers = installers;
+        for (gone, fate) in &mut self.gone {
+            if self.spared.iter().any(|spared| ptr::eq(*spared, *gone)) {
+                *fate = Fate::Orphaned;
+            }
+        }
+        self
+    }
+
+    pub fn spares(&self, deployment: &Deployment) -> bool {
+        self.spared
+            .iter()
+            .any(|spared| ptr::eq(*spared, deployment))
     }
 
     pub fn has(&self, deployment: &Deployment) -> bool {
@@ -124,11 +174,12 @@ fn fates_in(
     let with_fate = |deployment: &Deployment| {
         let lineage = graph.lineage(deployment);
         let lineage = lineage.take_while(|above| goes(above)).collect_vec();
-        let fate = if is_deleted_by_hand(graph, lineage.last()?, goes) {
+        let top = *lineage.last()?;
+        let fate = if is_deleted_by_hand(graph, top, goes) {
             Fate::when_deleted(&lineage)
         } else {
             let known = pruned.get(&ptr::from_ref(deployment)).copied();
-            known.unwrap_or_else(|| Fate::when_pruned(&lineage))
+            known.unwrap_or_else(|| Fate::when_pruned(&lineage, graph.maker_of(top)))
         };
         Some((ptr::from_ref(deployment), fate))
     };

@@ -6,7 +6,7 @@ use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 
 use super::{AppOfApps, Branch, Cluster, Fleet};
-use crate::argo::{Build, Deployment, Graph, KUSTOMIZATIONS, Output};
+use crate::argo::{Build, Deployment, Graph, Output};
 use crate::error::Result;
 use crate::fleet::Arc;
 use crate::fleet::Focus;
@@ -194,7 +194,7 @@ fn can_break_reader(file: &str, branch: &Branch, build: Build) -> bool {
     !file.starts_with('.')
         && (build == Build::Workloads
             || !branch.files.has_file(file)
-            || KUSTOMIZATIONS.contains(&name)
+            || path::KUSTOMIZATIONS.contains(&name)
             || name.starts_with("Chart.")
             || is_unparsable())
 }

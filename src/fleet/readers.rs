@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{AppOfApps, Branch, Cluster, Effort, Fleet};
-use crate::argo::{Build, Deployment, KUSTOMIZATIONS, Unknown, is_kustomization};
+use crate::argo::{Build, Deployment, Unknown, is_kustomization};
 use crate::error::{Error, Result};
 use crate::files::Change;
 use crate::layout::{self, key_has};
@@ -301,7 +301,9 @@ fn likely_folders(cluster: &AppOfApps<'_>) -> Vec<String> {
                     .and_then(|text| files.real_path(&path::resolve("", text)?))
             {
                 let has = |name: &str| files.has_file(&path::join(&folder, name));
-                if !folder.is_empty() && !has("Chart.yaml") && !KUSTOMIZATIONS.into_iter().any(has)
+                if !folder.is_empty()
+                    && !has("Chart.yaml")
+                    && !path::KUSTOMIZATIONS.into_iter().any(has)
                 {
                     found.push(folder);
                 }

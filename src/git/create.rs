@@ -37,10 +37,31 @@ pub struct NewBranch {
 }
 
 impl Repo {
-    pub fn create(folder: &Path) -> Result<Arc<Self>> {
+    /// Makes a repository in `folder`, which is empty, and lets `fill` write to it. If that fails,
+    /// the git folder is removed again. The caller holds the folder's lock.
+    pub fn create<T>(folder: &Path, fill: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        let git_dir = folder.join(".git");
         if is_half_made(folder) {
-            std::fs::remove_dir_all(folder.join(".git")).map_err(unwritable)?;
+            std::fs::remove_dir_all(&git_dir).map_err(unwritable)?;
         }
+        // Only the run that creates the git folder may remove it.
+        std::fs::create_dir(&git_dir).map_err(|cause| match cause.kind() {
+            io::ErrorKind::AlreadyExists => Error::refused(
+                "not-empty",
+                format!("another run is making a repository in {}", folder.display()),
+            )
+            .hint("wait for it, or name another folder"),
+            _ => Error::io(format_args!("create {}", git_dir.display()), &cause)
+                .hint("choose a folder that you can write to"),
+        })?;
+        let filled = Self::init(folder).and_then(|repo| fill(&repo));
+        if filled.is_err() {
+            let _ = std::fs::remove_dir_all(git_dir);
+        }
+        filled
+    }
+
+    fn init(folder: &Path) -> Result<Arc<Self>> {
         let failed = || {
             Error::system("git", "cannot create a repository")
                 .hint("choose a folder that you can write to")

@@ -4,7 +4,7 @@ use super::ClusterId;
 use super::form::Form;
 use super::pattern::Pattern;
 use super::values::Entry;
-use crate::argo::KUSTOMIZATIONS;
+use crate::path;
 use crate::yaml::Node;
 
 pub const CLUSTER_SPEC: &str = "clusterSpec";
@@ -28,7 +28,7 @@ pub const FOLDER_KEYS: [FolderKey; 5] = [
     },
     FolderKey {
         key: "kustomizeDir",
-        needs_one_of: &KUSTOMIZATIONS,
+        needs_one_of: &path::KUSTOMIZATIONS,
     },
     FolderKey {
         key: "manifestDir",

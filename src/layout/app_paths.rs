@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::words::WORDS;
 use super::{Owned, Tree};
-use crate::argo::{Application, KUSTOMIZATIONS, is_kustomization};
+use crate::argo::{Application, is_kustomization};
 use crate::files::Found;
 use crate::yaml::splice;
 use crate::{path, text};
@@ -21,7 +21,7 @@ impl Tree {
     pub(super) fn app_folder<'f>(&self, place: &str, file: &'f str) -> Option<&'f str> {
         let is_built = |folder: &&str| {
             !is_structure(path::file_name(folder))
-                && KUSTOMIZATIONS
+                && path::KUSTOMIZATIONS
                     .into_iter()
                     .chain(["Chart.yaml", "values.yaml"])
                     .any(|marker| self.files.has_file(&path::join(folder, marker)))

@@ -1,11 +1,10 @@
-//! Adds and removes a values file's entries. Every edit is parsed again and compared with what was
-//! meant.
+//! Adds and removes a values file's entries. Every edit is compared with what was meant.
 
 use super::form::Switch;
 use super::values::{Entry, Values};
 use crate::error::{Error, Result};
 use crate::text;
-use crate::yaml::collection::{Collection, unindented};
+use crate::yaml::edit::{self, Member, Refusal, WhenEmpty, unindented};
 use crate::yaml::{Document, Node, alias, splice};
 
 const SWITCHED_ON: &str = "enabled: true\n";
@@ -13,8 +12,17 @@ const SWITCHED_ON: &str = "enabled: true\n";
 const STAND_INS: &str = "incubateAnchors";
 
 impl Values {
-    fn collection(&self) -> Option<Collection<'_>> {
-        Some(Collection::new(&self.document, self.children()?))
+    /// `None` if `entry` is written elsewhere.
+    fn member(&self, entry: &Entry) -> Option<Member> {
+        let (_, list) = self.children()?;
+        let mut items = self.app_list().form.items(list).into_iter();
+        let index = items.position(|item| item.start == entry.start)?;
+        Member::within(&self.document.text, list, index)
+    }
+
+    fn refused(&self, app: &str, refusal: Refusal) -> Error {
+        self.unchangeable(app, &refusal.to_string())
+            .hint(refusal.hint())
     }
 
     fn unchangeable(&self, app: &str, cause: &str) -> Error {
@@ -32,7 +40,7 @@ impl Values {
         self.app_list().form.bare_entry(app, Switch::On)
     }
 
-    fn appended_off(&self, app: &str) -> Result<String> {
+    fn appended_off(&self, app: &str) -> Result<Document> {
         self.appended(app, &self.app_list().form.bare_entry(app, Switch::Off))
     }
 
@@ -49,15 +57,13 @@ impl Values {
             format!("- {}\n", entry.node.to_block(2).trim_start())
         };
         let as_written = || {
-            let lines = self.collection()?.own_lines(entry.start)?;
+            let lines = self.member(entry).filter(|member| !member.is_flow())?.span;
             // A block scalar at the end of a file, or with `|+`, depends on what follows it.
             let (whole, _) = alias::detach(&self.document, lines.clone(), |_| false)?;
             if meaning(&format!("{}\n", unindented(&whole).trim_end())) != meaning(&rewritten) {
                 return None;
             }
-            let above = borrower
-                .collection()?
-                .end_for_block()
+            let above = edit::end_for_block(&borrower.document, borrower.children()?)
                 .map(|end| &borrower.document.text[..end]);
             let is_defined =
                 |name: &str| above.is_some_and(|above| alias::value_of(above, name).is_some());
@@ -87,15 +93,15 @@ impl Values {
         let form = self.app_list().form;
         let all_have_switches =
             !self.entries.is_empty() && self.entries.iter().all(|entry| entry.switch.is_some());
-        let text = match self.entry(app) {
+        let edited = match self.entry(app) {
             Some(Entry {
                 switch: Some(switch),
                 ..
-            }) => self.flipped(switch),
+            }) => self.flipped(switch)?,
             Some(entry) if form.is_keyed() && form.has_objects() => {
-                let switch = Document::parse("", SWITCHED_ON)?;
-                Collection::new(&self.document, &(entry.label.clone(), entry.node.clone()))
-                    .append(SWITCHED_ON, &switch.roots[0])
+                let settings = (entry.label.clone(), entry.node.clone());
+                edit::append(&self.document, &settings, SWITCHED_ON)
+                    .map_err(|refusal| self.refused(app, refusal))?
             }
             // The chart may well render nothing without one.
             None if all_have_switches && form.has_objects() && !snippet.contains("enabled") => {
@@ -103,19 +109,19 @@ impl Values {
             }
             _ => self.appended(app, snippet)?,
         };
-        self.verified(text, app, Switch::On)
+        self.verified(edited, app, Switch::On)
     }
 
     pub fn without_app(&self, app: &str) -> Result<Self> {
         let on_by_default = self.chart.default_of(app) == Some(true);
-        let text = match self.entry(app) {
+        let edited = match self.entry(app) {
             None => self.appended_off(app)?,
             Some(entry) => {
                 // `with_app` appends what it does not find, so only the last entry may be one of
                 // its making.
                 let is_last = self.entries.iter().all(|other| other.start <= entry.start);
                 match &entry.switch {
-                    Some(switch) if on_by_default || !is_last => self.flipped(switch),
+                    Some(switch) if on_by_default || !is_last => self.flipped(switch)?,
                     None if on_by_default => {
                         let unlisted = self.verified(self.removed(entry)?, app, Switch::On)?;
                         unlisted.appended_off(app)?
@@ -124,10 +130,10 @@ impl Values {
                 }
             }
         };
-        self.verified(text, app, Switch::Off)
+        self.verified(edited, app, Switch::Off)
     }
 
-    fn flipped(&self, switch: &Node) -> String {
+    fn flipped(&self, switch: &Node) -> Result<Document> {
         let opposites = [
             ("true", "false"),
             ("True", "False"),
@@ -145,85 +151,45 @@ impl Values {
             || (switch.boolean() == Some(false)).to_string(),
             |(_, word)| word.to_owned(),
         );
-        splice::plain(&self.document.text, &[(switch.span(), opposite)])
+        let text = splice::plain(&self.document.text, &[(switch.span(), opposite)]);
+        Ok(Document::parse(&self.document.path, text)?)
     }
 
-    fn appended(&self, app: &str, snippet: &str) -> Result<String> {
-        let collection = self.collection().ok_or_else(|| {
+    fn appended(&self, app: &str, snippet: &str) -> Result<Document> {
+        let list = self.children().ok_or_else(|| {
             self.unchangeable(app, &format!("the file has no `{}`", self.app_list().key))
                 .hint("add that key, and run this again")
         })?;
         let parsed = Document::parse(&format!("the entry of {app}"), snippet)?;
-        let parsed = parsed
+        parsed
             .root()
             .ok_or_else(|| self.unchangeable(app, "its template gives nothing"))?;
         let entry = snippet
             .split_once('\n')
             .filter(|(first, _)| first.contains(STAND_INS))
             .map_or(snippet, |(_, rest)| rest);
-        Ok(collection.append(entry, parsed))
+        edit::append(&self.document, list, entry).map_err(|refusal| self.refused(app, refusal))
     }
 
-    fn removed(&self, entry: &Entry) -> Result<String> {
-        self.collection()
-            .and_then(|collection| collection.remove(entry.start))
-            .ok_or_else(|| {
-                self.unchangeable(&entry.name, "it comes from an anchor elsewhere in the file")
-                    .hint("change it there, by hand")
-            })
+    fn removed(&self, entry: &Entry) -> Result<Document> {
+        self.member(entry)
+            .ok_or(Refusal::WrittenElsewhere)
+            .and_then(|member| edit::remove(&self.document, &member, WhenEmpty::AsBeforeAppend))
+            .map_err(|refusal| self.refused(&entry.name, refusal))
     }
 
-    fn verified(&self, text: String, app: &str, meant: Switch) -> Result<Self> {
-        let anchor_in_use = || {
-            self.unchangeable(app, "it defines an anchor that the rest of the file uses")
-                .hint("move the anchor to an entry that stays, and run this again")
-        };
-        let ends_in_open_scalar = ended_if_needed(self.document.text.clone()) != self.document.text;
-        let text = if ends_in_open_scalar {
-            text
-        } else {
-            ended_if_needed(text)
-        };
-        let edited = Document::parse(&self.document.path, text)
-            .map(|document| Self::new(document, &self.chart));
-        match edited {
-            Ok(edited)
-                if edited.runs(app) == (meant == Switch::On)
-                    && edited.all_but(app) == self.all_but(app) =>
-            {
-                Ok(edited)
-            }
-            _ if self
-                .entry(app)
-                .is_some_and(|entry| self.defines_anchor(entry)) =>
-            {
-                Err(anchor_in_use())
-            }
-            _ if ends_in_open_scalar => Err(self
-                .unchangeable(
-                    app,
-                    "a line break after the file's last block \
-                     scalar would change its value",
-                )
-                .hint(
-                    "end the file with a line break, \
-                     or that scalar's `|` with `-`, and run this again",
-                )),
-            _ => Err(self
-                .unchangeable(app, "the edit would not give what was meant")
-                .hint(format!(
-                    "check that the entry is named {app}, \
-                     and that no other entry has that name or shares its lines"
-                ))),
+    /// The editor has proved its own part. This asks what the change means to the chart: an entry
+    /// may have a namesake, or share its switch with others through an alias.
+    fn verified(&self, edited: Document, app: &str, meant: Switch) -> Result<Self> {
+        let edited = Self::new(edited, &self.chart);
+        if edited.runs(app) == (meant == Switch::On) && edited.all_but(app) == self.all_but(app) {
+            return Ok(edited);
         }
-    }
-
-    fn defines_anchor(&self, entry: &Entry) -> bool {
-        let line = crate::text::line_start(&self.document.text, entry.start);
-        let lines = self
-            .collection()
-            .and_then(|collection| collection.own_lines(entry.start));
-        self.document.text[lines.unwrap_or(line..entry.node.span().end.max(line))].contains('&')
+        let error = self.unchangeable(app, &Refusal::Unintended.to_string());
+        Err(error.hint(format!(
+            "check that the entry is named {app}, \
+             and that no other entry has that name or shares its values through an anchor"
+        )))
     }
 
     /// The meaning of everything except one app's entry.
@@ -239,20 +205,6 @@ impl Values {
             )
         });
         meaning
-    }
-}
-
-/// An edit leaves a file without a final line break as it is, unless it now ends in a block scalar,
-/// which needs one.
-fn ended_if_needed(text: String) -> String {
-    if text.ends_with('\n') {
-        return text;
-    }
-    let ended = format!("{text}{}", text::newline_of(&text));
-    if meaning(&ended) == meaning(&text) {
-        text
-    } else {
-        ended
     }
 }
 

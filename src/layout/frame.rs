@@ -4,7 +4,7 @@ use super::app_list::{CLUSTER_SPEC, TEAM_SPEC};
 use super::values::Values;
 use crate::error::Result;
 use crate::text;
-use crate::yaml::{Document, Node, collection};
+use crate::yaml::{Document, Node, edit};
 
 impl Values {
     /// The top-level keys that describe the cluster, and so hold for both of its kinds.
@@ -35,7 +35,7 @@ impl Values {
                 .filter(|(key, ..)| kept.contains(key))
         };
         let as_written = sections().map(|(_, key, _)| {
-            source[collection::block_at(source, text::line_start(source, key.span().start))]
+            source[edit::block_at(source, text::line_start(source, key.span().start))]
                 .trim_end()
                 .to_owned()
         });

@@ -10,7 +10,7 @@ use super::by_name::{ByTool, by_tool};
 use super::shared_entries::{EntryFinder, SharedEntry};
 use super::words::{WORDS, is_cluster_key};
 use super::{ClusterPaths, OwnPlace, Tree};
-use crate::argo::{self, KUSTOMIZATIONS};
+use crate::argo::{self};
 use crate::layout::Owned;
 use crate::yaml::Document;
 use crate::{names, path, text};
@@ -193,7 +193,7 @@ impl Tree {
         // CI's lists and other tools' settings are no manifests, values or parameters.
         let name = path::file_name(file);
         let is_for_argo_cd = text.contains("apiVersion")
-            || KUSTOMIZATIONS.contains(&name)
+            || path::KUSTOMIZATIONS.contains(&name)
             || name.contains("values")
             || is_cluster_key(path::stem(name).trim_end_matches(".json"));
         if is_for_argo_cd

@@ -23,7 +23,7 @@ pub fn is_revision_key(key: &str) -> bool {
     key_has(key, "targetRevision") || is_one_of(key, &["revision", "branch"])
 }
 
-fn may_be_revision_key(key: &str) -> bool {
+pub fn may_be_revision_key(key: &str) -> bool {
     let ends_in = |word: &str| {
         key.get(key.len().saturating_sub(word.len())..)
             .is_some_and(|end| key_has(end, word))

@@ -45,7 +45,9 @@ pub use copies::OwnPlace;
 pub use env::{Env, Envs, Kind};
 pub use holdings::is_output;
 use itertools::Itertools;
-pub use key_names::{GitSource, is_inline, is_repo_key, is_revision_key, key_has};
+pub use key_names::{
+    GitSource, is_inline, is_repo_key, is_revision_key, key_has, may_be_revision_key,
+};
 pub use mentions::{Names, is_distinctive};
 pub use own_paths::{Owned, Owner, ValuesFiles};
 use pattern::Pattern;
@@ -56,7 +58,7 @@ pub use tree::{ClusterPaths, Tree};
 pub use values::{Entry, Values};
 pub use words::{
     is_claiming_key, is_lasting_branch, is_ordinary_word, is_owner_key, is_public_host,
-    is_word_for_cluster,
+    is_word_for_cluster, names_argocd, regions_in,
 };
 
 use crate::error::Result;
@@ -71,7 +73,7 @@ pub struct Layout {
     own_paths: OwnPaths,
     /// Where an app's chart is, with `{app}`.
     charts: Pattern,
-    argocd_per_cluster: bool,
+    pub argocd_per_cluster: bool,
     /// Set where a cluster has no app list, and is no more than its own paths and its entries.
     copies: Option<Copies>,
     pub source: LayoutSource,

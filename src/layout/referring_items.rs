@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::Tree;
 use crate::argo::{self, is_kustomization};
 use crate::path;
-use crate::yaml::item::Item;
+use crate::yaml::edit::Member;
 use crate::yaml::{Document, Node};
 
 pub struct ReferringItem {
-    pub item: Item,
+    pub item: Member,
     /// The keys down to the list or map that holds it.
     pub keys: Vec<String>,
 }
@@ -85,7 +85,7 @@ impl Tree {
                             .any(|path| path::stem(path) == key)
                 });
                 for (index, _) in items.chain(pairs).enumerate().filter(|(_, refers)| *refers) {
-                    let Some(item) = Item::within(&document.text, holder, index) else {
+                    let Some(item) = Member::within(&document.text, holder, index) else {
                         continue;
                     };
                     // The walk meets an outer item first. A pair stands for its app as a whole.

@@ -8,14 +8,14 @@ use itertools::Itertools;
 use super::words::is_cluster_key;
 use super::{Tree, is_distinctive, is_repo_key, is_revision_key, key_has};
 use crate::argo::{self, Destination};
-use crate::yaml::item::Item;
+use crate::yaml::edit::Member;
 use crate::yaml::{Document, Node};
 use crate::{path, text};
 
 #[derive(Clone, Debug)]
 pub struct SharedEntry {
     pub file: String,
-    pub item: Item,
+    pub item: Member,
     pub text: String,
     /// The index of the cluster in its tree.
     pub(super) cluster: usize,
@@ -120,7 +120,7 @@ impl<'a> EntryFinder<'a> {
         match (named.next(), mentions.only_cluster()) {
             (Some(named), only) if is_of_argo_cd && only.is_some_and(|only| only == named) => {
                 self.take(
-                    Item::of_document(&self.document.text, root),
+                    Member::of_document(&self.document.text, root),
                     root,
                     named,
                     &[],
@@ -202,7 +202,7 @@ impl<'a> EntryFinder<'a> {
         let (Some(cluster), false) = (mentions.only_cluster(), is_source) else {
             return false;
         };
-        let Some(written) = Item::within(&self.document.text, list, index) else {
+        let Some(written) = Member::within(&self.document.text, list, index) else {
             return false;
         };
         self.take(written, item, cluster, keys, mentions);
@@ -227,7 +227,7 @@ impl<'a> EntryFinder<'a> {
             .count();
         let is_of_clusters = keys.last().is_some_and(|holder| is_cluster_key(holder))
             || (names > 1 && 2 * names > map.pairs().count());
-        match Item::within(&self.document.text, map, index) {
+        match Member::within(&self.document.text, map, index) {
             Some(item) if is_of_clusters => {
                 self.take(item, value, cluster, keys, self.mentions_in(value));
                 true
@@ -247,7 +247,14 @@ impl<'a> EntryFinder<'a> {
             || (named > 1 && 2 * named > list.items().len())
     }
 
-    fn take(&mut self, item: Item, node: &Node, cluster: usize, keys: &[&str], mentions: Mentions) {
+    fn take(
+        &mut self,
+        item: Member,
+        node: &Node,
+        cluster: usize,
+        keys: &[&str],
+        mentions: Mentions,
+    ) {
         self.found.push(SharedEntry {
             file: self.document.path.clone(),
             text: self.document.text[item.span.clone()].to_owned(),

@@ -1,8 +1,10 @@
 //! What the name of a folder or a branch says. `templates/words/names.yaml` explains each list.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -24,12 +26,37 @@ pub(super) struct Words {
     owners: List,
     claims: List,
     public: List,
+    regions: Vec<String>,
+    argocd: List,
 }
 
 pub(super) static WORDS: LazyLock<Words> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("../../templates/words/names.yaml"))
         .expect("the built-in list is valid")
 });
+
+/// Where `text` has a cloud's region. A zone, such as `eu-west-1a`, starts with one.
+pub fn regions_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static REGION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(&WORDS.regions.join("|")).expect("the built-in list is valid"));
+    // Most words have no direction in them, and so need no expression compiled.
+    let directions = ["central", "north", "south", "east", "west"];
+    let may_have_one = text.contains(|c: char| c.is_ascii_digit())
+        && directions.iter().any(|direction| text.contains(direction));
+    let found = may_have_one
+        .then(|| REGION.find_iter(text))
+        .into_iter()
+        .flatten();
+    found.map(|region| region.range()).filter(|region| {
+        !text[..region.start].ends_with(char::is_alphanumeric)
+            && !text[region.end..].starts_with(|c: char| c.is_ascii_digit())
+    })
+}
+
+/// Whether `name` is what an installation of Argo CD is called.
+pub fn names_argocd(name: &str) -> bool {
+    WORDS.argocd.has(name)
+}
 
 #[derive(Deserialize)]
 pub(super) struct List(HashSet<String>);

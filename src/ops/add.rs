@@ -165,10 +165,10 @@ pub fn shown_answers(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Req
         match planners::add::plan(&FleetCache::new(&branches.fleet), request) {
             Ok(plan) => plan.secret_answers,
             Err(_) => replace
-                .keys()
-                .chain(replace.values())
+                .values()
                 .chain(value.values())
-                .cloned()
+                .map(|answer| answer.to_string())
+                .chain(replace.keys().cloned())
                 .collect(),
         }
     };

@@ -13,8 +13,8 @@ use crate::layout::ClusterId;
 use crate::path::RepoPath;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
-use crate::request::{self, Answers, RecordedAnswers, Request};
-use crate::review::{self, ReviewBranch, amendment, branch_names};
+use crate::request::{self, Answers, HiddenAnswer, Inputs, RecordedAnswers, Request};
+use crate::review::{self, ReviewBranch, amendment, branch_names, hidden_answers};
 use crate::{planners, text};
 
 /// The onboarding is planned twice, with the recorded answers and with all of them. What differs
@@ -37,11 +37,12 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
     if let (None, Some(url)) = (&repo.options.repo_url, &recorded.repo_url) {
         repo.set_url(RepoUrl::parse(url)?)?;
     }
+    let hidden = recorded.hidden;
     let recorded = Request {
         inputs: recorded.inputs,
         ..repo.complete(recorded.answers)?.validate(repo.layout())?
     };
-    let (repo, request) = (&*repo, recorded.followed_by(&further));
+    let repo = &*repo;
 
     let fork = repo
         .git
@@ -69,14 +70,43 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
         )?
         .complete()
     };
-    let (earlier, amended) = (plan(&recorded)?, plan(&request)?);
-    let on_branch = Files::of_commit(&repo.git, found.tip)?;
-    let changes = amendment::changes(
-        &Files::of_commit(&repo.git, fork)?,
-        &earlier,
-        &amended,
-        &on_branch,
+    let (forked, on_branch) = (
+        Files::of_commit(&repo.git, fork)?,
+        Files::of_commit(&repo.git, found.tip)?,
+    );
+    let secrets = read_back(
+        &recorded,
+        &hidden,
+        &Files::of_commit(&repo.git, found.commit.id)?,
+        plan,
     )?;
+    let with_stand_ins = |variant| {
+        let secrets = hidden_answers::stand_ins(&hidden, variant)?.followed_by(&secrets);
+        let inputs = recorded.inputs.clone().followed_by(&secrets);
+        let earlier = Request {
+            inputs,
+            ..recorded.clone()
+        };
+        let request = earlier.followed_by(&further);
+        let mut amended = plan(&request)?;
+        amended
+            .secret_answers
+            .extend(secrets.texts().map(str::to_owned));
+        let changes = amendment::changes(&forked, &plan(&earlier)?, &amended, &on_branch)?;
+        Ok::<_, Error>((earlier, request, amended, changes))
+    };
+    let (recorded, request, amended, changes) = with_stand_ins(0)?;
+    let is_missing = |answer: &&HiddenAnswer| {
+        answer
+            .key
+            .as_ref()
+            .is_some_and(|key| !secrets.of(answer.flag).contains_key(key))
+    };
+    let missing = hidden.iter().filter(is_missing).collect_vec();
+    if !missing.is_empty() {
+        let (.., control) = with_stand_ins(1)?;
+        hidden_answers::require_independent(&changes, &control, &missing)?;
+    }
     let review = amendment::still_open(&amended, &on_branch.with(&changes)?);
     if request.strict && review.iter().any(|item| item.token.is_some()) {
         return Err(Error::refused(
@@ -128,6 +158,26 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
             outcome,
         },
     ))
+}
+
+/// The `hidden` answers that the `committed` files show. Those that git stores encrypted show none.
+fn read_back(
+    recorded: &Request,
+    hidden: &[HiddenAnswer],
+    committed: &Files,
+    plan: impl Fn(&Request) -> Result<Plan>,
+) -> Result<Inputs> {
+    if hidden.is_empty() {
+        return Ok(Inputs::default());
+    }
+    let probe = plan(&Request {
+        inputs: recorded
+            .inputs
+            .clone()
+            .followed_by(&hidden_answers::stand_ins(hidden, 0)?),
+        ..recorded.clone()
+    })?;
+    hidden_answers::read_back(hidden, &probe, committed)
 }
 
 /// The only env in which the cluster has a review branch.

@@ -18,7 +18,7 @@ use crate::request::Invocation;
 use crate::review::{ReviewBranch, message};
 use crate::rules::rendering;
 use crate::steps::{Merge, Step};
-use crate::{parallel, text};
+use crate::{parallel, secret, text};
 
 /// A batch has a note for each row.
 const MOST_NOTES: usize = 20;
@@ -221,6 +221,15 @@ impl Delivery<'_> {
         }
         if let [only] = plans[..] {
             finding::on_one_branch(&mut report.findings, Some(only.branch));
+        }
+
+        // Helm or Kustomize may quote an answer in a place where nothing shows that it is a secret.
+        let secrets = plans
+            .iter()
+            .flat_map(|on| &on.plan.secret_answers)
+            .collect_vec();
+        for finding in &mut report.findings {
+            finding.message = secret::hide_values(&finding.message, &secrets);
         }
 
         // The settings can make an error of an item on the review list.

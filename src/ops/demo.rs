@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use itertools::Itertools;
 
 use super::init::FirstCommits;
-use super::init::{Foundation, in_new_repository};
+use super::init::Foundation;
 use super::repo::not_a_repository;
 use super::ui::enter;
 use super::{CommitOptions, Context, FleetRepo, find_settings};
 use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
-use crate::files::{self, Files};
+use crate::files::{self, Files, FolderLock};
 use crate::fleet::{Branch, Fleet, RemoteFacts};
 use crate::git::Repo;
 use crate::plan::Plan;
@@ -145,7 +145,8 @@ fn create(
             branches: vec![only],
         }
     };
-    let git = in_new_repository(&folder, |git| {
+    let lock = FolderLock::take(&folder);
+    let git = Repo::create(&folder, |git| {
         // It has to work on a machine where git is not set up yet, and without asking for a signing
         // key.
         git.configure("commit.gpgsign", "false")?;
@@ -157,6 +158,7 @@ fn create(
         foundation.write(&configured, None)?;
         Ok(configured)
     })?;
+    drop(lock);
     enter(&folder)?;
     let names = text::list(clusters.iter().map(|request| &request.id.name));
     context.ui.say(&format!(

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::files::{File, FileChange, Patch};
 use crate::finding::Finding;
 use crate::fleet::Child;
-use crate::secret;
+use crate::secret::{self, SecretFiles};
 
 /// A change that waits for a yes.
 pub struct Preview<'a> {
@@ -52,12 +52,12 @@ impl Delivery<'_> {
             };
             let before = self.files_at(proposal.base, parent)?;
             if options.dry_run {
-                ui.show(Event::Patch(&Patch::of(&before, changes, |file| file)?));
+                ui.show(Event::Patch(&Patch::of(&before, changes, |_, file| file)?));
                 continue;
             }
-            preview
-                .patches
-                .push(Patch::of(&before, changes, without_secrets)?);
+            let secret_files = SecretFiles::of(&before);
+            let shown = |path: &str, file| without_secrets(&secret_files, path, file);
+            preview.patches.push(Patch::of(&before, changes, shown)?);
             let fleet = if self.removal.is_some() {
                 &self.branches.fleet
             } else {
@@ -121,12 +121,16 @@ fn all_findings(proposals: &[Proposal<'_>], report: &GateReport) -> Vec<Finding>
 }
 
 /// Only a dry run asks for a file's own text.
-fn without_secrets(file: File) -> File {
-    match file.text() {
-        Some(text) => File {
-            bytes: secret::hide(text).as_bytes().into(),
-            mode: file.mode,
-        },
-        None => file,
+fn without_secrets(secret_files: &SecretFiles, path: &str, file: File) -> File {
+    let shown = match file.text() {
+        _ if secret_files.reason(path, &file.bytes).is_some() => {
+            format!("{}\n", secret::HIDDEN).into()
+        }
+        Some(text) => secret::hide(text),
+        None => return file,
+    };
+    File {
+        bytes: shown.as_bytes().into(),
+        mode: file.mode,
     }
 }

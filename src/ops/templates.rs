@@ -35,7 +35,7 @@ pub fn export(context: Context<'_>) -> Result<Vec<FileChange>> {
             continue;
         }
         let source = Layer::built_in().read(&path::join(template::FOLDER, &name))?;
-        files::write(&folder.root, &target, &source.unwrap_or_default())?;
+        files::write(&folder.root, [(&target, &*source.unwrap_or_default())])?;
         written.push(FileChange::new(target.as_str(), Action::Create));
     }
     Ok(written)
@@ -195,7 +195,7 @@ impl Snapshot {
     }
 
     fn write(&self, folder: &SettingsFolder) -> Result<FileChange> {
-        files::write(&folder.root, &self.path, self.rendered.as_bytes())?;
+        files::write(&folder.root, [(&self.path, self.rendered.as_bytes())])?;
         let action = if self.kept.is_some() {
             Action::Update
         } else {

@@ -38,6 +38,8 @@ pub fn of_departure(
         from,
         gone,
         dropped,
+        spared,
+        ..
     }: &Departure<'_>,
 ) -> Losses {
     let applications = gone.iter().filter(|(deployment, _)| !deployment.is_set());
@@ -69,12 +71,28 @@ pub fn of_departure(
             text::short_list(labels, 3)
         )
     });
-    Losses {
+    let mut losses = Losses {
         items: applications
             .map(|(gone, fate)| of_deployment(gone, *fate))
             .chain(resources)
             .collect(),
         doubts: doubts.collect(),
+    };
+    spare(&mut losses, spared);
+    losses
+}
+
+/// Says of the `spared` Applications, which install Argo CD, that their workloads stay.
+pub fn spare(losses: &mut Losses, spared: &[&Deployment]) {
+    let is_spared = |loss: &&mut Loss| {
+        loss.is_child
+            && spared
+                .iter()
+                .any(|deployment| deployment.label == loss.name)
+    };
+    for loss in losses.items.iter_mut().filter(is_spared) {
+        loss.fate = Fate::Orphaned;
+        loss.outcome = "workloads stay, since Argo CD has to outlive the others";
     }
 }
 

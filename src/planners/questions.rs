@@ -6,16 +6,16 @@ use itertools::Itertools;
 
 use super::draft::Draft;
 use super::origin::AppOrigin;
-use crate::copy::{passwords, secrets};
+use crate::copy::passwords;
 use crate::error::{Error, Result};
 use crate::files::{File, Found};
 use crate::plan::OpenQuestion;
 use crate::plan::UniqueAnswer;
-use crate::request::UnusedInput;
+use crate::request::{HiddenAnswer, UnusedInput};
 use crate::settings::Questions;
 use crate::settings::catalog::App;
 use crate::settings::template::{self, Variables};
-use crate::text;
+use crate::{secret, text};
 
 /// An app to add, with its questions answered.
 pub struct Addition<'a> {
@@ -79,8 +79,9 @@ impl<'a> Draft<'a> {
         let mut variables = self.variables.clone();
         for (key, question) in questions {
             let name = app.map_or_else(|| key.clone(), |app| format!("{app}.{key}"));
-            let given = self.inputs.set.get(&name);
+            let given = self.inputs.set.get(&name).map(|answer| &**answer);
             match given {
+                Some(answer) if HiddenAnswer::has_stand_in(answer) => {}
                 Some(answer) => question.accept(&name, answer)?,
                 None => self.plan.questions.push(OpenQuestion {
                     name: name.clone(),
@@ -90,9 +91,9 @@ impl<'a> Draft<'a> {
                 }),
             }
             let value = given
-                .or(question.default.as_ref())
-                .cloned()
-                .unwrap_or_default();
+                .or(question.default.as_deref())
+                .unwrap_or_default()
+                .to_owned();
             variables = variables.with(key, value.as_str());
             if question.unique && !value.is_empty() {
                 self.plan.unique_answers.push(UniqueAnswer {
@@ -162,7 +163,7 @@ impl<'a> Draft<'a> {
             let Some(written) = change.file.as_ref().and_then(File::text) else {
                 continue;
             };
-            if secrets::reason(change.path.as_str(), written.as_bytes()).is_some() {
+            if secret::reason(change.path.as_str(), written.as_bytes()).is_some() {
                 secrets.push(written.to_owned());
             }
             secrets.extend(
@@ -171,12 +172,12 @@ impl<'a> Draft<'a> {
                     .map(|password| password.value),
             );
         }
-        let is_secret = |answer: &&String| {
+        let is_secret = |answer: &&str| {
             secrets.iter().any(|secret| {
                 text::contains_whole(secret, answer) || text::contains_whole(answer, secret)
             })
         };
-        answers.filter(is_secret).cloned().collect()
+        answers.filter(is_secret).map(str::to_owned).collect()
     }
 
     pub fn unused_inputs(&self) -> Vec<UnusedInput> {

@@ -28,7 +28,8 @@ pub fn plan(cluster: &AppOfApps<'_>) -> Result<Plan> {
         resources: cluster.resources.clone(),
         descendants: descendants.collect(),
     };
-    let losses = losses::of(cluster, Removal::Cascade, &lost);
+    let mut losses = losses::of(cluster, Removal::Cascade, &lost);
+    losses::spare(&mut losses, &cluster.spared_for_argocd());
     let mut plan = Plan {
         clusters: vec![cluster.id().clone()],
         losses,
@@ -95,13 +96,14 @@ pub(super) fn note_what_stays(
         return Ok(());
     }
     let files = cluster.branch.files.with(&plan.changes)?;
+    let secret_files = &cluster.branch.checkout.secret_files;
     let mention = |file: &String| {
         if !is_distinctive(name) {
             let text = files.text_with(file, name)?;
             let span = ends_of_paths
                 .iter()
                 .find_map(|end| text::find_whole(&text, end).next())?;
-            return Some(Place::within(file, &text, span));
+            return Some(secret_files.place(file, &text, span));
         }
         if names.mentions(file, name) {
             return Some(Place::file(file));
@@ -109,7 +111,7 @@ pub(super) fn note_what_stays(
         let text = files.text_with(file, name)?;
         names
             .first(&text, name)
-            .map(|span| Place::within(file, &text, span))
+            .map(|span| secret_files.place(file, &text, span))
     };
     let mut staying = files.below("")?;
     let listed: HashSet<_> = plan

@@ -4,45 +4,100 @@ use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
 use crate::finding::Answer;
-use crate::{names, secret, text};
+use crate::secret::{self, Unmasked};
+use crate::{names, text};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
-    pub set: BTreeMap<String, String>,
-    pub replace: BTreeMap<String, String>,
+    pub set: BTreeMap<String, Unmasked>,
+    pub replace: BTreeMap<String, Unmasked>,
     /// By `FILE:KEY`.
-    pub value: BTreeMap<String, String>,
+    pub value: BTreeMap<String, Unmasked>,
+}
+
+/// The flags that take a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PairFlag {
+    Set,
+    Replace,
+    Value,
+}
+
+impl PairFlag {
+    pub const ALL: [Self; 3] = [Self::Set, Self::Replace, Self::Value];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Set => "--set",
+            Self::Replace => "--replace",
+            Self::Value => "--value",
+        }
+    }
+
+    /// The key and the value of `pair`.
+    pub(super) fn split(self, pair: &str) -> Result<(&str, &str)> {
+        names::one_line(self.name(), pair)?;
+        let halves = pair.split_once('=').filter(|(key, _)| {
+            !key.trim().is_empty() && (self != Self::Value || key.contains(':'))
+        });
+        let form = match self {
+            Self::Set => "KEY=VALUE",
+            Self::Replace => "OLD=NEW",
+            Self::Value => "FILE:KEY=NEW",
+        };
+        halves.ok_or_else(|| {
+            let message = format!("`{}` is not {form}", secret::hide(pair));
+            Error::usage("invalid-value", message).hint(format!("write {} {form}", self.name()))
+        })
+    }
 }
 
 impl Inputs {
-    /// Refuses a value that was pasted from a message with its secret still hidden.
     pub fn parse(set: &[String], replace: &[String], value: &[String]) -> Result<Self> {
-        let inputs = Self::parse_recorded(set, replace, value)?;
-        let is_hidden = |value: &String| {
-            value == text::HIDDEN || (value.contains("://") && value.contains(text::HIDDEN))
-        };
-        for (flag, pairs) in inputs.by_flag() {
-            if pairs.values().any(is_hidden) {
-                let message = format!(
-                    "{flag} gives `{}`, which only stands for a secret",
-                    text::HIDDEN
-                );
-                return Err(Error::usage("invalid-value", message)
-                    .hint("incubate never prints a secret; put the real value in its place"));
+        let mut inputs = Self::default();
+        for (flag, pairs) in PairFlag::ALL.into_iter().zip([set, replace, value]) {
+            for pair in pairs {
+                let (key, value) = flag.split(pair)?;
+                if inputs
+                    .of(flag)
+                    .get(key)
+                    .is_some_and(|earlier| &**earlier != value)
+                {
+                    let message = format!("{} gives `{key}` two values", flag.name());
+                    return Err(Error::usage("invalid-value", message).hint("keep one"));
+                }
+                inputs.insert(flag, key, value)?;
             }
         }
         Ok(inputs)
     }
 
-    /// Those of a commit's trailer, in which secrets are hidden.
-    pub fn parse_recorded(set: &[String], replace: &[String], value: &[String]) -> Result<Self> {
-        let at_first_sign = |pair: &str| pair.find('=');
-        let after_place = |pair: &str| pair.find('=').filter(|sign| pair[..*sign].contains(':'));
-        Ok(Self {
-            set: pairs("--set", "KEY=VALUE", set, at_first_sign)?,
-            replace: pairs("--replace", "OLD=NEW", replace, at_first_sign)?,
-            value: pairs("--value", "FILE:KEY=NEW", value, after_place)?,
-        })
+    pub fn of(&self, flag: PairFlag) -> &BTreeMap<String, Unmasked> {
+        match flag {
+            PairFlag::Set => &self.set,
+            PairFlag::Replace => &self.replace,
+            PairFlag::Value => &self.value,
+        }
+    }
+
+    /// Refuses a value that was pasted from a message with its secret still hidden.
+    pub fn insert(&mut self, flag: PairFlag, key: &str, value: &str) -> Result<()> {
+        let value = Unmasked::new(value).ok_or_else(|| {
+            let message = format!(
+                "{} gives `{}`, which only stands for a secret",
+                flag.name(),
+                secret::HIDDEN
+            );
+            Error::usage("invalid-value", message)
+                .hint("incubate never prints a secret; put the real value in its place")
+        })?;
+        let pairs = match flag {
+            PairFlag::Set => &mut self.set,
+            PairFlag::Replace => &mut self.replace,
+            PairFlag::Value => &mut self.value,
+        };
+        pairs.insert(key.to_owned(), value);
+        Ok(())
     }
 
     /// Each `--replace` as it applies to `text`: its key, OLD and NEW.
@@ -62,18 +117,16 @@ impl Inputs {
     }
 
     /// With the flags that give `new` as the answer to an item of the review list.
-    pub fn with_answer(&self, answer: &Answer, new: &str) -> Self {
+    pub fn with_answer(&self, answer: &Answer, new: &str) -> Result<Self> {
         let mut changed = self.clone();
         match answer {
-            Answer::Replace(old) => changed.replace.extend([(old.clone(), new.to_owned())]),
-            Answer::Values(slots) => changed.value.extend(
-                slots
-                    .iter()
-                    .map(|slot| (slot.place.clone(), slot.filled(new))),
-            ),
+            Answer::Replace(old) => changed.insert(PairFlag::Replace, old, new)?,
+            Answer::Values(slots) => slots.iter().try_for_each(|slot| {
+                changed.insert(PairFlag::Value, &slot.place, &slot.filled(new))
+            })?,
             Answer::ByHand => {}
         }
-        changed
+        Ok(changed)
     }
 
     /// With those of `later`, which win.
@@ -84,7 +137,7 @@ impl Inputs {
             let earlier = self
                 .replace
                 .iter()
-                .find(|(_, written)| *written == old)
+                .find(|(_, written)| ***written == **old)
                 .map(|(copied, _)| copied.clone());
             self.replace
                 .insert(earlier.unwrap_or_else(|| old.clone()), new.clone());
@@ -102,33 +155,26 @@ impl Inputs {
     /// Each key of `file` that `--value` sets, with its new value.
     pub fn values_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.value.iter().filter_map(move |(place, new)| {
-            Some((place.strip_prefix(file)?.strip_prefix(':')?, new.as_str()))
+            Some((place.strip_prefix(file)?.strip_prefix(':')?, &**new))
         })
     }
 
     /// Every text that the user has typed as a value.
-    pub fn texts(&self) -> impl Iterator<Item = &String> {
-        self.set
-            .values()
-            .chain(self.replace.keys())
-            .chain(self.replace.values())
-            .chain(self.value.values())
-    }
-
-    fn by_flag(&self) -> [(&'static str, &BTreeMap<String, String>); 3] {
-        [
-            ("--set", &self.set),
-            ("--replace", &self.replace),
-            ("--value", &self.value),
-        ]
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let values = PairFlag::ALL
+            .into_iter()
+            .flat_map(|flag| self.of(flag).values());
+        values
+            .map(|value| &**value)
+            .chain(self.replace.keys().map(String::as_str))
     }
 
     /// The names of the flags that were given.
     pub fn given_flags(&self) -> Vec<&'static str> {
-        self.by_flag()
-            .into_iter()
-            .filter(|(_, pairs)| !pairs.is_empty())
-            .map(|(flag, _)| flag)
+        let flags = PairFlag::ALL.into_iter();
+        flags
+            .filter(|flag| !self.of(*flag).is_empty())
+            .map(PairFlag::name)
             .collect()
     }
 
@@ -136,7 +182,7 @@ impl Inputs {
     pub fn flags(&self, is_secret: &impl Fn(&str, &str) -> bool) -> Vec<String> {
         let shown = |key: &str, text: &str| {
             if is_secret(key, text) {
-                text::HIDDEN.to_owned()
+                secret::HIDDEN.to_owned()
             } else {
                 text.to_owned()
             }
@@ -160,36 +206,6 @@ impl Inputs {
             .flat_map(|(name, pair)| flag(name, pair))
             .collect()
     }
-}
-
-fn pairs(
-    flag: &str,
-    form: &str,
-    given: &[String],
-    find_sign: impl Fn(&str) -> Option<usize>,
-) -> Result<BTreeMap<String, String>> {
-    let mut pairs = BTreeMap::new();
-    for pair in given {
-        names::one_line(flag, pair)?;
-        let halves = find_sign(pair).map(|sign| (&pair[..sign], &pair[sign + 1..]));
-        let Some((key, value)) = halves.filter(|(key, _)| !key.trim().is_empty()) else {
-            return Err(Error::usage(
-                "invalid-value",
-                format!("`{}` is not {form}", secret::hide(pair)),
-            )
-            .hint(format!("write {flag} {form}")));
-        };
-        if pairs
-            .insert(key.to_owned(), value.to_owned())
-            .is_some_and(|earlier| earlier != value)
-        {
-            return Err(
-                Error::usage("invalid-value", format!("{flag} gives `{key}` two values"))
-                    .hint("keep one"),
-            );
-        }
-    }
-    Ok(pairs)
 }
 
 /// A flag and its value, joined where the value would be taken for a flag.

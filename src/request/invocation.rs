@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::mem::take;
 
 use super::Answers;
-use super::Inputs;
+use super::{Inputs, PairFlag};
 use crate::repo_url::RepoUrl;
 use crate::{secret, text};
 
@@ -49,7 +49,7 @@ impl Invocation {
     /// gives away.
     pub fn shown(&self, found: &BTreeSet<String>) -> String {
         self.written(|key, text| {
-            found.contains(text) || secret::is_secret(key, text) || !secret::find(text).is_empty()
+            found.contains(text) || secret::is_secret(key, text) || secret::holds_secret(text)
         })
     }
 
@@ -64,14 +64,14 @@ impl Invocation {
     /// any.
     pub fn is(&self, recorded: &str) -> bool {
         let whole = self.whole();
-        if recorded == whole || !recorded.contains(text::HIDDEN) {
+        if recorded == whole || !recorded.contains(secret::HIDDEN) {
             return recorded == whole;
         }
         let [theirs, ours] = [recorded, &whole].map(|line| shlex::split(line).unwrap_or_default());
-        let fits = |(word, own): (&String, &String)| match word.split_once(text::HIDDEN) {
+        let fits = |(word, own): (&String, &String)| match word.split_once(secret::HIDDEN) {
             Some((start, _)) => {
                 own.starts_with(start)
-                    && own.ends_with(word.rsplit(text::HIDDEN).next().unwrap_or_default())
+                    && own.ends_with(word.rsplit(secret::HIDDEN).next().unwrap_or_default())
             }
             None => own == word,
         };
@@ -82,18 +82,19 @@ impl Invocation {
 /// The answers of an `add` that a commit records.
 #[derive(clap::Parser)]
 pub struct RecordedAnswers {
-    /// Without the pairs, which are in `inputs`.
+    /// Without the pairs, which are in `inputs` and `hidden`.
     #[command(flatten)]
     pub answers: Answers,
     #[arg(skip)]
     pub inputs: Inputs,
+    #[arg(skip)]
+    pub hidden: Vec<HiddenAnswer>,
     #[arg(long)]
     pub repo_url: Option<String>,
 }
 
 impl RecordedAnswers {
-    /// `None` if `recorded` is another command. A `--replace` of a hidden text is left out, since
-    /// it would match nothing.
+    /// `None` if `recorded` is another command.
     pub fn parse(recorded: &str) -> Option<Self> {
         let words = shlex::split(recorded)
             .filter(|words| words.first().is_some_and(|verb| verb == "add"))?;
@@ -104,8 +105,41 @@ impl RecordedAnswers {
             value,
             ..
         } = &mut parsed.answers;
-        replace.retain(|pair| !pair.starts_with(text::HIDDEN));
-        parsed.inputs = Inputs::parse_recorded(&take(set), &take(replace), &take(value)).ok()?;
+        for (flag, pairs) in PairFlag::ALL
+            .into_iter()
+            .zip([set, replace, value].map(take))
+        {
+            for pair in pairs {
+                let (key, value) = flag.split(&pair).ok()?;
+                let key = (key != secret::HIDDEN).then_some(key);
+                if key.is_none_or(|key| parsed.inputs.insert(flag, key, value).is_err()) {
+                    let key = key.map(str::to_owned);
+                    parsed.hidden.push(HiddenAnswer { flag, key });
+                }
+            }
+        }
         Some(parsed)
+    }
+}
+
+/// A pair whose value a commit does not record, since it is a secret.
+#[derive(Clone)]
+pub struct HiddenAnswer {
+    pub flag: PairFlag,
+    /// `None` if that is a secret too, as the OLD of a `--replace` may be.
+    pub key: Option<String>,
+}
+
+impl HiddenAnswer {
+    const STAND_IN: &str = "incubatestandin";
+
+    /// A word to plan with in place of the hidden value number `index`, to see where that goes.
+    /// Each `variant` gives another word, of another length.
+    pub fn stand_in(index: usize, variant: usize) -> String {
+        format!("{}{index}{}", Self::STAND_IN, "x".repeat(variant + 1))
+    }
+
+    pub fn has_stand_in(text: &str) -> bool {
+        text.to_lowercase().contains(Self::STAND_IN)
     }
 }

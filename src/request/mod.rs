@@ -8,8 +8,8 @@ mod invocation;
 use std::collections::BTreeSet;
 
 pub use app::{AppRequest, Verb, app_name};
-pub use inputs::{Inputs, UnusedInput, flag};
-pub use invocation::{Invocation, RecordedAnswers};
+pub use inputs::{Inputs, PairFlag, UnusedInput, flag};
+pub use invocation::{HiddenAnswer, Invocation, RecordedAnswers};
 
 use crate::error::{Error, Result};
 use crate::layout::{ClusterId, Kind, Layout};

@@ -10,7 +10,10 @@ use crate::error::{Error, Result};
 use crate::files::{Change, File, Files};
 use crate::finding::{Finding, Place};
 use crate::plan::Plan;
+use crate::request::HiddenAnswer;
 use crate::rules::copied;
+use crate::secret;
+use crate::source_text::SourceText;
 use crate::text;
 
 /// The changes that bring `branch` from the `recorded` plan to the `amended` one. Both are plans
@@ -53,7 +56,7 @@ pub fn changes(
 fn conflict(path: &str) -> Error {
     Error::refused(
         "branch-edited",
-        format!("these answers would change a part of {path} that was edited on the branch"),
+        format!("these answers would change a part of {path} that was edited on the branch, or that a secret `--replace` has written"),
     )
     .hint("make this change on the branch too, and leave the answer out")
 }
@@ -98,9 +101,9 @@ fn merged(old: &str, new: &str, edited: &str) -> Option<String> {
         .into_iter()
         .map(|(range, by)| (range, &new[by]))
         .collect_vec();
-    // Where a secret answer was not recorded, the branch only seems to be edited.
+    // Where a secret answer could not be read back, the branch only seems to be edited.
     let is_answered_again = |range: &Range<usize>| {
-        old[range.clone()].concat().contains(text::HIDDEN)
+        HiddenAnswer::has_stand_in(&old[range.clone()].concat())
             && ours.iter().any(|(own, _)| own == range)
     };
     let theirs = hunks(&old, &edited)
@@ -126,14 +129,14 @@ pub fn still_open(amended: &Plan, branch: &Files) -> Vec<Finding> {
     let on_branch = |place: &Place, token: &str| {
         let (Some(excerpt), text) = (
             &place.excerpt,
-            String::from_utf8(branch.skim(&place.path)).ok()?,
+            SourceText::from(String::from_utf8(branch.skim(&place.path)).ok()?),
         ) else {
             return Some(place.clone());
         };
-        let wanted = if token == text::HIDDEN {
-            &excerpt.line
+        let wanted = if token == secret::HIDDEN {
+            excerpt.line()
         } else {
-            &excerpt.line[excerpt.span.clone()]
+            excerpt.meant()
         };
         let places =
             text::find_whole(&text, wanted).map(|span| Place::within(&place.path, &text, span));
@@ -141,7 +144,7 @@ pub fn still_open(amended: &Plan, branch: &Files) -> Vec<Finding> {
             found
                 .excerpt
                 .as_ref()
-                .is_none_or(|found| found.line != excerpt.line)
+                .is_none_or(|found| found.line() != excerpt.line())
         };
         places.min_by_key(|found| (is_other_line(found), found.line.abs_diff(place.line)))
     };

@@ -1,12 +1,15 @@
 //! The clusters that wait on a batch's branch, whose name does not tell them.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
+use super::history::Divergence;
 use super::trailer::invocations_in;
 use super::{History, branch_names};
 use crate::error::{Error, Result};
 use crate::git::{Oid, Remote, Repo};
 use crate::layout::{ClusterId, Layout};
+use crate::memo::Memo;
 
 pub struct BatchRow {
     pub branch: String,
@@ -15,9 +18,13 @@ pub struct BatchRow {
     pub invocation: String,
 }
 
-/// By the flags that name the cluster.
 #[derive(Default)]
-pub struct Batches(HashMap<Vec<String>, BatchRow>);
+pub struct Batches {
+    /// By the flags that name the cluster.
+    rows: HashMap<Vec<String>, BatchRow>,
+    /// By a batch's tip and a base. Its commit has a trailer for each row, and is read only once.
+    divergences: Memo<(Oid, Oid), Result<Arc<Divergence>>>,
+}
 
 impl Batches {
     fn read(repo: &Repo, remote: Option<&Remote>, layout: &Layout) -> Result<Self> {
@@ -45,7 +52,7 @@ impl Batches {
                         tip,
                         invocation: invocation.to_owned(),
                     };
-                    all.0.insert(naming.flatten().cloned().collect(), row);
+                    all.rows.insert(naming.flatten().cloned().collect(), row);
                 }
             }
         }
@@ -63,9 +70,13 @@ impl History<'_> {
             .get_or_init(read)
             .as_ref()
             .map_err(Error::clone)?;
-        let Some(row) = batches.0.get(&id.flags()) else {
+        let Some(row) = batches.rows.get(&id.flags()) else {
             return Ok(None);
         };
-        Ok(self.proposes(row.tip, id)?.then_some(row))
+        let since_fork = || self.divergence(row.tip).map(Arc::new);
+        let divergence = batches
+            .divergences
+            .get((row.tip, self.base.commit), since_fork)?;
+        Ok(self.proposes(&divergence, id).then_some(row))
     }
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use crate::argo::Fate;
 use crate::compare::changes::{ApplicationChange, Changes};
 use crate::compare::fields::{Change, FieldChange};
+use crate::secret;
 use crate::text;
 
 const LONGEST_VALUE: usize = 200;
@@ -25,7 +26,7 @@ impl Line {
         format!(
             "{sign} {}{}",
             "  ".repeat(self.depth),
-            text::printable(&self.text)
+            secret::printable(&self.text)
         )
     }
 }

@@ -89,7 +89,7 @@ impl History<'_> {
             let tip = self.repo.review_tip(self.remote, &branch)?;
             let holder = match (fleet.cluster(&rival), tip, self.batch_with(&rival)?) {
                 (Some(cluster), ..) => cluster.paths.main_file().to_owned(),
-                (_, Some(tip), _) if self.proposes(tip, &rival)? => {
+                (_, Some(tip), _) if self.proposes(&self.divergence(tip)?, &rival) => {
                     format!("the review branch {branch}")
                 }
                 (.., Some(row)) => format!("the review branch {}", row.branch),

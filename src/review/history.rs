@@ -3,7 +3,7 @@
 //! files change.
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
@@ -11,7 +11,7 @@ use super::batches::Batches;
 use super::branch_names::is_review_name;
 use super::trailer::{invocations_in, made_with, records};
 use crate::error::{Error, Result};
-use crate::files::Action;
+use crate::files::{Action, Files};
 use crate::git::{Base, Oid, Recorded, Remote, Repo};
 use crate::layout::{ClusterId, Layout};
 use crate::request::Invocation;
@@ -26,9 +26,20 @@ pub struct ReviewBranch {
     pub is_pushed: bool,
 }
 
+/// How a review branch and its base have gone apart.
+pub(super) struct Divergence {
+    tip: Oid,
+    files: Files,
+    fork: Option<Oid>,
+    /// The base's commits since the fork.
+    on_base: Vec<Oid>,
+    /// Whether one of those records all the answers of the branch, as a squash merge does.
+    is_recorded_on_base: bool,
+}
+
 #[derive(Clone, Copy)]
 pub struct History<'a> {
-    pub repo: &'a Repo,
+    pub repo: &'a Arc<Repo>,
     pub remote: Option<&'a Remote>,
     pub base: &'a Base,
     pub layout: &'a Layout,
@@ -37,14 +48,13 @@ pub struct History<'a> {
 }
 
 impl History<'_> {
-    /// Whether `tip` has the cluster, and has not been merged.
-    pub(super) fn proposes(&self, tip: Oid, id: &ClusterId) -> Result<bool> {
+    /// Whether the branch has the cluster, and has not been merged.
+    pub(super) fn proposes(&self, branch: &Divergence, id: &ClusterId) -> bool {
         let key_file = self.layout.key_file(id).unwrap_or_default();
         // Without an app list, no one path is sure to be there.
         let has_cluster =
-            !self.layout.has_app_list() || self.repo.entry_at(tip, &key_file).is_some();
-        let is_open = has_cluster && self.repo.merge_base(tip, self.base.commit) != Some(tip);
-        Ok(is_open && !self.was_squashed(tip, &key_file)?)
+            !self.layout.has_app_list() || branch.files.object_id(&key_file).is_some();
+        has_cluster && branch.fork != Some(branch.tip) && !self.was_squashed(branch, &key_file)
     }
 
     /// The command that deletes `branch`, here and on the remote.
@@ -159,7 +169,8 @@ impl History<'_> {
                     is_review_name(branch) || self.was_made_by(tip, key_file, is_asked)?
                 }
                 Some(file) => {
-                    (made.is_some() || is_review_name(branch)) && self.was_squashed(tip, file)?
+                    (made.is_some() || is_review_name(branch))
+                        && self.was_squashed(&self.divergence(tip)?, file)
                 }
                 None => false,
             };
@@ -271,29 +282,33 @@ impl History<'_> {
         })
     }
 
-    /// Whether the base has, at some time since the fork, had the work of `tip`, perhaps as a
-    /// review changed it.
-    fn was_squashed(&self, tip: Oid, key_file: &str) -> Result<bool> {
+    pub(super) fn divergence(&self, tip: Oid) -> Result<Divergence> {
         let since = self.repo.mainline(self.base.commit, tip)?;
-        if since.is_empty() {
-            return Ok(false);
-        }
-        let Some(fork) = self.repo.merge_base(tip, self.base.commit) else {
-            return Ok(false);
-        };
-        let (before, proposed) = (
-            self.repo.entry_at(fork, key_file),
-            self.repo.entry_at(tip, key_file),
-        );
         let own = self.repo.mainline(tip, self.base.commit)?;
         let invocations: BTreeSet<_> = own.iter().flat_map(invocations_in).collect();
-        Ok(since.iter().any(|commit| {
-            let state = self.repo.entry_at(commit.id, key_file);
-            let has_file =
-                before != proposed && state != before && (state == proposed || before.is_none());
-            has_file
-                || (!invocations.is_empty() && invocations_in(commit).is_superset(&invocations))
-        }))
+        let records_it = |commit: &Recorded| invocations_in(commit).is_superset(&invocations);
+        Ok(Divergence {
+            tip,
+            files: Files::of_commit(self.repo, tip)?,
+            fork: self.repo.merge_base(tip, self.base.commit),
+            is_recorded_on_base: !invocations.is_empty() && since.iter().any(records_it),
+            on_base: since.iter().map(|commit| commit.id).collect(),
+        })
+    }
+
+    /// Whether the base has, at some time since the fork, had the work of the branch, perhaps as a
+    /// review changed it.
+    fn was_squashed(&self, branch: &Divergence, key_file: &str) -> bool {
+        let Some(fork) = branch.fork.filter(|_| !branch.on_base.is_empty()) else {
+            return false;
+        };
+        let before = self.repo.entry_at(fork, key_file);
+        let proposed = branch.files.object_id(key_file);
+        let has_file = |commit: &Oid| {
+            let state = self.repo.entry_at(*commit, key_file);
+            before != proposed && state != before && (state == proposed || before.is_none())
+        };
+        branch.is_recorded_on_base || branch.on_base.iter().any(has_file)
     }
 
     pub fn has_recorded(&self, invocation: &Invocation) -> Result<bool> {

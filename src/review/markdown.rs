@@ -6,7 +6,8 @@ use itertools::Itertools;
 use super::changes::{self, Line};
 use crate::compare::changes::Changes;
 use crate::compare::clusters::{Difference, Value};
-use crate::text::{self, code_span};
+use crate::secret;
+use crate::text;
 
 /// GitHub takes 65,536 characters in a comment, and GitLab more. The rest is room for a job's own
 /// words.
@@ -36,10 +37,9 @@ pub fn summary(changes: &Changes) -> String {
 }
 
 pub fn changes(changes: &Changes) -> String {
-    let unknown = changes
-        .unknown
-        .iter()
-        .map(|unknown| text::printable(&format!("  {}: {}", unknown.application, unknown.reason)));
+    let unknown = changes.unknown.iter().map(|unknown| {
+        secret::printable(&format!("  {}: {}", unknown.application, unknown.reason))
+    });
     let mut sections = Vec::from_iter(
         (!changes.unknown.is_empty())
             .then(|| folded("Unknown", &block(unknown.collect(), MOST_HEADINGS))),
@@ -97,7 +97,7 @@ fn sides_of(
     };
     let line = |((sign, side), shown): ((char, &Option<Value>), Option<String>)| {
         let Value { path, line, .. } = side.as_ref()?;
-        Some(text::printable(&format!(
+        Some(secret::printable(&format!(
             "{sign} {key}{}  # {path}:{line}",
             shown?
         )))
@@ -135,7 +135,7 @@ fn folded(summary: &str, body: &str) -> String {
 fn html_code(text: &str) -> String {
     format!(
         "<code>{}</code>",
-        text::printable(text)
+        secret::printable(text)
             .replace('&', "&amp;")
             .replace('<', "&lt;")
             .replace('>', "&gt;")
@@ -162,4 +162,20 @@ fn block(mut lines: Vec<String>, most: usize) -> String {
             .fold(3, usize::max),
     );
     format!("{fence}diff\n{body}\n{fence}\n\n")
+}
+
+/// `text` as a Markdown code span, which no character inside it can end.
+pub(super) fn code_span(text: &str) -> String {
+    let ticks = text::runs(text, |c| c == '`');
+    let longest = ticks.map(|run| run.len()).max().unwrap_or(0);
+    let (fence, pad) = ("`".repeat(longest + 1), if longest == 0 { "" } else { " " });
+    format!("{fence}{pad}{}{pad}{fence}", secret::printable(text))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_backtick_cannot_end_a_code_span() {
+        assert_eq!(super::code_span("a` @team"), "`` a` @team ``");
+    }
 }

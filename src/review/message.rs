@@ -5,14 +5,16 @@ use std::fmt::Write;
 
 use super::TRAILER;
 use super::markdown;
+use super::markdown::code_span;
 use crate::compare::changes::Changes;
 use crate::finding::Severity;
 use crate::fleet::Child;
 use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::request::Invocation;
+use crate::secret;
 use crate::steps::Step;
-use crate::text::{self, code_span};
+use crate::text;
 
 /// Lists longer than this are cut, to keep a batch's message readable and its pull request within a
 /// forge's limit.
@@ -27,7 +29,7 @@ pub fn commit(
     children: &HashMap<ClusterId, Vec<Child>>,
     invocations: &[Invocation],
 ) -> String {
-    let notes = plan.notes.iter().map(|note| text::printable(note));
+    let notes = plan.notes.iter().map(|note| secret::printable(note));
     let listed = plan
         .clusters
         .iter()
@@ -47,21 +49,25 @@ pub fn commit(
             })
             .collect(),
     };
-    let checklist = plan.review.iter().map(|finding| {
-        let places = text::short_list(
-            [&finding.place]
-                .into_iter()
-                .chain(&finding.related)
-                .map(|place| code_span(&place.to_string())),
-            3,
-        );
-        let checkbox = if finding.severity == Severity::Note {
-            ""
-        } else {
-            "[ ] "
-        };
-        format!("- {checkbox}{} ({places})", inert(&finding.message))
-    });
+    let checklist = plan
+        .review
+        .iter()
+        .map(secret::hide_in_finding)
+        .map(|finding| {
+            let places = text::short_list(
+                [&finding.place]
+                    .into_iter()
+                    .chain(&finding.related)
+                    .map(|place| code_span(&place.to_string())),
+                3,
+            );
+            let checkbox = if finding.severity == Severity::Note {
+                ""
+            } else {
+                "[ ] "
+            };
+            format!("- {checkbox}{} ({places})", inert(&finding.message))
+        });
     let losses = plan
         .losses
         .items
@@ -114,7 +120,7 @@ fn inert(message: &str) -> String {
         .step_by(2)
         .all(|outside| !outside.contains(['@', '<', '[', '#', '!', '\n']));
     if outside_is_plain && message.matches('`').count().is_multiple_of(2) {
-        text::printable(message)
+        secret::printable(message)
     } else {
         code_span(message)
     }

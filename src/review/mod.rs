@@ -5,6 +5,7 @@ mod batches;
 pub mod branch_names;
 pub mod changes;
 mod cluster;
+pub mod hidden_answers;
 mod history;
 pub mod markdown;
 pub mod message;

@@ -22,7 +22,7 @@ impl History<'_> {
         let Some(Ok(plan)) = hides_answers(&found.commit).then(plan) else {
             return Ok(());
         };
-        let is_secret = |answer: &&String| !found.commit.message.contains(*answer);
+        let is_secret = |answer: &&str| !found.commit.message.contains(*answer);
         let secrets = inputs.texts().filter(is_secret).collect_vec();
         let has_another = |change: &&Change| {
             let planned = change.file.as_ref().and_then(File::text);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::git::Recorded;
 use crate::request::Invocation;
-use crate::{secret, text};
+use crate::secret;
 
 pub const TRAILER: &str = "Incubate-Request";
 
@@ -26,10 +26,13 @@ pub(super) fn records(commit: &Recorded, invocation: &Invocation) -> bool {
 pub fn hides_answers(commit: &Recorded) -> bool {
     invocations_in(commit)
         .iter()
-        .any(|invocation| invocation.contains(text::HIDDEN))
+        .any(|invocation| invocation.contains(secret::HIDDEN))
 }
 
 /// A hint with the answers that a commit records. An earlier release recorded secrets too.
 pub(super) fn made_with(invocation: &str) -> String {
-    format!("it was made with: incubate {}", secret::hide(invocation))
+    format!(
+        "it was made with: incubate {}",
+        secret::hide_in_message(invocation)
+    )
 }

@@ -184,7 +184,7 @@ impl<'a> Holder<'a> {
         let text = branch.files.skim(path);
         let place = Place::within(
             path,
-            &String::from_utf8_lossy(&text),
+            String::from_utf8_lossy(&text),
             self.claim.span.clone(),
         );
         Place {

@@ -73,7 +73,7 @@ fn is_silenced(finding: &Finding) -> bool {
         .chain([&finding.place])
         .filter_map(|place| place.excerpt.as_ref());
     let comments = lines
-        .filter_map(|excerpt| excerpt.line.rsplit_once(SILENCER))
+        .filter_map(|excerpt| excerpt.line().rsplit_once(SILENCER))
         .filter(|(before, _)| before.contains('#'));
     comments
         .flat_map(|(_, rules)| rules.split([' ', ',', '[', ']']))

@@ -8,6 +8,7 @@ mod levels;
 mod manual;
 mod namesakes;
 mod rule;
+mod slips;
 mod table;
 
 pub use change::check_change;

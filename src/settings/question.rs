@@ -40,7 +40,7 @@ impl Question {
             return Ok(());
         }
         let shown = if secret::is_secret(name, answer) {
-            text::HIDDEN
+            secret::HIDDEN
         } else {
             answer
         };

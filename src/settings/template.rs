@@ -12,6 +12,7 @@ use tera::{Context, Tera};
 use super::loops::GuardedTemplates;
 use super::{Layer, Settings};
 use crate::error::{Error, Result};
+use crate::secret;
 use crate::yaml::{self, Document, scalar, splice};
 use crate::{path, text};
 
@@ -176,20 +177,20 @@ impl TemplateSet {
         let values = inert_words(&inert);
         if path::without_yaml(file).is_some() {
             let rendered = Document::parse(file, splice::yaml(&inert, &values.collect::<Vec<_>>()));
-            return rendered.map(|document| document.text).map_err(|fault| {
-                let message = format!(
-                    "{} gives YAML that is broken on line {}: {}",
-                    self.shown(name),
-                    fault.place.line,
-                    fault.cause
-                );
-                Error::refused("invalid-template", message).hints(
-                    fault
-                        .place
-                        .excerpt
-                        .map(|excerpt| format!("that line reads: {}", excerpt.shown().0)),
-                )
-            });
+            return rendered
+                .map(|document| document.text.to_string())
+                .map_err(|fault| {
+                    let message = format!(
+                        "{} gives YAML that is broken on line {}: {}",
+                        self.shown(name),
+                        fault.place.line,
+                        fault.cause
+                    );
+                    Error::refused("invalid-template", message).hints(
+                        secret::shown_line(&fault.place)
+                            .map(|(line, _)| format!("that line reads: {line}")),
+                    )
+                });
         }
         let in_quotes = [".json", ".jsonnet", ".libsonnet"]
             .iter()

@@ -30,10 +30,11 @@ impl Step {
         title: impl Into<String>,
         commands: impl IntoIterator<Item = Command>,
     ) -> Self {
+        let commands = commands.into_iter().collect_vec();
         Self {
             id,
-            title: title.into(),
-            commands: commands.into_iter().collect(),
+            title: title.into() + &programs::context_notes(&commands),
+            commands,
         }
     }
 

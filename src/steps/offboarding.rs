@@ -1,9 +1,7 @@
 //! How to take a cluster out of Argo CD, with or without its workloads.
 
-use super::programs::{APPLICATION_SETS, DISARM, orphan};
-use super::programs::{
-    APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note,
-};
+use super::programs::{APPLICATION_SETS, DISARM, delete_around, orphan, why_spared};
+use super::programs::{APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names};
 use super::{Merge, Step};
 use crate::argo::Deployment;
 use crate::argo::{Fate, Removal, Resource};
@@ -32,6 +30,11 @@ const STRIP_FINALIZERS: [&str; 2] = [
     r#"--patch={"metadata":{"finalizers":null}}"#,
 ];
 
+const STOP_SYNCING: [&str; 2] = [
+    "--type=merge",
+    r#"--patch={"spec":{"syncPolicy":{"automated":null}}}"#,
+];
+
 /// The resources that a command acts on.
 enum Names {
     Known(Vec<String>),
@@ -44,7 +47,7 @@ impl Names {
     fn given_to(&self, command: Command) -> Option<Command> {
         match self {
             Self::Known(names) if names.is_empty() => None,
-            Self::Known(names) => Some(command.with(names)),
+            Self::Known(names) => Some(command.with_names(names)),
             Self::Listed(listing) => Some(listing.clone().xargs(command)),
         }
     }
@@ -63,8 +66,7 @@ impl Offboarding<'_> {
         title: &str,
         commands: impl IntoIterator<Item = Option<Command>>,
     ) -> Option<Step> {
-        let title = with_context_note(title, std::slice::from_ref(self.cluster));
-        Step::of(id, &title, commands.into_iter().flatten())
+        Step::of(id, title, commands.into_iter().flatten())
     }
 
     fn kubectl(&self, verb: &str, kind: &str, options: &[&str]) -> Command {
@@ -72,11 +74,12 @@ impl Offboarding<'_> {
     }
 
     fn on_parent(&self, verb: &str, options: &[&str]) -> Option<Command> {
-        Some(self.kubectl(
-            verb,
-            APPLICATIONS,
-            &[&[&*self.cluster.parent_name()?], options].concat(),
-        ))
+        let parent = self.cluster.parent_name()?;
+        Some(
+            self.kubectl(verb, APPLICATIONS, &[])
+                .with_names([parent])
+                .with(options),
+        )
     }
 
     /// A parent is asked, since it also deletes what git no longer lists. Without one, `known`
@@ -244,6 +247,21 @@ impl Offboarding<'_> {
         ))
     }
 
+    fn spare_argocd(&self) -> Option<Step> {
+        let (cluster, spared) = (self.cluster, self.cluster.spared_for_argocd());
+        let goes = |made: &Deployment| !cluster.graph.fate_in_cascade(made).stays();
+        let commands = delete_around(cluster, &cluster.graph, &spared, goes);
+        // A parent that still syncs would bring them back.
+        let stop_parent = self
+            .on_parent("patch", &STOP_SYNCING)
+            .filter(|_| !spared.is_empty());
+        Step::of(
+            "delete",
+            &format!("DELETE: {}", why_spared(&spared)),
+            stop_parent.into_iter().chain(commands),
+        )
+    }
+
     fn delete(&self) -> Option<Step> {
         let orphans = self
             .cluster
@@ -254,12 +272,13 @@ impl Offboarding<'_> {
             "" => String::new(),
             names => format!(" Those of {names} stay, for want of a finalizer."),
         };
-        let caution = if self.cluster.argocd().is_own() {
-            " If a child installs Argo CD itself, strip its finalizer first: \
+        let caution =
+            if self.cluster.argocd().is_own() && self.cluster.spared_for_argocd().is_empty() {
+                " If a child installs Argo CD itself, strip its finalizer first: \
              Argo CD has to outlive the others."
-        } else {
-            ""
-        };
+            } else {
+                ""
+            };
         let title = |what: &str| {
             format!("DELETE: delete {what}, and wait for the workloads to go.{exception}{caution}")
         };
@@ -304,13 +323,9 @@ impl Offboarding<'_> {
         Some(Step::new(
             "unregister",
             title,
-            [Command::new([
-                "argocd",
-                "cluster",
-                "rm",
-                &destination,
-                "--yes",
-            ])],
+            [Command::new(["argocd", "cluster", "rm"])
+                .with_names([&destination])
+                .with(["--yes"])],
         ))
     }
 }
@@ -326,6 +341,7 @@ pub fn steps(merge: &Merge<'_>, cluster: &AppOfApps<'_>) -> Vec<Step> {
         "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those steps.";
     let first = [merge.push_step(), Some(Step::new("choose", choose, []))];
     let last = [
+        offboarding.spare_argocd(),
         offboarding.delete(),
         Some(merge.merge_step()),
         offboarding.unregister(),

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Step;
 use super::merge::Merge;
-use super::programs::{apply, argocd, git, qualified_parent, render, with_context_note};
+use super::programs::{apply, argocd, git, qualified_parent, render};
 use crate::fleet::{AppOfApps, Fleet};
 use crate::layout::ArgoCd;
 use crate::names;
@@ -28,10 +28,7 @@ pub fn steps(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> Vec<Step> {
             ],
         ),
     };
-    let apply_title = with_context_note(
-        "Apply the parent, in the cluster that Argo CD runs in.",
-        clusters,
-    );
+    let apply_title = "Apply the parent, in the cluster that Argo CD runs in.";
 
     let mut steps = merge.steps();
     steps.extend(
@@ -41,7 +38,7 @@ pub fn steps(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> Vec<Step> {
     steps.extend(prepare(clusters, |_| true));
     steps.extend(Step::of(
         "apply",
-        &apply_title,
+        apply_title,
         clusters.iter().filter_map(apply_parent),
     ));
     steps.extend(create_children(merge, clusters));
@@ -99,11 +96,7 @@ fn projects(merge: &Merge<'_>, cluster: &AppOfApps<'_>) -> Option<Step> {
         format!("Apply the AppProjects, which are new in {namespace}: without them no child syncs.")
     };
     let commands = files.iter().map(|file| apply_file(merge, file, cluster));
-    Some(Step::new(
-        "projects",
-        with_context_note(&title, std::slice::from_ref(cluster)),
-        commands,
-    ))
+    Some(Step::new("projects", title, commands))
 }
 
 fn register(before: &Fleet, clusters: &[AppOfApps<'_>]) -> Option<Step> {
@@ -120,7 +113,11 @@ fn register(before: &Fleet, clusters: &[AppOfApps<'_>]) -> Option<Step> {
         .filter(|cluster| cluster.argocd() == ArgoCd::Shared)
         .map(AppOfApps::destination_name)
         .filter(|name| name != names::IN_CLUSTER)
-        .map(|name| Command::new(["argocd", "cluster", "add", &name, "--name", &name]));
+        .map(|name| {
+            Command::new(["argocd", "cluster", "add"])
+                .with_names([&name])
+                .with(["--name", &name])
+        });
     Step::of(
         "register",
         "Register the cluster. The first argument is its context in your kubeconfig.",
@@ -159,7 +156,7 @@ pub(super) fn create_children(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> 
             &["app", "sync", &qualified_parent(cluster)?],
         ))
     };
-    let sync_title = with_context_note("Sync the parent, which creates the children.", clusters);
+    let sync_title = "Sync the parent, which creates the children.";
 
     let parentless = clusters.iter().filter(|cluster| !cluster.has_parent());
     let apply_children =
@@ -167,11 +164,7 @@ pub(super) fn create_children(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> 
     let by_hand = "There is no parent in this env. \
          If no tooling of yours reads its values files, apply the children.";
 
-    let sync = Step::of("sync", &sync_title, clusters.iter().filter_map(sync));
-    let apply = Step::of(
-        "apply",
-        &with_context_note(by_hand, clusters),
-        parentless.map(apply_children),
-    );
+    let sync = Step::of("sync", sync_title, clusters.iter().filter_map(sync));
+    let apply = Step::of("apply", by_hand, parentless.map(apply_children));
     sync.into_iter().chain(apply).collect()
 }

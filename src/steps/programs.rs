@@ -3,9 +3,9 @@
 //! Where each cluster runs its own Argo CD, the same names exist everywhere. Only the context tells
 //! them apart, so there every command names it.
 
-use crate::argo::Deployment;
+use crate::argo::{Deployment, Graph};
 use crate::fleet::AppOfApps;
-use crate::fleet::ClusterGraph;
+use crate::fleet::{ClusterGraph, Host};
 use crate::layout::ArgoCd;
 use crate::shell::Command;
 use itertools::Itertools;
@@ -19,15 +19,28 @@ pub const DISARM: [&str; 2] = [
     r#"--patch={"metadata":{"finalizers":null},"spec":{"syncPolicy":{"automated":null}}}"#,
 ];
 
+/// What commands name as the context where the fleet has several Argo CDs, and nothing tells which.
+/// No kubeconfig is likely to have it, so a command that is not adjusted fails.
+const UNKNOWN_CONTEXT: &str = "ARGOCD_CLUSTER";
+const CONTEXT_FLAGS: [&str; 2] = ["--context", "--argocd-context"];
+
 /// Something that lives in one namespace of one Argo CD.
 pub trait Managed {
-    fn argocd(&self) -> ArgoCd<'_>;
+    fn host(&self) -> Host<'_>;
     fn namespace(&self) -> &str;
+
+    /// Where `deployment`, which is one of its own, is.
+    fn host_of(&self, _deployment: &Deployment) -> Host<'_> {
+        self.host()
+    }
 }
 
 impl Managed for AppOfApps<'_> {
-    fn argocd(&self) -> ArgoCd<'_> {
-        AppOfApps::argocd(self)
+    fn host(&self) -> Host<'_> {
+        match self.argocd() {
+            ArgoCd::Shared => Host::Only,
+            ArgoCd::Own { cluster, .. } => Host::Cluster(cluster),
+        }
     }
 
     fn namespace(&self) -> &str {
@@ -36,26 +49,30 @@ impl Managed for AppOfApps<'_> {
 }
 
 impl Managed for ClusterGraph<'_> {
-    fn argocd(&self) -> ArgoCd<'_> {
-        ClusterGraph::argocd(self)
+    fn host(&self) -> Host<'_> {
+        ClusterGraph::host(self)
     }
 
     fn namespace(&self) -> &str {
         &self.id().env.namespace
+    }
+
+    fn host_of(&self, deployment: &Deployment) -> Host<'_> {
+        ClusterGraph::host_of(self, deployment)
     }
 }
 
 /// A namespace of an Argo CD, where an Application may name another than its cluster's.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Home<'a> {
-    argocd: ArgoCd<'a>,
+    host: Host<'a>,
     namespace: &'a str,
 }
 
 impl<'a> Home<'a> {
     pub fn of(deployment: &'a Deployment, cluster: &'a impl Managed) -> Self {
         Self {
-            argocd: cluster.argocd(),
+            host: cluster.host_of(deployment),
             namespace: deployment
                 .application
                 .argocd_namespace
@@ -63,15 +80,60 @@ impl<'a> Home<'a> {
                 .unwrap_or(cluster.namespace()),
         }
     }
+
+    /// Where the Secret of `cluster` is.
+    pub fn of_registration(cluster: &'a ClusterGraph<'_>) -> Self {
+        Self {
+            host: cluster.host_of_registration(),
+            namespace: cluster.namespace(),
+        }
+    }
 }
 
 impl Managed for Home<'_> {
-    fn argocd(&self) -> ArgoCd<'_> {
-        self.argocd
+    fn host(&self) -> Host<'_> {
+        self.host
     }
 
     fn namespace(&self) -> &str {
         self.namespace
+    }
+}
+
+/// Deletes the `spared` deployments without a cascade, and then all else that they made and that
+/// `goes` accepts. That leaves Argo CD running, which one of them has installed.
+pub fn delete_around<'d>(
+    cluster: &'d impl Managed,
+    graph: &'d Graph,
+    spared: &[&'d Deployment],
+    goes: impl Fn(&Deployment) -> bool,
+) -> Vec<Command> {
+    let is_spared = |made: &Deployment| spared.iter().any(|own| std::ptr::eq(*own, made));
+    let others = graph.deployments.iter().filter(|made| {
+        graph.maker_of(made).is_some_and(is_spared) && !is_spared(made) && goes(made)
+    });
+    let mut commands = orphan(cluster, spared.iter().copied());
+    commands.extend(others.map(|made| delete(cluster, made)));
+    commands
+}
+
+/// The title for the commands of `delete_around`.
+pub fn why_spared(spared: &[&Deployment]) -> String {
+    format!(
+        "Argo CD has to outlive what it deletes, so it is left running. What it needs goes first, \
+         without a cascade: {}. Uninstall Argo CD yourself, last.",
+        crate::text::short_list(spared.iter().map(|made| &made.label), 3)
+    )
+}
+
+/// Deletes `deployment` with the finalizers that it has, and waits for them.
+pub fn delete(cluster: &impl Managed, deployment: &Deployment) -> Command {
+    let home = Home::of(deployment, cluster);
+    let delete = |kind| kubectl(&home, &["delete", kind]).with_names([&deployment.label]);
+    if deployment.is_set() {
+        delete(APPLICATION_SETS).with(["--cascade=foreground", "--ignore-not-found"])
+    } else {
+        delete(APPLICATIONS).with(["--ignore-not-found"])
     }
 }
 
@@ -101,20 +163,18 @@ pub fn orphan<'d>(
                         "--ignore-not-found",
                     ],
                 )
-                .with(&names),
+                .with_names(&names),
             );
         } else {
             let present = kubectl(
                 &home,
                 &["get", APPLICATIONS, "--ignore-not-found", "--output=name"],
             )
-            .with(&names);
+            .with_names(&names);
             let disarm = present.xargs(kubectl(&home, &["patch"]).with(DISARM));
-            commands.push(
-                disarm.and(
-                    kubectl(&home, &["delete", APPLICATIONS, "--ignore-not-found"]).with(&names),
-                ),
-            );
+            commands.push(disarm.and(
+                kubectl(&home, &["delete", APPLICATIONS, "--ignore-not-found"]).with_names(&names),
+            ));
         }
     }
     commands
@@ -125,19 +185,34 @@ pub fn git(arguments: &[&str]) -> Command {
 }
 
 fn in_context(program: &str, flag: &str, cluster: &impl Managed) -> Command {
-    match cluster.argocd() {
-        ArgoCd::Shared => Command::new([program]),
-        ArgoCd::Own { cluster, .. } => Command::new([program, flag, cluster]),
+    match cluster.host() {
+        Host::Only => Command::new([program]),
+        Host::Cluster(name) => Command::new([program, flag, name]),
+        Host::Unknown => Command::new([program, flag, UNKNOWN_CONTEXT]),
     }
 }
 
-/// `title`, with a word on the contexts if the commands for `clusters` name any.
-pub fn with_context_note(title: &str, clusters: &[impl Managed]) -> String {
-    if clusters.iter().any(|cluster| cluster.argocd().is_own()) {
-        format!("{title} The context is the cluster's name: adjust it to yours.")
-    } else {
-        title.to_owned()
-    }
+/// What a step's title has to say about the contexts that its `commands` name.
+pub fn context_notes(commands: &[Command]) -> String {
+    let contexts = commands.iter().flat_map(|command| {
+        CONTEXT_FLAGS
+            .into_iter()
+            .flat_map(|flag| command.values_of(flag))
+    });
+    let note = |is_unknown: bool| {
+        if is_unknown {
+            format!(
+                " {UNKNOWN_CONTEXT} stands for the context of the Argo CD that has these: adjust it to yours."
+            )
+        } else {
+            " The context is the cluster's name: adjust it to yours.".to_owned()
+        }
+    };
+    contexts
+        .map(|context| context == UNKNOWN_CONTEXT)
+        .unique()
+        .map(note)
+        .collect()
 }
 
 pub fn argocd(cluster: &impl Managed, arguments: &[&str]) -> Command {
@@ -163,7 +238,8 @@ pub fn apply_kustomization(cluster: &impl Managed, folder: &str, options: &[&str
     if options.is_empty() {
         return apply.with(["--kustomize", folder]);
     }
-    Command::new(["kustomize", "build", folder])
+    Command::new(["kustomize", "build"])
+        .with_names([folder])
         .with(options)
         .pipe(apply.with(["--filename", "-"]))
 }

@@ -1,9 +1,7 @@
 //! After an app is added to, or removed from, clusters that exist.
 
 use super::merge::Merge;
-use super::programs::{
-    self, APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names, with_context_note,
-};
+use super::programs::{self, APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names};
 use super::{Step, onboarding};
 use crate::argo::{Fate, Removal};
 use crate::fleet::{AppOfApps, Child, Lost};
@@ -27,10 +25,7 @@ pub fn to_remove(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], lost: &[Lost]) -
             &["app", "sync", &qualified_parent(cluster)?, "--prune"],
         ))
     };
-    let prune_title = with_context_note(
-        "Sync the parent with pruning. This is the step that deletes.",
-        clusters,
-    );
+    let prune_title = "Sync the parent with pruning. This is the step that deletes.";
 
     let parentless = clusters
         .iter()
@@ -49,25 +44,18 @@ pub fn to_remove(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], lost: &[Lost]) -
     let mut steps = merge.steps();
     steps.extend(Step::of(
         "sync",
-        &prune_title,
+        prune_title,
         clusters.iter().filter_map(prune),
     ));
-    steps.extend(Step::of(
-        "delete",
-        &with_context_note(by_hand, clusters),
-        deletions,
-    ));
+    steps.extend(Step::of("delete", by_hand, deletions));
     // Without a parent, nothing else brings the changed ApplicationSet to Argo CD.
     let with_sets = clusters.iter().zip(lost).filter(|(cluster, lost)| {
         !cluster.has_parent() && lost.children.is_empty() && !lost.descendants.is_empty()
     });
     steps.extend(Step::of(
         "delete",
-        &with_context_note(
-            "There is no parent in this env. If no tooling of yours does, \
+        "There is no parent in this env. If no tooling of yours does, \
              apply the ApplicationSet, which deletes the child.",
-            clusters,
-        ),
         with_sets.map(|(cluster, _)| {
             programs::render(cluster, &merge.merged()).pipe(programs::apply(cluster))
         }),
@@ -78,7 +66,7 @@ pub fn to_remove(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], lost: &[Lost]) -
 fn delete(merge: &Merge<'_>, cluster: &AppOfApps<'_>, child: &Child) -> Command {
     let delete = kubectl(cluster, &["delete", APPLICATIONS]);
     if let Some(name) = &child.name {
-        return delete.with([name]);
+        return delete.with_names([name]);
     }
     // Without Helm, a team's chart does not tell the child's name. It is the one that only the base
     // renders.

@@ -1,10 +1,9 @@
 //! YAML as Helm reads it, with the position of every node, and edits that keep all other bytes.
 
 pub mod alias;
-pub mod collection;
 mod derive;
+pub mod edit;
 mod go_yaml;
-pub mod item;
 mod node;
 mod parse;
 pub mod scalar;
@@ -12,7 +11,8 @@ pub mod splice;
 pub mod typed;
 
 use crate::finding::{Finding, Place, Severity};
-pub use node::{Node, Value};
+use crate::source_text::SourceText;
+pub use node::{Node, ScalarId, Value};
 pub use parse::{NO_BREAK_SPACE, no_break_space};
 
 /// The largest file that is parsed.
@@ -22,7 +22,7 @@ pub const MAX_BYTES: usize = 4 << 20;
 #[derive(Clone, Debug)]
 pub struct Document {
     pub path: String,
-    pub text: String,
+    pub text: SourceText,
     /// One for each YAML document, the empty ones included.
     pub roots: Vec<Node>,
     /// Keys written twice in one map: the first, and the one that wins.
@@ -38,7 +38,7 @@ pub struct Unreadable {
 }
 
 impl Document {
-    pub fn parse(path: &str, text: impl Into<String>) -> Result<Self, Unreadable> {
+    pub fn parse(path: &str, text: impl Into<SourceText>) -> Result<Self, Unreadable> {
         let text = text.into();
         Unreadable::check_size(path, text.len())?;
         let (roots, repeated_keys) = parse::parse(path, &text)?;
@@ -59,7 +59,7 @@ impl Document {
                 let text = String::from_utf8_lossy(error.as_bytes());
                 let place = Place {
                     excerpt: None,
-                    ..Place::within(path, &text, offset..offset)
+                    ..Place::within(path, &*text, offset..offset)
                 };
                 let cause = "it is not UTF-8 text; save it as UTF-8".to_owned();
                 Err(Unreadable {
@@ -74,6 +74,12 @@ impl Document {
     /// The first document that holds anything.
     pub fn root(&self) -> Option<&Node> {
         self.roots.iter().find(|root| !root.is_null())
+    }
+
+    /// Whether any key is `<<`, which the tree no longer shows.
+    pub fn has_merge_key(&self) -> bool {
+        let mut events = parse::events(&self.text).map_while(Result::ok);
+        events.any(|(event, _)| matches!(event, granit_parser::Event::Scalar { value, .. } if value == "<<"))
     }
 
     pub fn place(&self, node: &Node) -> Place {

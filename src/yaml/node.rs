@@ -27,10 +27,21 @@ pub enum Value {
     Map(Arc<IndexMap<Arc<str>, (Node, Node)>>),
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScalarId(usize);
+
 impl Node {
     /// Where it is written; for an alias, where the alias is.
     pub fn span(&self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+
+    /// The same for a scalar and for each alias of it, as long as their tree lives.
+    pub fn scalar_id(&self) -> Option<ScalarId> {
+        match &self.value {
+            Value::Scalar { text, .. } => Some(ScalarId(text.as_ptr().addr())),
+            _ => None,
+        }
     }
 
     /// The type that Helm gives a scalar.
@@ -44,6 +55,11 @@ impl Node {
 
     pub fn is_null(&self) -> bool {
         matches!(&self.value, Value::Scalar { text, bare: true } if scalar::is_null(text))
+    }
+
+    /// Whether it is a scalar without quotes.
+    pub fn is_bare(&self) -> bool {
+        matches!(self.value, Value::Scalar { bare: true, .. })
     }
 
     pub fn is_map(&self) -> bool {

@@ -31,19 +31,36 @@ pub(super) fn byte_range(span: &Span) -> Range<usize> {
 
 pub const NO_BREAK_SPACE: &str = "this is a no-break space, which YAML does not take for a space";
 
-/// A no-break space where a plain one was meant: in the indentation, or after a dash or the line's
-/// first colon.
+/// The first blank with a no-break space where a plain one was meant: in the indentation, or after
+/// a dash or the line's first colon. Between quotes and in a block scalar, it is text.
 pub fn no_break_space(text: &str) -> Option<Range<usize>> {
-    let is_misplaced = |at: &usize| {
-        let before = text[crate::text::line_start(text, *at)..*at].trim_start_matches([' ', '-']);
-        before.is_empty()
-            || before
-                .strip_suffix(':')
-                .is_some_and(|key| !key.contains([' ', '#']))
+    const SPACE: char = '\u{a0}';
+    memchr::memmem::find(text.as_bytes(), "\u{a0}".as_bytes())?;
+    let literal: Vec<_> = events(text)
+        .map_while(Result::ok)
+        .filter(|(event, _)| {
+            matches!(event, Event::Scalar { style, .. } if !matches!(style, ScalarStyle::Plain { .. }))
+        })
+        .map(|(_, span)| byte_range(&span))
+        .collect();
+    let is_text = |at: usize| {
+        let next = literal.partition_point(|scalar| scalar.end <= at);
+        literal.get(next).is_some_and(|scalar| scalar.contains(&at))
     };
-    memchr::memmem::find_iter(text.as_bytes(), "\u{a0}")
-        .find(is_misplaced)
-        .map(|at| at..at + '\u{a0}'.len_utf8())
+    let mut start = 0;
+    text.split_inclusive('\n').find_map(|line| {
+        let line_start = start;
+        start += line.len();
+        let at = line.find(SPACE)?;
+        let before = line[..at].trim_start_matches([' ', '-']);
+        let follows_key = before
+            .strip_suffix(':')
+            .is_some_and(|key| !key.contains([' ', '#']));
+        let end = line.len() - line[at..].trim_start_matches([' ', SPACE]).len();
+        let last = line[..end].rfind(SPACE)? + SPACE.len_utf8();
+        ((before.is_empty() || follows_key) && !is_text(line_start + at))
+            .then_some(line_start + at..line_start + last)
+    })
 }
 
 type RepeatedKeys = Vec<(Node, Node)>;

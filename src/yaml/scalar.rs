@@ -75,8 +75,8 @@ fn integer(text: &str) -> Option<f64> {
     }
 }
 
-/// Where a scalar stands.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Where a node stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Block,
     /// Between brackets or braces, where more characters have a meaning.

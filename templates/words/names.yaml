@@ -62,3 +62,11 @@ public:
   [github.com, githubusercontent.com, github.io, gitlab.com, bitbucket.org, docker.io, quay.io, ghcr.io, gcr.io,
    letsencrypt.org, argoproj.io, openshift.io, bitnami.com, coreos.com, cert-manager.io, accounts.google.com,
    www.googleapis.com, oauth2.googleapis.com, openidconnect.googleapis.com, login.microsoftonline.com]
+
+# Regular expressions for a cloud's regions, as AWS and Google Cloud write them. A region is renamed whole or not at all.
+regions:
+  - (af|ap|ca|cn|eu|il|me|mx|sa|us)([-_]gov)?[-_](central|(north|south)(east|west)?|east|west)[-_][1-9]
+  - (africa|asia|australia|europe|me|(north|south)america|us)[-_](central|(north|south)(east|west)?|east|west)[1-9][0-9]?
+
+# An Application, a chart or an operator with one of these names installs Argo CD.
+argocd: [argocd, argo-cd, argocd-operator, openshift-gitops, openshift-gitops-operator]

@@ -5,6 +5,7 @@ Needs git, helm, copier and GNU time on PATH. INCUBATE_BASELINE may name an earl
 Give the names of benchmarks to run only those.
 """
 
+import json
 import os
 import statistics
 import subprocess
@@ -221,6 +222,21 @@ def batch(scratch: Path) -> None:
     print(f"  ten times the rows take {reruns[1] / reruns[0]:.1f} times as long to find in review")
 
 
+def long_line(scratch: Path) -> None:
+    runners = {}
+    for panels in (300, 3000):
+        repo = fleet.of_overlays(scratch / str(panels), 3, 2)
+        for folder in (repo / "apps/tool-1/overlays").iterdir():
+            query = f'rate(requests{{cluster="{folder.name}"}}[5m])'
+            board = [{"id": panel, "title": f"Panel {panel}", "expr": query} for panel in range(panels)]
+            (folder / "dashboard.json").write_text(json.dumps({"panels": board}))
+        sh(repo, "git add -A; git commit -qm Dashboards")
+        flags = f"--cluster {NEW} --like {SIBLING} --branch {BRANCH} --no-render"
+        runners[f"{panels:,} panels"] = (repo, f"{INCUBATE} add {flags}")
+    of_small, of_large = race(7, runners, RESET)
+    print(f"  a line ten times as long takes {of_large / of_small:.1f} times as long")
+
+
 BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "check": check,
     "since": since,
@@ -230,6 +246,7 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "add-large": add_large,
     "add-inferred": add_inferred,
     "batch": batch,
+    "long-line": long_line,
     "growth": growth,
 }
 

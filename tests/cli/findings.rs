@@ -82,7 +82,7 @@ fn a_finding_says_whether_it_can_be_fixed_and_a_guess_is_not_made() {
     fleet.edit(
         "clusters/north-1/dns.yaml",
         "automated: {}",
-        "syncOptions:\n      - Replace=True\n      - Prune=ture",
+        "syncOptions:\n      - Validate=False\n      - Prune=ture",
     );
     let findings = &fleet.json(0, "check")["findings"];
     assert_eq!(

@@ -173,3 +173,22 @@ fn a_cluster_whose_root_deploys_the_others_sets_is_not_removed() {
         .exits(1)
         .says("manages other clusters, through clusters/hub-1/sets.yaml");
 }
+
+#[test]
+fn a_matrix_stops_at_its_limit_before_it_is_multiplied_out() {
+    let fleet = crate::support::shapes::Shape::ListGenerator.fleet();
+    let list = |key: &str| {
+        let elements: Vec<_> = (0..3000)
+            .map(|number| format!("{{{key}: v{number}}}"))
+            .collect();
+        format!("{{list: {{elements: [{}]}}}}", elements.join(", "))
+    };
+    // The last element would fail the generator, if it were ever reached.
+    let (first, second) = (
+        list("a").replace("{a: v2999}", "{a: last, b: other}"),
+        list("b"),
+    );
+    let matrix = format!("generators:\n    - matrix: {{generators: [{first}, {second}]}}\n");
+    fleet.edit("bootstrap/dns.yaml", "generators:\n", &matrix);
+    assert_eq!(each(&fleet.findings("check"), "rule"), ["build-limits"]);
+}

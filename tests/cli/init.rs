@@ -227,3 +227,22 @@ fn what_is_staged_in_an_empty_repository_stays_staged() {
     fleet.run("init").ok();
     assert_eq!(fleet.git("status --short"), "A  notes.txt");
 }
+
+#[test]
+fn of_two_runs_at_once_one_makes_the_fleet_and_the_other_finds_it() {
+    let root = Dir::sandbox();
+    for folder in (0..8).map(|number| format!("fleet-{number}")) {
+        let init = || root.run(&format!("init {folder} --repo-url {URL}"));
+        let runs = std::thread::scope(|scope| {
+            [scope.spawn(init), scope.spawn(init)].map(|run| run.join().unwrap().ok())
+        });
+        let makers = runs
+            .iter()
+            .filter(|run| run.stderr.contains("Created a fleet"));
+        assert_eq!(makers.count(), 1);
+        assert_eq!(
+            root.join(&folder).git("status --porcelain --branch"),
+            "## main"
+        );
+    }
+}

@@ -1,20 +1,22 @@
 //! Runs `helm template` as Argo CD does.
 
-use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
 
-use super::{Built, Workspace, once};
+use super::program::Program;
+use super::workspace::Workspace;
+use super::{Built, once, understood};
 use crate::argo::read::Chart;
 use crate::argo::{Application, Destination, Fault, Source, Unknown};
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::git::{self, Oid};
 use crate::yaml::Node;
-use crate::{names, path, process};
+use crate::{names, path};
 
 pub const PROGRAM: &str = "helm";
+const SKIP_SCHEMA: &str = "--skip-schema-validation";
 /// What the cluster that Argo CD runs in has for certain.
 const ARGO_CD_APIS: [&str; 4] = [
     "argoproj.io/v1alpha1",
@@ -33,9 +35,11 @@ pub struct Job {
     pub arguments: Vec<String>,
 }
 
+static INSTALLED: LazyLock<Option<Program>> =
+    LazyLock::new(|| Program::find(PROGRAM, &["version"]));
+
 pub fn is_installed() -> bool {
-    static IS_INSTALLED: LazyLock<bool> = LazyLock::new(|| process::is_installed(PROGRAM));
-    *IS_INSTALLED
+    INSTALLED.is_some()
 }
 
 pub fn require() -> Result<()> {
@@ -118,10 +122,7 @@ pub(in crate::argo) fn arguments(
     }
     let switches = [
         ("--include-crds", !source.is_true_at("helm.skipCrds")),
-        (
-            "--skip-schema-validation",
-            source.is_true_at("helm.skipSchemaValidation"),
-        ),
+        (SKIP_SCHEMA, source.is_true_at("helm.skipSchemaValidation")),
         ("--skip-tests", source.is_true_at("helm.skipTests")),
     ];
     arguments.extend(
@@ -168,13 +169,13 @@ impl Job {
     }
 
     pub(in crate::argo) fn build(&self, files: &Files) -> Result<Built> {
-        if !is_installed() {
+        let Some(helm) = &*INSTALLED else {
             return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
-        }
-        once(self.id(files), || self.run(files))
+        };
+        once(self.id(files), || self.run(helm, files))
     }
 
-    fn run(&self, files: &Files) -> Result<Built> {
+    fn run(&self, helm: &Program, files: &Files) -> Result<Built> {
         let workspace = Workspace::new()?;
         let of_chart = self
             .chart
@@ -191,20 +192,62 @@ impl Job {
         if let Some(unknown) = workspace.copy(files, of_chart.chain(given))? {
             return Ok(Built::Unknown(unknown));
         }
-        let mut helm = Command::new(PROGRAM);
-        helm.args(["template", "./chart"]).args(&self.arguments);
-        helm.args((0..self.value_files.len()).map(|index| format!("--values={index}.yaml")));
-        let parameters = self.file_parameters.iter().zip(self.value_files.len()..);
-        helm.args(parameters.map(|((name, _), index)| format!("--set-file={name}={index}.yaml")));
         if let Some(values) = &self.inline_values {
             workspace.write("inline.yaml", values.as_bytes())?;
-            helm.arg("--values=inline.yaml");
         }
-        // Helm would download the rest of the schema.
-        if self.chart.has_remote_schema {
-            helm.arg("--skip-schema-validation");
+        let run = |arguments: &[String]| {
+            workspace.run(
+                helm,
+                arguments,
+                |staged| self.vet(staged),
+                |said| self.failure(said),
+            )
+        };
+        let mut arguments = self.command_line();
+        match run(&arguments)? {
+            // A part of its schema is elsewhere. The manifests can be had without it.
+            Built::Unknown(Unknown::ReachesOut) => {
+                log::debug!(
+                    "the schema of {} reaches out, and is not applied",
+                    self.chart.folder
+                );
+                arguments.push(SKIP_SCHEMA.to_owned());
+                run(&arguments)
+            }
+            built => Ok(built),
         }
-        workspace.run(&mut helm, |said| self.failure(said))
+    }
+
+    /// The files are named as `run` stages them.
+    fn command_line(&self) -> Vec<String> {
+        let values = (0..self.value_files.len()).map(|index| format!("--values={index}.yaml"));
+        let parameters = self.file_parameters.iter().zip(self.value_files.len()..);
+        ["template", "./chart"]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(self.arguments.iter().cloned())
+            .chain(values)
+            .chain(parameters.map(|((name, _), index)| format!("--set-file={name}={index}.yaml")))
+            .chain(
+                self.inline_values
+                    .iter()
+                    .map(|_| "--values=inline.yaml".to_owned()),
+            )
+            .collect()
+    }
+
+    /// Only a schema and `--set-file` make Helm read anything but the chart and its values.
+    fn vet(&self, staged: &Files) -> Result<Vec<String>, Unknown> {
+        // Helm would read `a=/etc/passwd,b` as two parameters.
+        let mut names = self.file_parameters.iter().map(|(name, _)| name);
+        if let Some(name) = names.find(|name| name.contains(['=', ','])) {
+            return Err(Unknown::NotUnderstood(format!(
+                "the file parameter `{name}`"
+            )));
+        }
+        Ok(Vec::from_iter(
+            (!understood::schemas(staged)).then(|| SKIP_SCHEMA.to_owned()),
+        ))
     }
 
     fn failure(&self, said: String) -> Built {
@@ -228,17 +271,21 @@ impl Job {
 
 /// Renders a chart that consists of `template`, with `values`.
 pub(in crate::argo) fn evaluate(template: &str, values: &serde_json::Value) -> Result<Built> {
-    if !is_installed() {
+    let Some(helm) = &*INSTALLED else {
         return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
-    }
+    };
     let values = values.to_string();
     once(git::id_of([template, &values].concat().as_bytes()), || {
         let workspace = Workspace::new()?;
         workspace.write("Chart.yaml", b"{apiVersion: v2, name: set, version: 1.0.0}")?;
         workspace.write("templates/set.yaml", template.as_bytes())?;
         workspace.write("values.yaml", values.as_bytes())?;
-        workspace.run(Command::new(PROGRAM).args(["template", "."]), |said| {
-            Built::Unknown(Unknown::Template(said))
-        })
+        let arguments = ["template", "."].map(str::to_owned);
+        workspace.run(
+            helm,
+            &arguments,
+            |_| Ok(Vec::new()),
+            |said| Built::Unknown(Unknown::Template(said)),
+        )
     })
 }

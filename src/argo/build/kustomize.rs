@@ -1,19 +1,20 @@
 //! Runs `kustomize build`, or `kubectl kustomize`, as Argo CD does.
 
-use std::process::Command;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
-use super::{Built, Workspace, once};
+use super::program::Program;
+use super::workspace::Workspace;
+use super::{Built, once, understood};
 use crate::argo::read::Kustomization;
 use crate::argo::{Checkout, Fault, Source, Unknown};
 use crate::error::Result;
 use crate::files::Files;
 use crate::git::{self, Oid};
+use crate::path;
 use crate::yaml::Node;
-use crate::{path, process};
 
 pub const PROGRAM: &str = "kustomize";
 
@@ -25,17 +26,20 @@ pub struct Job {
     pub options: Map<String, Json>,
 }
 
-fn command_line() -> Option<[&'static str; 2]> {
-    static FOUND: LazyLock<Option<[&str; 2]>> = LazyLock::new(|| {
-        [[PROGRAM, "build"], ["kubectl", "kustomize"]]
-            .into_iter()
-            .find(|[program, _]| process::is_installed(program))
-    });
-    *FOUND
-}
+/// The program, and its command that builds.
+static INSTALLED: LazyLock<Option<(Program, &str)>> = LazyLock::new(|| {
+    let kubectl = || {
+        Some((
+            Program::find("kubectl", &["version", "--client"])?,
+            "kustomize",
+        ))
+    };
+    let kustomize = Program::find(PROGRAM, &["version"]).map(|program| (program, "build"));
+    kustomize.or_else(kubectl)
+});
 
 pub fn is_installed() -> bool {
-    command_line().is_some()
+    INSTALLED.is_some()
 }
 
 /// What Argo CD's `kustomize edit` commands would write, which kubectl does not have. `expand`
@@ -129,7 +133,7 @@ impl Job {
     }
 
     pub(in crate::argo) fn build(&self, checkout: &Checkout) -> Result<Built> {
-        let Some([program, verb]) = command_line() else {
+        let Some((program, verb)) = &*INSTALLED else {
             return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
         };
         once(self.id(&checkout.files), || {
@@ -145,13 +149,15 @@ impl Job {
             if !self.options.is_empty() {
                 workspace.write(&self.file, self.edited(checkout).to_string().as_bytes())?;
             }
-            let mut command = Command::new(program);
-            command.args([verb, &format!("./{}", path::folder(&self.file))]);
-            // Argo CD may be set up to allow that. Each path is known to be in the repository.
+            let folder = path::folder(&self.file);
+            let mut arguments = vec![(*verb).to_owned(), format!("./{folder}")];
+            // Argo CD may be set up to allow that. The build still sees only the staged files.
             if self.kustomization.reaches_out {
-                command.arg("--load-restrictor=LoadRestrictionsNone");
+                arguments.push("--load-restrictor=LoadRestrictionsNone".to_owned());
             }
-            workspace.run(&mut command, |said| {
+            let vet =
+                |staged: &Files| understood::kustomization(staged, folder).map(|()| Vec::new());
+            workspace.run(program, &arguments, vet, |said| {
                 Built::Failed(Box::new(Fault::BuildFailed {
                     program: "Kustomize",
                     said,

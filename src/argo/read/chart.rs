@@ -45,7 +45,6 @@ pub struct Chart {
     opens_files: bool,
     /// Whether its templates ask what the cluster can do.
     pub(in crate::argo) asks_cluster: bool,
-    pub(in crate::argo) has_remote_schema: bool,
     /// The text of its Chart.yaml and its own templates, if it has dependencies.
     own_text: String,
 }
@@ -195,10 +194,6 @@ impl Chart {
             self.may_deploy |= !inside.contains("crds/") && manifest::may_deploy(&bytes);
             self.opens_files |= text.contains(".Files");
             self.asks_cluster |= text.contains(".Capabilities") || text.contains("lookup ");
-            self.has_remote_schema |= text
-                .split("\"$ref\"")
-                .skip(1)
-                .any(|rest| rest.trim_start_matches([':', ' ', '"']).starts_with("http"));
             if !self.dependencies.is_empty()
                 && (inside == "Chart.yaml" || inside.starts_with("templates/"))
             {
@@ -258,10 +253,10 @@ fn is_part(inside: &str) -> bool {
 }
 
 /// The text of a packed chart's files, one after another, as far as it can be had.
-fn unpacked(archive: &[u8]) -> Vec<u8> {
+pub fn unpacked(archive: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
     // Helm says what is wrong with a broken one.
-    let _ = flate2::read::GzDecoder::new(archive)
+    let _ = flate2::read::MultiGzDecoder::new(archive)
         .take(MAX_FILE_BYTES as u64)
         .read_to_end(&mut bytes);
     bytes

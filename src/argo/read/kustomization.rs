@@ -8,10 +8,9 @@ use itertools::Itertools;
 use super::{Inspection, Purpose, Reader, Recipe};
 use crate::argo::{Checkout, Fault, Input, Source, Unknown, kustomize};
 use crate::files::Found;
-use crate::path;
+use crate::path::{self, KUSTOMIZATIONS};
 use crate::yaml::{Document, Node};
 
-pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 /// How many kustomizations may include one another.
 const MAX_NESTING: usize = 50;
 /// A base that is reached in many ways brings its faults each time.

@@ -9,16 +9,16 @@ mod values_files;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use chart::{Chart, MAX_FILE_BYTES};
+pub use chart::{Chart, MAX_FILE_BYTES, unpacked};
 pub use inspect::{Inspection, Key, Purpose};
 use itertools::Itertools;
-pub use kustomization::{KUSTOMIZATIONS, Kustomization, holds_paths, is_kustomization};
+pub use kustomization::{Kustomization, holds_paths, is_kustomization};
 
 use super::{Application, Certainty, Checkout, Fault, Identity, Source, Unknown, helm, kustomize};
 use crate::error::Result;
 use crate::files::{Files, Found};
 use crate::git::{self, Oid};
-use crate::path;
+use crate::path::{self, KUSTOMIZATIONS};
 use crate::yaml::Document;
 
 /// Something that a source's manifests depend on.

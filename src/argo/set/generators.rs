@@ -17,6 +17,11 @@ const ONLINE: [&str; 4] = [
     "plugin",
 ];
 
+/// A matrix fills in its second generator once for each result of the first. It does so for this
+/// many bytes at a time, so that it meets its limit before it has used much memory. Doing one at a
+/// time would cost a run of Helm for each.
+const FILLED_AT_ONCE: usize = 1 << 20;
+
 impl Expander<'_> {
     /// `outer` is what the first generator of a matrix gave, where this is its second.
     pub(super) fn generate(
@@ -118,27 +123,37 @@ impl Expander<'_> {
             });
             Node::from_json(&with_values.collect())
         };
-        let seconds = self.fill(&second.patched(&of_values(&|_| Json::Null)), &firsts)?;
+        let unfilled = second.patched(&of_values(&|_| Json::Null));
         let values = of_values(&Node::to_json);
         let mut all = Vec::new();
-        for (outer, second) in firsts.iter().zip(seconds) {
-            for inner in self.generate(&second.patched(&values), outer)? {
-                let is_contested = |(name, value): &(&String, &Json)| {
-                    outer.get(*name).is_some_and(|other| other != *value)
-                };
-                if !self.is_go_template
-                    && let Some((name, _)) = inner.iter().find(is_contested)
-                {
-                    return Err(Halt::at(
-                        key,
-                        format!("its two generators give `{name}` different values"),
-                    ));
+        for outers in firsts.chunks((FILLED_AT_ONCE / unfilled.to_flow().len()).max(1)) {
+            for (outer, second) in outers.iter().zip(self.fill(&unfilled, outers)?) {
+                for inner in self.generate(&second.patched(&values), outer)? {
+                    all.push(self.combined(key, inner, outer)?);
                 }
-                all.push(merged(inner, outer));
+                Halt::unless_within_limit(all.len())?;
             }
-            Halt::unless_within_limit(all.len())?;
         }
         Ok(all)
+    }
+
+    /// One combination of the matrix at `key`.
+    fn combined(
+        &self,
+        key: &Node,
+        inner: Parameters,
+        outer: &Parameters,
+    ) -> Result<Parameters, Halt> {
+        let is_contested = |(name, value): &(&String, &Json)| {
+            outer.get(*name).is_some_and(|other| other != *value)
+        };
+        match inner.iter().find(is_contested) {
+            Some((name, _)) if !self.is_go_template => Err(Halt::at(
+                key,
+                format!("its two generators give `{name}` different values"),
+            )),
+            _ => Ok(merged(inner, outer)),
+        }
     }
 
     fn merge(&mut self, key: &Node, options: &Node) -> Result<Vec<Parameters>, Halt> {

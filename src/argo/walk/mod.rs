@@ -12,8 +12,7 @@ use itertools::Itertools;
 use visit::Role;
 
 use super::{
-    Application, Certainty, Checkout, Deployment, Graph, Identity, KUSTOMIZATIONS, Manifest,
-    Source, Survey,
+    Application, Certainty, Checkout, Deployment, Graph, Identity, Manifest, Source, Survey,
 };
 use crate::error::Result;
 use crate::git::Oid;
@@ -115,7 +114,7 @@ impl Walk<'_> {
             };
             Deployment {
                 certainty: Certainty::Assumed,
-                ..Deployment::new(path::join(folder, KUSTOMIZATIONS[0]), application)
+                ..Deployment::new(path::join(folder, path::KUSTOMIZATIONS[0]), application)
             }
         };
         // One that only others of them deploy is found there, and then is no root.

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::ops::add::Onboarding;
 use crate::ops::{self, EnvBranches, FleetRepo, Outcome};
 use crate::request::{Answers, Request, batch};
+use crate::secret;
 use crate::text;
 
 pub fn run(
@@ -107,7 +108,7 @@ fn reminder(outcome: &Outcome) -> Option<String> {
     let line = format!(
         "{} Scroll up for step 1: {}",
         paint(BOLD, &format!("The change is for {branch}.")),
-        text::printable(&first.title)
+        secret::printable(&first.title)
     );
     is_cut.then(|| format!("\n{}\n", prompt::wrapped(&line, 2)))
 }

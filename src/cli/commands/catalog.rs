@@ -7,6 +7,7 @@ use crate::cli::preview;
 use crate::cli::terminal::Terminal;
 use crate::error::Result;
 use crate::ops::catalog::AppSummary;
+use crate::secret;
 use crate::{ops, text};
 
 pub fn run(terminal: &Terminal, name: Option<&str>) -> Result<()> {
@@ -91,7 +92,7 @@ fn explain(app: &AppSummary, entry: &str) -> String {
         format!(
             "{}\n{}",
             paint(BOLD, &title),
-            preview::listing(lines.iter().map(|line| text::printable(line)), 2)
+            preview::listing(lines.iter().map(|line| secret::printable(line)), 2)
         )
     };
     sections

@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::ops::compare::{CompareOutcome, CompareRequest};
 use crate::ops::{self, FleetRepo, Ui};
 use crate::review::{changes, markdown};
+use crate::secret;
 use crate::text;
 
 pub fn run(terminal: &Terminal, args: &args::Compare) -> Result<()> {
@@ -65,19 +66,19 @@ fn painted(names: [&str; 2], differences: &[Difference]) -> String {
                     .map(|side| paint(DIM, &format!("{}:{}", side.path, side.line)));
                 match (shown.zip(place), key.is_empty()) {
                     (Some((_, place)), true) if left.is_none() || right.is_none() => {
-                        lines.push(format!("  only on {}  {place}", text::printable(name)))
+                        lines.push(format!("  only on {}  {place}", secret::printable(name)))
                     }
                     (Some((_, place)), true) => lines.push(format!(
                         "  another text on {}  {place}",
-                        text::printable(name)
+                        secret::printable(name)
                     )),
                     (Some((value, place)), false) => lines.push(format!(
                         "    {}  {place}",
-                        text::printable(&format!("{name:width$}  {value}"))
+                        secret::printable(&format!("{name:width$}  {value}"))
                     )),
                     (None, false) => lines.push(format!(
                         "    {}  {}",
-                        text::printable(&format!("{name:width$}")),
+                        secret::printable(&format!("{name:width$}")),
                         paint(DIM, "(not set)")
                     )),
                     (None, true) => {}

@@ -138,11 +138,8 @@ pub fn render(terminal: &Terminal, args: &args::Render) -> Result<()> {
         terminal.unknown(&manifests.unknown);
     }
     terminal.verbatim(manifests.text.as_bytes(), || {
-        text::printable_lines(&manifests.text)
+        manifests.text.split('\n').map(text::escaped).join("\n")
     });
-    terminal.report().add(
-        "children",
-        manifests.children.iter().map(Node::to_json).collect_vec(),
-    );
+    terminal.report().manifests = Some(manifests.children.iter().map(Node::to_json).collect());
     Ok(())
 }

@@ -5,6 +5,7 @@ use dialoguer::console::{Key, Term, measure_text_width};
 use super::{Asker, failure, opening, report, width};
 use crate::cli::output::{RED, paint, write_stderr};
 use crate::error::Result;
+use crate::secret;
 use crate::text;
 
 /// Whether what is typed appears on the screen.
@@ -61,8 +62,8 @@ impl Asker {
         } = *question;
         let shown = |answer: &str| match echo {
             _ if answer.is_empty() => "none".to_owned(),
-            Echo::Shown => text::printable(answer),
-            Echo::Hidden => text::HIDDEN.to_owned(),
+            Echo::Shown => secret::printable(answer),
+            Echo::Hidden => secret::HIDDEN.to_owned(),
         };
         let opening = opening(prompt, default.map(shown).as_deref());
         while let Some(typed) = self.read_line(&opening, question)? {
@@ -86,7 +87,7 @@ impl Asker {
                     let hints: String = error
                         .hints
                         .iter()
-                        .map(|hint| format!("  {}\n", text::printable(hint)))
+                        .map(|hint| format!("  {}\n", secret::printable(hint)))
                         .collect();
                     write_stderr(&format!(
                         "{}\n{hints}",

@@ -13,6 +13,7 @@ use dialoguer::theme::{ColorfulTheme, Theme};
 
 use super::output::{DIM, paint, write_stderr};
 use crate::error::{Error, Result};
+use crate::secret;
 use crate::text;
 pub use line::{Echo, LineQuestion};
 
@@ -150,7 +151,7 @@ fn opening(prompt: &str, default: Option<&str>) -> String {
     let mut question = String::new();
     let _ = ColorfulTheme::default().format_input_prompt(
         &mut question,
-        &text::printable(prompt),
+        &secret::printable(prompt),
         default,
     );
     question
@@ -161,8 +162,8 @@ fn report(prompt: &str, answer: &str) {
     let mut line = String::new();
     let _ = ColorfulTheme::default().format_input_prompt_selection(
         &mut line,
-        &text::printable(prompt),
-        &text::printable(answer),
+        &secret::printable(prompt),
+        &secret::printable(answer),
     );
     write_stderr(&format!("{}\n", wrapped(&line, 2)));
 }

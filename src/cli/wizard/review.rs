@@ -11,7 +11,7 @@ use crate::cli::prompt::{self, Asker, Echo, LineQuestion};
 use crate::error::{Error, Result};
 use crate::finding::{Answer, Finding, Suggestion};
 use crate::plan::{OpenQuestion, Plan};
-use crate::request::Inputs;
+use crate::request::{Inputs, PairFlag};
 use crate::{names, secret, text};
 
 #[derive(Clone)]
@@ -59,7 +59,7 @@ impl Review {
         {
             next.asked_questions.insert(open.name.clone());
             if let Some(answer) = ask_question(asker, open)? {
-                next.inputs.set.insert(open.name.clone(), answer);
+                next.inputs.insert(PairFlag::Set, &open.name, &answer)?;
                 next.plan = None;
             }
             return Ok(Some(next));
@@ -100,7 +100,7 @@ impl Review {
             asker,
         );
         next.asked_items.insert(item.id.clone());
-        let (echo, prompt) = if item.token == text::HIDDEN {
+        let (echo, prompt) = if item.token == secret::HIDDEN {
             (Echo::Hidden, "New secret")
         } else {
             (Echo::Shown, "New value")
@@ -113,7 +113,7 @@ impl Review {
             if answer.is_empty() || answer == item.token {
                 return Ok(None);
             }
-            let inputs = self.inputs.with_answer(&item.suggestion.answer, answer);
+            let inputs = self.inputs.with_answer(&item.suggestion.answer, answer)?;
             Ok(Some((plan(&inputs)?, inputs)))
         };
         let typed = self.typed.borrow().get(&item.id).cloned();
@@ -147,7 +147,7 @@ struct Item<'f> {
 impl<'f> Item<'f> {
     fn of(finding: &'f Finding) -> Option<Self> {
         let (token, suggestion) = (finding.token.as_deref()?, finding.suggestion.as_deref()?);
-        let id = if token == text::HIDDEN {
+        let id = if token == secret::HIDDEN {
             finding.place.to_string() + &finding.message
         } else {
             token.to_owned()
@@ -163,7 +163,7 @@ impl<'f> Item<'f> {
     /// What a new value is most easily made from. Nothing of a secret may reach the screen.
     fn draft(&self) -> Option<&str> {
         let draft = self.finding.expected.as_deref().unwrap_or(self.token);
-        (!draft.contains(text::HIDDEN) && text::redact(draft) == draft).then_some(draft)
+        (!draft.contains(secret::HIDDEN) && !secret::holds_secret(draft)).then_some(draft)
     }
 
     fn introduce(&self, number: usize, count: usize, asker: Asker) {
@@ -182,11 +182,7 @@ impl<'f> Item<'f> {
                 &text::short_list([&finding.place].into_iter().chain(&finding.related), 1),
                 2,
             )),
-            finding
-                .place
-                .excerpt
-                .as_ref()
-                .map(|excerpt| format!("| {}", excerpt.shown().0.trim())),
+            secret::shown_line(&finding.place).map(|(line, _)| format!("| {}", line.trim())),
             (!others.is_empty())
                 .then(|| format!("other clusters have {}", text::short_list(others, 3))),
             finding
@@ -204,7 +200,7 @@ impl<'f> Item<'f> {
         let heading = format!(
             "{} {}",
             paint(DIM, &format!("{number}/{count}")),
-            text::printable(&finding.message)
+            secret::printable(&finding.message)
         );
         write_stderr(&format!("{}\n{details}", prompt::wrapped(&heading, 2)));
     }
@@ -230,6 +226,7 @@ fn ask_question(
                 return Err(Error::usage("invalid-value", "this one needs an answer"));
             }
             question.accept(name, answer)?;
+            Inputs::default().insert(PairFlag::Set, name, answer)?;
             Ok((Some(answer) != default).then(|| answer.to_owned()))
         },
     )

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{ApplicationChange, Changes};
 use crate::argo::{
-    Build, Deployment, Destination, Fault, Graph, Input, Manifest, Removal, Source, Unknown,
+    Build, Deployment, Destination, Fate, Fault, Graph, Input, Manifest, Source, Unknown,
     UnknownApplication,
 };
 use crate::compare::fields::{self, Change, FieldChange};
@@ -173,7 +173,8 @@ impl Comparison<'_> {
             let knows_fate = change == Change::Removed
                 && deployment.manifest().is_some()
                 && !deployment.is_set();
-            found.fate = knows_fate.then(|| deployment.application.fate(Removal::Pruning));
+            found.fate = knows_fate
+                .then(|| Fate::when_pruned(&[deployment], side.graph.maker_of(deployment)));
             changes.applications.push(found);
         }
     }

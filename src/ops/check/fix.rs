@@ -41,6 +41,7 @@ pub fn run(
         .hint("run it in a full checkout"));
     };
     let (mut files, mut fixed, mut texts) = (before.clone(), Vec::new(), BTreeMap::new());
+    let mut originals = BTreeMap::new();
     for _ in 0..MOST_ROUNDS {
         let found = super::of_files(
             Context {
@@ -56,7 +57,13 @@ pub fn run(
             .into_iter()
             .into_group_map_by(|finding| finding.place.path.clone())
         {
-            if let Some((text, applied)) = with_fixes(&files, &path, findings) {
+            if let Some(Fixed {
+                original,
+                text,
+                applied,
+            }) = with_fixes(&path, findings, &files)
+            {
+                originals.entry(path.clone()).or_insert(original);
                 texts.insert(path, text);
                 fixed.extend(applied);
             }
@@ -68,13 +75,17 @@ pub fn run(
     }
     let changes = changes(&texts)?;
     match fixing {
-        Fixing::DryRun => context
-            .ui
-            .show(Event::Patch(&Patch::of(&before, &changes, |file| file)?)),
+        Fixing::DryRun => {
+            context
+                .ui
+                .show(Event::Patch(&Patch::of(&before, &changes, |_, file| file)?))
+        }
         Fixing::InWorkTree => {
-            texts.iter().try_for_each(|(path, text)| {
-                crate::files::write(top, &RepoPath::new(path)?, text.as_bytes())
-            })?;
+            for (path, original) in &originals {
+                require_unchanged(&before, path, original)?;
+            }
+            let paths = changes.iter().map(|change| &change.path);
+            crate::files::write(top, paths.zip(texts.values().map(String::as_bytes)))?;
             context.ui.show(Event::Files(&before.describe(&changes)));
         }
     }
@@ -96,27 +107,38 @@ fn changes(texts: &BTreeMap<String, String>) -> Result<Vec<Change>> {
         .collect()
 }
 
-/// The text of `path` with the fixes of `findings`, and those that were made. A file behind a link
-/// is left alone.
-fn with_fixes(files: &Files, path: &str, findings: Vec<Finding>) -> Option<(String, Vec<Finding>)> {
-    if findings.iter().all(|finding| finding.fix.is_none())
-        || files.first_link(path).is_some()
-        || !files.has_file(path)
-    {
+/// Builds take long enough for an editor to save a file meanwhile.
+fn require_unchanged(on_disk: &Files, path: &str, original: &str) -> Result<()> {
+    if on_disk.read(path)?.as_deref() == Some(original.as_bytes()) {
+        return Ok(());
+    }
+    Err(Error::refused(
+        "cannot-edit",
+        format!("{path} has changed while it was checked, so nothing was fixed"),
+    )
+    .hint("run this again"))
+}
+
+/// One file, before and after a round of fixes.
+struct Fixed {
+    original: String,
+    text: String,
+    applied: Vec<Finding>,
+}
+
+fn with_fixes(path: &str, findings: Vec<Finding>, files: &Files) -> Option<Fixed> {
+    if findings.iter().all(|finding| finding.fix.is_none()) {
         return None;
     }
     let text = String::from_utf8(files.read(path).ok()??).ok()?;
-    let starts = [0]
-        .into_iter()
-        .chain(text.match_indices('\n').map(|(newline, _)| newline + 1))
-        .collect_vec();
+    // Some readers drop a byte-order mark, and count their places from after it.
+    let body = text.trim_start_matches('\u{feff}');
     let edit = |finding: Finding| {
-        let (excerpt, start) = (
-            finding.place.excerpt.as_ref()?,
-            *starts.get(finding.place.line - 1)?,
-        );
-        let span = start + excerpt.span.start..start + excerpt.span.end;
-        let is_here = finding.place.branch.is_none() && text[start..].starts_with(&excerpt.line);
+        let excerpt = finding.place.excerpt.as_ref()?;
+        let is_here = finding.place.branch.is_none()
+            && excerpt.source().trim_start_matches('\u{feff}') == body;
+        let shift = text.len().checked_sub(excerpt.source().len())?;
+        let span = shift + excerpt.span().start..shift + excerpt.span().end;
         is_here.then_some(((span, finding.fix.clone()?), finding))
     };
     let in_order = findings
@@ -126,7 +148,11 @@ fn with_fixes(files: &Files, path: &str, findings: Vec<Finding>) -> Option<(Stri
     let (edits, applied): (Vec<_>, Vec<_>) = in_order
         .dedup_by(|((one, _), _), ((other, _), _)| other.start < one.end)
         .unzip();
-    (!edits.is_empty()).then(|| (splice::plain(&text, &edits), applied))
+    (!edits.is_empty()).then(|| Fixed {
+        text: splice::plain(&text, &edits),
+        original: text,
+        applied,
+    })
 }
 
 /// Keeps the rounds before the last from saying everything again.

@@ -1,6 +1,7 @@
 //! `incubate check`.
 
 pub mod fix;
+mod fixable;
 mod since;
 
 use std::collections::HashSet;
@@ -110,6 +111,7 @@ fn of_files(
     };
     if request.target != Target::AllEnvBranches {
         finding::on_one_branch(&mut findings, trees.checked[0].branch.name.as_deref());
+        fixable::keep_safe_fixes(&mut findings, &trees.checked[0].branch.files);
     }
     if let Some(url) = &coverage.assumed_url {
         context.ui.warn(&format!(

@@ -1,15 +1,13 @@
 //! The first commits of a new fleet.
 
-use std::path::Path;
-
 use crate::error::Result;
 use crate::files::{Change, Files};
 use crate::fleet::Branch;
 use crate::git::{NewBranch, Repo};
 use crate::plan::Plan;
+use crate::planners;
 use crate::repo_url::RepoUrl;
 use crate::settings::Settings;
-use crate::{interrupt, planners};
 
 /// The first commits of a fleet: one that all env branches share, and each one's own.
 pub struct Foundation {
@@ -88,19 +86,4 @@ impl Foundation {
         repo.start(&branches)?;
         Ok(branches)
     }
-}
-
-/// Makes a repository in `folder`, which is new or empty, and leaves it so if `fill` fails.
-pub fn in_new_repository<T>(folder: &Path, fill: impl FnOnce(&Repo) -> Result<T>) -> Result<T> {
-    let _whole = interrupt::hold();
-    let existed = folder.exists();
-    let filled = Repo::create(folder).and_then(|repo| fill(&repo));
-    if filled.is_err() {
-        let _ = std::fs::remove_dir_all(if existed {
-            folder.join(".git")
-        } else {
-            folder.to_owned()
-        });
-    }
-    filled
 }

@@ -6,7 +6,7 @@ mod proposals;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(super) use foundation::{FirstCommits, Foundation, in_new_repository};
+pub(super) use foundation::{FirstCommits, Foundation};
 use itertools::Itertools;
 
 use super::outcome::Status;
@@ -15,7 +15,7 @@ use super::{
     BranchChange, CommitOptions, Context, Event, FleetRepo, Network, Outcome, find_settings,
 };
 use crate::error::{Error, Result};
-use crate::files::{self, Action, FileChange};
+use crate::files::{self, Action, FileChange, FolderLock};
 use crate::git::{self, NewBranch, Repo};
 use crate::repo_url::RepoUrl;
 use crate::{steps, text};
@@ -31,6 +31,7 @@ enum Target {
 pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -> Result<Outcome> {
     options.validate()?;
     let folder = named.unwrap_or(Path::new("."));
+    let lock = (!options.dry_run).then(|| FolderLock::take(folder));
     // An empty folder that is named is meant as the new fleet, even inside another repository.
     let is_empty = !files::occupied(folder) || git::is_half_made(folder);
     let is_new = is_empty && (named.is_some() || folder.join(".git").exists());
@@ -60,6 +61,7 @@ pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -
     if !git.has_commits()? {
         return create(context, folder, Target::EmptyRepository(git), &options);
     }
+    drop(lock);
     enter(folder)?;
     proposals::run(&FleetRepo::open(context, options)?)
 }
@@ -87,7 +89,7 @@ fn create(
     let write = |git: &Repo| foundation.write(git, options.message.as_deref());
     let tips = match &target {
         _ if options.dry_run => Vec::new(),
-        Target::NewFolder => in_new_repository(folder, write)?,
+        Target::NewFolder => Repo::create(folder, write)?,
         Target::EmptyRepository(git) => write(git)?,
         Target::Resumed(_, tips) => tips.clone(),
     };

@@ -16,7 +16,7 @@ use crate::plan::Plan;
 use crate::planners::{losses, remove};
 use crate::rules::copied;
 use crate::text;
-use crate::yaml::{Document, item};
+use crate::yaml::{Document, edit};
 
 /// What to take away.
 #[derive(Default)]
@@ -176,7 +176,7 @@ fn take_away<'g>(
                 .map(|entry| entry.item)
                 .or_else(|| Some(branch.items_referring_to(part?, document).pop()?.item))
         };
-        let edited = item::without(document.clone(), next)?;
+        let edited = edit::remove_all(document.clone(), next)?;
         if edited.text != document.text {
             plan.rewrite(&branch.files, file, &edited.text)?;
         }

@@ -120,9 +120,10 @@ impl LineCounter<'_> {
         let start = self.text.len() - self.text[start..].trim_start_matches(['\r', '\n']).len();
         self.line += self.text[self.offset..start].matches('\n').count();
         self.offset = start;
+        let row = self.text[start..].lines().next().unwrap_or_default();
         Place {
             line: self.line,
-            ..Place::within(self.name, &self.text[start..], 0..usize::MAX)
+            ..Place::within(self.name, row, 0..row.len())
         }
     }
 }

@@ -7,6 +7,7 @@ use crate::finding::{Finding, Severity};
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
+use crate::rules::slips;
 use crate::{path, text};
 
 pub static INVALID: Rule = Rule {
@@ -204,7 +205,9 @@ fn sync_options(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
             format!("Argo CD ignores `{option}` in syncOptions"),
         );
         found.push(match text::nearest(option, KNOWN.iter()) {
-            Some(meant) => finding.misspelt(option, meant),
+            Some(meant) => {
+                slips::in_sync_option(finding, &deployed.application.sync_options, option, meant)
+            }
             None => finding.hint("it is no sync option; remove it"),
         });
     }

@@ -9,6 +9,7 @@ use crate::fleet::AppOfApps;
 use crate::layout::{CLUSTER_SPEC, Chart, Entry, TEAM_SPEC, Values};
 use crate::rules::Rule;
 use crate::rules::rule::Scope;
+use crate::rules::slips;
 use crate::text;
 use crate::yaml::Node;
 
@@ -38,25 +39,17 @@ fn children_key(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Findin
     };
     let shape = layout.app_list.shape();
 
-    if let Some((name, node, _)) = holder
-        .into_iter()
-        .flat_map(Node::pairs)
-        .find(|(name, ..)| is_near_miss(name))
+    if let Some(holder) = holder
+        && let Some((name, node, _)) = holder.pairs().find(|(name, ..)| is_near_miss(name))
     {
         let finding = CHILDREN_KEY.at(
             values.place(node),
             format!("the chart does not read `{name}`, so these entries deploy nothing"),
         );
-        let is_alone = holder.is_some_and(|map| map.get(last).is_none());
-        let finding = finding.misspelt(name, last);
-        found.push(if is_alone {
-            finding
-        } else {
-            Finding {
-                fix: None,
-                ..finding
-            }
-        });
+        let finding = slips::in_key(finding, holder, name, last);
+        // The chart's own apps run today, and these entries would replace or switch off some.
+        let fix = finding.fix.filter(|_| !cluster.chart().has_default_apps());
+        found.push(Finding { fix, ..finding });
     } else if let Some((node, children)) = values.children() {
         if !layout.app_list.has_shape(children) {
             let finding = CHILDREN_KEY.at(values.place(node), format!("`{key}` is not {shape}"));
@@ -197,7 +190,7 @@ fn unknown_keys(chart: &Chart, values: &Values, map: &Node) -> Vec<Finding> {
             )
         };
         match text::nearest(name, candidates) {
-            Some(meant) => Some(finding().misspelt(name, meant)),
+            Some(meant) => Some(slips::in_key(finding(), map, name, meant)),
             None => chart
                 .is_ours()
                 .then(|| finding().hint("the chart's values.yaml lists its keys")),

@@ -332,7 +332,7 @@ fn names(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
             let expected = format!("{}{own}{}", &text[..span.start], &text[span.end..]);
             let is_quotable = !text.contains('\n')
                 && !secret::is_secret(key, text)
-                && secret::find(text).is_empty();
+                && !secret::holds_secret(text);
             let finding = finding.expected(if is_quotable { &expected } else { own });
             found.push(finding.hint(format!(
                 "if that is meant, end the line with `# incubate: ignore {}`",

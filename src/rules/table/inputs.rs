@@ -221,7 +221,7 @@ fn unread(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     }) {
         let top = Place::within(
             &file.path,
-            &String::from_utf8_lossy(&files.skim(&file.path)),
+            String::from_utf8_lossy(&files.skim(&file.path)),
             0..0,
         );
         found.push(

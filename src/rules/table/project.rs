@@ -8,7 +8,6 @@ use crate::fleet::{AppOfApps, Child};
 use crate::rules::Rule;
 use crate::rules::deployed::{Deployed, Scene};
 use crate::rules::rule::Scope;
-use crate::text;
 
 pub static NOT_ALLOWED: Rule = Rule {
     name: "project-not-allowed",
@@ -128,10 +127,7 @@ fn refusal_by<'u>(
     if let Some(url) = repos.find(|url| !url.contains("{{") && !project.allows_repo(url)) {
         let finding = REFUSES.at(
             origin(url),
-            format!(
-                "the project {name} does not allow the repository {}",
-                text::redact(url)
-            ),
+            format!("the project {name} does not allow the repository {}", url),
         );
         return Some(
             finding

@@ -1,6 +1,6 @@
 //! What a change takes away, and what Argo CD deletes because of it.
 
-use crate::argo::{Application, Casualty, Fate, Manifest, Project, Removal};
+use crate::argo::{Application, Casualty, Deployment, Fate, Manifest, Project, Removal};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Child};
 use crate::rules::Rule;
@@ -120,14 +120,16 @@ fn others_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
         let (outcome, hint) = match fate {
             Some(fate) => (
                 consequence(&old.application, fate, &when),
-                "to keep the workloads, strip its finalizer before the merge",
+                was.graph
+                    .maker_of(deployment)
+                    .map_or_else(String::new, how_to_keep),
             ),
             None => (
                 format!(
                     "nothing here deploys it, so it stays in Argo CD if it was ever applied{}",
                     cascade_of(old)
                 ),
-                "delete it there, with a cascade or without",
+                "delete it there, with a cascade or without".to_owned(),
             ),
         };
         // The old line is gone, so it is neither shown nor able to silence this.
@@ -143,6 +145,20 @@ fn others_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
             .hint(hint),
         );
     }
+}
+
+/// Stripping a finalizer by hand does not last: a set restores it within seconds, and an Application
+/// at its next sync.
+fn how_to_keep(maker: &Deployment) -> String {
+    let change = if maker.is_set() {
+        format!(
+            "gives {} `preserveResourcesOnDeletion: true`, and its template no finalizer",
+            maker.label
+        )
+    } else {
+        "takes away its finalizer".to_owned()
+    };
+    format!("to keep the workloads, first merge and sync a change that {change}")
 }
 
 /// Ends a sentence on `root` with what deleting it takes along.

@@ -1,5 +1,7 @@
 //! YAML that cannot be read, or that is read with a part silently lost.
 
+use std::collections::HashSet;
+
 use crate::argo::{ApplicationFile, Fault};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::AppOfApps;
@@ -7,7 +9,8 @@ use crate::layout::Values;
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
-use crate::yaml;
+use crate::rules::slips;
+use crate::yaml::{self, Document, splice};
 
 pub static INVALID: Rule = Rule {
     name: "invalid-yaml",
@@ -61,16 +64,34 @@ pub static NO_BREAK_SPACE: Rule = Rule {
 fn no_break_spaces(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     for document in cluster.documents() {
         if let Some(span) = yaml::no_break_space(&document.text) {
-            let place = Place::within(&document.path, &document.text, span);
-            let hint = "it often comes with text from a web page; type a plain space in its place";
-            found.push(
-                NO_BREAK_SPACE
-                    .at(place, yaml::NO_BREAK_SPACE)
-                    .fix("\u{a0}", " ")
-                    .hint(hint),
-            );
+            let written = &document.text[span.clone()];
+            let spaces = " ".repeat(written.chars().count());
+            let place = Place::within(&document.path, &document.text, span.clone());
+            let finding = NO_BREAK_SPACE
+                .at(place, yaml::NO_BREAK_SPACE)
+                .hint("it often comes with text from a web page; type a plain space in its place");
+            let mended = splice::plain(&document.text, &[(span, spaces.clone())]);
+            found.push(if is_harmless(document, mended) {
+                finding.fix(written, &spaces)
+            } else {
+                finding
+            });
         }
     }
+}
+
+/// Whether `mended` parses, and neither repeats a key nor switches on something that deletes.
+fn is_harmless(document: &Document, mended: String) -> bool {
+    let deleting = |document: &Document| {
+        let roots = document.roots.iter();
+        roots
+            .flat_map(|root| slips::deleting_settings("", root))
+            .collect::<HashSet<_>>()
+    };
+    Document::parse(&document.path, mended).is_ok_and(|mended| {
+        mended.repeated_keys.len() <= document.repeated_keys.len()
+            && deleting(&mended).is_subset(&deleting(document))
+    })
 }
 
 pub static DUPLICATE_KEY: Rule = Rule {

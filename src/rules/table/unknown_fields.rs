@@ -7,6 +7,7 @@ use crate::fleet::AppOfApps;
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
+use crate::rules::slips;
 use crate::text;
 use crate::yaml::Node;
 
@@ -70,7 +71,7 @@ fn unknown_fields(rule: &Rule, root: &Node, place: impl Fn(&Node) -> Place) -> V
                 ),
             );
             found.push(match text::nearest(name, fields.split(' ')) {
-                Some(field) if map.get(field).is_none() => finding.misspelt(name, field),
+                Some(field) if map.get(field).is_none() => slips::in_key(finding, map, name, field),
                 Some(field) => finding
                     .expected(field)
                     .hint(format!("join it with the `{field}` that is there")),

@@ -207,7 +207,7 @@ fn strays(branch: &Branch, found: &mut Vec<Finding>) {
     for file in &branch.strays {
         let top = Place::within(
             file,
-            &String::from_utf8_lossy(&branch.files.skim(file)),
+            String::from_utf8_lossy(&branch.files.skim(file)),
             0..0,
         );
         let finding = UNUSED.at(

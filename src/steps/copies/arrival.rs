@@ -11,7 +11,7 @@ use super::{
 use crate::argo::{self, Certainty, Deployment, Destination};
 use crate::fleet::ClusterGraph;
 use crate::shell::Command;
-use crate::steps::programs::{Home, Managed, argocd, with_context_note};
+use crate::steps::programs::{Home, Managed, argocd};
 use crate::steps::{Merge, Step};
 use crate::text;
 
@@ -22,10 +22,7 @@ pub fn of_clusters(merge: &Merge<'_>, clusters: &[ClusterGraph<'_>]) -> Vec<Step
     steps.extend(register(clusters));
     steps.extend(Step::of(
         "projects",
-        &with_context_note(
-            "Apply the AppProjects, which nothing in this repository deploys.",
-            clusters,
-        ),
+        "Apply the AppProjects, which nothing in this repository deploys.",
         clusters.iter().flat_map(|cluster| projects(merge, cluster)),
     ));
     let unread = clusters
@@ -109,20 +106,14 @@ fn bring(
         .map(|(cluster, maker)| on_application(cluster, "sync", maker));
     let mut steps = Vec::from_iter(Step::of(
         "apply",
-        &with_context_note(
-            "Apply what no Application of this repository deploys, in the cluster \
+        "Apply what no Application of this repository deploys, in the cluster \
                  that Argo CD runs in.",
-            clusters,
-        ),
         apply_by_hand(merge, carriers.iter().copied()),
     ));
     steps.extend(move_revisions(makers));
     steps.extend(Step::of(
         "sync",
-        &with_context_note(
-            "Sync what makes the new Applications, since it does not sync by itself.",
-            clusters,
-        ),
+        "Sync what makes the new Applications, since it does not sync by itself.",
         syncs,
     ));
 
@@ -141,7 +132,7 @@ fn bring(
     };
     steps.extend(Step::of(
         "look",
-        &with_context_note(&look, clusters),
+        &look,
         clusters.iter().map(list_applications),
     ));
     steps
@@ -216,8 +207,8 @@ fn register(clusters: &[ClusterGraph<'_>]) -> Option<Step> {
             .get_or_insert_default()
             .iter()
             .flat_map(|(key, value)| ["--label".to_owned(), format!("{key}={value}")]);
-        commands
-            .push(Command::new(["argocd", "cluster", "add", name, "--name", name]).with(labels));
+        let add = argocd(&Home::of_registration(cluster), &["cluster", "add"]).with_names([name]);
+        commands.push(add.with(["--name", name]).with(labels));
     }
     Step::of("register", &title, commands)
 }

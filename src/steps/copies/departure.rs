@@ -7,7 +7,7 @@ use crate::argo::{Deployment, Destination, Fate};
 use crate::fleet::Departure;
 use crate::shell::Command;
 use crate::steps::programs::{
-    APPLICATION_SETS, APPLICATIONS, Home, kubectl, orphan, with_context_note,
+    APPLICATIONS, Home, argocd, delete, delete_around, kubectl, orphan, why_spared,
 };
 use crate::steps::{Merge, Step};
 use crate::text;
@@ -20,10 +20,11 @@ pub fn of_cluster(
     registration: Option<&str>,
 ) -> Vec<Step> {
     let (cluster, departures) = (departure.from, std::slice::from_ref(departure));
-    let in_context = |title: &str| with_context_note(title, std::slice::from_ref(cluster));
     let unregister = cluster.remote_destination().map(|destination| {
         let (Destination::Name(name) | Destination::Server(name)) = destination;
-        Command::new(["argocd", "cluster", "rm", name, "--yes"])
+        argocd(&Home::of_registration(cluster), &["cluster", "rm"])
+            .with_names([name])
+            .with(["--yes"])
     });
     if departure.gone.is_empty() {
         let title = format!(
@@ -47,9 +48,11 @@ pub fn of_cluster(
     steps.extend(keep(departure, unregister.as_ref()));
     steps.extend(left_running(departure));
     steps.extend(registration.and_then(|file| unregistered_too_soon(departure, file)));
+    steps.extend(pruned_installers(departure));
+    steps.extend(spare_argocd(departure, "DELETE: "));
     steps.extend(Step::of(
         "delete",
-        &in_context("DELETE: delete what was applied by hand, and wait for the workloads to go."),
+        "DELETE: delete what was applied by hand, and wait for the workloads to go.",
         delete_by_hand(departure),
     ));
     steps.push(merge.merge_step());
@@ -65,6 +68,11 @@ pub fn of_cluster(
 
 pub fn of_app(merge: &Merge<'_>, departures: &[Departure<'_>]) -> Vec<Step> {
     let mut steps = merge.steps();
+    steps.extend(
+        departures
+            .iter()
+            .filter_map(|departure| spare_argocd(departure, "")),
+    );
     steps.extend(Step::of(
         "delete",
         "Delete what was applied by hand, with its workloads.",
@@ -89,10 +97,22 @@ fn prune_resources(departure: &Departure<'_>) -> Vec<Command> {
 
 /// No command is given, since it would delete more than the list of losses has said.
 fn left_running(departure: &Departure<'_>) -> Option<Step> {
+    let cluster = departure.from;
+    // Argo CD has to outlive the others, and what is deployed for another cluster stays with that.
+    let may_go = |gone: &Deployment| {
+        let served = cluster
+            .cluster
+            .branch
+            .cluster_served_by(gone, &cluster.graph.deployments);
+        let mut installers = departure.installers.iter();
+        !departure.spares(gone)
+            && !installers.any(|installer| std::ptr::eq(*installer, gone))
+            && served.is_none_or(|served| served.id == *cluster.id())
+    };
     let orphaned = departure
         .gone
         .iter()
-        .filter(|(gone, fate)| *fate == Fate::Orphaned && !gone.is_set())
+        .filter(|(gone, fate)| *fate == Fate::Orphaned && !gone.is_set() && may_go(gone))
         .map(|(gone, _)| &gone.label)
         .collect_vec();
     let title = format!(
@@ -158,10 +178,7 @@ fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
 
     let mut steps = Vec::from_iter(Step::of(
         "keep",
-        &with_context_note(
-            "KEEP: delete the Applications from the top down, without their finalizers.",
-            std::slice::from_ref(cluster),
-        ),
+        "KEEP: delete the Applications from the top down, without their finalizers.",
         orphan(cluster, own.into_iter()),
     ));
     let title = "KEEP: remove the cluster's Secret from Argo CD, which can then delete nothing \
@@ -183,40 +200,49 @@ fn keep(departure: &Departure<'_>, unregister: Option<&Command>) -> Vec<Step> {
     steps
 }
 
+/// `procedure` starts the title.
+fn spare_argocd(departure: &Departure<'_>, procedure: &str) -> Option<Step> {
+    let (cluster, spared) = (departure.from, &departure.spared);
+    let goes = |made: &Deployment| {
+        let mut gone = departure.gone.iter();
+        gone.any(|(own, fate)| std::ptr::eq(*own, made) && !fate.stays())
+    };
+    let commands = delete_around(cluster, &cluster.graph, spared, goes);
+    Step::of(
+        "delete",
+        &format!("{procedure}{}", why_spared(spared)),
+        commands,
+    )
+}
+
+/// No command can disarm these, since their maker stays.
+fn pruned_installers(departure: &Departure<'_>) -> Option<Step> {
+    let names = departure.pruned_installers.iter().map(|made| &made.label);
+    let title = format!(
+        "DELETE: the merge deletes {}, which installs Argo CD, and Argo CD has to outlive the others. \
+         So first merge a change that takes only those away.",
+        text::short_list(names, 3)
+    );
+    (!departure.pruned_installers.is_empty()).then(|| Step::new("delete", title, []))
+}
+
 fn delete_by_hand(departure: &Departure<'_>) -> Vec<Command> {
     let cluster = departure.from;
     let by_hand = departure
         .tops()
-        .filter(|top| departure.is_deleted_by_hand(top));
-    let delete = |top: &Deployment| {
-        let home = Home::of(top, cluster);
+        .filter(|top| departure.is_deleted_by_hand(top) && !departure.spares(top));
+    let with_cascade = |top: &Deployment| {
         if top.is_set() {
-            return vec![kubectl(
-                &home,
-                &[
-                    "delete",
-                    APPLICATION_SETS,
-                    &top.label,
-                    "--cascade=foreground",
-                    "--ignore-not-found",
-                ],
-            )];
+            return vec![delete(cluster, top)];
         }
         vec![
             on_application(cluster, "delete", top).with(["--cascade", "--yes"]),
-            kubectl(
-                &home,
-                &[
-                    "wait",
-                    APPLICATIONS,
-                    &top.label,
-                    "--for=delete",
-                    "--timeout=30m",
-                ],
-            ),
+            kubectl(&Home::of(top, cluster), &["wait", APPLICATIONS])
+                .with_names([&top.label])
+                .with(["--for=delete", "--timeout=30m"]),
         ]
     };
-    by_hand.flat_map(delete).collect()
+    by_hand.flat_map(with_cascade).collect()
 }
 
 /// What tells the makers that stay of the change.

@@ -40,7 +40,7 @@ fn apply_by_hand<'g>(
             (Some(maker), _) if maker.is_applied_by_hand() => {
                 let folder = path::folder(&maker.label);
                 let options = build_options(cluster, folder);
-                kustomizations.push(apply_kustomization(cluster, folder, options))
+                kustomizations.push(apply_kustomization(&home, folder, options))
             }
             (None, Some(file)) => files.push(apply_file(merge, &home, file)),
             _ => {}
@@ -77,14 +77,11 @@ fn apply_file(merge: &Merge<'_>, home: &impl Managed, file: &str) -> Command {
 /// `argocd app VERB` on `application`.
 fn on_application(cluster: &ClusterGraph<'_>, verb: &str, application: &Deployment) -> Command {
     let home = Home::of(application, cluster);
-    argocd(
-        &home,
-        &[
-            "app",
-            verb,
-            &format!("{}/{}", home.namespace(), application.label),
-        ],
-    )
+    argocd(&home, &["app", verb]).with_names([format!(
+        "{}/{}",
+        home.namespace(),
+        application.label
+    )])
 }
 
 /// The step for those of `makers` that do not follow the branch which is merged into.

@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use super::lab::Lab;
 use super::steps::Steps;
+use crate::contexts;
+use crate::support::Dir;
 use crate::support::shapes::{APPS, Shape};
 
 const CLUSTER: &str = "east-2";
@@ -16,7 +18,11 @@ kubectl --namespace argocd annotate applicationsets --all --overwrite argocd.arg
 
 /// `removal` has the ids of the steps that delete the workloads.
 fn comes_and_goes(shape: Shape, removal: &[&str]) {
-    let fleet = shape.fleet().with_programs(&["kustomize"]);
+    comes_and_goes_in(shape.fleet(), removal);
+}
+
+fn comes_and_goes_in(fleet: Dir, removal: &[&str]) {
+    let fleet = fleet.with_programs(&["kustomize"]);
     let before = fleet.git("rev-parse main:");
     let mut lab = Lab::start(&fleet, "argocd", CLUSTER);
     lab.sh("kubectl apply --filename bootstrap");
@@ -59,7 +65,11 @@ fn in_plain_folders() {
 #[test]
 #[ignore = "needs Argo CD: syncs a cluster of an inferred layout"]
 fn in_a_list_generator() {
-    comes_and_goes(Shape::ListGenerator, &["merge", "apply"]);
+    // A set deletes what it no longer makes, even with `Prune=false`.
+    comes_and_goes_in(
+        contexts::with_unprunable_applications(),
+        &["merge", "apply"],
+    );
 }
 
 #[test]
@@ -72,4 +82,23 @@ fn in_a_git_generator() {
 #[ignore = "needs Argo CD: syncs a cluster of an inferred layout"]
 fn in_a_matrix_generator() {
     comes_and_goes(Shape::MatrixGenerator, &["merge", "apply"]);
+}
+
+#[test]
+#[ignore = "needs Argo CD: deletes a cluster's workloads around its Argo CD"]
+fn deleting_leaves_what_installs_argocd_running() {
+    let fleet = contexts::with_own_argocds();
+    let mut lab = Lab::start(&fleet, "argocd", CLUSTER);
+    lab.sh("kubectl apply --filename bootstrap/south-1.yaml");
+    lab.await_synced("web");
+    lab.sh("until kubectl --namespace argocd get statefulset argocd-application-controller; do sleep 1; done");
+
+    Steps::printed_by(&fleet, "remove --cluster south-1 --yes")
+        .in_current_context("south-1")
+        .follow(&mut lab, &["delete"]);
+    assert_eq!(lab.application_names(), [""; 0]);
+    assert_eq!(lab.in_host("--namespace argocd configmap web"), Value::Null);
+    let controller = lab.in_host("--namespace argocd statefulset argocd-application-controller");
+    assert_eq!(controller["kind"], "StatefulSet");
+    assert_eq!(controller["metadata"]["deletionTimestamp"], Value::Null);
 }

@@ -15,6 +15,13 @@ impl Steps {
         Self(report["changes"][0]["steps"].as_array().unwrap().clone())
     }
 
+    /// As a user adjusts them whose current context is that of the Argo CD in `cluster`.
+    pub fn in_current_context(self, cluster: &str) -> Self {
+        let text = Value::from(self.0).to_string();
+        let adjusted = text.replace(&format!(" --context {cluster}"), "");
+        Self(serde_json::from_str(&adjusted).unwrap())
+    }
+
     /// Runs every step, and returns what the last one printed.
     #[track_caller]
     pub fn follow_all(&self, lab: &mut Lab) -> String {

@@ -4,6 +4,7 @@ mod hazards;
 mod mistakes;
 mod passwords;
 mod review_list;
+mod whole_values;
 
 use crate::support::fleets::{self, NORTH, NORTH_PARENT, NORTH_VALUES, UNITS};
 use crate::support::{Dir, URL, each, snapshot};

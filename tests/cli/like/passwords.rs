@@ -43,7 +43,7 @@ fn each_is_listed_with_the_flag_that_changes_it() {
     let hints = [
         "admin.password=NEW",
         "env.API_TOKEN.value=NEW",
-        "url=postgres://app:***@db/x",
+        "url=postgres://app:NEW@db/x",
     ]
     .map(|pair| format!("change it with --value {FILE}:{pair}"));
     assert_eq!(each(findings, "hint")[1..], hints);
@@ -205,5 +205,105 @@ fn what_replaces_a_secret_is_hidden_whatever_its_shape_and_so_is_a_mistyped_one(
         !run.says("nothing copied has that text")
             .stderr
             .contains("hush")
+    );
+}
+
+#[test]
+fn an_amendment_of_its_line_keeps_a_secret_answer() {
+    const AMEND: &str = "add --cluster k8s-east-prd-eu1 --amend";
+    let value = format!("--value {FILE}:admin.password=");
+    for answer in [
+        format!("{value}'hush, new'"),
+        "--replace husha1='hush, new'".to_owned(),
+    ] {
+        let fleet = with_passwords();
+        fleet.run(&format!("{ADD} {answer}")).ok();
+        let first_line = || fleet.show(BRANCH, FILE).lines().next().unwrap().to_owned();
+        let said = everything_said(&fleet, &format!("{AMEND} --replace 192.0.2.7=192.0.2.70"));
+        assert!(!said.contains("hush"), "{said}");
+        assert_eq!(
+            first_line(),
+            r#"admin: {host: 192.0.2.70, password: "hush, new"}"#
+        );
+        fleet.run(&format!("{AMEND} {value}'hush, newer'")).ok();
+        assert_eq!(
+            first_line(),
+            r#"admin: {host: 192.0.2.70, password: "hush, newer"}"#
+        );
+    }
+}
+
+/// edge-1 is in review, and each of its apps has `conn`, which `expression` makes of a secret variable.
+fn in_review_with_variable(expression: &str) -> Dir {
+    let fleet = fleets::ours();
+    fleets::write_chart(&fleet, "other");
+    let variable =
+        "defaultApps: []\nvariables:\n  dbPassword: {prompt: A password, pattern: 'hush.*'}\n";
+    fleet
+        .write(
+            ".incubate/config.yaml",
+            fleet.read(".incubate/config.yaml") + variable,
+        )
+        .write(
+            ".incubate/templates/app-values.yaml.tera",
+            format!("conn: {expression}\n"),
+        )
+        .commit()
+        .run("add --env prd --cluster edge-1 --app hello --set dbPassword=hush1")
+        .ok();
+    fleet
+}
+
+#[test]
+fn an_amendment_gives_a_secret_variable_to_a_further_file() {
+    let fleet = in_review_with_variable("{{ dbPassword }}");
+    let run = fleet.run("add --cluster edge-1 --amend --app other").ok();
+    let branch = "onboard/prd/edge-1";
+    assert_eq!(
+        fleet.show(branch, "overrides/prd/edge-1/other/values.yaml"),
+        "conn: hush1\n"
+    );
+    let said = format!("{run}{}", fleet.git(&format!("log --format=%B {branch}")));
+    assert!(!said.contains("hush1"), "{said}");
+}
+
+#[test]
+fn what_a_kustomization_puts_into_a_secret_is_not_copied() {
+    let fleet = crate::support::shapes::Shape::Overlays.fleet();
+    let folder = "apps/dns/overlays/north-1";
+    let further = "  - {path: patch.yaml, target: {kind: Secret}}\n\
+                   secretGenerator: [{name: db, files: [password=a.txt, keys/b], envs: [c.properties]}]\n\
+                   generators: ['{kind: SecretGenerator, files: [d.txt]}']\n";
+    let kustomization = format!("{folder}/kustomization.yaml");
+    fleet.write(&kustomization, fleet.read(&kustomization) + further);
+    for file in ["a.txt", "keys/b", "c.properties", "d.txt"] {
+        fleet.write(&format!("{folder}/{file}"), "conn=hush\n");
+    }
+    fleet
+        .write(
+            &format!("{folder}/patch.yaml"),
+            "- {op: add, path: /data/a, value: hush}\n",
+        )
+        .commit();
+    let report = fleet.json(0, "add --cluster east-2 --like north-1 --branch new");
+    assert_eq!(each(&report["findings"], "rule"), ["secret-not-copied"; 5]);
+    assert!(!fleet.added("new").contains("hush"));
+}
+
+#[test]
+fn an_amendment_asks_again_for_a_secret_that_it_cannot_read_back() {
+    let fleet = in_review_with_variable("{{ dbPassword | length }}");
+    let amend = "add --cluster edge-1 --amend --app other";
+    fleet
+        .run(amend)
+        .exits(2)
+        .says("give it again: --set dbPassword=VALUE");
+    fleet.run(&format!("{amend} --set dbPassword=hush1")).ok();
+    assert_eq!(
+        fleet.show(
+            "onboard/prd/edge-1",
+            "overrides/prd/edge-1/other/values.yaml"
+        ),
+        "conn: 5\n"
     );
 }

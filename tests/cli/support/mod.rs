@@ -315,6 +315,13 @@ impl Run {
         self
     }
 
+    /// Asserts that `text` was printed on stdout.
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "expected {text:?} in\n{self}");
+        self
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|cause| panic!("{cause} in\n{self}"))

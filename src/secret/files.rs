@@ -1,12 +1,17 @@
 //! Recognises files that hold a secret. Each is sealed for, or belongs to, one cluster.
 
-use std::sync::LazyLock;
+use std::collections::HashSet;
+use std::ops::Range;
+use std::sync::Arc;
 
-use regex::Regex;
-
-use crate::layout::key_has;
+use super::find::sets_data_of_secret;
+use super::tree::has_placeholder;
+use super::{Secrecy, find, holds_secret};
+use crate::files::Files;
+use crate::finding::Place;
+use crate::memo::Memo;
+use crate::path;
 use crate::yaml::{Document, Node};
-use crate::{path, secret};
 
 const PRIVATE_KEY: &str = "holds a private key";
 const LOGIN: &str = "holds a login";
@@ -39,17 +44,111 @@ const EXTENSIONS: [(&[&str], &str); 3] = [
     (&["netrc", "pgpass", "htpasswd", "git-credentials"], LOGIN),
 ];
 
-/// What makes the file a secret, to complete "the file …".
+/// What makes the file a secret, going by its name and its content. It completes "the file …".
 pub fn reason(file: &str, bytes: &[u8]) -> Option<&'static str> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let by_mark = MARKS
-        .iter()
-        .find(|(mark, _)| text.contains(mark))
-        .map(|(_, reason)| *reason);
-    by_mark
+    by_mark(&text)
         .or_else(|| in_document(file, &text))
         .or_else(|| by_name(file))
         .or_else(|| in_variables(file, &text))
+}
+
+/// The files of one tree that its kustomizations put into Secrets: the inputs of a
+/// `secretGenerator`, and the patches of a Secret's data. Nothing in such a file says so.
+pub struct SecretFiles {
+    tree: Files,
+    by_folder: Memo<String, Arc<HashSet<String>>>,
+}
+
+impl SecretFiles {
+    pub fn of(tree: &Files) -> Self {
+        Self {
+            tree: tree.clone(),
+            by_folder: Memo::default(),
+        }
+    }
+
+    /// Only the kustomizations in the file's folder and above it are asked. Kustomize reads no file
+    /// from outside a kustomization's folder, unless it is told to.
+    pub fn has(&self, file: &str) -> bool {
+        path::folders_above(file).any(|folder| {
+            let documents = path::KUSTOMIZATIONS.iter().filter_map(|name| {
+                self.tree.document_with(
+                    &path::join(folder, name),
+                    &["Secret", "Generator", "generator"],
+                )
+            });
+            let inputs = documents
+                .filter_map(|document| Some(secret_inputs(&self.tree, folder, document.root()?)));
+            self.by_folder
+                .get(folder.to_owned(), || Arc::new(inputs.flatten().collect()))
+                .contains(file)
+        })
+    }
+
+    /// Like the function `reason`, with these files too.
+    pub fn reason(&self, file: &str, bytes: &[u8]) -> Option<&'static str> {
+        reason(file, bytes).or_else(|| self.has(file).then_some("goes into a Secret"))
+    }
+
+    /// The bytes `span` of `file`, whose content is `text`. The line is quoted only if it may be.
+    pub fn place(&self, file: &str, text: &str, span: Range<usize>) -> Place {
+        let place = Place::within(file, text, span);
+        Place {
+            excerpt: place.excerpt.filter(|_| !self.has(file)),
+            ..place
+        }
+    }
+}
+
+/// Whether no line of the file may be quoted. YAML has keys, which tell its secrets from the rest.
+pub(super) fn is_secret_throughout(file: &str, text: &str) -> bool {
+    let is_data = path::without_yaml(file).is_some() || file.ends_with(".json");
+    !is_data
+        && by_mark(text)
+            .or_else(|| by_name(file))
+            .or_else(|| in_variables(file, text))
+            .is_some()
+}
+
+/// The files that the kustomization `root`, which is in `folder`, puts into Secrets.
+fn secret_inputs(tree: &Files, folder: &str, root: &Node) -> Vec<String> {
+    // Kustomize reads its keys in any case.
+    fn under<'n>(map: &'n Node, keys: &'static [&str]) -> impl Iterator<Item = &'n Node> {
+        let pairs = map.pairs();
+        pairs
+            .filter(|(key, ..)| keys.iter().any(|known| known.eq_ignore_ascii_case(key)))
+            .flat_map(|(.., value)| value.items().iter().chain(value.text().map(|_| value)))
+    }
+    // A generator may also be configured in a file of its own, or in line.
+    let configured: Vec<_> = under(root, &["generators"])
+        .filter_map(Node::text)
+        .filter_map(|written| {
+            let in_file = path::resolve(folder, written).and_then(|file| tree.document(&file));
+            in_file.or_else(|| Document::parse("", written).ok())
+        })
+        .flat_map(|document| document.roots)
+        .filter(|generator| generator.text_at("kind") == Some("SecretGenerator"))
+        .collect();
+    let generated = under(root, &["secretGenerator"])
+        .chain(&configured)
+        .flat_map(|generator| under(generator, &["files", "envs", "env"]))
+        // A file may be given a key, as `key=path`.
+        .filter_map(|input| path::resolve(folder, input.text()?.rsplit('=').next()?));
+    let sets_data =
+        |patch: &String| sets_data_of_secret(&String::from_utf8_lossy(&tree.skim(patch)));
+    let patches = under(root, &["patches", "patchesJson6902"])
+        .filter(|patch| patch.text_at("target.kind") == Some("Secret"))
+        .filter_map(|patch| path::resolve(folder, patch.text_at("path")?))
+        .filter(sets_data);
+    generated.chain(patches).collect()
+}
+
+fn by_mark(text: &str) -> Option<&'static str> {
+    let mut marks = MARKS.iter();
+    marks
+        .find(|(mark, _)| text.contains(mark))
+        .map(|(_, reason)| *reason)
 }
 
 fn extensions(file: &str) -> impl Iterator<Item = &str> {
@@ -111,18 +210,18 @@ fn in_variables(file: &str, text: &str) -> Option<&'static str> {
     let may_be_secret = |name: &str| {
         ["password", "secret", "token", "_key"]
             .iter()
-            .any(|word| key_has(name, word))
+            .any(|word| name.to_lowercase().contains(word))
     };
     let mut names = text
         .lines()
         .filter_map(|line| Some(line.split_once('=')?.0));
-    (names.any(may_be_secret) || !secret::find(text).is_empty()).then_some("sets a secret variable")
+    let mut secrets = find(text).into_iter();
+    (names.any(may_be_secret) || secrets.any(|secret| secret.secrecy == Secrecy::Password))
+        .then_some("sets a secret variable")
 }
 
 /// Whether Kubernetes or the Vault plugin gives the Secret `node` all of its values.
 fn is_filled_in_later(node: &Node) -> bool {
-    static PLACEHOLDER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"<[\w./:#| -]+>").expect("it is valid"));
     let mut values = ["data", "stringData"]
         .into_iter()
         .filter_map(|key| node.get(key))
@@ -137,8 +236,8 @@ fn is_filled_in_later(node: &Node) -> bool {
         .is_some_and(|annotations| annotations.get("avp.kubernetes.io/path").is_some());
     values.all(|value| {
         (has_vault_path || value.contains("<path:"))
-            && PLACEHOLDER.is_match(value)
-            && secret::find(value).is_empty()
+            && has_placeholder(value)
+            && !holds_secret(value)
     })
 }
 

@@ -1,0 +1,261 @@
+//! Adds or removes one item of a list, pair of a map or document of a file, and touches no other
+//! byte.
+//!
+//! `block` and `flow` work out the text of an edit. None is returned until `outline` has parsed the
+//! result, and found that it differs by exactly that member.
+
+mod block;
+mod flow;
+mod member;
+mod outline;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+pub use block::{block_at, unindented};
+pub use member::Member;
+use outline::{Located, Outline};
+
+use super::splice::{self, Edit};
+use super::{Document, Node};
+use crate::error::Error;
+
+/// Why an edit was not made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    WrittenElsewhere,
+    AnchorInUse,
+    RepeatsAnchor,
+    OpenScalar,
+    Unintended,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::WrittenElsewhere => "it comes from an anchor elsewhere in the file",
+            Self::AnchorInUse => "it defines an anchor that the rest of the file uses",
+            Self::RepeatsAnchor => "it defines a YAML anchor",
+            Self::OpenScalar => {
+                "a line break after the file's last block scalar would change its value"
+            }
+            Self::Unintended => "the edit would not give what was meant",
+        })
+    }
+}
+
+impl Refusal {
+    pub fn hint(self) -> &'static str {
+        match self {
+            Self::WrittenElsewhere => "change it there, by hand",
+            Self::AnchorInUse | Self::RepeatsAnchor => {
+                "move the anchor to an entry that stays, and run this again"
+            }
+            Self::OpenScalar => {
+                "end the file with a line break, or that scalar's `|` with `-`, and run this again"
+            }
+            Self::Unintended => "make this change by hand",
+        }
+    }
+}
+
+/// What a block list or map becomes when its last member goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WhenEmpty {
+    /// `[]` or `{}`. Kustomize refuses a kustomization whose only key is null.
+    Brackets,
+    /// The same, except that `key:\n- a` becomes `key:`. That is the form which `append` gives a null,
+    /// so adding and then removing an item gives back the same bytes.
+    AsBeforeAppend,
+}
+
+/// The edit that puts `copy`, a changed copy of the text of `member`, after it.
+pub fn repeat(document: &Document, member: &Member, copy: &str) -> Result<Edit, Refusal> {
+    let outline = Outline::of(&document.text);
+    let located = outline.locate(member)?;
+    if outline.defines_anchor(&located) {
+        return Err(Refusal::RepeatsAnchor);
+    }
+    insert(document, &outline, &located, copy, block::Spacing::AsAround)
+}
+
+/// The edit that puts `copy`, a changed copy of `original` from another file, at the end of the list
+/// or map at `keys`. `None` if there is none that has a member.
+pub fn transplant(
+    document: &Document,
+    keys: &[String],
+    original: &Member,
+    copy: &str,
+) -> Option<Edit> {
+    let holder = document
+        .roots
+        .iter()
+        .find_map(|root| keys.iter().try_fold(root, |node, key| node.get(key)))?;
+    let outline = Outline::of(&document.text);
+    let last = outline.last_in(outline.holder_at(holder).ok()?)?;
+    let written = match (original.is_flow(), last.member.is_flow()) {
+        (true, true) => copy.to_owned(),
+        (true, false) if !original.is_pair() => restyled(document, &last, &format!("- {copy}"))?,
+        _ => restyled(document, &last, &unindented(copy))?,
+    };
+    insert(
+        document,
+        &outline,
+        &last,
+        &written,
+        block::Spacing::AsAround,
+    )
+    .ok()
+}
+
+/// `document` with `snippet`, which is one member in block style, at the end of the list or map
+/// `holder`. That may be null so far.
+pub fn append(
+    document: &Document,
+    (key, holder): &(Node, Node),
+    snippet: &str,
+) -> Result<Document, Refusal> {
+    let (text, outline) = (&*document.text, Outline::of(&document.text));
+    let index = outline.value_of(key)?;
+    let Some(last) = outline.last_in(index) else {
+        let candidates = if outline.is_in_flow(index) || flow::holds_comment(text, holder) {
+            let flow = in_flow_style(snippet).ok_or(Refusal::Unintended)?;
+            vec![flow::start(text, key, holder, &flow)]
+        } else {
+            block::start(text, key, holder, snippet)
+        };
+        return first_proven(document, candidates, |edited| {
+            outline.require_gained(edited, index, index + 1, snippet)
+        })
+        .map(|(_, edited)| edited);
+    };
+    let written = restyled(document, &last, snippet).ok_or(Refusal::Unintended)?;
+    let edit = insert(
+        document,
+        &outline,
+        &last,
+        &written,
+        block::Spacing::OfEntries,
+    )?;
+    Document::parse(&document.path, splice::plain(text, &[edit])).map_err(|_| Refusal::Unintended)
+}
+
+/// Where `append` would write a member as it is given, in block style. `None` if it would become
+/// flow style.
+pub fn end_for_block(document: &Document, (key, holder): &(Node, Node)) -> Option<usize> {
+    let (text, outline) = (&*document.text, Outline::of(&document.text));
+    let index = outline.value_of(key).ok()?;
+    match outline.last_in(index) {
+        Some(last) => (!last.member.is_flow()).then_some(last.member.span.end),
+        None if outline.is_in_flow(index) || flow::holds_comment(text, holder) => None,
+        None => Some(crate::text::line_start(text, key.span().start)),
+    }
+}
+
+/// `document` without `member`, and without the comments that are that member's own.
+pub fn remove(
+    document: &Document,
+    member: &Member,
+    when_empty: WhenEmpty,
+) -> Result<Document, Refusal> {
+    let (text, outline) = (&*document.text, Outline::of(&document.text));
+    let located = outline.locate(member)?;
+    outline.require_no_alias_into(located.nodes.clone())?;
+    let candidates = if member.is_flow() {
+        vec![flow::removal(text, &located)]
+    } else {
+        block::removals(text, &located, when_empty)
+    };
+    first_proven(document, candidates, |edited| {
+        outline.require_lost(edited, &located)
+    })
+    .map(|(_, edited)| edited)
+}
+
+/// `document` without each member that `next` finds in it, one after another.
+pub fn remove_all(
+    mut document: Document,
+    next: impl Fn(&Document) -> Option<Member>,
+) -> crate::error::Result<Document> {
+    while let Some(member) = next(&document) {
+        document = remove(&document, &member, WhenEmpty::Brackets).map_err(|refusal| {
+            let (line, _) = document.text.line_at(member.span.start);
+            let message = format!("{}:{line}: cannot remove this: {refusal}", document.path);
+            Error::refused("cannot-edit", message).hint(refusal.hint())
+        })?;
+    }
+    Ok(document)
+}
+
+/// The edit that puts `written` after `located`, in whose style it is.
+fn insert(
+    document: &Document,
+    outline: &Outline,
+    located: &Located,
+    written: &str,
+    spacing: block::Spacing,
+) -> Result<Edit, Refusal> {
+    let text = &*document.text;
+    let (candidates, alone) = match (located.member.is_flow(), located.member.is_pair()) {
+        (true, is_pair) => {
+            let (open, close) = if is_pair { ('{', '}') } else { ('[', ']') };
+            let edit = flow::insertion(text, located, written);
+            (vec![edit], format!("{open}{written}{close}"))
+        }
+        (false, _) => (
+            block::insertions(text, located, written, spacing),
+            written.to_owned(),
+        ),
+    };
+    let candidates = candidates.into_iter().map(|edit| vec![edit]).collect();
+    let (mut edits, _) = first_proven(document, candidates, |edited| {
+        outline.require_gained(edited, located.holder, located.nodes.end, &alone)
+    })?;
+    edits.pop().ok_or(Refusal::Unintended)
+}
+
+/// `snippet`, which is one member in block style, as it would be written beside `neighbour`.
+fn restyled(document: &Document, neighbour: &Located, snippet: &str) -> Option<String> {
+    if neighbour.member.is_flow() {
+        let flow = in_flow_style(snippet)?;
+        return Some(flow.get(1..flow.len().checked_sub(1)?)?.to_owned());
+    }
+    Some(block::indented_like(
+        &document.text,
+        &neighbour.member,
+        snippet,
+    ))
+}
+
+fn in_flow_style(snippet: &str) -> Option<String> {
+    Some(Document::parse("", snippet).ok()?.root()?.to_flow())
+}
+
+/// The first of `candidates` whose result parses, repeats no key and passes `prove`.
+fn first_proven(
+    document: &Document,
+    candidates: Vec<Vec<Edit>>,
+    prove: impl Fn(&Outline) -> Result<(), Refusal>,
+) -> Result<(Vec<Edit>, Document), Refusal> {
+    let mut refusal = Refusal::Unintended;
+    for edits in candidates {
+        let edited = Document::parse(&document.path, splice::plain(&document.text, &edits))
+            .ok()
+            .filter(|edited| edited.repeated_keys.len() <= document.repeated_keys.len());
+        match edited.map(|edited| prove(&Outline::of(&edited.text)).map(|()| edited)) {
+            Some(Ok(edited)) => return Ok((edits, edited)),
+            Some(Err(cause)) => refusal = cause,
+            None => {}
+        }
+    }
+    let ends_in_open_scalar = || {
+        let ended = format!("{}\n", &*document.text);
+        !document.text.ends_with('\n') && Outline::of(&ended) != Outline::of(&document.text)
+    };
+    Err(if refusal == Refusal::Unintended && ends_in_open_scalar() {
+        Refusal::OpenScalar
+    } else {
+        refusal
+    })
+}
