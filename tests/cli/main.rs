@@ -21,6 +21,7 @@ mod elsewhere;
 mod findings;
 mod fixes;
 mod forges;
+mod generated;
 mod generators;
 mod graph;
 mod helm;
