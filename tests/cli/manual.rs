@@ -129,7 +129,7 @@ fn links_between_pages_lead_somewhere() {
     for (folder, name) in pages
         .iter()
         .map(|name| ("docs/", name.as_str()))
-        .chain([("", "README.md")])
+        .chain([("", "README.md"), ("", "CHANGELOG.md")])
     {
         for link in page(&format!("{folder}{name}"))
             .split("](")
