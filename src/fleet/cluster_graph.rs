@@ -258,7 +258,9 @@ impl<'a> ClusterGraph<'a> {
                 served.filter(|served| served.id == *self.id())
             });
         let stays_at_home = || {
-            let mut tree = graph.below(root).chain([root]);
+            let is_below =
+                |made: &&Deployment| graph.lineage(made).any(|above| std::ptr::eq(above, root));
+            let mut tree = self.deployments().filter(is_below).chain([root]);
             tree.all(|made| {
                 made.application
                     .destination
@@ -269,7 +271,9 @@ impl<'a> ClusterGraph<'a> {
         match owner {
             Some(owner) if self.hosts.contains(&owner.id) => Host::Cluster(&owner.id.name),
             // A hub may run it on the cluster's behalf, or the cluster may have an Argo CD too.
-            Some(_) if root.is_worked_out() && stays_at_home() => Host::Unknown,
+            Some(owner) if owner.id == *self.id() && root.is_worked_out() && stays_at_home() => {
+                Host::Unknown
+            }
             None if self.cluster.layout().argocd_per_cluster && stays_at_home() => {
                 Host::Cluster(&self.id().name)
             }

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::files::{Change, File, Files};
 use crate::plan::Plan;
 use crate::request::{HiddenAnswer, Inputs, PairFlag};
+use crate::secret::Unmasked;
 use crate::text;
 
 /// A stand-in for each of the `hidden` answers whose key is recorded.
@@ -105,7 +106,9 @@ impl Versions {
                 .iter()
                 .filter(|(other, _)| other == key)
                 .filter_map(|(_, value)| value.strip_prefix(before)?.strip_suffix(after));
-            fitting.next().filter(|_| fitting.next().is_none())
+            let only = fitting.next().filter(|_| fitting.next().is_none());
+            // Version 0.1 could commit the mask itself, and an amendment has to be able to mend that.
+            only.filter(|value| Unmasked::new(value).is_some())
         })
     }
 }

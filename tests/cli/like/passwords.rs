@@ -307,3 +307,15 @@ fn an_amendment_asks_again_for_a_secret_that_it_cannot_read_back() {
         "conn: 5\n"
     );
 }
+
+#[test]
+fn a_mask_that_was_committed_is_mended_by_giving_the_password_again() {
+    let fleet = with_passwords();
+    let value = format!("--value {FILE}:admin.password=hush-new");
+    fleet.run(&format!("{ADD} {value}")).ok();
+    fleet.switch(BRANCH).edit(FILE, "hush-new", "\"***\"");
+    fleet.git("commit --quiet --all --amend --no-edit");
+    let amend = format!("add --cluster k8s-east-prd-eu1 --amend {value}");
+    fleet.switch("main").run(&amend).ok();
+    assert!(fleet.show(BRANCH, FILE).contains("password: hush-new}"));
+}
