@@ -59,6 +59,11 @@ pub fn without_yaml(path: &str) -> Option<&str> {
         .or_else(|| path.strip_suffix(".yml"))
 }
 
+/// Whether the file is YAML or JSON, going by its name.
+pub fn is_data(path: &str) -> bool {
+    without_yaml(path).is_some() || path.ends_with(".json")
+}
+
 /// Whether the file is for people to read, going by its name.
 pub fn is_prose(path: &str) -> bool {
     [".md", ".txt", ".rst", ".adoc", ".png", ".svg", ".pdf"]

@@ -49,6 +49,11 @@ impl Application {
         }
     }
 
+    /// Whether it deploys to the cluster that its Argo CD runs in, or does not say where.
+    pub fn may_deploy_locally(&self) -> bool {
+        self.destination.as_ref().is_none_or(Destination::is_local)
+    }
+
     pub fn fate(&self, removal: Removal) -> Fate {
         match (self.survives.contains(&removal), self.finalizes) {
             (true, _) => Fate::Protected,

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Application, Fault, Identity, Input, Manifest, Resource, Unknown};
-use crate::argo::Destination;
 use crate::git::Oid;
 use crate::yaml::Node;
 
@@ -73,6 +72,11 @@ impl Deployment {
             application: Arc::new(application),
             ..Self::default()
         }
+    }
+
+    /// By address, since two deployments of one graph may have the same name and content.
+    pub fn is_among(&self, others: &[&Self]) -> bool {
+        others.iter().any(|other| std::ptr::eq(*other, self))
     }
 
     pub fn of(manifest: Manifest) -> Self {
@@ -174,13 +178,7 @@ impl Graph {
             .lineage(deployment)
             .skip(1)
             .filter(|maker| maker.depth > 0);
-        makers.all(|maker| {
-            maker
-                .application
-                .destination
-                .as_ref()
-                .is_none_or(Destination::is_local)
-        })
+        makers.all(|maker| maker.application.may_deploy_locally())
     }
 
     /// All that is below `deployment`.

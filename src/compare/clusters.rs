@@ -120,7 +120,7 @@ pub fn between(left: Cluster<'_>, right: Cluster<'_>) -> Result<Vec<Difference>>
 impl Part {
     fn of_file(cluster: Cluster<'_>, path: &str, app: Option<String>) -> Option<Self> {
         let bytes = cluster.branch.files.read(path).ok()??;
-        let file = SourceText::from(&*encoding_rs::UTF_8.decode(&bytes).0);
+        let file = SourceText::from(encoding_rs::UTF_8.decode(&bytes).0);
         Some(Self {
             slot: path.to_owned(),
             app,
@@ -233,8 +233,8 @@ fn values_of<'p>(
     let mut found = Vec::new();
     for part in parts {
         let text = &part.file[part.span.clone()];
-        let is_data = (path::without_yaml(&part.path).is_some() || part.path.ends_with(".json"))
-            && !cluster.branch.checkout.secret_files.has(&part.path);
+        let is_data =
+            path::is_data(&part.path) && !cluster.branch.checkout.secret_files.has(&part.path);
         let is_template = part.path.contains("templates/") && text.contains("{{");
         // A manifest that only one cluster has is one difference, and not one for each key.
         let stands_alone =

@@ -189,12 +189,7 @@ fn collect(node: &Node, here: Position, verdicts: &Verdicts, found: &mut Vec<Fac
         }
     };
     for (name, _, value) in node.pairs() {
-        let patched = if name == "value" {
-            node.get("op").and(node.text_at("path"))
-        } else {
-            None
-        };
-        let label = match patched {
+        let label = match node.patched_path(name) {
             Some(path) => crate::path::file_name(path),
             // In an ExternalSecret, it only names the field to fill.
             None if name == "secretKey" && node.get("remoteRef").is_some() => "field",

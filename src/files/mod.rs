@@ -210,6 +210,14 @@ impl Files {
         self.find(path) == Found::File
     }
 
+    /// The file that Kustomize reads in `folder`.
+    pub fn kustomization_in(&self, folder: &str) -> Option<String> {
+        path::KUSTOMIZATIONS
+            .into_iter()
+            .map(|name| path::join(folder, name))
+            .find(|file| self.has_file(file))
+    }
+
     /// Where `path` leads once its links are followed.
     pub fn real_path(&self, path: &str) -> Option<String> {
         self.locate(path).ok()?.ok().map(|(_, real)| real)

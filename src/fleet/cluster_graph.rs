@@ -261,12 +261,7 @@ impl<'a> ClusterGraph<'a> {
             let is_below =
                 |made: &&Deployment| graph.lineage(made).any(|above| std::ptr::eq(above, root));
             let mut tree = self.deployments().filter(is_below).chain([root]);
-            tree.all(|made| {
-                made.application
-                    .destination
-                    .as_ref()
-                    .is_none_or(Destination::is_local)
-            })
+            tree.all(|made| made.application.may_deploy_locally())
         };
         match owner {
             Some(owner) if self.hosts.contains(&owner.id) => Host::Cluster(&owner.id.name),

@@ -102,7 +102,7 @@ impl<'g> Departure<'g> {
         let (by_hand, pruned): (Vec<_>, Vec<_>) = installers
             .iter()
             .copied()
-            .filter(|installer| going.iter().any(|own| ptr::eq(*own, *installer)))
+            .filter(|installer| installer.is_among(&going))
             .partition(is_by_hand);
         self.spared = installer::to_spare(graph, &going, &by_hand);
         if !installer::to_spare(graph, &going, &pruned).is_empty() {
@@ -110,7 +110,7 @@ impl<'g> Departure<'g> {
         }
         self.installers = installers;
         for (gone, fate) in &mut self.gone {
-            if self.spared.iter().any(|spared| ptr::eq(*spared, *gone)) {
+            if gone.is_among(&self.spared) {
                 *fate = Fate::Orphaned;
             }
         }
@@ -118,9 +118,7 @@ impl<'g> Departure<'g> {
     }
 
     pub fn spares(&self, deployment: &Deployment) -> bool {
-        self.spared
-            .iter()
-            .any(|spared| ptr::eq(*spared, deployment))
+        deployment.is_among(&self.spared)
     }
 
     pub fn has(&self, deployment: &Deployment) -> bool {

@@ -150,7 +150,8 @@ impl Fleet {
             .iter()
             .flat_map(|cluster| &cluster.places)
             .map(|place| place.path.clone());
-        let overlays = places.filter(|place| branch.checkout.kustomization_file(place).is_some());
+        let overlays =
+            places.filter(|place| branch.checkout.files.kustomization_in(place).is_some());
         walk.all_of(identity, branch.survey(), &overlays.collect_vec())
     }
 }

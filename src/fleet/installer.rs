@@ -1,10 +1,8 @@
-//! The Applications that install Argo CD itself, or its namespace. Deleted among the others, one would take away the
-//! controller that has to finalize them.
-
-use std::ptr;
+//! The Applications that install Argo CD itself, or its namespace. Deleted among the others, one would
+//! take away the controller that has to finalize them.
 
 use super::Cluster;
-use crate::argo::{Deployment, Destination, Graph, Source};
+use crate::argo::{Deployment, Graph, Source};
 use crate::layout::names_argocd;
 use crate::path;
 use crate::yaml::Node;
@@ -21,13 +19,9 @@ pub fn installers<'g>(
     // What a hub installs on a spoke matters only if Applications of the spoke are in it.
     let spoke_has_argocd = cluster.layout().argocd_per_cluster
         || going.iter().any(|made| !graph.is_in_argocd_of_root(made));
-    let is_beside_argocd = |made: &&Deployment| {
-        let destination = made.application.destination.as_ref();
-        spoke_has_argocd || destination.is_none_or(Destination::is_local)
-    };
     let applications = going.iter().copied().filter(|made| !made.is_set());
     applications
-        .filter(is_beside_argocd)
+        .filter(|made| spoke_has_argocd || made.application.may_deploy_locally())
         .filter(|made| installs_argocd(cluster, made))
         .collect()
 }
@@ -39,13 +33,14 @@ pub fn to_spare<'g>(
     going: &[&'g Deployment],
     installers: &[&Deployment],
 ) -> Vec<&'g Deployment> {
-    let leads_to_installer = |made: &&Deployment| {
-        let mut lineages = installers
-            .iter()
-            .flat_map(|installer| graph.lineage(installer));
-        lineages.any(|above| ptr::eq(above, *made))
-    };
-    let (spared, others): (Vec<_>, Vec<_>) = going.iter().copied().partition(leads_to_installer);
+    let lineages: Vec<_> = installers
+        .iter()
+        .flat_map(|installer| graph.lineage(installer))
+        .collect();
+    let (spared, others): (Vec<_>, Vec<_>) = going
+        .iter()
+        .copied()
+        .partition(|made| made.is_among(&lineages));
     if others.iter().all(|other| other.is_set()) {
         Vec::new()
     } else {

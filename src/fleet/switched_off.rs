@@ -27,7 +27,7 @@ pub fn roots(branch: &Branch, graph: &Graph) -> HashSet<*const Deployment> {
 fn is_left_out(branch: &Branch, root: &Deployment) -> bool {
     let above = path::folder(path::folder(&root.label));
     branch.owner_of(above).is_some()
-        && branch.checkout.kustomization_file(above).is_some()
+        && branch.checkout.files.kustomization_in(above).is_some()
         && !branch.checkout.kustomization(above).deploying.is_empty()
 }
 

@@ -86,7 +86,7 @@ impl Tree {
 
     fn make_index(&self) -> Index {
         let is_read = |file: &&String| {
-            (path::without_yaml(file).is_some() || file.ends_with(".json"))
+            path::is_data(file)
                 && !self.is_sample(file)
                 && !is_output(file)
                 && !path::file_name(file).starts_with('.')

@@ -80,6 +80,8 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
         &Files::of_commit(&repo.git, found.commit.id)?,
         plan,
     )?;
+    // A hidden answer that was not read back gets a stand-in. Planning again with another shows
+    // whether any change depends on it.
     let with_stand_ins = |variant| {
         let secrets = hidden_answers::stand_ins(&hidden, variant)?.followed_by(&secrets);
         let inputs = recorded.inputs.clone().followed_by(&secrets);

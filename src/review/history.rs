@@ -284,7 +284,12 @@ impl History<'_> {
 
     pub(super) fn divergence(&self, tip: Oid) -> Result<Divergence> {
         let since = self.repo.mainline(self.base.commit, tip)?;
-        let own = self.repo.mainline(tip, self.base.commit)?;
+        // A base that has not moved cannot have recorded the branch's answers.
+        let own = if since.is_empty() {
+            Vec::new()
+        } else {
+            self.repo.mainline(tip, self.base.commit)?
+        };
         let invocations: BTreeSet<_> = own.iter().flat_map(invocations_in).collect();
         let records_it = |commit: &Recorded| invocations_in(commit).is_superset(&invocations);
         Ok(Divergence {

@@ -103,8 +103,7 @@ impl SecretFiles {
 
 /// Whether no line of the file may be quoted. YAML has keys, which tell its secrets from the rest.
 pub(super) fn is_secret_throughout(file: &str, text: &str) -> bool {
-    let is_data = path::without_yaml(file).is_some() || file.ends_with(".json");
-    !is_data
+    !path::is_data(file)
         && by_mark(text)
             .or_else(|| by_name(file))
             .or_else(|| in_variables(file, text))

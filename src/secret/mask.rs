@@ -186,19 +186,10 @@ pub fn hide_in_finding(finding: &Finding) -> Finding {
     if finding.token.as_deref() == Some(HIDDEN) {
         return finding.clone();
     }
-    let pointed_at = |place: &'_ Place| {
-        let excerpt = place.excerpt.as_ref()?;
-        let (meant, source) = (excerpt.span(), excerpt.source());
-        let secret = secrets_on_line(&place.path, excerpt)
-            .into_iter()
-            .filter(|secret| secret.secrecy == Secrecy::Password)
-            .find(|secret| secret.span.start < meant.end && meant.start < secret.span.end)?;
-        Some(source[secret.span].to_owned())
-    };
-    let Some(value) = pointed_at(&finding.place) else {
+    let Some(password) = password_at(&finding.place) else {
         return finding.clone();
     };
-    let hidden = |text: &String| hide_values(text, &[&value]);
+    let hidden = |text: &String| hide_values(text, &[password]);
     Finding {
         message: hidden(&finding.message),
         expected: finding.expected.as_ref().map(hidden),
@@ -206,4 +197,14 @@ pub fn hide_in_finding(finding: &Finding) -> Finding {
         token: finding.token.as_ref().map(hidden),
         ..finding.clone()
     }
+}
+
+fn password_at(place: &Place) -> Option<&str> {
+    let excerpt = place.excerpt.as_ref()?;
+    let meant = excerpt.span();
+    let secret = secrets_on_line(&place.path, excerpt)
+        .into_iter()
+        .filter(|secret| secret.secrecy == Secrecy::Password)
+        .find(|secret| secret.span.start < meant.end && meant.start < secret.span.end)?;
+    Some(&excerpt.source()[secret.span])
 }

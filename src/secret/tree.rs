@@ -155,7 +155,8 @@ impl Verdicts {
             let inside = Surroundings {
                 label: label_of(map, key, value, around),
                 is_sealed: around.is_sealed
-                    || patched_path(map, key)
+                    || map
+                        .patched_path(key)
                         .unwrap_or(key)
                         .contains("encryptedData"),
                 form: form_under(map, key, around),
@@ -227,7 +228,7 @@ pub(super) fn has_placeholder(value: &str) -> bool {
 
 /// What says what `value`, under `key` of `map`, is.
 fn label_of<'n>(map: &'n Node, key: &'n str, value: &Node, around: Surroundings<'n>) -> &'n str {
-    match patched_path(map, key) {
+    match map.patched_path(key) {
         Some(path) => path::file_name(path),
         // In an ExternalSecret, it only names the field to fill.
         None if key == "secretKey" && map.get("remoteRef").is_some() => "",
@@ -251,20 +252,13 @@ fn label_of<'n>(map: &'n Node, key: &'n str, value: &Node, around: Surroundings<
     }
 }
 
-/// The path of the JSON patch operation `map`, if `key` holds its value.
-fn patched_path<'n>(map: &'n Node, key: &str) -> Option<&'n str> {
-    (key == "value" && map.get("op").is_some())
-        .then(|| map.text_at("path"))
-        .flatten()
-}
-
 /// Whether all of `value`, under `key` of `map`, goes into a Secret or is a password by its kind.
 fn holds_secret_data(map: &Node, key: &str, value: &Node, around: Surroundings<'_>) -> bool {
     let kind = map.text_at("kind");
     match key {
         "stringData" | "encryptedData" => true,
         "data" => kind == Some("Secret") || around.target == Target::Secret,
-        "value" => match patched_path(map, key) {
+        "value" => match map.patched_path(key) {
             Some(path) => patches_secret_data(path, value, around.target),
             None => map.text_at("type") == Some("password"),
         },

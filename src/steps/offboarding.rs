@@ -1,7 +1,9 @@
 //! How to take a cluster out of Argo CD, with or without its workloads.
 
-use super::programs::{APPLICATION_SETS, DISARM, delete_around, orphan, why_spared};
-use super::programs::{APPLICATIONS, argocd, kubectl, qualified_parent, rendered_names};
+use super::programs::{
+    APPLICATION_SETS, APPLICATIONS, DISARM, argocd, delete_around, kubectl, orphan,
+    qualified_parent, rendered_names, why_spared,
+};
 use super::{Merge, Step};
 use crate::argo::Deployment;
 use crate::argo::{Fate, Removal, Resource};
@@ -57,18 +59,19 @@ struct Offboarding<'a> {
     cluster: &'a AppOfApps<'a>,
     /// A revision that still has the cluster.
     base: &'a str,
+    /// What DELETE takes away without a cascade, so that Argo CD keeps running.
+    spared: Vec<&'a Deployment>,
+}
+
+fn step(
+    id: &'static str,
+    title: &str,
+    commands: impl IntoIterator<Item = Option<Command>>,
+) -> Option<Step> {
+    Step::of(id, title, commands.into_iter().flatten())
 }
 
 impl Offboarding<'_> {
-    fn step(
-        &self,
-        id: &'static str,
-        title: &str,
-        commands: impl IntoIterator<Item = Option<Command>>,
-    ) -> Option<Step> {
-        Step::of(id, title, commands.into_iter().flatten())
-    }
-
     fn kubectl(&self, verb: &str, kind: &str, options: &[&str]) -> Command {
         kubectl(self.cluster, &[&[verb, kind], options].concat())
     }
@@ -179,30 +182,30 @@ impl Offboarding<'_> {
             ]
         });
         vec![
-            self.step(
+            step(
                 "keep",
                 &format!("KEEP: strip the finalizers. {caution}"),
                 [self.on_parent("patch", &DISARM), strip(&children)],
             ),
-            self.step(
+            step(
                 "keep",
                 "KEEP: verify that every child is listed, and shows `<none>`.",
                 [children.given_to(self.kubectl("get", APPLICATIONS, &[columns]))],
             ),
-            self.step(
+            step(
                 "keep",
                 "KEEP: in one shell, delete the ApplicationSets and then \
                  what they made, without a cascade.",
                 dissolve,
             ),
-            self.step(
+            step(
                 "keep",
                 &format!("KEEP: only then delete {what}, without a cascade."),
                 [self.delete_without_cascade(&children)]
                     .into_iter()
                     .chain(self.delete_parent("--cascade=false")),
             ),
-            self.step(
+            step(
                 "keep",
                 "KEEP: do the same for the Applications that the children have made, from \
                  the top down.",
@@ -248,16 +251,16 @@ impl Offboarding<'_> {
     }
 
     fn spare_argocd(&self) -> Option<Step> {
-        let (cluster, spared) = (self.cluster, self.cluster.spared_for_argocd());
+        let (cluster, spared) = (self.cluster, &self.spared);
         let goes = |made: &Deployment| !cluster.graph.fate_in_cascade(made).stays();
-        let commands = delete_around(cluster, &cluster.graph, &spared, goes);
+        let commands = delete_around(cluster, &cluster.graph, spared, goes);
         // A parent that still syncs would bring them back.
         let stop_parent = self
             .on_parent("patch", &STOP_SYNCING)
             .filter(|_| !spared.is_empty());
         Step::of(
             "delete",
-            &format!("DELETE: {}", why_spared(&spared)),
+            &format!("DELETE: {}", why_spared(spared)),
             stop_parent.into_iter().chain(commands),
         )
     }
@@ -272,18 +275,17 @@ impl Offboarding<'_> {
             "" => String::new(),
             names => format!(" Those of {names} stay, for want of a finalizer."),
         };
-        let caution =
-            if self.cluster.argocd().is_own() && self.cluster.spared_for_argocd().is_empty() {
-                " If a child installs Argo CD itself, strip its finalizer first: \
+        let caution = if self.cluster.argocd().is_own() && self.spared.is_empty() {
+            " If a child installs Argo CD itself, strip its finalizer first: \
              Argo CD has to outlive the others."
-            } else {
-                ""
-            };
+        } else {
+            ""
+        };
         let title = |what: &str| {
             format!("DELETE: delete {what}, and wait for the workloads to go.{exception}{caution}")
         };
         if self.cluster.has_parent() {
-            return self.step(
+            return step(
                 "delete",
                 &title("the parent"),
                 self.delete_parent("--cascade"),
@@ -294,7 +296,7 @@ impl Offboarding<'_> {
         let delete = |names: Names, kind: &str| {
             names.given_to(self.kubectl("delete", kind, &["--ignore-not-found"]))
         };
-        self.step(
+        step(
             "delete",
             &title("the children"),
             [
@@ -336,6 +338,7 @@ pub fn steps(merge: &Merge<'_>, cluster: &AppOfApps<'_>) -> Vec<Step> {
     let offboarding = Offboarding {
         cluster,
         base: &merge.base.commit.to_string(),
+        spared: cluster.spared_for_argocd(),
     };
     let choose =
         "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those steps.";

@@ -28,7 +28,6 @@ pub fn steps(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> Vec<Step> {
             ],
         ),
     };
-    let apply_title = "Apply the parent, in the cluster that Argo CD runs in.";
 
     let mut steps = merge.steps();
     steps.extend(
@@ -38,7 +37,7 @@ pub fn steps(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> Vec<Step> {
     steps.extend(prepare(clusters, |_| true));
     steps.extend(Step::of(
         "apply",
-        apply_title,
+        "Apply the parent, in the cluster that Argo CD runs in.",
         clusters.iter().filter_map(apply_parent),
     ));
     steps.extend(create_children(merge, clusters));
@@ -156,7 +155,6 @@ pub(super) fn create_children(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> 
             &["app", "sync", &qualified_parent(cluster)?],
         ))
     };
-    let sync_title = "Sync the parent, which creates the children.";
 
     let parentless = clusters.iter().filter(|cluster| !cluster.has_parent());
     let apply_children =
@@ -164,7 +162,11 @@ pub(super) fn create_children(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> 
     let by_hand = "There is no parent in this env. \
          If no tooling of yours reads its values files, apply the children.";
 
-    let sync = Step::of("sync", sync_title, clusters.iter().filter_map(sync));
+    let sync = Step::of(
+        "sync",
+        "Sync the parent, which creates the children.",
+        clusters.iter().filter_map(sync),
+    );
     let apply = Step::of("apply", by_hand, parentless.map(apply_children));
     sync.into_iter().chain(apply).collect()
 }

@@ -108,7 +108,7 @@ pub fn delete_around<'d>(
     spared: &[&'d Deployment],
     goes: impl Fn(&Deployment) -> bool,
 ) -> Vec<Command> {
-    let is_spared = |made: &Deployment| spared.iter().any(|own| std::ptr::eq(*own, made));
+    let is_spared = |made: &Deployment| made.is_among(spared);
     let others = graph.deployments.iter().filter(|made| {
         graph.maker_of(made).is_some_and(is_spared) && !is_spared(made) && goes(made)
     });

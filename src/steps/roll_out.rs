@@ -25,7 +25,6 @@ pub fn to_remove(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], lost: &[Lost]) -
             &["app", "sync", &qualified_parent(cluster)?, "--prune"],
         ))
     };
-    let prune_title = "Sync the parent with pruning. This is the step that deletes.";
 
     let parentless = clusters
         .iter()
@@ -44,7 +43,7 @@ pub fn to_remove(merge: &Merge<'_>, clusters: &[AppOfApps<'_>], lost: &[Lost]) -
     let mut steps = merge.steps();
     steps.extend(Step::of(
         "sync",
-        prune_title,
+        "Sync the parent with pruning. This is the step that deletes.",
         clusters.iter().filter_map(prune),
     ));
     steps.extend(Step::of("delete", by_hand, deletions));

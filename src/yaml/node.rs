@@ -140,6 +140,11 @@ impl Node {
         }
     }
 
+    /// Where the value at `key` goes, if this is a JSON patch's `{op: …, path: …, value: …}`.
+    pub fn patched_path(&self, key: &str) -> Option<&str> {
+        (key == "value" && self.get("op").is_some()).then(|| self.text_at("path"))?
+    }
+
     pub fn items_at(&self, keys: &str) -> &[Node] {
         self.at(keys).map_or(&[], Node::items)
     }

@@ -8,7 +8,7 @@ use super::program::Program;
 use super::workspace::Workspace;
 use super::{Built, once, understood};
 use crate::argo::read::Chart;
-use crate::argo::{Application, Destination, Fault, Source, Unknown};
+use crate::argo::{Application, Fault, Source, Unknown};
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::git::{self, Oid};
@@ -98,12 +98,7 @@ pub(in crate::argo) fn arguments(
         .iter()
         .filter_map(Node::text)
         .collect_vec();
-    if apis.is_empty()
-        && application
-            .destination
-            .as_ref()
-            .is_none_or(Destination::is_local)
-    {
+    if apis.is_empty() && application.may_deploy_locally() {
         apis.extend(ARGO_CD_APIS);
     }
     arguments.extend(apis.into_iter().map(|api| format!("--api-versions={api}")));

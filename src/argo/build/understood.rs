@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use crate::argo::Unknown;
 use crate::argo::read::{MAX_FILE_BYTES, unpacked};
 use crate::files::{Files, Found};
-use crate::path::{self, KUSTOMIZATIONS};
+use crate::path;
 use crate::yaml::{Document, Node};
 
 /// The keys of a kustomization below which there is no path.
@@ -72,10 +72,7 @@ pub fn kustomization(staged: &Files, folder: &str) -> Result<(), Unknown> {
         if !seen.insert(folder.clone()) {
             continue;
         }
-        let mut files = KUSTOMIZATIONS
-            .map(|name| path::join(&folder, name))
-            .into_iter();
-        let file = files.find(|file| staged.has_file(file));
+        let file = staged.kustomization_in(&folder);
         let file = file.ok_or_else(|| Unknown::NotUnderstood(folder.clone()))?;
         let mut vetting = Vetting {
             staged,
@@ -95,13 +92,17 @@ pub fn kustomization(staged: &Files, folder: &str) -> Result<(), Unknown> {
     Ok(())
 }
 
-/// Parsers differ on which of two documents, or of two equal keys, counts, and on merge keys.
+/// Parsers differ on which of two documents counts.
 fn only_map(document: &Document) -> Option<&Node> {
     let mut roots = document.roots.iter().filter(|root| !root.is_null());
-    let is_plain = document.repeated_keys.is_empty() && !document.has_merge_key();
     roots
         .next()
-        .filter(|root| root.is_map() && is_plain && roots.next().is_none())
+        .filter(|root| root.is_map() && has_plain_keys(document) && roots.next().is_none())
+}
+
+/// Parsers differ on which of two equal keys counts, and on merge keys.
+fn has_plain_keys(document: &Document) -> bool {
+    document.repeated_keys.is_empty() && !document.has_merge_key()
 }
 
 /// Looks at the keys of one kustomization.
@@ -167,8 +168,7 @@ impl Vetting<'_> {
                         .text_at("kind")
                         .is_some_and(|kind| is_among(PLAIN_TRANSFORMERS, kind))
             };
-            document.repeated_keys.is_empty()
-                && !document.has_merge_key()
+            has_plain_keys(&document)
                 && document
                     .roots
                     .iter()

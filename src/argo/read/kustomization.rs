@@ -89,13 +89,6 @@ pub struct Kustomization {
 }
 
 impl Checkout {
-    pub fn kustomization_file(&self, folder: &str) -> Option<String> {
-        KUSTOMIZATIONS
-            .into_iter()
-            .map(|name| path::join(folder, name))
-            .find(|file| self.files.has_file(file))
-    }
-
     /// The kustomization in `folder`.
     pub fn kustomization(&self, folder: &str) -> Arc<Kustomization> {
         self.nested_kustomization(folder, &[])
@@ -127,7 +120,7 @@ struct KustomizationReader<'a> {
 
 impl KustomizationReader<'_> {
     fn read(&mut self) {
-        let Some(file) = self.checkout.kustomization_file(self.folder) else {
+        let Some(file) = self.checkout.files.kustomization_in(self.folder) else {
             return;
         };
         self.take_file(&file, Purpose::Kustomize);
@@ -202,7 +195,9 @@ impl KustomizationReader<'_> {
         match found {
             Found::File => self.follow_file(&path, role),
             Found::Unknown => self.cannot_tell(Unknown::NotAtHand(path)),
-            _ if includes_kustomization && self.checkout.kustomization_file(&path).is_some() => {
+            _ if includes_kustomization
+                && self.checkout.files.kustomization_in(&path).is_some() =>
+            {
                 self.include(&path, role)
             }
             _ if is_remote(written) => self.cannot_tell(Unknown::RemoteFile(written.to_owned())),
@@ -341,7 +336,7 @@ fn is_remote(written: &str) -> bool {
 
 impl Reader<'_> {
     pub(super) fn read_kustomization(&mut self, folder: &str, source: &Source) {
-        let Some(file) = self.checkout.kustomization_file(folder) else {
+        let Some(file) = self.checkout.files.kustomization_in(folder) else {
             let path = path::join(folder, KUSTOMIZATIONS[0]);
             self.reading.inputs.push(Input::File(path.clone()));
             return self.fault(Fault::MissingFile {
@@ -357,7 +352,7 @@ impl Reader<'_> {
             .filter_map(Node::text)
         {
             match path::resolve(folder, written) {
-                Some(path) if self.checkout.kustomization_file(&path).is_some() => {
+                Some(path) if self.checkout.files.kustomization_in(&path).is_some() => {
                     whole.absorb(&self.checkout.kustomization(&path));
                     components.push(written.to_owned());
                 }

@@ -44,7 +44,7 @@ fn unfollowed_folders(deployment: &Deployment, identity: &Identity) -> Vec<Strin
 }
 
 fn files_deployed_from(folder: &str, checkout: &Checkout) -> Vec<String> {
-    if checkout.kustomization_file(folder).is_some() {
+    if checkout.files.kustomization_in(folder).is_some() {
         let kustomization = checkout.kustomization(folder);
         return kustomization
             .deploying

@@ -93,7 +93,8 @@ impl Walk<'_> {
                 .collect();
             let is_deployed = |folder: &str| {
                 self.checkout
-                    .kustomization_file(folder)
+                    .files
+                    .kustomization_in(folder)
                     .is_some_and(|file| read.contains(file.as_str()))
             };
             folders
@@ -141,7 +142,7 @@ impl Walk<'_> {
         let folder = path::folder(file);
         let is_root =
             Source::folders_of(&manifest.root).any(|source| path::is_under(file, &source));
-        let is_passed_over = self.checkout.kustomization_file(folder).is_some()
+        let is_passed_over = self.checkout.files.kustomization_in(folder).is_some()
             || survey.picked_from.contains(folder);
         let is_left_out = (is_passed_over && !is_root) || survey.commented_out.contains(file);
         let certainty = if is_left_out {

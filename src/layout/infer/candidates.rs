@@ -41,10 +41,7 @@ struct Finder<'a> {
 
 pub fn all(paths: &[String], evidence: &Evidence) -> Vec<Candidate> {
     let mut listings: BTreeMap<&str, Listing<'_>> = BTreeMap::new();
-    for file in paths
-        .iter()
-        .filter(|file| path::without_yaml(file).is_some() || file.ends_with(".json"))
-    {
+    for file in paths.iter().filter(|file| path::is_data(file)) {
         listings
             .entry(path::folder(file))
             .or_default()

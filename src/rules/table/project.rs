@@ -127,7 +127,7 @@ fn refusal_by<'u>(
     if let Some(url) = repos.find(|url| !url.contains("{{") && !project.allows_repo(url)) {
         let finding = REFUSES.at(
             origin(url),
-            format!("the project {name} does not allow the repository {}", url),
+            format!("the project {name} does not allow the repository {url}"),
         );
         return Some(
             finding

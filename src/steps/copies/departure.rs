@@ -104,9 +104,8 @@ fn left_running(departure: &Departure<'_>) -> Option<Step> {
             .cluster
             .branch
             .cluster_served_by(gone, &cluster.graph.deployments);
-        let mut installers = departure.installers.iter();
         !departure.spares(gone)
-            && !installers.any(|installer| std::ptr::eq(*installer, gone))
+            && !gone.is_among(&departure.installers)
             && served.is_none_or(|served| served.id == *cluster.id())
     };
     let orphaned = departure

@@ -77,7 +77,7 @@ pub fn repeat(document: &Document, member: &Member, copy: &str) -> Result<Edit, 
     if outline.defines_anchor(&located) {
         return Err(Refusal::RepeatsAnchor);
     }
-    insert(document, &outline, &located, copy, block::Spacing::AsAround)
+    insert(document, &outline, &located, copy, block::Spacing::AsAround).map(|(edit, _)| edit)
 }
 
 /// The edit that puts `copy`, a changed copy of `original` from another file, at the end of the list
@@ -107,6 +107,7 @@ pub fn transplant(
         block::Spacing::AsAround,
     )
     .ok()
+    .map(|(edit, _)| edit)
 }
 
 /// `document` with `snippet`, which is one member in block style, at the end of the list or map
@@ -131,14 +132,14 @@ pub fn append(
         .map(|(_, edited)| edited);
     };
     let written = restyled(document, &last, snippet).ok_or(Refusal::Unintended)?;
-    let edit = insert(
+    insert(
         document,
         &outline,
         &last,
         &written,
         block::Spacing::OfEntries,
-    )?;
-    Document::parse(&document.path, splice::plain(text, &[edit])).map_err(|_| Refusal::Unintended)
+    )
+    .map(|(_, edited)| edited)
 }
 
 /// Where `append` would write a member as it is given, in block style. `None` if it would become
@@ -188,14 +189,14 @@ pub fn remove_all(
     Ok(document)
 }
 
-/// The edit that puts `written` after `located`, in whose style it is.
+/// The edit that puts `written` after `located`, in whose style it is, and its result.
 fn insert(
     document: &Document,
     outline: &Outline,
     located: &Located,
     written: &str,
     spacing: block::Spacing,
-) -> Result<Edit, Refusal> {
+) -> Result<(Edit, Document), Refusal> {
     let text = &*document.text;
     let (candidates, alone) = match (located.member.is_flow(), located.member.is_pair()) {
         (true, is_pair) => {
@@ -209,10 +210,10 @@ fn insert(
         ),
     };
     let candidates = candidates.into_iter().map(|edit| vec![edit]).collect();
-    let (mut edits, _) = first_proven(document, candidates, |edited| {
+    let (mut edits, edited) = first_proven(document, candidates, |edited| {
         outline.require_gained(edited, located.holder, located.nodes.end, &alone)
     })?;
-    edits.pop().ok_or(Refusal::Unintended)
+    Ok((edits.pop().ok_or(Refusal::Unintended)?, edited))
 }
 
 /// `snippet`, which is one member in block style, as it would be written beside `neighbour`.
