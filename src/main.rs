@@ -6,6 +6,7 @@
 
 #![deny(unsafe_code)]
 
+mod app_list;
 mod argo;
 mod cli;
 mod compare;
@@ -14,8 +15,11 @@ mod error;
 mod files;
 mod finding;
 mod fleet;
+mod footprint;
 mod forge;
 mod git;
+mod impact;
+mod index;
 mod interrupt;
 mod layout;
 mod memo;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 pub struct Memo<K, V>(Mutex<HashMap<K, V>>);
 
@@ -31,6 +31,27 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         found.unwrap_or_else(|| {
             let value = make();
             known().entry(key).or_insert(value).clone()
+        })
+    }
+}
+
+/// One value, made when it is first needed.
+///
+/// Unlike `OnceLock`, it lets no thread wait. A thread that waits for parallel work may hold a part
+/// of that work, and the two would then wait for each other.
+pub struct Lazy<T>(OnceLock<T>);
+
+impl<T> Default for Lazy<T> {
+    fn default() -> Self {
+        Self(OnceLock::new())
+    }
+}
+
+impl<T> Lazy<T> {
+    pub fn get(&self, make: impl FnOnce() -> T) -> &T {
+        self.0.get().unwrap_or_else(|| {
+            let value = make();
+            self.0.get_or_init(|| value)
         })
     }
 }

@@ -39,6 +39,16 @@ impl RepoPath {
 /// The names that a kustomization's file may have.
 pub const KUSTOMIZATIONS: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
+pub fn is_kustomization(file: &str) -> bool {
+    KUSTOMIZATIONS.contains(&file_name(file))
+}
+
+/// Whether `file` is of a kind that Argo CD, Helm or Kustomize reads by itself.
+pub fn is_manifest(file: &str) -> bool {
+    let endings = [".jsonnet", ".libsonnet", ".tpl", ".tmpl", "Kustomization"];
+    is_data(file) || endings.iter().any(|ending| file.ends_with(ending))
+}
+
 pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }

@@ -35,6 +35,12 @@ impl SourceText {
     }
 }
 
+impl Default for SourceText {
+    fn default() -> Self {
+        String::new().into()
+    }
+}
+
 impl Deref for SourceText {
     type Target = str;
 

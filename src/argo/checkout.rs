@@ -8,13 +8,16 @@ use super::read::{Chart, Inspection, Key, Kustomization};
 use super::{Certainty, Source, Unknown};
 use crate::error::Result;
 use crate::files::{Files, Found};
+use crate::index::Index;
 use crate::memo::Memo;
 use crate::repo_url::RepoUrl;
 use crate::secret::SecretFiles;
 
 /// One branch's files as the repo server has them. What many Applications share is read once.
 pub struct Checkout {
+    /// The same as `index.files`.
     pub files: Files,
+    pub index: Index,
     pub secret_files: SecretFiles,
     pub(super) charts: Memo<String, Arc<Chart>>,
     pub(super) kustomizations: Memo<String, Arc<Kustomization>>,
@@ -22,10 +25,13 @@ pub struct Checkout {
 }
 
 impl Checkout {
-    pub fn new(files: &Files) -> Result<Self> {
+    pub fn new(index: &Index) -> Result<Self> {
+        let whole = index.files.with_submodules()?;
+        let whole = whole.map_or_else(|| index.clone(), |files| index.of_related(files));
         Ok(Self {
-            files: files.with_submodules()?,
-            secret_files: SecretFiles::of(files),
+            files: whole.files.clone(),
+            index: whole,
+            secret_files: SecretFiles::of(index),
             charts: Memo::default(),
             kustomizations: Memo::default(),
             inspected: Memo::default(),

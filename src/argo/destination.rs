@@ -11,6 +11,12 @@ pub enum Destination {
 }
 
 impl Destination {
+    /// `url` without a final `/`, if it is the API server of another cluster than Argo CD's own.
+    pub fn remote_server(url: &str) -> Option<&str> {
+        let url = url.trim_end_matches('/');
+        (url.starts_with("https://") && url != names::IN_CLUSTER_SERVER).then_some(url)
+    }
+
     pub fn as_str(&self) -> &str {
         let (Self::Name(text) | Self::Server(text)) = self;
         text

@@ -1,152 +1,17 @@
-//! Applications and ApplicationSets, each with what it reads and what it makes.
+//! Applications and ApplicationSets, and which of them makes which.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::ops;
 
 use itertools::Itertools;
 
-use super::{Application, Fault, Identity, Input, Manifest, Resource, Unknown};
+use super::{Deployment, DeploymentId, Identity};
 use crate::git::Oid;
-use crate::yaml::Node;
-
-/// How far a result can be relied on. The weaker of two is the lesser.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Certainty {
-    /// It is read as it is written, although a kustomization may patch it. No rule judges it.
-    Tentative,
-    /// It rests on a guess, so a fault in it is a warning.
-    Assumed,
-    #[default]
-    Known,
-}
-
-/// What is known of the manifests that a deployment gives.
-#[derive(Clone, Default)]
-pub enum Output {
-    /// They were not worked out, or not all of them.
-    #[default]
-    Incomplete,
-    /// They were not worked out, and no Application is among them.
-    Workloads,
-    /// They were read from files, or made by a generator.
-    Read,
-    /// A program printed this.
-    Built(Arc<str>),
-}
-
-/// An Application or an ApplicationSet.
-#[derive(Clone, Default)]
-pub struct Deployment {
-    /// Its name or, where that is not known, what else it is called by.
-    pub label: String,
-    /// Of an ApplicationSet, only the metadata is set.
-    pub application: Arc<Application>,
-    /// The index of the deployment that makes it.
-    pub maker: Option<usize>,
-    /// Where no Application is known to make it: the index of an unknown one that names the folder
-    /// which it comes from.
-    pub likely_maker: Option<usize>,
-    pub depth: usize,
-    pub certainty: Certainty,
-    pub inputs: Vec<Input>,
-    /// Each with how sure it is that the input at fault is read.
-    pub faults: Vec<(Fault, Certainty)>,
-    pub unknown: Option<Unknown>,
-    /// Whether Applications may be among the manifests that were not worked out.
-    pub may_deploy_more: bool,
-    pub output: Output,
-    /// What it deploys beside Applications, where it deploys any of those, is a cluster's parent, or
-    /// the walk keeps workloads.
-    pub resources: Vec<Resource>,
-    /// Whether `resources` are all that it deploys beside Applications.
-    pub has_all_resources: bool,
-    /// Stands for all that its manifests depend on. It is set where anything is built.
-    pub fingerprint: Option<Oid>,
-}
-
-impl Deployment {
-    pub fn new(label: impl Into<String>, application: Application) -> Self {
-        Self {
-            label: label.into(),
-            application: Arc::new(application),
-            ..Self::default()
-        }
-    }
-
-    /// By address, since two deployments of one graph may have the same name and content.
-    pub fn is_among(&self, others: &[&Self]) -> bool {
-        others.iter().any(|other| std::ptr::eq(*other, self))
-    }
-
-    pub fn of(manifest: Manifest) -> Self {
-        Self::new(manifest.name().to_owned(), Application::of(manifest))
-    }
-
-    pub fn manifest(&self) -> Option<&Manifest> {
-        self.application.manifest.as_ref()
-    }
-
-    /// Whether it stands for a kustomization that no Application deploys.
-    pub fn is_applied_by_hand(&self) -> bool {
-        self.maker.is_none() && self.manifest().is_none()
-    }
-
-    pub fn is_set(&self) -> bool {
-        self.manifest().is_some_and(Manifest::is_application_set)
-    }
-
-    /// Whether it is certain which Applications it makes.
-    pub fn is_worked_out(&self) -> bool {
-        !matches!(self.output, Output::Incomplete)
-    }
-
-    /// The files that it reads.
-    pub fn files(&self) -> impl Iterator<Item = &str> {
-        self.inputs.iter().flat_map(Input::files)
-    }
-
-    /// Whether a change to `path` may change it, or what it deploys.
-    pub fn depends_on(&self, path: &str) -> bool {
-        self.manifest().and_then(Manifest::file) == Some(path)
-            || self.inputs.iter().any(|input| input.depends_on(path))
-    }
-
-    /// What it has to share with another for the two to be one in Argo CD.
-    pub fn identity(&self) -> (bool, Option<&str>, &str) {
-        (
-            self.is_set(),
-            self.application.argocd_namespace.as_deref(),
-            &self.label,
-        )
-    }
-
-    /// Whether it is a set with a cluster generator.
-    pub fn takes_registered_clusters(&self) -> bool {
-        self.manifest()
-            .is_some_and(|set| !super::cluster_generators(set).is_empty())
-    }
-
-    /// Whether Argo CD syncs it unasked.
-    pub fn is_automated(&self) -> bool {
-        let policy = self
-            .manifest()
-            .and_then(|manifest| manifest.root.at("spec.syncPolicy.automated"));
-        policy.is_some_and(|policy| {
-            policy.is_map() && policy.get("enabled").and_then(Node::boolean) != Some(false)
-        })
-    }
-}
-
-/// A deployment that cannot be worked out offline. The names are the keys of `--format json`.
-#[derive(Clone, PartialEq, Eq, Hash, serde::Serialize)]
-pub struct UnknownApplication {
-    pub application: String,
-    pub reason: String,
-}
 
 #[derive(Clone, Default)]
 pub struct Graph {
+    /// In the order of their ids.
     pub deployments: Vec<Deployment>,
     /// Which sources were taken to mean the tree at hand.
     pub identity: Identity,
@@ -154,13 +19,37 @@ pub struct Graph {
     pub is_built: bool,
 }
 
+/// For each deployment of one graph, the same one in another.
+pub struct Counterparts(Vec<Option<DeploymentId>>);
+
+impl Counterparts {
+    pub fn of(&self, id: DeploymentId) -> Option<DeploymentId> {
+        self.0[id.0]
+    }
+
+    /// Leaves without a counterpart those whose counterpart `is_void` accepts.
+    pub(super) fn forget(&mut self, is_void: impl Fn(DeploymentId) -> bool) {
+        for counterpart in &mut self.0 {
+            *counterpart = counterpart.filter(|id| !is_void(*id));
+        }
+    }
+}
+
+impl ops::Index<DeploymentId> for Graph {
+    type Output = Deployment;
+
+    fn index(&self, id: DeploymentId) -> &Deployment {
+        &self.deployments[id.0]
+    }
+}
+
 impl Graph {
     pub fn maker_of(&self, deployment: &Deployment) -> Option<&Deployment> {
-        self.deployments.get(deployment.maker?)
+        deployment.maker.map(|maker| &self[maker])
     }
 
     pub fn likely_maker_of(&self, deployment: &Deployment) -> Option<&Deployment> {
-        self.deployments.get(deployment.likely_maker?)
+        deployment.likely_maker.map(|maker| &self[maker])
     }
 
     /// `deployment`, its maker, and so on up.
@@ -181,20 +70,20 @@ impl Graph {
         makers.all(|maker| maker.application.may_deploy_locally())
     }
 
-    /// All that is below `deployment`.
-    pub fn below<'g>(&'g self, deployment: &'g Deployment) -> impl Iterator<Item = &'g Deployment> {
-        self.deployments.iter().filter(move |made| {
-            self.lineage(made)
-                .skip(1)
-                .any(|above| std::ptr::eq(above, deployment))
-        })
+    /// Whether `deployment` is `top`, or lies below it.
+    pub fn descends_from(&self, deployment: &Deployment, top: DeploymentId) -> bool {
+        self.lineage(deployment).any(|above| above.id == top)
     }
 
-    /// What the deployment at `maker` makes.
-    pub fn made_by(&self, maker: usize) -> impl Iterator<Item = &Deployment> + Clone {
-        self.deployments
-            .iter()
-            .filter(move |made| made.maker == Some(maker))
+    /// All that is below `top`.
+    pub fn below(&self, top: DeploymentId) -> impl Iterator<Item = &Deployment> {
+        let all = self.deployments.iter();
+        all.filter(move |made| made.id != top && self.descends_from(made, top))
+    }
+
+    pub fn made_by(&self, maker: DeploymentId) -> impl Iterator<Item = &Deployment> + Clone {
+        let all = self.deployments.iter();
+        all.filter(move |made| made.maker == Some(maker))
     }
 
     /// Whether nothing beyond its deployments can read the repository on their behalf.
@@ -211,51 +100,45 @@ impl Graph {
             .collect()
     }
 
-    /// For each deployment, the index of the same one in `other`. Several Argo CDs may each have
-    /// one of a name; those are told apart by where they come from.
-    pub fn counterparts(&self, other: &Self) -> Vec<Option<usize>> {
-        fn by_identity<'g>(
-            graph: &'g Graph,
-            other: &Graph,
-        ) -> HashMap<(bool, Option<&'g str>, &'g str), Vec<usize>> {
-            let unlisted = graph.unlisted_since(other);
-            let all = graph.deployments.iter().map(Deployment::identity).zip(0..);
-            all.filter(|(_, index)| !unlisted.contains(index))
-                .into_group_map()
-        }
-        let mut theirs = by_identity(other, self);
+    /// Several Argo CDs may each have an Application of one name. Those are told apart by where they
+    /// come from.
+    pub fn counterparts(&self, other: &Self) -> Counterparts {
+        let mut theirs = other.by_identity(self);
         let mut found = vec![None; self.deployments.len()];
-        for (identity, ours) in by_identity(self, other) {
-            let mut candidates = theirs.remove(&identity).unwrap_or_default();
-            let mut by_descent = candidates
-                .iter()
-                .rev()
-                .map(|index| (other.descent(*index), *index))
-                .into_group_map();
-            for index in &ours {
-                found[*index] = by_descent.get_mut(&self.descent(*index)).and_then(Vec::pop);
+        for (identity, ours) in self.by_identity(other) {
+            let candidates = theirs.remove(&identity).unwrap_or_default().into_iter();
+            let mut by_descent = candidates.rev().into_group_map_by(|id| other.descent(*id));
+            for id in &ours {
+                found[id.0] = by_descent.get_mut(&self.descent(*id)).and_then(Vec::pop);
             }
-            candidates = by_descent.into_values().flatten().collect();
-            let unmatched = ours
-                .into_iter()
-                .filter(|index| found[*index].is_none())
-                .collect_vec();
+            let candidates = by_descent.into_values().flatten().collect_vec();
+            let unmatched = ours.iter().filter(|id| found[id.0].is_none()).collect_vec();
             if let ([one], [other]) = (&unmatched[..], &candidates[..]) {
-                found[*one] = Some(*other);
+                found[one.0] = Some(*other);
             }
         }
-        found
+        Counterparts(found)
     }
 
-    /// The indexes of the roots that something deploys in `other`, and of all below them. Their files
+    fn by_identity(&self, other: &Self) -> HashMap<(bool, Option<&str>, &str), Vec<DeploymentId>> {
+        let unlisted = self.unlisted_since(other);
+        let listed = self
+            .deployments
+            .iter()
+            .filter(|made| !unlisted.contains(&made.id));
+        listed
+            .map(|made| (made.identity(), made.id))
+            .into_group_map()
+    }
+
+    /// The roots that something deploys in `other`, and all below them. Their files
     /// are still there, but what listed them does so no longer, and prunes them.
-    pub fn unlisted_since(&self, other: &Self) -> HashSet<usize> {
+    pub fn unlisted_since(&self, other: &Self) -> HashSet<DeploymentId> {
         let (roots, made): (Vec<_>, Vec<_>) = other
             .deployments
             .iter()
             .partition(|deployment| deployment.maker.is_none());
-        let written =
-            |root: &Deployment| Some((root.label.clone(), root.manifest()?.file()?.to_owned()));
+        let written = |root: &Deployment| Some((root.label.clone(), root.file()?.to_owned()));
         let known: HashSet<_> = roots.iter().copied().filter_map(written).collect();
         let known_labels: HashSet<_> = roots.iter().map(|root| &root.label).collect();
         let read: LazyCell<HashSet<_>, _> = LazyCell::new(|| {
@@ -286,28 +169,21 @@ impl Graph {
                     .filter(|root| !known.contains(root))
                     .is_some_and(was_deployed)
         };
-        let unlisted: HashSet<_> = self
-            .deployments
+        let unlisted = self.deployments.iter().filter(is_unlisted);
+        let unlisted: HashSet<_> = unlisted.map(|root| root.id).collect();
+        let is_below_one =
+            |made: &&Deployment| self.lineage(made).any(|above| unlisted.contains(&above.id));
+        self.deployments
             .iter()
-            .filter(is_unlisted)
-            .map(std::ptr::from_ref)
-            .collect();
-        let is_below_one = |deployment| {
-            self.lineage(deployment)
-                .any(|above| unlisted.contains(&std::ptr::from_ref(above)))
-        };
-        self.deployments.iter().positions(is_below_one).collect()
+            .filter(is_below_one)
+            .map(|made| made.id)
+            .collect()
     }
 
-    fn descent(&self, index: usize) -> Vec<(&str, Option<&str>)> {
-        let lineage = self.lineage(&self.deployments[index]);
+    fn descent(&self, id: DeploymentId) -> Vec<(&str, Option<&str>)> {
+        let lineage = self.lineage(&self[id]);
         lineage
-            .map(|above| {
-                (
-                    above.label.as_str(),
-                    above.manifest().and_then(Manifest::file),
-                )
-            })
+            .map(|above| (above.label.as_str(), above.file()))
             .collect()
     }
 }

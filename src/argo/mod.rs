@@ -7,7 +7,10 @@ mod application;
 mod application_file;
 mod build;
 mod checkout;
+mod deployment;
+mod depth;
 mod destination;
+mod fate;
 mod fault;
 mod glob;
 mod graph;
@@ -26,13 +29,16 @@ pub use application::Application;
 pub use application_file::ApplicationFile;
 pub use build::{builds_so_far, helm, kustomize};
 pub use checkout::{Checkout, Identity};
+pub use deployment::{Certainty, Deployment, DeploymentId, Output, UnknownApplication};
+pub use depth::Build;
 pub use destination::Destination;
+pub use fate::{Gone, fate_in_cascade, fate_when_deleted, fate_when_pruned, gone_in};
 pub use fault::{Fault, Unknown};
-pub use graph::{Certainty, Deployment, Graph, Output, UnknownApplication};
+pub use graph::{Counterparts, Graph};
 pub use manifest::{Manifest, Origin, may_deploy};
 pub use project::Project;
-pub use read::{Input, holds_paths, is_kustomization};
-pub use removal::{Casualty, Fate, Removal};
+pub use read::Input;
+pub use removal::{Fate, Removal};
 pub use resource::Resource;
 pub use set::{
     DeclaredClusters, SECRET_TYPE, cluster_generators, generated_by, placeholders,
@@ -40,4 +46,4 @@ pub use set::{
 };
 pub use source::{Refusal, Source};
 pub use survey::Survey;
-pub use walk::{Build, Walk};
+pub use walk::Walk;

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::read::Kustomization;
 use super::set::DeclaredClusters;
-use super::{Checkout, Manifest, Project, is_kustomization};
+use super::{Checkout, Manifest, Project};
 use crate::path;
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub struct Survey {
 impl Survey {
     pub fn of(checkout: &Checkout, files: &[&str]) -> Self {
         let (kustomizations, others): (Vec<&str>, Vec<&str>) =
-            files.iter().partition(|file| is_kustomization(file));
+            files.iter().partition(|file| path::is_kustomization(file));
         let manifests: Vec<_> = others
             .par_iter()
             .flat_map_iter(|file| manifests_in(checkout, file))
@@ -89,13 +89,8 @@ impl Survey {
 
 fn manifests_in(checkout: &Checkout, file: &str) -> Vec<Manifest> {
     let is_manifest = path::without_yaml(file).is_some() && !checkout.is_known_as_values(file);
-    let mentions_argo_cd = || {
-        let bytes = checkout.files.skim(file);
-        ["argoproj.io", "AppProject"]
-            .iter()
-            .any(|word| memchr::memmem::find(&bytes, word.as_bytes()).is_some())
-    };
-    if is_manifest && mentions_argo_cd() {
+    let words = ["argoproj.io", "AppProject"];
+    if is_manifest && checkout.index.document_with(file, &words).is_some() {
         checkout.manifests(file)
     } else {
         Vec::new()
@@ -104,7 +99,7 @@ fn manifests_in(checkout: &Checkout, file: &str) -> Vec<Manifest> {
 
 fn commented_out_in(checkout: &Checkout, kustomization: &str) -> Vec<String> {
     let text = checkout
-        .files
+        .index
         .text_with(kustomization, "#")
         .unwrap_or_default();
     let items = text.lines().filter_map(|line| {

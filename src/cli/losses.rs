@@ -3,7 +3,7 @@
 use super::output::{BOLD, RED, paint};
 use super::preview;
 use crate::argo::Removal;
-use crate::plan::{Loss, Losses};
+use crate::impact::{Loss, Losses};
 use crate::text;
 
 pub fn table(losses: &Losses, removal: Removal) -> String {

@@ -6,9 +6,8 @@ use super::output::{BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint, paint_whole};
 use super::prompt;
 use crate::files::{Action, FileChange, Part, Patch};
 use crate::fleet::Child;
-use crate::secret;
 use crate::steps::Step;
-use crate::text;
+use crate::{secret, text};
 
 /// Longer lists are cut on a terminal. JSON holds them whole.
 const MOST_LINES: usize = 60;
@@ -108,13 +107,15 @@ pub fn table(rows: &[Vec<String>]) -> Vec<String> {
 pub fn children(children: &[Child]) -> String {
     let row = |child: &Child| {
         let place = child
+            .application
             .destination
             .iter()
             .map(ToString::to_string)
-            .chain(child.namespace.clone())
+            .chain(child.application.namespace.clone())
             .collect::<Vec<_>>()
             .join("/");
         let project = child
+            .application
             .project
             .as_ref()
             .map(|project| format!("project {project}"));

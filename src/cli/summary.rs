@@ -9,9 +9,7 @@ use crate::files::FileChange;
 use crate::finding::{Finding, Severity};
 use crate::fleet::Child;
 use crate::ops::{AppFiles, Preview};
-use crate::path;
-use crate::secret;
-use crate::text;
+use crate::{path, secret, text};
 
 /// So many files are listed one by one.
 const MOST_FILES: usize = 6;
@@ -101,7 +99,7 @@ fn files(by_app: &AppFiles) -> Vec<String> {
 fn children(children: &[Child]) -> String {
     let destinations = children
         .iter()
-        .filter_map(|child| child.destination.as_ref())
+        .filter_map(|child| child.application.destination.as_ref())
         .unique()
         .collect_vec();
     let to = if destinations.is_empty() {

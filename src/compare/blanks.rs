@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::name_map::SPELLINGS;
 use super::peers::parts;
-use crate::layout::{ClusterId, Names, is_distinctive};
+use crate::index::{Names, is_distinctive};
+use crate::layout::ClusterId;
 use crate::yaml::splice;
 
 pub struct Blanks {

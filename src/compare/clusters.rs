@@ -13,9 +13,10 @@ use crate::argo::Build;
 use crate::error::Result;
 use crate::finding::Place;
 use crate::fleet::{AppOfApps, Cluster};
-use crate::layout::Owned;
+use crate::footprint::{OwnEntry, OwnFile};
 use crate::path;
 use crate::source_text::SourceText;
+use crate::yaml::Document;
 
 #[derive(Serialize)]
 pub struct Difference {
@@ -47,7 +48,7 @@ struct Part {
 }
 
 /// One value of a part, or the whole of a part that is no YAML.
-struct Item<'p> {
+struct Compared<'p> {
     part: &'p Part,
     app: Option<String>,
     fact: Option<Fact>,
@@ -103,7 +104,9 @@ pub fn between(left: Cluster<'_>, right: Cluster<'_>) -> Result<Vec<Difference>>
         .map(|pair| {
             let first = pair.as_ref().reduce(|left, _| left);
             let (app, key) = (first.app.clone(), first.key());
-            let (left, right) = pair.map_any(Item::shown, Item::shown).left_and_right();
+            let (left, right) = pair
+                .map_any(Compared::shown, Compared::shown)
+                .left_and_right();
             Difference {
                 app,
                 key,
@@ -134,37 +137,31 @@ impl Part {
 
 /// Each has the path that it would have on `model` as its slot.
 fn parts_of(cluster: Cluster<'_>, model: Cluster<'_>) -> Vec<Part> {
-    let of_file = |Owned { path, app, .. }: Owned| {
+    let footprint = cluster.footprint();
+    let of_file = |OwnFile { path, app, .. }: &OwnFile| {
         Some(Part {
-            slot: counterpart(&path, cluster, model),
-            ..Part::of_file(cluster, &path, app)?
+            slot: counterpart(path, cluster, model),
+            ..Part::of_file(cluster, path, app.clone())?
         })
     };
-    let mut parts = cluster
-        .own_files()
-        .into_iter()
-        .filter(|own| !path::is_prose(&own.path))
+    let of_entry = |OwnEntry { entry, app }: &OwnEntry| {
+        let keys = entry.keys.join(".");
+        Some(Part {
+            slot: format!("{}:{keys}", entry.file),
+            span: entry.item.span.clone(),
+            keys,
+            ..Part::of_file(cluster, &entry.file, app.clone())?
+        })
+    };
+    let files = footprint.managed().filter(|own| !path::is_prose(&own.path));
+    let entries = footprint
+        .entries
+        .iter()
+        .filter(|own| !cluster.owns(&own.entry.file));
+    files
         .filter_map(of_file)
-        .collect_vec();
-    if !cluster.layout().has_app_list() {
-        let entries = cluster.branch.holdings(cluster.paths).entries.into_iter();
-        let in_shared_files = entries.filter(|(entry, _)| {
-            cluster
-                .branch
-                .owner_of(&entry.file)
-                .is_none_or(|(owner, _)| owner.id != *cluster.id())
-        });
-        parts.extend(in_shared_files.filter_map(|(entry, app)| {
-            let keys = entry.keys.join(".");
-            Some(Part {
-                slot: format!("{}:{keys}", entry.file),
-                span: entry.item.span.clone(),
-                keys,
-                ..Part::of_file(cluster, &entry.file, app)?
-            })
-        }));
-    }
-    parts
+        .chain(entries.filter_map(of_entry))
+        .collect()
 }
 
 /// Of files that lie in different places, the only two of one app and one name are a pair.
@@ -194,17 +191,17 @@ fn shared_inputs_that_differ(
     left: Cluster<'_>,
     right: Cluster<'_>,
 ) -> Result<Vec<(String, Option<String>)>> {
-    if std::ptr::eq(left.branch, right.branch) || !left.layout().has_app_list() {
+    if left.branch.name == right.branch.name {
         return Ok(Vec::new());
     }
     let mut found = Vec::new();
     for cluster in [left, right] {
         let (loaded, own) = (
             AppOfApps::with_graph(cluster, Build::Nothing)?,
-            cluster.own_files(),
+            cluster.own_paths(),
         );
         let differs = |file: &&str| {
-            own.iter().all(|own| own.path != *file)
+            own.iter().all(|own| own != file)
                 && !path::is_prose(file)
                 && left.branch.files.id(file) != right.branch.files.id(file)
         };
@@ -227,7 +224,7 @@ fn values_of<'p>(
     cluster: Cluster<'_>,
     parts: &'p [Part],
     others: &[Part],
-) -> Vec<Addressed<Item<'p>>> {
+) -> Vec<Addressed<Compared<'p>>> {
     let paired: HashSet<_> = others.iter().map(|other| &other.slot).collect();
     let (blanks, values) = (Blanks::of(cluster.id()), cluster.values());
     let mut found = Vec::new();
@@ -237,13 +234,18 @@ fn values_of<'p>(
             path::is_data(&part.path) && !cluster.branch.checkout.secret_files.has(&part.path);
         let is_template = part.path.contains("templates/") && text.contains("{{");
         // A manifest that only one cluster has is one difference, and not one for each key.
-        let stands_alone =
-            !paired.contains(&part.slot) && text.lines().any(|line| line.starts_with("kind:"));
+        let is_manifest = || {
+            let document = Document::parse("", text).ok();
+            document.is_some_and(|document| {
+                document.roots.iter().any(|root| root.get("kind").is_some())
+            })
+        };
+        let stands_alone = !paired.contains(&part.slot) && is_data && is_manifest();
         let Some(facts) = (is_data && !is_template && !stands_alone)
             .then(|| facts::opened(text, ""))
             .flatten()
         else {
-            let item = Item {
+            let item = Compared {
                 part,
                 app: part.app.clone(),
                 fact: None,
@@ -269,7 +271,7 @@ fn values_of<'p>(
                     blanks.without_name(&fact.position.address)
                 ),
                 value: blanks.blanked(fact.value()),
-                item: Item {
+                item: Compared {
                     part,
                     app: of_entry.or_else(|| part.app.clone()),
                     fact: Some(fact),
@@ -300,7 +302,7 @@ fn place_of_app(cluster: Cluster<'_>, parts: &[Part], app: &str) -> Value {
     }
 }
 
-impl Item<'_> {
+impl Compared<'_> {
     fn key(&self) -> String {
         let key = self.fact.as_ref().map_or("", Fact::key);
         if self.part.keys.is_empty() {

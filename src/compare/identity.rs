@@ -2,7 +2,7 @@
 
 use super::blanks::{Blanked, BlankedSet};
 use super::facts::Fact;
-use crate::layout::{is_repo_key, is_revision_key};
+use crate::app_list::{is_repo_key, is_revision_key};
 
 /// So many clusters make a pattern.
 pub const QUORUM: usize = 3;

@@ -11,7 +11,7 @@ use super::facts::Fact;
 use super::{Blanks, PeerFile, counterpart};
 use crate::finding::Place;
 use crate::fleet::{Cluster, Fleet};
-use crate::path;
+use crate::{path, yaml};
 
 /// How many clusters are read whole.
 const SAMPLE: usize = 12;
@@ -33,13 +33,13 @@ pub type Column<'l, 'a> = Vec<(&'l ClusterFile<'a>, &'l Fact)>;
 
 impl<'a> ClusterFile<'a> {
     fn read(cluster: Cluster<'a>, blanks: &Arc<Blanks>, path: String) -> Option<Self> {
-        let text = String::from_utf8(cluster.branch.files.skim(&path))
-            .ok()
+        let text = cluster.branch.index.read_up_to(&path, yaml::MAX_BYTES).ok();
+        let text = text
             .filter(|text| !text.is_empty() && !cluster.branch.checkout.secret_files.has(&path))?;
         Some(Self {
             cluster,
             path,
-            file: PeerFile::new(text, blanks.clone()),
+            file: PeerFile::new(text.to_string(), blanks.clone()),
         })
     }
 
@@ -69,10 +69,10 @@ impl<'a> Lineup<'a> {
         };
         let files_of = |(cluster, blanks): &&(Cluster<'a>, Arc<Blanks>)| {
             let own = cluster
-                .own_files()
+                .own_paths()
                 .into_iter()
-                .filter(|own| path::without_yaml(&own.path).is_some());
-            let read = own.filter_map(|own| ClusterFile::read(*cluster, blanks, own.path));
+                .filter(|own| path::without_yaml(own).is_some());
+            let read = own.filter_map(|own| ClusterFile::read(*cluster, blanks, own));
             read.map(|file| {
                 (
                     (cluster.id().kind, counterpart(&file.path, *cluster, *first)),

@@ -1,8 +1,7 @@
-//! What differs among clusters beyond their names, and between two commits. The review list, the
-//! rules on copied values, `compare` and `diff` all line values up here.
+//! What differs among clusters beyond their names. The review list, the rules on copied values and
+//! `compare` all line values up here.
 
 mod blanks;
-pub mod changes;
 pub mod clusters;
 pub mod facts;
 pub mod fields;
@@ -18,7 +17,7 @@ pub mod sites;
 pub mod tokens;
 mod votes;
 
-pub use blanks::{BlankedSet, Blanks};
+pub use blanks::{Blanked, BlankedSet, Blanks};
 pub use lineup::{ClusterFile, Column, Lineup};
 pub use name_map::{NameMap, NamePart, Slot, Word};
 pub use path_words::PathWord;

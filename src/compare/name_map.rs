@@ -10,8 +10,10 @@ use super::paths::MappedPath;
 use super::peer_files::PeerFiles;
 use super::peers::{self, parts};
 use crate::fleet::Cluster;
-use crate::layout::{ClusterId, Names, is_distinctive, regions_in};
+use crate::index::{Names, is_distinctive};
+use crate::layout::{ClusterId, regions_in};
 use crate::text;
+use crate::yaml::splice;
 
 /// The ways in which one name is written: `eu-1`, `eu_1`, `EU-1`, `EU_1` and `eu1`.
 pub(super) const SPELLINGS: [fn(&str) -> String; 5] = [
@@ -132,12 +134,7 @@ pub struct NameMap<'a> {
 }
 
 impl<'a> NameMap<'a> {
-    pub fn new(
-        files: &'a PeerFiles,
-        sibling: Cluster<'a>,
-        apps: &[&str],
-        target: &ClusterId,
-    ) -> Self {
+    pub fn new(files: &'a PeerFiles, sibling: Cluster<'a>, target: &ClusterId) -> Self {
         let name = &sibling.id().name;
         let spellings: Vec<_> = SPELLINGS
             .iter()
@@ -153,12 +150,23 @@ impl<'a> NameMap<'a> {
             .envs
             .iter()
             .flat_map(|env| [env.namespace.as_str(), &env.branch]);
+        // An app that is only a folder's or a file's name may have the cluster's in it, as
+        // `dns-edge-1` has. That one follows the cluster.
+        let footprint = sibling.footprint();
+        let apps = match &footprint.app_list {
+            Some(values) => values
+                .entries
+                .iter()
+                .map(|entry| entry.name.clone())
+                .collect_vec(),
+            None => footprint
+                .apps()
+                .into_iter()
+                .filter(|app| !text::contains_whole(app, name))
+                .collect(),
+        };
         let fixed = envs
-            .chain(
-                apps.iter().copied().filter(|app| {
-                    !text::contains_whole(app, name) || sibling.layout().has_app_list()
-                }),
-            )
+            .chain(apps.iter().map(String::as_str))
             .chain([target.name.as_str()])
             .filter(|name| is_distinctive(name));
         let fixed = Names::new(fixed.chain(spellings.iter().map(String::as_str)));
@@ -177,6 +185,17 @@ impl<'a> NameMap<'a> {
             spellings,
             fixed,
         }
+    }
+
+    /// `text` with the new cluster's name wherever the sibling's stands whole. It is `None` if it
+    /// stands nowhere.
+    pub fn with_new_name(&self, text: &str) -> Option<String> {
+        let names = self.whole_names(text).into_iter();
+        let own = names.filter(|(_, name)| *name == self.sibling.id().name);
+        let edits = own
+            .map(|(span, _)| (span, self.target.id.name.clone()))
+            .collect_vec();
+        (!edits.is_empty()).then(|| splice::plain(text, &edits))
     }
 
     pub fn crosses_envs(&self) -> bool {
@@ -312,7 +331,7 @@ impl<'a> NameMap<'a> {
         }
         let path = match &mapped_path.place {
             Some(place) => {
-                place.counterpart_in(cluster.paths)
+                cluster.branch.owners.counterpart(place, cluster.id())
                     + &self.path_for(mapped_path, name)[place.path_for(&name.id).len()..]
             }
             None if self.sibling.paths.is_values_file(&mapped_path.path) => {

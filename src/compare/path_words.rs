@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::NameMap;
 use crate::files::Found;
+use crate::index::meanings;
 use crate::path;
 
 pub enum PathWord {
@@ -18,36 +19,33 @@ impl NameMap<'_> {
     /// What `word`, in the sibling's `file`, is a path to, if it is one.
     pub fn path_word(&self, file: &str, word: &str) -> Option<PathWord> {
         let (sibling, files) = (self.sibling, &self.sibling.branch.files);
-        if sibling.layout().has_app_list() {
-            let start = word.len() - word.trim_start_matches(['.', '/']).len();
-            let path = word[start..].trim_end_matches('/');
-            let is_own = path.contains('/')
-                && !sibling.layout().is_chart_path(path)
-                && files.find(path) != Found::Nothing;
-            return is_own.then(|| PathWord::Moved(word.replacen(path, &self.new_path(path), 1)));
-        }
-        // In `$values/PATH`, the word starts after the `$`.
-        let rooted = word
-            .split_once('/')
+        // In `$values/PATH` the word starts after the `$`, and a chart may resolve `../../PATH`.
+        let rest = word.split_once('/').map(|(_, rest)| rest);
+        let rooted = rest
             .into_iter()
-            .flat_map(|(_, rest)| [word, rest])
-            .filter(|rooted| rooted.contains('/'));
-        let mut meant = path::resolve(path::folder(file), word)
-            .into_iter()
-            .chain(rooted.filter_map(|rooted| path::resolve("", rooted)));
+            .chain([word.trim_start_matches(['.', '/'])]);
+        let mut meant = meanings(file, word).chain(
+            rooted
+                .filter(|path| path.contains('/'))
+                .flat_map(|path| meanings("", path)),
+        );
+        let is_own = |path: &str| {
+            let stored = files.stored_path(path).unwrap_or_default();
+            let has_file = || {
+                sibling
+                    .footprint()
+                    .managed()
+                    .any(|own| path::is_under(&own.path, &stored))
+            };
+            sibling.owns(path)
+                || (sibling.fleet.names.mentions(path, &sibling.id().name) && has_file())
+        };
         match meant.find(|path| files.find(path) != Found::Nothing) {
-            Some(path)
-                if sibling
-                    .branch
-                    .owner_of(&path)
-                    .is_some_and(|(owner, _)| owner.id == *sibling.id()) =>
-            {
-                Some(PathWord::Moved(with_end_moved(
-                    word,
-                    &path,
-                    &self.new_path(&path),
-                )))
-            }
+            Some(path) if is_own(&path) => Some(PathWord::Moved(with_end_moved(
+                word,
+                &path,
+                &self.new_path(&path),
+            ))),
             Some(_) if word.contains(['/', '.']) => Some(PathWord::Shared),
             _ => self.through_own_place(word).map(PathWord::Moved),
         }
@@ -59,7 +57,7 @@ impl NameMap<'_> {
             .match_indices('/')
             .map(|(slash, _)| slash)
             .chain([word.len()]);
-        ends.cartesian_product(&self.sibling.paths.places)
+        ends.cartesian_product(self.sibling.places())
             .find_map(|(end, place)| {
                 let (head, rest) = word.split_at(end);
                 let agreed = head

@@ -7,17 +7,15 @@ use super::votes::Votes;
 use super::{NameMap, NamePart};
 use crate::files::Found;
 use crate::fleet::Cluster;
-use crate::layout::OwnPlace;
-use crate::layout::SharedEntry;
-use crate::layout::is_ordinary_word;
-use crate::layout::{ClusterId, Layout};
+use crate::footprint::{OwnPlace, SharedEntry};
+use crate::layout::{ClusterId, Layout, is_ordinary_word};
 use crate::text;
 use crate::yaml::splice;
 
 /// A path of the sibling's, and the slots in it that follow the cluster.
 pub struct MappedPath {
     pub path: String,
-    /// The own place that it is in, in a layout without app lists.
+    /// The own place that it is in, if a pattern gives one.
     pub(super) place: Option<OwnPlace>,
     /// Set where not the file is meant, but the sibling's entry below these keys in it.
     pub(super) entry_keys: Option<Vec<String>>,
@@ -40,35 +38,49 @@ impl MappedPath {
 }
 
 impl NameMap<'_> {
-    /// Which slots of `path` follow the cluster, going by the files that the peers have.
+    /// Which slots of `path` follow the cluster. A place follows its pattern. For the rest of the path,
+    /// the files that the peers have decide.
     pub fn map_path(&self, path: &str) -> MappedPath {
-        if let Some((_, place)) = self.sibling.branch.owner_of(path) {
-            return self.map_below(place, path);
-        }
-        let word = self.word(path);
-        let needs_votes = word
+        let place = self
+            .sibling
+            .branch
+            .owners
+            .place_of(path)
+            .map(|(_, place)| place);
+        let rest = &path[place.map_or(0, |place| place.path.len())..];
+        let word = self.word(rest);
+        let is_name = |slot: &Slot| matches!(slot.part, NamePart::Name(_));
+        let exists = |peer: usize, form: &str| {
+            let peer = self.peers[peer].cluster;
+            let start = place.map(|place| peer.branch.owners.counterpart(place, peer.id()));
+            peer.branch.files.find(&(start.unwrap_or_default() + form)) != Found::Nothing
+        };
+        let votes = if word
             .slots
             .iter()
-            .any(|slot| !matches!(slot.part, NamePart::Name(_)));
-        let exists = |peer: usize, form: &str| {
-            self.peers[peer].cluster.branch.files.find(form) != Found::Nothing
-        };
-        let votes = if needs_votes {
-            self.vote(&word, exists)
-        } else {
+            .all(|slot| is_name(slot) && place.is_none())
+        {
             word.slots.iter().map(|_| Votes::default()).collect()
+        } else {
+            self.vote(&word, exists)
         };
-        let is_folder = |slot: &Slot| path.split('/').any(|segment| segment == word.written(slot));
-        let follows = |(slot, votes): &(Slot, Votes)| match slot.part {
-            NamePart::Name(_) => true,
-            NamePart::Env => votes.follows > votes.stays || (votes.stays == 0 && is_folder(slot)),
-            NamePart::Part(_) | NamePart::Region | NamePart::Zone | NamePart::Namespace => {
-                votes.follows > votes.stays
-            }
+        let is_folder = |slot: &Slot| rest.split('/').any(|segment| segment == word.written(slot));
+        let is_ordinary = is_ordinary_word(&self.sibling.id().name);
+        let follows = |(slot, votes): &(Slot, Votes)| {
+            let is_unopposed = votes.stays == 0;
+            votes.follows > votes.stays
+                || match slot.part {
+                    // Outside a place, the name is all that tells the copy from the original.
+                    NamePart::Name(_) => place.is_none() || (is_unopposed && !is_ordinary),
+                    NamePart::Env => is_unopposed && is_folder(slot),
+                    NamePart::Part(_) | NamePart::Region | NamePart::Zone | NamePart::Namespace => {
+                        false
+                    }
+                }
         };
         MappedPath {
             path: path.to_owned(),
-            place: None,
+            place: place.cloned(),
             entry_keys: None,
             slots: word
                 .slots
@@ -77,36 +89,6 @@ impl NameMap<'_> {
                 .zip(votes)
                 .filter(follows)
                 .collect(),
-        }
-    }
-
-    /// The place follows its pattern. In the rest of the path, the sibling's name follows unless
-    /// the peers keep it.
-    fn map_below(&self, place: &OwnPlace, path: &str) -> MappedPath {
-        let mut word = self.word(&path[place.path.len()..]);
-        word.slots
-            .retain(|slot| matches!(slot.part, NamePart::Name(_)));
-        let exists = |peer: usize, rest: &str| {
-            let peer = self.peers[peer].cluster;
-            peer.branch
-                .files
-                .find(&(place.counterpart_in(peer.paths) + rest))
-                != Found::Nothing
-        };
-        let votes = if word.slots.is_empty() {
-            Vec::new()
-        } else {
-            self.vote(&word, exists)
-        };
-        let is_ordinary = is_ordinary_word(&self.sibling.id().name);
-        let follows = |(_, votes): &(Slot, Votes)| {
-            votes.follows > votes.stays || (votes.stays == 0 && !is_ordinary)
-        };
-        MappedPath {
-            path: path.to_owned(),
-            place: Some(place.clone()),
-            entry_keys: None,
-            slots: word.slots.into_iter().zip(votes).filter(follows).collect(),
         }
     }
 
@@ -141,8 +123,8 @@ impl NameMap<'_> {
 
 /// Where the cluster `to` has, or would have, the file that `from` has at `path`.
 pub fn counterpart(path: &str, from: Cluster<'_>, to: Cluster<'_>) -> String {
-    if let Some((_, place)) = from.branch.owner_of(path) {
-        return place.counterpart_in(to.paths)
+    if let Some((_, place)) = from.branch.owners.place_of(path) {
+        return to.branch.owners.counterpart(place, to.id())
             + &moved(&path[place.path.len()..], from.id(), to.id());
     }
     let pairs = [

@@ -3,16 +3,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
+
 use super::facts::{self, Fact};
-use super::sites;
-use super::{Blanks, tokens};
+use super::{Blanks, sites, tokens};
 use crate::fleet::Cluster;
-use crate::layout;
-use crate::layout::ClusterId;
+use crate::layout::{self, ClusterId};
 use crate::memo::Memo;
 use crate::source_text::SourceText;
-use crate::text;
-use itertools::Itertools;
+use crate::{path, text};
 
 /// A longer text is indexed once, and not searched for each word.
 const SEARCHED_BYTES: usize = 4096;
@@ -127,7 +126,9 @@ impl PeerFiles {
             || {
                 let entry = cluster
                     .branch
-                    .entries_of(cluster.paths, path)
+                    .entries
+                    .of_cluster_in(cluster.id(), path)
+                    .into_iter()
                     .find(|entry| entry.keys == keys)?;
                 Some(PeerFile::new(entry.text.clone(), self.blanks(cluster.id())))
             },
@@ -145,17 +146,16 @@ impl PeerFiles {
         let branch = cluster.branch;
         self.shared_words.get(branch.name.clone(), || {
             let is_shared = |file: &&String| {
-                layout::is_manifest(file)
-                    && !branch.is_sample(file)
+                path::is_manifest(file)
+                    && !branch.owners.is_sample(file)
                     && !layout::is_output(file)
-                    && !branch.is_cluster_file(file)
+                    && !branch.owners.is_main_file(file)
                     && cluster.fleet.names.find(file).next().is_none()
-                    && (cluster.layout().has_app_list()
-                        || branch.foreign_entries(file).next().is_none())
+                    && branch.entries.foreign_in(file).is_empty()
             };
             let mut all = HashSet::new();
-            for file in branch.outline().files.iter().filter(is_shared) {
-                let text = String::from_utf8_lossy(&branch.files.skim(file)).into_owned();
+            for file in branch.owners.outline().files.iter().filter(is_shared) {
+                let text = branch.index.text(file);
                 let words = sites::words(&text)
                     .filter(|site| !site.in_comment)
                     .map(|site| &text[site.span]);

@@ -67,7 +67,7 @@ pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Cluste
     let name = path::file_name(typed.trim_end_matches('/'));
     let is_meant = |cluster: &Cluster<'_>| cluster.is_called(typed) && cluster.id() != id;
     if let Some((env, _)) = typed.split_once('/')
-        && fleet.layout().has_app_list()
+        && !fleet.layout().takes_env_from_names()
         && !fleet.clusters().any(|cluster| is_meant(&cluster))
     {
         fleet.layout().envs.get(env)?;

@@ -4,8 +4,8 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::facts::{self, Fact};
 use super::sites;
+use crate::app_list::{is_repo_key, key_has};
 use crate::layout::{is_owner_key, is_public_host};
-use crate::layout::{is_repo_key, key_has};
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,18 +6,20 @@ use rayon::prelude::*;
 
 use crate::compare::{PeerFiles, peers};
 use crate::error::{Error, Result};
-use crate::finding::Place;
+use crate::finding::{Finding, Place};
 use crate::fleet::{Branch, Cluster, Fleet};
-use crate::layout::{ClusterId, Kind, is_distinctive};
+use crate::footprint::Role;
+use crate::index::is_distinctive;
+use crate::layout::{ClusterId, Kind, is_ordinary_word};
 use crate::memo::Memo;
-use crate::path;
-use crate::rules::Checker;
+use crate::{path, rules};
 
 pub struct FleetCache<'a> {
     pub fleet: &'a Fleet,
     pub(super) peer_files: PeerFiles,
     sound: Memo<ClusterId, bool>,
     mentions: Memo<(Option<String>, String), Vec<Place>>,
+    named: Memo<ClusterId, Vec<String>>,
 }
 
 impl<'a> FleetCache<'a> {
@@ -27,6 +29,7 @@ impl<'a> FleetCache<'a> {
             peer_files: PeerFiles::default(),
             sound: Memo::default(),
             mentions: Memo::default(),
+            named: Memo::default(),
         }
     }
 
@@ -39,54 +42,46 @@ impl<'a> FleetCache<'a> {
             .map(|kind| peers::closest(self.fleet, id, kind))
             .find(|clusters| !clusters.is_empty())
             .unwrap_or_default();
-        let is_sound = |cluster: &&Cluster<'a>| {
-            // A hub has much that a new cluster must not have.
-            if cluster.paths.values.is_none() {
-                return cluster.branch.hub_file_of(cluster.paths).is_none();
-            }
-            self.sound.get(cluster.id().clone(), || {
-                let checked = Checker {
-                    fleet: self.fleet,
-                    earlier: None,
-                }
-                .clusters(
-                    &[**cluster],
-                    |_| None,
-                    |cluster| cluster.values.map(drop),
-                );
-                checked.is_ok_and(|checked| {
-                    !checked.kept.is_empty()
-                        && checked.findings.iter().all(|finding| {
-                            !finding.is_error() || finding.place.path != cluster.paths.values_file()
-                        })
-                })
-            })
-        };
-        candidates
+        let is_sound =
+            |cluster: &&Cluster<'a>| self.sound.get(cluster.id().clone(), || is_sound(**cluster));
+        let best = candidates
             .iter()
             .take(TRIED)
             .find(is_sound)
-            .or(candidates.first())
-            .copied()
-            .ok_or_else(|| {
-                if !self.fleet.layout().has_app_list() {
-                    return Error::refused(
-                        "no-sibling",
-                        "there is no cluster to model the new one on",
-                    )
-                    .hint("`incubate list --verbose` says where clusters were looked for");
-                }
-                Error::refused(
-                    "no-sibling",
-                    "this repository has a chart of its own, \
-                 and no cluster to model the new one on",
-                )
-                .hint("if its clusters are on a branch that this clone lacks, add --fetch")
-                .hint(
-                    "or give the values file a template: \
-                     run `incubate templates export`, and edit values.yaml.tera",
-                )
-            })
+            .or(candidates.first());
+        best.copied()
+            .ok_or_else(|| no_sibling(self.fleet.branch(&id.env.branch)))
+    }
+
+    /// The files with the name of `cluster` in their paths that are not its own, or are another tool's.
+    pub fn named_after(&self, cluster: Cluster<'_>) -> Vec<String> {
+        self.named.get(cluster.id().clone(), || {
+            let (owners, name, footprint) = (
+                &cluster.branch.owners,
+                &cluster.id().name,
+                cluster.footprint(),
+            );
+            let own: HashSet<_> = footprint.files.iter().map(|own| &own.path).collect();
+            let has_name = |file: &&String| {
+                let is_whole_segment = || file.split(['/', '.']).any(|segment| segment == name);
+                self.fleet.names.mentions(file, name)
+                    && !own.contains(file)
+                    && owners.of(file).is_none_or(|owner| owner.id.name != *name)
+                    && !owners.is_main_file(file)
+                    && (!is_ordinary_word(name) || is_whole_segment())
+            };
+            let others = owners
+                .outline()
+                .files
+                .iter()
+                .filter(has_name)
+                .map(String::as_str);
+            footprint
+                .paths_in_role(Role::OtherTool)
+                .chain(others)
+                .map(str::to_owned)
+                .collect()
+        })
     }
 
     /// The first mention of `name` in each file of `branch` that belongs to no cluster.
@@ -95,7 +90,7 @@ impl<'a> FleetCache<'a> {
             .get((branch.name.clone(), name.to_owned()), || {
                 let names = &self.fleet.names;
                 let mention = |file: &String| {
-                    let text = branch.files.text_with(file, name)?;
+                    let text = branch.index.text_with(file, name)?;
                     // Prose counts if it lists the fleet. A plain word is a name only beside
                     // another cluster's.
                     let named: HashSet<_> = names.find(&text).map(|(_, found)| found).collect();
@@ -115,13 +110,14 @@ impl<'a> FleetCache<'a> {
                     }
                 };
                 let is_shared = |file: &&String| {
-                    !branch.is_cluster_file(file)
+                    !branch.owners.is_main_file(file)
                         && !branch.chart.is_our_file(file)
                         && names
                             .find(file)
                             .all(|(_, found)| !is_distinctive(found) && found != name)
                 };
                 branch
+                    .owners
                     .outline()
                     .files
                     .par_iter()
@@ -130,4 +126,24 @@ impl<'a> FleetCache<'a> {
                     .collect()
             })
     }
+}
+
+/// A hub has much that a new cluster must not have, and an error in a values file would be copied.
+fn is_sound(cluster: Cluster<'_>) -> bool {
+    let is_copied_error =
+        |finding: &Finding| finding.is_error() && cluster.paths.is_values_file(&finding.place.path);
+    let checked = rules::check_clusters(cluster.fleet, &[], &[cluster], |_| ());
+    cluster.app_list().is_ok()
+        && checked.is_ok_and(|checked| !checked.findings.iter().any(is_copied_error))
+        && cluster.hub_file().is_none()
+}
+
+fn no_sibling(branch: Option<&Branch>) -> Error {
+    if branch.is_none_or(|branch| !branch.chart.exists) {
+        return Error::refused("no-sibling", "there is no cluster to model the new one on")
+            .hint("`incubate list --verbose` says where clusters were looked for");
+    }
+    Error::refused("no-sibling", "this repository has a chart of its own, and no cluster to model the new one on")
+        .hint("if its clusters are on a branch that this clone lacks, add --fetch")
+        .hint("or give the values file a template: run `incubate templates export`, and edit values.yaml.tera")
 }

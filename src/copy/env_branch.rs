@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::renaming::{Doubt, Renaming};
+use crate::app_list::may_be_revision_key;
 use crate::compare::facts::{self, Fact};
 use crate::compare::{Blanks, MappedPath, NameMap};
-use crate::layout::{ClusterId, may_be_revision_key};
+use crate::layout::ClusterId;
 use crate::rules::copied;
 use crate::text;
 use crate::yaml::splice;

@@ -2,8 +2,10 @@
 
 use super::env_branch;
 use super::renaming::Renaming;
+use crate::app_list::{GitSource, is_inline};
 use crate::compare::{MappedPath, NameMap};
-use crate::layout::{GitSource, is_inline};
+use crate::fleet::folders;
+use crate::layout::RevisionKind;
 use crate::repo_url::RepoUrl;
 use crate::yaml::splice::set_scalar;
 use crate::yaml::{Document, Node};
@@ -53,7 +55,7 @@ pub fn rename(
         && name_map
             .sibling
             .values()
-            .is_some_and(|values| name_map.sibling.has_charts_elsewhere(&values.entries));
+            .is_some_and(|values| folders::has_charts_elsewhere(name_map.sibling, &values.entries));
     let is_team_here = !has_charts_elsewhere
         && (shared_urls.is_empty() || shared_urls.iter().any(|url| is_own(url)));
 
@@ -92,8 +94,8 @@ pub fn rename(
             .envs
             .branches()
             .contains(&written.trim_start_matches("refs/heads/"))
-            || (written.contains('/')
-                && !written.starts_with("refs/tags/")
+            || (RevisionKind::of(written) == RevisionKind::Branch
+                && written.contains('/')
                 && !written.contains(|c: char| c.is_ascii_digit())
                 && !is_common());
         if is_here && is_branch {

@@ -11,15 +11,15 @@ use itertools::Itertools;
 
 use super::copied_text::CopiedText;
 use super::renaming::Doubt;
+use crate::app_list::is_revision_key;
 use crate::compare::facts::{self, Fact};
 use crate::compare::identity::{self, QUORUM};
-use crate::compare::parts;
 use crate::compare::tokens::{self, Found, Token};
-use crate::compare::{BlankedSet, Blanks, PeerFile};
-use crate::layout::{self, is_distinctive, is_revision_key};
-use crate::path;
+use crate::compare::{BlankedSet, Blanks, PeerFile, parts};
+use crate::index::is_distinctive;
+use crate::layout::{self, RevisionKind};
 use crate::rules::{Rule, copied};
-use crate::text;
+use crate::{path, text};
 
 pub struct Item {
     pub doubt: Doubt,
@@ -304,13 +304,7 @@ impl Finder<'_, '_> {
     /// A revision that is no env's branch, tag or commit, and that most clusters do not follow.
     fn working_branch(&self, fact: &Fact) -> Option<Item> {
         let (name_map, value) = (&self.copy.name_map, fact.value());
-        let is_branch = value
-            .trim_start_matches('v')
-            .starts_with(char::is_alphabetic)
-            && !value.bytes().all(|byte| byte.is_ascii_hexdigit())
-            && !value.starts_with("refs/tags/")
-            && !value.contains('.')
-            && fact.is_string();
+        let is_branch = RevisionKind::of(value) != RevisionKind::Pin && fact.is_string();
         let is_lasting = ["HEAD", "main", "master"].contains(&value)
             || name_map.sibling.layout().envs.branches().contains(&value);
         if !is_branch || is_lasting {

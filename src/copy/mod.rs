@@ -1,16 +1,16 @@
 //! Models a new cluster on a sibling: copies its files as bytes, renames what follows the name, and
-//! lists what is particular to the sibling. The other clusters are the peers to which is which.
+//! lists what is particular to the sibling. The other clusters show which is which.
 
-mod answers;
-mod applications;
+mod aim;
 mod cache;
 mod copied_text;
 mod copier;
-mod destination;
+mod entries;
 mod env_branch;
 mod files;
+mod generators;
 mod git_sources;
-mod holdings;
+mod hub;
 mod items;
 mod not_copied;
 mod parent;
@@ -18,12 +18,16 @@ pub mod passwords;
 mod rename;
 mod renaming;
 mod review_list;
+mod selection;
 #[cfg(test)]
 mod tests;
+mod texts;
 mod validity;
 mod value;
+mod values_file;
 mod written_file;
 
 pub use cache::FleetCache;
-pub use copier::{Copier, missing_chart};
+pub use copier::Copier;
 pub use parent::parent_differences;
+pub use values_file::missing_chart;

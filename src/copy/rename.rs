@@ -8,13 +8,11 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::renaming::{Doubt, Renaming};
-use crate::compare::PathWord;
+use crate::app_list::{is_repo_key, is_revision_key, key_has};
 use crate::compare::sites::{self, Site};
-use crate::compare::{MappedPath, NameMap, NamePart, Slot, Votes, Word};
-use crate::layout::{
-    is_distinctive, is_ordinary_word, is_repo_key, is_revision_key, is_word_for_cluster, key_has,
-    regions_in,
-};
+use crate::compare::{MappedPath, NameMap, NamePart, PathWord, Slot, Votes, Word};
+use crate::index::is_distinctive;
+use crate::layout::{is_ordinary_word, is_word_for_cluster, regions_in};
 use crate::rules::copied;
 use crate::text;
 use crate::yaml::splice::{self, Edit};

@@ -1,7 +1,6 @@
 //! The review list: each decision once, with all its places and the answer that changes it and
 //! nothing else.
 
-use rayon::prelude::*;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -9,23 +8,21 @@ use aho_corasick::AhoCorasick;
 use indexmap::map::Entry;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::copied_text::CopiedText;
 use super::items::{self, Item};
 use super::passwords::{Holder, Password};
 use super::renaming::Doubt;
 use super::written_file::WrittenFile;
-use crate::argo::is_kustomization;
 use crate::compare::NameMap;
 use crate::compare::facts::Fact;
 use crate::compare::identity::QUORUM;
 use crate::finding::{Answer, Finding, Suggestion, ValueSlot};
-use crate::layout::is_distinctive;
-use crate::path;
+use crate::index::{PathRole, is_distinctive, meanings};
 use crate::request::{self, Inputs};
 use crate::rules::copied;
-use crate::secret;
-use crate::text;
+use crate::{path, secret, text};
 
 /// A longer token is cut in messages, and changed by its place.
 const LONGEST_TOKEN: usize = 80;
@@ -277,9 +274,11 @@ fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding>
 }
 
 fn refers_to_file(file: &WrittenFile<'_>, fact: &Fact) -> bool {
-    let is_path = matches!(fact.label(), "resources" | "bases" | "components")
+    let is_path = PathRole::below(&[fact.label()]) == Some(PathRole::Resource)
         || path::without_yaml(fact.value()).is_some();
-    is_kustomization(file.path) && is_path && !fact.value().contains("://")
+    path::is_kustomization(file.path)
+        && is_path
+        && meanings(file.path, fact.value()).next().is_some()
 }
 
 fn how_to_change(answer: &Answer, new: &str) -> String {

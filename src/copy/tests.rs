@@ -59,8 +59,8 @@ impl Run<'_> {
                 &mut plan,
                 fixture::cluster(&fleet, self.clusters[0].0),
                 &without,
-                None,
             )
+            .unwrap()
             .unwrap();
         // The review list covers the values file too, which a planner adds.
         plan.write(

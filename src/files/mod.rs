@@ -11,16 +11,18 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use disk::{FolderLock, occupied, write, write_scratch};
 use item::{Folder, Item};
 use itertools::Itertools;
-pub use patch::{Part, Patch};
+use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::git::{ATTRIBUTES_FILE, Oid, Repo};
+use crate::{parallel, path};
+
+pub use disk::{FolderLock, occupied, write, write_scratch};
+pub use patch::{Part, Patch};
+
 pub use crate::git::{Action, Change, File, FileChange, Mode};
-use crate::yaml::{Document, Unreadable};
-use crate::{path, text};
 
 /// What a path leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +49,13 @@ impl Files {
             root: Item::Folder(Folder::of([])),
             commit: None,
         }
+    }
+
+    #[cfg(test)]
+    pub fn of_texts<P: AsRef<str>, T: AsRef<str>>(texts: impl IntoIterator<Item = (P, T)>) -> Self {
+        let change = |(path, text): (P, T)| Change::text(path.as_ref(), text.as_ref());
+        let changes: Vec<_> = texts.into_iter().map(change).collect();
+        Self::empty().with(&changes).unwrap()
     }
 
     pub fn of_commit(repo: &Arc<Repo>, commit: Oid) -> Result<Self> {
@@ -233,52 +242,12 @@ impl Files {
         }
     }
 
-    /// Like `read`, for a search: a file that is too large or unreadable holds nothing.
-    pub fn skim(&self, path: &str) -> Vec<u8> {
-        self.read_up_to(path, crate::yaml::MAX_BYTES)
-            .unwrap_or_default()
-    }
-
-    /// The file, if it is text with `word` in it and small enough for people to maintain by hand.
-    pub fn text_with(&self, path: &str, word: &str) -> Option<String> {
-        String::from_utf8(self.read_up_to(path, 256 << 10)?)
-            .ok()
-            .filter(|text| text.contains(word))
-    }
-
-    /// The document at `path`, if it has one of `words`. Any other is spared the parsing.
-    pub fn document_with(&self, path: &str, words: &[&str]) -> Option<Document> {
-        let bytes = self.skim(path);
-        words
-            .iter()
-            .find_map(|word| memchr::memmem::find(&bytes, word.as_bytes()))?;
-        Document::from_bytes(path, bytes).ok()
-    }
-
-    fn read_up_to(&self, path: &str, most: usize) -> Option<Vec<u8>> {
+    /// The size of a file, if this clone has it.
+    pub fn size(&self, path: &str) -> Option<usize> {
         match self.item(path).ok()?? {
-            Item::File(content, _) if content.size()? <= most => {
-                content.read_stored().ok().map(text::to_utf8)
-            }
+            Item::File(content, _) => content.size(),
             _ => None,
         }
-    }
-
-    pub fn parse(&self, path: &str) -> Result<Option<Result<Document, Unreadable>>> {
-        if let Some(Item::File(content @ item::Content::Disk(_), _)) = self.item(path)?
-            && let Err(too_large) = Unreadable::check_size(path, content.size().unwrap_or_default())
-        {
-            return Ok(Some(Err(too_large)));
-        }
-        Ok(self
-            .read(path)?
-            .map(|bytes| Document::from_bytes(path, bytes)))
-    }
-
-    /// The document at `path`, for a reader that can do without it.
-    pub fn document(&self, path: &str) -> Option<Document> {
-        let bytes = self.at_hand(path, crate::yaml::MAX_BYTES)?;
-        Document::from_bytes(path, text::to_utf8(bytes)).ok()
     }
 
     fn entry(&self, path: &str) -> Result<Option<&Item>> {
@@ -394,9 +363,39 @@ impl Files {
         Ok(found)
     }
 
+    /// Like `walk` from the root, on all cores. It must not be called inside a `OnceLock`.
+    pub fn walk_in_parallel(&self, enter: impl Fn(&str) -> bool + Sync) -> Result<Vec<String>> {
+        let mut found = paths_below("", &self.root, &enter)?;
+        found.par_sort();
+        Ok(found)
+    }
+
     pub fn below(&self, folder: &str) -> Result<Vec<String>> {
         self.walk(folder, |_| true)
     }
+}
+
+fn paths_below(
+    place: &str,
+    item: &Item,
+    enter: &(impl Fn(&str) -> bool + Sync),
+) -> Result<Vec<String>> {
+    let Item::Folder(folder) = item else {
+        return Ok(Vec::new());
+    };
+    let (mut files, mut folders) = (Vec::new(), Vec::new());
+    for (name, item) in folder.entries().map_err(|cause| unreadable(place, cause))? {
+        let path = path::join(place, name);
+        match item {
+            Item::File(..) => files.push(path),
+            Item::Folder(_) if enter(&path) => folders.push((path, item)),
+            _ => {}
+        }
+    }
+    let deeper: Vec<_> =
+        parallel::try_map(&folders, |(path, item)| paths_below(path, item, enter))?;
+    files.extend(deeper.into_iter().flatten());
+    Ok(files)
 }
 
 fn unreadable(path: &str, cause: Error) -> Error {

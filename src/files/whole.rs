@@ -6,9 +6,11 @@ use crate::error::Result;
 use crate::path;
 
 impl Files {
-    /// With the files of each submodule, as far as this clone has them.
-    pub fn with_submodules(&self) -> Result<Self> {
-        let listing = String::from_utf8_lossy(&self.skim(".gitmodules")).into_owned();
+    /// With the files of each submodule, as far as this clone has them. It is `None` if there
+    /// are none.
+    pub fn with_submodules(&self) -> Result<Option<Self>> {
+        let listing = self.read(".gitmodules")?.unwrap_or_default();
+        let listing = String::from_utf8_lossy(&listing);
         let paths = listing.lines().filter_map(|line| {
             let (key, value) = line.split_once('=')?;
             (key.trim() == "path").then(|| value.trim().trim_matches('"'))
@@ -22,11 +24,9 @@ impl Files {
                 mounted.push((path, Some(Item::Folder(Folder::in_git(&inner, tree)))));
             }
         }
-        if mounted.is_empty() {
-            Ok(self.clone())
-        } else {
-            self.changed(mounted)
-        }
+        (!mounted.is_empty())
+            .then(|| self.changed(mounted))
+            .transpose()
     }
 
     /// Like `below`, with each link to a folder followed, as Helm follows those in a chart.

@@ -1,61 +1,79 @@
 //! One branch of the fleet, with each cluster's files parsed at most once.
 
 use std::collections::HashSet;
-use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use itertools::Itertools;
+use rayon::prelude::*;
 
-use crate::argo::{ApplicationFile, Project, Survey};
+use crate::app_list::{Chart, Values};
+use crate::argo::{ApplicationFile, Checkout, Project, Survey};
 use crate::error::Result;
-use crate::files::Files;
-use crate::layout::{ClusterId, ClusterPaths, Layout, Tree, Values, ValuesFiles};
-use crate::memo::Memo;
+use crate::files::{Change, Files};
+use crate::footprint::{Entries, Footprint, Owners, ValuesFiles};
+use crate::index::Index;
+use crate::layout::{self, ClusterId, ClusterPaths, Discovered, Layout};
+use crate::memo::Lazy;
 use crate::path;
 use crate::yaml::{Document, Unreadable};
 
 pub struct Branch {
     /// The env branch that these files stand for, if that is known.
     pub name: Option<String>,
-    tree: Tree,
-    /// One for each of the tree's clusters.
-    pub(super) parsed: Vec<ParsedFiles>,
-    survey: OnceLock<Arc<Survey>>,
-    pub(super) read_outside_clusters: Memo<(), Arc<HashSet<String>>>,
+    /// The same as `index.files`.
+    pub files: Files,
+    pub index: Index,
+    pub checkout: Checkout,
+    pub clusters: Arc<[ClusterPaths]>,
+    /// Files that are named like values files, and that are no cluster's.
+    pub strays: Vec<String>,
+    pub chart: Arc<Chart>,
+    pub owners: Arc<Owners>,
+    pub entries: Entries,
+    /// One for each of `clusters`.
+    pub(super) caches: Vec<ClusterCache>,
+    survey: Lazy<Arc<Survey>>,
+    pub(super) read_in_shared_graph: Lazy<HashSet<String>>,
 }
 
 /// A file that may be absent, or may not parse. The outer error is a failure to read it.
 pub(super) type Parsed<T> = Result<Option<Result<Arc<T>, Unreadable>>>;
 
 #[derive(Default)]
-pub(super) struct ParsedFiles {
+pub(super) struct ClusterCache {
     pub parent: OnceLock<Parsed<ApplicationFile>>,
     pub values: OnceLock<Parsed<Values>>,
-}
-
-impl Deref for Branch {
-    type Target = Tree;
-
-    fn deref(&self) -> &Tree {
-        &self.tree
-    }
+    pub footprint: Lazy<Arc<Footprint>>,
 }
 
 impl Branch {
-    pub fn read(layout: &Layout, name: Option<&str>, files: Files) -> Result<Arc<Self>> {
-        let tree = Tree::read(layout, files)?;
-        let parsed = tree
-            .clusters
-            .iter()
-            .map(|_| ParsedFiles::default())
-            .collect();
+    pub fn read(layout: &Arc<Layout>, name: Option<&str>, index: Index) -> Result<Arc<Self>> {
+        let Discovered { clusters, strays } = layout::discover(layout, &index)?;
+        let (clusters, checkout): (Arc<[_]>, _) = (clusters.into(), Checkout::new(&index)?);
+        let chart = Chart::read(&layout.app_list, &checkout.index, &layout.app_list.chart);
+        let owners = Arc::new(Owners::new(layout, &index, &clusters));
         Ok(Arc::new(Self {
             name: name.map(str::to_owned),
-            tree,
-            parsed,
-            survey: OnceLock::new(),
-            read_outside_clusters: Memo::default(),
+            files: index.files.clone(),
+            index,
+            checkout,
+            caches: clusters.iter().map(|_| ClusterCache::default()).collect(),
+            clusters,
+            strays,
+            chart: Arc::new(chart),
+            entries: Entries::new(&owners),
+            owners,
+            survey: Lazy::default(),
+            read_in_shared_graph: Lazy::default(),
         }))
+    }
+
+    /// The same branch with `changes` made to it.
+    pub fn with(&self, changes: &[Change]) -> Result<Arc<Self>> {
+        Self::read(
+            &self.owners.layout,
+            self.name.as_deref(),
+            self.index.with(changes)?,
+        )
     }
 
     pub(super) fn parse_parent(&self, paths: &ClusterPaths) -> Parsed<ApplicationFile> {
@@ -63,7 +81,7 @@ impl Branch {
             return Ok(None);
         };
         Ok(self
-            .files
+            .index
             .parse(path)?
             .map(|parsed| Ok(Arc::new(ApplicationFile::new(as_helm_reads(parsed)?)))))
     }
@@ -73,7 +91,7 @@ impl Branch {
             return Ok(None);
         };
         Ok(self
-            .files
+            .index
             .parse(path)?
             .map(|parsed| Ok(Arc::new(Values::new(as_helm_reads(parsed)?, &self.chart)))))
     }
@@ -96,29 +114,42 @@ impl Branch {
         }
     }
 
-    /// What of Argo CD's is written outside the clusters' own folders and files.
+    /// What of Argo CD's is written outside the parents and the folders of overrides.
     pub fn survey(&self) -> &Arc<Survey> {
-        // It is made outside the cell: a thread that waits there may hold work that this needs.
-        self.survey.get().unwrap_or_else(|| {
-            let survey = self.survey_of(&self.outline().files);
-            self.survey.get_or_init(|| Arc::new(survey))
+        self.survey
+            .get(|| Arc::new(self.survey_of(&self.owners.outline().files, |_| true)))
+    }
+
+    /// The survey that a walk starts from. One with a focus leaves out the folders of overrides, and
+    /// the kustomizations that `is_unrelated` accepts.
+    pub(super) fn survey_for(
+        &self,
+        is_unrelated: Option<&(impl Fn(&str) -> bool + Sync)>,
+    ) -> Result<Arc<Survey>> {
+        let outline = self.owners.outline();
+        Ok(match is_unrelated {
+            Some(is_unrelated) => {
+                Arc::new(self.survey_of(&outline.files, |file| !is_unrelated(file)))
+            }
+            None if outline.has_every_file() => self.survey().clone(),
+            None => Arc::new(self.survey_of(self.index.paths()?, |_| true)),
         })
     }
 
-    pub(super) fn survey_of(&self, files: &[String]) -> Survey {
+    /// A kustomization is only read if `is_read` accepts it.
+    fn survey_of(&self, files: &[String], is_read: impl Fn(&str) -> bool + Sync) -> Survey {
         let may_count = |file: &&str| {
             !path::file_name(file).starts_with("values")
-                && !self.is_sample(file)
-                && !self.is_cluster_file(file)
+                && !self.owners.is_sample(file)
+                && !self.owners.is_main_file(file)
+                && (!path::is_kustomization(file) || is_read(file))
         };
-        Survey::of(
-            &self.checkout,
-            &files
-                .iter()
-                .map(String::as_str)
-                .filter(may_count)
-                .collect_vec(),
-        )
+        let files: Vec<_> = files
+            .par_iter()
+            .map(String::as_str)
+            .filter(may_count)
+            .collect();
+        Survey::of(&self.checkout, &files)
     }
 
     pub fn projects(&self) -> &[Project] {
@@ -138,12 +169,10 @@ fn as_helm_reads(parsed: Result<Document, Unreadable>) -> Result<Document, Unrea
 
 impl ValuesFiles for Branch {
     fn values_of(&self, id: &ClusterId) -> Option<Arc<Values>> {
-        let (paths, parsed) = self
-            .clusters
-            .iter()
-            .zip(&self.parsed)
-            .find(|(paths, _)| paths.id == *id)?;
-        parsed
+        let mut positions = self.owners.positions(&id.name);
+        let position = positions.find(|position| self.clusters[*position].id == *id)?;
+        let paths = &self.clusters[position];
+        self.caches[position]
             .values
             .get_or_init(|| self.parse_values(paths))
             .clone()

@@ -1,21 +1,25 @@
-//! One cluster's part of its branch's graph, in a layout without app lists.
+//! One cluster's Applications in one part of its branch's graph, and the Argo CD that has them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
-use super::{Branch, Child, Cluster, Effort, Fleet, Focus, switched_off};
-use crate::argo::{Build, Deployment, Destination, Graph};
-use crate::error::Result;
-use crate::layout::ClusterId;
+use super::app_of_apps::AppOfApps;
+use super::{
+    Branch, Child, Cluster, Fleet, at_destination_of, deployer_of, served_by, switched_off,
+};
+use crate::argo::{Deployment, DeploymentId, Destination, Graph};
+use crate::layout::{ArgoCd, ClusterId};
 
+#[derive(Clone)]
 pub struct ClusterGraph<'a> {
     pub cluster: Cluster<'a>,
     pub graph: Arc<Graph>,
-    pub build: Build,
-    /// The indexes of its deployments.
-    own: BTreeSet<usize>,
+    /// It is set for the part below the cluster's parent, all of which is the cluster's.
+    pub app_of_apps: Option<Arc<AppOfApps<'a>>>,
+    own: BTreeSet<DeploymentId>,
     /// The clusters of its branch that run an Argo CD.
     hosts: Arc<HashSet<&'a ClusterId>>,
 }
@@ -30,75 +34,53 @@ pub enum Host<'a> {
     Unknown,
 }
 
-impl Fleet {
-    /// The graphs of those of `ids` that it has. Only they are built.
-    pub fn cluster_graphs(&self, ids: &[ClusterId], build: Build) -> Result<Vec<ClusterGraph<'_>>> {
-        let focus = Arc::new(Focus {
-            clusters: ids.iter().map(|id| self.as_found(id).clone()).collect(),
-            changed: Vec::new(),
-        });
-        let (effort, mut all) = (Effort::from(build).within(Some(&focus)), Vec::new());
-        for branch in self.branches.iter().filter(|branch| {
-            ids.iter()
-                .any(|id| branch.name.as_ref() == Some(&id.env.branch))
-        }) {
-            let graphs = self.divide(branch, self.graph_outside_clusters(branch, &effort)?, build);
-            all.extend(
-                graphs
-                    .into_iter()
-                    .filter(|graph| focus.clusters.contains(graph.id())),
-            );
+impl<'a> Host<'a> {
+    /// Where the parent and the children of `cluster` are.
+    pub fn of(cluster: &AppOfApps<'a>) -> Self {
+        match cluster.argocd() {
+            ArgoCd::Shared => Self::Only,
+            ArgoCd::Own { cluster, .. } => Self::Cluster(cluster),
         }
-        Ok(all)
     }
+}
 
-    /// The id that the cluster which was added as `id` has here. Where no path tells the env, it
-    /// goes by the name.
-    pub fn as_found<'i>(&'i self, id: &'i ClusterId) -> &'i ClusterId {
-        if self.layout().has_env_in_paths() {
-            return id;
+/// Each cluster of `branch`, with its share of the shared `graph`.
+pub(super) fn divide<'a>(
+    fleet: &'a Fleet,
+    branch: &'a Branch,
+    graph: &Arc<Graph>,
+) -> Vec<ClusterGraph<'a>> {
+    let off = switched_off::roots(branch, graph);
+    let with_cluster = |deployment: &Deployment| {
+        let root = graph.lineage(deployment).skip(1).last();
+        // An Application in a cluster's overrides is one of its children's, for all that is known.
+        let mut files = graph.lineage(deployment).filter_map(Deployment::file);
+        if root.is_some_and(|root| off.contains(&root.id))
+            || files.any(|file| branch.owners.is_for_app_list(file))
+        {
+            return None;
         }
-        // All such envs share one branch.
-        let namesake = self
-            .branches
-            .iter()
-            .find_map(|branch| branch.only_cluster_called(&id.name));
-        namesake.map_or(id, |cluster| &cluster.id)
+        Some((served_by(branch, graph, deployment)?, deployment.id))
+    };
+    let served: Vec<_> = graph
+        .deployments
+        .par_iter()
+        .filter_map(with_cluster)
+        .collect();
+    let mut shares = served.into_iter().into_group_map();
+    let share_of = |cluster: Cluster<'a>| ClusterGraph {
+        cluster,
+        graph: graph.clone(),
+        app_of_apps: None,
+        own: shares.remove(cluster.id()).into_iter().flatten().collect(),
+        hosts: Arc::default(),
+    };
+    let mut all = fleet.clusters_of(branch).map(share_of).collect_vec();
+    let hosts = Arc::new(hosts_among(&all));
+    for share in &mut all {
+        share.hosts = hosts.clone();
     }
-
-    /// Each cluster of `branch`, with its part of `graph`.
-    pub fn divide<'a>(
-        &'a self,
-        branch: &'a Branch,
-        graph: Graph,
-        build: Build,
-    ) -> Vec<ClusterGraph<'a>> {
-        let (graph, mut parts) = (Arc::new(graph), HashMap::<_, BTreeSet<_>>::new());
-        let off = switched_off::roots(branch, &graph);
-        let is_switched_off = |deployment| {
-            let root = graph.lineage(deployment).skip(1).last();
-            root.is_some_and(|root| off.contains(&std::ptr::from_ref(root)))
-        };
-        for (index, deployment) in graph.deployments.iter().enumerate() {
-            if let Some(cluster) = branch.cluster_served_by(deployment, &graph.deployments)
-                && !is_switched_off(deployment)
-            {
-                parts.entry(&cluster.id).or_default().insert(index);
-            }
-        }
-        let part_of = |cluster: Cluster<'a>| ClusterGraph {
-            cluster,
-            graph: graph.clone(),
-            build,
-            own: parts.remove(cluster.id()).unwrap_or_default(),
-            hosts: Arc::default(),
-        };
-        let mut all = self.clusters_of(branch).map(part_of).collect_vec();
-        let hosts = Arc::new(hosts_among(&all));
-        all.iter_mut()
-            .for_each(|cluster| cluster.hosts = Arc::clone(&hosts));
-        all
-    }
+    all
 }
 
 /// The clusters that run an Argo CD.
@@ -131,13 +113,48 @@ fn hosts_among<'a>(all: &[ClusterGraph<'a>]) -> HashSet<&'a ClusterId> {
 }
 
 impl<'a> ClusterGraph<'a> {
+    pub fn below_parent(cluster: Arc<AppOfApps<'a>>) -> Self {
+        Self {
+            cluster: cluster.cluster,
+            graph: cluster.graph.clone(),
+            own: cluster
+                .graph
+                .deployments
+                .iter()
+                .map(|made| made.id)
+                .collect(),
+            app_of_apps: Some(cluster),
+            hosts: Arc::default(),
+        }
+    }
+
+    pub fn has(&self, deployment: &Deployment) -> bool {
+        self.own.contains(&deployment.id)
+    }
+
+    /// Whether `deployment` is the parent that the cluster's app list is given to.
+    pub fn is_parent(&self, deployment: &Deployment) -> bool {
+        self.app_of_apps.is_some() && deployment.maker.is_none()
+    }
+
+    /// The cluster that `deployment`, which may be anywhere in the graph, is for.
+    pub fn served_by(&self, deployment: &Deployment) -> Option<&'a ClusterId> {
+        served_by(self.cluster.branch, &self.graph, deployment)
+    }
+
+    /// Whether `deployment` deploys to another cluster of the fleet.
+    pub fn deploys_to_another(&self, deployment: &Deployment) -> bool {
+        let there = at_destination_of(self.cluster.branch, &deployment.application);
+        there.is_some_and(|there| !there.is_same_cluster(self.id()))
+    }
+
     pub fn id(&self) -> &'a ClusterId {
         self.cluster.id()
     }
 
     /// Its Applications and ApplicationSets, and the kustomizations that stand in for some.
     pub fn deployments(&self) -> impl Iterator<Item = &Deployment> + Clone {
-        self.own.iter().map(|index| &self.graph.deployments[*index])
+        self.own.iter().map(|id| &self.graph[*id])
     }
 
     pub fn applications(&self) -> impl Iterator<Item = &Deployment> + Clone {
@@ -154,7 +171,7 @@ impl<'a> ClusterGraph<'a> {
 
     fn is_made_by_own(&self, deployment: &Deployment) -> bool {
         deployment.maker.is_some_and(|maker| {
-            self.own.contains(&maker) && self.graph.deployments[maker].manifest().is_some()
+            self.own.contains(&maker) && self.graph[maker].manifest().is_some()
         })
     }
 
@@ -169,18 +186,18 @@ impl<'a> ClusterGraph<'a> {
     pub fn direct_children(&self) -> Vec<&Deployment> {
         let made = self
             .deployments()
-            .filter_map(|made| Some((std::ptr::from_ref(self.graph.maker_of(made)?), made)))
+            .filter_map(|made| Some((made.maker?, made)))
             .into_group_map();
         self.tops()
-            .flat_map(|top| {
-                made.get(&std::ptr::from_ref(top))
-                    .cloned()
-                    .unwrap_or_else(|| vec![top])
-            })
+            .flat_map(|top| made.get(&top.id).cloned().unwrap_or_else(|| vec![top]))
             .collect()
     }
 
+    /// What the preview and the commit message list.
     pub fn children(&self) -> Vec<Child> {
+        if let Some(cluster) = &self.app_of_apps {
+            return cluster.children.iter().map(Child::summary).collect();
+        }
         let child = |deployment: &Deployment| {
             Child {
                 app: deployment.label.clone(),
@@ -194,16 +211,9 @@ impl<'a> ClusterGraph<'a> {
 
     /// Where most of its Applications deploy to, unless that is Argo CD's own cluster or another one.
     pub fn remote_destination(&self) -> Option<&Destination> {
-        let is_own = |made: &&Deployment| {
-            let there = self
-                .cluster
-                .branch
-                .cluster_at_destination_of(&made.application);
-            there.is_none_or(|there| there.id == *self.id())
-        };
         let destinations = self
             .applications()
-            .filter(is_own)
+            .filter(|made| !self.deploys_to_another(made))
             .filter_map(|made| made.application.destination.as_ref());
         let counts = destinations.filter(|to| !to.is_local()).counts();
         counts
@@ -226,6 +236,9 @@ impl<'a> ClusterGraph<'a> {
 
     /// Where most of its Applications are.
     pub fn host(&self) -> Host<'a> {
+        if let Some(cluster) = &self.app_of_apps {
+            return Host::of(cluster);
+        }
         match self.tops().next() {
             _ if self.runs_argocd() => Host::Cluster(&self.id().name),
             Some(top) => self.host_of(top),
@@ -244,29 +257,30 @@ impl<'a> ClusterGraph<'a> {
     /// An Application is in the Argo CD of its root, which is that of the cluster whose files hold
     /// the root.
     pub fn host_of(&self, deployment: &Deployment) -> Host<'a> {
-        let (branch, graph) = (self.cluster.branch, &self.graph);
+        if self.app_of_apps.is_some() {
+            return self.host();
+        }
+        let graph = &self.graph;
         let lineage = graph.lineage(deployment);
         let root = lineage
             .filter(|above| above.manifest().is_some())
             .last()
             .unwrap_or(deployment);
-        let owner = branch
-            .cluster_deploying(root, &graph.deployments)
-            .or_else(|| {
-                // That a shared root reads another cluster's files does not put it in that cluster.
-                let served = branch.cluster_served_by(root, &graph.deployments);
-                served.filter(|served| served.id == *self.id())
-            });
+        // That a shared root reads another cluster's files does not put it in that cluster.
+        let owner = deployer_of(self.cluster.branch, graph, root)
+            .or_else(|| self.served_by(root).filter(|served| *served == self.id()));
         let stays_at_home = || {
-            let is_below =
-                |made: &&Deployment| graph.lineage(made).any(|above| std::ptr::eq(above, root));
-            let mut tree = self.deployments().filter(is_below).chain([root]);
-            tree.all(|made| made.application.may_deploy_locally())
+            let below = self
+                .deployments()
+                .filter(|made| graph.descends_from(made, root.id));
+            below
+                .chain([root])
+                .all(|made| made.application.may_deploy_locally())
         };
         match owner {
-            Some(owner) if self.hosts.contains(&owner.id) => Host::Cluster(&owner.id.name),
+            Some(owner) if self.hosts.contains(owner) => Host::Cluster(&owner.name),
             // A hub may run it on the cluster's behalf, or the cluster may have an Argo CD too.
-            Some(owner) if owner.id == *self.id() && root.is_worked_out() && stays_at_home() => {
+            Some(owner) if owner == self.id() && root.is_worked_out() && stays_at_home() => {
                 Host::Unknown
             }
             None if self.cluster.layout().argocd_per_cluster && stays_at_home() => {

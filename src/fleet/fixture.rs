@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{Branch, Cluster, Fleet};
-use crate::files::{Change, File, Files};
+use crate::files::Files;
+use crate::index::Index;
 use crate::layout::{ClusterId, Kind};
-use crate::path::RepoPath;
 use crate::repo_url::RepoUrl;
 use crate::settings::{Flags, Layer, Settings};
 
@@ -29,13 +29,7 @@ children: {{key: apps}}"
         ("config.yaml".to_owned(), config),
         ("chart/Chart.yaml".to_owned(), "name: chart".to_owned()),
     ];
-    let change = |(path, text): (String, String)| Change {
-        path: RepoPath::new(path).unwrap(),
-        file: Some(File::plain(text)),
-    };
-    let changes: Vec<_> = fixed.into_iter().chain(files).map(change).collect();
-    let files = Files::empty().with(&changes).unwrap();
-
+    let files = Files::of_texts(fixed.into_iter().chain(files));
     let layer = Layer::find(files.clone(), "", "").unwrap();
     let settings = Settings::load(
         layer,
@@ -45,7 +39,7 @@ children: {{key: apps}}"
     )
     .unwrap();
     let branches = ["main", "next"]
-        .map(|name| Branch::read(&settings.layout, Some(name), files.clone()).unwrap());
+        .map(|name| Branch::read(&settings.layout, Some(name), Index::new(files.clone())).unwrap());
     Fleet::new(Arc::new(settings), branches.into(), Default::default())
 }
 

@@ -40,6 +40,16 @@ pub struct Change {
     pub file: Option<File>,
 }
 
+impl Change {
+    #[cfg(test)]
+    pub fn text(path: &str, text: &str) -> Self {
+        Self {
+            path: RepoPath::new(path).unwrap(),
+            file: Some(File::plain(text)),
+        }
+    }
+}
+
 /// What a change does to one file.
 #[derive(Serialize)]
 pub struct FileChange {

@@ -19,12 +19,12 @@ pub struct ClusterId {
 
 impl ClusterId {
     /// Leaves `{app}` open.
-    pub(super) fn fill(&self, pattern: &Pattern) -> Pattern {
+    pub fn fill(&self, pattern: &Pattern) -> Pattern {
         let [env, kind, folder] = self.env.slots(self.kind);
         pattern.fill(&[env, kind, folder, ("cluster", &self.name)])
     }
 
-    pub(super) fn fill_app(&self, pattern: &Pattern, app: &str) -> String {
+    pub fn fill_app(&self, pattern: &Pattern, app: &str) -> String {
         self.fill(pattern).fill(&[("app", app)]).to_string()
     }
 

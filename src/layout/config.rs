@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer};
 
 use super::env::Kind;
-use super::form::Form;
+use crate::app_list::Form;
 
 /// Written where a built-in value is to be taken away.
 pub(super) const NONE: &str = "none";
@@ -102,18 +102,18 @@ pub struct Description {
 }
 
 impl Description {
-    pub(super) fn has_copies(&self) -> bool {
+    pub(super) fn finds_clusters_by_pattern(&self) -> bool {
         self.paths.clusters.is_some() || self.cluster_lists.is_some()
     }
 
     /// Each key that `upper` gives takes the place of this one's.
     pub fn overridden_by(self, upper: Self) -> Self {
-        if self.has_copies() {
+        if self.finds_clusters_by_pattern() {
             // What comes after such a layer says nothing of the layout.
             return self;
         }
         // Without values files, nothing of the convention applies.
-        if upper.has_copies() {
+        if upper.finds_clusters_by_pattern() {
             let paths = self.paths.overridden_by(upper.paths);
             let paths = Paths {
                 parent: None,

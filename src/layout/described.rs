@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::app_list::{AppList, Keys};
-use super::config::{Description, EnvConfig, EnvList, NONE};
-use super::copies::Copies;
+use super::config::{Description, EnvConfig, EnvList, NONE, Paths};
 use super::env::{Env, Envs, Kind};
 use super::pattern::Pattern;
-use super::{Layout, LayoutSource, OwnPaths, Parents, Projects};
+use super::shape::{ByPattern, OwnPaths, Parents, Projects};
+use super::{Layout, LayoutSource, OwnPattern, Trust};
+use crate::app_list::{AppList, Keys};
 use crate::error::Result;
 use crate::path::RepoPath;
 use crate::yaml::{Document, typed};
@@ -17,122 +17,90 @@ const CLUSTER_SLOTS: &[&str] = &["env", "cluster", "kind", "folder"];
 const APP_SLOTS: &[&str] = &["env", "cluster", "kind", "folder", "app"];
 const LABEL_HINT: &str = "use lower-case letters, digits and `-`";
 
-impl Layout {
-    /// `described` holds the merged layers, of which `document` is the top one.
-    /// Where it agrees with `convention`, more is known than the settings can say.
-    pub fn described(
-        described: Description,
-        convention: &Description,
-        document: &Document,
-        source: LayoutSource,
-    ) -> Result<Self> {
-        let has_copies = described.has_copies();
-        let Description {
-            chart,
-            branch,
-            namespace,
-            cluster_lists,
-            envs,
-            paths,
-            children,
-            argocd_per_cluster,
-            parent_project,
-            projects,
-        } = described;
-        let reader = Reader(document);
-        let path = |key, text: Option<String>, allowed, required| {
-            reader.pattern(
-                &["paths", key],
-                &text.unwrap_or_default(),
-                allowed,
-                required,
-            )
-        };
-
-        let values = path("values", paths.values, CLUSTER_SLOTS, &["cluster"])?;
-        let envs = if has_copies {
-            reader.envs_of_copies(envs, branch, namespace, &values)?
-        } else if let Some(key) = [("branch", branch), ("namespace", namespace)]
-            .into_iter()
-            .find_map(|(key, value)| value.map(|_| key))
-        {
-            return reader.refuse(
-                &[key],
-                format!("`{key}` goes with paths.clusters or clusterLists"),
-                "here, each of `envs` has its own",
-            );
-        } else {
-            reader.envs(envs.unwrap_or_default(), &values)?
-        };
-        let telling = paths
-            .clusters
-            .into_iter()
-            .flatten()
-            .map(|place| path("clusters", Some(place), APP_SLOTS, &["cluster"]));
-        let copies = Copies {
-            clusters: telling.collect::<Result<_>>()?,
-            lists: cluster_lists.unwrap_or_default(),
-        };
-        let chart = reader.folder(&["chart"], &chart.unwrap_or_default())?;
-        let parents = match paths.parent {
-            parent if parent.as_deref().is_none_or(|parent| parent == NONE) => Parents::None,
-            parent if parent == convention.paths.parent => {
-                Parents::Incubators(path("parent", parent, CLUSTER_SLOTS, &[])?)
-            }
-            parent => Parents::Own(path("parent", parent, CLUSTER_SLOTS, &["cluster"])?),
-        };
-        let files = paths
-            .files
-            .into_iter()
-            .flatten()
-            .map(|file| path("files", Some(file), APP_SLOTS, &["cluster"]));
-        let own_paths = OwnPaths {
-            parents,
-            values,
-            files: files.collect::<Result<_>>()?,
-            app_values: path(
-                "appValues",
-                paths.app_values,
-                APP_SLOTS,
-                &["cluster", "app"],
-            )?,
-            ignored: reader.globs(&paths.ignore.unwrap_or_default())?,
-        };
-        let keys = if !has_copies && children.is_same_list(&convention.children) {
+/// `description` holds the merged layers, of which `document` is the top one. Where it agrees with
+/// `convention`, more is known than the settings can say.
+pub fn described(
+    description: &Description,
+    convention: &Description,
+    document: &Document,
+    source: LayoutSource,
+) -> Result<Layout> {
+    let reader = Reader(document);
+    let Description {
+        paths, children, ..
+    } = description;
+    let values = reader.path("values", paths.values.as_ref(), CLUSTER_SLOTS, &["cluster"])?;
+    let envs = reader.all_envs(description, &values)?;
+    let by_pattern = ByPattern {
+        clusters: reader.paths("clusters", &paths.clusters)?,
+        lists: description.cluster_lists.clone().unwrap_or_default(),
+    };
+    let by_pattern = description
+        .finds_clusters_by_pattern()
+        .then_some(by_pattern);
+    let is_conventional = by_pattern.is_none() && children.is_same_list(&convention.children);
+    let app_list = AppList {
+        chart: reader.folder(&["chart"], description.chart.as_deref().unwrap_or_default())?,
+        key: children.key.clone().unwrap_or_default(),
+        form: children.form.unwrap_or_default(),
+        keys: if is_conventional {
             Keys::AppSpec
         } else {
             Keys::Unknown
-        };
-        let child_name = children
-            .name
-            .map(|name| reader.pattern(&["children", "name"], &name, APP_SLOTS, &["app"]));
-        let app_list = AppList {
-            chart,
-            key: children.key.unwrap_or_default(),
-            form: children.form.unwrap_or_default(),
-            keys,
-            child_name: child_name.transpose()?,
-        };
-        Ok(Self {
-            envs,
-            own_paths,
-            app_list: Arc::new(app_list),
-            charts: path("charts", paths.charts, &["app"], &["app"])?,
-            projects: Projects {
-                of_parents: parent_project.unwrap_or_default(),
-                of_children: projects.unwrap_or_default(),
-                files: path(
-                    "projects",
-                    paths.projects,
-                    &["namespace", "project"],
-                    &["project"],
-                )?,
-            },
-            argocd_per_cluster: argocd_per_cluster.unwrap_or_default(),
-            copies: has_copies.then_some(copies),
-            source,
+        },
+    };
+    let mut own_paths = reader.own_paths(paths, &convention.paths, values)?;
+    own_paths.all = own_patterns(&own_paths, by_pattern.as_ref(), &source);
+    let child_name = children.name.as_ref();
+    let child_name =
+        child_name.map(|name| reader.pattern(&["children", "name"], name, APP_SLOTS, &["app"]));
+    Ok(Layout {
+        envs,
+        own_paths,
+        app_list: Arc::new(app_list),
+        child_name: child_name.transpose()?,
+        charts: reader.path("charts", paths.charts.as_ref(), &["app"], &["app"])?,
+        projects: Projects {
+            of_parents: description.parent_project.clone().unwrap_or_default(),
+            of_children: description.projects.clone().unwrap_or_default(),
+            files: reader.path(
+                "projects",
+                paths.projects.as_ref(),
+                &["namespace", "project"],
+                &["project"],
+            )?,
+        },
+        argocd_per_cluster: description.argocd_per_cluster.unwrap_or_default(),
+        by_pattern,
+        source,
+    })
+}
+
+/// The patterns that make a cluster one come first.
+fn own_patterns(
+    paths: &OwnPaths,
+    by_pattern: Option<&ByPattern>,
+    source: &LayoutSource,
+) -> Vec<Arc<OwnPattern>> {
+    let of_files = match source {
+        LayoutSource::Inferred { .. } => Trust::Guessed,
+        LayoutSource::Settings | LayoutSource::Convention => Trust::Stated,
+    };
+    let telling = by_pattern.iter().flat_map(|telling| &telling.clusters);
+    let starters = by_pattern
+        .is_none()
+        .then_some((&paths.app_values, Trust::StarterFiles));
+    let all = telling
+        .map(|shape| (shape, Trust::Stated))
+        .chain(paths.files.iter().map(|shape| (shape, of_files)))
+        .chain(starters);
+    all.map(|(shape, trust)| {
+        Arc::new(OwnPattern {
+            shape: shape.clone(),
+            trust,
         })
-    }
+    })
+    .collect()
 }
 
 struct Reader<'a>(&'a Document);
@@ -145,6 +113,73 @@ impl Reader<'_> {
         hint: impl Into<String>,
     ) -> Result<T> {
         Err(typed::fault_at(self.0, keys, message, hint))
+    }
+
+    /// The pattern at `paths.KEY`.
+    fn path(
+        &self,
+        key: &str,
+        text: Option<&String>,
+        allowed: &[&str],
+        required: &[&str],
+    ) -> Result<Pattern> {
+        self.pattern(
+            &["paths", key],
+            text.map_or("", String::as_str),
+            allowed,
+            required,
+        )
+    }
+
+    fn paths(&self, key: &str, texts: &Option<Vec<String>>) -> Result<Vec<Pattern>> {
+        let texts = texts.iter().flatten();
+        texts
+            .map(|text| self.path(key, Some(text), APP_SLOTS, &["cluster"]))
+            .collect()
+    }
+
+    fn own_paths(&self, paths: &Paths, convention: &Paths, values: Pattern) -> Result<OwnPaths> {
+        let parent = paths.parent.as_ref();
+        let parents = if parent.is_none_or(|parent| parent == NONE) {
+            Parents::None
+        } else if paths.parent == convention.parent {
+            Parents::Incubators(self.path("parent", parent, CLUSTER_SLOTS, &[])?)
+        } else {
+            Parents::Own(self.path("parent", parent, CLUSTER_SLOTS, &["cluster"])?)
+        };
+        Ok(OwnPaths {
+            parents,
+            values,
+            files: self.paths("files", &paths.files)?,
+            app_values: self.path(
+                "appValues",
+                paths.app_values.as_ref(),
+                APP_SLOTS,
+                &["cluster", "app"],
+            )?,
+            all: Vec::new(),
+            ignored: self.globs(paths.ignore.as_deref().unwrap_or_default())?,
+        })
+    }
+
+    fn all_envs(&self, description: &Description, values: &Pattern) -> Result<Envs> {
+        let Description {
+            envs,
+            branch,
+            namespace,
+            ..
+        } = description.clone();
+        if description.finds_clusters_by_pattern() {
+            return self.envs_with_defaults(envs, branch, namespace, values);
+        }
+        match branch.map(|_| "branch").or(namespace.map(|_| "namespace")) {
+            Some(key) => self.refuse(
+                &[key],
+                format!("`{key}` goes with paths.clusters or clusterLists"),
+                "here, each of `envs` has its own",
+            ),
+            None => self.envs(envs.unwrap_or_default(), values),
+        }
     }
 
     fn pattern(
@@ -204,7 +239,7 @@ impl Reader<'_> {
     }
 
     /// A fleet without envs has one that has no name.
-    fn envs_of_copies(
+    fn envs_with_defaults(
         &self,
         listed: Option<EnvList>,
         branch: Option<String>,

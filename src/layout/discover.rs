@@ -6,25 +6,37 @@ use std::collections::{BTreeMap, HashSet};
 use rayon::prelude::*;
 
 use super::pattern::Pattern;
-use super::{ClusterId, ClusterPaths, Kind, Layout};
+use super::{ClusterId, ClusterPaths, Kind, Layout, by_pattern};
 use crate::argo::ApplicationFile;
 use crate::error::Result;
-use crate::files::Files;
+use crate::files::{Files, Found};
+use crate::index::Index;
 use crate::path;
 
 pub struct Discovered {
     pub clusters: Vec<ClusterPaths>,
+    /// Files that are named like values files, but lie in no env's folder and are used by no parent.
     pub strays: Vec<String>,
 }
 
-pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
-    if let Some(copies) = &layout.copies {
-        return Ok(Discovered {
-            clusters: copies.clusters_in(layout, files)?,
-            strays: Vec::new(),
-        });
-    }
-    let finder = Finder::new(layout, files)?;
+pub fn discover(layout: &Layout, index: &Index) -> Result<Discovered> {
+    let Some(telling) = &layout.by_pattern else {
+        return by_values_files(layout, index);
+    };
+    Ok(Discovered {
+        clusters: by_pattern::clusters(telling, layout, index)?,
+        strays: Vec::new(),
+    })
+}
+
+/// Whether the tree has the chart of `layout`, or one of its clusters.
+pub fn is_used_in(layout: &Layout, index: &Index) -> bool {
+    index.files.find(&layout.app_list.chart) != Found::Nothing
+        || discover(layout, index).is_ok_and(|found| !found.clusters.is_empty())
+}
+
+fn by_values_files(layout: &Layout, index: &Index) -> Result<Discovered> {
+    let finder = Finder::new(layout, index)?;
     let paired: Vec<_> = finder
         .parent_files()?
         .into_par_iter()
@@ -79,6 +91,7 @@ pub fn clusters(layout: &Layout, files: &Files) -> Result<Discovered> {
 
 struct Finder<'a> {
     layout: &'a Layout,
+    index: &'a Index,
     files: &'a Files,
     /// By cluster name, the values files that follow the convention.
     values: BTreeMap<String, Vec<(ClusterId, String)>>,
@@ -87,10 +100,11 @@ struct Finder<'a> {
 }
 
 impl<'a> Finder<'a> {
-    fn new(layout: &'a Layout, files: &'a Files) -> Result<Self> {
+    fn new(layout: &'a Layout, index: &'a Index) -> Result<Self> {
         let mut finder = Self {
             layout,
-            files,
+            index,
+            files: &index.files,
             values: BTreeMap::new(),
             parent_names: Vec::new(),
         };
@@ -209,8 +223,8 @@ impl<'a> Finder<'a> {
     fn pair(&self, file: String) -> Option<(ClusterPaths, Vec<String>)> {
         let named = self.name_in(&file);
         if let Some((kind, name)) = &named {
-            let bytes = self.files.read(&file).ok().flatten().unwrap_or_default();
-            let text = String::from_utf8_lossy(&bytes);
+            // Nearly every parent lists its values file in this plain way, and is not parsed.
+            let text = self.index.text(&file);
             let plainly_named = |(id, values): &&(ClusterId, String)| {
                 let line = format!("- {}", path::relative(&self.layout.app_list.chart, values));
                 text.lines().any(|written| written.trim() == line)
@@ -223,7 +237,7 @@ impl<'a> Finder<'a> {
                 ));
             }
         }
-        let parent = self.files.document(&file).map(ApplicationFile::new);
+        let parent = self.index.document(&file).map(ApplicationFile::new);
         let references = parent
             .as_ref()
             .map(|parent| parent.value_paths(&self.layout.app_list.chart, self.files))

@@ -84,6 +84,16 @@ impl Pattern {
         segments
     }
 
+    /// Whether two slots stand in one segment, as in `{cluster}-{app}`.
+    pub fn joins(&self, one: &str, other: &str) -> bool {
+        self.has(one)
+            && self.has(other)
+            && self
+                .segments()
+                .iter()
+                .any(|part| part.has(one) && part.has(other))
+    }
+
     pub fn has_slots(&self) -> bool {
         self.0.iter().any(|part| matches!(part, Part::Slot(_)))
     }

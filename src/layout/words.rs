@@ -7,8 +7,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
+use crate::{names, path};
+
 #[derive(Deserialize)]
-pub(super) struct Words {
+pub struct Words {
     pub samples: List,
     pub lasting: List,
     pub output: List,
@@ -30,7 +32,7 @@ pub(super) struct Words {
     argocd: List,
 }
 
-pub(super) static WORDS: LazyLock<Words> = LazyLock::new(|| {
+pub static WORDS: LazyLock<Words> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("../../templates/words/names.yaml"))
         .expect("the built-in list is valid")
 });
@@ -59,7 +61,7 @@ pub fn names_argocd(name: &str) -> bool {
 }
 
 #[derive(Deserialize)]
-pub(super) struct List(HashSet<String>);
+pub struct List(HashSet<String>);
 
 impl List {
     /// Whatever its case, and any `_` or number that orders it among its neighbours.
@@ -93,7 +95,7 @@ pub fn is_lasting_branch(branch: &str) -> bool {
 }
 
 /// Whether a key with this name holds clusters, or the name of one.
-pub(super) fn is_cluster_key(key: &str) -> bool {
+pub fn is_cluster_key(key: &str) -> bool {
     let word = key.to_lowercase();
     let word = word.trim_end_matches("name").trim_end_matches(['_', '-']);
     WORDS.clusters.has(word) || WORDS.envs.has(word)
@@ -134,4 +136,17 @@ pub fn is_public_host(host: &str) -> bool {
         .map(|(dot, _)| &host[dot + 1..])
         .chain([host]);
     domains.any(|domain| WORDS.public.0.contains(domain))
+}
+
+/// Whether a program has made `file` from others, going by its folders.
+pub fn is_output(file: &str) -> bool {
+    file.split('/').any(|folder| WORDS.output.has(folder))
+}
+
+/// Whether `folder` holds other people's code, or incubate's settings.
+pub fn is_vendored(folder: &str) -> bool {
+    matches!(
+        path::file_name(folder),
+        "vendor" | "node_modules" | names::SETTINGS_FOLDER
+    )
 }

@@ -1,16 +1,15 @@
 //! `incubate add`, for one cluster.
 
-use crate::steps::copies::arrival;
 use std::collections::BTreeSet;
 
-use super::delivery::{Delivery, NextSteps, Proposal, Stage};
+use super::delivery::Delivery;
+use super::proposal::{Intent, Proposal, Stage};
 use super::{EnvBranches, FleetRepo, Outcome};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::layout::Env;
 use crate::request::{self, Answers, Inputs, Request};
 use crate::review::{EarlierRun, Matching, branch_names};
-use crate::steps::onboarding;
 use crate::{planners, text};
 
 pub struct Onboarding {
@@ -91,21 +90,10 @@ pub(super) fn deliver(
     branches: &EnvBranches,
     proposals: Vec<Proposal<'_>>,
 ) -> Outcome {
-    let steps: NextSteps<'_> = &|merge, after, clusters| {
-        Ok(if after.layout().has_app_list() {
-            onboarding::steps(merge, &after.load(clusters)?)
-        } else {
-            arrival::of_clusters(
-                merge,
-                &after.cluster_graphs(clusters, repo.options.build())?,
-            )
-        })
-    };
     Delivery {
         repo,
         branches,
-        removal: None,
-        steps,
+        intent: Intent::Onboard,
     }
     .run(proposals)
 }
@@ -205,6 +193,6 @@ fn all_missing(repo: &FleetRepo<'_>, answers: &Answers) -> Error {
         .missing()
         .into_iter()
         .chain(unset.map(|name| format!("--set {name}VALUE")))
-        .chain((!knows_url).then(|| planners::add::URL_FLAG.to_owned()));
+        .chain((!knows_url).then(|| planners::with_app_list::URL_FLAG.to_owned()));
     request::missing_flags(&flags.collect::<Vec<_>>())
 }

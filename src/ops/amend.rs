@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::add::{self, Onboarding};
-use super::delivery::{Amendment, Proposal, Stage};
+use super::proposal::{Amendment, Proposal, Stage};
 use super::{Event, FleetRepo};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};

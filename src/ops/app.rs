@@ -1,21 +1,19 @@
 //! `incubate app add` and `incubate app remove`: one app, on every cluster that matches.
 
-use crate::layout::ClusterId;
-use crate::steps::copies::{arrival, departure};
 use itertools::Itertools;
 
-use super::delivery::{Delivery, Destructive, NextSteps, Proposal, Stage};
-use super::{Confirmation, EnvBranches, FleetRepo, Outcome, add};
-use crate::argo::Removal;
+use super::delivery::Delivery;
+use super::proposal::{Intent, Proposal, Stage};
+use super::{EnvBranches, FleetRepo, Outcome, add};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
-use crate::fleet::{AppOfApps, Cluster};
+use crate::fleet::Cluster;
 use crate::git::Base;
+use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::planners::{self, AppFinder};
 use crate::request::{AppRequest, Inputs, Invocation, Verb};
 use crate::review::{ReviewBranch, branch_names};
-use crate::steps::roll_out;
 use crate::{parallel, text};
 
 /// Fetches and reads the env branches.
@@ -42,20 +40,12 @@ pub fn add(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -
         }
         Stage::Planned(plan)
     };
-    let steps: NextSteps<'_> = &|merge, after, clusters| {
-        if after.layout().has_app_list() {
-            return Ok(roll_out::to_add(merge, &after.load(clusters)?, app));
-        }
-        let [before, after] =
-            [merge.fleet, after].map(|fleet| fleet.cluster_graphs(clusters, repo.options.build()));
-        Ok(arrival::of_app(merge, &before?, &after?))
-    };
     let proposal = roll_out.proposal(format!("Add {app} to"), stage);
+    let intent = Intent::AddApp(app);
     Ok(Delivery {
         repo,
         branches,
-        removal: None,
-        steps,
+        intent,
     }
     .run(vec![proposal]))
 }
@@ -66,20 +56,23 @@ pub fn remove(
     request: &AppRequest,
 ) -> Result<Outcome> {
     let roll_out = RollOut::new(repo, branches, request)?;
-    let (app, build) = (request.app_name(), repo.options.build());
-    if !repo.layout().has_app_list() {
-        let graphs = branches.fleet.cluster_graphs(&roll_out.ids(), build)?;
-        let (plan, departures) = planners::copies::remove::app(&graphs, app)?;
-        return roll_out.deliver_removal(branches, plan, &|merge, _, _| {
-            Ok(departure::of_app(merge, &departures))
-        });
+    let app = request.app_name();
+    let plan = planners::remove::app(&roll_out.clusters, app, repo.options.build())?;
+    let stage = if roll_out.clusters.is_empty() {
+        roll_out.refuse_misspelt_app()?;
+        Stage::Merged(format!("No cluster that matches runs {app}."))
+    } else {
+        let found = roll_out.in_review(&plan.deleted())?;
+        found.map_or_else(|| Stage::Planned(plan.clone()), Stage::InReview)
+    };
+    let proposal = roll_out.proposal(format!("Remove {app} from"), stage);
+    let intent = Intent::RemoveApp(app, &plan);
+    Ok(Delivery {
+        repo,
+        branches,
+        intent,
     }
-    let load = |cluster: &_| AppOfApps::with_graph(*cluster, build);
-    let clusters: Vec<_> = parallel::try_map(&roll_out.clusters, load)?;
-    let (plan, lost) = planners::app::remove(&clusters, app)?;
-    roll_out.deliver_removal(branches, plan, &|merge, _, _| {
-        Ok(roll_out::to_remove(merge, &clusters, &lost))
-    })
+    .run(vec![proposal]))
 }
 
 /// The clusters that a request would change, and the branch that it gives.
@@ -103,6 +96,7 @@ impl<'a> RollOut<'a> {
             Ok((runs == (request.verb == Verb::Remove)).then_some(cluster))
         };
         let matching = planners::app::matching(&branches.fleet, &request.clusters)?;
+        branches.fleet.prepare_footprints();
         let clusters: Vec<_> = parallel::try_map(&matching, needs_change)?;
         Ok(Self {
             repo,
@@ -137,35 +131,6 @@ impl<'a> RollOut<'a> {
             .iter()
             .map(|cluster| cluster.id().clone())
             .collect()
-    }
-
-    fn deliver_removal(
-        &self,
-        branches: &EnvBranches,
-        plan: Plan,
-        steps: NextSteps<'_>,
-    ) -> Result<Outcome> {
-        let (app, losses) = (self.request.app_name(), plan.losses.clone());
-        let stage = if self.clusters.is_empty() {
-            self.refuse_misspelt_app()?;
-            Stage::Merged(format!("No cluster that matches runs {app}."))
-        } else {
-            self.in_review(&plan.deleted())?
-                .map_or(Stage::Planned(plan), Stage::InReview)
-        };
-        let removal = Some(Destructive {
-            losses: &losses,
-            cause: Removal::Pruning,
-            question: Confirmation::RemoveApp { app },
-        });
-        let proposal = self.proposal(format!("Remove {app} from"), stage);
-        Ok(Delivery {
-            repo: self.repo,
-            branches,
-            removal,
-            steps,
-        }
-        .run(vec![proposal]))
     }
 
     fn plan_addition(&self, inputs: &Inputs) -> Result<Plan> {

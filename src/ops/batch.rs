@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::delivery::{Proposal, Stage};
+use super::proposal::{Proposal, Stage};
 use super::{EnvBranches, FleetRepo, Outcome, Progress, add};
 use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};

@@ -9,16 +9,13 @@ use super::{EnvBranches, FleetRepo, add};
 use crate::compare::peers;
 use crate::copy::{self, FleetCache};
 use crate::error::Result;
-use crate::fleet::Branch;
-use crate::fleet::Cluster;
-use crate::layout::LayoutSource;
-use crate::layout::{ArgoCd, ClusterId, Env, Kind};
-use crate::names::{self};
+use crate::fleet::{Branch, Cluster};
+use crate::layout::{ArgoCd, ClusterId, Env, Kind, LayoutSource};
 use crate::plan::Plan;
 use crate::planners::{self, AppFinder};
 use crate::repo_url::RepoUrl;
 use crate::request::{Answers, Inputs, Request};
-use crate::text;
+use crate::{names, text};
 
 /// Fetches, and fails on whatever can fail without an answer, before the first question.
 pub fn prepare(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
@@ -163,7 +160,7 @@ impl<'a> Choices<'a> {
     }
 
     pub fn needs_url(&self, id: &ClusterId) -> Result<bool> {
-        Ok(planners::add::needs_url(
+        Ok(planners::with_app_list::needs_url(
             &self.branches.fleet,
             self.branch(id)?,
             &id.env,
@@ -225,7 +222,7 @@ impl<'a> Choices<'a> {
         let usual = match sibling {
             Some(sibling) if sibling.id().kind == id.kind => sibling.apps(),
             Some(_) => Vec::new(),
-            None => planners::add::default_apps(fleet, branch, id)?
+            None => planners::with_app_list::default_apps(fleet, branch, id)?
                 .into_iter()
                 .map(str::to_owned)
                 .collect(),

@@ -3,128 +3,123 @@
 
 use itertools::Itertools;
 
-use super::gate::{self, BranchPlan, GateReport};
-use super::{Confirmation, Consent, EnvBranches, Event, FleetRepo, Outcome};
-use crate::argo::{self, Build, Removal};
+use super::effect::Effect;
+use super::gate::{self, GateReport, Planned};
+use super::proposal::{Intent, Proposal, Stage};
+use super::publish::Publisher;
+use super::{Confirmation, Consent, EnvBranches, Event, FleetRepo, Outcome, preview};
+use crate::argo::{self, Build};
 use crate::error::{Error, Result};
-use crate::files::Change;
-use crate::files::Files;
-use crate::finding::{self};
-use crate::fleet::Fleet;
-use crate::git::{Base, ChangeAttributes, Committer, Created, Oid};
-use crate::layout::ClusterId;
-use crate::plan::{Losses, Plan};
-use crate::request::Invocation;
+use crate::git::{ChangeAttributes, Committer, Created, Oid};
+use crate::impact::{Impact, Losses};
+use crate::plan::Plan;
 use crate::review::{ReviewBranch, message};
 use crate::rules::rendering;
-use crate::steps::{Merge, Step};
-use crate::{parallel, secret, text};
+use crate::steps::Step;
+use crate::{finding, parallel, secret, text};
 
 /// A batch has a note for each row.
 const MOST_NOTES: usize = 20;
 
-/// What one run wants of one base.
-pub struct Proposal<'a> {
-    pub base: &'a Base,
-    pub branch: String,
-    pub subject: String,
-    /// The answers that the commit records.
-    pub invocations: Vec<Invocation>,
-    pub clusters: Vec<ClusterId>,
-    pub stage: Stage,
-}
-
-/// How far a proposal has come.
-pub enum Stage {
-    Planned(Plan),
-    /// The plan is for all that the branch will hold.
-    Amending(Plan, Amendment),
-    /// This run has made its branch.
-    Committed(ReviewBranch),
-    /// An earlier run made its branch.
-    InReview(ReviewBranch),
-    /// The base is as asked already; the text says how.
-    Merged(String),
-}
-
-/// A further commit for a review branch.
-pub struct Amendment {
-    pub tip: Oid,
-    /// It may lag behind the remote's, or be missing.
-    pub local_tip: Option<Oid>,
-    pub changes: Vec<Change>,
-}
-
-impl Proposal<'_> {
-    pub(super) fn plan(&self) -> Option<&Plan> {
-        if let Stage::Planned(plan) | Stage::Amending(plan, _) = &self.stage {
-            Some(plan)
-        } else {
-            None
-        }
-    }
-
-    /// The parent and the changes of the commit that is still to be made.
-    pub(super) fn next_commit(&self) -> Option<(Oid, &[Change])> {
-        match &self.stage {
-            Stage::Planned(plan) => Some((self.base.commit, &plan.changes)),
-            Stage::Amending(_, amendment) => Some((amendment.tip, &amendment.changes)),
-            _ => None,
-        }
-    }
-}
-
-/// What a removal takes away, and how the user agrees to that.
-pub struct Destructive<'a> {
-    pub losses: &'a Losses,
-    pub cause: Removal,
-    pub question: Confirmation<'a>,
-}
-
-/// Gives a proposal's next steps, from the fleet as it will be after the merge.
-pub type NextSteps<'a> = &'a dyn Fn(&Merge<'_>, &Fleet, &[ClusterId]) -> Result<Vec<Step>>;
-
 pub struct Delivery<'a> {
     pub repo: &'a FleetRepo<'a>,
     pub branches: &'a EnvBranches,
-    pub removal: Option<Destructive<'a>>,
-    pub steps: NextSteps<'a>,
+    pub intent: Intent<'a>,
 }
 
 impl Delivery<'_> {
-    pub fn run(&self, mut proposals: Vec<Proposal<'_>>) -> Outcome {
-        let mut outcome = Outcome::default();
+    pub fn run(&self, proposals: Vec<Proposal<'_>>) -> Outcome {
+        self.try_run(proposals).unwrap_or_else(|error| Outcome {
+            changes: Vec::new(),
+            failure: Some(error),
+        })
+    }
+
+    fn try_run(&self, mut proposals: Vec<Proposal<'_>>) -> Result<Outcome> {
+        let (before, build) = (&self.branches.fleet, self.repo.options.build());
+        let plans = proposals
+            .iter()
+            .map(|proposal| (proposal.base.branch.as_str(), self.plan_of(proposal)))
+            .collect_vec();
+        let after = gate::with_plans(
+            before,
+            plans
+                .iter()
+                .filter_map(|(branch, plan)| Some((*branch, (*plan)?))),
+        )?;
+        let effect_of = |(branch, plan): (&str, Option<&Plan>)| {
+            let effect = |plan| {
+                Effect::new(
+                    self.intent,
+                    Impact::of_plan(before, &after, branch, plan, build)?,
+                )
+            };
+            plan.map(effect).transpose()
+        };
+        let effects: Vec<_> = plans.into_iter().map(effect_of).try_collect()?;
         let first_steps = proposals
             .iter()
             .map(|proposal| Step::to_complete(proposal.plan()?))
             .collect_vec();
-        match self.commit_plans(&mut proposals) {
-            Err(error) => outcome.failure = Some(error),
-            // Every branch is reported, even if the push of another fails.
-            Ok(after) => {
-                for (proposal, first_step) in proposals.iter().zip(first_steps) {
-                    let (change, result) = self.conclude(proposal, after.as_ref(), first_step);
-                    outcome.changes.push(change);
-                    outcome.failure = outcome.failure.or(result.err());
-                }
-            }
+        self.commit_plans(&mut proposals, &effects)?;
+        let (publisher, mut outcome) = (
+            Publisher {
+                repo: self.repo,
+                branches: self.branches,
+                intent: self.intent,
+            },
+            Outcome::default(),
+        );
+        // Every branch is reported, even if the push of another fails.
+        for (proposal, effect, first_step) in itertools::izip!(&proposals, &effects, first_steps) {
+            let (change, result) = publisher.conclude(proposal, effect.as_ref(), first_step);
+            outcome.changes.push(change);
+            outcome.failure = outcome.failure.or(result.err());
         }
-        outcome
+        Ok(outcome)
     }
 
-    /// Returns the fleet as the plans leave it, if there are any.
-    fn commit_plans(&self, proposals: &mut [Proposal<'_>]) -> Result<Option<Fleet>> {
+    /// The plan that tells what `proposal` does. An addition that is in review has none.
+    fn plan_of<'p>(&'p self, proposal: &'p Proposal<'_>) -> Option<&'p Plan> {
+        let of_removal = self.intent.removal().map(|(plan, ..)| plan);
+        proposal
+            .plan()
+            .or(of_removal.filter(|_| matches!(proposal.stage, Stage::InReview(_))))
+    }
+
+    /// `effects` has one for each of `proposals` that has a plan.
+    fn commit_plans(
+        &self,
+        proposals: &mut [Proposal<'_>],
+        effects: &[Option<Effect<'_>>],
+    ) -> Result<()> {
         let (git, is_dry_run) = (&self.repo.git, self.repo.options.dry_run);
+        let losses = effects
+            .iter()
+            .flatten()
+            .next()
+            .map(Effect::losses)
+            .unwrap_or_default();
         let planned = proposals
             .iter()
             .filter(|proposal| proposal.plan().is_some())
             .collect_vec();
         if is_dry_run || planned.is_empty() {
-            self.show_losses();
+            self.show_losses(&losses);
         }
         if planned.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
+        let with_impact = proposals
+            .iter()
+            .zip(effects)
+            .filter_map(|(proposal, effect)| {
+                Some(Planned {
+                    plan: proposal.plan()?,
+                    impact: &effect.as_ref()?.impact,
+                })
+            });
+        let with_impact = with_impact.collect_vec();
         let new_branches = planned
             .iter()
             .map(|proposal| proposal.branch.as_str())
@@ -147,24 +142,24 @@ impl Delivery<'_> {
                     git.attributes_of(Some(*parent), changes)
                 });
             });
-            self.check(&planned)
+            self.check(&with_impact)
         });
         git.require_nothing_missed()?;
         let report = report?;
-        self.preview(proposals, &report)?;
+        // A removal's files are sorted by app as they were, and all others as they will be.
+        let Impact { before, after, .. } = with_impact[0].impact;
+        let fleet = if self.intent.removal().is_some() {
+            before.fleet
+        } else {
+            after.fleet
+        };
+        preview::show(self.repo, fleet, proposals, &report)?;
         if let Some(committer) = committer {
+            self.show_losses(&losses);
             self.confirm(&new_branches)?;
-            self.commit(proposals, attributes?, &committer, &report)?;
+            self.commit(proposals, attributes?, &committer, &report, &losses)?;
         }
-        Ok(Some(report.after))
-    }
-
-    /// The files of `commit`, which is often the base itself.
-    pub(super) fn files_at(&self, base: &Base, commit: Oid) -> Result<Files> {
-        match self.branches.fleet.branch(&base.branch) {
-            Some(branch) if commit == base.commit => Ok(branch.files.clone()),
-            _ => Files::of_commit(&self.repo.git, commit),
-        }
+        Ok(())
     }
 
     fn require_room(&self, branch: &str) -> Result<()> {
@@ -178,49 +173,41 @@ impl Delivery<'_> {
         .hint("choose another name with --branch"))
     }
 
-    fn check(&self, planned: &[&Proposal<'_>]) -> Result<GateReport> {
+    fn check(&self, plans: &[Planned<'_, '_>]) -> Result<GateReport> {
         let (ui, build) = (self.repo.ui(), self.repo.options.build());
-        let plans: Vec<_> = planned
-            .iter()
-            .filter_map(|proposal| {
-                Some(BranchPlan {
-                    branch: &proposal.base.branch,
-                    plan: proposal.plan()?,
-                })
-            })
-            .collect();
-        plans
-            .iter()
-            .flat_map(|on| &on.plan.notes)
-            .take(MOST_NOTES)
-            .for_each(|note| ui.say(note));
+        let notes = plans.iter().flat_map(|planned| &planned.plan.notes);
+        notes.take(MOST_NOTES).for_each(|note| ui.say(note));
         if build == Build::Nothing && !self.repo.options.no_render {
-            ui.aside(if self.repo.layout().has_app_list() {
-                "Helm is not on PATH, so the check through the chart was skipped."
-            } else {
-                "Neither Helm nor Kustomize is on PATH, so nothing was built."
-            });
+            ui.aside(
+                if plans
+                    .iter()
+                    .any(|planned| planned.impact.after.branch.chart.exists)
+                {
+                    "Helm is not on PATH, so the check through the chart was skipped."
+                } else {
+                    "Neither Helm nor Kustomize is on PATH, so nothing was built."
+                },
+            );
         }
 
         let progress = ui.progress(
             "Checking",
             plans.iter().map(|on| on.plan.clusters.len()).sum(),
         );
-        let mut report = gate::judge(&self.branches.fleet, &plans, build, || progress.step())?;
+        let mut report = gate::judge(plans, || progress.step())?;
         drop(progress);
         let is_rendered = argo::builds_so_far() > 0 && report.skipped.is_none();
         ui.show(Event::Checked { is_rendered });
         if let Some(why) = &report.skipped {
             ui.aside(&format!("The check through Helm was skipped: {why}."));
-        } else if report.spared > 0 {
-            ui.aside(&format!(
-                "Workloads were built for the first {} clusters; \
-                 `incubate check --deep` builds them all.",
-                gate::MOST_BUILT_CLUSTERS
-            ));
+        } else if report.is_sampled {
+            ui.aside("Not every cluster's workloads were built; `incubate check --deep` builds them all.");
         }
         if let [only] = plans[..] {
-            finding::on_one_branch(&mut report.findings, Some(only.branch));
+            finding::on_one_branch(
+                &mut report.findings,
+                only.impact.after.branch.name.as_deref(),
+            );
         }
 
         // Helm or Kustomize may quote an answer in a place where nothing shows that it is a secret.
@@ -237,48 +224,20 @@ impl Delivery<'_> {
         report
             .findings
             .extend(items.filter(|item| item.is_error()).cloned());
-        let errors = report
-            .findings
-            .iter()
-            .filter(|finding| finding.is_error())
-            .count();
-        if errors == 0 {
-            return Ok(report);
-        }
-        let message = format!(
-            "this change would cause {}, so nothing was committed",
-            text::count(errors, "error")
-        );
-        let only_builds_fail = report
-            .findings
-            .iter()
-            .all(|finding| !finding.is_error() || finding.rule == rendering::FAILED.name);
-        Err(Error::refused("findings", message)
-            .hint(
-                "the lines are those of the files as they would be; \
-                 change the answers, or what they were made from",
-            )
-            .hints(
-                only_builds_fail
-                    .then(|| "to commit it and mend it on the branch, add --no-render".to_owned()),
-            )
-            .findings(report.findings))
+        refuse_errors(report)
     }
 
-    fn show_losses(&self) {
-        if let Some(removal) = &self.removal {
-            self.repo
-                .ui()
-                .show(Event::Losses(removal.losses, removal.cause));
+    fn show_losses(&self, losses: &Losses) {
+        if let Some((_, cause, _)) = self.intent.removal() {
+            self.repo.ui().show(Event::Losses(losses, cause));
         }
     }
 
     fn confirm(&self, branches: &[&str]) -> Result<()> {
-        self.show_losses();
-        match (self.repo.options.consent, &self.removal) {
+        match (self.repo.options.consent, self.intent.removal()) {
             (Consent::Given, _) | (Consent::NobodyToAsk, None) => Ok(()),
             (Consent::Ask, None) => self.repo.ui().confirm(Confirmation::Commit { branches }),
-            (Consent::Ask, Some(removal)) => self.repo.ui().confirm(removal.question),
+            (Consent::Ask, Some((.., question))) => self.repo.ui().confirm(question),
             (Consent::NobodyToAsk, Some(_)) => Err(Error::usage("missing-flags", "missing --yes")
                 .hint("a removal has to be confirmed; --dry-run shows it first")),
         }
@@ -291,6 +250,7 @@ impl Delivery<'_> {
         attributes: Vec<ChangeAttributes>,
         committer: &Committer,
         report: &GateReport,
+        losses: &Losses,
     ) -> Result<()> {
         let mut written = Vec::new();
         let planned = proposals
@@ -307,7 +267,13 @@ impl Delivery<'_> {
                 .message
                 .as_deref()
                 .unwrap_or(&proposal.subject);
-            let message = message::commit(subject, plan, &report.children, &proposal.invocations);
+            let message = message::commit(
+                subject,
+                plan,
+                &report.children,
+                losses,
+                &proposal.invocations,
+            );
             let tip =
                 self.repo
                     .git
@@ -349,4 +315,26 @@ impl Delivery<'_> {
             .hint("run this again")),
         }
     }
+}
+
+fn refuse_errors(report: GateReport) -> Result<GateReport> {
+    let errors = report
+        .findings
+        .iter()
+        .filter(|finding| finding.is_error())
+        .collect_vec();
+    if errors.is_empty() {
+        return Ok(report);
+    }
+    let message = format!(
+        "this change would cause {}, so nothing was committed",
+        text::count(errors.len(), "error")
+    );
+    let only_builds_fail = errors
+        .iter()
+        .all(|finding| finding.rule == rendering::FAILED.name);
+    Err(Error::refused("findings", message)
+        .hint("the lines are those of the files as they would be; change the answers, or what they were made from")
+        .hints(only_builds_fail.then(|| "to commit it and mend it on the branch, add --no-render".to_owned()))
+        .findings(report.findings))
 }

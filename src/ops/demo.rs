@@ -5,8 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use itertools::Itertools;
 
-use super::init::FirstCommits;
-use super::init::Foundation;
+use super::init::{FirstCommits, Foundation};
 use super::repo::not_a_repository;
 use super::ui::enter;
 use super::{CommitOptions, Context, FleetRepo, find_settings};
@@ -15,6 +14,7 @@ use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files, FolderLock};
 use crate::fleet::{Branch, Fleet, RemoteFacts};
 use crate::git::Repo;
+use crate::index::Index;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::request::{Answers, Request, batch};
@@ -181,7 +181,11 @@ fn of_convention(
     foundation.shared = Plan::joined([foundation.shared, files])?;
     let files = Files::empty().with(&foundation.shared.changes)?;
     for first in &mut foundation.branches {
-        let branch = Branch::read(&settings.layout, Some(&first.branch), files.clone())?;
+        let branch = Branch::read(
+            &settings.layout,
+            Some(&first.branch),
+            Index::new(files.clone()),
+        )?;
         let fleet = Fleet::new(settings.clone(), vec![branch], RemoteFacts::default());
         for request in clusters
             .iter()

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::FleetRepo;
 use super::trees::CheckedTree;
 use crate::argo::Build;
-use crate::compare::changes::Changes;
 use crate::error::{Error, Result};
-use crate::fleet::{Branch, Version};
+use crate::fleet::Branch;
 use crate::git::{Base, Oid};
+use crate::impact::{self, Changes, Impact};
 
 pub struct DiffRequest<'a> {
     /// By default, the env branch that the tree stands for.
@@ -53,17 +53,7 @@ pub(super) fn of_review_branch(repo: &FleetRepo<'_>, base: &Base, tip: Oid) -> R
 fn between(repo: &FleetRepo<'_>, fork: Oid, new: Arc<Branch>, build: Build) -> Result<Changes> {
     let old = repo.branch_at(new.name.as_deref(), fork)?;
     let [before, after] = [&old, &new].map(|branch| repo.fleet(vec![branch.clone()]));
-    Changes::between(
-        Version {
-            fleet: &before,
-            branch: &old,
-        },
-        Version {
-            fleet: &after,
-            branch: &new,
-        },
-        build,
-    )
+    impact::changes_of(&Impact::between((&before, &old), (&after, &new), build)?)
 }
 
 /// The env branch that the tree stands for or, where its clusters do not tell, that it left last.

@@ -8,7 +8,8 @@ use super::Context;
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::git::{Base, Remote, Repo};
-use crate::layout::infer;
+use crate::index::Commits;
+use crate::layout::{self, infer};
 use crate::repo_url::RepoUrl;
 use crate::rules;
 use crate::settings::{self, Flags, Layer, Settings};
@@ -83,6 +84,7 @@ pub fn load(layer: Option<Layer>, repo_url: Option<&RepoUrl>) -> Result<Arc<Sett
 pub fn with_layout(
     layer: Option<Layer>,
     git: &Arc<Repo>,
+    commits: &Commits,
     remote: Option<&Remote>,
     repo_url: Option<&RepoUrl>,
     example: Option<&str>,
@@ -125,11 +127,11 @@ pub fn with_layout(
         .chain(git.revision("HEAD"))
         .unique()
     {
-        if layout.is_used_in(&Files::of_commit(git, commit)?) {
+        if layout::is_used_in(layout, &commits.at(commit)?) {
             return Ok(convention);
         }
     }
-    match infer::infer(&Files::of_commit(git, base.commit)?, &base.branch, example)? {
+    match infer::infer(&commits.at(base.commit)?, &base.branch, example)? {
         Some(inference) => settings.with_inferred(inference).map(Arc::new),
         None => Ok(convention),
     }

@@ -42,13 +42,7 @@ pub fn run(context: Context<'_>, env: Option<&str>, app: Option<&str>) -> Result
     let in_order = in_env
         .sorted_by_key(|cluster| envs.iter().position(|env| *env == cluster.id().env))
         .collect_vec();
-    if !repo.layout().has_app_list() {
-        branches
-            .fleet
-            .branches
-            .iter()
-            .for_each(|branch| branch.prepare_holdings());
-    }
+    branches.fleet.prepare_footprints();
     let read_apps = |cluster: &Cluster<'_>| cluster.in_passing().effective_apps();
     let apps: Vec<_> = in_order.par_iter().map(read_apps).collect();
     let listed = |(cluster, apps): (&Cluster<'_>, Result<Vec<String>>)| {

@@ -6,8 +6,7 @@ use itertools::Itertools;
 
 use super::{FleetRepo, find_settings};
 use crate::error::{Error, Result};
-use crate::files::Files;
-use crate::layout::{ClusterId, Env, Envs, Kind};
+use crate::layout::{self, ClusterId, Env, Envs, Kind, LayoutSource};
 use crate::request::{self, Answers};
 use crate::text;
 
@@ -15,16 +14,21 @@ impl FleetRepo<'_> {
     /// Infers the layout again around `example`, the name or a path of a cluster, where the first
     /// inference does not have that cluster or was not sure.
     pub fn take_example(&mut self, example: &str) -> Result<()> {
-        if self.settings.describe_layout()
-            || self.layout().has_app_list() && self.uses_convention()?
-        {
+        let is_conventional = self.layout().source == LayoutSource::Convention;
+        if self.settings.describe_layout() || (is_conventional && self.uses_convention()?) {
             return Ok(());
         }
         if !self.layout().rivals().is_empty() || self.envs_of(example)?.is_empty() {
             let (remote, url) = (self.remote.as_ref(), self.options.repo_url.as_ref());
             let layer = self.settings.team.clone();
-            self.settings =
-                find_settings::with_layout(layer, &self.git, remote, url, Some(example))?;
+            self.settings = find_settings::with_layout(
+                layer,
+                &self.git,
+                &self.commits,
+                remote,
+                url,
+                Some(example),
+            )?;
         }
         Ok(())
     }
@@ -32,8 +36,9 @@ impl FleetRepo<'_> {
     fn uses_convention(&self) -> Result<bool> {
         let mut bases = self.bases()?.into_iter();
         Ok(bases.any(|base| {
-            Files::of_commit(&self.git, base.commit)
-                .is_ok_and(|files| self.layout().is_used_in(&files))
+            self.commits
+                .at(base.commit)
+                .is_ok_and(|index| layout::is_used_in(self.layout(), &index))
         }))
     }
 
@@ -57,7 +62,7 @@ impl FleetRepo<'_> {
         if let [only] = &envs[..] {
             return Some(only.name.clone());
         }
-        if self.layout().has_app_list() {
+        if !self.layout().takes_env_from_names() {
             return None;
         }
         let in_name = answers
@@ -96,7 +101,7 @@ impl FleetRepo<'_> {
         let env = match (env, &envs[..]) {
             (Some(env), _) => envs.get(env)?,
             (None, [only]) => only.clone(),
-            (None, _) if self.layout().has_app_list() => return Err(missing_env(envs)),
+            (None, _) if !self.layout().takes_env_from_names() => return Err(missing_env(envs)),
             (None, _) => match &self.envs_of(name)?[..] {
                 [only] => only.clone(),
                 _ => envs

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::Event;
-use super::delivery::{Delivery, Proposal};
 use super::gate::GateReport;
+use super::proposal::Proposal;
+use super::{Event, FleetRepo};
 use crate::error::Result;
 use crate::files::{File, FileChange, Patch};
 use crate::finding::Finding;
-use crate::fleet::Child;
+use crate::fleet::{Child, Fleet};
 use crate::secret::{self, SecretFiles};
 
 /// A change that waits for a yes.
@@ -24,75 +24,79 @@ pub struct Preview<'a> {
 /// Changed files, by the app that they are for.
 pub type AppFiles = BTreeMap<Option<String>, Vec<FileChange>>;
 
-impl Delivery<'_> {
-    pub(super) fn preview(&self, proposals: &[Proposal<'_>], report: &GateReport) -> Result<()> {
-        let (ui, options) = (self.repo.ui(), &self.repo.options);
-        let findings = all_findings(proposals, report);
-        let children = match proposals {
-            [only] if only.clusters.len() == 1 => {
-                report.children.get(&only.clusters[0]).map(Vec::as_slice)
-            }
-            _ => None,
-        };
-        let is_asked = options.asks() && !options.dry_run;
-        let mut preview = Preview {
-            patches: Vec::new(),
-            files: AppFiles::new(),
-            children,
-            findings: &findings,
-        };
-        let shown = if options.dry_run || is_asked {
-            proposals
-        } else {
-            &[]
-        };
-        for proposal in shown {
-            let Some((parent, changes)) = proposal.next_commit() else {
-                continue;
-            };
-            let before = self.files_at(proposal.base, parent)?;
-            if options.dry_run {
-                ui.show(Event::Patch(&Patch::of(&before, changes, |_, file| file)?));
-                continue;
-            }
-            let secret_files = SecretFiles::of(&before);
-            let shown = |path: &str, file| without_secrets(&secret_files, path, file);
-            preview.patches.push(Patch::of(&before, changes, shown)?);
-            let fleet = if self.removal.is_some() {
-                &self.branches.fleet
-            } else {
-                &report.after
-            };
-            let wanted: HashSet<_> = proposal
-                .clusters
-                .iter()
-                .map(|id| fleet.as_found(id))
-                .collect();
-            let own = fleet
-                .clusters()
-                .filter(|cluster| wanted.contains(cluster.id()))
-                .flat_map(|cluster| cluster.own_files());
-            let apps: HashMap<_, _> = own
-                .filter_map(|file| Some((file.path, file.app?)))
-                .collect();
-            for change in before.describe(changes) {
-                preview
-                    .files
-                    .entry(apps.get(&change.path).cloned())
-                    .or_default()
-                    .push(change);
-            }
+pub(super) fn show(
+    repo: &FleetRepo<'_>,
+    fleet: &Fleet,
+    proposals: &[Proposal<'_>],
+    report: &GateReport,
+) -> Result<()> {
+    let (ui, options) = (repo.ui(), &repo.options);
+    let findings = all_findings(proposals, report);
+    let children = match proposals {
+        [only] if only.clusters.len() == 1 => {
+            report.children.get(&only.clusters[0]).map(Vec::as_slice)
         }
-        if is_asked {
-            ui.show(Event::Preview(&preview));
-        } else {
-            children
-                .into_iter()
-                .for_each(|children| ui.show(Event::Children(children)));
-            ui.show(Event::Findings(&findings));
+        _ => None,
+    };
+    let is_asked = options.asks() && !options.dry_run;
+    let mut preview = Preview {
+        patches: Vec::new(),
+        files: AppFiles::new(),
+        children,
+        findings: &findings,
+    };
+    let shown = if options.dry_run || is_asked {
+        proposals
+    } else {
+        &[]
+    };
+    for proposal in shown {
+        let Some((parent, changes)) = proposal.next_commit() else {
+            continue;
+        };
+        let before = repo.commits.at(parent)?;
+        if options.dry_run {
+            ui.show(Event::Patch(&Patch::of(
+                &before.files,
+                changes,
+                |_, file| file,
+            )?));
+            continue;
         }
-        Ok(())
+        let secret_files = SecretFiles::of(&before);
+        let shown = |path: &str, file| without_secrets(&secret_files, path, file);
+        preview
+            .patches
+            .push(Patch::of(&before.files, changes, shown)?);
+        let wanted: HashSet<_> = proposal
+            .clusters
+            .iter()
+            .map(|id| fleet.as_found(id))
+            .collect();
+        let own = fleet
+            .clusters()
+            .filter(|cluster| wanted.contains(cluster.id()))
+            .flat_map(|cluster| cluster.footprint().files.clone());
+        let apps: HashMap<_, _> = own
+            .filter_map(|file| Some((file.path, file.app?)))
+            .collect();
+        for change in before.files.describe(changes) {
+            preview
+                .files
+                .entry(apps.get(&change.path).cloned())
+                .or_default()
+                .push(change);
+        }
     }
+    if is_asked {
+        ui.show(Event::Preview(&preview));
+    } else {
+        children
+            .into_iter()
+            .for_each(|children| ui.show(Event::Children(children)));
+        ui.show(Event::Findings(&findings));
+    }
+    Ok(())
 }
 
 /// The review list names a leftover once, with all its places; the rule on the values would repeat

@@ -1,24 +1,29 @@
 //! What follows the commit: say what happened, push, open the pull request, and give the next
 //! steps.
 
-use super::delivery::{Delivery, Proposal, Stage};
-use super::diff;
+use super::effect::Effect;
 use super::outcome::Status;
-use super::{BranchChange, Event, Network};
+use super::proposal::{Intent, Proposal, Stage};
+use super::{BranchChange, EnvBranches, Event, FleetRepo, Network, diff};
 use crate::error::Result;
-use crate::fleet::Fleet;
-use crate::layout::ClusterId;
+use crate::impact::Impact;
 use crate::review::{self, ReviewBranch, message};
 use crate::shell::Command;
 use crate::steps::{Merge, Step};
 use crate::{git, text};
 
-impl Delivery<'_> {
-    /// `after` is the fleet as this run's plans leave it.
+pub(super) struct Publisher<'a> {
+    pub repo: &'a FleetRepo<'a>,
+    pub branches: &'a EnvBranches,
+    pub intent: Intent<'a>,
+}
+
+impl Publisher<'_> {
+    /// `effect` is that of the proposal's plan, if it has one.
     pub(super) fn conclude(
         &self,
         proposal: &Proposal<'_>,
-        after: Option<&Fleet>,
+        effect: Option<&Effect<'_>>,
         first_step: Option<Step>,
     ) -> (BranchChange, Result<()>) {
         let status = match proposal.stage {
@@ -34,17 +39,20 @@ impl Delivery<'_> {
             ..BranchChange::new(status, &proposal.base.branch)
         };
         change.steps.extend(first_step);
-        let after = after.unwrap_or(&self.branches.fleet);
-        let result = match &proposal.stage {
-            Stage::Planned(_) | Stage::Amending(..) => {
-                self.conclude_dry_run(proposal, after, &mut change)
-            }
-            Stage::Committed(made) => self.conclude_commit(proposal, made, after, &mut change),
-            Stage::InReview(found) => self.conclude_rerun(proposal, found, &mut change),
-            Stage::Merged(how) => {
+        let result = match (&proposal.stage, effect) {
+            (Stage::Merged(how), _) => {
                 self.repo.ui().done(&format!("{how} Nothing to do."));
                 Ok(())
             }
+            (Stage::Committed(made), Some(effect)) => {
+                self.conclude_commit(proposal, made, effect, &mut change)
+            }
+            (Stage::InReview(found) | Stage::Committed(found), _) => {
+                self.conclude_rerun(proposal, found, effect, &mut change)
+            }
+            (Stage::Planned(_) | Stage::Amending(..), _) => effect.map_or(Ok(()), |effect| {
+                self.conclude_dry_run(proposal, effect, &mut change)
+            }),
         };
         (change, result)
     }
@@ -52,25 +60,25 @@ impl Delivery<'_> {
     fn conclude_dry_run(
         &self,
         proposal: &Proposal<'_>,
-        after: &Fleet,
+        effect: &Effect<'_>,
         change: &mut BranchChange,
     ) -> Result<()> {
         if let Some((parent, changes)) = proposal.next_commit() {
-            change.files = self.files_at(proposal.base, parent)?.describe(changes);
+            change.files = self.repo.commits.at(parent)?.files.describe(changes);
         }
         let files = text::count(change.files.len(), "file");
         self.repo.ui().done(&format!(
             "Dry run: {files} would go to {}, from {}.",
             proposal.branch, proposal.base.source
         ));
-        self.give_steps(proposal, after, change)
+        self.give_steps(proposal, effect, change)
     }
 
     fn conclude_commit(
         &self,
         proposal: &Proposal<'_>,
         made: &ReviewBranch,
-        after: &Fleet,
+        effect: &Effect<'_>,
         change: &mut BranchChange,
     ) -> Result<()> {
         let ui = self.repo.ui();
@@ -82,13 +90,14 @@ impl Delivery<'_> {
             proposal.base.source
         ));
         ui.show(Event::Files(&change.files));
-        self.publish(proposal, made, after, change)
+        self.publish(proposal, made, effect, change)
     }
 
     fn conclude_rerun(
         &self,
         proposal: &Proposal<'_>,
         found: &ReviewBranch,
+        effect: Option<&Effect<'_>>,
         change: &mut BranchChange,
     ) -> Result<()> {
         let (repo, ui, base) = (self.repo, self.repo.ui(), proposal.base);
@@ -110,9 +119,14 @@ impl Delivery<'_> {
                  merged long ago; --fetch finds out",
             );
         }
+        if let Some(effect) = effect {
+            return self.publish(proposal, found, effect, change);
+        }
         // The steps follow the branch as its reviewers left it.
         let after = repo.fleet(vec![repo.branch_at(Some(&base.branch), found.tip)?]);
-        self.publish(proposal, found, &after, change)
+        let (before, build) = (&self.branches.fleet, repo.options.build());
+        let impact = Impact::of_review(before, &after, &base.branch, &proposal.clusters, build)?;
+        self.publish(proposal, found, &Effect::new(self.intent, impact)?, change)
     }
 
     fn describe(
@@ -135,7 +149,7 @@ impl Delivery<'_> {
         &self,
         proposal: &Proposal<'_>,
         branch: &ReviewBranch,
-        after: &Fleet,
+        effect: &Effect<'_>,
         change: &mut BranchChange,
     ) -> Result<()> {
         let (ui, options) = (self.repo.ui(), &self.repo.options);
@@ -154,14 +168,10 @@ impl Delivery<'_> {
             ui.done(&format!("Pushed it to {}.", remote.name));
         }
         if network == Network::PullRequest {
-            change.pull_request = self.open_pull_request(
-                &self.merge(proposal, change),
-                branch,
-                after,
-                &proposal.clusters,
-            )?;
+            change.pull_request =
+                self.open_pull_request(&self.merge(proposal, change), branch, effect)?;
         }
-        self.give_steps(proposal, after, change)
+        self.give_steps(proposal, effect, change)
     }
 
     /// Returns its page, or `None` where the user has to open it.
@@ -169,8 +179,7 @@ impl Delivery<'_> {
         &self,
         merge: &Merge<'_>,
         branch: &ReviewBranch,
-        after: &Fleet,
-        clusters: &[ClusterId],
+        effect: &Effect<'_>,
     ) -> Result<Option<String>> {
         let Some(pull_request) = merge.pull_request() else {
             return Ok(None);
@@ -184,7 +193,7 @@ impl Delivery<'_> {
         let url = match client.existing()? {
             Some(url) => url,
             None => {
-                let steps = (self.steps)(merge, after, clusters)?;
+                let steps = effect.steps(merge)?;
                 let changes = diff::of_review_branch(self.repo, merge.base, branch.tip)?;
                 let text = message::pull_request(
                     &branch.commit.message,
@@ -202,10 +211,10 @@ impl Delivery<'_> {
     fn give_steps(
         &self,
         proposal: &Proposal<'_>,
-        after: &Fleet,
+        effect: &Effect<'_>,
         change: &mut BranchChange,
     ) -> Result<()> {
-        let mut steps = (self.steps)(&self.merge(proposal, change), after, &proposal.clusters)?;
+        let mut steps = effect.steps(&self.merge(proposal, change))?;
         if let (Some(first), Some(here)) = (steps.first_mut(), self.repo.context.elsewhere()) {
             first
                 .commands
@@ -213,7 +222,7 @@ impl Delivery<'_> {
         }
         steps.splice(..0, change.steps.drain(..));
         // A removal's steps are what its dry run is for.
-        if !self.repo.options.dry_run || self.removal.is_some() {
+        if !self.repo.options.dry_run || self.intent.removal().is_some() {
             self.repo.ui().show(Event::Steps(&steps));
         }
         change.steps = steps;

@@ -1,130 +1,70 @@
 //! `incubate remove`.
 
-use super::delivery::{Delivery, Destructive, NextSteps, Proposal, Stage};
-use super::{Confirmation, EnvBranches, FleetRepo, Outcome};
-use crate::argo::Removal;
+use super::delivery::Delivery;
+use super::proposal::{Intent, Proposal, Stage};
+use super::{FleetRepo, Outcome};
 use crate::error::Result;
-use crate::fleet::AppOfApps;
-use crate::git::Base;
+use crate::fleet::Cluster;
 use crate::layout::ClusterId;
-use crate::plan::{Losses, Plan};
+use crate::plan::Plan;
 use crate::planners;
-use crate::request::{Inputs, Invocation};
+use crate::request::Inputs;
 use crate::review::branch_names;
-use crate::steps::copies::departure;
-use crate::steps::offboarding;
 
 pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
     let branch = repo.review_branch(branch_names::offboarding(id));
     repo.fetch(&[&id.env.branch], std::slice::from_ref(&branch))?;
     let branches = repo.env_branches_to_change(&[&id.env.branch])?;
-    let offboarding = Offboarding {
+    let base = branches.base(repo, &id.env.branch)?;
+    let invocation = repo.invocation(
+        [vec!["remove".to_owned()], id.flags()].concat(),
+        &Inputs::default(),
+    );
+    let history = repo.history(base);
+    let (plan, stage) = match branches.fleet.require(id) {
+        Ok(cluster) => {
+            let plan = planners::remove::cluster(cluster, repo.options.build())?;
+            let stage = match history.find_exactly(
+                &branch,
+                Some(key_file(cluster)),
+                std::slice::from_ref(&invocation),
+            )? {
+                Some(found) => {
+                    history.require_current(&branch, &found, &[], &plan.deleted())?;
+                    Stage::InReview(found)
+                }
+                None => Stage::Planned(plan.clone()),
+            };
+            (plan, stage)
+        }
+        Err(_) if history.once_had(repo.layout().key_file(id).as_deref(), &invocation)? => (
+            Plan::default(),
+            Stage::Merged(format!("{id} is gone from {} already.", base.source)),
+        ),
+        // A name that was never there is more likely a slip than a job done.
+        Err(unknown) => return Err(unknown),
+    };
+    let proposal = Proposal {
+        base,
+        branch,
+        subject: format!("Offboard {id}"),
+        invocations: vec![invocation],
+        clusters: vec![id.clone()],
+        stage,
+    };
+    let intent = Intent::Offboard(id, &plan);
+    Ok(Delivery {
         repo,
         branches: &branches,
-        base: branches.base(repo, &id.env.branch)?,
-        id,
-        branch,
-        invocation: repo.invocation(
-            [vec!["remove".to_owned()], id.flags()].concat(),
-            &Inputs::default(),
-        ),
-    };
-    let (key_file, build) = (repo.layout().key_file(id), repo.options.build());
-    match branches.fleet.require(id) {
-        Ok(cluster) if repo.layout().has_app_list() => {
-            let cluster = AppOfApps::with_graph(cluster, build)?;
-            offboarding::require_steps(&cluster)?;
-            let plan = planners::remove::plan(&cluster)?;
-            offboarding.propose(plan, cluster.key_file(), &|merge, _, _| {
-                Ok(offboarding::steps(merge, &cluster))
-            })
-        }
-        Ok(cluster) => {
-            let graphs = branches
-                .fleet
-                .cluster_graphs(std::slice::from_ref(id), build)?;
-            let (plan, departure) = planners::copies::remove::cluster(&graphs[0])?;
-            let registration =
-                planners::copies::remove::deleted_registration(cluster.branch, &plan);
-            offboarding.propose(plan, cluster.paths.main_file(), &|merge, _, _| {
-                Ok(departure::of_cluster(
-                    merge,
-                    &departure,
-                    registration.as_deref(),
-                ))
-            })
-        }
-        Err(_)
-            if repo
-                .history(offboarding.base)
-                .once_had(key_file.as_deref(), &offboarding.invocation)? =>
-        {
-            let stage = Stage::Merged(format!(
-                "{id} is gone from {} already.",
-                offboarding.base.source
-            ));
-            Ok(offboarding.deliver(stage, &Losses::default(), &|_, _, _| Ok(Vec::new())))
-        }
-        // A name that was never there is more likely a slip than a job done.
-        Err(unknown) => Err(unknown),
+        intent,
     }
+    .run(vec![proposal]))
 }
 
-struct Offboarding<'a> {
-    repo: &'a FleetRepo<'a>,
-    branches: &'a EnvBranches,
-    base: &'a Base,
-    id: &'a ClusterId,
-    branch: String,
-    invocation: Invocation,
-}
-
-impl Offboarding<'_> {
-    /// `key_file` is one that `plan` changes.
-    fn propose(self, plan: Plan, key_file: &str, steps: NextSteps<'_>) -> Result<Outcome> {
-        let (history, losses) = (self.repo.history(self.base), plan.losses.clone());
-        let stage = match history.find_exactly(
-            &self.branch,
-            Some(key_file),
-            std::slice::from_ref(&self.invocation),
-        )? {
-            Some(found) => {
-                history.require_current(&self.branch, &found, &[], &plan.deleted())?;
-                Stage::InReview(found)
-            }
-            None => Stage::Planned(plan),
-        };
-        Ok(self.deliver(stage, &losses, steps))
-    }
-
-    fn deliver(self, stage: Stage, losses: &Losses, steps: NextSteps<'_>) -> Outcome {
-        let Self {
-            repo,
-            branches,
-            base,
-            id,
-            branch,
-            invocation,
-        } = self;
-        let proposal = Proposal {
-            base,
-            branch,
-            subject: format!("Offboard {id}"),
-            invocations: vec![invocation],
-            clusters: vec![id.clone()],
-            stage,
-        };
-        let removal = Some(Destructive {
-            losses,
-            cause: Removal::Cascade,
-            question: Confirmation::Offboard { cluster: &id.name },
-        });
-        Delivery {
-            repo,
-            branches,
-            removal,
-            steps,
-        }
-        .run(vec![proposal])
+/// A file that the cluster really has, by which a commit shows whether it is there.
+fn key_file(cluster: Cluster<'_>) -> &str {
+    match cluster.values() {
+        Some(_) => cluster.paths.values_file(),
+        None => cluster.paths.main_file(),
     }
 }

@@ -5,8 +5,7 @@ use itertools::Itertools;
 use super::FleetRepo;
 use crate::argo::{Build, Certainty, Deployment, Output, UnknownApplication, helm};
 use crate::error::{Error, Result};
-use crate::fleet::ClusterGraph;
-use crate::fleet::{AppOfApps, Branch, Fleet, Rendering};
+use crate::fleet::{AppOfApps, Branch, BranchGraph, ClusterGraph, Fleet, Rendering};
 use crate::layout::ClusterId;
 use crate::rules::{self, Coverage, rendering};
 use crate::yaml::Node;
@@ -35,15 +34,11 @@ pub fn run(
 ) -> Result<Manifests> {
     let (fleet, source) = read(repo, id, revision)?;
     let cluster = fleet.require(id)?;
-    if !fleet.layout().has_app_list() {
+    if cluster.app_list()?.is_none() {
         repo.ui().aside(&format!("Rendering {id} from {source}."));
-        return without_app_list(
-            repo,
-            &fleet.cluster_graphs(std::slice::from_ref(id), Build::Applications)?[0],
-            extent,
-        );
+        let graph = BranchGraph::around(&fleet, cluster.branch, [id.clone()].into(), Vec::new());
+        return of_share(repo, &graph.of_cluster(id, Build::Applications)?[0], extent);
     }
-    cluster.require_values()?;
     helm::require()?;
     repo.ui().aside(&format!("Rendering {id} from {source}."));
     let cluster = AppOfApps::with_graph(cluster, Build::Applications)?;
@@ -59,11 +54,7 @@ pub fn run(
     }
 }
 
-fn without_app_list(
-    repo: &FleetRepo<'_>,
-    cluster: &ClusterGraph<'_>,
-    extent: Extent,
-) -> Result<Manifests> {
+fn of_share(repo: &FleetRepo<'_>, cluster: &ClusterGraph<'_>, extent: Extent) -> Result<Manifests> {
     let makers = || {
         cluster
             .deployments()
@@ -89,8 +80,8 @@ fn without_app_list(
         .filter(|made| made.certainty > Certainty::Tentative)
         .filter_map(|made| Some(made.manifest()?.root.clone()))
         .collect_vec();
-    let is_own = |made: &Deployment| cluster.deployments().any(|own| std::ptr::eq(own, made));
-    let unknown = Coverage::of(&cluster.graph, |made| hides_more(made) && is_own(made)).unknown;
+    let unknown =
+        Coverage::of(&cluster.graph, |made| hides_more(made) && cluster.has(made)).unknown;
     if children.is_empty() {
         let why = unknown.first().map(|first| format!(": {}", first.reason));
         repo.ui().warn(&format!(
@@ -142,7 +133,7 @@ fn children(cluster: &AppOfApps<'_>) -> Manifests {
         cluster
             .children
             .iter()
-            .filter_map(|child| child.manifest.as_ref())
+            .filter_map(|child| child.application.manifest.as_ref())
     };
     let children = manifests()
         .map(|manifest| manifest.root.clone())
@@ -206,7 +197,11 @@ fn read(repo: &FleetRepo<'_>, id: &ClusterId, revision: Option<&str>) -> Result<
         return Ok((repo.fleet(vec![branch]), revision.to_owned()));
     }
     if let Some(files) = repo.work_tree()? {
-        let on_disk = repo.fleet(vec![Branch::read(repo.layout(), name, files)?]);
+        let on_disk = repo.fleet(vec![Branch::read(
+            repo.layout(),
+            name,
+            repo.commits.uncommitted(files),
+        )?]);
         if on_disk.cluster(id).is_some() {
             return Ok((on_disk, "the work tree".to_owned()));
         }

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::fleet::{Branch, Fleet, RemoteFacts};
 use crate::git::{self, Base, Remote, Repo};
+use crate::index::Commits;
 use crate::layout::Layout;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation, Request};
@@ -20,6 +21,7 @@ pub struct FleetRepo<'a> {
     pub settings: Arc<Settings>,
     pub options: CommitOptions,
     pub(super) git: Arc<Repo>,
+    pub(super) commits: Arc<Commits>,
     pub(super) remote: Option<Remote>,
     batches: OnceLock<Result<Batches>>,
     upstream: OnceLock<Option<Remote>>,
@@ -65,8 +67,9 @@ impl<'a> FleetRepo<'a> {
         if let Some(layer) = &layer {
             context.ui.aside(&format!("Settings: {}", layer.shown("")));
         }
-        let url = options.repo_url.as_ref();
-        let settings = find_settings::with_layout(layer, &git, remote.as_ref(), url, None)?;
+        let (url, commits) = (options.repo_url.as_ref(), Arc::new(Commits::of(&git)));
+        let settings =
+            find_settings::with_layout(layer, &git, &commits, remote.as_ref(), url, None)?;
         for [one, other] in settings.layout.indistinct_envs() {
             context.ui.warn(&format!(
                 "{} and {} share the branch {} and the same paths, \
@@ -89,6 +92,7 @@ impl<'a> FleetRepo<'a> {
             settings,
             options,
             git,
+            commits,
             remote,
             batches: OnceLock::new(),
             upstream: OnceLock::new(),
@@ -103,6 +107,7 @@ impl<'a> FleetRepo<'a> {
             layer => find_settings::with_layout(
                 layer,
                 &self.git,
+                &self.commits,
                 self.remote.as_ref(),
                 self.options.repo_url.as_ref(),
                 None,
@@ -113,6 +118,7 @@ impl<'a> FleetRepo<'a> {
             settings,
             options: self.options.clone(),
             git: self.git.clone(),
+            commits: self.commits.clone(),
             remote: self.remote.clone(),
             batches: OnceLock::new(),
             upstream: OnceLock::new(),
@@ -123,7 +129,8 @@ impl<'a> FleetRepo<'a> {
     pub(super) fn set_url(&mut self, url: RepoUrl) -> Result<()> {
         let (git, remote) = (&self.git, self.remote.as_ref());
         let layer = find_settings::find(self.context, git, remote)?;
-        self.settings = find_settings::with_layout(layer, git, remote, Some(&url), None)?;
+        self.settings =
+            find_settings::with_layout(layer, git, &self.commits, remote, Some(&url), None)?;
         self.options.repo_url = Some(url);
         Ok(())
     }
@@ -132,7 +139,7 @@ impl<'a> FleetRepo<'a> {
         self.context.ui
     }
 
-    pub fn layout(&self) -> &Layout {
+    pub fn layout(&self) -> &Arc<Layout> {
         &self.settings.layout
     }
 
@@ -155,7 +162,7 @@ impl<'a> FleetRepo<'a> {
     }
 
     pub(super) fn branch_at(&self, name: Option<&str>, commit: git::Oid) -> Result<Arc<Branch>> {
-        Branch::read(self.layout(), name, Files::of_commit(&self.git, commit)?)
+        Branch::read(self.layout(), name, self.commits.at(commit)?)
     }
 
     /// The work tree, where there is a whole one.

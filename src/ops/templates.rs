@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use super::gate::{self, BranchPlan};
+use super::gate::{self, Planned};
 use super::{Context, Event, FleetRepo, Ui};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{self, Action, Change, FileChange, Files, Patch};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{Branch, Fleet};
+use crate::impact::Impact;
 use crate::layout::ClusterId;
 use crate::path::{self, RepoPath};
 use crate::plan::Plan;
@@ -123,7 +124,9 @@ fn sample_fleet(repo: &FleetRepo<'_>) -> Result<Fleet> {
         repo.work_tree()?,
     ) {
         (Some(base), _) => repo.branch_at(Some(name), base.commit),
-        (None, Some(files)) => Branch::read(repo.layout(), Some(name), files),
+        (None, Some(files)) => {
+            Branch::read(repo.layout(), Some(name), repo.commits.uncommitted(files))
+        }
         (None, None) => Err(repo.missing_base(name)),
     };
     let branches = repo
@@ -137,11 +140,9 @@ fn sample_fleet(repo: &FleetRepo<'_>) -> Result<Fleet> {
 }
 
 fn judge(repo: &FleetRepo<'_>, fleet: &Fleet, id: &ClusterId, plan: &Plan) -> Result<Vec<Finding>> {
-    let plans = [BranchPlan {
-        branch: &id.env.branch,
-        plan,
-    }];
-    let mut findings = gate::judge(fleet, &plans, repo.options.build(), || ())?.findings;
+    let after = gate::with_plans(fleet, [(id.env.branch.as_str(), plan)])?;
+    let impact = &Impact::of_plan(fleet, &after, &id.env.branch, plan, repo.options.build())?;
+    let mut findings = gate::judge(&[Planned { plan, impact }], || ())?.findings;
     // A project that lists its clusters by name cannot know the sample.
     findings.retain(|finding| finding.rule != rules::project::REFUSES.name);
     Ok(findings)

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::files::Files;
 use crate::fleet::Branch;
 use crate::git::{Oid, Remote};
+use crate::layout;
 use crate::ops::FleetRepo;
 
 #[derive(PartialEq, Eq)]
@@ -48,11 +49,14 @@ impl CheckedTree {
         uncommitted: Option<Files>,
         since: Option<&str>,
     ) -> Result<Self> {
-        let (files, commit) = match uncommitted {
-            Some(files) => (files, repo.git.revision(revision).ok()),
+        let (index, commit) = match uncommitted {
+            Some(files) => (
+                repo.commits.uncommitted(files),
+                repo.git.revision(revision).ok(),
+            ),
             None => {
                 let commit = repo.git.revision(revision)?;
-                (Files::of_commit(&repo.git, commit)?, Some(commit))
+                (repo.commits.at(commit)?, Some(commit))
             }
         };
         let own_name = if revision == "HEAD" {
@@ -65,7 +69,7 @@ impl CheckedTree {
             .into_iter()
             .chain(since)
             .find_map(|name| env_branch_called(repo, name));
-        let mut branch = Branch::read(repo.layout(), name, files)?;
+        let mut branch = Branch::read(repo.layout(), name, index)?;
         if name.is_none() {
             branch.name_by_majority(repo.layout());
         }
@@ -108,7 +112,7 @@ impl Trees {
         };
         let mut bases = repo.bases()?;
         if repo.remote.is_some()
-            && (repo.settings.team.is_some() || repo.layout().is_used_in(&branch.files))
+            && (repo.settings.team.is_some() || layout::is_used_in(repo.layout(), &branch.index))
         {
             repo.warn_of_missing(
                 bases

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::files::{FileChange, Patch};
 use crate::finding::Finding;
 use crate::fleet::Child;
-use crate::plan::Losses;
+use crate::impact::Losses;
 use crate::steps::Step;
 
 pub trait Ui: Sync {

@@ -5,20 +5,18 @@ mod insertions;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use insertions::Insertions;
-
 use itertools::Itertools;
 
-use crate::argo::Fate;
 use crate::error::{Error, Result};
 use crate::files::{Change, File, Files, Mode};
-use crate::finding::Finding;
-use crate::finding::Place;
+use crate::finding::{Finding, Place};
 use crate::layout::ClusterId;
 use crate::path::RepoPath;
 use crate::request;
 use crate::settings::Question;
 use crate::yaml::splice::Edit;
+
+pub use insertions::Insertions;
 
 #[derive(Clone, Default)]
 pub struct Plan {
@@ -33,7 +31,6 @@ pub struct Plan {
     pub awaited: Vec<Change>,
     /// What a person has to look at before the merge.
     pub review: Vec<Finding>,
-    pub losses: Losses,
     /// The answers that are passwords, and so are neither shown nor recorded.
     pub secret_answers: BTreeSet<String>,
     /// Choices that were made for the user.
@@ -228,7 +225,6 @@ impl Plan {
             all.siblings.extend(plan.siblings);
             all.awaited.extend(plan.awaited);
             all.review.extend(plan.review);
-            all.losses.extend(plan.losses);
             all.secret_answers.extend(plan.secret_answers);
             all.notes.extend(plan.notes);
             all.questions.extend(plan.questions);
@@ -249,39 +245,5 @@ fn editable(base: &Files, path: &str) -> Result<File> {
             "is a symbolic link, so others may share it",
             "edit the file that it leads to by hand",
         )),
-    }
-}
-
-#[derive(Clone)]
-pub struct Loss {
-    /// A child's name, or another resource's kind and name.
-    pub name: String,
-    pub namespace: Option<String>,
-    pub fate: Fate,
-    /// Its fate, in words.
-    pub outcome: &'static str,
-    pub is_child: bool,
-}
-
-#[derive(Clone, Default)]
-pub struct Losses {
-    pub items: Vec<Loss>,
-    /// Why the list may be short.
-    pub doubts: Vec<String>,
-}
-
-impl Losses {
-    /// The names of those whose workloads go.
-    pub fn destroyed(&self) -> Vec<&str> {
-        self.items
-            .iter()
-            .filter(|loss| loss.fate == Fate::Destroyed)
-            .map(|loss| loss.name.as_str())
-            .collect()
-    }
-
-    pub fn extend(&mut self, more: Self) {
-        self.items.extend(more.items);
-        self.doubts.extend(more.doubts);
     }
 }

@@ -1,32 +1,26 @@
-//! Plans a new cluster: from the templates on our chart, and from a sibling on a team's.
+//! Plans a new cluster: from the templates on our chart, and otherwise as a copy of a sibling.
 
-use super::copies;
+use itertools::Itertools;
+
 use super::draft::Draft;
+use super::{borrowing, with_app_list};
 use crate::compare::peers;
-use crate::copy::{self, FleetCache};
+use crate::copy::FleetCache;
 use crate::error::{Error, Result};
-use crate::files::{File, Mode};
-use crate::finding::{Finding, Place};
-use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
-use crate::layout::{ClusterId, Env, Kind, Values};
+use crate::fleet::{Branch, Cluster, Fleet};
+use crate::footprint::OwnFile;
 use crate::plan::Plan;
-use crate::request::{self, Request, app_name};
+use crate::request::{self, Request, UnusedInput};
 use crate::rules::copied;
 use crate::settings::template;
-use crate::yaml::Document;
 use crate::{names, text};
 
 /// The env's branch, once it is known to have a chart.
 pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> {
     let chart = &fleet.layout().app_list.chart;
-    if !fleet.layout().has_app_list()
-        && let Some(branch) = fleet.branch(env_branch)
-    {
-        return Ok(branch);
-    }
     let branch = fleet
         .branch(env_branch)
-        .filter(|branch| branch.chart.exists)
+        .filter(|branch| branch.chart.exists || !fleet.layout().has_app_list())
         .ok_or_else(|| {
             Error::refused("no-chart", format!("{env_branch} has no chart at {chart}")).hint(
                 "`incubate init` proposes one; \
@@ -42,37 +36,9 @@ pub fn branch_for<'a>(fleet: &'a Fleet, env_branch: &str) -> Result<&'a Branch> 
 
 /// Whether a new cluster on `branch` is a copy of a sibling even without `--like`.
 pub fn follows_siblings(fleet: &Fleet, branch: &Branch) -> Result<bool> {
-    Ok(!fleet.layout().has_app_list()
-        || (!branch.chart.is_ours()
-            && !fleet.settings.templates()?.is_overridden(template::VALUES)))
-}
-
-pub const URL_FLAG: &str = "--repo-url URL";
-
-/// Whether a new cluster's files name the repository, and nothing says what its URL is.
-pub fn needs_url(fleet: &Fleet, branch: &Branch, env: &Env, kind: Kind) -> bool {
-    fleet.layout().has_app_list()
-        && fleet.url().is_none()
-        && (branch.chart.is_ours() || fleet.layout().has_parents(env, kind))
-}
-
-pub fn default_apps<'a>(fleet: &'a Fleet, branch: &Branch, id: &ClusterId) -> Result<Vec<&'a str>> {
-    let catalog = fleet.settings.catalog()?;
-    if id.kind != Kind::Infra {
-        return Ok(Vec::new());
-    }
-    let fits = |name: &&str| {
-        catalog
-            .get(name)
-            .is_none_or(|app| app.fits(&branch.chart) && app.suits(&id.env.name))
-    };
-    Ok(fleet
-        .settings
-        .default_apps
-        .iter()
-        .map(String::as_str)
-        .filter(fits)
-        .collect())
+    let has_template =
+        || Ok::<_, Error>(fleet.settings.templates()?.is_overridden(template::VALUES));
+    Ok(!fleet.layout().has_app_list() || (!branch.chart.is_ours() && !has_template()?))
 }
 
 /// The cluster that the new one is copied from, if it is a copy.
@@ -103,10 +69,10 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
     }
     let sibling = sibling(cache, request)?;
     let plan = match sibling {
-        Some(sibling) if !fleet.layout().has_app_list() => {
-            copies::add::plan(cache, branch, sibling, request)?
+        Some(sibling) if sibling.paths.values.is_none() => {
+            as_copy(cache, branch, sibling, request)?
         }
-        _ => with_app_list(cache, branch, sibling, request)?,
+        _ => with_app_list::plan(cache, branch, sibling, request)?,
     };
     if request.strict && plan.missing_flags().is_empty() {
         super::require_reviewed(&plan)?;
@@ -114,223 +80,105 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
     Ok(plan)
 }
 
-fn with_app_list<'a>(
+/// The copy comes first, and each further app is then borrowed into it.
+fn as_copy<'a>(
     cache: &'a FleetCache<'a>,
     branch: &'a Branch,
-    sibling: Option<Cluster<'a>>,
+    sibling: Cluster<'a>,
     request: &'a Request,
 ) -> Result<Plan> {
-    let (fleet, id) = (cache.fleet, &request.id);
-    // The apps file of a cluster goes where its infra file goes.
-    let twin = fleet
-        .twin(branch, id)
-        .and_then(|twin| AppOfApps::load(twin).ok());
-    let destination = request.destination.clone().or_else(|| {
-        twin.map(|twin| twin.destination_name())
-            .filter(|name| *name != id.name)
-    });
-    let usual_destination = if fleet.layout().argocd(id, None).is_own() {
-        names::IN_CLUSTER
-    } else {
-        &id.name
-    };
-    let mut draft = Draft::new(
-        cache,
-        branch,
-        id,
-        destination.as_deref().unwrap_or(usual_destination),
-        &request.inputs,
-    )?;
-    draft.ask_variables(|_| true)?;
-
-    let defaults = if sibling.is_none() {
-        default_apps(fleet, branch, id)?
-    } else {
-        Vec::new()
-    };
-    let copied = sibling
-        .filter(|sibling| sibling.id().kind == id.kind)
-        .and_then(|sibling| sibling.values());
-    let unasked = copied
-        .iter()
-        .flat_map(|values| &values.apps)
-        .map(String::as_str)
-        .chain(defaults.iter().copied());
-    draft.require_not_on_twin(
-        unasked.filter(|app| !request.without.contains(*app)),
-        "leave it out with --without",
-    )?;
-    let values = match sibling {
-        Some(sibling) => Some(draft.copier.copy(
-            &mut draft.plan,
-            sibling,
-            &request.without,
-            destination.as_deref(),
-        )?),
-        None if draft.is_complete() => Some(from_template(&draft, request)?),
-        None => None,
-    };
-    check_without(&draft, request, sibling, &defaults)?;
-    let kept_defaults = defaults
-        .into_iter()
-        .filter(|app| !request.without.contains(*app));
-    let wanted: Vec<_> = kept_defaults
-        .filter(|app| request.apps.iter().all(|typed| app_name(typed) != *app))
-        .chain(request.apps.iter().map(String::as_str))
-        .collect();
-    let origins = draft.resolve(
-        &wanted,
-        values.as_ref().map_or(&[], |values| &values.apps),
-        &request.without,
-    )?;
-    let additions = draft.ask(origins)?;
-    if needs_url(fleet, branch, &id.env, id.kind) {
-        return Err(request::missing_flags(
-            &[vec![URL_FLAG.to_owned()], draft.plan.missing_flags()].concat(),
+    let (id, apps) = (&request.id, sibling.apps());
+    let mut draft = Draft::new(cache, branch, id, &id.name, &request.inputs)?;
+    for app in request.without.iter().filter(|app| !apps.contains(app)) {
+        borrowing::lender(draft.app_finder(), app, None)
+            .map_err(|_| draft.app_finder().unknown("leave out", app))?;
+    }
+    draft.copier.aim_at(request.destination.as_deref());
+    draft
+        .copier
+        .copy(&mut draft.plan, sibling, &request.without)?;
+    draft.review_copies()?;
+    let (unused, mut plan) = (draft.unused_inputs(), draft.finish());
+    if plan.changes.is_empty() {
+        return Err(Error::refused(
+            "nothing-to-copy",
+            format!("nothing of {} is left to copy", sibling.id()),
         )
-        .hint("no incubator, setting or remote says where Argo CD finds this repository"));
+        .hint("leave out fewer apps, or choose another cluster with --like")
+        .findings(plan.review));
     }
-    let values = match values {
-        Some(values) if draft.is_complete() => values,
-        _ => return finish(draft),
+    require_destination_used(&plan, request, sibling)?;
+
+    let mut unused = vec![unused];
+    for app in request.apps.iter().filter(|app| !apps.contains(app)) {
+        let so_far = cache.fleet.with_changes_to(branch, &plan.changes)?;
+        let (cache, branch) = (FleetCache::new(&so_far), so_far.version_of(branch));
+        let (more, idle) = borrowing::borrow(
+            &cache,
+            branch,
+            id,
+            app,
+            None,
+            request.destination.as_deref(),
+            &request.inputs,
+        )?;
+        unused.push(idle);
+        plan = plan.followed_by(more)?;
+    }
+    UnusedInput::require_each_used_once(&unused).map(|()| plan)
+}
+
+fn require_destination_used(plan: &Plan, request: &Request, sibling: Cluster<'_>) -> Result<()> {
+    let Some(given) = request
+        .destination
+        .as_ref()
+        .filter(|given| **given != request.id.name)
+    else {
+        return Ok(());
     };
-    let values = additions
-        .into_iter()
-        .try_fold(values, |values, addition| draft.add(values, addition))?;
-
-    let mode = sibling
-        .and_then(|sibling| {
-            sibling
-                .branch
-                .files
-                .stored(sibling.paths.values_file())
-                .ok()?
-        })
-        .map(|file| file.mode);
-    let file = File {
-        mode: mode
-            .filter(|mode| *mode != Mode::Link)
-            .unwrap_or(Mode::Plain),
-        ..File::plain(&values.document.text)
-    };
-    let overrides = std::mem::take(&mut draft.plan.changes);
-    let parent = write_parent(&mut draft)?;
-    draft
-        .plan
-        .create(&branch.files, &values.document.path, file)?;
-    draft.plan.changes.extend(overrides);
-    draft.copier.set_values(&mut draft.plan)?;
-
-    let mut items = draft.copier.review(&draft.plan);
-    if let (Some(sibling), Some(parent)) = (sibling, &parent) {
-        items.extend(copy::parent_differences(sibling, parent));
-    }
-    items.extend(name_suggests_env(fleet, id, &values));
-    draft.plan.review.extend(items);
-    finish(draft)
-}
-
-fn finish(draft: Draft<'_>) -> Result<Plan> {
-    if let Some(unused) = draft.unused_inputs().into_iter().next() {
-        return Err(unused.error);
-    }
-    Ok(draft.finish())
-}
-
-fn from_template(draft: &Draft<'_>, request: &Request) -> Result<Values> {
-    let layout = draft.fleet.layout();
-    let text = draft
-        .fleet
-        .settings
-        .templates()?
-        .set
-        .render(template::VALUES, &draft.variables)?;
-    let values = Values::new(
-        Document::parse(&layout.values_path(draft.id), text)?,
-        &draft.branch.chart,
-    );
-    request.without.iter().try_fold(values, |values, app| {
-        if values.runs(app) {
-            values.without_app(app)
-        } else {
-            Ok(values)
-        }
-    })
-}
-
-/// Leaving out an app that would not have come is fine; leaving out a misspelt one is not.
-fn check_without(
-    draft: &Draft<'_>,
-    request: &Request,
-    sibling: Option<Cluster<'_>>,
-    defaults: &[&str],
-) -> Result<()> {
-    for app in request
-        .without
+    if plan
+        .changes
         .iter()
-        .filter(|app| !defaults.contains(&app.as_str()))
+        .filter_map(|change| change.file.as_ref()?.text())
+        .any(|written| written.contains(given))
     {
-        let in_sibling = sibling
-            .and_then(|sibling| sibling.values())
-            .is_some_and(|values| values.entry(app).is_some() || values.runs(app));
-        let in_template = || {
-            draft
-                .fleet
-                .settings
-                .templates()
-                .and_then(|templates| templates.set.render(template::VALUES, &draft.variables))
-                .is_ok_and(|text| text::contains_whole(&text, &format!("name: {app}")))
-        };
-        if !in_sibling && draft.app_finder().find(app).is_err() && !in_template() {
-            return Err(draft.app_finder().unknown("leave out", app));
-        }
+        return Ok(());
     }
-    Ok(())
-}
-
-fn write_parent(draft: &mut Draft<'_>) -> Result<Option<Document>> {
-    let Some(path) = draft.fleet.layout().parent_path(draft.id) else {
-        return Ok(None);
+    let open = plan
+        .review
+        .iter()
+        .filter(|item| item.rule == copied::DESTINATION.name)
+        .filter_map(|item| item.token.as_ref())
+        .collect_vec();
+    let what = if given.starts_with("https://") {
+        "an API server"
+    } else {
+        "a destination by its name"
     };
-    let text = draft
-        .fleet
-        .settings
-        .templates()?
-        .set
-        .render(template::PARENT, &draft.variables)?;
-    draft
-        .plan
-        .create(&draft.branch.files, &path, File::plain(&text))?;
-    Ok(Some(Document::parse(&path, text)?))
+    Err(Error::refused(
+        "no-destination-key",
+        format!("--destination: nothing of {} gives {what}", sibling.id()),
+    )
+    .hint(if open.is_empty() {
+        "change the value that says where it deploys to with --replace OLD=NEW".to_owned()
+    } else {
+        format!("give it in the form of {}", text::list(open))
+    }))
 }
 
-fn name_suggests_env(fleet: &Fleet, id: &ClusterId, values: &Values) -> Option<Finding> {
-    let named: Vec<_> = id
-        .name
-        .split(['-', '.'])
-        .filter_map(|part| {
-            fleet
-                .layout()
-                .envs
-                .called(part.trim_end_matches(|c: char| c.is_ascii_digit()))
-        })
-        .collect();
-    if named.contains(&&id.env) {
-        return None;
-    }
-    let other = named.first()?;
-    let place = text::find_whole(&values.document.text, &id.name)
-        .next()
-        .map_or_else(
-            || values.top(),
-            |span| Place::within(&values.document.path, &values.document.text, span),
-        );
-    let finding = copied::NAME_SUGGESTS_ENV.at(
-        place,
-        format!(
-            "the name {} says {}, and the env is {}",
-            id.name, other.name, id.env.name
-        ),
-    );
-    Some(finding.hint(format!("if it is a {0} cluster, use --env {0}", other.name)))
+/// Whether `cluster` has so little of what `--like` would give it that somebody has only prepared
+/// for it. A values file makes a cluster whole.
+pub fn is_only_begun(cluster: Cluster<'_>, request: &Request) -> bool {
+    let like = request
+        .like
+        .as_ref()
+        .filter(|_| cluster.paths.main_files().next().is_none());
+    let sibling = like.and_then(|like| peers::named(cluster.fleet, like, cluster.id()).ok());
+    let is_wanted = |own: &&OwnFile| {
+        own.app
+            .as_ref()
+            .is_none_or(|app| !request.without.contains(app))
+    };
+    let count = |of: Cluster<'_>| of.footprint().managed().filter(is_wanted).count();
+    sibling.is_some_and(|sibling| 4 * count(cluster) < count(sibling))
 }

@@ -1,20 +1,19 @@
 //! Plans a roll-out: one app added to, or removed from, clusters that exist.
 
-use super::copies;
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::borrowing;
 use super::draft::Draft;
-use super::{losses, remove};
-use crate::argo::{Removal, Resource};
+use crate::app_list::Values;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
-use crate::fleet::{AppOfApps, Cluster, Fleet, Lost};
-use crate::layout::{ClusterId, Values};
+use crate::fleet::{AppOfApps, Cluster, Fleet};
+use crate::layout::ClusterId;
+use crate::parallel;
 use crate::plan::Plan;
 use crate::request::{Inputs, UnusedInput};
-use crate::{parallel, text};
 
 /// The clusters of `pattern`'s env and kind whose name its name matches, as a glob.
 pub fn matching<'a>(fleet: &'a Fleet, pattern: &ClusterId) -> Result<Vec<Cluster<'a>>> {
@@ -40,10 +39,9 @@ pub fn matching<'a>(fleet: &'a Fleet, pattern: &ClusterId) -> Result<Vec<Cluster
 
 /// An error where the cluster's own values file cannot say.
 pub fn runs(cluster: Cluster<'_>, app: &str) -> Result<bool> {
-    if cluster.paths.values.is_none() {
+    let Some(values) = cluster.app_list()? else {
         return Ok(cluster.apps().iter().any(|running| running == app));
-    }
-    let values = cluster.require_values()?;
+    };
     if values.tells_children() {
         return Ok(values.runs(app));
     }
@@ -75,19 +73,11 @@ pub fn add<'a>(
     inputs: &'a Inputs,
 ) -> Result<Plan> {
     let one = |cluster: &Cluster<'a>| {
-        if cluster.paths.values.is_none() {
-            let server = cluster.branch.servers_of(cluster.paths).exactly_one().ok();
-            return copies::add::borrow(
-                cache,
-                cluster.branch,
-                cluster.id(),
-                typed,
-                like,
-                server,
-                inputs,
-            );
-        }
-        let values = cluster.require_values()?;
+        let Some(values) = cluster.app_list()? else {
+            let (branch, id) = (cluster.branch, cluster.id());
+            let server = branch.entries.servers_of(id).into_iter().exactly_one().ok();
+            return borrowing::borrow(cache, branch, id, typed, like, server, inputs);
+        };
         let destination = AppOfApps::load(*cluster)?.destination_name();
         let mut draft = Draft::new(cache, cluster.branch, cluster.id(), &destination, inputs)?;
         let origins = match like {
@@ -106,9 +96,7 @@ pub fn add<'a>(
                     draft.add(values, addition)
                 })?;
             rewrite(&mut draft.plan, *cluster, &values)?;
-            draft.copier.set_values(&mut draft.plan)?;
-            let items = draft.copier.review(&draft.plan);
-            draft.plan.review.extend(items);
+            draft.review_copies()?;
         }
         let unused = draft.unused_inputs();
         Ok((draft.finish(), unused))
@@ -116,104 +104,4 @@ pub fn add<'a>(
     let (plans, unused): (Vec<_>, Vec<_>) = parallel::try_map(clusters, one)?;
     UnusedInput::require_each_used_once(&unused)?;
     Plan::joined(plans)
-}
-
-/// Each of `clusters` runs the app. The plan comes with what each of them loses.
-pub fn remove(clusters: &[AppOfApps<'_>], app: &str) -> Result<(Plan, Vec<Lost>)> {
-    let one = |cluster: &AppOfApps<'_>| {
-        let values = cluster.require_values()?;
-        refuse_if_needed(cluster.cluster, &values, app)?;
-        let mut files = cluster.owned_files_with_proof(&values);
-        files.retain(|file| file.app.as_deref() == Some(app));
-        Ok((values.without_app(app)?, files))
-    };
-    let edited: Vec<_> = parallel::try_map(clusters, one)?;
-    let (mut plan, mut doomed) = (Plan::default(), Vec::new());
-    for (cluster, (values, files)) in clusters.iter().zip(edited) {
-        rewrite(&mut plan, cluster.cluster, &values)?;
-        plan.clusters.push(cluster.id().clone());
-        doomed.extend(remove::proven(&mut plan, cluster, files));
-    }
-    remove::delete_unread(&mut plan, clusters, &doomed)?;
-    let lost = lost(clusters, &plan, app)?;
-    for (cluster, lost) in clusters.iter().zip(&lost) {
-        plan.losses
-            .extend(losses::of(cluster, Removal::Pruning, lost));
-    }
-    Ok((plan, lost))
-}
-
-/// For each of `clusters`, what `plan` takes from it.
-fn lost(clusters: &[AppOfApps<'_>], plan: &Plan, app: &str) -> Result<Vec<Lost>> {
-    let Some(first) = clusters.first() else {
-        return Ok(Vec::new());
-    };
-    let after = first
-        .fleet
-        .with(|branch| std::ptr::eq(branch, first.branch).then_some(&plan.changes))?;
-    let lost = |was: &AppOfApps<'_>| {
-        let is = AppOfApps::with_graph(after.require(was.id())?, was.build())?;
-        let mut children = was.children_lost_in(&is);
-        let casualties = was
-            .graph
-            .casualties(&is.graph)
-            .into_iter()
-            .filter(|casualty| casualty.deployment.depth > 1 && !casualty.deployment.is_set());
-        let descendants = casualties
-            .filter_map(|casualty| Some((casualty.deployment.application.clone(), casualty.fate?)))
-            .collect_vec();
-        let sets = |cluster: &AppOfApps<'_>| {
-            let sets = cluster
-                .resources
-                .iter()
-                .filter(|resource| resource.is_application_set());
-            sets.map(|set| set.manifest.to_flow()).collect::<Vec<_>>()
-        };
-        if children.is_empty() && descendants.is_empty() && sets(was) != sets(&is) {
-            // An ApplicationSet that cannot be worked out makes the child, so only its entry tells
-            // of it.
-            children = AppOfApps::load(was.cluster)?
-                .children
-                .into_iter()
-                .filter(|child| child.app == app)
-                .collect();
-        }
-        let is_gone =
-            |old: &&Resource| is.is_rendered() && !is.resources.iter().any(|new| new.is(old));
-        let resources: Vec<_> = was.resources.iter().filter(is_gone).cloned().collect();
-        if children.is_empty() && resources.is_empty() && descendants.is_empty() {
-            return Err(Error::refused(
-                "cannot-edit",
-                format!("the children of {} are the same without {app}", was.id()),
-            )
-            .hint("look at how the chart reads the entry, and change it by hand"));
-        }
-        Ok(Lost {
-            children,
-            resources,
-            descendants,
-        })
-    };
-    parallel::try_map(clusters, lost)
-}
-
-fn refuse_if_needed(cluster: Cluster<'_>, values: &Values, app: &str) -> Result<()> {
-    let catalog = cluster.fleet.settings.catalog()?;
-    let twin = cluster.twin().and_then(|twin| twin.values());
-    let entries = values
-        .running()
-        .chain(twin.iter().flat_map(|twin| twin.running()));
-    let needy: Vec<_> = entries
-        .filter_map(|entry| catalog.app_of(entry, cluster.chart()))
-        .filter(|other| other.about.needs.iter().any(|need| need == app))
-        .collect();
-    if needy.is_empty() {
-        return Ok(());
-    }
-    let names = text::list(needy.iter().map(|other| &other.name));
-    Err(Error::refused(
-        "app-needed",
-        format!("{app} is needed on {} by {names}", cluster.id()),
-    )
-    .hint(format!("remove {names} first")))
 }

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use super::AppFinder;
 use super::origin::AppOrigin;
 use super::questions::Addition;
+use crate::app_list::{self, Values};
 use crate::compare::{self, peers};
 use crate::copy::{Copier, FleetCache};
 use crate::error::{Error, Result};
 use crate::files::File;
 use crate::finding::Place;
 use crate::fleet::{Branch, Fleet};
-use crate::layout::{ClusterId, Kind, Values};
+use crate::layout::{ClusterId, Kind};
 use crate::plan::Plan;
 use crate::request::{Inputs, app_name};
 use crate::settings::template::{self, Variables};
@@ -213,21 +214,13 @@ impl<'a> Draft<'a> {
                 )
             }
             AppOrigin::Folder { .. } | AppOrigin::Switch(_) => {
-                (values.bare_snippet(&app), Vec::new())
+                (app_list::edit::bare_snippet(&values, &app), Vec::new())
             }
-            AppOrigin::Cluster {
-                lender,
-                values: theirs,
-                ..
-            } => {
-                self.plan
-                    .notes
-                    .push(format!("Borrowed {app} from {}.", lender.id()));
-                (
-                    self.copier
-                        .borrow(&mut self.plan, lender, &theirs, &app, &values)?,
-                    Vec::new(),
-                )
+            AppOrigin::Cluster { lender, .. } => {
+                let entry = self
+                    .copier
+                    .borrow(&mut self.plan, lender, &app, Some(&values))?;
+                (entry.unwrap_or_default(), Vec::new())
             }
         };
         for (name, file) in starters {
@@ -237,7 +230,7 @@ impl<'a> Draft<'a> {
                 self.plan.create(&self.branch.files, &path, file)?;
             }
         }
-        values.with_app(&app, &snippet)
+        app_list::edit::with_app(&values, &app, &snippet)
     }
 
     /// Beside the other entries' folders where the file or the fleet shows how, else as the
@@ -269,6 +262,14 @@ impl<'a> Draft<'a> {
         beside(values, self.id)
             .or_else(on_another)
             .unwrap_or_else(|| self.fleet.layout().app_values_path(self.id, app))
+    }
+
+    /// Makes the changes of `--value`, and lists what is left to review of the copied text.
+    pub fn review_copies(&mut self) -> Result<()> {
+        self.copier.set_values(&mut self.plan)?;
+        let items = self.copier.review(&self.plan);
+        self.plan.review.extend(items);
+        Ok(())
     }
 
     /// The plan, with the settings' rule levels applied to its review list.

@@ -1,13 +1,13 @@
 //! Plans what a fleet's branch lacks: the chart, the AppProjects and the settings.
 
 use indexmap::IndexSet;
-
 use itertools::Itertools;
 
+use crate::app_list::Chart;
 use crate::error::Result;
 use crate::files::File;
 use crate::fleet::Branch;
-use crate::layout::{self, Chart};
+use crate::index::Index;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::settings::template::{self, Variables};
@@ -39,7 +39,7 @@ fn inferred_settings(settings: &Settings, branch: &Branch) -> Result<Plan> {
     let mut plan = Plan::default();
     if let Some(text) = settings.inferred_text() {
         let file = path::join(settings::FOLDER, settings::CONFIG);
-        match branch.files.document(&file) {
+        match branch.index.document(&file) {
             // Those that are there have a version, and say nothing of the layout.
             Some(own) => {
                 let layout = text.lines().skip(1);
@@ -68,7 +68,12 @@ fn inferred_settings(settings: &Settings, branch: &Branch) -> Result<Plan> {
 /// The chart if the branch has none, and its upgrade if the branch has an older one of ours.
 pub fn chart(settings: &Settings, branch: &Branch) -> Result<Plan> {
     let (mut plan, built_in, layout) = (Plan::default(), Layer::built_in(), &settings.layout);
-    let newest = Chart::read(&layout.app_list, built_in.files(), CHART).version;
+    let newest = Chart::read(
+        &layout.app_list,
+        &Index::new(built_in.files().clone()),
+        CHART,
+    )
+    .version;
     let outdated = branch
         .chart
         .version
@@ -154,15 +159,16 @@ pub fn projects(settings: &Settings, branch: &Branch, env_branch: &str) -> Resul
 fn defined_elsewhere<'b>(branch: &'b Branch, project: &str) -> Option<&'b String> {
     let defines = |file: &&String| {
         let is_known = branch.projects().iter().any(|known| known.path() == *file);
-        let text = branch.files.text_with(file, "AppProject");
+        let text = branch.index.text_with(file, "AppProject");
         !is_known
             && text.is_some_and(|text| text::contains_whole(&text, project) || text.contains("{{"))
     };
     branch
+        .owners
         .outline()
         .files
         .iter()
-        .filter(|file| layout::is_manifest(file))
+        .filter(|file| path::is_manifest(file))
         .find(defines)
 }
 

@@ -1,13 +1,13 @@
 //! One planner for each kind of change. Each makes a `Plan`, and writes nothing.
 pub mod add;
 pub mod app;
-pub mod copies;
+mod borrowing;
 mod draft;
 pub mod init;
-pub mod losses;
 mod origin;
 mod questions;
 pub mod remove;
+pub mod with_app_list;
 
 pub use origin::AppFinder;
 

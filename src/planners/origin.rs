@@ -1,14 +1,12 @@
 //! What `--app NAME` can mean: an app of the catalog, a chart folder, or another cluster's entry.
 
-use std::sync::Arc;
-
 use indexmap::IndexMap;
 
 use crate::compare::peers;
 use crate::error::{Error, Result};
 use crate::files::Found;
 use crate::fleet::{Branch, Cluster, Fleet};
-use crate::layout::{ClusterId, Values};
+use crate::layout::ClusterId;
 use crate::request::app_name;
 use crate::settings::catalog::App;
 use crate::{names, path, text};
@@ -22,7 +20,6 @@ pub enum AppOrigin<'a> {
     Cluster {
         app: String,
         lender: Cluster<'a>,
-        values: Arc<Values>,
     },
     /// The chart's own values.yaml describes it, and it only has to be switched on.
     Switch(String),
@@ -85,7 +82,6 @@ impl<'a> AppFinder<'a, '_> {
         Ok(AppOrigin::Cluster {
             app: app.to_owned(),
             lender,
-            values,
         })
     }
 
@@ -102,12 +98,9 @@ impl<'a> AppFinder<'a, '_> {
 
     pub fn unknown(&self, verb: &str, typed: &str) -> Error {
         let known = self.offered().unwrap_or_default();
-        let is_built_in = self.fleet.layout().has_app_list()
-            && self
-                .fleet
-                .settings
-                .catalog()
-                .is_ok_and(|catalog| catalog.get(typed).is_some());
+        let is_built_in = self
+            .catalog()
+            .is_ok_and(|apps| apps.iter().any(|app| app.name == typed));
         Error::usage(
             "unknown-app",
             format!("there is no app `{typed}` to {verb} for {}", self.id),
@@ -131,12 +124,8 @@ impl<'a> AppFinder<'a, '_> {
     pub fn offered(&self) -> Result<IndexMap<String, String>> {
         const LENDERS: usize = 20;
         let mut offered = IndexMap::new();
-        let catalog = self.fleet.settings.catalog()?.apps();
-        for app in catalog.filter(|app| {
-            self.fleet.layout().has_app_list()
-                && app.fits(&self.branch.chart)
-                && app.suits(&self.id.env.name)
-        }) {
+        let fits = |app: &&App| app.fits(&self.branch.chart) && app.suits(&self.id.env.name);
+        for app in self.catalog()?.into_iter().filter(fits) {
             let lacks_files = app
                 .about
                 .requires
@@ -159,9 +148,6 @@ impl<'a> AppFinder<'a, '_> {
                     .or_insert_with(|| format!("as on {}", lender.id().name));
             }
         }
-        if !self.fleet.layout().has_app_list() {
-            return Ok(offered);
-        }
         for chart in self.chart_folders() {
             offered
                 .entry(path::file_name(chart).to_owned())
@@ -170,10 +156,19 @@ impl<'a> AppFinder<'a, '_> {
         Ok(offered)
     }
 
+    /// The apps of the catalog. They are entries for an app list, so a layout without one has none.
+    fn catalog(&self) -> Result<Vec<&'a App>> {
+        let apps = self.fleet.settings.catalog()?.apps();
+        Ok(apps
+            .filter(|_| self.fleet.layout().has_app_list())
+            .collect())
+    }
+
     fn chart_folders(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let (files, own) = (&self.branch.files, &self.fleet.layout().app_list.chart);
         let charts = self
             .branch
+            .owners
             .outline()
             .files
             .iter()
@@ -183,8 +178,13 @@ impl<'a> AppFinder<'a, '_> {
                 .strip_suffix("/charts")
                 .is_some_and(|outer| files.has_file(&path::join(outer, "Chart.yaml")))
         };
+        // It takes the chart of an app list to deploy a folder.
+        let has_own = self.branch.chart.exists;
         charts.filter(move |chart| {
-            chart != own && !is_subchart(chart) && names::is_label(path::file_name(chart))
+            has_own
+                && chart != own
+                && !is_subchart(chart)
+                && names::is_label(path::file_name(chart))
         })
     }
 
@@ -220,11 +220,10 @@ impl<'a> AppFinder<'a, '_> {
             .into_iter()
             .filter(same_chart);
         lenders.find_map(|lender| {
-            let values = lender.values().filter(|values| values.runs(app))?;
+            lender.values().filter(|values| values.runs(app))?;
             Some(AppOrigin::Cluster {
                 app: app.to_owned(),
                 lender,
-                values,
             })
         })
     }

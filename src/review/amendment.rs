@@ -12,9 +12,8 @@ use crate::finding::{Finding, Place};
 use crate::plan::Plan;
 use crate::request::HiddenAnswer;
 use crate::rules::copied;
-use crate::secret;
 use crate::source_text::SourceText;
-use crate::text;
+use crate::{secret, text};
 
 /// The changes that bring `branch` from the `recorded` plan to the `amended` one. Both are plans
 /// for `base`.
@@ -129,7 +128,7 @@ pub fn still_open(amended: &Plan, branch: &Files) -> Vec<Finding> {
     let on_branch = |place: &Place, token: &str| {
         let (Some(excerpt), text) = (
             &place.excerpt,
-            SourceText::from(String::from_utf8(branch.skim(&place.path)).ok()?),
+            SourceText::from(String::from_utf8(branch.read(&place.path).ok()??).ok()?),
         ) else {
             return Some(place.clone());
         };

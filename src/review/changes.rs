@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use crate::argo::Fate;
-use crate::compare::changes::{ApplicationChange, Changes};
 use crate::compare::fields::{Change, FieldChange};
-use crate::secret;
-use crate::text;
+use crate::impact::{ApplicationChange, Changes};
+use crate::{secret, text};
 
 const LONGEST_VALUE: usize = 200;
 

@@ -19,14 +19,14 @@ impl History<'_> {
         let Some(cluster) = fleet.cluster(&request.id) else {
             return Ok(false);
         };
-        if planners::copies::add::is_only_begun(cluster, request) {
+        if planners::add::is_only_begun(cluster, request) {
             return self.has_recorded(invocation);
         }
-        let cluster = AppOfApps::load(cluster)?;
-        if cluster.paths.values.is_some() && cluster.values.is_none() {
+        if cluster.app_list().is_err() {
             return Ok(true);
         }
-        let (destination, apps) = (cluster.destination_name(), cluster.apps());
+        let (apps, cluster) = (cluster.apps(), AppOfApps::load(cluster)?);
+        let destination = cluster.destination_name();
         let runs = |app: &str| apps.iter().any(|running| running == app);
         let is_other_destination = |asked: &str| {
             asked != destination
@@ -55,7 +55,7 @@ impl History<'_> {
             }
             (_, Some(asked)) if is_other_destination(asked) => (
                 format!("deploys to {destination}"),
-                format!("to change that, edit {}", cluster.paths.values_file()),
+                format!("to change that, edit {}", cluster.paths().values_file()),
             ),
             _ => return Ok(true),
         };

@@ -28,7 +28,7 @@ pub fn read_back(hidden: &[HiddenAnswer], probe: &Plan, committed: &Files) -> Re
         let Some(planned) = change.file.as_ref().and_then(File::text) else {
             continue;
         };
-        let committed = committed.skim(change.path.as_str());
+        let committed = committed.read(change.path.as_str())?.unwrap_or_default();
         let file = Versions {
             planned: values_of(planned),
             committed: values_of(&String::from_utf8_lossy(&committed)),

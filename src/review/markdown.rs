@@ -4,10 +4,9 @@
 use itertools::Itertools;
 
 use super::changes::{self, Line};
-use crate::compare::changes::Changes;
 use crate::compare::clusters::{Difference, Value};
-use crate::secret;
-use crate::text;
+use crate::impact::Changes;
+use crate::{secret, text};
 
 /// GitHub takes 65,536 characters in a comment, and GitLab more. The rest is room for a job's own
 /// words.

@@ -4,17 +4,15 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::TRAILER;
-use super::markdown;
-use super::markdown::code_span;
-use crate::compare::changes::Changes;
+use super::markdown::{self, code_span};
 use crate::finding::Severity;
 use crate::fleet::Child;
+use crate::impact::{Changes, Losses};
 use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::request::Invocation;
-use crate::secret;
 use crate::steps::Step;
-use crate::text;
+use crate::{secret, text};
 
 /// Lists longer than this are cut, to keep a batch's message readable and its pull request within a
 /// forge's limit.
@@ -27,6 +25,7 @@ pub fn commit(
     subject: &str,
     plan: &Plan,
     children: &HashMap<ClusterId, Vec<Child>>,
+    losses: &Losses,
     invocations: &[Invocation],
 ) -> String {
     let notes = plan.notes.iter().map(|note| secret::printable(note));
@@ -68,13 +67,11 @@ pub fn commit(
             };
             format!("- {checkbox}{} ({places})", inert(&finding.message))
         });
-    let losses = plan
-        .losses
+    let lost = losses
         .items
         .iter()
         .map(|loss| format!("- {}: {}", code_span(&loss.name), loss.outcome));
-    let doubts = plan
-        .losses
+    let doubts = losses
         .doubts
         .iter()
         .map(|doubt| format!("- This may not be all: {}", inert(doubt)));
@@ -82,7 +79,7 @@ pub fn commit(
         subject.trim().to_owned(),
         section("", notes.collect()),
         section(CHILDREN, children),
-        section(LOSSES, losses.chain(doubts).collect()),
+        section(LOSSES, lost.chain(doubts).collect()),
         section(CHECKLIST, checklist.collect()),
         invocations
             .iter()

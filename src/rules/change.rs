@@ -2,68 +2,62 @@
 
 use itertools::Itertools;
 
-use super::deployed::Scene;
-use super::engine::{on_branch, scopes};
+use super::deployed::Subgraph;
 use super::rule::Scope;
-use crate::argo::Build;
+use super::run::{on_branch, scopes};
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::fleet::{AppOfApps, Cluster, Effort, Reach, Version};
+use crate::fleet::Cluster;
+use crate::impact::{Affected, Impact};
 use crate::parallel;
 
-/// What the change from `old` to `new` takes away or moves.
-pub fn check_change(
-    old: Version<'_>,
-    new: Version<'_>,
-    reach: &Reach,
-    build: Build,
-) -> Result<Vec<Finding>> {
-    let compare = |was: &Cluster<'_>| {
-        let mut found = Vec::new();
-        let (Some(build), Some(_)) = (reach.build_for(was.id()), &was.paths.values) else {
-            return Ok(found);
-        };
-        let load = |cluster| {
-            AppOfApps::with_graph(Cluster::in_passing(cluster), build.min(Build::Applications))
-        };
-        let is = new
-            .fleet
-            .clusters_of(new.branch)
-            .find(|cluster| cluster.id() == was.id());
-        let (was, is) = (load(*was)?, is.map(load).transpose()?);
-        for scope in scopes() {
-            match (scope, &is) {
-                (Scope::Change(check), _) => check(&was, is.as_ref(), &mut found),
-                (Scope::GraphChange(check), Some(is)) => {
-                    check(Scene::of(&was), Scene::of(is), &mut found)
-                }
-                _ => {}
-            }
-        }
-        Ok(found)
-    };
-    let found: Vec<_> =
-        parallel::try_map(&old.fleet.clusters_of(old.branch).collect_vec(), compare)?;
+/// What the change takes away or moves.
+pub fn check_change(impact: &Impact<'_>, affected: &Affected) -> Result<Vec<Finding>> {
+    let (before, after) = (&impact.before, &impact.after);
+    let clusters = before.fleet.clusters_of(before.branch).collect_vec();
+    let found: Vec<_> = parallel::try_map(&clusters, |was| of_cluster(impact, affected, *was))?;
     let mut found = found.concat();
-
-    let effort = Effort::from(build.min(Build::Applications)).within(reach.focus.as_ref());
-    let [before, after] = [old, new].map(|version| {
-        version
-            .fleet
-            .graph_outside_clusters(version.branch, &effort)
-    });
-    let (before, after) = (before?, after?);
-    let [was, is] =
-        [(old, &before), (new, &after)].map(|(Version { fleet, branch }, graph)| Scene {
-            fleet,
-            branch,
-            cluster: None,
-            graph,
-        });
+    let graphs = [
+        before.shared(impact.of_applications())?,
+        after.shared(impact.of_applications())?,
+    ];
+    let was = Subgraph::shared(before.fleet, before.branch, &graphs[0]);
+    let is = Subgraph::shared(after.fleet, after.branch, &graphs[1]);
     for scope in scopes() {
         if let Scope::GraphChange(check) = scope {
             check(was, is, &mut found);
         }
     }
-    Ok(on_branch(new.branch, found))
+    Ok(on_branch(after.branch, found))
+}
+
+fn of_cluster(
+    impact: &Impact<'_>,
+    affected: &Affected,
+    cluster: Cluster<'_>,
+) -> Result<Vec<Finding>> {
+    let (id, mut found) = (cluster.id(), Vec::new());
+    let Some(build) = affected
+        .build_for(id)
+        .map(|build| build.min(impact.of_applications()))
+    else {
+        return Ok(found);
+    };
+    let (was, is) = (
+        impact.before.below_parent(id, build)?,
+        impact.after.below_parent(id, build)?,
+    );
+    for scope in scopes() {
+        match (scope, &was, &is) {
+            (Scope::Change(check), Some(was), _) => check(was, is.as_deref(), &mut found),
+            (Scope::GraphChange(check), Some(was), Some(is)) => {
+                check(Subgraph::of(was), Subgraph::of(is), &mut found)
+            }
+            (Scope::Gone(check), None, _) if impact.after.cluster(id).is_none() => {
+                found.push(check(cluster))
+            }
+            _ => {}
+        }
+    }
+    Ok(found)
 }

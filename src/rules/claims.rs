@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 use std::ops::Range;
 
-use super::namesakes::Naming;
+use super::naming::Naming;
+use crate::app_list::Values;
 use crate::argo::{Certainty, Deployment, Destination};
 use crate::finding::Place;
 use crate::fleet::{AppOfApps, Cluster};
-use crate::layout::{ArgoCd, ClusterId, Values};
+use crate::layout::{ArgoCd, ClusterId};
 use crate::yaml::Node;
 
 /// A name, and where it is written. The text is read again only for a finding.
@@ -54,9 +55,28 @@ pub struct Claims<'a> {
     pub apps: Vec<Claim>,
     /// By name, by server, or both.
     pub destinations: Vec<Claim>,
+    /// The namespaces that its children deploy to, as far as they are known.
+    namespaces: HashSet<String>,
 }
 
 impl<'a> Claims<'a> {
+    /// The claims of a cluster without an app list. Those of its Applications are in the shared graph.
+    pub fn of_name(cluster: Cluster<'a>) -> Self {
+        let id = cluster.id();
+        Self {
+            cluster,
+            argocd: ArgoCd::Shared,
+            is_rendered: false,
+            namings: Vec::new(),
+            parent_namespace: id.env.namespace.clone(),
+            name: Claim::new(&id.name, In::Values, 0..0),
+            applications: Vec::new(),
+            apps: Vec::new(),
+            destinations: Vec::new(),
+            namespaces: HashSet::new(),
+        }
+    }
+
     pub fn of(cluster: &AppOfApps<'a>) -> Self {
         let (id, parent, values) = (
             cluster.id(),
@@ -78,7 +98,7 @@ impl<'a> Claims<'a> {
         let children = cluster
             .children
             .iter()
-            .filter_map(|child| Some(in_entry(child.name.as_ref()?, &child.app)));
+            .filter_map(|child| Some(in_entry(child.application.name.as_ref()?, &child.app)));
         let is_in_same_argocd = |made: &&Deployment| {
             made.certainty == Certainty::Known && cluster.graph.is_in_argocd_of_root(made)
         };
@@ -91,7 +111,7 @@ impl<'a> Claims<'a> {
         });
         let has_two_kinds = id.env.kinds.len() > 1;
         Self {
-            cluster: **cluster,
+            cluster: cluster.cluster,
             argocd: cluster.argocd(),
             is_rendered: cluster.is_rendered(),
             namings: if cluster.is_rendered() {
@@ -120,6 +140,11 @@ impl<'a> Claims<'a> {
             } else {
                 Vec::new()
             },
+            namespaces: cluster
+                .children
+                .iter()
+                .filter_map(|child| child.application.namespace.clone())
+                .collect(),
             destinations: values
                 .map(|values| destinations(cluster, values))
                 .unwrap_or_default(),
@@ -149,6 +174,8 @@ fn destinations(cluster: &AppOfApps<'_>, values: &Values) -> Vec<Claim> {
 #[derive(Clone, Copy)]
 pub struct Holder<'a> {
     claims: &'a Claims<'a>,
+    /// The position of `claims` among all, and of `claim` among those of its kind.
+    position: (usize, usize),
     pub claim: &'a Claim,
 }
 
@@ -181,12 +208,7 @@ impl<'a> Holder<'a> {
             In::Parent => paths.main_file(),
             In::Values => paths.values_file(),
         };
-        let text = branch.files.skim(path);
-        let place = Place::within(
-            path,
-            String::from_utf8_lossy(&text),
-            self.claim.span.clone(),
-        );
+        let place = Place::within(path, branch.index.text(path), self.claim.span.clone());
         Place {
             branch: branch.name.clone(),
             ..place
@@ -202,15 +224,24 @@ pub struct Clash<'a> {
 impl Clash<'_> {
     /// Whether the same line of one cluster makes both claims.
     pub fn is_with_itself(&self) -> bool {
-        std::ptr::eq(self.first.claims, self.later.claims)
+        self.first.position.0 == self.later.position.0
             && self.first.claim.span == self.later.claim.span
+    }
+
+    /// Whether the two are envs that keep apart in one cluster, each in namespaces of its own.
+    pub fn is_of_envs_apart(&self) -> bool {
+        let [one, other] = [self.first, self.later].map(|holder| &holder.claims.namespaces);
+        self.first.id().env != self.later.id().env
+            && !one.is_empty()
+            && !other.is_empty()
+            && one.is_disjoint(other)
     }
 }
 
 /// The claims of all clusters that are being checked.
 pub struct Collisions<'a> {
     all: &'a [Claims<'a>],
-    reported: HashSet<[*const Claims<'a>; 2]>,
+    reported: HashSet<[usize; 2]>,
 }
 
 impl<'a> Collisions<'a> {
@@ -228,18 +259,22 @@ impl<'a> Collisions<'a> {
         key: impl Fn(Holder<'a>) -> K,
     ) -> Vec<Clash<'a>> {
         let mut first_holders = HashMap::new();
-        let holders = self.all.iter().flat_map(|owner| {
-            claims(owner).iter().map(move |claim| Holder {
-                claims: owner,
-                claim,
-            })
+        let holders = self.all.iter().enumerate().flat_map(|(cluster, owner)| {
+            claims(owner)
+                .iter()
+                .enumerate()
+                .map(move |(index, claim)| Holder {
+                    claims: owner,
+                    position: (cluster, index),
+                    claim,
+                })
         });
         let clashes = holders.map(|later| Clash {
             first: *first_holders.entry(key(later)).or_insert(later),
             later,
         });
         clashes
-            .filter(|clash| !std::ptr::eq(clash.first.claim, clash.later.claim))
+            .filter(|clash| clash.first.position != clash.later.position)
             .collect()
     }
 
@@ -247,6 +282,6 @@ impl<'a> Collisions<'a> {
     /// first says enough.
     pub fn is_first_of_pair(&mut self, clash: &Clash<'a>) -> bool {
         self.reported
-            .insert([clash.first.claims, clash.later.claims].map(std::ptr::from_ref))
+            .insert([clash.first.position.0, clash.later.position.0])
     }
 }

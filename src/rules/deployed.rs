@@ -1,104 +1,128 @@
 //! A deployment with all around it, and the line of the repository to change for a fault in it.
 
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::argo::is_kustomization;
 use crate::argo::{Certainty, Deployment, Graph, Input, Manifest, Origin};
 use crate::finding::Place;
-use crate::fleet::{AppOfApps, Branch, Fleet};
+use crate::fleet::{AppOfApps, Branch, ClusterGraph, Fleet};
+use crate::layout::ClusterId;
 use crate::yaml::Node;
 use crate::{path, text};
 
-/// A graph, and where it comes from.
+/// One part of a branch's graph, and where it comes from.
 #[derive(Clone, Copy)]
-pub struct Scene<'a> {
+pub struct Subgraph<'a> {
     pub fleet: &'a Fleet,
     pub branch: &'a Branch,
-    /// `None` for the graph of all that is outside the clusters.
+    /// `None` for the shared graph.
     pub cluster: Option<&'a AppOfApps<'a>>,
     pub graph: &'a Graph,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Subgraph<'a> {
     pub fn of(cluster: &'a AppOfApps<'a>) -> Self {
         Self {
-            fleet: cluster.fleet,
-            branch: cluster.branch,
+            fleet: cluster.fleet(),
+            branch: cluster.branch(),
             cluster: Some(cluster),
             graph: &cluster.graph,
         }
     }
 
+    pub fn shared(fleet: &'a Fleet, branch: &'a Branch, graph: &'a Graph) -> Self {
+        Self {
+            fleet,
+            branch,
+            cluster: None,
+            graph,
+        }
+    }
+
     pub fn with(self, deployment: &'a Deployment) -> Deployed<'a> {
         Deployed {
-            scene: self,
+            subgraph: self,
             deployment,
         }
     }
 
     /// The deployments that rules can judge. A parent is judged with its cluster.
     pub fn deployments(self) -> impl Iterator<Item = Deployed<'a>> {
-        let is_judged = move |deployment: &&Deployment| {
-            let file = deployment.manifest().and_then(Manifest::file);
-            deployment.certainty > Certainty::Tentative
-                && (self.cluster.is_some()
-                    || !file.is_some_and(|file| self.branch.is_cluster_file(file)))
-        };
         self.graph
             .deployments
             .iter()
-            .filter(is_judged)
+            .filter(|made| is_judged(made))
             .map(move |deployment| self.with(deployment))
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Deployed<'a> {
-    pub scene: Scene<'a>,
-    pub deployment: &'a Deployment,
+/// One cluster's Applications in the shared graph.
+pub struct Share<'a> {
+    pub graph: &'a ClusterGraph<'a>,
+    /// Whether the plan that is being checked adds the cluster.
+    pub is_new: bool,
 }
 
-impl Deref for Deployed<'_> {
-    type Target = Deployment;
-
-    fn deref(&self) -> &Deployment {
-        self.deployment
+impl<'a> Share<'a> {
+    pub fn id(&self) -> &'a ClusterId {
+        self.graph.id()
     }
+
+    /// Those of its Applications that rules can judge.
+    pub fn applications(&self) -> impl Iterator<Item = Deployed<'a>> + use<'a> {
+        let ClusterGraph { cluster, graph, .. } = self.graph;
+        let subgraph = Subgraph::shared(cluster.fleet, cluster.branch, graph);
+        let judged = self.graph.applications().filter(|made| is_judged(made));
+        judged.map(move |made| subgraph.with(made))
+    }
+}
+
+fn is_judged(deployment: &Deployment) -> bool {
+    deployment.certainty > Certainty::Tentative && !deployment.is_skipped
+}
+
+#[derive(Clone, Copy)]
+pub struct Deployed<'a> {
+    pub subgraph: Subgraph<'a>,
+    pub deployment: &'a Deployment,
 }
 
 impl<'a> Deployed<'a> {
     pub fn is_parent(&self) -> bool {
-        self.scene.cluster.is_some() && self.depth == 0
+        self.subgraph.cluster.is_some() && self.deployment.depth == 0
     }
 
     /// Whether it is among a cluster's `children`.
     pub fn is_child(&self) -> bool {
-        self.scene.cluster.is_some() && self.depth == 1 && !self.is_set()
+        self.subgraph.cluster.is_some() && self.deployment.depth == 1 && !self.deployment.is_set()
     }
 
     /// Whether it is a child that only its entry tells of.
     pub fn is_predicted(&self) -> bool {
-        self.is_child() && self.manifest().is_none()
+        self.is_child() && self.deployment.manifest().is_none()
     }
 
     pub fn made_by(&self) -> Option<Self> {
-        Some(self.scene.with(self.scene.graph.maker_of(self.deployment)?))
+        Some(
+            self.subgraph
+                .with(self.subgraph.graph.maker_of(self.deployment)?),
+        )
     }
 
     /// The line for it as a whole.
     pub fn place(&self) -> Place {
-        self.place_of_text(&self.label)
+        self.place_of_text(&self.deployment.label)
     }
 
     /// The line that gives `node`, a key or a value of its manifest.
     pub fn place_of(&self, node: &Node) -> Place {
         let written = self
+            .deployment
             .manifest()
             .and_then(|manifest| manifest.place(node))
             .or_else(|| self.before_build(node));
-        written.unwrap_or_else(|| self.place_of_text(node.text().unwrap_or(&self.label)))
+        written.unwrap_or_else(|| self.place_of_text(node.text().unwrap_or(&self.deployment.label)))
     }
 
     /// The line that gives the key `node` of its manifest, which is usually a template's.
@@ -121,7 +145,7 @@ impl<'a> Deployed<'a> {
             // Helm puts the chart's name in place of its folder, and Kustomize names a folder.
             let in_chart = file.find("templates/").map(|start| &file[start..]);
             let of_kustomization =
-                is_kustomization(file).then(|| format!("{}'", path::folder(file)));
+                path::is_kustomization(file).then(|| format!("{}'", path::folder(file)));
             let spellings = [file]
                 .into_iter()
                 .chain(in_chart)
@@ -131,6 +155,7 @@ impl<'a> Deployed<'a> {
                 .max()
         };
         let Some((end, file)) = self
+            .deployment
             .files()
             .filter_map(|file| Some((mentioned(file)?, file)))
             .max()
@@ -153,18 +178,18 @@ impl<'a> Deployed<'a> {
     pub fn original(&self) -> Option<Manifest> {
         let built = self
             .made_by()
-            .filter(|maker| maker.is_set())
+            .filter(|maker| maker.deployment.is_set())
             .unwrap_or(*self);
         let manifest = built
             .deployment
             .manifest()
             .filter(|manifest| manifest.origin == Origin::Built { template: None })?;
-        let checkout = &self.scene.branch.checkout;
+        let checkout = &self.subgraph.branch.checkout;
         let files = built
             .made_by()?
             .deployment
             .files()
-            .filter(|file| checkout.files.text_with(file, manifest.kind()).is_some());
+            .filter(|file| checkout.index.text_with(file, manifest.kind()).is_some());
         // A kustomization may have given the name a prefix or a suffix.
         let is_alike = |written: &Manifest| {
             written.kind() == manifest.kind()
@@ -179,7 +204,7 @@ impl<'a> Deployed<'a> {
     /// Where the original has the pair that `node`, a key or a value, is in.
     fn before_build(&self, node: &Node) -> Option<Place> {
         let (original, mut pair, mut found) = (self.original()?, None, None);
-        self.manifest()?.root.walk(&mut |_, map| {
+        self.deployment.manifest()?.root.walk(&mut |_, map| {
             pair = pair.or_else(|| {
                 map.pairs()
                     .find(|(_, key, value)| std::ptr::eq(*key, node) || std::ptr::eq(*value, node))
@@ -212,14 +237,16 @@ impl<'a> Deployed<'a> {
             });
             found
         };
-        find_in(self.manifest()?).or_else(|| find_in(&self.original()?))
+        find_in(self.deployment.manifest()?).or_else(|| find_in(&self.original()?))
     }
 
     /// In the cluster's values file: in its own entry, or else anywhere.
     fn in_values(&self, text: &str) -> Option<Place> {
-        let cluster = self.scene.cluster?;
+        let cluster = self.subgraph.cluster?;
         let values = cluster.values.as_ref()?;
-        let entry = cluster.app_of(self).and_then(|app| values.entry(app));
+        let entry = cluster
+            .app_of(self.deployment)
+            .and_then(|app| values.entry(app));
         let unrooted = text.trim_start_matches("$values").trim_start_matches('/');
         let spellings = [text, unrooted, path::folder(unrooted)]
             .into_iter()
@@ -240,7 +267,7 @@ impl<'a> Deployed<'a> {
     fn in_inputs_of_maker(&self, text: &str) -> Option<Place> {
         // A set reads nothing but what its generators do.
         let makers = self
-            .scene
+            .subgraph
             .graph
             .lineage(self.deployment)
             .skip(1)
@@ -250,10 +277,10 @@ impl<'a> Deployed<'a> {
             .filter(|input| matches!(input, Input::File(_)))
             .flat_map(Input::files);
         let others = files
-            .filter(|file| !self.scene.branch.is_cluster_file(file))
+            .filter(|file| !self.subgraph.branch.owners.is_main_file(file))
             .collect_vec();
         // Of several files with the text, the one that also has the name is the likeliest.
-        let names_it = |file: &&str| self.find_in(file, &self.label, "").is_some();
+        let names_it = |file: &&str| self.find_in(file, &self.deployment.label, "").is_some();
         let likeliest = others.iter().copied().filter(names_it);
         likeliest
             .chain(self.template())
@@ -266,7 +293,7 @@ impl<'a> Deployed<'a> {
         if text.is_empty() {
             return None;
         }
-        let content = self.scene.branch.checkout.files.text_with(file, text)?;
+        let content = self.subgraph.branch.checkout.index.text_with(file, text)?;
         let is_meant = |span: &Range<usize>| {
             let line = &content[text::line_start(&content, span.start)..];
             content[span.end..].starts_with(after) && !line.trim_start().starts_with('#')
@@ -278,19 +305,25 @@ impl<'a> Deployed<'a> {
     /// Its name where it is written, else its entry, else the line for its maker.
     fn origin(&self) -> Place {
         let written = self
+            .deployment
             .manifest()
             .and_then(|manifest| manifest.place(manifest.root.nearest(["metadata", "name"])));
         let of_entry = || {
-            let cluster = self.scene.cluster?;
+            let cluster = self.subgraph.cluster?;
             let values = cluster.values.as_ref()?;
-            Some(values.place(&values.entry(cluster.app_of(self)?)?.label))
+            Some(values.place(&values.entry(cluster.app_of(self.deployment)?)?.label))
         };
         written
             .or_else(of_entry)
-            .unwrap_or_else(|| match (self.made_by(), self.scene.cluster) {
+            .unwrap_or_else(|| match (self.made_by(), self.subgraph.cluster) {
                 (Some(maker), _) => maker.place(),
                 (None, Some(cluster)) => cluster.place(),
-                (None, None) => Place::file(self.files().next().unwrap_or(&self.label)),
+                (None, None) => Place::file(
+                    self.deployment
+                        .files()
+                        .next()
+                        .unwrap_or(&self.deployment.label),
+                ),
             })
     }
 }

@@ -2,19 +2,22 @@
 
 mod change;
 mod claims;
+mod coverage;
 mod deployed;
 mod engine;
 mod levels;
 mod manual;
 mod namesakes;
+mod naming;
 mod rule;
+mod run;
 mod slips;
 mod table;
 
 pub use change::check_change;
-pub use deployed::Scene;
-pub use engine::{Checked, Checker, Coverage, check_graph_of};
+pub use coverage::Coverage;
+pub use engine::{Checked, CheckedBranch, check_clusters, check_side_by_side, check_whole_tree};
 pub use levels::{apply_levels, caused_by_change, in_order_of_risk, require_known_names};
 pub use rule::Rule;
-pub use table::collisions::namesakes_among;
+pub use run::check_graph_of;
 pub use table::{all, copied, entry_paths, named, project, rendering};

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::claims::Claims;
-use crate::argo::{Build, Deployment};
+use crate::argo::Build;
 use crate::error::Result;
 use crate::fleet::{AppOfApps, Cluster, Fleet};
 use crate::parallel;
@@ -40,7 +40,7 @@ pub fn with_suspects_rendered<'a>(
     claims.retain(|own| {
         !suspects
             .iter()
-            .any(|suspect| std::ptr::eq(suspect.paths, own.cluster.paths))
+            .any(|suspect| suspect.id() == own.cluster.id() && own.cluster.is_on_own_branch())
     });
     // A collision is reported on the later cluster.
     all.append(&mut claims);
@@ -60,10 +60,7 @@ fn suspect<'a>(own: &Claims<'a>, others: &[Cluster<'a>]) -> Option<Cluster<'a>> 
             .namings
             .iter()
             .flat_map(|naming| {
-                let (before, after) = (
-                    naming.before.replace(CLUSTER, name),
-                    naming.after.replace(CLUSTER, name),
-                );
+                let (before, after) = naming.around_app_of(name);
                 own.applications
                     .iter()
                     .filter_map(move |claim| claim.name.strip_prefix(&before)?.strip_suffix(&after))
@@ -80,35 +77,4 @@ fn suspect<'a>(own: &Claims<'a>, others: &[Cluster<'a>]) -> Option<Cluster<'a>> 
         .filter(|other| other.id().env.namespace == *namespace)
         .find(collides)
         .copied()
-}
-
-/// Stands for the cluster's name. No Application's can hold it.
-const CLUSTER: &str = "{}";
-
-/// What a chart puts around an app's name to name its child.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Naming {
-    before: String,
-    after: String,
-}
-
-impl Naming {
-    pub fn all_of(cluster: &AppOfApps<'_>) -> Vec<Self> {
-        let own_name = &cluster.id().name;
-        let naming = |deployment: &Deployment| {
-            let app = cluster.app_of(deployment)?;
-            let ways = deployment.label.match_indices(app).map(|(start, _)| Self {
-                before: deployment.label[..start].replace(own_name, CLUSTER),
-                after: deployment.label[start + app.len()..].replace(own_name, CLUSTER),
-            });
-            // The app's name may be a part of the cluster's too.
-            ways.min_by_key(|way| way.before.len() + way.after.len())
-        };
-        let made = cluster
-            .graph
-            .deployments
-            .iter()
-            .filter(|made| made.depth > 0 && made.manifest().is_some());
-        made.filter_map(naming).unique().collect()
-    }
 }

@@ -1,12 +1,12 @@
 //! What a rule is made of.
 
 use super::claims::Collisions;
-use super::deployed::{Deployed, Scene};
+use super::deployed::{Deployed, Share, Subgraph};
+use crate::app_list::Values;
 use crate::argo::{ApplicationFile, Fault, Manifest};
 use crate::compare::Lineup;
 use crate::finding::{Finding, Place, Severity};
-use crate::fleet::{AppOfApps, Branch};
-use crate::layout::Values;
+use crate::fleet::{AppOfApps, Branch, Cluster};
 
 pub struct Rule {
     /// Scripts and settings use it, so it never changes.
@@ -20,7 +20,7 @@ pub struct Rule {
 
 /// What a rule looks at, with the function that does the looking.
 pub enum Scope {
-    /// Each cluster.
+    /// Each cluster that has an app list.
     Cluster(fn(&AppOfApps<'_>, &mut Vec<Finding>)),
     /// Each cluster whose values file parses.
     Values(fn(&AppOfApps<'_>, &Values, &mut Vec<Finding>)),
@@ -29,13 +29,17 @@ pub enum Scope {
     /// Each parent, in a layout whose parents are incubators.
     Incubator(fn(&AppOfApps<'_>, &ApplicationFile, &mut Vec<Finding>)),
     /// Each graph as a whole.
-    Graph(fn(Scene<'_>, &mut Vec<Finding>)),
+    Graph(fn(Subgraph<'_>, &mut Vec<Finding>)),
     /// Each Application and ApplicationSet, at any depth, in a cluster or outside all of them.
     Deployment(fn(&Deployed<'_>, &mut Vec<Finding>)),
     /// Each Application that has a manifest, and so is not predicted.
     Manifest(fn(&Deployed<'_>, &Manifest, &mut Vec<Finding>)),
     /// Each fault that was met in working out a deployment.
     Fault(fn(&Deployed<'_>, &Fault) -> Option<Finding>),
+    /// Each Application of the shared graph that is for a cluster.
+    Served(fn(&Share<'_>, &Deployed<'_>) -> Option<Finding>),
+    /// All clusters' shares of the shared graph at once.
+    Shares(fn(&[Share<'_>], &mut Vec<Finding>)),
     /// Each branch.
     Branch(BranchCheck),
     /// Each branch that `check` is asked about. The gate leaves these out, since they read all of
@@ -45,10 +49,12 @@ pub enum Scope {
     Lineup(fn(&Lineup<'_>, &mut Vec<Finding>)),
     /// All clusters at once, by the names that they claim.
     Fleet(fn(&mut Collisions<'_>, &mut Vec<Finding>)),
-    /// Each cluster before a change, and after it if it is still there.
+    /// Each cluster with an app list before a change, and after it if it is still there.
     Change(fn(&AppOfApps<'_>, Option<&AppOfApps<'_>>, &mut Vec<Finding>)),
+    /// Each cluster that a change takes away, and that `Change` is not given.
+    Gone(fn(Cluster<'_>) -> Finding),
     /// Each graph, before and after a change.
-    GraphChange(fn(Scene<'_>, Scene<'_>, &mut Vec<Finding>)),
+    GraphChange(fn(Subgraph<'_>, Subgraph<'_>, &mut Vec<Finding>)),
     /// A plan. Its planner makes the finding.
     Plan,
     /// A value that a plan has copied. `--strict` refuses while one is left.
@@ -60,6 +66,21 @@ pub type BranchCheck = fn(&Branch, &mut Vec<Finding>);
 impl Rule {
     pub fn at(&self, place: Place, message: impl Into<String>) -> Finding {
         Finding::new(self.name, self.severity, place, message)
+    }
+
+    /// A finding for each of a few `places`. More are summed up in one.
+    pub fn at_each(&self, places: Vec<Place>, message: &str) -> Vec<Finding> {
+        const MOST_SINGLE: usize = 5;
+        let together = if places.len() > MOST_SINGLE {
+            places.len()
+        } else {
+            1
+        };
+        let finding = |places: &[Place]| {
+            self.at(places[0].clone(), message)
+                .related(places[1..].to_vec())
+        };
+        places.chunks(together).map(finding).collect()
     }
 
     pub fn is_about_copied_values(&self) -> bool {

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::find::sets_data_of_secret;
+use super::find::{find, sets_data_of_secret};
 use super::tree::has_placeholder;
-use super::{Secrecy, find, holds_secret};
-use crate::files::Files;
+use super::{Secrecy, holds_secret};
 use crate::finding::Place;
+use crate::index::Index;
 use crate::memo::Memo;
 use crate::path;
 use crate::yaml::{Document, Node};
@@ -56,12 +56,12 @@ pub fn reason(file: &str, bytes: &[u8]) -> Option<&'static str> {
 /// The files of one tree that its kustomizations put into Secrets: the inputs of a
 /// `secretGenerator`, and the patches of a Secret's data. Nothing in such a file says so.
 pub struct SecretFiles {
-    tree: Files,
+    tree: Index,
     by_folder: Memo<String, Arc<HashSet<String>>>,
 }
 
 impl SecretFiles {
-    pub fn of(tree: &Files) -> Self {
+    pub fn of(tree: &Index) -> Self {
         Self {
             tree: tree.clone(),
             by_folder: Memo::default(),
@@ -111,7 +111,7 @@ pub(super) fn is_secret_throughout(file: &str, text: &str) -> bool {
 }
 
 /// The files that the kustomization `root`, which is in `folder`, puts into Secrets.
-fn secret_inputs(tree: &Files, folder: &str, root: &Node) -> Vec<String> {
+fn secret_inputs(tree: &Index, folder: &str, root: &Node) -> Vec<String> {
     // Kustomize reads its keys in any case.
     fn under<'n>(map: &'n Node, keys: &'static [&str]) -> impl Iterator<Item = &'n Node> {
         let pairs = map.pairs();
@@ -134,8 +134,7 @@ fn secret_inputs(tree: &Files, folder: &str, root: &Node) -> Vec<String> {
         .flat_map(|generator| under(generator, &["files", "envs", "env"]))
         // A file may be given a key, as `key=path`.
         .filter_map(|input| path::resolve(folder, input.text()?.rsplit('=').next()?));
-    let sets_data =
-        |patch: &String| sets_data_of_secret(&String::from_utf8_lossy(&tree.skim(patch)));
+    let sets_data = |patch: &String| sets_data_of_secret(&tree.text(patch));
     let patches = under(root, &["patches", "patchesJson6902"])
         .filter(|patch| patch.text_at("target.kind") == Some("Secret"))
         .filter_map(|patch| path::resolve(folder, patch.text_at("path")?))

@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use super::template::{self, TemplateSet, Variables};
 use super::{Layer, Questions, Settings, question};
+use crate::app_list::{Chart, Entry};
 use crate::error::{Error, Result};
 use crate::files::File;
-use crate::layout::{Chart, Entry};
 use crate::yaml::typed;
 use crate::{names, path, text};
 

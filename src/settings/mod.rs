@@ -8,22 +8,23 @@ mod question;
 pub mod template;
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use catalog::Catalog;
 use config::Config;
-pub use config::Level;
-pub use layer::Layer;
-pub use question::{Question, Questions};
 use template::Templates;
 
 use crate::error::{Error, Result};
 use crate::forge::Forge;
 use crate::layout::infer::Inference;
-use crate::layout::{Layout, LayoutSource};
+use crate::layout::{self, Layout, LayoutSource};
 use crate::names;
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, Node, typed};
+
+pub use config::Level;
+pub use layer::Layer;
+pub use question::{Question, Questions};
 
 pub const FOLDER: &str = names::SETTINGS_FOLDER;
 pub const CONFIG: &str = "config.yaml";
@@ -35,7 +36,7 @@ pub struct Flags {
 }
 
 pub struct Settings {
-    pub layout: Layout,
+    pub layout: Arc<Layout>,
     pub repo_url: Option<RepoUrl>,
     pub forge: Option<Forge>,
     pub default_apps: Vec<String>,
@@ -116,12 +117,12 @@ impl Settings {
 
         let document = team_file.unwrap_or(built_in_file);
         Ok(Self {
-            layout: Layout::described(
-                merged.layout,
+            layout: Arc::new(layout::described(
+                &merged.layout,
                 &built_in.layout,
                 inferred.as_ref().unwrap_or(&document),
                 source,
-            )?,
+            )?),
             repo_url: merged.repo_url,
             forge: merged.forge,
             default_apps: merged.default_apps.unwrap_or_default(),

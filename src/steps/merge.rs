@@ -37,14 +37,14 @@ impl<'a> Merge<'a> {
     }
 
     /// Pushing, unless that is done, and merging.
-    pub(super) fn steps(&self) -> Vec<Step> {
+    pub(in crate::steps) fn steps(&self) -> Vec<Step> {
         self.push_step()
             .into_iter()
             .chain([self.merge_step()])
             .collect()
     }
 
-    pub(super) fn push_step(&self) -> Option<Step> {
+    pub(in crate::steps) fn push_step(&self) -> Option<Step> {
         let remote = self.remote?;
         (!self.is_pushed).then(|| {
             Step::new(
@@ -55,7 +55,7 @@ impl<'a> Merge<'a> {
         })
     }
 
-    pub(super) fn merge_step(&self) -> Step {
+    pub(in crate::steps) fn merge_step(&self) -> Step {
         let target = &self.base.branch;
         let (Some(remote), Some(upstream)) = (self.remote, self.upstream) else {
             return Step::new(
@@ -125,7 +125,7 @@ impl<'a> Merge<'a> {
     }
 
     /// The env's branch once the merge is fetched.
-    pub(super) fn merged(&self) -> String {
+    pub(in crate::steps) fn merged(&self) -> String {
         match self.upstream {
             Some(remote) => format!("{}/{}", remote.name, self.base.branch),
             None => self.base.branch.clone(),

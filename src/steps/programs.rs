@@ -3,12 +3,13 @@
 //! Where each cluster runs its own Argo CD, the same names exist everywhere. Only the context tells
 //! them apart, so there every command names it.
 
-use crate::argo::{Deployment, Graph};
-use crate::fleet::AppOfApps;
-use crate::fleet::{ClusterGraph, Host};
-use crate::layout::ArgoCd;
-use crate::shell::Command;
 use itertools::Itertools;
+
+use crate::argo::Deployment;
+use crate::fleet::{AppOfApps, ClusterGraph, Host};
+use crate::impact::Removed;
+use crate::shell::Command;
+use crate::text;
 
 pub const APPLICATIONS: &str = "applications.argoproj.io";
 
@@ -37,10 +38,7 @@ pub trait Managed {
 
 impl Managed for AppOfApps<'_> {
     fn host(&self) -> Host<'_> {
-        match self.argocd() {
-            ArgoCd::Shared => Host::Only,
-            ArgoCd::Own { cluster, .. } => Host::Cluster(cluster),
-        }
+        Host::of(self)
     }
 
     fn namespace(&self) -> &str {
@@ -100,29 +98,28 @@ impl Managed for Home<'_> {
     }
 }
 
-/// Deletes the `spared` deployments without a cascade, and then all else that they made and that
-/// `goes` accepts. That leaves Argo CD running, which one of them has installed.
-pub fn delete_around<'d>(
-    cluster: &'d impl Managed,
-    graph: &'d Graph,
-    spared: &[&'d Deployment],
-    goes: impl Fn(&Deployment) -> bool,
-) -> Vec<Command> {
-    let is_spared = |made: &Deployment| made.is_among(spared);
-    let others = graph.deployments.iter().filter(|made| {
-        graph.maker_of(made).is_some_and(is_spared) && !is_spared(made) && goes(made)
+/// Deletes what is spared for Argo CD's sake without a cascade, and then all else that it made. That
+/// leaves Argo CD running, which one of them has installed.
+pub fn delete_around_argocd(removed: &Removed<'_>) -> Vec<Command> {
+    let cluster = &removed.from;
+    let others = removed.gone().filter(|(made, fate)| {
+        let has_spared_maker = cluster
+            .graph
+            .maker_of(made)
+            .is_some_and(|maker| removed.spares(maker));
+        has_spared_maker && !removed.spares(made) && !fate.stays()
     });
-    let mut commands = orphan(cluster, spared.iter().copied());
-    commands.extend(others.map(|made| delete(cluster, made)));
+    let mut commands = orphan(cluster, removed.spared().into_iter());
+    commands.extend(others.map(|(made, _)| delete(cluster, made)));
     commands
 }
 
-/// The title for the commands of `delete_around`.
-pub fn why_spared(spared: &[&Deployment]) -> String {
+/// The title for the commands of `delete_around_argocd`.
+pub fn why_spared(removed: &Removed<'_>) -> String {
     format!(
         "Argo CD has to outlive what it deletes, so it is left running. What it needs goes first, \
          without a cascade: {}. Uninstall Argo CD yourself, last.",
-        crate::text::short_list(spared.iter().map(|made| &made.label), 3)
+        text::short_list(removed.spared().iter().map(|made| &made.label), 3)
     )
 }
 
@@ -242,32 +239,4 @@ pub fn apply_kustomization(cluster: &impl Managed, folder: &str, options: &[&str
         .with_names([folder])
         .with(options)
         .pipe(apply.with(["--filename", "-"]))
-}
-
-pub fn render(cluster: &AppOfApps<'_>, revision: &str) -> Command {
-    cluster.id().command(&["render"]).with(["--ref", revision])
-}
-
-/// Prints the name of each live resource of Argo CD's `kind` that the cluster renders at
-/// `revision`.
-pub fn rendered_names(cluster: &AppOfApps<'_>, revision: &str, kind: &str) -> Command {
-    render(cluster, revision)
-        .pipe(kubectl(
-            cluster,
-            &["get", "--ignore-not-found", "--output=name", "-f", "-"],
-        ))
-        .pipe(Command::new([
-            "sed",
-            "-n",
-            &format!("s|{kind}.argoproj.io/||p"),
-        ]))
-}
-
-/// The parent, as `argocd` names it.
-pub fn qualified_parent(cluster: &AppOfApps<'_>) -> Option<String> {
-    Some(format!(
-        "{}/{}",
-        cluster.id().env.namespace,
-        cluster.parent_name()?
-    ))
 }

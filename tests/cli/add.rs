@@ -375,7 +375,7 @@ fn verbose_shows_the_programs_and_the_reasons() {
     let overrides = format!("overrides/{}/dns", fleets::NORTH);
     let verbose = fleet.run(&format!("{add} --verbose")).ok();
     let verbose = verbose.says("debug: run git ").says(&format!(
-        "debug: {overrides}/values.yaml is a file of {} (prd): the values refer to {overrides}",
+        "debug: {overrides}/values.yaml is a file of {} (prd): the cluster refers to it",
         fleets::NORTH
     ));
     assert_eq!(verbose.stdout, quiet.stdout);

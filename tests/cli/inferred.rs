@@ -357,7 +357,7 @@ fn a_removal_that_would_leave_most_files_is_refused() {
         .run("remove --cluster north-1 --yes")
         .exits(1)
         .says("3 of the 5 files")
-        .says("which first uses");
+        .says("which roots/first.yaml uses");
 }
 
 #[test]

@@ -132,7 +132,7 @@ fn another_tools_files_are_neither_copied_nor_deleted_but_named() {
     fleet
         .run(&format!("add --env prd --cluster east-1 --like {NORTH}"))
         .ok()
-        .says("is no manifest, so it was not copied");
+        .says("is not among its files for Argo CD, so it was not copied");
     assert_eq!(fleet.changed("onboard/prd/east-1").len(), 6);
     let report = fleet.json(0, &format!("remove --env prd --cluster {NORTH} --yes"));
     assert_eq!(report["changes"][0]["files"].as_array().unwrap().len(), 6);
@@ -182,20 +182,22 @@ fn a_branch_that_would_conflict_prints_no_steps_to_destroy() {
 }
 
 #[test]
-fn an_index_of_the_incubators_does_not_keep_a_cluster() {
+fn a_kustomization_of_the_incubators_follows_add_and_remove() {
     let fleet = fleets::team();
-    let index = "incubator/prd/kustomization.yaml";
-    fleet
-        .write(
-            index,
-            format!("resources:\n  - incubator-infra-{NORTH}.yaml\n"),
-        )
-        .commit();
-    fleet
-        .run(&format!("remove --env prd --cluster {NORTH} --yes"))
-        .ok()
-        .says(&format!("{index} refers to {NORTH_PARENT}"));
-    assert_eq!(fleet.changed(&format!("offboard/prd/{NORTH}")).len(), 6);
+    let (index, before) = ("incubator/prd/kustomization.yaml", "resources:\n");
+    let line = |name: &str| format!("  - incubator-infra-{name}.yaml\n");
+    let others = fleets::UNITS.map(|unit| line(&format!("k8s-{unit}-prd-eu1")));
+    let listed = before.to_owned() + &others.concat();
+    fleet.write(index, &listed).commit();
+    fleet.merged(&format!("add --env prd --cluster east-1 --like {NORTH}"));
+    let with_new = listed.replace(&others[0], &(others[0].clone() + &line("east-1")));
+    assert_eq!(fleet.read(index), with_new);
+    fleet.merged("remove --env prd --cluster east-1 --yes");
+    assert_eq!(fleet.read(index), listed);
+
+    // A sibling of another env is in another folder, so the new cluster follows those of its own.
+    fleet.merged("add --env prd --cluster east-2 --like k8s-north-stg-eu1");
+    assert_eq!(fleet.read(index), listed + &line("east-2"));
 }
 
 #[test]

@@ -170,6 +170,7 @@ impl Job {
     /// The kustomization with the options in it.
     fn edited(&self, checkout: &Checkout) -> Json {
         let written = checkout
+            .index
             .document(&self.file)
             .and_then(|document| document.root().map(Node::to_json));
         let mut edited = written.filter(Json::is_object).unwrap_or_else(|| json!({}));

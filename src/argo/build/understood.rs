@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use crate::argo::Unknown;
 use crate::argo::read::{MAX_FILE_BYTES, unpacked};
 use crate::files::{Files, Found};
+use crate::index::Index;
 use crate::path;
 use crate::yaml::{Document, Node};
 
@@ -29,7 +30,7 @@ fn is_among(list: &str, word: &str) -> bool {
 /// Whether Helm can validate the values of the staged chart without reading anything else.
 pub fn schemas(staged: &Files) -> bool {
     let is_understood = |file: &String| match path::file_name(file).to_lowercase().as_str() {
-        "values.schema.json" => serde_json::from_slice(&staged.skim(file))
+        "values.schema.json" => serde_json::from_str(&Index::new(staged.clone()).text(file))
             .is_ok_and(|schema| is_self_contained(&schema)),
         name => !name.ends_with(".tgz") || !may_hold_schema(staged, file),
     };
@@ -79,7 +80,7 @@ pub fn kustomization(staged: &Files, folder: &str) -> Result<(), Unknown> {
             folder: &folder,
             included: &mut waiting,
         };
-        let document = staged.document(&file);
+        let document = Index::new(staged.clone()).document(&file);
         let root = document.as_ref().and_then(only_map);
         let root = root.ok_or_else(|| Unknown::NotUnderstood(file.clone()))?;
         if let Some((key, ..)) = root
@@ -160,7 +161,7 @@ impl Vetting<'_> {
     }
 
     fn is_plain_transformer(&self, item: &Node) -> bool {
-        let in_file = || self.staged.document(&self.resolve(item.text()?)?);
+        let in_file = || Index::new(self.staged.clone()).document(&self.resolve(item.text()?)?);
         inline(item).or_else(in_file).is_some_and(|document| {
             let is_plain = |root: &Node| {
                 root.text_at("apiVersion") == Some("builtin")

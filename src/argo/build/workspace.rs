@@ -10,6 +10,7 @@ use crate::argo::read::MAX_FILE_BYTES;
 use crate::argo::{Fault, Unknown};
 use crate::error::Result;
 use crate::files::{self, Files};
+use crate::index::Index;
 use crate::interrupt;
 use crate::path::RepoPath;
 use crate::process::{self, PastLimit};
@@ -104,11 +105,11 @@ impl Workspace {
 
     /// A program may quote a secret of its input without the key that shows what it is.
     fn without_secrets(&self, said: &str, arguments: &[String]) -> String {
-        let files = Files::on_disk(self.folder.path());
-        let secret_files = SecretFiles::of(&files);
+        let index = Index::new(Files::on_disk(self.folder.path()));
+        let secret_files = SecretFiles::of(&index);
         let mut secrets = Vec::new();
-        for file in files.below("").unwrap_or_default() {
-            let text = String::from_utf8_lossy(&files.skim(&file)).into_owned();
+        for file in index.files.below("").unwrap_or_default() {
+            let text = index.text(&file);
             if secret_files.has(&file) {
                 let parts = text
                     .lines()

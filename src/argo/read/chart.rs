@@ -103,7 +103,7 @@ impl Chart {
             }
         }
         for name in ["Chart.yaml", "requirements.yaml"] {
-            let Some(document) = checkout.document(&path::join(folder, name)) else {
+            let Some(document) = checkout.index.document(&path::join(folder, name)) else {
                 continue;
             };
             for dependency in document
@@ -114,7 +114,7 @@ impl Chart {
                 chart.add_dependency(checkout, dependency)?;
             }
             if name == "Chart.yaml" {
-                let lock = checkout.document(&path::join(folder, "Chart.lock"));
+                let lock = checkout.index.document(&path::join(folder, "Chart.lock"));
                 chart
                     .faults
                     .extend(lock.and_then(|lock| lock::staleness(&document, &lock)));
@@ -174,7 +174,7 @@ impl Chart {
         };
         self.dependencies.push(Dependency {
             key: dependency.text_at("alias").unwrap_or(name).to_owned(),
-            value_keys: values.and_then(|(_, source)| keys_of(checkout.document(source)?)),
+            value_keys: values.and_then(|(_, source)| keys_of(checkout.index.document(source)?)),
         });
         Ok(())
     }
@@ -283,7 +283,7 @@ impl Reader<'_> {
         if !chart.dependencies.is_empty() {
             let documents = value_files
                 .iter()
-                .filter_map(|file| self.checkout.document(file));
+                .filter_map(|file| self.checkout.index.document(file));
             self.reading
                 .faults
                 .extend(documents.filter_map(|values| chart.misplaced_key(&values)));

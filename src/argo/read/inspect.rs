@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::argo::{Checkout, Fault, Manifest, Origin, manifest};
 use crate::git::Oid;
+use crate::source_text::SourceText;
 use crate::yaml::{self, Document, Unreadable};
 
 /// What a file is read as.
@@ -41,36 +42,32 @@ pub struct Inspection {
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
 impl Checkout {
-    /// The text of a file, unless it is not at hand, or git-crypt has encrypted it.
-    pub(in crate::argo) fn text(&self, path: &str) -> Option<String> {
-        let bytes = self.files.at_hand(path, yaml::MAX_BYTES)?;
-        (!bytes.starts_with(b"\0GITCRYPT"))
-            .then(|| encoding_rs::UTF_8.decode(&bytes).0.into_owned())
-    }
-
-    pub(in crate::argo) fn document(&self, path: &str) -> Option<Document> {
-        Document::parse(path, self.text(path)?).ok()
-    }
-
     /// The resources that are written in a file.
     pub fn manifests(&self, path: &str) -> Vec<Manifest> {
-        self.document(path)
+        self.index
+            .document(path)
             .map(|document| Manifest::all_in(document, &Origin::Written))
             .unwrap_or_default()
     }
 
     pub(in crate::argo) fn inspect(&self, path: &str, purpose: Purpose) -> Inspection {
-        let inspect = || {
-            self.text(path)
-                .map(|text| inspect(path, &text, purpose))
-                .unwrap_or_default()
-        };
+        let inspect = || self.inspect_anew(path, purpose).unwrap_or_default();
         let inspection = self.inspected.get(self.key(path, purpose), inspect);
         if inspection.faults.is_empty() {
             return inspection;
         }
         self.inspected
             .get(Key::Path(path.to_owned(), purpose), inspect)
+    }
+
+    /// A fleet has too many values files to keep them all, and only their inspection is needed again.
+    fn inspect_anew(&self, path: &str, purpose: Purpose) -> Option<Inspection> {
+        if purpose == Purpose::Values {
+            let text = self.index.read_up_to(path, yaml::MAX_BYTES).ok()?;
+            return Some(inspect(path, &text, purpose, || None));
+        }
+        let text = self.index.try_text(path).ok()?;
+        Some(inspect(path, &text, purpose, || self.index.document(path)))
     }
 
     fn key(&self, path: &str, purpose: Purpose) -> Key {
@@ -98,7 +95,13 @@ impl Checkout {
     }
 }
 
-fn inspect(path: &str, text: &str, purpose: Purpose) -> Inspection {
+/// `parsed` may give the file's YAML, which is then not parsed again.
+fn inspect(
+    path: &str,
+    text: &SourceText,
+    purpose: Purpose,
+    parsed: impl FnOnce() -> Option<Document>,
+) -> Inspection {
     let mut inspection = Inspection {
         is_at_hand: true,
         may_deploy: manifest::may_deploy(text.as_bytes()),
@@ -114,7 +117,7 @@ fn inspect(path: &str, text: &str, purpose: Purpose) -> Inspection {
                     .iter()
                     .all(|key| text.contains(key))));
     if is_minded {
-        match Document::parse(path, text) {
+        match parsed().map_or_else(|| Document::parse(path, text), Ok) {
             Ok(document) => inspection.faults = faults_of(&document, purpose).into(),
             Err(unreadable) if unreadable.is_confirmed(text) => {
                 inspection.faults = [Fault::Unparsable(unreadable)].into()
@@ -126,7 +129,11 @@ fn inspect(path: &str, text: &str, purpose: Purpose) -> Inspection {
 }
 
 fn faults_of(document: &Document, purpose: Purpose) -> Vec<Fault> {
-    let is_json = document.text.trim_start().starts_with('{');
+    let is_json = document
+        .text
+        .trim_start_matches('\u{feff}')
+        .trim_start()
+        .starts_with('{');
     let is_read_by_go_yaml =
         purpose == Purpose::Values || (purpose == Purpose::Manifests && !is_json);
     if is_read_by_go_yaml && let Some(refusal) = document.refusal_by_go_yaml() {

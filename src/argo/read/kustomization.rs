@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{Inspection, Purpose, Reader, Recipe};
 use crate::argo::{Checkout, Fault, Input, Source, Unknown, kustomize};
 use crate::files::Found;
+use crate::index::PathRole;
 use crate::path::{self, KUSTOMIZATIONS};
 use crate::yaml::{Document, Node};
 
@@ -33,45 +34,6 @@ const HARMLESS_KEYS: [&str; 14] = [
     "generatorOptions",
     "sortOptions",
 ];
-
-/// What a path in a kustomization stands for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Resource,
-    Patch,
-    /// The configuration of a generator or a transformer, which may name further files.
-    Plugin,
-    /// Of a chart that it inflates.
-    Values,
-    Data,
-}
-
-/// The keys that lead to paths, with lists passed over.
-fn role_of(keys: &[&str]) -> Option<Role> {
-    Some(match keys {
-        ["resources" | "bases" | "components"] => Role::Resource,
-        ["patchesStrategicMerge" | "patches" | "configurations"]
-        | ["patches" | "patchesJson6902" | "replacements", "path"] => Role::Patch,
-        ["generators" | "transformers" | "validators"] => Role::Plugin,
-        ["crds"]
-        | ["openapi", "path"]
-        | [
-            "configMapGenerator" | "secretGenerator",
-            "files" | "envs" | "env",
-        ] => Role::Data,
-        ["helmCharts", "valuesFile" | "additionalValuesFiles"] => Role::Values,
-        _ => return None,
-    })
-}
-
-pub fn is_kustomization(file: &str) -> bool {
-    KUSTOMIZATIONS.contains(&path::file_name(file))
-}
-
-/// Whether a kustomization has paths below `keys`.
-pub fn holds_paths(keys: &[&str]) -> bool {
-    role_of(keys).is_some()
-}
 
 #[derive(Clone, Default)]
 pub struct Kustomization {
@@ -124,12 +86,12 @@ impl KustomizationReader<'_> {
             return;
         };
         self.take_file(&file, Purpose::Kustomize);
-        let Some(document) = self.checkout.document(&file) else {
+        let Some(document) = self.checkout.index.document(&file) else {
             return;
         };
         let Some(root) = document.root() else { return };
         root.walk(&mut |keys, node| {
-            if let Some(role) = role_of(keys) {
+            if let Some(role) = PathRole::below(keys) {
                 self.follow(&document, node, role);
             }
         });
@@ -165,11 +127,11 @@ impl KustomizationReader<'_> {
         inspection
     }
 
-    fn follow(&mut self, document: &Document, node: &Node, role: Role) {
+    fn follow(&mut self, document: &Document, node: &Node, role: PathRole) {
         let Some(written) = node.text() else { return };
         if written.contains('\n') || written.starts_with('{') {
             // It is given in line.
-            if role == Role::Plugin
+            if role == PathRole::Plugin
                 && let Ok(inline) = Document::parse(&document.path, written)
             {
                 self.read_plugins(&inline);
@@ -178,7 +140,7 @@ impl KustomizationReader<'_> {
         }
         // A generator's file may be given a key, as `key=path`.
         let written = match written.split_once('=') {
-            Some((_, path)) if role == Role::Data => path,
+            Some((_, path)) if role == PathRole::Data => path,
             _ => written,
         };
         let path = if written.starts_with('/') {
@@ -191,7 +153,7 @@ impl KustomizationReader<'_> {
             .map_or(Found::Outside, |path| self.checkout.files.find(path));
         let path = path.unwrap_or_else(|| written.to_owned());
         let includes_kustomization =
-            matches!(role, Role::Resource | Role::Plugin) && found == Found::Folder;
+            matches!(role, PathRole::Resource | PathRole::Plugin) && found == Found::Folder;
         match found {
             Found::File => self.follow_file(&path, role),
             Found::Unknown => self.cannot_tell(Unknown::NotAtHand(path)),
@@ -216,19 +178,19 @@ impl KustomizationReader<'_> {
         }
     }
 
-    fn follow_file(&mut self, file: &str, role: Role) {
+    fn follow_file(&mut self, file: &str, role: PathRole) {
         let real = self.checkout.files.real_path(file).unwrap_or_default();
         self.found.reaches_out |= !self.folder.is_empty() && !path::is_under(&real, self.folder);
         match role {
-            Role::Data => drop(self.found.files.insert(file.to_owned())),
-            Role::Patch => drop(self.take_file(file, Purpose::Kustomize)),
-            Role::Values => drop(self.take_file(file, Purpose::Values)),
-            Role::Resource => {
+            PathRole::Data => drop(self.found.files.insert(file.to_owned())),
+            PathRole::Patch => drop(self.take_file(file, Purpose::Kustomize)),
+            PathRole::Values => drop(self.take_file(file, Purpose::Values)),
+            PathRole::Resource => {
                 if self.take_file(file, Purpose::Kustomize).may_deploy {
                     self.found.deploying.push((file.to_owned(), None));
                 }
             }
-            Role::Plugin => {
+            PathRole::Plugin => {
                 self.take_file(file, Purpose::Kustomize);
                 self.read_plugin_file(file);
             }
@@ -236,7 +198,7 @@ impl KustomizationReader<'_> {
     }
 
     fn read_plugin_file(&mut self, file: &str) {
-        if let Some(document) = self.checkout.document(file) {
+        if let Some(document) = self.checkout.index.document(file) {
             self.read_plugins(&document);
         }
     }
@@ -263,7 +225,7 @@ impl KustomizationReader<'_> {
                     Some(file)
                         if !written.starts_with('/') && self.checkout.files.has_file(&file) =>
                     {
-                        self.follow_file(&file, Role::Data)
+                        self.follow_file(&file, PathRole::Data)
                     }
                     _ => self.cannot_tell(Unknown::RemoteFile(written.to_owned())),
                 }
@@ -271,7 +233,7 @@ impl KustomizationReader<'_> {
         }
     }
 
-    fn include(&mut self, folder: &str, role: Role) {
+    fn include(&mut self, folder: &str, role: PathRole) {
         // Kustomize itself reports a circle.
         if self.outer.contains(&folder) {
             return;
@@ -283,8 +245,11 @@ impl KustomizationReader<'_> {
         }
         let inner = self.checkout.nested_kustomization(folder, &self.outer);
         self.found.absorb(&inner);
-        if role == Role::Plugin {
-            let configurations = inner.files.iter().filter(|file| !is_kustomization(file));
+        if role == PathRole::Plugin {
+            let configurations = inner
+                .files
+                .iter()
+                .filter(|file| !path::is_kustomization(file));
             configurations.for_each(|file| self.read_plugin_file(file));
         }
     }

@@ -9,10 +9,7 @@ mod values_files;
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub use chart::{Chart, MAX_FILE_BYTES, unpacked};
-pub use inspect::{Inspection, Key, Purpose};
 use itertools::Itertools;
-pub use kustomization::{Kustomization, holds_paths, is_kustomization};
 
 use super::{Application, Certainty, Checkout, Fault, Identity, Source, Unknown, helm, kustomize};
 use crate::error::Result;
@@ -20,6 +17,10 @@ use crate::files::{Files, Found};
 use crate::git::{self, Oid};
 use crate::path::{self, KUSTOMIZATIONS};
 use crate::yaml::Document;
+
+pub use chart::{Chart, MAX_FILE_BYTES, unpacked};
+pub use inspect::{Inspection, Key, Purpose};
+pub use kustomization::Kustomization;
 
 /// Something that a source's manifests depend on.
 #[derive(Clone)]
@@ -225,6 +226,7 @@ impl<'a> Reader<'a> {
             self.take_file(&file, Purpose::Values);
             if let Some(patch) = self
                 .checkout
+                .index
                 .document(&file)
                 .as_ref()
                 .and_then(Document::root)

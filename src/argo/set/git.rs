@@ -67,7 +67,7 @@ impl Expander<'_> {
         let (mut included, mut excluded) = (BTreeSet::new(), BTreeSet::new());
         for item in patterns {
             let pattern = item.text_at("path").unwrap_or_default();
-            let matches = matching(&self.walk.checkout.files, pattern)?;
+            let matches = matching(&self.checkout.files, pattern)?;
             if item.is_true_at("exclude") {
                 excluded.extend(matches);
             } else {
@@ -109,7 +109,11 @@ impl Expander<'_> {
     fn contents(&mut self, file: &str) -> Result<Vec<Parameters>, Halt> {
         self.expansion.inputs.push(Input::File(file.to_owned()));
         let not_at_hand = || Halt::Unknown(Unknown::NotAtHand(file.to_owned()));
-        let text = self.walk.checkout.text(file).ok_or_else(not_at_hand)?;
+        let text = self
+            .checkout
+            .index
+            .try_text(file)
+            .map_err(|_| not_at_hand())?;
         let document = Document::parse(file, &*text).map_err(|unreadable| {
             if unreadable.is_confirmed(&text) {
                 Halt::from(Fault::Unparsable(unreadable))

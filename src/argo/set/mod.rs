@@ -6,18 +6,19 @@ mod git;
 mod selector;
 mod template;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-pub use clusters::{DeclaredClusters, SECRET_TYPE, cluster_generators, registers_cluster};
 use serde_json::{Map, Value as Json, json};
-pub use template::placeholders;
 
-use super::{Build, Certainty, Checkout, Fault, Identity, Input, Manifest, Unknown, Walk, glob};
+use super::{Build, Certainty, Checkout, Fault, Identity, Input, Manifest, Unknown, glob};
+use crate::argo::Survey;
 use crate::error::{Error, Result};
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, Node};
 use crate::{names, path};
+
+pub use clusters::{DeclaredClusters, SECRET_TYPE, cluster_generators, registers_cluster};
+pub use template::placeholders;
 
 /// The most that one generator may make.
 const MAX_APPLICATIONS: usize = 10_000;
@@ -72,14 +73,24 @@ pub struct Expansion {
 }
 
 struct Expander<'a> {
-    walk: &'a Walk<'a>,
+    checkout: &'a Checkout,
+    /// Gives the cluster Secrets. It is asked only if a generator needs them.
+    survey: &'a (dyn Fn() -> Arc<Survey> + Sync),
+    /// Whether Helm may be run, to fill in a Go template.
+    build: Build,
     identity: &'a Identity,
     set: &'a Manifest,
     is_go_template: bool,
     expansion: Expansion,
 }
 
-pub fn expand(walk: &Walk<'_>, identity: &Identity, set: &Manifest) -> Result<Expansion> {
+pub fn expand(
+    checkout: &Checkout,
+    survey: &(dyn Fn() -> Arc<Survey> + Sync),
+    build: Build,
+    identity: &Identity,
+    set: &Manifest,
+) -> Result<Expansion> {
     let expansion = Expansion {
         applications: Vec::new(),
         inputs: Vec::new(),
@@ -88,7 +99,9 @@ pub fn expand(walk: &Walk<'_>, identity: &Identity, set: &Manifest) -> Result<Ex
         certainty: Certainty::Known,
     };
     let mut expander = Expander {
-        walk,
+        checkout,
+        survey,
+        build,
         identity,
         set,
         is_go_template: set.root.is_true_at("spec.goTemplate"),
@@ -109,15 +122,6 @@ pub fn expand(walk: &Walk<'_>, identity: &Identity, set: &Manifest) -> Result<Ex
 
 /// What `set` makes without any program, if every git generator of it reads the tree at hand.
 pub fn generated_by(checkout: &Checkout, set: &Manifest) -> Vec<Manifest> {
-    let walk = Walk {
-        keeps_workloads: false,
-        checkout,
-        survey: &Arc::default,
-        build: Build::Nothing,
-        unchanged: &HashSet::new(),
-        is_elsewhere: &|_| false,
-        is_spared: &|_, _| false,
-    };
     let mut identity = Identity {
         is_head: Some(Certainty::Known),
         ..Identity::default()
@@ -130,7 +134,7 @@ pub fn generated_by(checkout: &Checkout, set: &Manifest) -> Vec<Manifest> {
             identity.branch = generator.text_at("revision").unwrap_or_default().to_owned();
         }
     });
-    expand(&walk, &identity, set)
+    expand(checkout, &Arc::default, Build::Nothing, &identity, set)
         .map(|expansion| expansion.applications)
         .unwrap_or_default()
 }

@@ -105,7 +105,7 @@ impl Expander<'_> {
         );
         static CALL: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"([\s({|])normalize\b").expect("it is valid"));
-        if self.walk.build == Build::Nothing {
+        if self.build == Build::Nothing {
             return Err(Halt::Unknown(Unknown::NotBuilt(helm::PROGRAM)));
         }
         // `include` keeps the `<no value>` that Argo CD prints, and `tpl` would drop it.

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::visit::Role;
 use crate::argo::source::reference_in;
 use crate::argo::{
-    Certainty, Deployment, Fault, Graph, Identity, Manifest, Output, Unknown, Walk, set,
+    Certainty, Deployment, DeploymentId, Fault, Graph, Identity, Manifest, Output, Unknown, Walk,
+    set,
 };
 use crate::error::Result;
 use crate::git::{self, Oid};
@@ -19,10 +20,10 @@ const MAX_DEPLOYMENTS: usize = 100_000;
 /// A graph, with what it takes to add to it.
 pub(super) struct Grower {
     pub graph: Graph,
-    /// The index of each manifest that is in it, by a digest.
-    first: HashMap<Oid, usize>,
-    /// The same, by the index of its root too.
-    below_root: HashMap<(Oid, usize), usize>,
+    /// The id of each manifest that is in it, by a digest.
+    first: HashMap<Oid, DeploymentId>,
+    /// The same, by the id of its root too.
+    below_root: HashMap<(Oid, DeploymentId), DeploymentId>,
 }
 
 impl Grower {
@@ -47,30 +48,27 @@ impl Grower {
             self.add(root, digest);
         }
         while start < self.graph.deployments.len() {
-            let Graph {
-                deployments,
-                identity,
-                ..
-            } = &mut self.graph;
-            let level = &deployments[start..];
-            if !identity.is_url_confirmed {
-                identity.learn_from(
-                    &level.iter().flat_map(mentions).collect_vec(),
-                    &walk.checkout.files,
-                );
+            if !self.graph.identity.is_url_confirmed {
+                let level = self.graph.deployments[start..].iter();
+                let mentions = level.flat_map(mentions).collect_vec();
+                self.graph
+                    .identity
+                    .learn_from(&mentions, &walk.checkout.files);
             }
-            let visited: Vec<_> = parallel::try_map(level, |deployment| {
-                let visited = walk.visit(identity, deployments, deployment, role)?;
+            let graph = &self.graph;
+            let visited: Vec<_> = parallel::try_map(&graph.deployments[start..], |deployment| {
+                let visited = walk.visit(graph, deployment, role)?;
                 let made = visited.made.iter();
                 let digests = made.map(|(manifest, _)| digest_of(manifest)).collect_vec();
                 Ok((visited, digests))
             })?;
-            let (first, mut made) = (start, Vec::new());
-            start = deployments.len();
-            for (index, (visited, digests)) in (first..).zip(visited) {
+            start = graph.deployments.len();
+            let mut made = Vec::new();
+            for (visited, digests) in visited {
+                let id = visited.deployment.id;
                 self.graph.is_built |= visited.is_built;
-                self.graph.deployments[index] = visited.deployment;
-                made.push((index, visited.made, digests));
+                self.graph.deployments[id.0] = visited.deployment;
+                made.push((id, visited.made, digests));
             }
             for (maker, manifests, digests) in made {
                 self.add_made(maker, manifests, digests);
@@ -80,9 +78,14 @@ impl Grower {
         Ok(())
     }
 
-    fn add_made(&mut self, maker: usize, manifests: Vec<(Manifest, Certainty)>, digests: Vec<Oid>) {
+    fn add_made(
+        &mut self,
+        maker: DeploymentId,
+        manifests: Vec<(Manifest, Certainty)>,
+        digests: Vec<Oid>,
+    ) {
         let is_full = self.graph.deployments.len() + manifests.len() > MAX_DEPLOYMENTS;
-        let above = &mut self.graph.deployments[maker];
+        let above = &mut self.graph.deployments[maker.0];
         if is_full {
             let limit = format!("there are more Applications than the limit of {MAX_DEPLOYMENTS}");
             above.unknown = Some(Unknown::PastLimit(limit.clone()));
@@ -115,27 +118,29 @@ impl Grower {
     /// cycle.
     /// One that was taken for a root becomes its maker's.
     fn add(&mut self, deployment: Deployment, digest: Option<Oid>) {
-        let next = self.graph.deployments.len();
+        let next = DeploymentId(self.graph.deployments.len());
+        let deployment = Deployment {
+            id: next,
+            ..deployment
+        };
         let Some(digest) = digest else {
             return self.graph.deployments.push(deployment);
         };
         let first = *self.first.entry(digest).or_insert(next);
-        let makers = std::iter::successors(deployment.maker, |maker| {
-            self.graph.deployments[*maker].maker
-        })
-        .collect_vec();
+        let makers =
+            std::iter::successors(deployment.maker, |maker| self.graph[*maker].maker).collect_vec();
         if makers.contains(&first) {
             return;
         }
-        if first < next && (makers.is_empty() || self.graph.deployments[first].maker.is_none()) {
-            let known = &mut self.graph.deployments[first];
+        if first < next && (makers.is_empty() || self.graph[first].maker.is_none()) {
+            let known = &mut self.graph.deployments[first.0];
             known.maker = known.maker.or(deployment.maker);
             return;
         }
         let root = makers.last().copied().unwrap_or(next);
         let known = *self.below_root.entry((digest, root)).or_insert(next);
         // A maker that gives it twice has a fault, which a rule has to see.
-        if known == next || self.graph.deployments[known].maker == deployment.maker {
+        if known == next || self.graph[known].maker == deployment.maker {
             self.graph.deployments.push(deployment);
         }
     }

@@ -9,10 +9,10 @@ use crate::path;
 /// Sets `likely_maker` throughout `graph`.
 pub(super) fn note(graph: &mut Graph, checkout: &Checkout) {
     let mut makers = HashMap::new();
-    for (index, deployment) in graph.deployments.iter().enumerate() {
+    for deployment in &graph.deployments {
         for folder in unfollowed_folders(deployment, &graph.identity) {
             for file in files_deployed_from(&folder, checkout) {
-                makers.entry(file).or_insert(index);
+                makers.entry(file).or_insert(deployment.id);
             }
         }
     }
@@ -27,7 +27,7 @@ pub(super) fn note(graph: &mut Graph, checkout: &Checkout) {
         let maker = deployment
             .manifest()
             .and_then(|manifest| makers.get(&manifest.document.path))
-            .filter(|maker| has_no_maker && **maker != index);
+            .filter(|maker| has_no_maker && **maker != deployment.id);
         graph.deployments[index].likely_maker = maker.copied();
     }
 }

@@ -14,20 +14,10 @@ use visit::Role;
 use super::{
     Application, Certainty, Checkout, Deployment, Graph, Identity, Manifest, Source, Survey,
 };
+use crate::argo::{Build, DeploymentId};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::path;
-
-/// Which sources Helm and Kustomize are run on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Build {
-    #[default]
-    Nothing,
-    /// Those that may make Applications.
-    Applications,
-    /// All of them.
-    Workloads,
-}
 
 pub struct Walk<'a> {
     pub checkout: &'a Checkout,
@@ -38,10 +28,10 @@ pub struct Walk<'a> {
     pub unchanged: &'a HashSet<Oid>,
     /// Whether the workloads that are built stay in the graph. They take much memory.
     pub keeps_workloads: bool,
-    /// An Application that is written in such a file, or reads it, has a graph of its own.
+    /// An Application that is written in such a file, or reads it, is not followed.
     pub is_elsewhere: &'a (dyn Fn(&str) -> bool + Sync),
-    /// Whether a deployment, whose makers are in the slice, is only read and not built.
-    pub is_spared: &'a (dyn Fn(&Deployment, &[Deployment]) -> bool + Sync),
+    /// Whether a deployment, whose makers are in the graph, is only read and not built.
+    pub is_spared: &'a (dyn Fn(&Deployment, &Graph) -> bool + Sync),
 }
 
 impl Walk<'_> {
@@ -58,7 +48,7 @@ impl Walk<'_> {
         grower.grow(self, vec![parent], Role::Parent)?;
         if !grower.graph.deployments[0].is_worked_out() {
             let children = predicted().into_iter().map(|child| Deployment {
-                maker: Some(0),
+                maker: Some(DeploymentId(0)),
                 depth: 1,
                 ..child
             });

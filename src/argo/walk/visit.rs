@@ -9,8 +9,8 @@ use crate::argo::build::Built;
 use crate::argo::read::{Chart, Kustomization, Reader, Reading, Recipe};
 use crate::argo::set::{self, Expansion};
 use crate::argo::{
-    Build, Certainty, Deployment, Fault, Identity, Input, Manifest, Origin, Output, Resource,
-    Unknown, Walk, helm, kustomize, manifest,
+    Build, Certainty, Deployment, Fault, Graph, Input, Manifest, Origin, Output, Resource, Unknown,
+    Walk, helm, kustomize, manifest,
 };
 use crate::error::Result;
 use crate::git;
@@ -37,8 +37,7 @@ impl Walk<'_> {
     /// `graph` holds its makers.
     pub(super) fn visit(
         &self,
-        identity: &Identity,
-        graph: &[Deployment],
+        graph: &Graph,
         deployment: &Deployment,
         role: Role,
     ) -> Result<Visited> {
@@ -52,6 +51,7 @@ impl Walk<'_> {
             .and_then(Manifest::file)
             .is_some_and(self.is_elsewhere)
         {
+            visited.deployment.is_skipped = true;
             return Ok(visited);
         }
         if deployment.depth > MAX_DEPTH {
@@ -62,25 +62,25 @@ impl Walk<'_> {
                 Certainty::Known,
             );
         } else if let Some(set) = manifest.filter(|manifest| manifest.is_application_set()) {
-            visited.take_expansion(set::expand(self, identity, set)?);
+            visited.take_expansion(set::expand(
+                self.checkout,
+                self.survey,
+                self.build,
+                &graph.identity,
+                set,
+            )?);
         } else if manifest.is_some_and(|manifest| manifest.root.at("spec.sourceHydrator").is_some())
         {
             visited.cannot_tell(Unknown::Hydrator);
         } else {
-            self.visit_sources(identity, graph, &mut visited, role)?;
+            self.visit_sources(graph, &mut visited, role)?;
         }
         Ok(visited)
     }
 
-    fn visit_sources(
-        &self,
-        identity: &Identity,
-        graph: &[Deployment],
-        visited: &mut Visited,
-        role: Role,
-    ) -> Result<()> {
+    fn visit_sources(&self, graph: &Graph, visited: &mut Visited, role: Role) -> Result<()> {
         let application = visited.deployment.application.clone();
-        let read = |source| Reader::read(self.checkout, identity, &application, source);
+        let read = |source| Reader::read(self.checkout, &graph.identity, &application, source);
         let readings: Vec<_> = application.sources.iter().map(read).try_collect()?;
         for reading in &readings {
             visited.deployment.inputs.extend_from_slice(&reading.inputs);

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::evidence::Evidence;
-use crate::layout::holdings::is_output;
+use crate::layout::is_output;
 use crate::layout::words::WORDS;
 use crate::{names, path};
 

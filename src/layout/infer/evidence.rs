@@ -7,14 +7,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
 
+use crate::app_list::key_has;
 use crate::argo::{self, Checkout, DeclaredClusters, Manifest, Origin, Source};
 use crate::error::Result;
-use crate::files::Files;
+use crate::index::Index;
+use crate::layout::by_pattern::list_elements;
 use crate::layout::config::ClusterList;
-use crate::layout::copies::list_elements;
-use crate::layout::key_has;
 use crate::layout::words::{WORDS, is_cluster_key};
-use crate::yaml::{Document, Node};
+use crate::yaml::Node;
 use crate::{names, path, text};
 
 #[derive(Default)]
@@ -42,23 +42,22 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    pub fn gather(files: &Files, paths: &[String]) -> Result<Self> {
-        let checkout = Checkout::new(files)?;
-        let of_file = |file: &String| {
-            let (mut found, bytes) = (Self::default(), files.skim(file));
-            if memchr::memmem::find(&bytes, b"argoproj.io/").is_some()
-                && let Ok(document) = Document::from_bytes(file, bytes)
-            {
-                Manifest::all_in(document, &Origin::Written)
-                    .iter()
-                    .for_each(|manifest| found.add(&checkout, manifest));
+    pub fn gather(index: &Index, paths: &[String]) -> Result<Self> {
+        let checkout = Checkout::new(index)?;
+        let with_file = |mut found: Self, file: &String| {
+            if let Some(document) = index.document_with(file, &["argoproj.io/"]) {
+                for manifest in Manifest::all_in(document, &Origin::Written) {
+                    found.add(&checkout, &manifest);
+                }
             }
             found
         };
         let read = paths.par_iter().filter(|file| {
             path::without_yaml(file).is_some() && !path::file_name(file).starts_with("values")
         });
-        let mut all = read.map(of_file).reduce(Self::default, Self::joined);
+        let mut all = read
+            .fold(Self::default, with_file)
+            .reduce(Self::default, Self::joined);
         for folder in paths
             .iter()
             .filter_map(|file| file.strip_suffix("/Chart.yaml"))

@@ -14,9 +14,9 @@ use candidates::Candidate;
 use evidence::Evidence;
 use itertools::Itertools;
 
-use super::tree::is_vendored;
 use crate::error::Result;
-use crate::files::Files;
+use crate::index::Index;
+use crate::layout::is_vendored;
 use crate::path;
 
 /// The least score at which a set of folders is taken for clusters.
@@ -31,13 +31,13 @@ pub struct Inference {
     pub rivals: Vec<String>,
 }
 
-/// `files` are those of `branch`. `example` is the name or a path of one cluster, if the user has
+/// `index` is that of `branch`. `example` is the name or a path of one cluster, if the user has
 /// given that.
-pub fn infer(files: &Files, branch: &str, example: Option<&str>) -> Result<Option<Inference>> {
-    let paths = files.walk("", |folder| {
+pub fn infer(index: &Index, branch: &str, example: Option<&str>) -> Result<Option<Inference>> {
+    let paths = index.files.walk_in_parallel(|folder| {
         !path::file_name(folder).starts_with('.') && !is_vendored(folder)
     })?;
-    let evidence = Evidence::gather(files, &paths)?;
+    let evidence = Evidence::gather(index, &paths)?;
     let mut candidates = candidates::all(&paths, &evidence);
     rating::rate(&mut candidates, &paths, &evidence);
     candidates.sort_by(|a, b| {
@@ -88,7 +88,7 @@ pub fn infer(files: &Files, branch: &str, example: Option<&str>) -> Result<Optio
                 .collect();
         }
     }
-    let found = patterns::find(files, &paths, &members, &lists, &evidence)?;
+    let found = patterns::find(&index.files, &paths, &members, &lists, &evidence)?;
     Ok(Some(Inference {
         settings: settings::write(&found, &lists, branch, &evidence),
         rivals,

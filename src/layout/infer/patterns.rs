@@ -9,12 +9,12 @@ use super::candidates::Member;
 use super::evidence::Evidence;
 use crate::error::Result;
 use crate::files::Files;
+use crate::index::{Names, is_distinctive};
 use crate::layout::config::ClusterList;
-use crate::layout::copies::matches;
-use crate::layout::holdings::is_output;
+use crate::layout::matching::matches;
 use crate::layout::pattern::Pattern;
 use crate::layout::words::WORDS;
-use crate::layout::{Names, is_distinctive, is_manifest, is_ordinary_word};
+use crate::layout::{is_ordinary_word, is_output};
 use crate::yaml::splice;
 use crate::{names, path, text};
 
@@ -134,7 +134,7 @@ pub fn find(
 
     let mut ignore = BTreeSet::new();
     for pattern in &clusters {
-        for place in matches(&parsed(pattern), files, None)? {
+        for place in matches(&parsed(pattern), files)? {
             let name = place.slot("cluster").unwrap_or_default();
             if !all.contains(name) {
                 let glob = parsed(pattern).fill(&[
@@ -214,7 +214,7 @@ fn mentions<'p>(
     };
     let manifests = paths
         .iter()
-        .filter(|file| is_manifest(file) || is_data_of_a_chart(file))
+        .filter(|file| path::is_manifest(file) || is_data_of_a_chart(file))
         .filter(|file| !file.contains(['{', '}', '\\']) && !is_output(file));
     let terraform: HashSet<_> = paths
         .iter()
@@ -275,7 +275,7 @@ fn is_own(
     if named.iter().any(|name| is_distinctive(name)) && !(is_of_others && named.len() == 1) {
         return Ok(true);
     }
-    let all = matches(&parsed(pattern), files, None)?;
+    let all = matches(&parsed(pattern), files)?;
     let others = all
         .iter()
         .filter_map(|place| place.slot("cluster"))

@@ -6,7 +6,6 @@ use itertools::Itertools;
 
 use super::candidates::{Candidate, Member, looks_like_cluster};
 use super::evidence::Evidence;
-use crate::layout::is_manifest;
 use crate::layout::words::WORDS;
 use crate::path;
 
@@ -43,7 +42,7 @@ pub fn rate(candidates: &mut [Candidate], paths: &[String], evidence: &Evidence)
             .collect(),
         manifests: paths
             .iter()
-            .filter(|file| is_manifest(file))
+            .filter(|file| path::is_manifest(file))
             .flat_map(|file| path::folders_above(file).chain([file.as_str()]))
             .counts(),
     };

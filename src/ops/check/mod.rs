@@ -2,34 +2,24 @@
 
 pub mod fix;
 mod fixable;
+mod pass;
+mod request;
 mod since;
 
-use std::collections::HashSet;
+pub use request::CheckRequest;
 
 use itertools::Itertools;
-use since::Comparison;
 
+use self::pass::Pass;
 use super::trees::{Target, Trees};
-
-use super::{Context, FleetRepo, Ui};
-use crate::argo;
-use crate::argo::{Build, helm, kustomize};
-use crate::error::Error;
-use crate::error::Result;
+use super::{Context, FleetRepo};
+use crate::argo::{self, Build, helm, kustomize};
+use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::finding::{self, Finding};
-use crate::fleet::Branch;
-use crate::fleet::{AppOfApps, Cluster, Reach};
-use crate::layout;
-use crate::rules::{self, Checked, Checker, Coverage};
-use crate::text;
-
-pub struct CheckRequest {
-    pub target: Target,
-    /// Report only what has come since this revision.
-    pub since: Option<String>,
-    pub build: Build,
-}
+use crate::fleet::{Branch, BranchGraph};
+use crate::path;
+use crate::rules::{self, Checked, Coverage};
 
 pub struct CheckOutcome {
     pub findings: Vec<Finding>,
@@ -86,28 +76,36 @@ fn of_files(
         .hint("run this in your fleet's repository, or name it with -C DIR")
         .hint("`incubate init` starts a fleet"));
     }
-    let needs_helm = clusters > 0 && repo.layout().has_app_list();
+    let needs_helm = trees
+        .checked
+        .iter()
+        .any(|tree| has_values_files(&tree.branch));
     if request.build > Build::Nothing && (needs_helm || !kustomize::is_installed()) {
         helm::require()?;
     }
 
     let pass = Pass {
         ui: context.ui,
-        trees: &trees,
-        build: request.build,
-        reaches: None,
+        fleet: &fleet,
     };
-    let (mut findings, mut coverage) = match since {
-        Some(since) => Comparison {
-            repo: &repo,
-            request,
-            trees: &trees,
+    let Checked {
+        mut findings,
+        mut coverage,
+        ..
+    } = match since {
+        Some(since) => since::caused_since(&repo, request, &trees, since, pass)?,
+        None => {
+            let checked = fleet.branches[trees.others.len()..].iter();
+            let graphs = checked
+                .map(|branch| BranchGraph::whole(&fleet, branch))
+                .collect_vec();
+            let whole = |graph| rules::CheckedBranch {
+                graph,
+                build: request.build,
+                change: None,
+            };
+            pass.over(&graphs.iter().map(whole).collect_vec())?
         }
-        .caused_since(since, &fleet, pass)?,
-        None => pass.over(Checker {
-            fleet: &fleet,
-            earlier: None,
-        })?,
     };
     if request.target != Target::AllEnvBranches {
         finding::on_one_branch(&mut findings, trees.checked[0].branch.name.as_deref());
@@ -131,101 +129,19 @@ fn of_files(
 /// A job in the wrong folder must not pass.
 fn is_fleet(repo: &FleetRepo<'_>, branch: &Branch) -> bool {
     let has_application = || {
-        branch
-            .outline()
-            .files
-            .iter()
-            .any(|file| layout::is_manifest(file) && argo::may_deploy(&branch.files.skim(file)))
+        branch.owners.outline().files.iter().any(|file| {
+            path::is_manifest(file) && argo::may_deploy(branch.index.text(file).as_bytes())
+        })
     };
     repo.settings.team.is_some()
         || branch.chart.exists
-        || (repo.layout().has_app_list() && !branch.clusters.is_empty())
+        || has_values_files(branch)
         || has_application()
 }
 
-/// One run of the rules over the checked branches.
-#[derive(Clone, Copy)]
-struct Pass<'a> {
-    ui: &'a dyn Ui,
-    trees: &'a Trees,
-    build: Build,
-    /// What a change reaches on each checked branch. Only that is built.
-    reaches: Option<&'a [Reach]>,
-}
-
-impl Pass<'_> {
-    /// The branches of the checker's fleet are in the order of `trees`.
-    fn over(self, checker: Checker<'_>) -> Result<(Vec<Finding>, Coverage)> {
-        let fleet = checker.fleet;
-        let checked = &fleet.branches[self.trees.others.len()..];
-        let position = |cluster: &Cluster<'_>| {
-            checked
-                .iter()
-                .position(|branch| std::ptr::eq(&**branch, cluster.branch))
-        };
-        // Only clusters that share an Argo CD namespace can collide.
-        let namespaces: HashSet<_> = checked
-            .iter()
-            .flat_map(|branch| &branch.clusters)
-            .map(|cluster| &cluster.id.env.namespace)
-            .collect();
-        let is_needed = |cluster: &Cluster<'_>| {
-            position(cluster).is_some() || namespaces.contains(&cluster.id().env.namespace)
-        };
-        let clusters = fleet
-            .all_clusters()
-            .filter(is_needed)
-            .map(Cluster::in_passing)
-            .collect_vec();
-
-        let build = |cluster: &Cluster<'_>| match self.reaches {
-            Some(reaches) => Some(
-                reaches[position(cluster)?]
-                    .build_for(cluster.id())?
-                    .min(self.build),
-            ),
-            None => position(cluster).map(|_| self.build),
-        };
-        let what = if self.build > Build::Nothing {
-            "Rendering"
-        } else {
-            "Checking"
-        };
-        let progress = self.ui.progress(what, clusters.len() + checked.len());
-        let why_skipped = |cluster: AppOfApps<'_>| {
-            progress.step();
-            cluster.why_helm_was_skipped().cloned()
-        };
-        let Checked {
-            mut findings,
-            mut coverage,
-            kept,
-        } = checker.clusters(&clusters, build, why_skipped)?;
-        findings.extend(checker.lineup());
-        findings.retain(|finding| {
-            checked
-                .iter()
-                .any(|branch| branch.name == finding.place.branch)
-        });
-        for (index, branch) in checked.iter().enumerate() {
-            let reach = self.reaches.map(|reaches| &reaches[index]);
-            let others = checker.outside_clusters(
-                branch,
-                self.build,
-                reach,
-                reach.and_then(|reach| reach.focus.as_ref()),
-            )?;
-            findings.extend(others.findings);
-            coverage.extend(others.coverage);
-            progress.step();
-        }
-        drop(progress);
-        if let Some(why) = kept.first() {
-            self.ui.warn(&format!(
-                "{} not rendered: {why}",
-                text::count(kept.len(), "cluster")
-            ));
-        }
-        Ok((rules::apply_levels(&fleet.settings, findings), coverage))
-    }
+fn has_values_files(branch: &Branch) -> bool {
+    branch
+        .clusters
+        .iter()
+        .any(|cluster| cluster.values.is_some())
 }

@@ -1,85 +1,101 @@
 //! `check --since`: what a change causes, and what it takes away.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{CheckRequest, Pass};
+use super::CheckRequest;
+use super::pass::Pass;
 use crate::error::Result;
 use crate::files::Files;
-use crate::finding::Finding;
-use crate::fleet::{Branch, Fleet, Reach, Version};
+use crate::fleet::{Branch, Fleet};
 use crate::git::Oid;
+use crate::impact::{Affected, Impact};
 use crate::ops::FleetRepo;
 use crate::ops::trees::{CheckedTree, Target, Trees};
-use crate::rules::{self, Checker, Coverage};
+use crate::rules::{self, Checked};
 
-pub struct Comparison<'a> {
-    pub repo: &'a FleetRepo<'a>,
-    pub request: &'a CheckRequest,
-    pub trees: &'a Trees,
+/// The findings of `pass` that have come since the commit `since`.
+pub(super) fn caused_since(
+    repo: &FleetRepo<'_>,
+    request: &CheckRequest,
+    trees: &Trees,
+    since: Oid,
+    pass: Pass<'_>,
+) -> Result<Checked> {
+    let (earlier, after, build) = (
+        Earlier {
+            repo,
+            request,
+            trees,
+        },
+        pass.fleet,
+        request.build,
+    );
+    let forks = earlier.forks(since)?;
+    let (before, with_old_settings) = (earlier.fleet_at(repo, &forks)?, OnceCell::new());
+    let versions = before
+        .branches
+        .iter()
+        .zip(&after.branches)
+        .skip(trees.others.len());
+    let impacts: Vec<_> = versions
+        .map(|(old, new)| Impact::between((&before, old), (after, new), build))
+        .try_collect()?;
+    let affected: Vec<_> = impacts
+        .iter()
+        .map(|impact| Affected::by_change(impact, build))
+        .try_collect()?;
+    let changes = impacts.iter().zip(&affected);
+    let targets = changes
+        .clone()
+        .map(|(impact, affected)| rules::CheckedBranch::after(impact, affected, build))
+        .collect_vec();
+    let mut checked = Pass {
+        fleet: after,
+        ..pass
+    }
+    .over(&targets)?;
+    if !checked.findings.is_empty() {
+        let old_settings = earlier.with_old_settings(&forks);
+        let fleet = old_settings
+            .map(|repo| earlier.fleet_at(&repo, &forks))
+            .transpose()?;
+        let fleet = with_old_settings
+            .get_or_init(|| fleet)
+            .as_ref()
+            .unwrap_or(&before);
+        let branches = fleet.branches.iter().skip(trees.others.len());
+        let graphs = impacts
+            .iter()
+            .zip(branches)
+            .map(|(impact, old)| impact.after.of_version(fleet, old))
+            .collect_vec();
+        let known = targets
+            .iter()
+            .zip(&graphs)
+            .map(|(target, graph)| target.before(graph, build));
+        let known = Pass { fleet, ..pass }.over(&known.collect_vec())?;
+        checked.findings = rules::caused_by_change(&known.findings, checked.findings);
+    }
+    for (impact, affected) in changes {
+        checked
+            .findings
+            .extend(rules::check_change(impact, affected)?);
+    }
+    checked.findings = rules::apply_levels(&after.settings, checked.findings);
+    Ok(checked)
 }
 
-impl Comparison<'_> {
-    pub fn caused_since(
-        &self,
-        since: Oid,
-        after: &Fleet,
-        pass: Pass<'_>,
-    ) -> Result<(Vec<Finding>, Coverage)> {
-        let forks = self.forks(since)?;
-        let before = self.fleet_at(self.repo, &forks)?;
-        let versions = before
-            .branches
-            .iter()
-            .zip(&after.branches)
-            .skip(self.trees.others.len());
-        let versions = versions
-            .map(|(old, new)| {
-                (
-                    Version {
-                        fleet: &before,
-                        branch: old,
-                    },
-                    Version {
-                        fleet: after,
-                        branch: new,
-                    },
-                )
-            })
-            .collect_vec();
-        let reaches: Vec<_> = versions
-            .iter()
-            .map(|(old, new)| Reach::of(*old, *new, pass.build))
-            .try_collect()?;
-        let pass = Pass {
-            reaches: Some(&reaches),
-            ..pass
-        };
+/// Finds the trees as they were before the change.
+struct Earlier<'a> {
+    repo: &'a FleetRepo<'a>,
+    request: &'a CheckRequest,
+    trees: &'a Trees,
+}
 
-        let (found, coverage) = pass.over(Checker {
-            fleet: after,
-            earlier: Some(&before),
-        })?;
-        let mut old = Vec::new();
-        if !found.is_empty() {
-            let with_old_settings = self
-                .with_old_settings(&forks)
-                .map(|repo| self.fleet_at(&repo, &forks))
-                .transpose()?;
-            let fleet = with_old_settings.as_ref().unwrap_or(&before);
-            (old, _) = pass.over(Checker {
-                fleet,
-                earlier: Some(after),
-            })?;
-        }
-        let mut caused = rules::caused_by_change(&old, found);
-        for ((old, new), reach) in versions.into_iter().zip(&reaches) {
-            caused.extend(rules::check_change(old, new, reach, pass.build)?);
-        }
-        Ok((rules::apply_levels(&after.settings, caused), coverage))
-    }
-
+impl Earlier<'_> {
     /// The change may be to the settings themselves. If the old ones do not load, it is their
     /// repair.
     fn with_old_settings(&self, forks: &[Option<Oid>]) -> Option<FleetRepo<'_>> {
@@ -114,7 +130,7 @@ impl Comparison<'_> {
         let forks = std::iter::repeat_n(&None, self.trees.others.len()).chain(forks);
         let read = |(branch, fork): (&Arc<Branch>, &Option<Oid>)| match fork {
             Some(fork) => repo.branch_at(branch.name.as_deref(), *fork),
-            None => Branch::read(repo.layout(), branch.name.as_deref(), branch.files.clone()),
+            None => Branch::read(repo.layout(), branch.name.as_deref(), branch.index.clone()),
         };
         Ok(repo.fleet(
             self.trees

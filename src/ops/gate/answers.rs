@@ -66,10 +66,10 @@ fn holders_in<'a>(
         let mut held = Vec::new();
         for file in files
             .chain(by_pattern)
-            .chain(cluster.paths.files().cloned())
+            .chain(cluster.paths.main_files().cloned())
             .unique()
         {
-            let text = String::from_utf8_lossy(&cluster.branch.files.skim(&file)).into_owned();
+            let text = cluster.branch.index.text(&file);
             // `a.example.com` is not `data.example.com`, nor `b.a.example.com`.
             let stands_alone = |span: &std::ops::Range<usize>| {
                 text::is_whole(&text, span)

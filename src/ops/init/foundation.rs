@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::files::{Change, Files};
 use crate::fleet::Branch;
 use crate::git::{NewBranch, Repo};
+use crate::index::Index;
 use crate::plan::Plan;
 use crate::planners;
 use crate::repo_url::RepoUrl;
@@ -24,7 +25,7 @@ pub struct FirstCommits {
 
 impl Foundation {
     pub fn plan(settings: &Settings, url: Option<&RepoUrl>) -> Result<Self> {
-        let empty = Branch::read(&settings.layout, None, Files::empty())?;
+        let empty = Branch::read(&settings.layout, None, Index::new(Files::empty()))?;
         let own = |branch: &str| {
             let projects = planners::init::projects(settings, &empty, branch)?;
             Ok(FirstCommits {

@@ -3,11 +3,12 @@
 
 use crate::error::Result;
 use crate::git::Base;
-use crate::ops::delivery::{Delivery, NextSteps, Proposal, Stage};
+use crate::ops::delivery::Delivery;
+use crate::ops::proposal::{Intent, Proposal, Stage};
 use crate::ops::{FleetRepo, Outcome};
 use crate::request::{Inputs, Invocation};
 use crate::review::branch_names;
-use crate::{planners, steps, text};
+use crate::{planners, text};
 
 pub fn run(repo: &FleetRepo<'_>) -> Result<Outcome> {
     let env_branches = repo.layout().envs.branches();
@@ -47,12 +48,10 @@ pub fn run(repo: &FleetRepo<'_>) -> Result<Outcome> {
             stage,
         });
     }
-    let steps: NextSteps<'_> = &|merge, _, _| Ok(steps::init::for_proposal(merge, &unborn));
     Ok(Delivery {
         repo,
         branches: &branches,
-        removal: None,
-        steps,
+        intent: Intent::SetUp(&unborn),
     }
     .run(proposals))
 }

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::app_list::{Entry, Values};
 use crate::finding::{Finding, Severity};
 use crate::fleet::AppOfApps;
-use crate::layout::{Entry, Values};
 use crate::rules::Rule;
 use crate::rules::rule::Scope;
 use crate::settings::catalog::App;
@@ -19,6 +19,7 @@ pub static NEEDS: Rule = Rule {
 fn needs(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     let runs_on_twin = |need: &str| {
         cluster
+            .cluster
             .twin()
             .and_then(|twin| twin.values())
             .is_some_and(|twin| twin.runs(need))
@@ -80,7 +81,7 @@ fn conflicts(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>)
 }
 
 fn catalog_apps<'a>(cluster: &'a AppOfApps<'_>, values: &'a Values) -> Vec<(&'a Entry, &'a App)> {
-    let settings = &cluster.fleet.settings;
+    let settings = &cluster.fleet().settings;
     // No app of the built-in catalog fits a team's chart, so that catalog need not be loaded for
     // one.
     if !cluster.chart().is_ours() && settings.team.is_none() {

@@ -4,10 +4,9 @@ use std::sync::LazyLock;
 
 use crate::argo::{Fault, Manifest, Refusal, schema};
 use crate::finding::{Finding, Severity};
-use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
-use crate::rules::slips;
+use crate::rules::{Rule, slips};
 use crate::{path, text};
 
 pub static INVALID: Rule = Rule {
@@ -28,8 +27,8 @@ fn invalid_source(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         Refusal::SeveralTools(_) => return None,
         Refusal::Lacks(_) | Refusal::AbsolutePath(_) if is_incubator(deployed) => return None,
         Refusal::Lacks(field) => (
-            &deployed.label,
-            format!("a source of {} has no {field}", deployed.label),
+            &deployed.deployment.label,
+            format!("a source of {} has no {field}", deployed.deployment.label),
             "add it, or check its indentation",
         ),
         Refusal::AbsolutePath(path) => (
@@ -63,6 +62,7 @@ fn invalid_source(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
 
 fn entry_starting<'d>(deployed: &'d Deployed<'_>, name: &str) -> Option<&'d String> {
     let mut entries = deployed
+        .deployment
         .application
         .sources
         .iter()
@@ -72,21 +72,23 @@ fn entry_starting<'d>(deployed: &'d Deployed<'_>, name: &str) -> Option<&'d Stri
 
 /// The convention has a rule for each field of one.
 fn is_incubator(deployed: &Deployed<'_>) -> bool {
-    deployed.is_parent() && deployed.scene.fleet.layout().has_incubators()
+    deployed.is_parent() && deployed.subgraph.fleet.layout().has_incubators()
 }
 
 fn incomplete(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Finding>) {
     if is_incubator(deployed) {
         return;
     }
-    let (application, name) = (&deployed.application, &deployed.label);
+    let (application, name) = (&deployed.deployment.application, &deployed.deployment.label);
     let has = |keys: &str| {
         manifest
             .root
             .at(keys)
             .is_some_and(|value| !value.is_empty())
     };
-    let is_generated = deployed.made_by().is_some_and(|maker| maker.is_set());
+    let is_generated = deployed
+        .made_by()
+        .is_some_and(|maker| maker.deployment.is_set());
     let lacks = [
         (
             "project",
@@ -137,6 +139,7 @@ fn several_types(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         return None;
     };
     let source = deployed
+        .deployment
         .application
         .sources
         .iter()
@@ -162,7 +165,7 @@ pub static OCI_CHART: Rule = Rule {
 };
 
 fn oci_charts(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
-    for source in &deployed.application.sources {
+    for source in &deployed.deployment.application.sources {
         if let (Some(registry), Some(chart)) =
             (source.repo_url.strip_prefix("oci://"), &source.chart)
             && path::file_name(registry.trim_end_matches('/')) != path::file_name(chart)
@@ -195,6 +198,7 @@ fn sync_options(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
             .collect()
     });
     for option in deployed
+        .deployment
         .application
         .sync_options
         .iter()
@@ -205,9 +209,12 @@ fn sync_options(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
             format!("Argo CD ignores `{option}` in syncOptions"),
         );
         found.push(match text::nearest(option, KNOWN.iter()) {
-            Some(meant) => {
-                slips::in_sync_option(finding, &deployed.application.sync_options, option, meant)
-            }
+            Some(meant) => slips::in_sync_option(
+                finding,
+                &deployed.deployment.application.sync_options,
+                option,
+                meant,
+            ),
             None => finding.hint("it is no sync option; remove it"),
         });
     }
@@ -233,7 +240,7 @@ fn empty_fields(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Fi
     };
     if !deployed
         .made_by()
-        .is_some_and(|maker| maker.manifest().is_some_and(compares_it))
+        .is_some_and(|maker| maker.deployment.manifest().is_some_and(compares_it))
     {
         return;
     }

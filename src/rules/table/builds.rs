@@ -1,7 +1,6 @@
 //! Helm, Kustomize or a generator fails, or gives something other than was meant.
 
-use crate::argo::Fault;
-use crate::argo::Manifest;
+use crate::argo::{Fault, Manifest};
 use crate::finding::{Finding, Place, Severity};
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
@@ -20,12 +19,15 @@ fn workload_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
     let Fault::BuildFailed { program, said, .. } = fault else {
         return None;
     };
-    if deployed.may_deploy_more {
+    if deployed.deployment.may_deploy_more {
         return None;
     }
     let finding = WORKLOAD.at(
         deployed.place_named_in(said),
-        format!("{program} cannot build {}: {said}", deployed.label),
+        format!(
+            "{program} cannot build {}: {said}",
+            deployed.deployment.label
+        ),
     );
     Some(finding.hint("Argo CD would show the same error, unless it depends on the cluster"))
 }
@@ -43,8 +45,7 @@ fn run_together(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         return None;
     };
     let at_loop = template.as_ref().map(|template| {
-        let text = String::from_utf8_lossy(&deployed.scene.branch.checkout.files.skim(template))
-            .into_owned();
+        let text = deployed.subgraph.branch.checkout.index.text(template);
         Place::within(
             template,
             &text,
@@ -72,13 +73,16 @@ fn generator_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
     };
     let finding = GENERATOR.at(
         deployed.place_of(node),
-        format!("the ApplicationSet {} fails: {cause}", deployed.label),
+        format!(
+            "the ApplicationSet {} fails: {cause}",
+            deployed.deployment.label
+        ),
     );
     Some(finding.hint("until that is mended, it changes none of its Applications"))
 }
 
 fn unfilled(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Finding>) {
-    let Some(set) = deployed.made_by().filter(|maker| maker.is_set()) else {
+    let Some(set) = deployed.made_by().filter(|maker| maker.deployment.is_set()) else {
         return;
     };
     manifest.root.walk(&mut |keys, node| {
@@ -98,7 +102,7 @@ fn unfilled(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Findin
         {
             let message = format!(
                 "{} leaves `{value}` in {}, since its generator gives no such parameter",
-                set.label,
+                set.deployment.label,
                 keys.join(".")
             );
             found.push(
@@ -127,7 +131,7 @@ fn past_limit(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         LIMITS
             .at(
                 deployed.place(),
-                format!("{} is not worked out: {limit}", deployed.label),
+                format!("{} is not worked out: {limit}", deployed.deployment.label),
             )
             .hint("look for a loop that does not end"),
     )

@@ -1,9 +1,9 @@
 //! A rendered child is in its env's Argo CD namespace, and deploys to its own cluster.
 
+use crate::app_list::Values;
 use crate::argo::Destination;
 use crate::finding::{Finding, Severity};
 use crate::fleet::AppOfApps;
-use crate::layout::Values;
 use crate::rules::Rule;
 use crate::rules::rule::{Scope, push_once};
 use crate::text;
@@ -18,7 +18,7 @@ pub static DESTINATION: Rule = Rule {
 fn destinations(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     let id = cluster.id();
     for child in &cluster.children {
-        let (written, message) = match &child.destination {
+        let (written, message) = match &child.application.destination {
             Some(destination) if is_own(cluster, values, destination) => continue,
             Some(destination) => (
                 destination.as_str(),
@@ -68,6 +68,7 @@ fn namespaces(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
     let id = cluster.id();
     for child in &cluster.children {
         if let Some(namespace) = child
+            .application
             .argocd_namespace
             .as_ref()
             .filter(|namespace| **namespace != id.env.namespace)

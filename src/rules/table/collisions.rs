@@ -1,17 +1,15 @@
 //! What two clusters may not share.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+use itertools::Itertools;
 
 use crate::argo::Certainty;
-use crate::argo::Deployment;
 use crate::finding::{Finding, Severity};
-use crate::fleet::ClusterGraph;
-use crate::layout::ClusterId;
 use crate::rules::Rule;
 use crate::rules::claims::{Clash, Collisions, Holder};
-use crate::rules::deployed::Scene;
+use crate::rules::deployed::{Deployed, Share, Subgraph};
 use crate::rules::rule::Scope;
-use itertools::Itertools;
 
 pub static BOTH_KINDS: Rule = Rule {
     name: "app-in-both-kinds",
@@ -42,9 +40,13 @@ fn both_kinds(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
 pub static APPLICATION: Rule = Rule {
     name: "duplicate-application",
     severity: Severity::Error,
-    scopes: &[Scope::Fleet(applications), Scope::Graph(made_twice)],
+    scopes: &[
+        Scope::Fleet(applications),
+        Scope::Graph(made_twice),
+        Scope::Shares(namesakes),
+    ],
     explanation: "Two Applications in one Argo CD namespace have one name, on one env branch or \
-        across them.",
+        across them. Where nothing shows that one Argo CD has both, it is a warning.",
 };
 
 fn applications(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
@@ -64,14 +66,14 @@ fn applications(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
     }
 }
 
-/// Outside the clusters there may be many Argo CDs, so only what one maker makes is compared.
-fn made_twice(scene: Scene<'_>, found: &mut Vec<Finding>) {
-    if scene.cluster.is_some() {
+/// What one maker makes is surely in one Argo CD.
+fn made_twice(subgraph: Subgraph<'_>, found: &mut Vec<Finding>) {
+    if subgraph.cluster.is_some() {
         return;
     }
     let mut first_holders = HashMap::new();
-    for made in scene.deployments() {
-        let key = (made.maker, made.deployment.identity());
+    for made in subgraph.deployments() {
+        let key = (made.deployment.maker, made.deployment.identity());
         let (Some(maker), Some(first)) = (made.made_by(), first_holders.insert(key, made)) else {
             continue;
         };
@@ -79,7 +81,7 @@ fn made_twice(scene: Scene<'_>, found: &mut Vec<Finding>) {
             made.place(),
             format!(
                 "{} makes two Applications named {}",
-                maker.label, made.label
+                maker.deployment.label, made.deployment.label
             ),
         );
         let related = Some(first.place()).filter(|place| *place != finding.place);
@@ -87,7 +89,8 @@ fn made_twice(scene: Scene<'_>, found: &mut Vec<Finding>) {
             .related(related)
             .hint("only one of them is deployed; rename or remove the other");
         // A set stops at that. An Application takes the later one, and warns.
-        let stops = maker.is_set() && made.certainty.min(maker.certainty) == Certainty::Known;
+        let stops = maker.deployment.is_set()
+            && made.deployment.certainty.min(maker.deployment.certainty) == Certainty::Known;
         found.push(if stops {
             finding
         } else {
@@ -96,49 +99,58 @@ fn made_twice(scene: Scene<'_>, found: &mut Vec<Finding>) {
     }
 }
 
-/// The Applications of the clusters that `is_new` accepts whose names another cluster's have, where
-/// both deploy to remote clusters. Nothing says that one Argo CD has both, so these are warnings.
-pub fn namesakes_among(
-    clusters: &[ClusterGraph<'_>],
-    is_new: impl Fn(&ClusterId) -> bool,
-) -> Vec<Finding> {
-    let (mut holders, mut found) = (HashMap::new(), Vec::new());
-    for cluster in clusters
-        .iter()
-        .sorted_by_key(|cluster| is_new(cluster.id()))
-    {
-        let scene = Scene {
-            fleet: cluster.cluster.fleet,
-            branch: cluster.cluster.branch,
-            cluster: None,
-            graph: &cluster.graph,
-        };
-        let is_remote = |made: &&Deployment| {
-            made.certainty > Certainty::Tentative
-                && made
-                    .application
-                    .destination
-                    .as_ref()
-                    .is_some_and(|to| !to.is_local())
-        };
-        let shared = cluster.applications().filter(is_remote).filter_map(|made| {
-            let holder = *holders.entry(made.identity()).or_insert(cluster.id());
-            (holder != cluster.id() && is_new(cluster.id())).then_some((made, holder))
-        });
-        if let [(first, holder), more @ ..] = &shared.collect_vec()[..] {
-            let finding = APPLICATION.at(
-                scene.with(first).place(),
-                format!("{holder} has an Application named {} too", first.label),
-            );
-            found.push(
-                finding
-                    .related(more.iter().map(|(made, _)| scene.with(made).place()))
-                    .hint("in one Argo CD they would overwrite each other; rename with --replace")
-                    .at_most_warning(),
-            );
+/// Compares different clusters' Applications. Those that deploy to `in-cluster` and have no root in
+/// common are in an Argo CD each, and may have the same names.
+fn namesakes(shares: &[Share<'_>], found: &mut Vec<Finding>) {
+    let mut holders = HashMap::new();
+    for share in shares {
+        let mut clashes = Vec::new();
+        for made in share.applications() {
+            let (graph, deployment) = (made.subgraph.graph, made.deployment);
+            let root = graph
+                .lineage(deployment)
+                .last()
+                .filter(|root| root.id != deployment.id);
+            let root = root
+                .filter(|_| graph.is_in_argocd_of_root(deployment))
+                .map(|root| root.id);
+            let is_remote = !deployment.application.may_deploy_locally();
+            if root.is_none() && !is_remote {
+                continue;
+            }
+            let key = (deployment.identity(), root.filter(|_| !is_remote));
+            let (holder, first, first_root) =
+                *holders.entry(key).or_insert((share.id(), made, root));
+            // Two of one maker are `made_twice`.
+            let has_same_maker =
+                deployment.maker.is_some() && deployment.maker == first.deployment.maker;
+            if holder != share.id() && !has_same_maker {
+                let is_known =
+                    deployment.certainty.min(first.deployment.certainty) == Certainty::Known;
+                clashes.push((
+                    made,
+                    holder,
+                    is_known && root.is_some() && root == first_root,
+                ));
+            }
         }
+        let Some((made, holder, is_certain)) = clashes.first() else {
+            continue;
+        };
+        let message = format!(
+            "{holder} has an Application named {} too",
+            made.deployment.label
+        );
+        let finding = APPLICATION
+            .at(made.place(), message)
+            .related(clashes[1..].iter().map(|(more, ..)| more.place()))
+            .hint("in one Argo CD they would overwrite each other; rename one, for a new cluster with --replace");
+        found.push(if *is_certain {
+            finding
+        } else {
+            finding.at_most_warning()
+        });
     }
-    found
 }
 
 pub static CASE: Rule = Rule {
@@ -168,15 +180,22 @@ fn cases(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
 pub static DESTINATION: Rule = Rule {
     name: "shared-destination",
     severity: Severity::Error,
-    scopes: &[Scope::Fleet(destinations)],
+    scopes: &[
+        Scope::Fleet(destinations),
+        Scope::Shares(remote_destinations),
+    ],
     explanation: "Two clusters of one Argo CD deploy to the same destination, by name or by \
-        server.",
+        server. Envs that keep to namespaces of their own may share one. Without an app list, it is a \
+        warning.",
 };
 
 fn destinations(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
     for clash in collisions.clashes(|claims| &claims.destinations, Holder::key_in_argocd) {
         let (one, other) = (clash.first.id(), clash.later.id());
-        if !one.is_same_cluster(other) && collisions.is_first_of_pair(&clash) {
+        if !one.is_same_cluster(other)
+            && !clash.is_of_envs_apart()
+            && collisions.is_first_of_pair(&clash)
+        {
             let message = format!(
                 "{one} and {other} both deploy to {}",
                 clash.later.claim.name
@@ -184,6 +203,46 @@ fn destinations(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
             let hint = "give each cluster its own; for a new one, --destination sets it";
             found.push(finding(&DESTINATION, &clash, message).hint(hint));
         }
+    }
+}
+
+/// Envs in one cluster may have a few namespaces in common, such as `monitoring`, and not most.
+fn remote_destinations(shares: &[Share<'_>], found: &mut Vec<Finding>) {
+    let mut holders: HashMap<_, Vec<(_, HashSet<_>)>> = HashMap::new();
+    for share in shares {
+        // A placeholder that nothing has filled in is `generator-failed`.
+        let Some(destination) = share
+            .graph
+            .remote_destination()
+            .filter(|to| !to.as_str().contains("{{"))
+        else {
+            continue;
+        };
+        let goes_there = |made: &Deployed<'_>| {
+            made.deployment.application.destination.as_ref() == Some(destination)
+        };
+        let there = share.applications().filter(goes_there).collect_vec();
+        let own: HashSet<_> = there
+            .iter()
+            .filter_map(|made| made.deployment.application.namespace.as_ref())
+            .collect();
+        let earlier = holders.entry(destination).or_default();
+        let overlaps = |theirs: &HashSet<_>| {
+            2 * own.intersection(theirs).count() > own.len().max(theirs.len())
+        };
+        if let Some((other, _)) = earlier.iter().find(|(_, theirs)| overlaps(theirs)) {
+            let message = format!(
+                "{other} and {} both deploy to {destination}, into the same namespaces",
+                share.id()
+            );
+            let finding = DESTINATION.at(there[0].place_of_text(destination.as_str()), message);
+            found.push(
+                finding
+                    .hint("give each cluster its own; for a new one, --destination sets it")
+                    .at_most_warning(),
+            );
+        }
+        earlier.push((share.id(), own));
     }
 }
 

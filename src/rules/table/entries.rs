@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use crate::app_list::{CLUSTER_SPEC, Chart, Entry, TEAM_SPEC, Values};
 use crate::finding::{Finding, Severity};
 use crate::fleet::AppOfApps;
-use crate::layout::{CLUSTER_SPEC, Chart, Entry, TEAM_SPEC, Values};
-use crate::rules::Rule;
 use crate::rules::rule::Scope;
-use crate::rules::slips;
+use crate::rules::{Rule, slips};
 use crate::text;
 use crate::yaml::Node;
 
@@ -78,13 +77,13 @@ fn children_key(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Findin
 }
 
 fn another_file_has_it(cluster: &AppOfApps<'_>) -> bool {
-    let (layout, files) = (cluster.layout(), &cluster.branch.files);
+    let layout = cluster.layout();
     let listed = cluster
         .parent
         .iter()
-        .flat_map(|parent| cluster.value_paths_of(parent));
+        .flat_map(|parent| cluster.cluster.value_paths_of(parent));
     listed
-        .filter_map(|path| files.document(&path))
+        .filter_map(|path| cluster.branch().index.document(&path))
         .any(|other| {
             other
                 .root()

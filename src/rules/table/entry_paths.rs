@@ -1,13 +1,16 @@
 //! The folders that an entry names are there, and are this cluster's.
 
+use std::collections::HashSet;
+
+use crate::app_list::{Entry, FOLDER_KEYS, FolderKey, GitSource, Values};
 use crate::argo::Fault;
 use crate::files::Found;
 use crate::finding::{Finding, Severity};
-use crate::fleet::AppOfApps;
-use crate::layout::{Entry, FOLDER_KEYS, FolderKey, GitSource, Values, is_distinctive};
+use crate::fleet::{self, AppOfApps, folders};
+use crate::index::is_distinctive;
 use crate::repo_url::RepoUrl;
 use crate::rules::Rule;
-use crate::rules::deployed::{Deployed, Scene};
+use crate::rules::deployed::{Deployed, Share, Subgraph};
 use crate::rules::rule::Scope;
 use crate::yaml::Node;
 use crate::{path, text};
@@ -32,7 +35,7 @@ fn missing(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
         for Folder { key, node, path } in folders(values, entry) {
             if let Some(lacking) = lacking(cluster, entry, path, key.needs_one_of)
                 && is_from_here(cluster, entry)
-                && cluster.is_folder_key(key.key, &values.entries)
+                && folders::is_folder_key(cluster.cluster, key.key, &values.entries)
             {
                 let message = format!(
                     "{lacking} is not on this branch, and {} of {} needs it",
@@ -40,7 +43,7 @@ fn missing(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
                 );
                 let finding = with_remedy(
                     MISSING.at(values.place(node), message),
-                    Scene::of(cluster),
+                    Subgraph::of(cluster),
                     &entry.name,
                     &lacking,
                 );
@@ -55,23 +58,23 @@ fn missing(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
 }
 
 fn missing_input(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
-    let scene = deployed.scene;
+    let subgraph = deployed.subgraph;
     let (written, path) = match fault {
         Fault::MissingResource { place, path } => {
             let finding = MISSING.at(
                 place.clone(),
                 format!("{path} is not on this branch, and this kustomization lists it"),
             );
-            return Some(with_remedy(finding, scene, "", path));
+            return Some(with_remedy(finding, subgraph, "", path));
         }
         Fault::MissingFolder { written, path } | Fault::MissingFile { written, path } => {
             (written, path)
         }
         _ => return None,
     };
-    let app = scene
+    let app = subgraph
         .cluster
-        .and_then(|cluster| cluster.app_of(deployed))
+        .and_then(|cluster| cluster.app_of(deployed.deployment))
         .unwrap_or_default();
     let has_foreign_folder = |cluster: &AppOfApps<'_>| {
         let values = cluster.values.as_ref();
@@ -83,11 +86,11 @@ fn missing_input(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
     };
     // Those have rules of their own, which say more.
     let is_chart_of_parent = deployed.is_parent()
-        && (scene.fleet.layout().has_incubators() || deployed.manifest().is_none())
-        && path::is_under(path, &scene.fleet.layout().app_list.chart);
+        && (subgraph.fleet.layout().has_incubators() || deployed.deployment.manifest().is_none())
+        && path::is_under(path, &subgraph.fleet.layout().app_list.chart);
     if deployed.is_predicted()
         || is_chart_of_parent
-        || scene.cluster.is_some_and(has_foreign_folder)
+        || subgraph.cluster.is_some_and(has_foreign_folder)
     {
         return None;
     }
@@ -95,10 +98,10 @@ fn missing_input(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         deployed.place_of_text(written),
         format!(
             "{path} is not on this branch, and {} needs it",
-            deployed.label
+            deployed.deployment.label
         ),
     );
-    Some(with_remedy(finding, scene, app, path))
+    Some(with_remedy(finding, subgraph, app, path))
 }
 
 /// False if the entry names another source. A team's chart may take a repository's URL under any
@@ -130,7 +133,7 @@ fn folders_are_here(cluster: &AppOfApps<'_>, values: &Values) -> bool {
     let Some(source) = sources.first() else {
         return true;
     };
-    if cluster.fleet.url().is_some() {
+    if cluster.fleet().url().is_some() {
         // A team's chart may take its charts from one source and its overrides from another.
         return if cluster.chart().is_ours() {
             is_here(cluster, source)
@@ -144,7 +147,7 @@ fn folders_are_here(cluster: &AppOfApps<'_>, values: &Values) -> bool {
             .iter()
             .filter_map(|folder| entry.node.text_at(folder.key))
     });
-    folders.any(|folder| cluster.branch.files.find(folder) == Found::Folder)
+    folders.any(|folder| cluster.branch().files.find(folder) == Found::Folder)
 }
 
 /// The path that should be there and is not.
@@ -154,22 +157,23 @@ fn lacking(
     folder: &str,
     one_of: &[&str],
 ) -> Option<String> {
-    let Some(resolved) = cluster.resolve_folder(entry, folder) else {
+    let Some(resolved) = folders::resolve_folder(entry, folder) else {
         return Some(folder.to_owned());
     };
-    if cluster.find_folder(&resolved).is_none() {
+    if folders::find_folder(cluster.cluster, &resolved).is_none() {
         return Some(resolved);
     }
-    let has = |file: &&str| cluster.find_folder(&path::join(&resolved, file)).is_some();
+    let has =
+        |file: &&str| folders::find_folder(cluster.cluster, &path::join(&resolved, file)).is_some();
     if !cluster.chart().is_ours() || one_of.iter().any(has) {
         return None;
     }
     one_of.first().map(|file| path::join(&resolved, file))
 }
 
-fn with_remedy(finding: Finding, scene: Scene<'_>, app_name: &str, lacking: &str) -> Finding {
+fn with_remedy(finding: Finding, subgraph: Subgraph<'_>, app_name: &str, lacking: &str) -> Finding {
     let finding = finding.expected("a path that exists");
-    let app = scene
+    let app = subgraph
         .fleet
         .settings
         .catalog()
@@ -183,7 +187,7 @@ fn with_remedy(finding: Finding, scene: Scene<'_>, app_name: &str, lacking: &str
     }) {
         return finding.hint(format!("add it with: {}", commands.join(" && ")));
     }
-    let (files, mut above) = (&scene.branch.files, lacking);
+    let (files, mut above) = (&subgraph.branch.files, lacking);
     while !above.is_empty() && files.find(path::folder(above)) != Found::Folder {
         above = path::folder(above);
     }
@@ -192,8 +196,8 @@ fn with_remedy(finding: Finding, scene: Scene<'_>, app_name: &str, lacking: &str
         .unwrap_or_default()
         .into_iter()
         .filter(|name| {
-            !scene.fleet.names.contains(name)
-                || scene
+            !subgraph.fleet.names.contains(name)
+                || subgraph
                     .cluster
                     .is_some_and(|cluster| *name == cluster.id().name)
         });
@@ -202,7 +206,7 @@ fn with_remedy(finding: Finding, scene: Scene<'_>, app_name: &str, lacking: &str
             .expected(path::join(path::folder(above), meant) + &lacking[above.len()..])
             .hint(format!("did you mean `{meant}`?")),
         None if app_name.is_empty()
-            || scene
+            || subgraph
                 .cluster
                 .is_none_or(|cluster| cluster.chart().is_ours() || cluster.is_rendered()) =>
         {
@@ -218,9 +222,9 @@ fn with_remedy(finding: Finding, scene: Scene<'_>, app_name: &str, lacking: &str
 pub static FOREIGN: Rule = Rule {
     name: "path-foreign",
     severity: Severity::Error,
-    scopes: &[Scope::Values(foreign)],
-    explanation: "An entry's folder belongs to another cluster. Without app lists, `add` warns of \
-        an Application of the new cluster that would read another's files.",
+    scopes: &[Scope::Values(foreign), Scope::Shares(foreign_paths)],
+    explanation: "An entry's folder belongs to another cluster. It is a warning where an Application \
+        that is written in one cluster's files, and deploys there, reads another's.",
 };
 
 fn foreign(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
@@ -231,11 +235,48 @@ fn foreign(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     );
 }
 
+/// Renaming cannot mend this in a new cluster where a shared file names the paths. A hub's
+/// Applications rightly read its spokes' files, but they deploy to the spokes.
+fn foreign_paths(shares: &[Share<'_>], found: &mut Vec<Finding>) {
+    let new: HashSet<_> = shares
+        .iter()
+        .filter(|share| share.is_new)
+        .map(Share::id)
+        .collect();
+    let finding = |deployed: Deployed<'_>| {
+        let (Subgraph { branch, graph, .. }, made) = (deployed.subgraph, deployed.deployment);
+        let deploys_there = |id| fleet::at_destination_of(branch, &made.application) == Some(id);
+        let deployer = fleet::deployer_of(branch, graph, made)
+            .filter(|id| new.contains(id) || deploys_there(*id))?;
+        let (path, owner) = made.application.named_paths().find_map(|path| {
+            let owner = &branch.owners.of(&path)?.id;
+            (owner != deployer).then_some((path, owner))
+        })?;
+        let message = format!(
+            "{} of {} reads {path}, which belongs to {}",
+            made.label, deployer.name, owner.name
+        );
+        let hint = "unless the two are meant to share it, change the path or patch it";
+        Some(
+            FOREIGN
+                .at(deployed.place_of_text(&path), message)
+                .hint(hint)
+                .at_most_warning(),
+        )
+    };
+    found.extend(
+        shares
+            .iter()
+            .flat_map(Share::applications)
+            .filter_map(finding),
+    );
+}
+
 fn foreign_folders(cluster: &AppOfApps<'_>, values: &Values, entry: &Entry) -> Vec<Finding> {
     let own = &cluster.id().name;
     let finding = |Folder { key, node, path }: Folder<'_>| {
         let mut other = None;
-        for (span, name) in cluster.fleet.names.find(path) {
+        for (span, name) in cluster.fleet().names.find(path) {
             if name == own {
                 return None;
             }
@@ -246,7 +287,7 @@ fn foreign_folders(cluster: &AppOfApps<'_>, values: &Values, entry: &Entry) -> V
             }
         }
         let (span, name) = other?;
-        cluster.is_folder_key(key.key, &values.entries).then(|| {
+        folders::is_folder_key(cluster.cluster, key.key, &values.entries).then(|| {
             FOREIGN
                 .at(
                     values.place(node),

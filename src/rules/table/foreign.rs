@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use crate::argo::{Source, Unknown};
+use itertools::Itertools;
+
+use crate::app_list::{GitSource, Values, is_repo_key, key_has};
+use crate::argo::{Deployment, Destination, Source, Unknown};
 use crate::finding::{Finding, Place, Severity};
-use crate::fleet::AppOfApps;
-use crate::layout::{
-    Env, GitSource, Values, is_distinctive, is_lasting_branch, is_repo_key, key_has,
-};
+use crate::fleet::{self, AppOfApps, Cluster, folders};
+use crate::index::is_distinctive;
+use crate::layout::{Env, RevisionKind, is_lasting_branch};
 use crate::rules::Rule;
-use crate::rules::deployed::{Deployed, Scene};
+use crate::rules::deployed::{Deployed, Share, Subgraph};
 use crate::rules::rule::{Scope, push_once};
 use crate::secret;
 use crate::yaml::Node;
@@ -20,8 +22,9 @@ pub static REVISION: Rule = Rule {
     scopes: &[
         Scope::Values(revisions_in_values),
         Scope::Rendered(revisions_of_children),
+        Scope::Served(revision_of_application),
     ],
-    explanation: "The values, or a rendered child, follow another env's branch. A tag or a \
+    explanation: "The values, or one of a cluster's Applications, follow another env's branch. A tag or a \
         commit is fine.",
 };
 
@@ -29,7 +32,9 @@ fn revisions_in_values(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec
     // The rendered children show which revisions of this repository are really followed.
     if !cluster.is_told_by_helm() {
         for Revision { node, written, .. } in other_revisions(cluster, values) {
-            found.extend(of_other_env(cluster, written, || values.place(node)));
+            found.extend(of_other_env(cluster.cluster, written, || {
+                values.place(node)
+            }));
         }
     }
 }
@@ -37,21 +42,33 @@ fn revisions_in_values(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec
 fn revisions_of_children(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
     for child in &cluster.children {
         for Source { revision, .. } in child
+            .application
             .sources
             .iter()
             .filter(|source| cluster.is_own_repo(&source.repo_url))
         {
-            if let Some(finding) =
-                of_other_env(cluster, revision, || cluster.origin(child, revision))
-            {
+            if let Some(finding) = of_other_env(cluster.cluster, revision, || {
+                cluster.origin(child, revision)
+            }) {
                 push_once(found, finding);
             }
         }
     }
 }
 
+fn revision_of_application(share: &Share<'_>, deployed: &Deployed<'_>) -> Option<Finding> {
+    let identity = &deployed.subgraph.graph.identity;
+    let sources = deployed.deployment.application.sources.iter();
+    let mut own = sources.filter(|source| identity.is_this_repository(&source.repo_url));
+    own.find_map(|Source { revision, .. }| {
+        of_other_env(share.graph.cluster, revision, || {
+            deployed.place_of_text(revision)
+        })
+    })
+}
+
 fn of_other_env(
-    cluster: &AppOfApps<'_>,
+    cluster: Cluster<'_>,
     revision: &str,
     place: impl Fn() -> Place,
 ) -> Option<Finding> {
@@ -85,9 +102,9 @@ fn working_branches(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Fi
     } in other_revisions(cluster, values)
     {
         let is_suspect = is_working_branch(written) && (is_of_repository || written.contains('/'));
-        if is_suspect && other_env(cluster, written).is_none() {
+        if is_suspect && other_env(cluster.cluster, written).is_none() {
             found.push(with_own_branch(
-                cluster,
+                cluster.cluster,
                 follows_working_branch(values.place(node), written),
             ));
         }
@@ -97,19 +114,19 @@ fn working_branches(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Fi
 /// An incubator has `incubator-revision`. Outside the clusters, any Application that is written by
 /// hand may be a parent, and there only a `/` counts.
 fn working_branch_of_parent(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
-    let Scene {
+    let Subgraph {
         fleet,
         cluster,
         graph,
         ..
-    } = deployed.scene;
+    } = deployed.subgraph;
     let is_parent = deployed.is_parent() && !fleet.layout().has_incubators();
-    if !is_parent && (cluster.is_some() || deployed.manifest().is_none()) {
+    if !is_parent && (cluster.is_some() || deployed.deployment.manifest().is_none()) {
         return;
     }
     for Source {
         repo_url, revision, ..
-    } in &deployed.application.sources
+    } in &deployed.deployment.application.sources
     {
         let is_other_revision = matches!(
             graph.identity.locate(repo_url, revision),
@@ -135,10 +152,7 @@ fn working_branch_of_parent(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
 }
 
 fn is_working_branch(revision: &str) -> bool {
-    let branch = revision.trim_start_matches("refs/heads/");
-    let is_pin =
-        ["", "HEAD", "*"].contains(&branch) || branch.starts_with("refs/") || branch.contains("{{");
-    !is_pin && (branch.contains('/') || !branch.contains(|c: char| c.is_ascii_digit()))
+    RevisionKind::of(revision) == RevisionKind::Branch
 }
 
 fn follows_working_branch(place: Place, revision: &str) -> Finding {
@@ -164,8 +178,9 @@ fn other_revisions<'v>(cluster: &AppOfApps<'_>, values: &'v Values) -> Vec<Revis
         let written = node.text()?;
         let url = source.url.or(team_url).and_then(Node::text);
         let is_elsewhere = || {
-            (cluster.fleet.url().is_some() && url.is_some_and(|url| !cluster.is_own_repo(url)))
-                || (source.url.is_none() && cluster.has_charts_elsewhere(&values.entries))
+            (cluster.fleet().url().is_some() && url.is_some_and(|url| !cluster.is_own_repo(url)))
+                || (source.url.is_none()
+                    && folders::has_charts_elsewhere(cluster.cluster, &values.entries))
         };
         let is_own_branch = written.trim_start_matches("refs/heads/") == cluster.id().env.branch;
         (!is_own_branch && !is_elsewhere()).then_some(Revision {
@@ -187,7 +202,7 @@ fn other_revisions<'v>(cluster: &AppOfApps<'_>, values: &'v Values) -> Vec<Revis
 }
 
 /// The env whose branch `revision` is, unless that is the cluster's own branch.
-fn other_env<'a>(cluster: &AppOfApps<'a>, revision: &str) -> Option<&'a Arc<Env>> {
+fn other_env<'a>(cluster: Cluster<'a>, revision: &str) -> Option<&'a Arc<Env>> {
     let branch = revision.trim_start_matches("refs/heads/");
     cluster
         .layout()
@@ -196,7 +211,7 @@ fn other_env<'a>(cluster: &AppOfApps<'a>, revision: &str) -> Option<&'a Arc<Env>
         .find(|other| other.branch == branch && other.branch != cluster.id().env.branch)
 }
 
-fn with_own_branch(cluster: &AppOfApps<'_>, finding: Finding) -> Finding {
+fn with_own_branch(cluster: Cluster<'_>, finding: Finding) -> Finding {
     let env = &cluster.id().env;
     finding.expected(&env.branch).hint(format!(
         "a {} cluster follows that branch, or pins a commit or refs/tags/NAME",
@@ -207,42 +222,64 @@ fn with_own_branch(cluster: &AppOfApps<'_>, finding: Finding) -> Finding {
 pub static NAMESPACE: Rule = Rule {
     name: "foreign-namespace",
     severity: Severity::Error,
-    scopes: &[Scope::Values(namespaces)],
-    explanation: "The values name another env's Argo CD namespace.",
+    scopes: &[
+        Scope::Values(namespaces),
+        Scope::Served(namespace_of_application),
+    ],
+    explanation: "The values, or one of a cluster's Applications, name another env's Argo CD namespace.",
 };
 
 fn namespaces(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    let env = &cluster.id().env;
     values.walk_settings(|keys, node| {
-        let Some(written) = node.text().filter(|text| {
-            *text != env.namespace && keys.iter().any(|key| key_has(key, "namespace"))
-        }) else {
-            return;
-        };
-        if let Some(other) = cluster
-            .layout()
-            .envs
-            .iter()
-            .find(|other| other.namespace == written)
-        {
-            let finding = NAMESPACE.at(
-                values.place(node),
-                format!("`{written}` is the Argo CD namespace of {}", other.name),
-            );
-            found.push(finding.expected(&env.namespace).hint(format!(
-                "the children of a {} cluster belong in its own",
-                env.name
-            )));
-        }
+        let written = node
+            .text()
+            .filter(|_| keys.iter().any(|key| key_has(key, "namespace")));
+        found.extend(
+            written.and_then(|written| {
+                other_namespace(cluster.cluster, written, || values.place(node))
+            }),
+        );
     });
+}
+
+fn namespace_of_application(share: &Share<'_>, deployed: &Deployed<'_>) -> Option<Finding> {
+    let written = deployed.deployment.application.argocd_namespace.as_ref()?;
+    other_namespace(share.graph.cluster, written, || {
+        deployed.place_of_text(written)
+    })
+}
+
+fn other_namespace(
+    cluster: Cluster<'_>,
+    written: &str,
+    place: impl Fn() -> Place,
+) -> Option<Finding> {
+    let env = &cluster.id().env;
+    let mut others = cluster
+        .layout()
+        .envs
+        .iter()
+        .filter(|other| other.namespace != env.namespace);
+    let other = others.find(|other| other.namespace == written)?;
+    let finding = NAMESPACE.at(
+        place(),
+        format!("`{written}` is the Argo CD namespace of {}", other.name),
+    );
+    Some(finding.expected(&env.namespace).hint(format!(
+        "the children of a {} cluster belong in its own",
+        env.name
+    )))
 }
 
 pub static DESTINATION: Rule = Rule {
     name: "foreign-destination",
     severity: Severity::Error,
-    scopes: &[Scope::Values(destination)],
+    scopes: &[
+        Scope::Values(destination),
+        Scope::Shares(destinations_of_applications),
+    ],
     explanation: "The children would deploy to another cluster of the fleet, or be named after \
-        one.",
+        one. Without an app list it is a warning, and spares what several clusters deploy to one hub.",
 };
 
 fn destination(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
@@ -275,6 +312,47 @@ fn destination(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding
                 .expected(own)
                 .hint("it ends each child's name; `destination` takes the name that Argo CD knows"),
         );
+    }
+}
+
+/// A hub may run an Application on each cluster's behalf, so only one that no other cluster has there
+/// is suspect.
+fn destinations_of_applications(shares: &[Share<'_>], found: &mut Vec<Finding>) {
+    let astray = shares.iter().flat_map(|share| {
+        let branch = share.graph.cluster.branch;
+        let is_own = |made: &Deployed<'_>| {
+            made.deployment
+                .file()
+                .is_some_and(|file| share.graph.cluster.owns(file))
+        };
+        share.applications().filter(is_own).filter_map(move |made| {
+            let there = fleet::at_destination_of(branch, &made.deployment.application)?;
+            (there != share.id()).then_some((there, (share, made)))
+        })
+    });
+    for (there, all) in astray.into_group_map() {
+        let is_of_one_cluster = all.iter().map(|(share, _)| share.id()).all_equal();
+        for (share, made) in all.iter().filter(|_| is_of_one_cluster) {
+            let (
+                own,
+                Deployment {
+                    label, application, ..
+                },
+            ) = (&share.id().name, made.deployment);
+            let written = application
+                .destination
+                .as_ref()
+                .map_or("", Destination::as_str);
+            let finding = DESTINATION.at(
+                made.place_of_text(written),
+                format!("{label} of {own} would deploy to {}", there.name),
+            );
+            found.push(
+                finding
+                    .hint("write the name that Argo CD knows this cluster by")
+                    .at_most_warning(),
+            );
+        }
     }
 }
 
@@ -312,13 +390,13 @@ fn names(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
                 .folder_keys()
                 .iter()
                 .any(|folder| folder.key == *key)
-                && cluster.is_folder_key(key, &values.entries)
+                && folders::is_folder_key(cluster.cluster, key, &values.entries)
         };
         let means_cluster =
             |name: &str| is_distinctive(name) || (name == text && key_has(key, "cluster"));
         let is_app = |name: &str| values.apps.iter().any(|app| app.contains(name));
         if let Some((span, other)) = cluster
-            .fleet
+            .fleet()
             .names
             .find(text)
             .find(|(_, name)| name != own && means_cluster(name) && !is_app(name))

@@ -8,7 +8,7 @@ use crate::compare::tokens::{self, Token};
 use crate::compare::{ClusterFile, Column, Lineup};
 use crate::finding::{Finding, Severity};
 use crate::fleet::Cluster;
-use crate::layout::is_distinctive;
+use crate::index::is_distinctive;
 use crate::rules::rule::{Rule, Scope};
 
 pub static SHARED: Rule = Rule {
@@ -119,7 +119,7 @@ fn has_own_names(column: &Column<'_, '_>) -> bool {
     // The convention's rules see the parent and the values file.
     with_own > 1
         && 3 * with_own >= 2 * column.len()
-        && !file.cluster.branch.is_cluster_file(&file.path)
+        && !file.cluster.branch.owners.is_main_file(&file.path)
 }
 
 fn copied_name(lineup: &Lineup<'_>, found: &mut Vec<Finding>) {

@@ -127,7 +127,7 @@ pub static REPO: Rule = Rule {
 
 fn repo(cluster: &AppOfApps<'_>, incubator: &ApplicationFile, found: &mut Vec<Finding>) {
     let field = Field::new(&REPO, incubator, "spec.source.repoURL");
-    found.extend(match cluster.fleet.url() {
+    found.extend(match cluster.fleet().url() {
         Some(url) => field
             .differs(url.as_str(), |written| url.is(written))
             .map(|finding| {

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use crate::app_list::Values;
 use crate::argo::{Certainty, Deployment, Fault, Unknown};
 use crate::finding::{Finding, Place, Severity};
-use crate::fleet::{AppOfApps, Branch};
-use crate::layout::Values;
+use crate::fleet::{self, AppOfApps, Branch};
+use crate::footprint::{Evidence, Role};
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
@@ -27,7 +28,7 @@ fn no_match(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         deployed.place_of_text(glob),
         format!(
             "`{glob}` matches no file, so {} does not render",
-            deployed.label
+            deployed.deployment.label
         ),
     );
     Some(finding.hint("correct it, or set `ignoreMissingValueFiles`"))
@@ -124,7 +125,13 @@ fn not_nested(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
         };
         other.files().any(|file| file == place.path) && !other.faults.iter().any(is_same_fault)
     };
-    if deployed.scene.graph.deployments.iter().any(reads_all_of_it) {
+    if deployed
+        .subgraph
+        .graph
+        .deployments
+        .iter()
+        .any(reads_all_of_it)
+    {
         return None;
     }
     let finding = NOT_NESTED.at(
@@ -153,7 +160,7 @@ fn links(branch: &Branch, found: &mut Vec<Finding>) {
         .escaping_links()
         .unwrap_or_default()
         .iter()
-        .filter(|link| !branch.is_cluster_file(link))
+        .filter(|link| !branch.owners.is_main_file(link))
     {
         let finding = LINK.at(
             Place::file(link),
@@ -184,13 +191,13 @@ fn unread(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     };
     // Whatever is wrong already is the likelier cause.
     if found.iter().any(Finding::is_error)
-        || cluster.twin().is_some()
+        || cluster.cluster.twin().is_some()
         || !cluster.graph.is_complete()
         || cluster.graph.deployments.iter().any(reads_unseen)
     {
         return;
     }
-    let files = &cluster.branch.files;
+    let files = &cluster.branch().files;
     let read: HashSet<_> = cluster
         .graph
         .deployments
@@ -207,23 +214,23 @@ fn unread(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
         .collect();
     let is_switched_off =
         |app: &String| values.entry(app).is_some() && !deployed.contains(app.as_str());
-    let mut unread = cluster.owned_files_with_proof(values);
+    let mut unread = cluster.cluster.footprint().files.clone();
+    fleet::prove_by_reading(
+        cluster.cluster,
+        &mut unread,
+        fleet::read_below_parent(cluster),
+    );
     unread.retain(|file| {
-        file.is_proven
+        file.role == Role::Input
+            && file.evidence > Evidence::Name
             && path::without_yaml(&file.path).is_some()
             && !read.contains(&file.path)
             && !file.app.as_ref().is_some_and(is_switched_off)
     });
     for file in unread.iter().filter(|file| {
-        !cluster
-            .fleet
-            .is_read_outside_clusters(cluster.branch, &file.path)
+        !fleet::is_read_in_shared_graph(cluster.fleet(), cluster.branch(), &file.path)
     }) {
-        let top = Place::within(
-            &file.path,
-            String::from_utf8_lossy(&files.skim(&file.path)),
-            0..0,
-        );
+        let top = Place::within(&file.path, cluster.branch().index.text(&file.path), 0..0);
         found.push(
             UNREAD
                 .at(

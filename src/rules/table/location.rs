@@ -16,7 +16,7 @@ pub static FOLDER: Rule = Rule {
 
 fn folder(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let (id, layout) = (cluster.id(), cluster.layout());
-    let Some(file) = &cluster.paths.parent else {
+    let Some(file) = &cluster.paths().parent else {
         return;
     };
     if !layout.has_incubators() {
@@ -49,8 +49,8 @@ pub static BRANCH: Rule = Rule {
 };
 
 fn branch(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
-    if let Some(branch) = &cluster.branch.name
-        && !cluster.is_on_own_branch()
+    if let Some(branch) = &cluster.branch().name
+        && !cluster.cluster.is_on_own_branch()
     {
         let id = cluster.id();
         let finding = BRANCH.at(

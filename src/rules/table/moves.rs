@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use crate::argo::Certainty;
 use crate::finding::{Finding, Severity};
 use crate::rules::Rule;
-use crate::rules::deployed::Scene;
+use crate::rules::deployed::Subgraph;
 use crate::rules::rule::Scope;
 use crate::text;
 
@@ -19,19 +19,15 @@ pub static RULE: Rule = Rule {
          in the old namespace, the next prune deletes them.",
 };
 
-fn moved(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
+fn moved(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>) {
     let mut to_cluster: IndexMap<_, Vec<_>> = IndexMap::new();
-    for (old, new) in was
-        .graph
-        .deployments
-        .iter()
-        .zip(was.graph.counterparts(is.graph))
-    {
-        let Some(new) = new.map(|index| is.with(&is.graph.deployments[index])) else {
+    let counterparts = was.graph.counterparts(is.graph);
+    for old in &was.graph.deployments {
+        let Some(new) = counterparts.of(old.id).map(|id| is.with(&is.graph[id])) else {
             continue;
         };
         // A team's chart may put the destination into a name that is not known here.
-        if old.certainty.min(new.certainty) == Certainty::Tentative
+        if old.certainty.min(new.deployment.certainty) == Certainty::Tentative
             || old.application.name.is_none()
         {
             continue;
@@ -46,7 +42,10 @@ fn moved(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
         {
             let finding = RULE.at(
                 new.place_of_text(to),
-                format!("{} moves from the namespace {from} to {to}", new.label),
+                format!(
+                    "{} moves from the namespace {from} to {to}",
+                    new.deployment.label
+                ),
             );
             found.push(finding.hint(format!(
                 "of its workloads, those that name no namespace themselves move: the \
@@ -55,7 +54,7 @@ fn moved(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
         }
     }
     for ((from, to), all) in to_cluster {
-        let names = text::short_list(all.iter().map(|new| &new.label), 3);
+        let names = text::short_list(all.iter().map(|new| &new.deployment.label), 3);
         let finding = RULE.at(
             all[0].place_of_text(to.as_str()),
             format!("the destination of {names} changes from {from} to {to}"),

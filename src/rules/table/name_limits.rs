@@ -46,8 +46,9 @@ fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         }
     }
     for child in &cluster.children {
-        let is_named_after_app =
-            is_in_childrens_names && child.manifest.is_none() && !child.app.contains("{{");
+        let is_named_after_app = is_in_childrens_names
+            && child.application.manifest.is_none()
+            && !child.app.contains("{{");
         if is_named_after_app && !names::is_subdomain(&child.app) {
             found.push(invalid_as(
                 cluster.origin(child, &child.app),
@@ -55,12 +56,17 @@ fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
                 &child.app,
             ));
         } else if let Some(name) = child
+            .application
             .name
             .as_deref()
             .filter(|name| is_valid && !names::is_subdomain(name))
         {
             // Where the app's name is fine, the fault is in the part that all children share.
-            let destination = child.destination.as_ref().map(Destination::as_str);
+            let destination = child
+                .application
+                .destination
+                .as_ref()
+                .map(Destination::as_str);
             found.push(
                 match destination.filter(|to| name.contains(to) && !names::is_subdomain(to)) {
                     Some(to) => invalid_destination(cluster.origin(child, to), to, own_name),
@@ -69,6 +75,7 @@ fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
             );
         }
         if let Some(namespace) = child
+            .application
             .namespace
             .as_deref()
             .filter(|name| !names::is_label(name) && !name.contains("{{"))
@@ -92,14 +99,19 @@ fn invalid_of_other(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Ve
         return;
     }
     let namespace = deployed
+        .deployment
         .application
         .namespace
         .as_ref()
         .filter(|namespace| !names::is_label(namespace));
     // A placeholder may be for a script to fill in, and a namespace counts only where it is used.
-    if !names::is_subdomain(&deployed.label) {
-        let finding = invalid_as(deployed.place(), "an Application", &deployed.label);
-        found.push(if deployed.maker.is_some() {
+    if !names::is_subdomain(&deployed.deployment.label) {
+        let finding = invalid_as(
+            deployed.place(),
+            "an Application",
+            &deployed.deployment.label,
+        );
+        found.push(if deployed.deployment.maker.is_some() {
             finding
         } else {
             finding.at_most_warning()
@@ -169,7 +181,10 @@ fn long_releases(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 
 fn long_release_of_other(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>) {
     if is_other(deployed)
-        && let Some(name) = deployed.application.release(&deployed.scene.branch.files)
+        && let Some(name) = deployed
+            .deployment
+            .application
+            .release(&deployed.subgraph.branch.files)
         && name.len() > MAX_RELEASE
     {
         found.push(
@@ -194,7 +209,10 @@ fn long_release(name: &str, place: Place) -> Finding {
 pub static LABEL: Rule = Rule {
     name: "name-length",
     severity: Severity::Warning,
-    scopes: &[Scope::Cluster(long_names)],
+    scopes: &[
+        Scope::Cluster(long_names),
+        Scope::Manifest(long_name_of_other),
+    ],
     explanation: "An Application's name has over 63 characters, which fails with label tracking, \
         the default before Argo CD 3.0.",
 };
@@ -203,27 +221,44 @@ fn long_names(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     if !names::is_subdomain(&cluster.id().name) {
         return;
     }
-    let is_too_long = |name: &&str| name.len() > MAX_LABEL && names::is_subdomain(name);
-    let finding = |name: &str, place: Place| {
-        LABEL
-            .at(
-                place,
-                format!(
-                    "{name} has {} characters, too many for Argo CD to track by label",
-                    name.len()
-                ),
-            )
-            .expected(format!("at most {MAX_LABEL} characters"))
-            .hint("it works with annotation tracking, the default since Argo CD 3.0")
-    };
     if let Some(parent) = &cluster.parent
-        && let Some(name) = parent.text_at("metadata.name").filter(is_too_long)
+        && let Some(name) = parent
+            .text_at("metadata.name")
+            .filter(is_too_long_for_label)
     {
-        found.push(finding(name, parent.place("metadata.name")));
+        found.push(long_name(name, parent.place("metadata.name")));
     }
     for child in &cluster.children {
-        if let Some(name) = child.name.as_deref().filter(is_too_long) {
-            found.push(finding(name, cluster.origin(child, &child.app)));
+        if let Some(name) = child
+            .application
+            .name
+            .as_deref()
+            .filter(is_too_long_for_label)
+        {
+            found.push(long_name(name, cluster.origin(child, &child.app)));
         }
     }
+}
+
+fn long_name_of_other(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Vec<Finding>) {
+    if is_other(deployed) && is_too_long_for_label(&manifest.name()) {
+        found.push(long_name(manifest.name(), deployed.place()));
+    }
+}
+
+fn is_too_long_for_label(name: &&str) -> bool {
+    name.len() > MAX_LABEL && names::is_subdomain(name)
+}
+
+fn long_name(name: &str, place: Place) -> Finding {
+    LABEL
+        .at(
+            place,
+            format!(
+                "{name} has {} characters, too many for Argo CD to track by label",
+                name.len()
+            ),
+        )
+        .expected(format!("at most {MAX_LABEL} characters"))
+        .hint("it works with annotation tracking, the default since Argo CD 3.0")
 }

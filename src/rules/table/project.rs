@@ -5,32 +5,60 @@ use itertools::Itertools;
 use crate::argo::{Application, Manifest, Project};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Child};
+use crate::layout::Layout;
 use crate::rules::Rule;
-use crate::rules::deployed::{Deployed, Scene};
+use crate::rules::deployed::{Deployed, Share, Subgraph};
 use crate::rules::rule::Scope;
 
 pub static NOT_ALLOWED: Rule = Rule {
     name: "project-not-allowed",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(not_allowed)],
-    explanation: "A child's project is not among the settings' `projects`.",
+    scopes: &[
+        Scope::Cluster(not_allowed),
+        Scope::Served(not_allowed_of_application),
+    ],
+    explanation: "The project of a cluster's Application is not among the settings' `projects`.",
 };
 
 fn not_allowed(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
-    let projects = &cluster.layout().projects;
     for child in &cluster.children {
-        if let Some(project) = child
-            .project
-            .as_ref()
-            .filter(|project| !projects.allows(project))
-        {
-            let message = format!("{} is in the project `{project}`", child.app);
-            let finding = NOT_ALLOWED
-                .at(cluster.origin(child, project), message)
-                .expected(projects.of_children.join(" or "));
-            found.push(finding.hint("`projects` in the settings lists the allowed ones"));
-        }
+        let origin = |project: &str| cluster.origin(child, project);
+        found.extend(unless_allowed(
+            cluster.layout(),
+            &child.app,
+            &child.application,
+            origin,
+        ));
     }
+}
+
+/// Beside an app list, `projects` is about its entries.
+fn not_allowed_of_application(share: &Share<'_>, deployed: &Deployed<'_>) -> Option<Finding> {
+    let (cluster, made) = (share.graph.cluster, deployed.deployment);
+    let origin = |project: &str| deployed.place_of_text(project);
+    unless_allowed(cluster.layout(), &made.label, &made.application, origin)
+        .filter(|_| cluster.paths.values.is_none())
+}
+
+fn unless_allowed(
+    layout: &Layout,
+    name: &str,
+    application: &Application,
+    origin: impl Fn(&str) -> Place,
+) -> Option<Finding> {
+    let project = application
+        .project
+        .as_ref()
+        .filter(|project| !layout.projects.allows(project))?;
+    let finding = NOT_ALLOWED.at(
+        origin(project),
+        format!("{name} is in the project `{project}`"),
+    );
+    Some(
+        finding
+            .expected(layout.projects.of_children.join(" or "))
+            .hint("`projects` in the settings lists the allowed ones"),
+    )
 }
 
 pub static REFUSES: Rule = Rule {
@@ -45,7 +73,7 @@ pub static REFUSES: Rule = Rule {
 fn refuses(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
     let projects = &cluster.layout().projects;
     for child in &cluster.children {
-        match &child.project {
+        match &child.application.project {
             Some(project) if projects.allows(project) => {
                 found.extend(refusal(cluster, child, project))
             }
@@ -65,9 +93,13 @@ fn refuses(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 }
 
 fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding> {
-    let project = cluster.branch.project(name, &cluster.id().env.namespace)?;
+    let project = cluster
+        .branch()
+        .project(name, &cluster.id().env.namespace)?;
     let repos = child.repos.iter().map(String::as_str);
-    let finding = refusal_by(project, child, repos, |text| cluster.origin(child, text))?;
+    let finding = refusal_by(project, &child.application, repos, |text| {
+        cluster.origin(child, text)
+    })?;
     Some(if project.may_be_patched {
         finding.at_most_warning()
     } else {
@@ -78,11 +110,11 @@ fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding
 /// A parent, or anything else that is no cluster's own child.
 fn refuses_other(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>) {
     let (
-        Scene {
+        Subgraph {
             branch, cluster, ..
         },
         application,
-    ) = (deployed.scene, &deployed.application);
+    ) = (deployed.subgraph, &deployed.deployment.application);
     let Some(name) = &application.project else {
         return;
     };
@@ -107,7 +139,11 @@ fn refuses_other(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>
             })
         })
         .collect();
-    let is_same_argocd = cluster.is_some() && deployed.scene.graph.is_in_argocd_of_root(deployed);
+    let is_same_argocd = cluster.is_some()
+        && deployed
+            .subgraph
+            .graph
+            .is_in_argocd_of_root(deployed.deployment);
     found.extend(refusals.into_iter().flatten().next().map(|finding| {
         if is_same_argocd {
             finding

@@ -1,18 +1,19 @@
 //! What a change takes away, and what Argo CD deletes because of it.
 
-use crate::argo::{Application, Casualty, Deployment, Fate, Manifest, Project, Removal};
+use crate::argo::{self, Application, Deployment, Fate, Gone, Manifest, Project, Removal};
 use crate::finding::{Finding, Place, Severity};
-use crate::fleet::{AppOfApps, Child};
+use crate::fleet::{AppOfApps, Child, Cluster};
+use crate::layout::ClusterId;
 use crate::rules::Rule;
-use crate::rules::deployed::{Deployed, Scene};
+use crate::rules::deployed::{Deployed, Subgraph};
 use crate::rules::rule::Scope;
 use crate::text;
 
 pub static CLUSTER: Rule = Rule {
     name: "cluster-removed",
     severity: Severity::Warning,
-    scopes: &[Scope::Change(cluster_removed)],
-    explanation: "An incubator is removed or renamed. The old Application stays in Argo CD, and \
+    scopes: &[Scope::Change(cluster_removed), Scope::Gone(cluster_gone)],
+    explanation: "A cluster or its parent is removed or renamed. The old Application stays in Argo CD, and \
         deleting it destroys the workloads that are listed. See \
         [offboarding](changing.md#offboarding-a-cluster).",
 };
@@ -24,7 +25,7 @@ fn cluster_removed(was: &AppOfApps<'_>, is: Option<&AppOfApps<'_>>, found: &mut 
     let destroyed = was
         .children
         .iter()
-        .filter(|child| child.fate(Removal::Cascade) == Fate::Destroyed);
+        .filter(|child| child.application.fate(Removal::Cascade) == Fate::Destroyed);
     let fate = match text::short_list(destroyed.map(Child::label), 8).as_str() {
         "" => String::new(),
         children => format!("; deleting that destroys the workloads of {children}"),
@@ -43,17 +44,25 @@ fn cluster_removed(was: &AppOfApps<'_>, is: Option<&AppOfApps<'_>>, found: &mut 
             )
         }
     };
-    let command = was.id().command(&["remove", "--dry-run"]);
+    found.push(with_steps(was.id(), was.place(), message));
+}
+
+/// `app-removed` tells of each of its Applications that is known.
+fn cluster_gone(was: Cluster<'_>) -> Finding {
+    let message = format!("the cluster {} is removed or renamed", was.id());
+    with_steps(was.id(), Place::file(was.paths.main_file()), message)
+}
+
+fn with_steps(id: &ClusterId, place: Place, message: String) -> Finding {
+    let command = id.command(&["remove", "--dry-run"]);
     // The old line is gone, so it is neither shown nor able to silence this.
     let place = Place {
         excerpt: None,
-        ..was.place()
+        ..place
     };
-    found.push(
-        CLUSTER
-            .at(place, message)
-            .hint(format!("before the merge, follow the steps of `{command}`")),
-    );
+    CLUSTER
+        .at(place, message)
+        .hint(format!("before the merge, follow the steps of `{command}`"))
 }
 
 fn has_same_parent(was: &AppOfApps<'_>, is: &AppOfApps<'_>) -> bool {
@@ -82,8 +91,8 @@ fn apps_removed(was: &AppOfApps<'_>, is: Option<&AppOfApps<'_>>, found: &mut Vec
             "{} is removed or renamed: {}",
             child.label(),
             consequence(
-                &child,
-                child.fate(Removal::Pruning),
+                &child.application,
+                child.application.fate(Removal::Pruning),
                 "once the parent prunes it"
             )
         );
@@ -93,33 +102,34 @@ fn apps_removed(was: &AppOfApps<'_>, is: Option<&AppOfApps<'_>>, found: &mut Vec
 }
 
 /// Those that are no cluster's own children.
-fn others_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
+fn others_removed(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>) {
     if was.cluster.map(AppOfApps::is_rendered) != is.cluster.map(AppOfApps::is_rendered) {
         return;
     }
-    for Casualty { deployment, fate } in was.graph.casualties(is.graph) {
+    for Gone { deployment, fate } in argo::gone_in(was.graph, is.graph) {
         let old = was.with(deployment);
         let is_in_parent_file = old
+            .deployment
             .manifest()
             .and_then(Manifest::file)
-            .is_some_and(|file| was.branch.is_cluster_file(file));
+            .is_some_and(|file| was.branch.owners.is_main_file(file));
         if old.is_child()
             || is_in_parent_file
-            || old.manifest().is_none()
-            || (old.is_set() && fate.is_some())
+            || old.deployment.manifest().is_none()
+            || (old.deployment.is_set() && fate.is_some())
         {
             continue;
         }
         let when = match old.made_by() {
-            Some(maker) if maker.is_set() => {
-                format!("as soon as {} no longer makes it", maker.label)
+            Some(maker) if maker.deployment.is_set() => {
+                format!("as soon as {} no longer makes it", maker.deployment.label)
             }
-            Some(maker) => format!("once {} prunes it", maker.label),
+            Some(maker) => format!("once {} prunes it", maker.deployment.label),
             None => String::new(),
         };
         let (outcome, hint) = match fate {
             Some(fate) => (
-                consequence(&old.application, fate, &when),
+                consequence(&old.deployment.application, fate, &when),
                 was.graph
                     .maker_of(deployment)
                     .map_or_else(String::new, how_to_keep),
@@ -140,7 +150,7 @@ fn others_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
         found.push(
             APP.at(
                 place,
-                format!("{} is removed or renamed: {outcome}", old.label),
+                format!("{} is removed or renamed: {outcome}", old.deployment.label),
             )
             .hint(hint),
         );
@@ -163,10 +173,10 @@ fn how_to_keep(maker: &Deployment) -> String {
 
 /// Ends a sentence on `root` with what deleting it takes along.
 fn cascade_of(root: Deployed<'_>) -> String {
-    let graph = root.scene.graph;
+    let graph = root.subgraph.graph;
     let destroyed = graph
-        .below(root.deployment)
-        .filter(|made| !made.is_set() && graph.fate_in_cascade(made) == Fate::Destroyed);
+        .below(root.deployment.id)
+        .filter(|made| !made.is_set() && argo::fate_in_cascade(graph, made) == Fate::Destroyed);
     match text::short_list(destroyed.map(|made| &made.label), 8).as_str() {
         "" => String::new(),
         names => format!("; a cascade destroys the workloads of {names}"),
@@ -206,7 +216,7 @@ pub static PROJECT: Rule = Rule {
          Without it they neither sync nor can be deleted. A project in a chart's templates is not seen.",
 };
 
-fn projects_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
+fn projects_removed(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>) {
     let is_rendered = |name: &str| {
         let mut resources = is
             .graph
@@ -234,7 +244,7 @@ fn projects_removed(was: Scene<'_>, is: Scene<'_>, found: &mut Vec<Finding>) {
             continue;
         }
         let uses_it = |deployed: Deployed<'_>| {
-            let application = &deployed.application;
+            let application = &deployed.deployment.application;
             let namespace = is
                 .cluster
                 .map(|cluster| &cluster.id().env.namespace)

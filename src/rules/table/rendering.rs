@@ -1,9 +1,9 @@
 //! Real Helm renders the cluster, and children come out.
 
+use crate::app_list::Values;
 use crate::argo::{Certainty, Fault};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Rendering};
-use crate::layout::Values;
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
@@ -40,12 +40,15 @@ fn other_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
     else {
         return None;
     };
-    if deployed.is_parent() || !deployed.may_deploy_more {
+    if deployed.is_parent() || !deployed.deployment.may_deploy_more {
         return None;
     }
     let finding = FAILED.at(
         deployed.place_named_in(said),
-        format!("{program} cannot render {}: {said}", deployed.label),
+        format!(
+            "{program} cannot render {}: {said}",
+            deployed.deployment.label
+        ),
     );
     let finding =
         finding.hint("Argo CD would show the same error, and make none of its Applications");

@@ -1,9 +1,9 @@
 //! A bare scalar that Helm or Kubernetes reads as a number or a boolean, where a string is needed.
 
+use crate::app_list::{is_inline, is_revision_key};
 use crate::argo::{Manifest, schema};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::AppOfApps;
-use crate::layout::{is_inline, is_revision_key};
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;

@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
+use crate::app_list::Values;
 use crate::argo::{ApplicationFile, Fault};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::AppOfApps;
-use crate::layout::Values;
-use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
-use crate::rules::slips;
+use crate::rules::{Rule, slips};
 use crate::yaml::{self, Document, splice};
 
 pub static INVALID: Rule = Rule {
@@ -56,13 +55,33 @@ fn past_limits(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 pub static NO_BREAK_SPACE: Rule = Rule {
     name: "no-break-space",
     severity: Severity::Warning,
-    scopes: &[Scope::Cluster(no_break_spaces)],
+    scopes: &[
+        Scope::Cluster(no_break_spaces),
+        Scope::Deployment(no_break_space_in_manifest),
+    ],
     explanation: "A no-break space stands in the indentation or after a key, so the line is read \
         as text.",
 };
 
 fn no_break_spaces(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
-    for document in cluster.documents() {
+    no_break_spaces_in(cluster.documents(), found);
+}
+
+fn no_break_space_in_manifest(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
+    no_break_spaces_in(written_in(deployed).into_iter(), found);
+}
+
+/// The file that an Application or an ApplicationSet is written in, unless it is a cluster's parent.
+fn written_in<'a>(deployed: &Deployed<'a>) -> Option<&'a Document> {
+    let manifest = deployed
+        .deployment
+        .manifest()
+        .filter(|_| !deployed.is_parent())?;
+    manifest.file().map(|_| &*manifest.document)
+}
+
+fn no_break_spaces_in<'d>(documents: impl Iterator<Item = &'d Document>, found: &mut Vec<Finding>) {
+    for document in documents {
         if let Some(span) = yaml::no_break_space(&document.text) {
             let written = &document.text[span.clone()];
             let spaces = " ".repeat(written.chars().count());
@@ -100,21 +119,35 @@ pub static DUPLICATE_KEY: Rule = Rule {
     scopes: &[
         Scope::Cluster(duplicate_keys),
         Scope::Fault(duplicate_key_in_input),
+        Scope::Deployment(duplicate_keys_in_root),
     ],
     explanation: "A map has one key twice. Helm drops the first value whole, without a word. \
          In a file other than a parent or a cluster's values, this is a warning.",
 };
 
 fn duplicate_keys(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
-    for document in cluster.documents() {
-        for (first, second) in &document.repeated_keys {
-            found.push(given_twice(
-                second.text().unwrap_or_default(),
-                document.place(first),
-                document.place(second),
-            ));
-        }
-    }
+    found.extend(cluster.documents().flat_map(keys_given_twice));
+}
+
+/// What another Application deploys is one of that one's inputs.
+fn duplicate_keys_in_root(deployed: &Deployed<'_>, found: &mut Vec<Finding>) {
+    let document = written_in(deployed).filter(|_| deployed.deployment.maker.is_none());
+    found.extend(
+        document
+            .into_iter()
+            .flat_map(keys_given_twice)
+            .map(Finding::at_most_warning),
+    );
+}
+
+fn keys_given_twice(document: &Document) -> impl Iterator<Item = Finding> {
+    document.repeated_keys.iter().map(|(first, second)| {
+        given_twice(
+            second.text().unwrap_or_default(),
+            document.place(first),
+            document.place(second),
+        )
+    })
 }
 
 fn duplicate_key_in_input(_: &Deployed<'_>, fault: &Fault) -> Option<Finding> {

@@ -1,11 +1,12 @@
 //! A parent names its own cluster's values file, and every values file has a parent.
 
 use super::unknown_fields;
+use crate::app_list::Values;
 use crate::argo::ApplicationFile;
 use crate::files::Found;
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Branch};
-use crate::layout::{ClusterId, Values};
+use crate::layout::ClusterId;
 use crate::path;
 use crate::rules::Rule;
 use crate::rules::rule::Scope;
@@ -41,7 +42,7 @@ fn missing(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
         let Fault::Missing(path) = &reference.fault else {
             continue;
         };
-        let mut strays = cluster.branch.strays.iter();
+        let mut strays = cluster.branch().strays.iter();
         let hint = match strays.find(|stray| path::file_name(stray) == path::file_name(path)) {
             Some(stray) => format!("a file of that name is at {stray}"),
             None => "add the file, or correct the path".to_owned(),
@@ -205,11 +206,7 @@ fn without_parent(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
 
 fn strays(branch: &Branch, found: &mut Vec<Finding>) {
     for file in &branch.strays {
-        let top = Place::within(
-            file,
-            String::from_utf8_lossy(&branch.files.skim(file)),
-            0..0,
-        );
+        let top = Place::within(file, branch.index.text(file), 0..0);
         let finding = UNUSED.at(
             top,
             "this values file is in no env's folder, and no parent uses it",
@@ -224,7 +221,8 @@ fn dead_link(cluster: &AppOfApps<'_>) -> Option<Found> {
     if cluster.has_parent() || cluster.layout().has_parents(&id.env, id.kind) {
         return None;
     }
-    Some(cluster.branch.files.find(cluster.paths.values_file())).filter(|end| *end != Found::File)
+    Some(cluster.branch().files.find(cluster.paths().values_file()))
+        .filter(|end| *end != Found::File)
 }
 
 fn at_dead_link(rule: &Rule, cluster: &AppOfApps<'_>) -> Finding {
@@ -238,11 +236,14 @@ fn at_dead_link(rule: &Rule, cluster: &AppOfApps<'_>) -> Finding {
 /// What the parent's `valueFiles` should hold.
 fn right_reference(cluster: &AppOfApps<'_>) -> String {
     let usual = cluster.layout().values_path(cluster.id());
-    let exists = cluster.branch.files.has_file(cluster.paths.values_file());
+    let exists = cluster
+        .branch()
+        .files
+        .has_file(cluster.paths().values_file());
     path::relative(
         &cluster.chart_folder(),
         if exists {
-            cluster.paths.values_file()
+            cluster.paths().values_file()
         } else {
             &usual
         },
@@ -272,8 +273,8 @@ fn faulty_references<'a>(cluster: &'a AppOfApps<'_>) -> Vec<Reference<'a>> {
     let (id, layout, files, own) = (
         cluster.id(),
         cluster.layout(),
-        &cluster.branch.files,
-        cluster.paths.values_file(),
+        &cluster.branch().files,
+        cluster.paths().values_file(),
     );
     let references = parent.value_files(&layout.app_list.chart, files);
     let names_own = references

@@ -1,0 +1,164 @@
+//! An Application or an ApplicationSet in a graph, with what it reads and what it makes.
+
+use std::sync::Arc;
+
+use super::read::Input;
+use super::set::cluster_generators;
+use super::{Application, Fault, Manifest, Resource, Unknown};
+use crate::git::Oid;
+use crate::yaml::Node;
+
+/// How far a result can be relied on. The weaker of two is the lesser.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// It is read as it is written, although a kustomization may patch it. No rule judges it.
+    Tentative,
+    /// It rests on a guess, so a fault in it is a warning.
+    Assumed,
+    #[default]
+    Known,
+}
+
+/// What is known of the manifests that a deployment gives.
+#[derive(Clone, Default)]
+pub enum Output {
+    /// They were not worked out, or not all of them.
+    #[default]
+    Incomplete,
+    /// They were not worked out, and no Application is among them.
+    Workloads,
+    /// They were read from files, or made by a generator.
+    Read,
+    /// A program printed this.
+    Built(Arc<str>),
+}
+
+/// Tells a deployment from the others of its graph, two of which may have the same name and content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DeploymentId(pub(super) usize);
+
+/// An Application or an ApplicationSet.
+#[derive(Clone, Default)]
+pub struct Deployment {
+    pub id: DeploymentId,
+    /// Its name or, where that is not known, what else it is called by.
+    pub label: String,
+    /// Of an ApplicationSet, only the metadata is set.
+    pub application: Arc<Application>,
+    /// The deployment that makes it.
+    pub maker: Option<DeploymentId>,
+    /// Where no Application is known to make it: an unknown one that names the folder
+    /// which it comes from.
+    pub likely_maker: Option<DeploymentId>,
+    pub depth: usize,
+    pub certainty: Certainty,
+    pub inputs: Vec<Input>,
+    /// Each with how sure it is that the input at fault is read.
+    pub faults: Vec<(Fault, Certainty)>,
+    pub unknown: Option<Unknown>,
+    /// Whether Applications may be among the manifests that were not worked out.
+    pub may_deploy_more: bool,
+    pub output: Output,
+    /// The walk has not looked into it, since it is another graph's or cannot matter.
+    pub is_skipped: bool,
+    /// What it deploys beside Applications, where it deploys any of those, is a cluster's parent, or
+    /// the walk keeps workloads.
+    pub resources: Vec<Resource>,
+    /// Whether `resources` are all that it deploys beside Applications.
+    pub has_all_resources: bool,
+    /// Stands for all that its manifests depend on. It is set where anything is built.
+    pub fingerprint: Option<Oid>,
+}
+
+impl Deployment {
+    pub fn new(label: impl Into<String>, application: Application) -> Self {
+        Self {
+            label: label.into(),
+            application: Arc::new(application),
+            ..Self::default()
+        }
+    }
+
+    pub fn of(manifest: Manifest) -> Self {
+        Self::new(manifest.name().to_owned(), Application::of(manifest))
+    }
+
+    pub fn manifest(&self) -> Option<&Manifest> {
+        self.application.manifest.as_ref()
+    }
+
+    /// The file that it is written in.
+    pub fn file(&self) -> Option<&str> {
+        self.manifest()?.file()
+    }
+
+    /// Whether it reads whatever lies in a folder above `path`, and so does not miss a file there.
+    pub fn lists_folder_of(&self, path: &str) -> bool {
+        let mut inputs = self.inputs.iter();
+        inputs.any(|input| matches!(input, Input::Listing(_)) && input.depends_on(path))
+    }
+
+    /// Whether it stands for a kustomization that no Application deploys.
+    pub fn is_applied_by_hand(&self) -> bool {
+        self.maker.is_none() && self.manifest().is_none()
+    }
+
+    pub fn is_set(&self) -> bool {
+        self.manifest().is_some_and(Manifest::is_application_set)
+    }
+
+    /// Whether it is certain which Applications it makes.
+    pub fn is_worked_out(&self) -> bool {
+        !matches!(self.output, Output::Incomplete)
+    }
+
+    /// The files that it reads.
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.inputs.iter().flat_map(Input::files)
+    }
+
+    /// The files that it reads, and the paths that it names, which may not be at hand.
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        self.application
+            .named_paths()
+            .chain(self.files().map(str::to_owned))
+    }
+
+    /// Whether a change to `path` may change it, or what it deploys.
+    pub fn depends_on(&self, path: &str) -> bool {
+        self.manifest().and_then(Manifest::file) == Some(path)
+            || self.inputs.iter().any(|input| input.depends_on(path))
+    }
+
+    /// What it has to share with another for the two to be one in Argo CD.
+    pub fn identity(&self) -> (bool, Option<&str>, &str) {
+        (
+            self.is_set(),
+            self.application.argocd_namespace.as_deref(),
+            &self.label,
+        )
+    }
+
+    /// Whether it is a set with a cluster generator.
+    pub fn takes_registered_clusters(&self) -> bool {
+        self.manifest()
+            .is_some_and(|set| !cluster_generators(set).is_empty())
+    }
+
+    /// Whether Argo CD syncs it unasked.
+    pub fn is_automated(&self) -> bool {
+        let policy = self
+            .manifest()
+            .and_then(|manifest| manifest.root.at("spec.syncPolicy.automated"));
+        policy.is_some_and(|policy| {
+            policy.is_map() && policy.get("enabled").and_then(Node::boolean) != Some(false)
+        })
+    }
+}
+
+/// A deployment that cannot be worked out offline. The names are the keys of `--format json`.
+#[derive(Clone, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct UnknownApplication {
+    pub application: String,
+    pub reason: String,
+}

@@ -1,0 +1,68 @@
+//! Which cluster an Application of the shared graph is for.
+
+use super::Branch;
+use crate::argo::{Application, Deployment, Destination, Graph};
+use crate::layout::{ClusterId, is_ordinary_word};
+use crate::names;
+
+/// The cluster whose paths `deployment` reads, that it deploys to, or in whose files it is written.
+/// Failing those, it is its maker's cluster.
+pub fn served_by<'b>(
+    branch: &'b Branch,
+    graph: &Graph,
+    deployment: &Deployment,
+) -> Option<&'b ClusterId> {
+    graph.lineage(deployment).find_map(|made| {
+        // Only a generator's names are sure to follow the cluster.
+        let by_name = || {
+            graph.maker_of(made).filter(|maker| maker.is_set())?;
+            let (_, name) = branch.owners.names.find(&made.label).last()?;
+            Some(&branch.owners.only_one_called(name)?.id)
+        };
+        let by_destination = || at_destination_of(branch, &made.application);
+        // One that is generated for each cluster may deploy to the hub.
+        let is_named = |id: &&ClusterId| branch.owners.names.mentions(&made.label, &id.name);
+        read_by(branch, &made.application)
+            .or_else(|| by_destination().filter(is_named))
+            .or_else(|| by_name().filter(|named| !is_ordinary_word(&named.name)))
+            .or_else(by_destination)
+            .or_else(by_name)
+            .or_else(|| written_in(branch, made))
+    })
+}
+
+/// The cluster in whose files `deployment` is written, or else the one that its maker is for.
+pub fn deployer_of<'b>(
+    branch: &'b Branch,
+    graph: &Graph,
+    deployment: &Deployment,
+) -> Option<&'b ClusterId> {
+    written_in(branch, deployment).or_else(|| served_by(branch, graph, graph.maker_of(deployment)?))
+}
+
+fn written_in<'b>(branch: &'b Branch, deployment: &Deployment) -> Option<&'b ClusterId> {
+    Some(&branch.owners.of(deployment.file()?)?.id)
+}
+
+/// The cluster that owns a folder or a values file of `application`.
+pub fn read_by<'b>(branch: &'b Branch, application: &Application) -> Option<&'b ClusterId> {
+    let mut paths = application.named_paths();
+    paths.find_map(|path| Some(&branch.owners.of(&path)?.id))
+}
+
+pub fn at_destination_of<'b>(
+    branch: &'b Branch,
+    application: &Application,
+) -> Option<&'b ClusterId> {
+    match application
+        .destination
+        .as_ref()
+        .filter(|to| !to.is_local())?
+    {
+        Destination::Name(name) => {
+            let name = names::cluster_in_context(name).unwrap_or(name);
+            Some(&branch.owners.only_one_called(name)?.id)
+        }
+        Destination::Server(url) => branch.entries.cluster_at(url),
+    }
+}

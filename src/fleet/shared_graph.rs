@@ -1,0 +1,85 @@
+//! Walks the shared graph of a branch: every Application that is no cluster's parent with an app
+//! list, nor below one.
+
+use std::collections::HashSet;
+
+use rayon::prelude::*;
+
+use super::{Branch, Effort, Fleet, Focus, served_by};
+use crate::argo::{Deployment, Graph, Identity, Walk};
+use crate::error::Result;
+use crate::layout::ClusterId;
+use crate::repo_url::RepoUrl;
+
+/// `assumed_url` is what an earlier graph took for this repository's URL, since a tree that has lost
+/// files may no longer tell. Without a `focus`, all of the tree is walked and built.
+pub(super) fn walk(
+    fleet: &Fleet,
+    branch: &Branch,
+    effort: &Effort,
+    focus: Option<&Focus>,
+    assumed_url: Option<RepoUrl>,
+) -> Result<Graph> {
+    let owners = &branch.owners;
+    let unrelated = focus.and_then(|focus| focus.unrelated.as_ref());
+    let is_unrelated = |file: &str| {
+        unrelated.is_some_and(|ids| owners.of(file).is_some_and(|owner| ids.contains(&owner.id)))
+    };
+    let is_spared = |deployment: &Deployment, graph: &Graph| {
+        focus.is_some_and(|focus| {
+            served_by(branch, graph, deployment).is_some_and(|id| !focus.clusters.contains(id))
+                && !focus.changed.iter().any(|file| deployment.depends_on(file))
+        })
+    };
+    let survey = branch.survey_for(unrelated.map(|_| &is_unrelated))?;
+    let walk = Walk {
+        checkout: &branch.checkout,
+        survey: &|| branch.survey().clone(),
+        build: effort.build,
+        unchanged: &effort.unchanged,
+        keeps_workloads: effort.keeps_workloads,
+        is_elsewhere: &|file| owners.is_main_file(file) || is_unrelated(file),
+        is_spared: &is_spared,
+    };
+    let name = branch
+        .name
+        .as_ref()
+        .or(fleet.remote.default_branch.as_ref());
+    let identity = Identity {
+        assumed_url,
+        ..fleet.identity(name.unwrap_or(&fleet.layout().envs[0].branch))
+    };
+    walk.all_of(identity, &survey, &overlays(branch, unrelated))
+}
+
+/// The clusters' own folders with a kustomization. What deploys one may be in another repository.
+/// Where a cluster has an app list, that says what is deployed.
+fn overlays(branch: &Branch, unrelated: Option<&HashSet<ClusterId>>) -> Vec<String> {
+    let clusters = branch.clusters.par_iter().filter(|cluster| {
+        cluster.values.is_none() && unrelated.is_none_or(|ids| !ids.contains(&cluster.id))
+    });
+    let places = clusters.flat_map_iter(|cluster| branch.owners.places_of(&cluster.id));
+    places
+        .filter(|place| {
+            branch
+                .checkout
+                .files
+                .kustomization_in(&place.path)
+                .is_some()
+        })
+        .map(|place| place.path.clone())
+        .collect()
+}
+
+/// Whether `file` holds an Application of the shared graph, or one of those reads it.
+pub fn is_read_in_shared_graph(fleet: &Fleet, branch: &Branch, file: &str) -> bool {
+    let read = branch.read_in_shared_graph.get(|| {
+        let graph = walk(fleet, branch, &Effort::default(), None, None).unwrap_or_default();
+        let files = graph
+            .deployments
+            .iter()
+            .flat_map(|made| made.files().chain(made.file()));
+        files.map(str::to_owned).collect()
+    });
+    read.contains(file)
+}

@@ -1,0 +1,331 @@
+//! The items of a file that register a cluster: an element of a list generator, a line of a
+//! kustomization, an AppProject's destination, and their like.
+
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::Owners;
+use crate::app_list::{is_repo_key, is_revision_key, key_has};
+use crate::argo::{self, Destination};
+use crate::index::{is_distinctive, meanings};
+use crate::layout::{ClusterId, is_cluster_key};
+use crate::text;
+use crate::yaml::edit::Member;
+use crate::yaml::{Document, Node};
+
+#[derive(Clone, Debug)]
+pub struct SharedEntry {
+    pub file: String,
+    pub item: Member,
+    pub text: String,
+    pub cluster: ClusterId,
+    /// The keys down to the list or map that holds it.
+    pub keys: Vec<String>,
+    /// The own paths that it refers to.
+    pub paths: Vec<String>,
+    /// Whether it is a part of an ApplicationSet's generator.
+    pub is_generated_from: bool,
+    /// The API servers that it names.
+    pub(super) servers: Vec<String>,
+}
+
+/// Each API server that only one cluster has, with that cluster.
+pub(super) type Servers = HashMap<String, ClusterId>;
+
+/// Finds the entries of one document.
+struct EntryFinder<'a> {
+    owners: &'a Owners,
+    document: &'a Document,
+    servers: &'a Servers,
+    found: Vec<SharedEntry>,
+}
+
+/// What the scalars of one item say.
+#[derive(Default)]
+struct Mentions<'a> {
+    /// The clusters whose own paths it refers to, each with the path.
+    by_path: Vec<(&'a ClusterId, String)>,
+    /// Those whose name, or server, is a whole value.
+    by_name: Vec<&'a ClusterId>,
+    /// Those whose name is a part of a value, and is no ordinary word.
+    in_passing: Vec<&'a ClusterId>,
+}
+
+/// The entries of `document`, each once.
+pub(super) fn find(owners: &Owners, document: &Document, servers: &Servers) -> Vec<SharedEntry> {
+    let mut finder = EntryFinder {
+        owners,
+        document,
+        servers,
+        found: Vec::new(),
+    };
+    let roots = document
+        .roots
+        .iter()
+        .filter(|root| !root.is_null())
+        .collect_vec();
+    for root in &roots {
+        let is_entry = roots.len() > 1 && finder.take_document(root);
+        if !is_entry {
+            finder.descend(root, root, &mut Vec::new());
+        }
+    }
+    let found = finder.found.into_iter();
+    found.unique_by(|entry| entry.item.span.clone()).collect()
+}
+
+impl<'a> EntryFinder<'a> {
+    /// The clusters that `name` may mean. Of a cluster's two kinds, the first stands for both.
+    fn called(&self, name: &str) -> impl Iterator<Item = &'a ClusterId> + use<'a> {
+        let ids = self.owners.called(name).map(|cluster| &cluster.id);
+        ids.dedup_by(|one, other| one.is_same_cluster(other))
+    }
+
+    /// One of several documents is an entry if it is named after a cluster, and concerns no other.
+    fn take_document(&mut self, root: &Node) -> bool {
+        let name = root.text_at("metadata.name").unwrap_or_default();
+        let mut named = self
+            .owners
+            .names
+            .find(name)
+            .flat_map(|(_, name)| self.called(name));
+        let mentions = self.mentions_in(root);
+        let is_of_argo_cd = matches!(root.text_at("kind"), Some("Application" | "AppProject"))
+            || root.to_flow().contains(argo::SECRET_TYPE);
+        match (named.next(), mentions.only_cluster()) {
+            (Some(named), only) if is_of_argo_cd && only.is_some_and(|only| only == named) => {
+                self.take(
+                    Member::of_document(&self.document.text, root),
+                    root,
+                    named,
+                    &[],
+                    mentions,
+                );
+                true
+            }
+            _ => false,
+        }
+    }
+
+    /// The innermost items come first. Returns whether any was found below `node`.
+    fn descend(&mut self, root: &Node, node: &'a Node, keys: &mut Vec<&'a str>) -> bool {
+        let mut has_found = false;
+        let parts = node
+            .items()
+            .iter()
+            .map(|item| (None, item))
+            .chain(node.pairs().map(|(key, _, value)| (Some(key), value)));
+        for (index, (key, part)) in parts.enumerate() {
+            let is_taken = match key {
+                Some(key) => {
+                    let is_taken = self.take_pair(node, index, key, part, keys);
+                    keys.push(key);
+                    let is_taken = is_taken || self.descend(root, part, keys);
+                    keys.pop();
+                    is_taken
+                }
+                None => {
+                    self.take_element(root, node, index, keys)
+                        || self.descend(root, part, keys)
+                        || self.take_item(root, node, index, keys)
+                }
+            };
+            has_found |= is_taken;
+        }
+        has_found
+    }
+
+    /// A generator's element is one entry, whatever lists it holds, unless those name several
+    /// clusters.
+    fn take_element(&mut self, root: &Node, list: &Node, index: usize, keys: &[&str]) -> bool {
+        let names_it = |element: &Node| {
+            element.pairs().any(|(.., value)| {
+                value
+                    .text()
+                    .is_some_and(|text| self.owners.names.contains(text))
+            })
+        };
+        keys.last() == Some(&"elements")
+            && names_it(&list.items()[index])
+            && self.take_item(root, list, index, keys)
+    }
+
+    fn take_item(&mut self, root: &Node, list: &Node, index: usize, keys: &[&str]) -> bool {
+        let item = &list.items()[index];
+        let mut mentions = self.mentions_in(item);
+        let is_argo_cds = matches!(
+            keys,
+            [
+                "spec",
+                "generators" | "destinations" | "destinationServiceAccounts",
+                ..
+            ]
+        ) && root
+            .text_at("apiVersion")
+            .is_some_and(|api| api.starts_with("argoproj.io/"));
+        if !is_argo_cds {
+            mentions.in_passing.clear();
+            // A name alone proves nothing, unless the list is of clusters.
+            if !mentions.by_name.is_empty() && !self.lists_clusters(list, keys) {
+                mentions.by_name.clear();
+            }
+        }
+        // An Application's own sources make it the cluster's as a whole.
+        let is_source = keys
+            .windows(2)
+            .any(|pair| matches!(pair, ["spec", "source" | "sources"]));
+        let (Some(cluster), false) = (mentions.only_cluster(), is_source) else {
+            return false;
+        };
+        let Some(written) = Member::within(&self.document.text, list, index) else {
+            return false;
+        };
+        self.take(written, item, cluster, keys, mentions);
+        true
+    }
+
+    /// A pair whose key is a cluster's name, in a map of clusters.
+    fn take_pair(
+        &mut self,
+        map: &Node,
+        index: usize,
+        key: &str,
+        value: &Node,
+        keys: &[&str],
+    ) -> bool {
+        let Ok(cluster) = self.called(key).exactly_one() else {
+            return false;
+        };
+        let names = map
+            .pairs()
+            .filter(|(other, ..)| self.owners.names.contains(other))
+            .count();
+        let is_of_clusters = keys.last().is_some_and(|holder| is_cluster_key(holder))
+            || (names > 1 && 2 * names > map.pairs().count());
+        match Member::within(&self.document.text, map, index) {
+            Some(item) if is_of_clusters => {
+                self.take(item, value, cluster, keys, self.mentions_in(value));
+                true
+            }
+            _ => false,
+        }
+    }
+
+    fn lists_clusters(&self, list: &Node, keys: &[&str]) -> bool {
+        let named = list
+            .items()
+            .iter()
+            .filter_map(|item| self.mentions_in(item).by_name.first().copied())
+            .unique()
+            .count();
+        keys.last().is_some_and(|key| is_cluster_key(key))
+            || (named > 1 && 2 * named > list.items().len())
+    }
+
+    fn take(
+        &mut self,
+        item: Member,
+        node: &Node,
+        cluster: &ClusterId,
+        keys: &[&str],
+        mentions: Mentions<'_>,
+    ) {
+        self.found.push(SharedEntry {
+            file: self.document.path.clone(),
+            text: self.document.text[item.span.clone()].to_owned(),
+            item,
+            cluster: cluster.clone(),
+            keys: keys.iter().map(|key| (*key).to_owned()).collect(),
+            paths: mentions.by_path.into_iter().map(|(_, path)| path).collect(),
+            is_generated_from: keys.starts_with(&["spec", "generators"]),
+            servers: servers_in(node),
+        });
+    }
+
+    fn mentions_in(&self, item: &Node) -> Mentions<'a> {
+        let mut mentions = Mentions::default();
+        item.walk(&mut |keys, node| {
+            if let Some(text) = node.text() {
+                self.note(
+                    keys.last().copied().unwrap_or_default(),
+                    text,
+                    &mut mentions,
+                );
+            }
+        });
+        // Of namesakes in several envs, it means the one whose env it names.
+        if !mentions.by_name.iter().all_equal() {
+            let text = item.to_flow();
+            mentions.by_name.retain(|id| {
+                self.called(&id.name).count() == 1 || text::contains_whole(&text, &id.env.name)
+            });
+        }
+        mentions
+    }
+
+    /// Adds what `text`, a value under `key`, says to `mentions`.
+    fn note(&self, key: &str, text: &str, mentions: &mut Mentions<'a>) {
+        let (owners, file) = (self.owners, &self.document.path);
+        mentions
+            .by_name
+            .extend(self.servers.get(text.trim_end_matches('/')));
+        if owners.names.find(text).next().is_none() || is_repo_key(key) || is_revision_key(key) {
+            return;
+        }
+        let place_of = |path: &str| owners.place_of(path).map(|(_, place)| place);
+        let here = place_of(file).map(|place| &place.path);
+        // A path that stays in the folder of its own file registers nothing.
+        let leaves =
+            |path: &String| here.is_none() || place_of(path).map(|place| &place.path) != here;
+        let mut owned = meanings(file, text)
+            .filter(leaves)
+            .filter_map(|path| Some((owners.of(&path)?, path)));
+        if let Some((cluster, path)) = owned.next() {
+            if !place_of(&path).is_some_and(|place| place.is_peer_of(file)) {
+                mentions.by_path.push((&cluster.id, path));
+            }
+        } else if owners.names.contains(text)
+            && (is_distinctive(text) || !key_has(key, "namespace"))
+        {
+            mentions.by_name.extend(self.called(text));
+        } else {
+            let named = owners.names.find(text).map(|(_, name)| name);
+            let telling = named.filter(|name| is_distinctive(name));
+            mentions
+                .in_passing
+                .extend(telling.flat_map(|name| self.called(name)));
+        }
+    }
+}
+
+impl<'a> Mentions<'a> {
+    /// The one cluster that the strongest kind of mention is of.
+    fn only_cluster(&self) -> Option<&'a ClusterId> {
+        let by_path = self
+            .by_path
+            .iter()
+            .map(|(cluster, _)| *cluster)
+            .collect_vec();
+        let strongest = [&self.by_name, &by_path, &self.in_passing]
+            .into_iter()
+            .find(|clusters| !clusters.is_empty())?;
+        strongest.iter().copied().all_equal_value().ok()
+    }
+}
+
+/// The addresses of remote API servers in `node`.
+fn servers_in(node: &Node) -> Vec<String> {
+    let mut found = Vec::new();
+    node.walk(&mut |keys, node| {
+        let is_server = keys.last().is_some_and(|key| {
+            *key == "url" || key_has(key, "server") || key_has(key, "clusterUrl")
+        });
+        let url = node
+            .text()
+            .filter(|_| is_server)
+            .and_then(Destination::remote_server);
+        found.extend(url.map(str::to_owned));
+    });
+    found
+}

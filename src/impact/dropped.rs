@@ -1,0 +1,39 @@
+//! What a deployment no longer deploys, beside Applications. It is told from the files that are no
+//! longer read, so it needs no build, and the names are those that are written.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use crate::argo::{Checkout, Deployment, Resource};
+use crate::path;
+
+/// `checkout` is that of `was`. A removal edits no manifest's name, so it serves `is` too.
+pub fn resources(checkout: &Checkout, was: &Deployment, is: &Deployment) -> Vec<Resource> {
+    let written_in = |file: &str| {
+        let is_manifest = path::without_yaml(file).is_some() && !path::is_kustomization(file);
+        let manifests = if is_manifest {
+            checkout.manifests(file)
+        } else {
+            Vec::new()
+        };
+        manifests
+            .into_iter()
+            .filter(|manifest| !manifest.deploys() && !manifest.name().is_empty())
+            .map(|manifest| Resource::of(&manifest))
+    };
+    let name_of = |resource: &Resource| (resource.kind.clone(), resource.name.clone());
+    let still_read: HashSet<_> = is.files().collect();
+    let unread = was.files().filter(|file| !still_read.contains(file));
+    let lost = unread.flat_map(written_in).collect_vec();
+    if lost.is_empty() {
+        return lost;
+    }
+    // A patch has the kind and the name of what it changes, which may stay.
+    let remaining = still_read.into_iter().flat_map(written_in);
+    let staying: HashSet<_> = remaining.map(|resource| name_of(&resource)).collect();
+    lost.into_iter()
+        .filter(|resource| !staying.contains(&name_of(resource)))
+        .unique_by(name_of)
+        .collect()
+}

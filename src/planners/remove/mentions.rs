@@ -1,0 +1,163 @@
+//! What the text of the files says of who needs a file. The graph has only the Applications that are
+//! known, and none of the Jsonnet.
+
+use std::collections::HashSet;
+
+use aho_corasick::AhoCorasick;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::readers::Need;
+use crate::argo::{self, Deployment, Graph, Unknown};
+use crate::error::Result;
+use crate::fleet::Branch;
+use crate::index::{Unread, references};
+use crate::path;
+
+#[derive(Default)]
+pub(super) struct Mentions {
+    /// The paths in the files that Argo CD, Helm or Kustomize opens.
+    pub followed: Vec<Need>,
+    /// Those in other files, such as a test or a workflow.
+    pub others: Vec<Need>,
+    /// The files that are opened and that cannot be read here, each with the folder in which it may
+    /// need anything.
+    pub unreadable: Vec<(Need, Unread)>,
+}
+
+/// The paths in the files of `branch` that have one of `names`, which are those of the clusters that
+/// lose `files`. The files whose Applications `graph` has worked out are passed over.
+pub(super) fn find(
+    branch: &Branch,
+    graph: &Graph,
+    names: &AhoCorasick,
+    files: &HashSet<&str>,
+) -> Result<Mentions> {
+    // A team's chart may put a folder of its own in front of the paths in a values file.
+    let above_name = files
+        .iter()
+        .filter_map(|file| Some(path::folder(&file[..names.find(file)?.start()])));
+    let starts = above_name
+        .chain([&*branch.owners.layout.app_list.chart])
+        .unique()
+        .collect_vec();
+    let understood = understood_files(graph);
+    let searched = branch
+        .index
+        .paths()?
+        .par_iter()
+        .filter(|file| !understood.contains(file.as_str()));
+    let scanned: Vec<_> = searched
+        .filter(|file| may_refer(branch, file, names))
+        .map(|file| {
+            (
+                file,
+                is_opened_unasked(branch, file),
+                references(&branch.index, file, &starts),
+            )
+        })
+        .collect();
+    let opened = scanned.iter().filter(|(_, is_opened, _)| *is_opened);
+    let opened: HashSet<_> = opened
+        .flat_map(|(.., places)| places.iter().flatten())
+        .map(String::as_str)
+        .collect();
+    let mut mentions = Mentions::default();
+    for (file, is_opened, places) in &scanned {
+        let is_followed =
+            *is_opened || opened.contains(file.as_str()) || opened.contains(path::folder(file));
+        let need = |place: &str| Need {
+            place: place.to_owned(),
+            reader: (*file).clone(),
+        };
+        match places {
+            Ok(places) => {
+                // A reference to `overrides/` as a whole is to no cluster in particular.
+                let named = places.iter().filter(|place| names.is_match(place)).unique();
+                let list = if is_followed {
+                    &mut mentions.followed
+                } else {
+                    &mut mentions.others
+                };
+                list.extend(named.map(|place| need(place)));
+            }
+            Err(why) if *is_opened => mentions
+                .unreadable
+                .push((need(chart_of(branch, file).unwrap_or("")), *why)),
+            Err(_) => {}
+        }
+    }
+    Ok(mentions)
+}
+
+/// Only a file that has a cluster's name can refer to that cluster's files, unless it is a link, a
+/// values file for a chart that adds the name, or cannot be read.
+fn may_refer(branch: &Branch, file: &str, names: &AhoCorasick) -> bool {
+    let may_have_name = || {
+        branch
+            .index
+            .try_text(file)
+            .map_or(true, |text| names.is_match(&*text))
+    };
+    branch.files.is_link(file)
+        || branch.owners.is_main_file(file)
+        || (path::is_manifest(file) && (names.is_match(file) || may_have_name()))
+}
+
+/// The files all of whose Applications are worked out.
+fn understood_files(graph: &Graph) -> HashSet<&str> {
+    let is_known = |made: &Deployment| {
+        !made.may_deploy_more
+            && !matches!(
+                made.unknown,
+                Some(
+                    Unknown::OtherRepository(_)
+                        | Unknown::OtherRevision(_)
+                        | Unknown::Plugin
+                        | Unknown::Jsonnet
+                )
+            )
+    };
+    let walked = graph.deployments.iter().filter(|made| !made.is_skipped);
+    let by_file = walked.filter_map(|made| {
+        Some((
+            graph.lineage(made).find_map(Deployment::file)?,
+            is_known(made),
+        ))
+    });
+    let by_file = by_file.into_group_map().into_iter();
+    by_file
+        .filter(|(_, known)| !known.contains(&false))
+        .map(|(file, _)| file)
+        .collect()
+}
+
+/// The chart that `file` is a template or the defaults of. A template reads nothing outside it.
+fn chart_of<'f>(branch: &Branch, file: &'f str) -> Option<&'f str> {
+    path::folders_above(file).find(|folder| {
+        let inside = file[folder.len()..].trim_start_matches('/');
+        (inside.starts_with("templates/") || inside == "values.yaml")
+            && branch.files.has_file(&path::join(folder, "Chart.yaml"))
+    })
+}
+
+/// Whether `file` may be opened without any known Application naming it. An Application that does
+/// not parse is not in the graph, and will read its files again once it is mended.
+fn is_opened_unasked(branch: &Branch, file: &str) -> bool {
+    let is_broken_application = || {
+        argo::may_deploy(branch.index.text(file).as_bytes())
+            && branch.index.document(file).is_none()
+    };
+    match chart_of(branch, file) {
+        _ if branch.owners.is_main_file(file) => true,
+        Some(folder) => !branch.owners.is_sample(&path::join(folder, "Chart.yaml")),
+        None => {
+            !branch.owners.is_sample(file)
+                && (branch.files.is_link(file)
+                    || path::is_kustomization(file)
+                    || ["Chart.yaml", "requirements.yaml"].contains(&path::file_name(file))
+                    || file.ends_with("sonnet")
+                    || is_broken_application())
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Plans the removal of a cluster, or of one app from clusters.
+//!
+//! `selection` picks a part of each footprint, and `entries` takes its lines out of the files that
+//! stay. `proof::why_kept` then decides for each file whether it may be deleted.
+
+mod entries;
+mod hub;
+mod leftovers;
+mod mentions;
+mod plans;
+mod proof;
+mod readers;
+mod selection;
+
+pub use plans::{app, cluster};

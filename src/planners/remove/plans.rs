@@ -1,0 +1,159 @@
+//! The two removals.
+
+use super::selection::Selection;
+use super::{entries, hub, leftovers, proof};
+use crate::app_list::{self, Values};
+use crate::argo::Build;
+use crate::error::{Error, Result};
+use crate::fleet::{BranchGraph, Cluster};
+use crate::plan::Plan;
+use crate::{parallel, rules, text};
+
+/// A refusal shows so many of the notes on kept files.
+const MOST_HINTS: usize = 5;
+
+pub fn cluster(cluster: Cluster<'_>, build: Build) -> Result<Plan> {
+    let (id, before) = (cluster.id(), graph_around(&[cluster]));
+    let parts = before.of_cluster(id, build)?;
+    parts.iter().try_for_each(hub::refuse)?;
+    let selection = Selection::of_cluster(cluster, &parts)?;
+    let mut plan = take_away(
+        &before,
+        std::slice::from_ref(&selection),
+        Plan::default(),
+        build,
+    )?;
+    require_gone(&plan, &selection)?;
+    match cluster.twin() {
+        Some(twin) => plan
+            .notes
+            .push(format!("{} stays, and may depend on what goes.", twin.id())),
+        None => leftovers::list(&mut plan, &selection)?,
+    }
+    Ok(plan)
+}
+
+/// Each of `clusters`, which are on one branch, runs the app.
+pub fn app(clusters: &[Cluster<'_>], app: &str, build: Build) -> Result<Plan> {
+    if clusters.is_empty() {
+        return Ok(Plan::default());
+    }
+    let before = graph_around(clusters);
+    // It is walked here once, and not by each thread.
+    before.shares(build)?;
+    let select = |cluster: &Cluster<'_>| {
+        let list = cluster
+            .app_list()?
+            .map(|values| without_app(*cluster, &values, app));
+        let parts = before.of_cluster(cluster.id(), build)?;
+        Ok((
+            list.transpose()?,
+            Selection::of_app(parts[0].cluster, &parts, app),
+        ))
+    };
+    let (lists, selections): (Vec<_>, Vec<_>) = parallel::try_map(clusters, select)?;
+    let mut plan = Plan::default();
+    for values in lists.into_iter().flatten() {
+        plan.rewrite(
+            &before.branch.files,
+            &values.document.path,
+            &values.document.text,
+        )?;
+    }
+    let plan = take_away(&before, &selections, plan, build)?;
+    if plan.changes.is_empty() {
+        let ids = text::short_list(clusters.iter().map(Cluster::id), 3);
+        let message = format!("nothing can be taken from {ids}, since others use every file");
+        return Err(Error::refused("in-use", message)
+            .hints(plan.notes)
+            .findings(plan.review));
+    }
+    Ok(plan)
+}
+
+fn graph_around<'a>(clusters: &[Cluster<'a>]) -> BranchGraph<'a> {
+    let ids = clusters.iter().map(|cluster| cluster.id().clone());
+    BranchGraph::around(
+        clusters[0].fleet,
+        clusters[0].branch,
+        ids.collect(),
+        Vec::new(),
+    )
+}
+
+/// Adds to `plan` the edits of the files that stay, and the deletions that are proven to be safe.
+fn take_away(
+    before: &BranchGraph<'_>,
+    selections: &[Selection<'_>],
+    mut plan: Plan,
+    build: Build,
+) -> Result<Plan> {
+    plan.clusters = selections
+        .iter()
+        .map(|selection| selection.cluster.id().clone())
+        .collect();
+    entries::take_out(&mut plan, before.branch, selections)?;
+    plan.review = rules::apply_levels(
+        &before.fleet.settings,
+        selections.iter().flat_map(leftovers::unproven).collect(),
+    );
+    proof::delete_unneeded(&mut plan, before, selections, build)?;
+    Ok(plan)
+}
+
+/// Refuses a plan after which the cluster would still be there in all but name. Without its parent
+/// or its values file it is gone, however many of its other files are kept for others.
+fn require_gone(plan: &Plan, selection: &Selection<'_>) -> Result<()> {
+    let (id, deleted) = (selection.cluster.id(), plan.deleted());
+    let (all, hints) = (
+        selection.proven().count(),
+        plan.notes.iter().take(MOST_HINTS).cloned(),
+    );
+    if plan.changes.is_empty() && all > 0 {
+        return Err(Error::refused(
+            "in-use",
+            format!("every file of {id} is used by another cluster"),
+        )
+        .hints(hints));
+    }
+    let loses_main_file = deleted
+        .iter()
+        .any(|file| selection.cluster.branch.owners.is_main_file(file));
+    if loses_main_file || (!plan.changes.is_empty() && 2 * deleted.len() >= all) {
+        return Ok(());
+    }
+    let message = format!(
+        "{} of the {all} files of {id} are still in use",
+        all - deleted.len()
+    );
+    Err(Error::refused("in-use", message)
+        .hints(hints)
+        .hint("remove what uses them first")
+        .hint("if that is the cluster's own, add its path to `paths.files` in the settings"))
+}
+
+fn without_app(cluster: Cluster<'_>, values: &Values, app: &str) -> Result<Values> {
+    refuse_if_needed(cluster, values, app)?;
+    app_list::edit::without_app(values, app)
+}
+
+fn refuse_if_needed(cluster: Cluster<'_>, values: &Values, app: &str) -> Result<()> {
+    let catalog = cluster.fleet.settings.catalog()?;
+    let twin = cluster.twin().and_then(|twin| twin.values());
+    let entries = values
+        .running()
+        .chain(twin.iter().flat_map(|twin| twin.running()));
+    let needy: Vec<_> = entries
+        .filter_map(|entry| catalog.app_of(entry, cluster.chart()))
+        .filter(|other| other.about.needs.iter().any(|need| need == app))
+        .collect();
+    if needy.is_empty() {
+        return Ok(());
+    }
+    let names = text::list(needy.iter().map(|other| &other.name));
+    Err(Error::refused(
+        "app-needed",
+        format!("{app} is needed on {} by {names}", cluster.id()),
+    )
+    .hint(format!("remove {names} first")))
+}

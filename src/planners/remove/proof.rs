@@ -1,0 +1,241 @@
+//! Decides which of the selected files are deleted: those that nothing needs once they are gone.
+
+use std::collections::HashSet;
+
+use aho_corasick::AhoCorasick;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::mentions::{self, Mentions};
+use super::readers::{self, Need, SharedReaders};
+use super::selection::Selection;
+use crate::argo::{ApplicationFile, Build, Graph};
+use crate::error::Result;
+use crate::files::Change;
+use crate::fleet::{Branch, BranchGraph, Cluster};
+use crate::index::Unread;
+use crate::path::{self, RepoPath};
+use crate::plan::Plan;
+use crate::text;
+
+/// All that is known of who needs the files, in one round.
+struct Needs<'n> {
+    branch: &'n Branch,
+    /// The files that are still to be deleted.
+    going: &'n HashSet<&'n str>,
+    /// Those of the shared graph's Applications that stay.
+    of_applications: Vec<Need>,
+    /// Those of files. Each counts only if its file stays.
+    of_files: &'n [Need],
+    unreadable: &'n [(Need, Unread)],
+}
+
+impl Needs<'_> {
+    /// The note that says why `file` has to stay. Without one, it is deleted.
+    fn why_kept(&self, file: &str) -> Option<String> {
+        let of_files = self
+            .of_files
+            .iter()
+            .filter(|need| need.covers(file) && self.stays(&need.reader));
+        let of_applications = self.of_applications.iter().filter(|need| need.covers(file));
+        if let Some(Need { place, reader }) = of_applications
+            .chain(of_files)
+            .find(|need| self.may_keep(need, file))
+        {
+            let kept = if path::is_under(file, place) {
+                place
+            } else {
+                file
+            };
+            return Some(format!("Kept {kept}, which {reader} uses."));
+        }
+        let may_need = |(need, _): &&(Need, Unread)| {
+            (need.place.is_empty() || need.covers(file))
+                && self.stays(&need.reader)
+                && self.may_keep(need, file)
+        };
+        let (Need { reader, .. }, why) = self.unreadable.iter().find(may_need)?;
+        Some(format!("Kept {file}, since {reader} may use it: {why}."))
+    }
+
+    fn stays(&self, reader: &str) -> bool {
+        let stored = self.branch.files.stored_path(reader).unwrap_or_default();
+        !self.going.contains(stored.as_str())
+    }
+
+    /// Only another parent, or a link, keeps a parent or a values file. To an index of them, the
+    /// cluster is gone.
+    fn may_keep(&self, need: &Need, file: &str) -> bool {
+        let Branch { owners, files, .. } = self.branch;
+        let is_parent = || {
+            owners
+                .of(&need.reader)
+                .is_some_and(|owner| owner.parent.as_ref() == Some(&need.reader))
+        };
+        !owners.is_main_file(file) || is_parent() || files.is_link(&need.reader)
+    }
+}
+
+/// Adds the deletions to `plan`, which has the edits of the files that stay, and a note for each file
+/// that is kept.
+pub(super) fn delete_unneeded(
+    plan: &mut Plan,
+    before: &BranchGraph<'_>,
+    selections: &[Selection<'_>],
+    build: Build,
+) -> Result<()> {
+    let doomed = selections
+        .iter()
+        .flat_map(Selection::proven)
+        .unique()
+        .collect_vec();
+    let Ok(names) = AhoCorasick::new(plan.clusters.iter().map(|id| &id.name)) else {
+        return Ok(());
+    };
+    if doomed.is_empty() {
+        return Ok(());
+    }
+    let fleet = before.fleet.with_changes_to(before.branch, &plan.changes)?;
+    let branch = fleet.version_of(before.branch);
+    let changed = plan
+        .changes
+        .iter()
+        .map(|change| change.path.as_str())
+        .chain(doomed.iter().copied());
+    let edited = BranchGraph::for_proof(
+        &fleet,
+        branch,
+        &plan.clusters,
+        changed.map(str::to_owned).collect(),
+    );
+    let (with_files, mut going) = (
+        edited.shared(build)?,
+        doomed.iter().copied().collect::<HashSet<_>>(),
+    );
+    let mentions = mentions::find(branch, &with_files, &names, &going)?;
+    let of_files = [
+        readers::below_parents(&edited, &names, &going, build)?,
+        mentions.followed.clone(),
+    ]
+    .concat();
+    // A file that is kept keeps what it needs, so this runs until nothing more is kept.
+    loop {
+        let after = branch.with(&deletions(going.iter().copied())?)?;
+        let without_files = edited
+            .of_version(&fleet, &after)
+            .assuming_as(&with_files)
+            .shared(build)?;
+        let shared = SharedReaders {
+            branch,
+            with_files: &with_files,
+            without_files: &without_files,
+            losers: &plan.clusters,
+        };
+        let needs = Needs {
+            branch,
+            going: &going,
+            of_applications: shared.needs(&going),
+            of_files: &of_files,
+            unreadable: &mentions.unreadable,
+        };
+        let candidates = doomed.par_iter().filter(|file| going.contains(**file));
+        let kept: Vec<_> = candidates
+            .filter_map(|file| Some((*file, needs.why_kept(file)?)))
+            .collect();
+        if kept.is_empty() {
+            plan.notes.splice(
+                ..0,
+                note_on_unknown(&without_files).filter(|_| !going.is_empty()),
+            );
+            plan.notes
+                .extend(notes_on_dangling(&needs, &mentions, selections));
+            break;
+        }
+        plan.notes
+            .extend(kept.iter().map(|(_, note)| note.clone()).unique());
+        going.retain(|file| kept.iter().all(|(kept, _)| kept != file));
+    }
+    plan.changes.extend(deletions(
+        doomed.into_iter().filter(|file| going.contains(file)),
+    )?);
+    Ok(())
+}
+
+fn deletions<'f>(files: impl Iterator<Item = &'f str>) -> Result<Vec<Change>> {
+    files
+        .map(|file| {
+            Ok(Change {
+                path: RepoPath::new(file)?,
+                file: None,
+            })
+        })
+        .collect()
+}
+
+fn note_on_unknown(graph: &Graph) -> Option<String> {
+    let unknown = graph
+        .deployments
+        .iter()
+        .filter(|made| made.may_deploy_more && made.unknown.is_some());
+    let names = unknown.map(|made| &made.label).unique().collect_vec();
+    (!names.is_empty()).then(|| {
+        format!(
+            "What {} may read is not known: {}.",
+            text::count(names.len(), "Application"),
+            text::short_list(names, 3)
+        )
+    })
+}
+
+/// A note for each file that stays, and that refers to one which goes without keeping it.
+fn notes_on_dangling(
+    needs: &Needs<'_>,
+    mentions: &Mentions,
+    selections: &[Selection<'_>],
+) -> Vec<String> {
+    let all = needs
+        .of_applications
+        .iter()
+        .chain(needs.of_files)
+        .chain(&mentions.others);
+    let pairs = all
+        .filter(|need| needs.stays(&need.reader))
+        .flat_map(|need| {
+            let files = needs.going.iter().filter(|file| need.covers(file));
+            files.map(|file| (need.reader.as_str(), *file))
+        });
+    let mut notes = Vec::new();
+    for (reader, files) in pairs.sorted().dedup().into_group_map().into_iter().sorted() {
+        notes.extend(selections.iter().find_map(|selection| unknown_parent(selection.cluster, reader, &files)).map(|name| {
+            format!(
+                "{reader} holds the Application {name}, which syncs these children and would restore them. \
+                 Delete it first, without a cascade; with `paths.parent` in the settings, the steps do that."
+            )
+        }));
+        let (what, verb) = (
+            text::short_list(&files, 1),
+            if files.len() == 1 { "goes" } else { "go" },
+        );
+        notes.push(format!(
+            "{reader} refers to {what}, which {verb}: change it on the branch."
+        ));
+    }
+    notes
+}
+
+/// The name of the Application in `reader`, if it renders the values of `cluster`, and the layout
+/// gives that cluster no parent. `read` are the deleted files that `reader` refers to.
+fn unknown_parent(cluster: Cluster<'_>, reader: &str, read: &[&str]) -> Option<String> {
+    if cluster.has_parent() || !read.iter().any(|file| cluster.paths.is_values_file(file)) {
+        return None;
+    }
+    let application = ApplicationFile::new(cluster.branch.index.document(reader)?);
+    let reads_values = cluster
+        .value_paths_of(&application)
+        .iter()
+        .any(|file| cluster.paths.is_values_file(file));
+    application
+        .text_at("metadata.name")
+        .filter(|_| reads_values)
+        .map(str::to_owned)
+}

@@ -1,0 +1,227 @@
+//! What the graph says of who needs a file.
+
+use std::collections::HashSet;
+
+use aho_corasick::AhoCorasick;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::app_list::key_has;
+use crate::argo::{self, Build, Deployment, Fault, Graph, Manifest};
+use crate::error::Result;
+use crate::fleet::{AppOfApps, Branch, BranchGraph, served_by};
+use crate::index::meanings;
+use crate::layout::{ClusterId, ClusterPaths};
+use crate::{parallel, path};
+
+/// A file or a folder that something needs.
+#[derive(Clone)]
+pub(super) struct Need {
+    pub place: String,
+    /// The file that refers to it, or in which the Application that reads it is written.
+    pub reader: String,
+}
+
+impl Need {
+    /// Whether it takes `file` to meet it. A link may be on the way to the place.
+    pub fn covers(&self, file: &str) -> bool {
+        path::is_under(file, &self.place) || path::is_under(&self.place, file)
+    }
+}
+
+/// What the Applications below each cluster's parent read of `files`. Only a cluster whose parent or
+/// values name one of the `clusters` that lose files is built.
+pub(super) fn below_parents(
+    edited: &BranchGraph<'_>,
+    names: &AhoCorasick,
+    files: &HashSet<&str>,
+    build: Build,
+) -> Result<Vec<Need>> {
+    let branch = edited.branch;
+    let of_cluster = |paths: &ClusterPaths| {
+        let is_near = paths
+            .main_files()
+            .any(|file| names.is_match(&*branch.index.text(file)));
+        let Some(cluster) =
+            edited.below_parent(&paths.id, if is_near { build } else { Build::Nothing })?
+        else {
+            return Ok(Vec::new());
+        };
+        let need = |place, reader: &str| Need {
+            place,
+            reader: reader.to_owned(),
+        };
+        let mut needs = Vec::new();
+        for deployment in &cluster.graph.deployments {
+            let reader = if deployment.depth == 0 {
+                paths.main_file()
+            } else {
+                paths.values_file()
+            };
+            let read = read_by(branch, deployment).filter(|file| files.contains(file.as_str()));
+            needs.extend(read.map(|file| need(file, reader)));
+        }
+        needs.extend(
+            likely_folders(&cluster)
+                .into_iter()
+                .map(|folder| need(folder, paths.values_file())),
+        );
+        Ok(needs)
+    };
+    let needs: Vec<_> = parallel::try_map(&branch.clusters, of_cluster)?;
+    Ok(needs.concat())
+}
+
+/// The files that `deployment` reads, as git stores them.
+fn read_by(branch: &Branch, deployment: &Deployment) -> impl Iterator<Item = String> {
+    deployment
+        .files()
+        .filter_map(|file| branch.files.real_path(file))
+}
+
+/// The shared graph, with and without the files that are to be deleted.
+pub(super) struct SharedReaders<'g> {
+    pub branch: &'g Branch,
+    pub with_files: &'g Graph,
+    pub without_files: &'g Graph,
+    /// The clusters that lose the files.
+    pub losers: &'g [ClusterId],
+}
+
+impl SharedReaders<'_> {
+    /// What the Applications that stay need of `files`. An ApplicationSet needs nothing, since what it
+    /// makes from a file goes with that file.
+    pub fn needs(&self, files: &HashSet<&str>) -> Vec<Need> {
+        let (graph, counterparts) = (
+            self.with_files,
+            self.with_files.counterparts(self.without_files),
+        );
+        let of_deployment = |was: &Deployment| {
+            let is = counterparts
+                .of(was.id)
+                .filter(|_| !was.is_set() && !self.goes_when_unregistered(was))?;
+            let reader = graph
+                .lineage(was)
+                .find_map(Deployment::file)
+                .unwrap_or(&was.label);
+            let read = read_by(self.branch, was)
+                .filter(|file| files.contains(file.as_str()) && !self.may_lose(was, file));
+            let places = missed_by(&self.without_files[is])
+                .chain(self.named_by_another(was))
+                .chain(read);
+            Some(
+                places
+                    .map(|place| Need {
+                        place,
+                        reader: reader.to_owned(),
+                    })
+                    .collect_vec(),
+            )
+        };
+        graph
+            .deployments
+            .par_iter()
+            .filter_map(of_deployment)
+            .flatten()
+            .collect()
+    }
+
+    /// Whether it is for a cluster that loses files. It is `None` if it is for no one cluster.
+    fn is_of_loser(&self, deployment: &Deployment) -> Option<bool> {
+        served_by(self.branch, self.with_files, deployment).map(|id| self.losers.contains(id))
+    }
+
+    /// What a cluster generator makes for a cluster goes once that is no longer registered.
+    fn goes_when_unregistered(&self, deployment: &Deployment) -> bool {
+        self.with_files
+            .lineage(deployment)
+            .any(Deployment::takes_registered_clusters)
+            && self.is_of_loser(deployment) != Some(false)
+    }
+
+    /// Another cluster's Application may be unknown, or pass over a missing values file without a word.
+    fn named_by_another(&self, deployment: &Deployment) -> Vec<String> {
+        let is_theirs = |place: &String| {
+            self.losers
+                .iter()
+                .any(|id| self.branch.owners.is_own(id, place))
+        };
+        let named = deployment.application.named_paths().filter(is_theirs);
+        named
+            .filter(|_| self.is_of_loser(deployment) == Some(false))
+            .collect()
+    }
+
+    /// Whether `reader` is meant to lose `file`, which it finds in a folder. The cluster's own parent
+    /// is. A root or a hub may lose only what stands for the cluster in Argo CD, and no workload.
+    fn may_lose(&self, reader: &Deployment, file: &str) -> bool {
+        if !reader.lists_folder_of(file) {
+            return false;
+        }
+        let is_of_loser = self.is_of_loser(reader);
+        // Such an Application runs in the reader's cluster, for that cluster's own sake.
+        let runs_there = |made: &Deployment| {
+            made.file() == Some(file)
+                && !made.is_set()
+                && made.application.may_deploy_locally()
+                && self.with_files.made_by(made.id).next().is_none()
+                && !made.may_deploy_more
+        };
+        let is_for_reader =
+            is_of_loser == Some(false) && self.with_files.made_by(reader.id).any(runs_there);
+        let stands_for_cluster = |manifest: &Manifest| {
+            manifest.deploys()
+                || manifest.kind() == "AppProject"
+                || argo::registers_cluster(manifest)
+        };
+        is_of_loser == Some(true)
+            || (!is_for_reader
+                && self
+                    .branch
+                    .checkout
+                    .manifests(file)
+                    .iter()
+                    .any(stands_for_cluster))
+    }
+}
+
+/// The folders and files that `deployment` cannot do without, and that are not there.
+fn missed_by(deployment: &Deployment) -> impl Iterator<Item = String> {
+    deployment
+        .faults
+        .iter()
+        .filter_map(|(fault, _)| match fault {
+            Fault::MissingFolder { path, .. } | Fault::MissingFile { path, .. } => {
+                Some(path.clone())
+            }
+            _ => None,
+        })
+}
+
+/// Without Helm, a team's chart may deploy any folder of manifests that an entry gives under a
+/// likely key.
+fn likely_folders(cluster: &AppOfApps<'_>) -> Vec<String> {
+    let (files, mut found) = (&cluster.branch().files, Vec::new());
+    if cluster.chart().is_ours() || cluster.graph.is_complete() {
+        return found;
+    }
+    let is_likely = |key: &&&str| {
+        !key_has(key, "values")
+            && ["dir", "path", "folder"]
+                .iter()
+                .any(|word| key_has(key, word))
+    };
+    let is_plain = |folder: &String| {
+        !folder.is_empty()
+            && !files.has_file(&path::join(folder, "Chart.yaml"))
+            && files.kustomization_in(folder).is_none()
+    };
+    for entry in cluster.values.iter().flat_map(|values| values.running()) {
+        entry.node.walk(&mut |keys, node| {
+            let written = keys.last().filter(is_likely).and(node.text());
+            let folder = written.and_then(|text| files.real_path(&meanings("", text).next()?));
+            found.extend(folder.filter(is_plain));
+        });
+    }
+    found
+}

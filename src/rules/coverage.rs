@@ -1,0 +1,46 @@
+//! How much of the Applications was worked out.
+
+use crate::argo::{Deployment, Graph, Unknown, UnknownApplication};
+use crate::fleet::AppOfApps;
+use crate::repo_url::RepoUrl;
+
+#[derive(Default)]
+pub struct Coverage {
+    pub unknown: Vec<UnknownApplication>,
+    /// Whether Helm or Kustomize has built anything.
+    pub is_built: bool,
+    /// The URL that was taken for this repository's, since no source has the remote's.
+    pub assumed_url: Option<RepoUrl>,
+}
+
+impl Coverage {
+    /// Lists the unknown deployments that `matters` accepts.
+    pub fn of(graph: &Graph, matters: impl Fn(&Deployment) -> bool) -> Self {
+        let unknown = graph.deployments.iter().filter_map(|deployment| {
+            let reason = deployment.unknown.as_ref()?;
+            matters(deployment).then(|| UnknownApplication {
+                application: deployment.label.clone(),
+                reason: reason.to_string(),
+            })
+        });
+        Self {
+            unknown: unknown.collect(),
+            is_built: graph.is_built,
+            assumed_url: graph.identity.assumed_url.clone(),
+        }
+    }
+
+    /// That a parent was not rendered goes without saying, and a guess at a child tells nothing.
+    pub(super) fn of_cluster(cluster: &AppOfApps<'_>) -> Self {
+        Self::of(&cluster.graph, |deployment| match deployment.depth {
+            0 => !matches!(deployment.unknown, Some(Unknown::NotBuilt(_))),
+            _ => deployment.manifest().is_some() || cluster.chart().is_ours(),
+        })
+    }
+
+    pub fn extend(&mut self, more: Self) {
+        self.unknown.extend(more.unknown);
+        self.is_built |= more.is_built;
+        self.assumed_url = self.assumed_url.take().or(more.assumed_url);
+    }
+}
