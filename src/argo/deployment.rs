@@ -6,6 +6,7 @@ use super::read::Input;
 use super::set::cluster_generators;
 use super::{Application, Fault, Manifest, Resource, Unknown};
 use crate::git::Oid;
+use crate::path;
 use crate::yaml::Node;
 
 /// How far a result can be relied on. The weaker of two is the lesser.
@@ -92,10 +93,14 @@ impl Deployment {
         self.manifest()?.file()
     }
 
-    /// Whether it reads whatever lies in a folder above `path`, and so does not miss a file there.
+    /// Whether it reads whatever lies in a folder above `path`, and so does not miss a file there. A
+    /// chart does so with its templates.
     pub fn lists_folder_of(&self, path: &str) -> bool {
-        let mut inputs = self.inputs.iter();
-        inputs.any(|input| matches!(input, Input::Listing(_)) && input.depends_on(path))
+        self.inputs.iter().any(|input| match input {
+            Input::Listing(_) => input.depends_on(path),
+            Input::Chart(chart) => path::is_under(path, &path::join(&chart.folder, "templates")),
+            Input::File(_) => false,
+        })
     }
 
     /// Whether it stands for a kustomization that no Application deploys.

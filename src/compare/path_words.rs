@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::NameMap;
 use crate::files::Found;
+use crate::fleet::Cluster;
 use crate::index::meanings;
 use crate::path;
 
@@ -29,17 +30,7 @@ impl NameMap<'_> {
                 .filter(|path| path.contains('/'))
                 .flat_map(|path| meanings("", path)),
         );
-        let is_own = |path: &str| {
-            let stored = files.stored_path(path).unwrap_or_default();
-            let has_file = || {
-                sibling
-                    .footprint()
-                    .managed()
-                    .any(|own| path::is_under(&own.path, &stored))
-            };
-            sibling.owns(path)
-                || (sibling.fleet.names.mentions(path, &sibling.id().name) && has_file())
-        };
+        let is_own = |path: &str| sibling.owns(path) || is_found_by_name(sibling, path);
         match meant.find(|path| files.find(path) != Found::Nothing) {
             Some(path) if is_own(&path) => Some(PathWord::Moved(with_end_moved(
                 word,
@@ -92,4 +83,20 @@ fn with_end_moved(word: &str, old: &str, new: &str) -> String {
         }
     }
     segments.join("/") + &word[path.len()..]
+}
+
+/// Whether `path` has the name of `cluster`, and holds only files of its footprint.
+fn is_found_by_name(cluster: Cluster<'_>, path: &str) -> bool {
+    let (files, footprint) = (&cluster.branch.files, cluster.footprint());
+    let stored = files.stored_path(path).unwrap_or_default();
+    let own = footprint
+        .files
+        .iter()
+        .filter(|own| path::is_under(&own.path, &stored))
+        .count();
+    own > 0
+        && cluster.fleet.names.mentions(path, &cluster.id().name)
+        && files
+            .below(&stored)
+            .is_ok_and(|all| all.len() <= own || files.is_link(&stored))
 }

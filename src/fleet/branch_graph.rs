@@ -38,8 +38,33 @@ impl<'a> BranchGraph<'a> {
         clusters: HashSet<ClusterId>,
         changed: Vec<String>,
     ) -> Self {
-        let focus = seeds::focus_on(branch, clusters, changed);
+        let unrelated = Some(seeds::unrelated(branch, &clusters, &changed));
+        let focus = Focus {
+            clusters,
+            changed,
+            unrelated,
+        };
         Self::with_focus(fleet, branch, Some(Arc::new(focus)))
+    }
+
+    /// Like `around`, with all that bears on them in `earlier` too, which is another version of it.
+    pub fn around_both(
+        fleet: &'a Fleet,
+        [earlier, branch]: [&'a Branch; 2],
+        clusters: HashSet<ClusterId>,
+        changed: Vec<String>,
+    ) -> Self {
+        let unrelated = |side| seeds::unrelated(side, &clusters, &changed);
+        let unrelated = Some(&unrelated(earlier) & &unrelated(branch));
+        Self::with_focus(
+            fleet,
+            branch,
+            Some(Arc::new(Focus {
+                clusters,
+                changed,
+                unrelated,
+            })),
+        )
     }
 
     /// All of the branch is read. Only the Applications of `clusters`, and those that read one of the

@@ -39,7 +39,9 @@ impl<'a> Impact<'a> {
         let deployed = changed.iter().filter(|file| !path::is_prose(file));
         // A change to a shared file may reach every cluster.
         let after = match deployed.map(owner).collect() {
-            Some(clusters) => BranchGraph::around(after.0, new, clusters, changed.clone()),
+            Some(clusters) => {
+                BranchGraph::around_both(after.0, [old, new], clusters, changed.clone())
+            }
             None => BranchGraph::whole(after.0, new),
         };
         Ok(Self {

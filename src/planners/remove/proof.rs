@@ -21,7 +21,8 @@ use crate::text;
 /// All that is known of who needs the files, in one round.
 struct Needs<'n> {
     branch: &'n Branch,
-    /// The files that are still to be deleted.
+    /// The files that were selected, and those of them that are still to be deleted.
+    doomed: &'n [&'n str],
     going: &'n HashSet<&'n str>,
     /// Those of the shared graph's Applications that stay.
     of_applications: Vec<Need>,
@@ -33,10 +34,10 @@ struct Needs<'n> {
 impl Needs<'_> {
     /// The note that says why `file` has to stay. Without one, it is deleted.
     fn why_kept(&self, file: &str) -> Option<String> {
-        let of_files = self
-            .of_files
-            .iter()
-            .filter(|need| need.covers(file) && self.stays(&need.reader));
+        let is_followed = |need: &&Need| {
+            need.covers(file) && self.stays(&need.reader) && !self.is_unlisted(need, file)
+        };
+        let of_files = self.of_files.iter().filter(is_followed);
         let of_applications = self.of_applications.iter().filter(|need| need.covers(file));
         if let Some(Need { place, reader }) = of_applications
             .chain(of_files)
@@ -56,6 +57,14 @@ impl Needs<'_> {
         };
         let (Need { reader, .. }, why) = self.unreadable.iter().find(may_need)?;
         Some(format!("Kept {file}, since {reader} may use it: {why}."))
+    }
+
+    /// Whether `need` is for a folder whose kustomization stays. That says itself what it needs there,
+    /// and it may no longer list `file`.
+    fn is_unlisted(&self, need: &Need, file: &str) -> bool {
+        let kustomization = self.branch.files.kustomization_in(&need.place);
+        path::is_kustomization(&need.reader)
+            && kustomization.is_some_and(|own| own != file && !self.doomed.contains(&own.as_str()))
     }
 
     fn stays(&self, reader: &str) -> bool {
@@ -133,6 +142,7 @@ pub(super) fn delete_unneeded(
         };
         let needs = Needs {
             branch,
+            doomed: &doomed,
             going: &going,
             of_applications: shared.needs(&going),
             of_files: &of_files,
@@ -143,10 +153,8 @@ pub(super) fn delete_unneeded(
             .filter_map(|file| Some((*file, needs.why_kept(file)?)))
             .collect();
         if kept.is_empty() {
-            plan.notes.splice(
-                ..0,
-                note_on_unknown(&without_files).filter(|_| !going.is_empty()),
-            );
+            plan.notes
+                .extend(note_on_unknown(&without_files).filter(|_| !going.is_empty()));
             plan.notes
                 .extend(notes_on_dangling(&needs, &mentions, selections));
             break;
@@ -201,7 +209,10 @@ fn notes_on_dangling(
     let pairs = all
         .filter(|need| needs.stays(&need.reader))
         .flat_map(|need| {
-            let files = needs.going.iter().filter(|file| need.covers(file));
+            let files = needs
+                .going
+                .iter()
+                .filter(|file| need.covers(file) && !needs.is_unlisted(need, file));
             files.map(|file| (need.reader.as_str(), *file))
         });
     let mut notes = Vec::new();

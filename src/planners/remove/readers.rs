@@ -169,19 +169,21 @@ impl SharedReaders<'_> {
         };
         let is_for_reader =
             is_of_loser == Some(false) && self.with_files.made_by(reader.id).any(runs_there);
-        let stands_for_cluster = |manifest: &Manifest| {
-            manifest.deploys()
-                || manifest.kind() == "AppProject"
-                || argo::registers_cluster(manifest)
+        is_of_loser == Some(true) || (!is_for_reader && self.stands_for_cluster(file))
+    }
+
+    /// Whether `file` has an Application, an AppProject or a cluster's Secret, or a template of one.
+    fn stands_for_cluster(&self, file: &str) -> bool {
+        let is_of_argo_cd = |manifest: &Manifest| {
+            manifest.kind() == "AppProject" || argo::registers_cluster(manifest)
         };
-        is_of_loser == Some(true)
-            || (!is_for_reader
-                && self
-                    .branch
-                    .checkout
-                    .manifests(file)
-                    .iter()
-                    .any(stands_for_cluster))
+        argo::may_deploy(self.branch.index.text(file).as_bytes())
+            || self
+                .branch
+                .checkout
+                .manifests(file)
+                .iter()
+                .any(is_of_argo_cd)
     }
 }
 
