@@ -1,8 +1,9 @@
 //! Values that are made once for each key, by whichever thread first needs them.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
 
 pub struct Memo<K, V>(Mutex<HashMap<K, V>>);
 

@@ -1,12 +1,10 @@
-//! What of Argo CD's is written in some files of a repository.
+//! The Applications that are written in some files of a repository, from which a walk starts.
 
 use std::collections::HashSet;
 
 use rayon::prelude::*;
 
-use super::read::Kustomization;
-use super::set::DeclaredClusters;
-use super::{Checkout, Manifest, Project};
+use super::{Checkout, Manifest};
 use crate::path;
 
 #[derive(Default)]
@@ -19,8 +17,6 @@ pub struct Survey {
     pub commented_out: HashSet<String>,
     /// The folders in which a kustomization lists an Application or an ApplicationSet.
     pub picked_from: HashSet<String>,
-    pub projects: Vec<Project>,
-    pub clusters: DeclaredClusters,
 }
 
 impl Survey {
@@ -29,7 +25,9 @@ impl Survey {
             files.iter().partition(|file| path::is_kustomization(file));
         let manifests: Vec<_> = others
             .par_iter()
-            .flat_map_iter(|file| manifests_in(checkout, file))
+            .filter(|file| checkout.may_have(file, &["argoproj.io"]))
+            .flat_map_iter(|file| checkout.manifests(file))
+            .filter(Manifest::deploys)
             .collect();
         let mut survey = Self::default();
         if manifests.is_empty() {
@@ -39,35 +37,15 @@ impl Survey {
             .into_par_iter()
             .map(|file| (file, checkout.kustomization(path::folder(file))))
             .collect();
-        let listed_by = |is_meant: fn(&Kustomization) -> bool| -> HashSet<&str> {
-            let meant = kustomizations
-                .iter()
-                .filter(|(_, kustomization)| is_meant(kustomization));
-            meant
-                .flat_map(|(_, kustomization)| {
-                    kustomization.files.iter().skip(1).map(String::as_str)
-                })
-                .collect()
-        };
-        let (listed, patchable) = (
-            listed_by(|_| true),
-            listed_by(|kustomization| kustomization.may_patch),
-        );
+        let listed: HashSet<&str> = kustomizations
+            .iter()
+            .flat_map(|(_, kustomization)| kustomization.files.iter().skip(1).map(String::as_str))
+            .collect();
         for manifest in manifests {
             let file = manifest.document.path.as_str();
-            survey.clusters.add(&manifest);
-            survey
-                .projects
-                .extend(Project::of(&manifest).map(|project| {
-                    if patchable.contains(file) {
-                        project.patchable()
-                    } else {
-                        project
-                    }
-                }));
-            if manifest.deploys() && listed.contains(file) {
+            if listed.contains(file) {
                 survey.picked_from.insert(path::folder(file).to_owned());
-            } else if manifest.deploys() {
+            } else {
                 survey.written.push(manifest);
             }
         }
@@ -84,16 +62,6 @@ impl Survey {
             .map(|(file, _)| path::folder(file).to_owned())
             .collect();
         survey
-    }
-}
-
-fn manifests_in(checkout: &Checkout, file: &str) -> Vec<Manifest> {
-    let is_manifest = path::without_yaml(file).is_some() && !checkout.is_known_as_values(file);
-    let words = ["argoproj.io", "AppProject"];
-    if is_manifest && checkout.index.document_with(file, &words).is_some() {
-        checkout.manifests(file)
-    } else {
-        Vec::new()
     }
 }
 

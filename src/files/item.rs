@@ -4,11 +4,20 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use indexmap::IndexMap;
+
 use super::{File, Mode};
 use crate::error::{Error, Result};
 use crate::git::{self, Object, Oid, Repo};
 
-type Entries = BTreeMap<Box<str>, Item>;
+/// In the order of their names.
+type Entries = IndexMap<Box<str>, Item, foldhash::fast::RandomState>;
+
+fn in_order(entries: impl IntoIterator<Item = (Box<str>, Item)>) -> Entries {
+    let mut entries: Entries = entries.into_iter().collect();
+    entries.sort_keys();
+    entries
+}
 
 #[derive(Clone)]
 pub enum Item {
@@ -95,7 +104,7 @@ impl Folder {
     pub fn of(entries: impl IntoIterator<Item = (Box<str>, Item)>) -> Arc<Self> {
         Arc::new(Self {
             source: Content::Memory(Arc::default()),
-            entries: Ok(entries.into_iter().collect()).into(),
+            entries: Ok(in_order(entries)).into(),
         })
     }
 
@@ -131,18 +140,18 @@ impl Folder {
     pub fn changed(item: Option<&Item>, changes: Vec<(&str, Option<Item>)>) -> Result<Arc<Self>> {
         let mut entries = match item {
             Some(Item::Folder(folder)) => folder.entries()?.clone(),
-            _ => Entries::new(),
+            _ => Entries::default(),
         };
         let mut deeper: BTreeMap<&str, Vec<_>> = BTreeMap::new();
         for (path, new) in changes {
             match (path.split_once('/'), new) {
                 (Some((name, rest)), new) => deeper.entry(name).or_default().push((rest, new)),
                 (None, Some(new)) => drop(entries.insert(path.into(), new)),
-                (None, None) => drop(entries.remove(path)),
+                (None, None) => drop(entries.swap_remove(path)),
             }
         }
         for (name, changes) in deeper {
-            let folder = Self::changed(entries.remove(name).as_ref(), changes)?;
+            let folder = Self::changed(entries.swap_remove(name).as_ref(), changes)?;
             if !folder.entries()?.is_empty() {
                 entries.insert(name.into(), Item::Folder(folder));
             }
@@ -178,7 +187,7 @@ impl Folder {
             }
             Content::Memory(_) => {}
         }
-        Ok(entries.into_iter().collect())
+        Ok(in_order(entries))
     }
 }
 

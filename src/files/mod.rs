@@ -7,6 +7,7 @@ mod item;
 mod patch;
 mod whole;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -160,7 +161,11 @@ impl Files {
     }
 
     /// The item at `path` and its path without links, or why there is none.
-    fn follow(&self, path: &str, hops_left: u8) -> Result<Result<(&Item, String), Found>> {
+    fn follow<'p>(
+        &self,
+        path: &'p str,
+        hops_left: u8,
+    ) -> Result<Result<(&Item, Cow<'p, str>), Found>> {
         let (mut item, mut rest) = (&self.root, path);
         while !rest.is_empty() {
             let (name, after) = rest.split_once('/').unwrap_or((rest, ""));
@@ -184,9 +189,9 @@ impl Files {
                         String::from_utf8_lossy(&target),
                     );
                     return match path::resolve(folder, &path::join(&target, after)) {
-                        Some(inside) if !target.starts_with('/') => {
-                            self.follow(&inside, hops_left - 1)
-                        }
+                        Some(inside) if !target.starts_with('/') => Ok(self
+                            .follow(&inside, hops_left - 1)?
+                            .map(|(item, real)| (item, real.into_owned().into()))),
                         _ => Ok(Err(Found::Outside)),
                     };
                 }
@@ -194,10 +199,10 @@ impl Files {
             };
             rest = after;
         }
-        Ok(Ok((item, path.to_owned())))
+        Ok(Ok((item, path.into())))
     }
 
-    fn locate(&self, path: &str) -> Result<Result<(&Item, String), Found>> {
+    fn locate<'p>(&self, path: &'p str) -> Result<Result<(&Item, Cow<'p, str>), Found>> {
         const MAX_LINKS: u8 = 10;
         self.follow(path, MAX_LINKS)
     }
@@ -229,7 +234,10 @@ impl Files {
 
     /// Where `path` leads once its links are followed.
     pub fn real_path(&self, path: &str) -> Option<String> {
-        self.locate(path).ok()?.ok().map(|(_, real)| real)
+        self.locate(path)
+            .ok()?
+            .ok()
+            .map(|(_, real)| real.into_owned())
     }
 
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {

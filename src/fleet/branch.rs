@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use crate::app_list::{Chart, Values};
-use crate::argo::{ApplicationFile, Checkout, Project, Survey};
+use crate::argo::{ApplicationFile, Checkout, Declared, Project, Survey};
 use crate::error::Result;
 use crate::files::{Change, Files};
 use crate::footprint::{Entries, Footprint, Owners, ValuesFiles};
@@ -31,7 +31,8 @@ pub struct Branch {
     pub entries: Entries,
     /// One for each of `clusters`.
     pub(super) caches: Vec<ClusterCache>,
-    survey: Lazy<Arc<Survey>>,
+    declared: Lazy<Declared>,
+    survey: Lazy<Survey>,
     pub(super) read_in_shared_graph: Lazy<HashSet<String>>,
 }
 
@@ -62,6 +63,7 @@ impl Branch {
             chart: Arc::new(chart),
             entries: Entries::new(&owners),
             owners,
+            declared: Lazy::default(),
             survey: Lazy::default(),
             read_in_shared_graph: Lazy::default(),
         }))
@@ -114,46 +116,42 @@ impl Branch {
         }
     }
 
-    /// What of Argo CD's is written outside the parents and the folders of overrides.
-    pub fn survey(&self) -> &Arc<Survey> {
-        self.survey
-            .get(|| Arc::new(self.survey_of(&self.owners.outline().files, |_| true)))
+    /// Whether Argo CD's own resources may be written in `file`.
+    fn may_hold_manifests(&self, file: &str) -> bool {
+        !path::file_name(file).starts_with("values")
+            && !self.owners.is_sample(file)
+            && !self.owners.is_main_file(file)
     }
 
-    /// The survey that a walk starts from. One with a focus leaves out the folders of overrides, and
-    /// the kustomizations that `is_unrelated` accepts.
-    pub(super) fn survey_for(
-        &self,
-        is_unrelated: Option<&(impl Fn(&str) -> bool + Sync)>,
-    ) -> Result<Arc<Survey>> {
-        let outline = self.owners.outline();
-        Ok(match is_unrelated {
-            Some(is_unrelated) => {
-                Arc::new(self.survey_of(&outline.files, |file| !is_unrelated(file)))
-            }
-            None if outline.has_every_file() => self.survey().clone(),
-            None => Arc::new(self.survey_of(self.index.paths()?, |_| true)),
+    /// The projects and the cluster Secrets outside the parents and the folders of overrides.
+    pub fn declared(&self) -> &Declared {
+        self.declared.get(|| {
+            let files = &self.owners.outline().files;
+            Declared::find(&self.checkout, files, |file| self.may_hold_manifests(file))
         })
     }
 
-    /// A kustomization is only read if `is_read` accepts it.
-    fn survey_of(&self, files: &[String], is_read: impl Fn(&str) -> bool + Sync) -> Survey {
-        let may_count = |file: &&str| {
-            !path::file_name(file).starts_with("values")
-                && !self.owners.is_sample(file)
-                && !self.owners.is_main_file(file)
-                && (!path::is_kustomization(file) || is_read(file))
+    /// What a walk of the whole branch starts from.
+    pub(super) fn survey(&self) -> Result<&Survey> {
+        let outline = self.owners.outline();
+        let files = if outline.has_every_file() {
+            &outline.files
+        } else {
+            self.index.paths()?
         };
+        Ok(self.survey.get(|| self.survey_of(files)))
+    }
+
+    pub(super) fn survey_of(&self, files: &[String]) -> Survey {
+        let files = files.par_iter().map(String::as_str);
         let files: Vec<_> = files
-            .par_iter()
-            .map(String::as_str)
-            .filter(may_count)
+            .filter(|file| self.may_hold_manifests(file) && self.checkout.files.has_file(file))
             .collect();
         Survey::of(&self.checkout, &files)
     }
 
     pub fn projects(&self) -> &[Project] {
-        &self.survey().projects
+        &self.declared().projects
     }
 
     pub fn project(&self, name: &str, namespace: &str) -> Option<&Project> {

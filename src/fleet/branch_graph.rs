@@ -5,9 +5,8 @@ use std::hash::Hash;
 use std::sync::Arc;
 
 use super::app_of_apps::AppOfApps;
-use super::{
-    Branch, Cluster, ClusterGraph, Effort, Fleet, Focus, cluster_graph, seeds, shared_graph,
-};
+use super::seeds::Seeds;
+use super::{Branch, Cluster, ClusterGraph, Effort, Fleet, Focus, cluster_graph, shared_graph};
 use crate::argo::{Build, Graph};
 use crate::error::Result;
 use crate::layout::ClusterId;
@@ -31,40 +30,26 @@ impl<'a> BranchGraph<'a> {
         Self::with_focus(fleet, branch, None)
     }
 
-    /// As much of the branch as bears on `clusters`, and on the `changed` files.
-    pub fn around(
+    /// As much of the branch as bears on `clusters`.
+    pub fn around(fleet: &'a Fleet, branch: &'a Branch, clusters: HashSet<ClusterId>) -> Self {
+        Self::around_change(fleet, [branch, branch], clusters, Vec::new())
+    }
+
+    /// As much of `branch` as bears on `clusters`, or on the `changed` files by which it differs from
+    /// its `other` version.
+    pub fn around_change(
         fleet: &'a Fleet,
-        branch: &'a Branch,
+        [branch, other]: [&'a Branch; 2],
         clusters: HashSet<ClusterId>,
         changed: Vec<String>,
     ) -> Self {
-        let unrelated = Some(seeds::unrelated(branch, &clusters, &changed));
+        let seeds = Some(Seeds::find([branch, other], &clusters, &changed));
         let focus = Focus {
             clusters,
             changed,
-            unrelated,
+            seeds,
         };
         Self::with_focus(fleet, branch, Some(Arc::new(focus)))
-    }
-
-    /// Like `around`, with all that bears on them in `earlier` too, which is another version of it.
-    pub fn around_both(
-        fleet: &'a Fleet,
-        [earlier, branch]: [&'a Branch; 2],
-        clusters: HashSet<ClusterId>,
-        changed: Vec<String>,
-    ) -> Self {
-        let unrelated = |side| seeds::unrelated(side, &clusters, &changed);
-        let unrelated = Some(&unrelated(earlier) & &unrelated(branch));
-        Self::with_focus(
-            fleet,
-            branch,
-            Some(Arc::new(Focus {
-                clusters,
-                changed,
-                unrelated,
-            })),
-        )
     }
 
     /// All of the branch is read. Only the Applications of `clusters`, and those that read one of the
@@ -78,7 +63,7 @@ impl<'a> BranchGraph<'a> {
         let focus = Focus {
             clusters: clusters.iter().cloned().collect(),
             changed,
-            unrelated: None,
+            seeds: None,
         };
         Self::with_focus(fleet, branch, Some(Arc::new(focus)))
     }

@@ -350,13 +350,13 @@ impl<'a> Cluster<'a> {
         let is_in_env = |(env, name): (&str, &str)| {
             name == id.name && self.layout().envs.called(env) == Some(&id.env)
         };
-        let mut paths = self
-            .paths
-            .main_files()
-            .chain(self.places().iter().map(|place| &place.path));
+        let is_own_path = || {
+            let places = self.places().iter().map(|place| &place.path);
+            self.paths.main_files().chain(places).any(|own| own == path)
+        };
         typed == id.name
             || typed.split_once('/').is_some_and(is_in_env)
-            || paths.any(|own| own == path)
+            || (path.contains(&id.name) && is_own_path())
     }
 
     pub fn has_parent(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::seeds::Seeds;
 use crate::argo::Build;
 use crate::git::Oid;
 use crate::layout::ClusterId;
@@ -29,7 +30,6 @@ pub struct Focus {
     pub clusters: HashSet<ClusterId>,
     /// The files that a change adds, edits or deletes. Whatever reads one is built too.
     pub changed: Vec<String>,
-    /// The clusters that have nothing to do with either. Their files are not even followed, and
-    /// neither are the folders of overrides. With `None`, every file is.
-    pub(super) unrelated: Option<HashSet<ClusterId>>,
+    /// With `None`, the walk starts from every file.
+    pub(super) seeds: Option<Seeds>,
 }

@@ -1,5 +1,5 @@
-//! Finds the clusters that a question about some others cannot concern, so that a walk starts only
-//! from the rest.
+//! Finds the files that a question about some clusters can concern, so that a walk starts only from
+//! those. A byte search comes first, and only its hits are parsed.
 
 use std::collections::HashSet;
 
@@ -11,145 +11,136 @@ use crate::argo::{self, Application};
 use crate::layout::ClusterId;
 use crate::{index, path};
 
-/// A file that is searched, with its cluster.
-struct Searched<'b> {
-    path: &'b str,
-    owner: Option<&'b ClusterId>,
-    may_deploy: bool,
-    /// The files and folders that its Applications, or it as a kustomization, name.
-    leads_to: Vec<String>,
+/// What a walk starts from. Every version of a branch gets the same, so that their graphs differ only
+/// by the change.
+pub(super) struct Seeds {
+    /// The clusters whose files are not followed.
+    pub unrelated: HashSet<ClusterId>,
+    /// The files in which the walk looks for Applications, in order. A version may lack some.
+    pub files: Vec<String>,
 }
 
-/// The clusters of `branch` that have nothing to do with `clusters`, nor with the `changed` files.
-///
-/// A cluster is related if one of its files is relevant, leads to one that is, or is used by one of
-/// `clusters`. Relevant are the changed files, those that have or name one of `clusters`, and those
-/// that may make any cluster's Applications: ApplicationSets, and Applications that are no cluster's.
-pub(super) fn unrelated(
-    branch: &Branch,
-    clusters: &HashSet<ClusterId>,
-    changed: &[String],
-) -> HashSet<ClusterId> {
-    let owners = &branch.owners;
-    let files: Vec<_> = owners
-        .texts()
-        .par_iter()
-        .map(|(file, text)| Searched::new(branch, file, text))
-        .collect();
-    let words = clusters
-        .iter()
-        .map(|id| id.name.as_str())
-        .chain(["ApplicationSet"])
-        .collect_vec();
-    let is_in_focus =
-        |file: &Searched<'_>| file.owner.is_some_and(|owner| clusters.contains(owner));
-    let of_anyone = files
-        .iter()
-        .filter(|file| is_in_focus(file) || (file.owner.is_none() && file.may_deploy));
-    let named = owners
-        .files_with(&words)
-        .into_iter()
-        .chain(changed)
-        .map(String::as_str);
-    let mut relevant = Relevant::default();
-    of_anyone
-        .map(|file| file.path)
-        .chain(named)
-        .for_each(|file| relevant.add(file));
-    relevant.add_all_that_lead_to_them(&files);
-    let used = used_by(
-        files.iter().filter(|file| is_in_focus(file)).collect(),
-        &files,
-    );
-    let related = relevant
-        .files
-        .iter()
-        .filter_map(|file| Some(&owners.of(file)?.id));
-    let related: HashSet<_> = related
-        .chain(used.iter().filter_map(|file| file.owner))
-        .chain(clusters)
-        .collect();
-    let all = branch.clusters.iter().map(|cluster| &cluster.id);
-    all.filter(|id| !related.contains(id)).cloned().collect()
+impl Seeds {
+    /// The seeds for `clusters` and the `changed` files, which are all that differs between the two
+    /// versions of a branch.
+    pub fn find(
+        [branch, other]: [&Branch; 2],
+        clusters: &HashSet<ClusterId>,
+        changed: &[String],
+    ) -> Self {
+        let (owners, files) = (&branch.owners, &branch.owners.outline().files);
+        let owned_by: Vec<_> = files
+            .par_iter()
+            .map(|file| Some(&owners.of(file)?.id))
+            .collect();
+        let files_of = |is_meant: &dyn Fn(Option<&ClusterId>) -> bool| {
+            let pairs = files.iter().zip(&owned_by);
+            pairs
+                .filter(|(_, owner)| is_meant(**owner))
+                .map(|(file, _)| file.as_str())
+                .collect_vec()
+        };
+        let mut in_focus = files_of(&|owner| owner.is_some_and(|id| clusters.contains(id)));
+        in_focus.extend(changed.iter().map(String::as_str));
+
+        let claims = [branch, other]
+            .map(|version| claims_in(version, changed))
+            .concat();
+        let names = clusters.iter().map(|id| id.name.as_str());
+        let words = names
+            .chain(claims.iter().map(String::as_str))
+            .unique()
+            .collect_vec();
+        let relevant = relevant(branch, words, &in_focus, files_of(&|owner| owner.is_none()));
+        let used = [branch, other].map(|version| used_by(version, &in_focus, files));
+        let related = relevant.into_iter().chain(used.into_iter().flatten());
+        let related: HashSet<_> = related
+            .filter_map(|file| Some(&owners.of(file)?.id))
+            .chain(clusters)
+            .collect();
+        let all = branch.clusters.iter().map(|cluster| &cluster.id);
+        let unrelated: HashSet<_> = all.filter(|id| !related.contains(id)).cloned().collect();
+
+        let surveyed = files_of(&|owner| owner.is_none_or(|id| !unrelated.contains(id)));
+        let surveyed = surveyed
+            .into_iter()
+            .chain(changed.iter().map(String::as_str));
+        Self {
+            files: surveyed.sorted().dedup().map(str::to_owned).collect(),
+            unrelated,
+        }
+    }
 }
 
-/// `start`, and those of `all` that they lead to in any number of steps. `all` are in the order of
-/// their paths.
-fn used_by<'f, 'b>(
-    mut start: Vec<&'f Searched<'b>>,
-    all: &'f [Searched<'b>],
-) -> Vec<&'f Searched<'b>> {
-    let (mut seen, mut next) = (HashSet::new(), 0);
-    while let Some(file) = start.get(next).copied() {
-        for place in file.leads_to.iter().filter(|place| seen.insert(*place)) {
-            let first = all.partition_point(|other| other.path < place.as_str());
-            let near = all[first..]
-                .iter()
-                .take_while(|other| other.path.starts_with(place));
-            start
-                .extend(near.filter(|other| place.is_empty() || path::is_under(other.path, place)));
+/// The files `in_focus`, those that have one of `words`, those that may make any cluster's
+/// Applications, and all that lead to one of these. `shared` are the files of no cluster.
+fn relevant<'b>(
+    branch: &'b Branch,
+    mut words: Vec<&str>,
+    in_focus: &[&'b str],
+    mut shared: Vec<&'b str>,
+) -> impl IntoIterator<Item = &'b str> + use<'b> {
+    words.push("ApplicationSet");
+    let named = branch.owners.files_with_whole(&words);
+    shared.retain(|file| may_deploy(branch, file));
+    let start = in_focus.iter().copied().chain(shared).chain(named);
+    index::with_referrers(start, branch.owners.texts(), |file| leads_to(branch, file))
+}
+
+/// `start`, and those of `all` that they lead to in any number of steps. `all` are in order.
+fn used_by<'f>(branch: &Branch, start: &[&'f str], all: &'f [String]) -> Vec<&'f str> {
+    let (mut found, mut seen, mut next) = (start.to_vec(), HashSet::new(), 0);
+    while let Some(file) = found.get(next) {
+        for place in leads_to(branch, file)
+            .into_iter()
+            .filter(|place| seen.insert(place.clone()))
+        {
+            let near = all[all.partition_point(|other| *other < place)..].iter();
+            let near = near
+                .map(String::as_str)
+                .take_while(|other| other.starts_with(&place));
+            found.extend(near.filter(|other| place.is_empty() || path::is_under(other, &place)));
         }
         next += 1;
     }
-    start
+    found
 }
 
-impl<'b> Searched<'b> {
-    fn new(branch: &'b Branch, file: &'b str, text: &str) -> Self {
-        let may_deploy = argo::may_deploy(text.as_bytes());
-        let leads_to = if path::is_kustomization(file) {
-            index::listed_in_kustomization(&branch.index, file)
-        } else if may_deploy {
-            named_by_applications(branch, file)
-        } else {
-            Vec::new()
-        };
-        Self {
-            path: file,
-            owner: branch.owners.of(file).map(|owner| &owner.id),
-            may_deploy,
-            leads_to,
-        }
+fn may_deploy(branch: &Branch, file: &str) -> bool {
+    path::is_data(file) && argo::may_deploy(branch.index.text(file).as_bytes())
+}
+
+/// The files and folders that the Applications in `file` name, or that it lists as a kustomization. A
+/// glob counts as the folder that it starts in.
+fn leads_to(branch: &Branch, file: &str) -> Vec<String> {
+    if path::is_kustomization(file) {
+        return index::listed_in_kustomization(&branch.index, file);
+    } else if !may_deploy(branch, file) {
+        return Vec::new();
     }
-}
-
-#[derive(Default)]
-struct Relevant<'p> {
-    files: HashSet<&'p str>,
-    /// Every folder above one of those.
-    folders: HashSet<&'p str>,
-}
-
-impl<'p> Relevant<'p> {
-    fn add(&mut self, file: &'p str) {
-        self.files.insert(file);
-        self.folders.extend(path::folders_above(file));
-    }
-
-    fn add_all_that_lead_to_them(&mut self, files: &[Searched<'p>]) {
-        loop {
-            let covers =
-                |place: &String| self.files.contains(&**place) || self.folders.contains(&**place);
-            let leads_there = |file: &&Searched<'p>| {
-                file.leads_to.iter().any(covers) && !self.files.contains(file.path)
-            };
-            let found: Vec<_> = files.par_iter().filter(leads_there).collect();
-            if found.is_empty() {
-                return;
-            }
-            found.into_iter().for_each(|file| self.add(file.path));
-        }
-    }
-}
-
-/// A glob counts as the folder that it starts in.
-fn named_by_applications(branch: &Branch, file: &str) -> Vec<String> {
     let manifests = branch.checkout.manifests(file).into_iter();
     let named =
         manifests.flat_map(|manifest| Application::of(manifest).named_paths().collect_vec());
-    let closed = |place: String| match place.find(['*', '?', '[', '{', '$']) {
+    let closed = |place: String| match place.find(index::WILDCARDS) {
         Some(open) => path::folder(&place[..open]).to_owned(),
         None => place,
     };
     named.map(closed).collect()
+}
+
+/// The name and the destination of each Application in `files` that deploys to a remote cluster. Any
+/// other Application with one of these texts may collide with it.
+fn claims_in(branch: &Branch, files: &[String]) -> Vec<String> {
+    let files = files.par_iter().filter(|file| may_deploy(branch, file));
+    let applications = files
+        .flat_map_iter(|file| branch.checkout.manifests(file))
+        .map(Application::of);
+    let claims = applications.filter_map(|application| {
+        let destination = application.destination.filter(|to| !to.is_local())?;
+        Some([application.name?, destination.as_str().to_owned()])
+    });
+    claims
+        .flatten_iter()
+        .filter(|claim| !claim.is_empty())
+        .collect()
 }

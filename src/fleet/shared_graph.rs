@@ -21,7 +21,8 @@ pub(super) fn walk(
     assumed_url: Option<RepoUrl>,
 ) -> Result<Graph> {
     let owners = &branch.owners;
-    let unrelated = focus.and_then(|focus| focus.unrelated.as_ref());
+    let seeds = focus.and_then(|focus| focus.seeds.as_ref());
+    let unrelated = seeds.map(|seeds| &seeds.unrelated);
     let is_unrelated = |file: &str| {
         unrelated.is_some_and(|ids| owners.of(file).is_some_and(|owner| ids.contains(&owner.id)))
     };
@@ -31,10 +32,13 @@ pub(super) fn walk(
                 && !focus.changed.iter().any(|file| deployment.depends_on(file))
         })
     };
-    let survey = branch.survey_for(unrelated.map(|_| &is_unrelated))?;
+    let survey = match seeds {
+        Some(seeds) => &branch.survey_of(&seeds.files),
+        None => branch.survey()?,
+    };
     let walk = Walk {
         checkout: &branch.checkout,
-        survey: &|| branch.survey().clone(),
+        clusters: &|| branch.declared().clusters.clone(),
         build: effort.build,
         unchanged: &effort.unchanged,
         keeps_workloads: effort.keeps_workloads,
@@ -49,7 +53,7 @@ pub(super) fn walk(
         assumed_url,
         ..fleet.identity(name.unwrap_or(&fleet.layout().envs[0].branch))
     };
-    walk.all_of(identity, &survey, &overlays(branch, unrelated))
+    walk.all_of(identity, survey, &overlays(branch, unrelated))
 }
 
 /// The clusters' own folders with a kustomization. What deploys one may be in another repository.

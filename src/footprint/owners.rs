@@ -1,9 +1,9 @@
 //! Which cluster a path belongs to.
 
-use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, Match};
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -53,7 +53,12 @@ impl Owners {
             index: index.clone(),
             clusters: clusters.clone(),
             names: Names::new(names()),
-            by_name: names().map(str::to_owned).zip(0..).into_group_map(),
+            by_name: names()
+                .map(str::to_owned)
+                .zip(0..)
+                .into_group_map()
+                .into_iter()
+                .collect(),
             places: clusters.iter().map(|_| OnceLock::new()).collect(),
             main_files: OnceLock::new(),
             outline: Lazy::default(),
@@ -203,6 +208,25 @@ impl Owners {
             .par_iter()
             .filter(|(_, text)| search.is_match(&**text));
         found.map(|(file, _)| file).collect()
+    }
+
+    /// Like `files_with`, where no letter or digit stands next to the word: `eu1` is not in `eu10`.
+    pub fn files_with_whole(&self, words: &[&str]) -> Vec<&str> {
+        let Ok(search) = AhoCorasick::new(words) else {
+            return self.texts().iter().map(|(file, _)| file.as_str()).collect();
+        };
+        let has_whole = |text: &str| {
+            let is_in_word = |index: usize| {
+                text.as_bytes()
+                    .get(index)
+                    .is_some_and(u8::is_ascii_alphanumeric)
+            };
+            let is_whole =
+                |hit: Match| !is_in_word(hit.end()) && !is_in_word(hit.start().wrapping_sub(1));
+            search.is_match(text) && search.find_overlapping_iter(text).any(is_whole)
+        };
+        let found = self.texts().par_iter().filter(|(_, text)| has_whole(text));
+        found.map(|(file, _)| file.as_str()).collect()
     }
 
     /// Whether `path` is a parent or a values file, or has the name of a cluster with an app list.

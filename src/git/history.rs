@@ -1,10 +1,12 @@
 //! Questions about past commits.
 
-use git2::{Oid, Repository};
 use std::collections::HashMap;
+
+use git2::{Oid, Repository};
 
 use super::{Action, FileChange, Object, Repo};
 use crate::error::Result;
+use crate::parallel;
 
 /// How far back a search goes, so that a long history costs no more than a short one.
 const MAX_COMMITS: usize = 5000;
@@ -103,24 +105,28 @@ impl Repo {
                 by_name.entry(name.to_owned()).or_default()[side] = Some((object, id))
             })?;
         }
-        let mut found = Vec::new();
-        for (name, sides) in by_name.into_iter().filter(|(_, [old, new])| old != new) {
-            let path = crate::path::join(folder, &name);
+        let differing: Vec<_> = by_name
+            .into_iter()
+            .filter(|(_, [old, new])| old != new)
+            .collect();
+        let below: Vec<_> = parallel::try_map(&differing, |(name, sides)| {
+            let path = crate::path::join(folder, name);
             let folders = sides.map(|side| {
                 side.filter(|(object, _)| *object == Object::Tree)
                     .map(|(_, id)| id)
             });
-            found.extend(self.tree_differences(&path, folders)?);
+            let mut found = self.tree_differences(&path, folders)?;
             let action =
                 match sides.map(|side| side.is_some_and(|(object, _)| object != Object::Tree)) {
-                    [true, true] => Action::Update,
-                    [true, false] => Action::Delete,
-                    [false, true] => Action::Create,
-                    [false, false] => continue,
+                    [true, true] => Some(Action::Update),
+                    [true, false] => Some(Action::Delete),
+                    [false, true] => Some(Action::Create),
+                    [false, false] => None,
                 };
-            found.push(FileChange::new(&path, action));
-        }
-        Ok(found)
+            found.extend(action.map(|action| FileChange::new(&path, action)));
+            Ok(found)
+        })?;
+        Ok(below.into_iter().flatten().collect())
     }
 
     /// Whether the two commits' changes to `path` since `fork` conflict.

@@ -40,7 +40,7 @@ impl<'a> Impact<'a> {
         // A change to a shared file may reach every cluster.
         let after = match deployed.map(owner).collect() {
             Some(clusters) => {
-                BranchGraph::around_both(after.0, [old, new], clusters, changed.clone())
+                BranchGraph::around_change(after.0, [new, old], clusters, changed.clone())
             }
             None => BranchGraph::whole(after.0, new),
         };
@@ -72,7 +72,7 @@ impl<'a> Impact<'a> {
             .map(|change| change.path.as_str().to_owned())
             .collect_vec();
         let in_focus = subjects.iter().chain(&plan.siblings).cloned().collect();
-        let before = BranchGraph::around(before, old, in_focus, changed.clone());
+        let before = BranchGraph::around_change(before, [old, new], in_focus, changed.clone());
         Ok(Self {
             after: before.of_version(after, new),
             before,
@@ -96,7 +96,7 @@ impl<'a> Impact<'a> {
             .map(|id| after.as_found(id).clone())
             .collect_vec();
         let in_focus = subjects.iter().cloned().collect();
-        let after = BranchGraph::around(after, env_branch(after, branch)?, in_focus, Vec::new());
+        let after = BranchGraph::around(after, env_branch(after, branch)?, in_focus);
         Ok(Self {
             before: after.of_version(before, env_branch(before, branch)?),
             after,

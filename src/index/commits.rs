@@ -19,9 +19,12 @@ pub struct Commits {
 
 impl Commits {
     pub fn of(git: &Arc<Repo>) -> Self {
+        let empty = Index::new(Files::empty());
+        // What is parsed is needed until the process ends. Freeing it then would only take time.
+        std::mem::forget(empty.clone());
         Self {
             git: git.clone(),
-            empty: Index::new(Files::empty()),
+            empty,
             known: Memo::default(),
         }
     }

@@ -6,9 +6,11 @@ mod contents;
 mod kustomize;
 mod names;
 mod references;
+mod referrers;
 
 pub use commits::Commits;
 pub use contents::{Index, Unread};
 pub use kustomize::PathRole;
 pub use names::{Names, is_distinctive};
 pub use references::{listed_in_kustomization, may_be_path, meanings, references};
+pub use referrers::{WILDCARDS, with_referrers};

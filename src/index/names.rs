@@ -1,7 +1,9 @@
 //! Finds cluster names in text: whole, and longest first, so `eu-cm` is not found in `eu-cm-dev`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
+
+use foldhash::HashSet;
 
 #[derive(Clone, Default)]
 pub struct Names {

@@ -1,6 +1,5 @@
 //! What the name of a folder or a branch says. `templates/words/names.yaml` explains each list.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -61,7 +60,7 @@ pub fn names_argocd(name: &str) -> bool {
 }
 
 #[derive(Deserialize)]
-pub struct List(HashSet<String>);
+pub struct List(foldhash::HashSet<String>);
 
 impl List {
     /// Whatever its case, and any `_` or number that orders it among its neighbours.

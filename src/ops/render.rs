@@ -36,7 +36,7 @@ pub fn run(
     let cluster = fleet.require(id)?;
     if cluster.app_list()?.is_none() {
         repo.ui().aside(&format!("Rendering {id} from {source}."));
-        let graph = BranchGraph::around(&fleet, cluster.branch, [id.clone()].into(), Vec::new());
+        let graph = BranchGraph::around(&fleet, cluster.branch, [id.clone()].into());
         return of_share(repo, &graph.of_cluster(id, Build::Applications)?[0], extent);
     }
     helm::require()?;

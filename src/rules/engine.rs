@@ -148,12 +148,12 @@ pub fn check_clusters<'a>(
     let ignores_copies = fleet.settings.rule_levels.get(location::BRANCH.name) == Some(&Level::Off);
     let counts = |cluster: &&Cluster<'a>| !ignores_copies || cluster.is_on_own_branch();
     let clusters = clusters.iter().filter(counts).copied().collect_vec();
-    // Each survey is made here once, and not by each thread.
+    // The projects are looked for here once, and not by each thread.
     for cluster in clusters
         .iter()
         .filter(|cluster| cluster.paths.values.is_some())
     {
-        cluster.branch.survey();
+        cluster.branch.declared();
     }
     let (parts, claims): (Vec<_>, Vec<_>) = parallel::try_map(&clusters, |cluster| {
         let target = targets

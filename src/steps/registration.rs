@@ -82,7 +82,7 @@ fn declared_labels(share: &ClusterGraph<'_>) -> Option<Vec<(String, String)>> {
     share
         .cluster
         .branch
-        .survey()
+        .declared()
         .clusters
         .labels_of(name_in_argocd(share))
 }

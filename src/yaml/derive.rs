@@ -72,7 +72,7 @@ impl Node {
         };
         let (mut map, position) = match &self.value {
             Value::Map(map) => (IndexMap::clone(map), self),
-            _ => (IndexMap::new(), patch),
+            _ => (IndexMap::default(), patch),
         };
         for (name, (key, change)) in changes.iter() {
             if change.is_null() {

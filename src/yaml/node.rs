@@ -24,8 +24,10 @@ pub enum Value {
     },
     List(Arc<[Node]>),
     /// Each key's text, to its node and its value.
-    Map(Arc<IndexMap<Arc<str>, (Node, Node)>>),
+    Map(Arc<Pairs>),
 }
+
+pub(super) type Pairs = IndexMap<Arc<str>, (Node, Node), foldhash::fast::RandomState>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScalarId(usize);

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use granit_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, StructureStyle};
+use granit_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, StructureStyle, Tag};
 use indexmap::IndexMap;
 
 use super::{Node, Unreadable, Value};
@@ -167,33 +167,7 @@ impl Builder {
                 anchor_id,
                 tag,
                 ..
-            } => {
-                let implicit = matches!(style, ScalarStyle::Plain { implicit: true, .. });
-                let bare = match tag.as_deref().map(|tag| tag.suffix_in_namespace(YAML_TAGS)) {
-                    Some(name) => {
-                        matches!(
-                            name.as_deref(),
-                            Some("int" | "float" | "bool" | "null" | "merge")
-                        )
-                    }
-                    None => matches!(style, ScalarStyle::Plain { .. }),
-                };
-                let text: Arc<str> = if implicit {
-                    "".into()
-                } else {
-                    value.as_ref().into()
-                };
-                let span = match self.pending.last() {
-                    Some(before) if implicit => before.span().end..before.span().end,
-                    _ => span,
-                };
-                let extent = Extent {
-                    bytes: text.len() + 1,
-                    depth: 0,
-                };
-                self.expanded_bytes += extent.bytes;
-                self.finish(Value::Scalar { text, bare }, span, anchor_id, extent)
-            }
+            } => self.scalar(&value, &style, tag.as_deref(), span, anchor_id),
             Event::Alias { anchor_id, .. } => {
                 let (value, extent) = self
                     .anchors
@@ -230,6 +204,35 @@ impl Builder {
             Event::MappingEnd { .. } => self.close(span, build_map),
             _ => Ok(()),
         }
+    }
+
+    fn scalar(
+        &mut self,
+        value: &str,
+        style: &ScalarStyle,
+        tag: Option<&Tag>,
+        span: Range<usize>,
+        anchor: usize,
+    ) -> Result<(), Fault> {
+        let implicit = matches!(style, ScalarStyle::Plain { implicit: true, .. });
+        let bare = match tag.map(|tag| tag.suffix_in_namespace(YAML_TAGS)) {
+            Some(name) => matches!(
+                name.as_deref(),
+                Some("int" | "float" | "bool" | "null" | "merge")
+            ),
+            None => matches!(style, ScalarStyle::Plain { .. }),
+        };
+        let text: Arc<str> = if implicit { "" } else { value }.into();
+        let span = match self.pending.last() {
+            Some(before) if implicit => before.span().end..before.span().end,
+            _ => span,
+        };
+        let extent = Extent {
+            bytes: text.len() + 1,
+            depth: 0,
+        };
+        self.expanded_bytes += extent.bytes;
+        self.finish(Value::Scalar { text, bare }, span, anchor, extent)
     }
 
     fn close(
@@ -296,7 +299,7 @@ fn build_map(
     mut nodes: std::vec::Drain<'_, Node>,
     repeated: &mut RepeatedKeys,
 ) -> Result<Value, Fault> {
-    let mut map = IndexMap::with_capacity(nodes.len() / 2);
+    let mut map = IndexMap::with_capacity_and_hasher(nodes.len() / 2, Default::default());
     // Keys whose present value came from a merge: writing one of them again is no repetition.
     let mut merged = std::collections::HashSet::new();
     while let (Some(key), Some(value)) = (nodes.next(), nodes.next()) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::argo::{Checkout, Fault, Manifest, Origin, manifest};
 use crate::git::Oid;
+use crate::path;
 use crate::source_text::SourceText;
 use crate::yaml::{self, Document, Unreadable};
 
@@ -87,8 +88,15 @@ impl Checkout {
         self.inspected.get(self.key(path, Purpose::Values), sound);
     }
 
-    /// Whether `path` has been read as a values file.
-    pub(in crate::argo) fn is_known_as_values(&self, path: &str) -> bool {
+    /// Whether `path` may be a manifest with one of `words`. A values file is not read again for this.
+    pub(in crate::argo) fn may_have(&self, path: &str, words: &[&str]) -> bool {
+        let has_word = |text: SourceText| words.iter().any(|word| text.contains(word));
+        path::without_yaml(path).is_some()
+            && !self.is_known_as_values(path)
+            && has_word(self.index.text(path))
+    }
+
+    fn is_known_as_values(&self, path: &str) -> bool {
         self.inspected
             .known(&self.key(path, Purpose::Values))
             .is_some()

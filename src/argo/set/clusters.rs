@@ -133,8 +133,7 @@ fn parameters(name: &str, server: &str, project: &str) -> Parameters {
 
 impl Expander<'_> {
     pub(super) fn clusters(&mut self, options: &Node) -> Result<Vec<Parameters>, Halt> {
-        let survey = (self.survey)();
-        let declared = &survey.clusters;
+        let declared = &*(self.clusters)();
         if declared.clusters.is_empty() {
             return Err(Halt::Unknown(Unknown::UndeclaredClusters));
         }

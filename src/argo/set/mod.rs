@@ -11,7 +11,6 @@ use std::sync::Arc;
 use serde_json::{Map, Value as Json, json};
 
 use super::{Build, Certainty, Checkout, Fault, Identity, Input, Manifest, Unknown, glob};
-use crate::argo::Survey;
 use crate::error::{Error, Result};
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, Node};
@@ -75,7 +74,7 @@ pub struct Expansion {
 struct Expander<'a> {
     checkout: &'a Checkout,
     /// Gives the cluster Secrets. It is asked only if a generator needs them.
-    survey: &'a (dyn Fn() -> Arc<Survey> + Sync),
+    clusters: &'a (dyn Fn() -> Arc<DeclaredClusters> + Sync),
     /// Whether Helm may be run, to fill in a Go template.
     build: Build,
     identity: &'a Identity,
@@ -86,7 +85,7 @@ struct Expander<'a> {
 
 pub fn expand(
     checkout: &Checkout,
-    survey: &(dyn Fn() -> Arc<Survey> + Sync),
+    clusters: &(dyn Fn() -> Arc<DeclaredClusters> + Sync),
     build: Build,
     identity: &Identity,
     set: &Manifest,
@@ -100,7 +99,7 @@ pub fn expand(
     };
     let mut expander = Expander {
         checkout,
-        survey,
+        clusters,
         build,
         identity,
         set,

@@ -12,7 +12,8 @@ use itertools::Itertools;
 use visit::Role;
 
 use super::{
-    Application, Certainty, Checkout, Deployment, Graph, Identity, Manifest, Source, Survey,
+    Application, Certainty, Checkout, DeclaredClusters, Deployment, Graph, Identity, Manifest,
+    Source, Survey,
 };
 use crate::argo::{Build, DeploymentId};
 use crate::error::Result;
@@ -22,7 +23,7 @@ use crate::path;
 pub struct Walk<'a> {
     pub checkout: &'a Checkout,
     /// Gives the cluster Secrets. It is asked only if a generator needs them.
-    pub survey: &'a (dyn Fn() -> Arc<Survey> + Sync),
+    pub clusters: &'a (dyn Fn() -> Arc<DeclaredClusters> + Sync),
     pub build: Build,
     /// The fingerprints of workloads that need not be built.
     pub unchanged: &'a HashSet<Oid>,

@@ -64,7 +64,7 @@ impl Walk<'_> {
         } else if let Some(set) = manifest.filter(|manifest| manifest.is_application_set()) {
             visited.take_expansion(set::expand(
                 self.checkout,
-                self.survey,
+                self.clusters,
                 self.build,
                 &graph.identity,
                 set,

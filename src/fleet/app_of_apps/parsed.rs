@@ -69,7 +69,7 @@ impl<'a> AppOfApps<'a> {
         branch.checkout.take_as_sound(self.paths().values_file());
         let walk = Walk {
             checkout: &branch.checkout,
-            survey: &|| branch.survey().clone(),
+            clusters: &|| branch.declared().clusters.clone(),
             build: effort.build,
             unchanged: &effort.unchanged,
             keeps_workloads: effort.keeps_workloads,

@@ -1,8 +1,10 @@
 //! Each set of folders or files that might be the clusters.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::evidence::Evidence;
 use crate::layout::is_output;
@@ -35,43 +37,53 @@ struct Listing<'p> {
 }
 
 struct Finder<'a> {
-    listings: BTreeMap<&'a str, Listing<'a>>,
+    listings: HashMap<&'a str, Listing<'a>>,
     evidence: &'a Evidence,
 }
 
+/// They are in the order of their folders.
 pub fn all(paths: &[String], evidence: &Evidence) -> Vec<Candidate> {
-    let mut listings: BTreeMap<&str, Listing<'_>> = BTreeMap::new();
+    let finder = Finder {
+        listings: listings(paths),
+        evidence,
+    };
+    let mut folders: Vec<_> = finder.listings.keys().collect();
+    folders.par_sort_unstable();
+    folders
+        .into_par_iter()
+        .flat_map_iter(|folder| finder.in_folder(folder))
+        .filter(|candidate| !candidate.members.is_empty() && !is_sample(&candidate.folder))
+        .collect()
+}
+
+fn listings(paths: &[String]) -> HashMap<&str, Listing<'_>> {
+    let mut listings: HashMap<&str, Listing<'_>> = HashMap::default();
     for file in paths.iter().filter(|file| path::is_data(file)) {
+        let mut folder = path::folder(file);
         listings
-            .entry(path::folder(file))
+            .entry(folder)
             .or_default()
             .files
             .push(path::file_name(file));
-        for folder in path::folders_above(file).skip(1) {
-            listings
+        // Once a folder is in its parent's listing, all those above it are in theirs.
+        while !folder.is_empty()
+            && listings
                 .entry(path::folder(folder))
                 .or_default()
                 .folders
-                .insert(path::file_name(folder));
+                .insert(path::file_name(folder))
+        {
+            folder = path::folder(folder);
         }
     }
-    let finder = Finder { listings, evidence };
-    // `test` is an env more often than not, and counts as a sample only at the top.
-    let is_sample =
-        |folder: &str| {
-            folder.split('/').enumerate().any(|(depth, name)| {
-                WORDS.samples.has(name) && (depth == 0 || !WORDS.stages.has(name))
-            }) || is_output(folder)
-        };
-    let mut all = finder
-        .listings
-        .keys()
-        .filter(|folder| !is_sample(folder))
-        .flat_map(|folder| finder.in_folder(folder))
-        .collect_vec();
-    all.retain(|candidate| !candidate.members.is_empty());
+    listings
+}
 
-    all
+/// `test` is an env more often than not, so it counts as a sample only at the top.
+fn is_sample(folder: &str) -> bool {
+    let mut names = folder.split('/').enumerate();
+    names.any(|(depth, name)| WORDS.samples.has(name) && (depth == 0 || !WORDS.stages.has(name)))
+        || is_output(folder)
 }
 
 impl Finder<'_> {

@@ -1,8 +1,9 @@
 //! What a repository's manifests say about its clusters and its apps.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
@@ -52,12 +53,17 @@ impl Evidence {
             }
             found
         };
-        let read = paths.par_iter().filter(|file| {
-            path::without_yaml(file).is_some() && !path::file_name(file).starts_with("values")
-        });
+        // Joining the parts costs more than it saves, unless each is large.
+        let read = paths
+            .par_iter()
+            .with_min_len(paths.len() / 8)
+            .filter(|file| {
+                path::without_yaml(file).is_some() && !path::file_name(file).starts_with("values")
+            });
         let mut all = read
             .fold(Self::default, with_file)
             .reduce(Self::default, Self::joined);
+        all.count_upwards();
         for folder in paths
             .iter()
             .filter_map(|file| file.strip_suffix("/Chart.yaml"))
@@ -66,6 +72,15 @@ impl Evidence {
             all.charts.insert(folder.to_owned());
         }
         Ok(all)
+    }
+
+    /// Adds the Applications of each folder to the counts of all folders above it.
+    fn count_upwards(&mut self) {
+        for (folder, count) in self.applications_below.clone() {
+            for above in path::folders_above(&folder).filter(|above| *above != folder) {
+                *self.applications_below.entry(above.to_owned()).or_default() += count;
+            }
+        }
     }
 
     fn joined(mut self, other: Self) -> Self {
@@ -90,12 +105,8 @@ impl Evidence {
 
     fn add(&mut self, checkout: &Checkout, manifest: &Manifest) {
         if manifest.deploys() {
-            for folder in path::folders_above(&manifest.document.path) {
-                *self
-                    .applications_below
-                    .entry(folder.to_owned())
-                    .or_default() += 1;
-            }
+            let folder = path::folder(&manifest.document.path).to_owned();
+            *self.applications_below.entry(folder).or_default() += 1;
             if let Some(namespace) = manifest
                 .text_at("metadata.namespace")
                 .filter(|name| names::is_label(name))

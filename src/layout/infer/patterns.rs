@@ -1,9 +1,11 @@
 //! From the names of the clusters to the patterns of all their own paths.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::candidates::Member;
 use super::evidence::Evidence;
@@ -52,26 +54,48 @@ pub fn find(
     let names = Names::new(all.iter().copied());
     let envs = envs_of(members, &all);
     let of_members: HashSet<&str> = members.iter().map(|member| member.path.as_str()).collect();
+    let is_member = |mention: &Mention<'_>| of_members.contains(mention.place);
+    let mentions = mentions(paths, &names, &envs, &evidence.charts);
+    let own = own_places(&mentions, files, &names, evidence, is_member)?;
+    let general = generalised(&own, &names, is_member);
+    let patterns_of = |is_meant: &dyn Fn(&Mention<'_>) -> bool| {
+        let meant = own.iter().filter(|mention| is_meant(mention));
+        let patterns = meant.map(|mention| &general[&*mention.pattern]).dedup();
+        patterns.sorted().dedup().cloned().collect_vec()
+    };
+    let mut clusters = patterns_of(&is_member);
+    let first = members
+        .first()
+        .and_then(|first| own.iter().find(|mention| mention.place == first.path));
+    clusters.sort_by_key(|pattern| first.is_none_or(|first| *pattern != general[&*first.pattern]));
+    Ok(Patterns {
+        envs: envs.all,
+        files: patterns_of(&|mention| !clusters.contains(&general[&*mention.pattern])),
+        ignore: strangers(&clusters, &all, files)?,
+        clusters,
+    })
+}
 
-    let mut by_pattern: IndexMap<String, Vec<Mention<'_>>> = IndexMap::new();
-    for mention in mentions(paths, &names, &envs, &evidence.charts) {
+/// Those of `mentions` that are their clusters' own. All of one pattern are taken or left together.
+fn own_places<'m, 'p>(
+    mentions: &'m [Mention<'p>],
+    files: &Files,
+    names: &Names,
+    evidence: &Evidence,
+    is_member: impl Fn(&Mention<'_>) -> bool,
+) -> Result<Vec<&'m Mention<'p>>> {
+    let mut by_pattern: IndexMap<&str, Vec<&Mention<'_>>, foldhash::fast::RandomState> =
+        IndexMap::default();
+    for mention in mentions {
         by_pattern
-            .entry(mention.pattern.clone())
+            .entry(&mention.pattern)
             .or_default()
             .push(mention);
     }
-    let is_telling = |mentions: &[Mention<'_>]| {
-        mentions
-            .iter()
-            .any(|mention| of_members.contains(mention.place))
-    };
-    let mut kept: Vec<&Mention<'_>> = Vec::new();
     // Outer places come first, since what is inside a cluster's folder needs no pattern of its own.
-    let mut owners: HashMap<&str, &str> = HashMap::new();
-    for (pattern, mentions) in by_pattern
-        .iter()
-        .sorted_by_key(|(pattern, _)| pattern.matches('/').count())
-    {
+    by_pattern.sort_by_key(|pattern, _| pattern.matches('/').count());
+    let (mut own, mut owners) = (Vec::new(), HashMap::<&str, &str>::default());
+    for (pattern, mentions) in by_pattern {
         let outer = |mention: &Mention<'_>| {
             path::folders_above(mention.place)
                 .filter_map(|folder| owners.get(folder))
@@ -81,77 +105,66 @@ pub fn find(
         let adds_something = mentions
             .iter()
             .any(|mention| outer(mention) != Some(mention.name));
-        let host = mentions.iter().find_map(outer);
-        let is_read_by_its_cluster = |mention: &Mention<'_>| {
+        let host = mentions.iter().find_map(|mention| outer(mention));
+        let is_read_by_its_cluster = |mention: &&Mention<'_>| {
             !is_ordinary_word(mention.name) && evidence.is_read_only_by(mention.name, mention.place)
         };
-        if is_telling(mentions)
+        if mentions.iter().any(|mention| is_member(mention))
             || (adds_something
-                && (is_own(files, pattern, mentions, &names, host)?
+                && (is_own(files, pattern, &mentions, names, host)?
                     || mentions.iter().all(is_read_by_its_cluster)))
         {
             owners.extend(mentions.iter().map(|mention| (mention.place, mention.name)));
-            kept.extend(mentions);
+            own.extend(mentions);
         }
     }
+    Ok(own)
+}
 
-    let mut general = with_apps(
-        kept.iter()
-            .map(|mention| mention.pattern.as_str())
-            .unique()
-            .collect(),
-        &names,
-    );
+/// For each pattern of the `own` places, the one that stands for it in the settings.
+fn generalised<'m>(
+    own: &[&'m Mention<'_>],
+    names: &Names,
+    is_member: impl Fn(&Mention<'_>) -> bool,
+) -> HashMap<&'m str, String> {
+    let patterns = own.iter().map(|mention| mention.pattern.as_str()).dedup();
+    let mut general = with_apps(patterns.collect(), names);
     // `values-{cluster}.yaml` would read `values-tls-NAME.yaml` as a cluster of its own.
-    for member in kept
+    for member in own
         .iter()
-        .filter(|mention| of_members.contains(mention.place))
+        .filter(|mention| is_member(mention))
         .unique_by(|mention| &mention.pattern)
     {
         let pattern = parsed(&general[&*member.pattern]);
-        if kept.iter().any(|other| {
+        let is_misread = |other: &&Mention<'_>| {
             pattern
                 .capture(other.place, "cluster")
                 .is_some_and(|name| name != other.name)
-        }) {
+        };
+        if own.par_iter().any(is_misread) {
             general.insert(&member.pattern, member.pattern.clone());
         }
     }
-    let patterns_of = |is_meant: &dyn Fn(&Mention<'_>) -> bool| {
-        kept.iter()
-            .filter(|mention| is_meant(mention))
-            .map(|mention| general[&*mention.pattern].clone())
-            .unique()
-            .sorted()
-            .collect_vec()
-    };
-    let mut clusters = patterns_of(&|mention| of_members.contains(mention.place));
-    let first = members
-        .first()
-        .and_then(|first| kept.iter().find(|mention| mention.place == first.path));
-    clusters.sort_by_key(|pattern| first.is_none_or(|first| *pattern != general[&*first.pattern]));
-    let files_of_clusters = patterns_of(&|mention| !clusters.contains(&general[&*mention.pattern]));
+    general
+}
 
-    let mut ignore = BTreeSet::new();
-    for pattern in &clusters {
-        for place in matches(&parsed(pattern), files)? {
+/// A glob for each name that one of `patterns` matches, and that is none of the `clusters`.
+fn strangers(patterns: &[String], clusters: &BTreeSet<&str>, files: &Files) -> Result<Vec<String>> {
+    let mut globs = BTreeSet::new();
+    for pattern in patterns.iter().map(|pattern| parsed(pattern)) {
+        for place in matches(&pattern, files)? {
             let name = place.slot("cluster").unwrap_or_default();
-            if !all.contains(name) {
-                let glob = parsed(pattern).fill(&[
+            if !clusters.contains(name) {
+                let glob = pattern.fill(&[
                     ("cluster", &globset::escape(name)),
                     ("app", "*"),
                     ("env", "*"),
                 ]);
-                ignore.insert(glob.to_string());
+                globs.insert(glob.to_string());
             }
         }
     }
-    Ok(Patterns {
-        envs: envs.all,
-        clusters,
-        files: files_of_clusters,
-        ignore: ignore.into_iter().collect(),
-    })
+    Ok(globs.into_iter().collect())
 }
 
 fn parsed(pattern: &str) -> Pattern {
@@ -221,9 +234,10 @@ fn mentions<'p>(
         .filter(|file| file.ends_with(".tf") || file.ends_with(".hcl"))
         .map(|file| path::folder(file))
         .collect();
-    let places = manifests
-        .flat_map(|file| path::folders_above(file).skip(1).chain([file.as_str()]))
-        .unique();
+    let mut seen = HashSet::default();
+    let places =
+        manifests.flat_map(|file| path::folders_above(file).skip(1).chain([file.as_str()]));
+    let places = places.filter(|place| seen.insert(*place)).collect_vec();
     let mention = |place: &'p str| {
         let (folder, last) = (path::folder(place), path::file_name(place));
         let (span, name) = names.find(last).last()?;
@@ -252,7 +266,7 @@ fn mentions<'p>(
             pattern,
         })
     };
-    places.filter_map(mention).collect()
+    places.into_par_iter().filter_map(mention).collect()
 }
 
 /// Whether the places of `pattern` are the clusters' own, and do not merely have their names. A
@@ -261,7 +275,7 @@ fn mentions<'p>(
 fn is_own(
     files: &Files,
     pattern: &str,
-    mentions: &[Mention<'_>],
+    mentions: &[&Mention<'_>],
     names: &Names,
     host: Option<&str>,
 ) -> Result<bool> {

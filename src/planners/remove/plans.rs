@@ -73,12 +73,7 @@ pub fn app(clusters: &[Cluster<'_>], app: &str, build: Build) -> Result<Plan> {
 
 fn graph_around<'a>(clusters: &[Cluster<'a>]) -> BranchGraph<'a> {
     let ids = clusters.iter().map(|cluster| cluster.id().clone());
-    BranchGraph::around(
-        clusters[0].fleet,
-        clusters[0].branch,
-        ids.collect(),
-        Vec::new(),
-    )
+    BranchGraph::around(clusters[0].fleet, clusters[0].branch, ids.collect())
 }
 
 /// Adds to `plan` the edits of the files that stay, and the deletions that are proven to be safe.
