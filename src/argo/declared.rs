@@ -24,7 +24,9 @@ impl Declared {
     ) -> Self {
         let declares = |file: &&String| {
             !path::is_kustomization(file)
-                && checkout.may_have(file, &["AppProject", SECRET_TYPE])
+                && checkout
+                    .inspector
+                    .may_have(file, &["AppProject", SECRET_TYPE])
                 && may_count(file)
         };
         let declaring = files.par_iter().filter(declares);

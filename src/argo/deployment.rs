@@ -2,23 +2,12 @@
 
 use std::sync::Arc;
 
-use super::read::Input;
+use super::inputs::Input;
 use super::set::cluster_generators;
-use super::{Application, Fault, Manifest, Resource, Unknown};
+use super::{Application, Certainty, Fault, Manifest, Resource, Unknown};
 use crate::git::Oid;
 use crate::path;
 use crate::yaml::Node;
-
-/// How far a result can be relied on. The weaker of two is the lesser.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Certainty {
-    /// It is read as it is written, although a kustomization may patch it. No rule judges it.
-    Tentative,
-    /// It rests on a guess, so a fault in it is a warning.
-    Assumed,
-    #[default]
-    Known,
-}
 
 /// What is known of the manifests that a deployment gives.
 #[derive(Clone, Default)]

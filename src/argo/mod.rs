@@ -6,6 +6,7 @@
 mod application;
 mod application_file;
 mod build;
+mod certainty;
 mod checkout;
 mod declared;
 mod deployment;
@@ -15,9 +16,12 @@ mod fate;
 mod fault;
 mod glob;
 mod graph;
+mod identity;
+mod inputs;
 mod manifest;
 mod project;
 mod read;
+mod refusal;
 mod removal;
 mod resource;
 pub mod schema;
@@ -26,26 +30,32 @@ mod source;
 mod survey;
 mod walk;
 
+pub use refusal::Refusal;
+
+pub use identity::Identity;
+
+pub use certainty::Certainty;
+
 pub use application::Application;
 pub use application_file::ApplicationFile;
 pub use build::{builds_so_far, helm, kustomize};
-pub use checkout::{Checkout, Identity};
+pub use checkout::Checkout;
 pub use declared::Declared;
-pub use deployment::{Certainty, Deployment, DeploymentId, Output, UnknownApplication};
+pub use deployment::{Deployment, DeploymentId, Output, UnknownApplication};
 pub use depth::Build;
 pub use destination::Destination;
 pub use fate::{Gone, fate_in_cascade, fate_when_deleted, fate_when_pruned, gone_in};
 pub use fault::{Fault, Unknown};
 pub use graph::{Counterparts, Graph};
+pub use inputs::Input;
 pub use manifest::{Manifest, Origin, may_deploy};
 pub use project::Project;
-pub use read::Input;
 pub use removal::{Fate, Removal};
 pub use resource::Resource;
 pub use set::{
     DeclaredClusters, SECRET_TYPE, cluster_generators, generated_by, placeholders,
     registers_cluster,
 };
-pub use source::{Refusal, Source};
+pub use source::Source;
 pub use survey::Survey;
-pub use walk::Walk;
+pub use walk::{Walk, graph_below_parent, graph_of_survey};

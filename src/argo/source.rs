@@ -1,6 +1,5 @@
 //! One source of an Application.
 
-use super::Application;
 use crate::path;
 use crate::yaml::Node;
 
@@ -24,19 +23,6 @@ pub struct Source {
 
 /// The keys that each say which tool builds a source.
 const TOOLS: [&str; 4] = ["helm", "kustomize", "directory", "plugin"];
-
-/// Why Argo CD does not take a source.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    SeveralTools(Vec<&'static str>),
-    /// The field that it lacks.
-    Lacks(&'static str),
-    AbsolutePath(String),
-    InvalidReference(String),
-    RepeatedReference(String),
-    UnknownReference(String),
-    ReferenceToChart(String),
-}
 
 impl Source {
     /// `sources` makes Argo CD ignore `source`.
@@ -124,58 +110,6 @@ impl Source {
             node: Some(node),
             ..source
         }
-    }
-
-    /// What is wrong with it as one of the sources of `application`, whatever the repository holds.
-    pub(super) fn refusal(&self, application: &Application) -> Option<Refusal> {
-        let manifest = self.node.as_ref().and(application.manifest.as_ref())?;
-        let is_one_of_several = !manifest.root.items_at("spec.sources").is_empty();
-        let is_only_referred_to = is_one_of_several && self.reference.is_some();
-        let tools = self.tools();
-        if tools.len() > 1 {
-            Some(Refusal::SeveralTools(tools))
-        } else if self.repo_url.is_empty() {
-            Some(Refusal::Lacks("repoURL"))
-        } else if self.path.is_none() && self.chart.is_none() && !is_only_referred_to {
-            Some(Refusal::Lacks("path or chart"))
-        } else if self.chart.is_some() && self.revision.is_empty() {
-            Some(Refusal::Lacks("targetRevision"))
-        } else if self.chart.is_none()
-            && let Some(path) = self.path.as_ref().filter(|path| path.starts_with('/'))
-        {
-            Some(Refusal::AbsolutePath(path.clone()))
-        } else if is_one_of_several {
-            self.refusal_of_references(application)
-        } else {
-            None
-        }
-    }
-
-    fn refusal_of_references(&self, application: &Application) -> Option<Refusal> {
-        if let Some(name) = &self.reference {
-            if !name
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
-            {
-                return Some(Refusal::InvalidReference(name.clone()));
-            }
-            if application
-                .referred_source(name)
-                .is_some_and(|first| !std::ptr::eq(first, self))
-            {
-                return Some(Refusal::RepeatedReference(name.clone()));
-            }
-        }
-        self.value_files.iter().find_map(|entry| {
-            let (name, _) = reference_in(entry)?;
-            match application.referred_source(name) {
-                None => Some(Refusal::UnknownReference(name.to_owned())),
-                Some(source) if source.chart.is_some() => {
-                    Some(Refusal::ReferenceToChart(name.to_owned()))
-                }
-                Some(_) => None,
-            }
-        })
     }
 }
 

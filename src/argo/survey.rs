@@ -25,7 +25,7 @@ impl Survey {
             files.iter().partition(|file| path::is_kustomization(file));
         let manifests: Vec<_> = others
             .par_iter()
-            .filter(|file| checkout.may_have(file, &["argoproj.io"]))
+            .filter(|file| checkout.inspector.may_have(file, &["argoproj.io"]))
             .flat_map_iter(|file| checkout.manifests(file))
             .filter(Manifest::deploys)
             .collect();

@@ -15,10 +15,10 @@ use super::prompt::{Asker, Echo, OnEnter};
 use super::report::Report;
 use super::{findings, losses, preview, summary};
 use crate::argo::UnknownApplication;
+use crate::cli::prompt;
 use crate::error::{Error, Fault, Result};
 use crate::ops::{Confirmation, Context, Event, Outcome, Progress, Ui};
-use crate::secret;
-use crate::text;
+use crate::{secret, text};
 
 pub struct Terminal {
     pub global: Global,
@@ -234,7 +234,8 @@ impl Ui for Terminal {
             Confirmation::RemoveApp { app } => {
                 asker.confirm(&format!("Remove {app}?"), OnEnter::No, &details)
             }
-            Confirmation::Offboard { cluster } => asker.input(
+            Confirmation::Offboard { cluster } => prompt::input(
+                asker,
                 Echo::Shown,
                 "Type the cluster's name to offboard it",
                 None,

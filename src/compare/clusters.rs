@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::blanks::Blanks;
 use super::facts::{self, Fact};
+use super::normalizer::Normalizer;
 use super::pairing::{self, Addressed, Order};
 use super::{counterpart, moved};
 use crate::argo::Build;
@@ -226,7 +226,7 @@ fn values_of<'p>(
     others: &[Part],
 ) -> Vec<Addressed<Compared<'p>>> {
     let paired: HashSet<_> = others.iter().map(|other| &other.slot).collect();
-    let (blanks, values) = (Blanks::of(cluster.id()), cluster.values());
+    let (normalizer, values) = (Normalizer::of(cluster.id()), cluster.values());
     let mut found = Vec::new();
     for part in parts {
         let text = &part.file[part.span.clone()];
@@ -252,7 +252,7 @@ fn values_of<'p>(
             };
             found.push(Addressed {
                 address: part.slot.clone(),
-                value: blanks.blanked(&text.lines().join("\n")),
+                value: normalizer.normalized(&text.lines().join("\n")),
                 item,
             });
             continue;
@@ -268,9 +268,9 @@ fn values_of<'p>(
                 address: format!(
                     "{}:{}",
                     part.slot,
-                    blanks.without_name(&fact.position.address)
+                    normalizer.without_name(&fact.position.address)
                 ),
-                value: blanks.blanked(fact.value()),
+                value: normalizer.normalized(fact.value()),
                 item: Compared {
                     part,
                     app: of_entry.or_else(|| part.app.clone()),

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::secret::{Secrecy, Secret, Verdict, Verdicts};
+use crate::secret::{self, Secrecy, Secret, Verdict, Verdicts};
 use crate::yaml::scalar::Type;
 use crate::yaml::{Document, Node};
 
@@ -67,17 +67,17 @@ impl Fact {
 
     /// Whether it is a secret, or has one inside.
     pub fn holds_secret(&self) -> bool {
-        self.verdict.holds_secret(self.value())
+        secret::scalar_has_secret(self.verdict, self.value())
     }
 
     /// Their spans are in its value.
     pub fn secrets_inside(&self) -> Vec<Secret> {
-        self.verdict.secrets_inside(self.value())
+        secret::secrets_in_scalar(self.verdict, self.value())
     }
 
     /// The value without its secrets.
     pub fn shown(&self) -> String {
-        self.verdict.shown(self.value()).into_owned()
+        secret::shown_scalar(self.verdict, self.value()).into_owned()
     }
 
     /// The facts of `yaml`, which is its value, if that holds a map or a list.

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::blanks::Blanked;
 use super::facts::{self, Fact};
+use super::normalizer::Normalized;
 use super::pairing::{self, Addressed, Order};
 use crate::argo::Resource;
 use crate::yaml::Node;
@@ -40,7 +40,7 @@ pub struct ResourceChange {
 pub fn between(old: &Node, new: &Node) -> Vec<FieldChange> {
     let addressed = |fact: Fact| Addressed {
         address: fact.position.address.clone(),
-        value: Blanked::exactly(format!("{}:{}", fact.is_string(), fact.value())),
+        value: Normalized::exactly(format!("{}:{}", fact.is_string(), fact.value())),
         item: fact,
     };
     let [old, new] = [old, new].map(|root| {

@@ -1,7 +1,7 @@
 //! A value that is different on each cluster is an identity, whatever its key is called.
 
-use super::blanks::{Blanked, BlankedSet};
 use super::facts::Fact;
+use super::normalizer::{Normalized, NormalizedSet};
 use crate::app_list::{is_repo_key, is_revision_key};
 
 /// So many clusters make a pattern.
@@ -42,8 +42,8 @@ pub fn is_opaque(value: &str) -> bool {
 }
 
 /// Whether nearly each of `values`, which are those of one key, is unlike the others.
-pub fn are_mostly_unlike(values: impl IntoIterator<Item = Blanked>) -> bool {
-    let (mut seen, mut unlike, mut all) = (BlankedSet::default(), 0, 0);
+pub fn are_mostly_unlike(values: impl IntoIterator<Item = Normalized>) -> bool {
+    let (mut seen, mut unlike, mut all) = (NormalizedSet::default(), 0, 0);
     for value in values {
         unlike += usize::from(seen.insert(value));
         all += 1;

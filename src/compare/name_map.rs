@@ -1,121 +1,18 @@
 //! Maps a sibling's name, its parts and its env to those of other clusters.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::PeerFile;
-use super::paths::MappedPath;
+use super::mapped_name::{MappedName, SPELLINGS, region_of, zone_of};
 use super::peer_files::PeerFiles;
 use super::peers::{self, parts};
+use super::{NamePart, Slot, Word};
 use crate::fleet::Cluster;
 use crate::index::{Names, is_distinctive};
 use crate::layout::{ClusterId, regions_in};
 use crate::text;
 use crate::yaml::splice;
-
-/// The ways in which one name is written: `eu-1`, `eu_1`, `EU-1`, `EU_1` and `eu1`.
-pub(super) const SPELLINGS: [fn(&str) -> String; 5] = [
-    str::to_owned,
-    |name| name.replace(['-', '.'], "_"),
-    str::to_uppercase,
-    |name| name.replace(['-', '.'], "_").to_uppercase(),
-    |name| name.replace(['-', '.'], ""),
-];
-
-/// What a piece of a word may stand for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum NamePart {
-    /// The sibling's whole name, in one of the spellings.
-    Name(usize),
-    Part(usize),
-    /// The cloud region in the sibling's name. It is one thing, however many parts it has.
-    Region,
-    /// The same with its letter, where the name has a zone such as `eu-west-1a`.
-    Zone,
-    Env,
-    Namespace,
-}
-
-/// A piece of a word that may follow the cluster.
-#[derive(Clone)]
-pub struct Slot {
-    pub span: Range<usize>,
-    pub part: NamePart,
-}
-
-pub struct Word<'t> {
-    pub text: &'t str,
-    pub slots: Vec<Slot>,
-}
-
-impl Word<'_> {
-    pub fn written(&self, slot: &Slot) -> &str {
-        &self.text[slot.span.clone()]
-    }
-}
-
-/// A cluster, with its counterpart of each part of the sibling's name.
-pub struct MappedName {
-    pub id: ClusterId,
-    parts: Vec<Option<String>>,
-}
-
-impl MappedName {
-    fn new(sibling: &str, id: &ClusterId) -> Self {
-        let (from, to) = (parts(sibling), parts(&id.name));
-        let same_start = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
-        let same_end = from[same_start..]
-            .iter()
-            .rev()
-            .zip(to[same_start..].iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let middle = &to[same_start..to.len() - same_end];
-        let counterpart = |index: usize| match index {
-            _ if from.len() == to.len() => Some(to[index].to_owned()),
-            _ if index < same_start || index >= from.len() - same_end => {
-                Some(from[index].to_owned())
-            }
-            // One part may stand for several, as `central` does for `big-data`, if the rest lines
-            // up.
-            _ => (from.len() - same_start - same_end == 1
-                && same_start + same_end > 0
-                && !middle.is_empty())
-            .then(|| middle.join("-")),
-        };
-        Self {
-            id: id.clone(),
-            parts: (0..from.len()).map(counterpart).collect(),
-        }
-    }
-
-    /// What this cluster might write for `part`, likeliest first.
-    pub fn values(&self, part: NamePart) -> Vec<String> {
-        match part {
-            NamePart::Name(spelling) => vec![SPELLINGS[spelling](&self.id.name)],
-            NamePart::Part(index) => self.parts[index].iter().cloned().collect(),
-            NamePart::Region => Vec::from_iter(region_of(&self.id.name).map(str::to_owned)),
-            NamePart::Zone => Vec::from_iter(zone_of(&self.id.name).map(str::to_owned)),
-            NamePart::Env => self.id.env.spellings().map(str::to_owned).collect(),
-            NamePart::Namespace => vec![self.id.env.namespace.clone()],
-        }
-    }
-}
-
-fn region_of(name: &str) -> Option<&str> {
-    regions_in(name).next().map(|region| &name[region])
-}
-
-fn zone_of(name: &str) -> Option<&str> {
-    let region = regions_in(name).next()?;
-    let letter = name[region.end..]
-        .chars()
-        .next()
-        .filter(char::is_ascii_lowercase)?;
-    Some(&name[region.start..region.end + letter.len_utf8()])
-}
 
 /// A further cluster, whose files show what follows the name and what does not.
 pub struct Peer<'a> {
@@ -124,7 +21,7 @@ pub struct Peer<'a> {
 }
 
 pub struct NameMap<'a> {
-    files: &'a PeerFiles,
+    pub(super) files: &'a PeerFiles,
     pub sibling: Cluster<'a>,
     pub target: MappedName,
     pub peers: Vec<Peer<'a>>,
@@ -321,31 +218,6 @@ impl<'a> NameMap<'a> {
             .values(slot.part)
             .iter()
             .any(|value| value == word.written(slot))
-    }
-
-    /// A peer's counterpart of a file of the sibling's.
-    pub fn counterpart(&self, mapped_path: &MappedPath, peer: usize) -> Option<Arc<PeerFile>> {
-        let Peer { cluster, name } = &self.peers[peer];
-        if let Some(keys) = &mapped_path.entry_keys {
-            return self.files.entry(*cluster, &mapped_path.path, keys);
-        }
-        let path = match &mapped_path.place {
-            Some(place) => {
-                cluster.branch.owners.counterpart(place, cluster.id())
-                    + &self.path_for(mapped_path, name)[place.path_for(&name.id).len()..]
-            }
-            None if self.sibling.paths.is_values_file(&mapped_path.path) => {
-                cluster.paths.values_file().to_owned()
-            }
-            None => self.path_for(mapped_path, name),
-        };
-        self.files.get(*cluster, &path)
-    }
-
-    pub fn counterparts(&self, mapped_path: &MappedPath) -> Vec<Option<Arc<PeerFile>>> {
-        (0..self.peers.len())
-            .map(|peer| self.counterpart(mapped_path, peer))
-            .collect()
     }
 
     /// Whether a file that belongs to no cluster has `word`. It then stands for something that all

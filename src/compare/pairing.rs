@@ -3,12 +3,12 @@
 use indexmap::IndexMap;
 use itertools::{EitherOrBoth, Itertools};
 
-use super::blanks::{Blanked, BlankedSet};
+use super::normalizer::{Normalized, NormalizedSet};
 
 pub struct Addressed<T> {
     /// The items of one list of scalars share it.
     pub address: String,
-    pub value: Blanked,
+    pub value: Normalized,
     pub item: T,
 }
 
@@ -42,7 +42,7 @@ fn at_one_address<T>(
     order: Order,
 ) -> Vec<EitherOrBoth<T>> {
     let set_of = |values: &[Addressed<T>]| {
-        let mut set = BlankedSet::default();
+        let mut set = NormalizedSet::default();
         for value in values {
             set.insert(value.value.clone());
         }

@@ -7,7 +7,7 @@ use super::NameMap;
 use crate::files::Found;
 use crate::fleet::Cluster;
 use crate::index::meanings;
-use crate::path;
+use crate::{compare, path};
 
 pub enum PathWord {
     /// It leads to the sibling's own files, and this to the new cluster's.
@@ -16,57 +16,55 @@ pub enum PathWord {
     Shared,
 }
 
-impl NameMap<'_> {
-    /// What `word`, in the sibling's `file`, is a path to, if it is one.
-    pub fn path_word(&self, file: &str, word: &str) -> Option<PathWord> {
-        let (sibling, files) = (self.sibling, &self.sibling.branch.files);
-        // In `$values/PATH` the word starts after the `$`, and a chart may resolve `../../PATH`.
-        let rest = word.split_once('/').map(|(_, rest)| rest);
-        let rooted = rest
-            .into_iter()
-            .chain([word.trim_start_matches(['.', '/'])]);
-        let mut meant = meanings(file, word).chain(
-            rooted
-                .filter(|path| path.contains('/'))
-                .flat_map(|path| meanings("", path)),
-        );
-        let is_own = |path: &str| sibling.owns(path) || is_found_by_name(sibling, path);
-        match meant.find(|path| files.find(path) != Found::Nothing) {
-            Some(path) if is_own(&path) => Some(PathWord::Moved(with_end_moved(
-                word,
-                &path,
-                &self.new_path(&path),
-            ))),
-            Some(_) if word.contains(['/', '.']) => Some(PathWord::Shared),
-            _ => self.through_own_place(word).map(PathWord::Moved),
-        }
+/// What `word`, in the sibling's `file`, is a path to, if it is one.
+pub fn path_word(map: &NameMap<'_>, file: &str, word: &str) -> Option<PathWord> {
+    let (sibling, files) = (map.sibling, &map.sibling.branch.files);
+    // In `$values/PATH` the word starts after the `$`, and a chart may resolve `../../PATH`.
+    let rest = word.split_once('/').map(|(_, rest)| rest);
+    let rooted = rest
+        .into_iter()
+        .chain([word.trim_start_matches(['.', '/'])]);
+    let mut meant = meanings(file, word).chain(
+        rooted
+            .filter(|path| path.contains('/'))
+            .flat_map(|path| meanings("", path)),
+    );
+    let is_own = |path: &str| sibling.owns(path) || is_found_by_name(sibling, path);
+    match meant.find(|path| files.find(path) != Found::Nothing) {
+        Some(path) if is_own(&path) => Some(PathWord::Moved(with_end_moved(
+            word,
+            &path,
+            &compare::new_path(map, &path),
+        ))),
+        Some(_) if word.contains(['/', '.']) => Some(PathWord::Shared),
+        _ => through_own_place(map, word).map(PathWord::Moved),
     }
+}
 
-    /// A path that starts from elsewhere, or has a placeholder, shows by how an own place ends.
-    fn through_own_place(&self, word: &str) -> Option<String> {
-        let ends = word
-            .match_indices('/')
-            .map(|(slash, _)| slash)
-            .chain([word.len()]);
-        ends.cartesian_product(self.sibling.places())
-            .find_map(|(end, place)| {
-                let (head, rest) = word.split_at(end);
-                let agreed = head
-                    .rsplit('/')
-                    .zip(place.path.rsplit('/'))
-                    .take_while(|(written, own)| written == own)
-                    .count();
-                let enough = if path::without_yaml(&place.path).is_some() {
-                    1
-                } else {
-                    2
-                };
-                (agreed >= enough).then(|| {
-                    let old = format!("{}{rest}", place.path);
-                    with_end_moved(word, &old, &self.new_path(&old))
-                })
+/// A path that starts from elsewhere, or has a placeholder, shows by how an own place ends.
+fn through_own_place(map: &NameMap<'_>, word: &str) -> Option<String> {
+    let ends = word
+        .match_indices('/')
+        .map(|(slash, _)| slash)
+        .chain([word.len()]);
+    ends.cartesian_product(map.sibling.places())
+        .find_map(|(end, place)| {
+            let (head, rest) = word.split_at(end);
+            let agreed = head
+                .rsplit('/')
+                .zip(place.path.rsplit('/'))
+                .take_while(|(written, own)| written == own)
+                .count();
+            let enough = if path::without_yaml(&place.path).is_some() {
+                1
+            } else {
+                2
+            };
+            (agreed >= enough).then(|| {
+                let old = format!("{}{rest}", place.path);
+                with_end_moved(word, &old, &compare::new_path(map, &old))
             })
-    }
+        })
 }
 
 /// `word`, which ends as `old` does, with each of those segments as `new` has it.

@@ -1,16 +1,19 @@
 //! Where another cluster has, or would have, a file of the sibling's.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
-use super::name_map::{MappedName, Slot};
+use super::mapped_name::MappedName;
+use super::name_map::Peer;
 use super::votes::Votes;
-use super::{NameMap, NamePart};
+use super::{NameMap, NamePart, PeerFile, Slot};
 use crate::files::Found;
 use crate::fleet::Cluster;
 use crate::footprint::{OwnPlace, SharedEntry};
 use crate::layout::{ClusterId, Layout, is_ordinary_word};
-use crate::text;
 use crate::yaml::splice;
+use crate::{compare, text};
 
 /// A path of the sibling's, and the slots in it that follow the cluster.
 pub struct MappedPath {
@@ -37,88 +40,115 @@ impl MappedPath {
     }
 }
 
-impl NameMap<'_> {
-    /// Which slots of `path` follow the cluster. A place follows its pattern. For the rest of the path,
-    /// the files that the peers have decide.
-    pub fn map_path(&self, path: &str) -> MappedPath {
-        let place = self
-            .sibling
-            .branch
-            .owners
-            .place_of(path)
-            .map(|(_, place)| place);
-        let rest = &path[place.map_or(0, |place| place.path.len())..];
-        let word = self.word(rest);
-        let is_name = |slot: &Slot| matches!(slot.part, NamePart::Name(_));
-        let exists = |peer: usize, form: &str| {
-            let peer = self.peers[peer].cluster;
-            let start = place.map(|place| peer.branch.owners.counterpart(place, peer.id()));
-            peer.branch.files.find(&(start.unwrap_or_default() + form)) != Found::Nothing
-        };
-        let votes = if word
+/// Which slots of `path` follow the cluster. A place follows its pattern. For the rest of the path,
+/// the files that the peers have decide.
+pub fn map_path(map: &NameMap<'_>, path: &str) -> MappedPath {
+    let place = map
+        .sibling
+        .branch
+        .owners
+        .place_of(path)
+        .map(|(_, place)| place);
+    let rest = &path[place.map_or(0, |place| place.path.len())..];
+    let word = map.word(rest);
+    let is_name = |slot: &Slot| matches!(slot.part, NamePart::Name(_));
+    let exists = |peer: usize, form: &str| {
+        let peer = map.peers[peer].cluster;
+        let start = place.map(|place| peer.branch.owners.counterpart(place, peer.id()));
+        peer.branch.files.find(&(start.unwrap_or_default() + form)) != Found::Nothing
+    };
+    let votes = if word
+        .slots
+        .iter()
+        .all(|slot| is_name(slot) && place.is_none())
+    {
+        word.slots.iter().map(|_| Votes::default()).collect()
+    } else {
+        compare::vote(map, &word, exists)
+    };
+    let is_folder = |slot: &Slot| rest.split('/').any(|segment| segment == word.written(slot));
+    let is_ordinary = is_ordinary_word(&map.sibling.id().name);
+    let follows = |(slot, votes): &(Slot, Votes)| {
+        let is_unopposed = votes.stays == 0;
+        votes.follows > votes.stays
+            || match slot.part {
+                // Outside a place, the name is all that tells the copy from the original.
+                NamePart::Name(_) => place.is_none() || (is_unopposed && !is_ordinary),
+                NamePart::Env => is_unopposed && is_folder(slot),
+                NamePart::Part(_) | NamePart::Region | NamePart::Zone | NamePart::Namespace => {
+                    false
+                }
+            }
+    };
+    MappedPath {
+        path: path.to_owned(),
+        place: place.cloned(),
+        entry_keys: None,
+        slots: word
             .slots
             .iter()
-            .all(|slot| is_name(slot) && place.is_none())
-        {
-            word.slots.iter().map(|_| Votes::default()).collect()
-        } else {
-            self.vote(&word, exists)
-        };
-        let is_folder = |slot: &Slot| rest.split('/').any(|segment| segment == word.written(slot));
-        let is_ordinary = is_ordinary_word(&self.sibling.id().name);
-        let follows = |(slot, votes): &(Slot, Votes)| {
-            let is_unopposed = votes.stays == 0;
-            votes.follows > votes.stays
-                || match slot.part {
-                    // Outside a place, the name is all that tells the copy from the original.
-                    NamePart::Name(_) => place.is_none() || (is_unopposed && !is_ordinary),
-                    NamePart::Env => is_unopposed && is_folder(slot),
-                    NamePart::Part(_) | NamePart::Region | NamePart::Zone | NamePart::Namespace => {
-                        false
-                    }
-                }
-        };
-        MappedPath {
-            path: path.to_owned(),
-            place: place.cloned(),
-            entry_keys: None,
-            slots: word
-                .slots
-                .iter()
-                .cloned()
-                .zip(votes)
-                .filter(follows)
-                .collect(),
-        }
+            .cloned()
+            .zip(votes)
+            .filter(follows)
+            .collect(),
     }
+}
 
-    pub fn path_for(&self, mapped: &MappedPath, name: &MappedName) -> String {
-        let rest = &mapped.path[mapped.place.as_ref().map_or(0, |place| place.path.len())..];
-        let edit = |(slot, votes): &(Slot, Votes)| {
-            let values = name.values(slot.part);
-            // Of an env's spellings, the one that is written or that its clusters use comes first.
-            let mut preferred = [
-                Some(&rest[slot.span.clone()]),
-                votes.env_spelling.as_deref(),
-            ]
-            .into_iter()
-            .flatten();
-            let value = preferred
-                .find(|known| values.iter().any(|value| value == known))
-                .or(values.first().map(String::as_str))?;
-            Some((slot.span.clone(), value.to_owned()))
-        };
-        let moved = splice::plain(rest, &mapped.slots.iter().filter_map(edit).collect_vec());
-        match &mapped.place {
-            Some(place) => place.path_for(&name.id) + &moved,
-            None => Layout::moved_between_folders(moved, self.sibling.id(), &name.id),
-        }
+pub fn path_for(map: &NameMap<'_>, mapped: &MappedPath, name: &MappedName) -> String {
+    let rest = &mapped.path[mapped.place.as_ref().map_or(0, |place| place.path.len())..];
+    let edit = |(slot, votes): &(Slot, Votes)| {
+        let values = name.values(slot.part);
+        // Of an env's spellings, the one that is written or that its clusters use comes first.
+        let mut preferred = [
+            Some(&rest[slot.span.clone()]),
+            votes.env_spelling.as_deref(),
+        ]
+        .into_iter()
+        .flatten();
+        let value = preferred
+            .find(|known| values.iter().any(|value| value == known))
+            .or(values.first().map(String::as_str))?;
+        Some((slot.span.clone(), value.to_owned()))
+    };
+    let moved = splice::plain(rest, &mapped.slots.iter().filter_map(edit).collect_vec());
+    match &mapped.place {
+        Some(place) => place.path_for(&name.id) + &moved,
+        None => Layout::moved_between_folders(moved, map.sibling.id(), &name.id),
     }
+}
 
-    /// Where the new cluster gets the sibling's file at `path`.
-    pub fn new_path(&self, path: &str) -> String {
-        self.path_for(&self.map_path(path), &self.target)
+/// Where the new cluster gets the sibling's file at `path`.
+pub fn new_path(map: &NameMap<'_>, path: &str) -> String {
+    path_for(map, &map_path(map, path), &map.target)
+}
+
+/// A peer's counterpart of a file of the sibling's.
+pub fn peer_file(
+    map: &NameMap<'_>,
+    mapped_path: &MappedPath,
+    peer: usize,
+) -> Option<Arc<PeerFile>> {
+    let Peer { cluster, name } = &map.peers[peer];
+    if let Some(keys) = &mapped_path.entry_keys {
+        return map.files.entry(*cluster, &mapped_path.path, keys);
     }
+    let path = match &mapped_path.place {
+        Some(place) => {
+            cluster.branch.owners.counterpart(place, cluster.id())
+                + &path_for(map, mapped_path, name)[place.path_for(&name.id).len()..]
+        }
+        None if map.sibling.paths.is_values_file(&mapped_path.path) => {
+            cluster.paths.values_file().to_owned()
+        }
+        None => path_for(map, mapped_path, name),
+    };
+    map.files.get(*cluster, &path)
+}
+
+pub fn peer_files(map: &NameMap<'_>, mapped_path: &MappedPath) -> Vec<Option<Arc<PeerFile>>> {
+    (0..map.peers.len())
+        .map(|peer| peer_file(map, mapped_path, peer))
+        .collect()
 }
 
 /// Where the cluster `to` has, or would have, the file that `from` has at `path`.

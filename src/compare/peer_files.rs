@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 
 use super::facts::{self, Fact};
-use super::{Blanks, sites, tokens};
+use super::{Normalizer, tokens, words};
 use crate::fleet::Cluster;
 use crate::layout::{self, ClusterId};
 use crate::memo::Memo;
@@ -19,7 +19,7 @@ const SEARCHED_BYTES: usize = 4096;
 /// A text of one cluster's.
 pub struct PeerFile {
     pub text: SourceText,
-    pub blanks: Arc<Blanks>,
+    pub normalizer: Arc<Normalizer>,
     words: OnceLock<HashSet<(String, String)>>,
     /// By their addresses, without the cluster's name.
     facts: OnceLock<HashMap<String, Vec<Fact>>>,
@@ -28,11 +28,11 @@ pub struct PeerFile {
 }
 
 impl PeerFile {
-    pub fn new(text: String, blanks: Arc<Blanks>) -> Arc<Self> {
+    pub fn new(text: String, normalizer: Arc<Normalizer>) -> Arc<Self> {
         let (words, facts, tokens, values) = Default::default();
         Arc::new(Self {
             text: text.into(),
-            blanks,
+            normalizer,
             words,
             facts,
             tokens,
@@ -42,7 +42,7 @@ impl PeerFile {
 
     pub fn has_word(&self, lead: &str, word: &str) -> bool {
         let all = || {
-            sites::words(&self.text)
+            words::of(&self.text)
                 .map(|site| (site.lead.to_owned(), self.text[site.span].to_owned()))
                 .collect()
         };
@@ -59,7 +59,7 @@ impl PeerFile {
                 .into_iter()
                 .flatten()
                 .filter(|fact| !fact.holds_secret());
-            facts.into_group_map_by(|fact| self.blanks.without_name(&fact.position.address))
+            facts.into_group_map_by(|fact| self.normalizer.without_name(&fact.position.address))
         })
     }
 
@@ -99,7 +99,7 @@ impl PeerFile {
 pub struct PeerFiles {
     files: Memo<(ClusterId, String, Vec<String>), Option<Arc<PeerFile>>>,
     shared_words: Memo<Option<String>, Arc<HashSet<String>>>,
-    blanks: Memo<ClusterId, Arc<Blanks>>,
+    normalizer: Memo<ClusterId, Arc<Normalizer>>,
 }
 
 impl PeerFiles {
@@ -109,7 +109,7 @@ impl PeerFiles {
             .get((cluster.id().clone(), path.to_owned(), Vec::new()), || {
                 Some(PeerFile::new(
                     String::from_utf8(cluster.branch.files.read(path).ok()??).ok()?,
-                    self.blanks(cluster.id()),
+                    self.normalizer(cluster.id()),
                 ))
             })
     }
@@ -130,14 +130,18 @@ impl PeerFiles {
                     .of_cluster_in(cluster.id(), path)
                     .into_iter()
                     .find(|entry| entry.keys == keys)?;
-                Some(PeerFile::new(entry.text.clone(), self.blanks(cluster.id())))
+                Some(PeerFile::new(
+                    entry.text.clone(),
+                    self.normalizer(cluster.id()),
+                ))
             },
         )
     }
 
     /// What leaves the names of the cluster `id` blank.
-    pub fn blanks(&self, id: &ClusterId) -> Arc<Blanks> {
-        self.blanks.get(id.clone(), || Arc::new(Blanks::of(id)))
+    pub fn normalizer(&self, id: &ClusterId) -> Arc<Normalizer> {
+        self.normalizer
+            .get(id.clone(), || Arc::new(Normalizer::of(id)))
     }
 
     /// The words, and the segments of paths, in the manifests of the branch of `cluster` that are no
@@ -154,9 +158,9 @@ impl PeerFiles {
                     && branch.entries.foreign_in(file).is_empty()
             };
             let mut all = HashSet::new();
-            for file in branch.owners.outline().files.iter().filter(is_shared) {
+            for file in branch.owners.searched().files.iter().filter(is_shared) {
                 let text = branch.index.text(file);
-                let words = sites::words(&text)
+                let words = words::of(&text)
                     .filter(|site| !site.in_comment)
                     .map(|site| &text[site.span]);
                 for word in words.flat_map(|word| word.split('/').chain([word])) {

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::facts::{self, Fact};
-use super::sites;
+use super::words;
 use crate::app_list::{is_repo_key, key_has};
 use crate::layout::{is_owner_key, is_public_host};
 use crate::text;
@@ -75,6 +75,39 @@ const TOP_DOMAINS: [&str; 20] = [
 
 /// The tokens in a value, inside strings too.
 fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
+    let mut found = Vec::new();
+    let is_one_word = !value.contains(char::is_whitespace)
+        && !value.contains("{{")
+        && !value.contains('$')
+        && value.len() > 2;
+    if is_one_word && is_owner_key(key) {
+        return vec![(Token::Owner, value)];
+    }
+    let owners = words::of(value).filter(|word| is_owner_key(word.lead));
+    found.extend(owners.map(|word| (Token::Owner, &value[word.span])));
+    if is_one_word && (is_id_key(key) || is_digest(value) || is_sealed(value)) {
+        found.push((Token::Id, value));
+    }
+    if is_one_word
+        && key_has(key, "bucket")
+        && !value.contains("://")
+        && value.contains(char::is_alphabetic)
+    {
+        found.push((Token::Bucket, value));
+    }
+    found.extend(
+        words::of(value)
+            .filter(|word| is_id_key(word.lead) && word.span.len() > 2)
+            .map(|word| (Token::Id, &value[word.span])),
+    );
+    found.extend(in_words(key, value));
+
+    found.extend(addresses_with_colons(value).map(|word| (Token::Address, word)));
+    found
+}
+
+/// The ids, buckets, IPv4 addresses and hosts among the words of `value`.
+fn in_words<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
     let is_path = value.starts_with(['.', '/']) && value.contains('/');
     let names_software = is_path
         || is_repo_key(key)
@@ -97,30 +130,6 @@ fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
         &["host", "hosts", "hostname", "domain", "endpoint", "server"],
     );
     let mut found = Vec::new();
-    let is_one_word = !value.contains(char::is_whitespace)
-        && !value.contains("{{")
-        && !value.contains('$')
-        && value.len() > 2;
-    if is_one_word && is_owner_key(key) {
-        return vec![(Token::Owner, value)];
-    }
-    let owners = sites::words(value).filter(|site| is_owner_key(site.lead));
-    found.extend(owners.map(|site| (Token::Owner, &value[site.span])));
-    if is_one_word && (is_id_key(key) || is_digest(value) || is_sealed(value)) {
-        found.push((Token::Id, value));
-    }
-    if is_one_word
-        && key_has(key, "bucket")
-        && !value.contains("://")
-        && value.contains(char::is_alphabetic)
-    {
-        found.push((Token::Bucket, value));
-    }
-    found.extend(
-        sites::words(value)
-            .filter(|site| is_id_key(site.lead) && site.span.len() > 2)
-            .map(|site| (Token::Id, &value[site.span])),
-    );
     for run in text::runs(value, |c| c.is_ascii_alphanumeric() || c == '-' || c == '.') {
         let (before, word, after) = (
             &value[..run.start],
@@ -160,6 +169,11 @@ fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
             found.push((Token::Host, word));
         }
     }
+    found
+}
+
+/// The public IPv6 addresses and the MAC addresses in `value`.
+fn addresses_with_colons(value: &str) -> impl Iterator<Item = &str> {
     let colons = text::runs(value, |c| c.is_ascii_hexdigit() || c == ':')
         .filter(|run| text::is_whole(value, run))
         .map(|run| &value[run]);
@@ -171,12 +185,7 @@ fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
     };
     let is_mac =
         |word: &&str| word.split(':').count() == 6 && word.split(':').all(|pair| pair.len() == 2);
-    found.extend(
-        colons
-            .filter(|word| is_ipv6(word) || is_mac(word))
-            .map(|word| (Token::Address, word)),
-    );
-    found
+    colons.filter(move |word| is_ipv6(word) || is_mac(word))
 }
 
 /// An IPv4 address, unless it is a netmask or means the same everywhere.

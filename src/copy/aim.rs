@@ -4,7 +4,7 @@
 use super::renaming::{Doubt, Renaming};
 use crate::app_list::Values;
 use crate::argo::Destination;
-use crate::compare::{MappedPath, NameMap, parts};
+use crate::compare::{self, MappedPath, NameMap, parts};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::rules::copied;
@@ -134,8 +134,7 @@ struct Aimer<'a> {
 
 impl Aimer<'_> {
     fn is_shared(&self, value: &str) -> bool {
-        self.name_map
-            .counterparts(self.mapped_path)
+        compare::peer_files(self.name_map, self.mapped_path)
             .iter()
             .flatten()
             .any(|file| text::contains_whole(&file.text, value))
@@ -185,7 +184,7 @@ impl Aimer<'_> {
         if !node.text().is_some_and(|written| local.contains(&written)) {
             return false;
         }
-        let counterparts = self.name_map.counterparts(self.mapped_path);
+        let counterparts = compare::peer_files(self.name_map, self.mapped_path);
         let is_remote = |text: &str| {
             text.contains("destination") && local.iter().all(|local| !text.contains(local))
         };

@@ -71,7 +71,7 @@ impl<'a> FleetCache<'a> {
                     && (!is_ordinary_word(name) || is_whole_segment())
             };
             let others = owners
-                .outline()
+                .searched()
                 .files
                 .iter()
                 .filter(has_name)
@@ -118,7 +118,7 @@ impl<'a> FleetCache<'a> {
                 };
                 branch
                     .owners
-                    .outline()
+                    .searched()
                     .files
                     .par_iter()
                     .filter(is_shared)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::renaming::Doubt;
-use crate::compare::{MappedPath, NameMap, PeerFile};
+use crate::compare::{self, MappedPath, NameMap, PeerFile};
 
 pub struct CopiedText<'a> {
     pub name_map: Arc<NameMap<'a>>,
@@ -32,6 +32,6 @@ impl CopiedText<'_> {
     }
 
     pub fn counterparts(&self) -> Vec<Option<Arc<PeerFile>>> {
-        self.name_map.counterparts(&self.mapped_path)
+        compare::peer_files(&self.name_map, &self.mapped_path)
     }
 }

@@ -10,7 +10,7 @@ use super::texts::Texts;
 use super::written_file::WrittenFile;
 use super::{FleetCache, entries, files, not_copied, review_list, values_file};
 use crate::app_list::Values;
-use crate::compare::NameMap;
+use crate::compare::{self, NameMap};
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::fleet::{Branch, Cluster};
@@ -118,7 +118,7 @@ impl<'a> Copier<'a> {
         let name_map = self.name_map(model);
         for entry in common {
             let is_created = |path: &String| {
-                let new = name_map.new_path(path);
+                let new = compare::new_path(&name_map, path);
                 plan.changes
                     .iter()
                     .any(|change| path::is_under(change.path.as_str(), &new))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::texts::Texts;
 use super::{aim, generators};
-use crate::compare::{MappedPath, NameMap};
+use crate::compare::{self, MappedPath, NameMap};
 use crate::error::Result;
 use crate::finding::{Finding, Place};
 use crate::fleet::Cluster;
@@ -151,7 +151,10 @@ fn switch_for(
         });
         found
     };
-    let (place, path) = (switch_in(theirs)?, name_map.new_path(&theirs.path));
+    let (place, path) = (
+        switch_in(theirs)?,
+        compare::new_path(name_map, &theirs.path),
+    );
     let message = format!(
         "{} switches {app} on here, and {path} does not",
         name_map.sibling.id().name
@@ -179,10 +182,10 @@ fn append<'a>(
     keys: &[String],
 ) -> Result<()> {
     let (path, original) = (
-        name_map.new_path(&theirs.path),
+        compare::new_path(name_map, &theirs.path),
         &theirs.text[item.span.clone()],
     );
-    let mapped_path = name_map.map_path(&theirs.path);
+    let mapped_path = compare::map_path(name_map, &theirs.path);
     let renaming = aim::applications(
         name_map,
         &mapped_path,

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::renaming::{Doubt, Renaming};
 use crate::app_list::may_be_revision_key;
 use crate::compare::facts::{self, Fact};
-use crate::compare::{Blanks, MappedPath, NameMap};
+use crate::compare::{self, MappedPath, NameMap, Normalizer};
 use crate::layout::ClusterId;
 use crate::rules::copied;
 use crate::text;
@@ -75,21 +75,21 @@ pub fn doubt(name_map: &NameMap<'_>, revision: &str) -> Doubt {
 /// `None` if no cluster on another branch than the sibling's has a value in the place of `fact`.
 /// Where clusters on the new one's branch have one, only those count.
 fn follows_env(name_map: &NameMap<'_>, mapped_path: &MappedPath, fact: &Fact) -> Option<bool> {
-    let (sibling, blanks) = (name_map.sibling.id(), Blanks::of(name_map.sibling.id()));
+    let (sibling, normalizer) = (name_map.sibling.id(), Normalizer::of(name_map.sibling.id()));
     let (old, address) = (
         &sibling.env.branch,
-        blanks.without_name(&fact.position.address),
+        normalizer.without_name(&fact.position.address),
     );
     let on_branch_of = |id: &ClusterId| {
         let places = text::find_whole(fact.value(), old).map(|span| (span, id.env.branch.clone()));
-        blanks.without_name(&splice::plain(fact.value(), &places.collect_vec()))
+        normalizer.without_name(&splice::plain(fact.value(), &places.collect_vec()))
     };
     let vote = |(index, id): (usize, &ClusterId)| {
-        let file = name_map.counterpart(mapped_path, index)?;
+        let file = compare::peer_file(name_map, mapped_path, index)?;
         let (theirs, wanted) = (file.facts_at(&address), on_branch_of(id));
         let follows = theirs
             .iter()
-            .any(|other| file.blanks.without_name(other.value()) == wanted);
+            .any(|other| file.normalizer.without_name(other.value()) == wanted);
         (!theirs.is_empty()).then_some((id.env.branch == name_map.target.id.env.branch, follows))
     };
     let peers = name_map.peers.iter().map(|peer| &peer.name.id).enumerate();

@@ -10,7 +10,7 @@ use super::selection::Selection;
 use super::texts::Texts;
 use super::validity::require_valid;
 use super::{aim, not_copied, rename};
-use crate::compare::NameMap;
+use crate::compare::{self, NameMap};
 use crate::error::Result;
 use crate::files::{Change, File, Mode};
 use crate::finding::{Finding, Place};
@@ -47,7 +47,7 @@ pub(super) fn copy<'a>(
     let sources: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
     let encoded = sibling.branch.files.encoded(&sources)?;
     let copies: Vec<_> = parallel::try_map(&files, |owned @ OwnFile { path: source, .. }| {
-        let path = name_map.new_path(source);
+        let path = compare::new_path(name_map, source);
         // The cluster's other kind may have brought a file that serves the whole cluster.
         let exists = may_exist(owned) && ours.has_file(&path) && path != *source;
         let Some(file) = sibling.branch.files.stored(source)?.filter(|_| !exists) else {
@@ -102,13 +102,13 @@ fn await_file(plan: &mut Plan, name_map: &NameMap<'_>, source: &str) -> Result<(
     );
     rename::words(
         name_map,
-        &name_map.map_path(source),
+        &compare::map_path(name_map, source),
         &original,
         &mut renaming,
     );
     let stand_in = renaming.apply(source, &original);
     plan.awaited.push(Change {
-        path: RepoPath::new(name_map.new_path(source))?,
+        path: RepoPath::new(compare::new_path(name_map, source))?,
         file: Some(File::plain(stand_in)),
     });
     Ok(())
@@ -145,7 +145,7 @@ fn renamed<'a>(
     };
     // A link's target is a path, whatever the link is called.
     let name = if file.mode == Mode::Link { "" } else { path };
-    let mapped_path = name_map.map_path(source);
+    let mapped_path = compare::map_path(name_map, source);
     let renaming = aim::applications(
         name_map,
         &mapped_path,

@@ -15,13 +15,13 @@ use crate::app_list::is_revision_key;
 use crate::compare::facts::{self, Fact};
 use crate::compare::identity::{self, QUORUM};
 use crate::compare::tokens::{self, Found, Token};
-use crate::compare::{BlankedSet, Blanks, PeerFile, parts};
+use crate::compare::{NormalizedSet, Normalizer, PeerFile, parts};
 use crate::index::is_distinctive;
 use crate::layout::{self, RevisionKind};
 use crate::rules::{Rule, copied};
 use crate::{path, text};
 
-pub struct Item {
+pub struct ReviewItem {
     pub doubt: Doubt,
     /// What other clusters have in its place.
     pub others: IndexSet<String>,
@@ -31,7 +31,7 @@ pub struct Item {
     pub companions: Vec<String>,
 }
 
-impl From<Doubt> for Item {
+impl From<Doubt> for ReviewItem {
     fn from(doubt: Doubt) -> Self {
         Self {
             doubt,
@@ -42,7 +42,7 @@ impl From<Doubt> for Item {
     }
 }
 
-impl Item {
+impl ReviewItem {
     pub fn new(token: &str, rule: &'static Rule, why: String) -> Self {
         Doubt {
             token: token.to_owned(),
@@ -72,16 +72,16 @@ impl Item {
 type Counterparts = Vec<Option<Arc<PeerFile>>>;
 
 /// The items of `copy`, which is one of `copies`.
-pub fn of(copy: &CopiedText<'_>, copies: &[CopiedText<'_>]) -> Vec<Item> {
+pub fn of(copy: &CopiedText<'_>, copies: &[CopiedText<'_>]) -> Vec<ReviewItem> {
     let name_map = &copy.name_map;
     let finder = Finder {
         copy,
         copies,
         original: PeerFile::new(
             copy.original.clone(),
-            Arc::new(Blanks::of(name_map.sibling.id())),
+            Arc::new(Normalizer::of(name_map.sibling.id())),
         ),
-        blanks: Blanks::of(&name_map.target.id),
+        normalizer: Normalizer::of(&name_map.target.id),
         counterparts: LazyCell::new(Box::new(|| copy.counterparts())),
     };
     [
@@ -100,7 +100,7 @@ struct Finder<'f, 'a> {
     copies: &'f [CopiedText<'a>],
     original: Arc<PeerFile>,
     /// Those of the new cluster.
-    blanks: Blanks,
+    normalizer: Normalizer,
     counterparts: LazyCell<Counterparts, Box<dyn FnOnce() -> Counterparts + 'f>>,
 }
 
@@ -121,7 +121,7 @@ impl Finder<'_, '_> {
     }
 
     fn beside(&self, fact: &Fact) -> impl Iterator<Item = Theirs<'_>> {
-        let address = self.blanks.without_name(&fact.position.address);
+        let address = self.normalizer.without_name(&fact.position.address);
         let files = self
             .counterparts
             .iter()
@@ -142,11 +142,11 @@ impl Finder<'_, '_> {
     }
 
     /// Addresses, ids, hosts and buckets.
-    fn identities(&self) -> Vec<Item> {
+    fn identities(&self) -> Vec<ReviewItem> {
         let found = tokens::in_text(&self.copy.text, &self.copy.address);
         let items = found.iter().filter_map(|found| self.identity(found));
         // An address is one of many if its key is, or if its value lists them.
-        let holder = |item: &Item| {
+        let holder = |item: &ReviewItem| {
             if item.doubt.rule.name != copied::ADDRESS.name {
                 return None;
             }
@@ -192,7 +192,7 @@ impl Finder<'_, '_> {
             text: token,
             fact,
         }: &Found,
-    ) -> Option<Item> {
+    ) -> Option<ReviewItem> {
         // Skip text that a rename or --replace has put there.
         if !self.original.has_token(token) {
             return None;
@@ -224,7 +224,7 @@ impl Finder<'_, '_> {
             .flat_map(|fact| self.beside(fact))
             .filter_map(of_same_kind);
         Some(
-            Item::new(token, rule, format!("is {what} of {}", self.sibling()))
+            ReviewItem::new(token, rule, format!("is {what} of {}", self.sibling()))
                 .found_in(fact.as_ref(), others),
         )
     }
@@ -268,11 +268,11 @@ impl Finder<'_, '_> {
         }
     }
 
-    fn whole_values(&self) -> Vec<Item> {
+    fn whole_values(&self) -> Vec<ReviewItem> {
         let facts = facts::opened(&self.copy.text, &self.copy.address).unwrap_or_default();
-        let mut copied = BlankedSet::default();
+        let mut copied = NormalizedSet::default();
         for fact in self.original.facts().values().flatten() {
-            copied.insert(self.original.blanks.blanked(fact.value()));
+            copied.insert(self.original.normalizer.normalized(fact.value()));
         }
         let values = self.copy.name_map.sibling.values();
         let neighbours = facts.iter().map(|fact| &fact.position.address).counts();
@@ -280,7 +280,9 @@ impl Finder<'_, '_> {
             let is_app = values
                 .as_ref()
                 .is_some_and(|values| values.is_bare_entry(fact.label(), fact.value()));
-            if is_app || fact.holds_secret() || !copied.contains(&self.blanks.blanked(fact.value()))
+            if is_app
+                || fact.holds_secret()
+                || !copied.contains(&self.normalizer.normalized(fact.value()))
             {
                 return None;
             }
@@ -302,7 +304,7 @@ impl Finder<'_, '_> {
     }
 
     /// A revision that is no env's branch, tag or commit, and that most clusters do not follow.
-    fn working_branch(&self, fact: &Fact) -> Option<Item> {
+    fn working_branch(&self, fact: &Fact) -> Option<ReviewItem> {
         let (name_map, value) = (&self.copy.name_map, fact.value());
         let is_branch = RevisionKind::of(value) != RevisionKind::Pin && fact.is_string();
         let is_lasting = ["HEAD", "main", "master"].contains(&value)
@@ -316,12 +318,12 @@ impl Finder<'_, '_> {
             .collect_vec();
         let is_usual = 2 * theirs.iter().filter(|other| **other == value).count() > theirs.len();
         let why = format!("is a branch that {} follows", self.sibling());
-        (!is_usual).then(|| Item::new(value, &copied::ENV, why).found_in(Some(fact), theirs))
+        (!is_usual).then(|| ReviewItem::new(value, &copied::ENV, why).found_in(Some(fact), theirs))
     }
 
     /// A value, or the end of a path, that is a word of the sibling's name in any case, and that no
     /// other cluster has there.
-    fn part_of_name(&self, fact: &Fact) -> Option<Item> {
+    fn part_of_name(&self, fact: &Fact) -> Option<ReviewItem> {
         let word = path::file_name(fact.value());
         let is_word_of = |name: &str| {
             parts(name)
@@ -343,11 +345,11 @@ impl Finder<'_, '_> {
             .collect_vec();
         let why = format!("may be a part of the name {}", self.sibling());
         (!theirs.is_empty() && !theirs.contains(&word))
-            .then(|| Item::new(word, &copied::NAME, why).found_in(Some(fact), theirs))
+            .then(|| ReviewItem::new(word, &copied::NAME, why).found_in(Some(fact), theirs))
     }
 
     /// A word of the sibling's name in capitals, inside a value. Renaming sees the others.
-    fn part_in_capitals(&self, fact: &Fact) -> Option<Item> {
+    fn part_in_capitals(&self, fact: &Fact) -> Option<ReviewItem> {
         let (name_map, value) = (&self.copy.name_map, fact.value());
         let is_own = |part: &&str| {
             part.len() > 2
@@ -368,25 +370,26 @@ impl Finder<'_, '_> {
             .values_beside(fact)
             .any(|(_, theirs)| text::contains_whole(theirs, &word));
         let why = format!("may be a part of the name {}", self.sibling());
-        (!is_usual).then(|| Item::new(&word, &copied::NAME, why).found_in(Some(fact), [""; 0]))
+        (!is_usual)
+            .then(|| ReviewItem::new(&word, &copied::NAME, why).found_in(Some(fact), [""; 0]))
     }
 
     /// A value that is different on each cluster, beyond its name.
-    fn own_value(&self, fact: &Fact) -> Option<Item> {
+    fn own_value(&self, fact: &Fact) -> Option<ReviewItem> {
         if !identity::could_identify(fact) {
             return None;
         }
-        let (own, mut all) = (self.blanks.blanked(fact.value()), Vec::new());
+        let (own, mut all) = (self.normalizer.normalized(fact.value()), Vec::new());
         // Most values are the same on the first peer, and so cost one file.
         for Theirs { file, facts, .. } in self.beside(fact) {
-            let value = file.blanks.blanked(facts[0].value());
+            let value = file.normalizer.normalized(facts[0].value());
             if facts.len() > 1 || value.is_like(&own) {
                 return None;
             }
             all.push(value);
         }
         let is_enough = all.len() + 1 >= QUORUM
-            || (all.len() == 1 && identity::is_opaque(&self.blanks.without_name(fact.value())));
+            || (all.len() == 1 && identity::is_opaque(&self.normalizer.without_name(fact.value())));
         if !is_enough || !identity::are_mostly_unlike(all.into_iter().chain([own])) {
             return None;
         }
@@ -404,11 +407,14 @@ impl Finder<'_, '_> {
             fact.label()
         );
         let others = self.values_beside(fact).map(|(_, value)| last_part(value));
-        Some(Item::new(&last_part(fact.value()), &copied::WORD, why).found_in(Some(fact), others))
+        Some(
+            ReviewItem::new(&last_part(fact.value()), &copied::WORD, why)
+                .found_in(Some(fact), others),
+        )
     }
 
     /// Across envs, a switch or a word on which each of the two envs agrees, differently.
-    fn by_env(&self, fact: &Fact) -> Option<Item> {
+    fn by_env(&self, fact: &Fact) -> Option<ReviewItem> {
         let (name_map, value) = (&self.copy.name_map, fact.value());
         let is_copied = || self.original.has_value(value);
         if !name_map.crosses_envs()
@@ -443,12 +449,12 @@ impl Finder<'_, '_> {
         let (mut item, wanted) =
             if fact.node.boolean().is_some() && self.copy.text.contains(&with_key(value)) {
                 (
-                    Item::new(&with_key(value), &copied::ENV, why),
+                    ReviewItem::new(&with_key(value), &copied::ENV, why),
                     with_key(wanted),
                 )
             } else {
                 (
-                    Item::new(value, &copied::ENV, why).found_in(Some(fact), [""; 0]),
+                    ReviewItem::new(value, &copied::ENV, why).found_in(Some(fact), [""; 0]),
                     wanted.to_owned(),
                 )
             };
@@ -458,7 +464,7 @@ impl Finder<'_, '_> {
 
     /// A value that names an env which is neither the sibling's nor, as on other clusters, a fixed
     /// name.
-    fn other_env(&self, fact: &Fact) -> Option<Item> {
+    fn other_env(&self, fact: &Fact) -> Option<ReviewItem> {
         let (name_map, value) = (&self.copy.name_map, fact.value());
         if !identity::could_identify(fact) || value.starts_with('/') || value.contains('=') {
             return None;
@@ -504,11 +510,11 @@ impl Finder<'_, '_> {
             .values_beside(fact)
             .filter(|(peer, _)| self.is_in_new_env(*peer))
             .map(|(_, value)| value);
-        (!is_usual).then(|| Item::new(value, &copied::ENV, why).found_in(Some(fact), others))
+        (!is_usual).then(|| ReviewItem::new(value, &copied::ENV, why).found_in(Some(fact), others))
     }
 
     /// The sibling's name, wherever renaming passed over it without a doubt of its own.
-    fn sibling_itself(&self) -> Vec<Item> {
+    fn sibling_itself(&self) -> Vec<ReviewItem> {
         let (name_map, name) = (&self.copy.name_map, self.sibling());
         let own_url = name_map.sibling.fleet.url().map(|url| url.as_str());
         let explained = self
@@ -530,13 +536,13 @@ impl Finder<'_, '_> {
                 .whole_names(&rest)
                 .iter()
                 .any(|(_, found)| *found == name);
-        let mut left = Item::new(name, &copied::NAME, "is the sibling's name".to_owned());
+        let mut left = ReviewItem::new(name, &copied::NAME, "is the sibling's name".to_owned());
         left.doubt.suggestion = Some(name_map.target.id.name.clone());
         Vec::from_iter(is_left.then_some(left))
     }
 
     /// A third cluster's name, in comments too, unless most clusters mention it there.
-    fn other_clusters(&self) -> Vec<Item> {
+    fn other_clusters(&self) -> Vec<ReviewItem> {
         let (name_map, names) = (&self.copy.name_map, &self.copy.name_map.sibling.fleet.names);
         let is_third = |name: &&str| {
             names.contains(name)
@@ -563,7 +569,9 @@ impl Finder<'_, '_> {
             .unique();
         let unusual = mentioned.filter(|name| self.copy.original.contains(name) && !is_usual(name));
         unusual
-            .map(|name| Item::new(name, &copied::NAME, "is another cluster's name".to_owned()))
+            .map(|name| {
+                ReviewItem::new(name, &copied::NAME, "is another cluster's name".to_owned())
+            })
             .collect()
     }
 }

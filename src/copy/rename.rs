@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::renaming::{Doubt, Renaming};
 use crate::app_list::{is_repo_key, is_revision_key, key_has};
-use crate::compare::sites::{self, Site};
-use crate::compare::{MappedPath, NameMap, NamePart, PathWord, Slot, Votes, Word};
+use crate::compare::words::{self, KeyedWord};
+use crate::compare::{self, MappedPath, NameMap, NamePart, PathWord, Slot, Votes, Word};
 use crate::index::is_distinctive;
 use crate::layout::{is_ordinary_word, is_word_for_cluster, regions_in};
 use crate::rules::copied;
@@ -29,12 +29,12 @@ enum Decision {
 
 /// Adds the edits and doubts for `text`, which comes from the sibling's file at `path`.
 pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &mut Renaming) {
-    let counterparts = LazyCell::new(|| name_map.counterparts(path));
+    let counterparts = LazyCell::new(|| compare::peer_files(name_map, path));
     // A repository and its revision are no names; `git_sources` changes those.
-    let is_source = |site: &Site<'_>| {
+    let is_source = |site: &KeyedWord<'_>| {
         !site.in_comment && (is_repo_key(site.lead) || is_revision_key(site.lead))
     };
-    for site in sites::words(text).filter(|site| !is_source(site)) {
+    for site in words::of(text).filter(|site| !is_source(site)) {
         let mut word = name_map.word(&text[site.span.clone()]);
         if word.text == name_map.sibling.id().env.namespace && key_has(site.lead, "argo") {
             word.slots = vec![Slot {
@@ -56,7 +56,8 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
             .slots
             .iter()
             .any(|slot| slot.part == NamePart::Name(0));
-        let as_path = has_name.then(|| name_map.path_word(&path.path, occurrence.word.text));
+        let as_path =
+            has_name.then(|| compare::path_word(name_map, &path.path, occurrence.word.text));
         match as_path.flatten() {
             Some(PathWord::Moved(moved)) => renaming.edits.push((occurrence.site.span, moved)),
             Some(PathWord::Shared) => renaming.doubts.extend(occurrence.shared_path()),
@@ -66,7 +67,7 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
                         .as_ref()
                         .is_some_and(|file| file.has_word(occurrence.site.lead, form))
                 };
-                occurrence.rename(name_map.vote(&occurrence.word, has), renaming);
+                occurrence.rename(compare::vote(name_map, &occurrence.word, has), renaming);
             }
         }
     }
@@ -77,7 +78,7 @@ struct Occurrence<'a> {
     name_map: &'a NameMap<'a>,
     path: &'a MappedPath,
     word: Word<'a>,
-    site: Site<'a>,
+    site: KeyedWord<'a>,
 }
 
 impl Occurrence<'_> {
@@ -174,7 +175,7 @@ impl Occurrence<'_> {
             && (name_map.is_family_name(self.word.written(slot))
                 || name_map.is_shared_word(self.word.text)
                 || matches!(
-                    name_map.path_word(&self.path.path, self.word.text),
+                    compare::path_word(name_map, &self.path.path, self.word.text),
                     Some(PathWord::Shared)
                 ))
     }
@@ -280,7 +281,7 @@ impl Occurrence<'_> {
                 && piece == self.word.text
                 && words.iter().any(|word| key_has(site.lead, word))
         };
-        let is_prose_or_key = site.in_comment || site.lead == sites::KEY;
+        let is_prose_or_key = site.in_comment || site.lead == words::KEY;
         let (most_keep_it, most_change_it) =
             (votes.stays > votes.follows, votes.follows > votes.stays);
         match slot.part {
@@ -301,7 +302,7 @@ impl Occurrence<'_> {
             }
             NamePart::Name(_)
                 if !is_ordinary_word(piece)
-                    && site.lead != sites::KEY
+                    && site.lead != words::KEY
                     && (piece == self.word.text
                         || !self.name_map.is_shared_word(self.word.text)) =>
             {
@@ -310,7 +311,7 @@ impl Occurrence<'_> {
             NamePart::Env if key_says(&["env", "stage", "tier"]) && !key_has(site.lead, "next") => {
                 sure
             }
-            NamePart::Name(_) if site.lead != sites::KEY => unsure,
+            NamePart::Name(_) if site.lead != words::KEY => unsure,
             NamePart::Part(_) if is_word_for_cluster(piece) => Decision::Stays,
             _ if is_prose_or_key => Decision::Stays,
             _ if !piece.contains(char::is_alphabetic) || piece.len() < 2 => Decision::Unjudged,

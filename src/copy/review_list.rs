@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::copied_text::CopiedText;
-use super::items::{self, Item};
+use super::items::{self, ReviewItem};
 use super::passwords::{Holder, Password};
 use super::renaming::Doubt;
 use super::written_file::WrittenFile;
@@ -38,13 +38,13 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
         .iter()
         .flat_map(|copy| &copy.doubts)
         .cloned()
-        .map(Item::from);
+        .map(ReviewItem::from);
     let found: Vec<_> = copies
         .par_iter()
         .filter(|copy| copy.is_foreign())
         .flat_map_iter(|copy| items::of(copy, copies))
         .collect();
-    let mut items: IndexMap<String, Item> = IndexMap::new();
+    let mut items: IndexMap<String, ReviewItem> = IndexMap::new();
     for item in doubts.chain(found) {
         match items.entry(item.doubt.token.clone()) {
             Entry::Vacant(free) => {
@@ -83,7 +83,7 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
 
 /// Hosts in a domain that is the sibling's alone are one item, since one `--replace` changes them
 /// all.
-fn fold_into_domains(items: &mut IndexMap<String, Item>, copies: &[CopiedText<'_>]) {
+fn fold_into_domains(items: &mut IndexMap<String, ReviewItem>, copies: &[CopiedText<'_>]) {
     let hosts = items
         .values()
         .filter(|item| item.doubt.rule.name == copied::HOST.name);
@@ -106,13 +106,13 @@ fn fold_into_domains(items: &mut IndexMap<String, Item>, copies: &[CopiedText<'_
             let why = format!("is a domain of {}", holder.name_map.sibling.id().name);
             items
                 .entry(domain.clone())
-                .or_insert_with(|| Item::new(&domain, &copied::HOST, why));
+                .or_insert_with(|| ReviewItem::new(&domain, &copied::HOST, why));
         }
     }
 }
 
 /// The answer to the shorter token changes the longer one too.
-fn drop_those_that_hold_another(items: &mut IndexMap<String, Item>) {
+fn drop_those_that_hold_another(items: &mut IndexMap<String, ReviewItem>) {
     let inner = items
         .values()
         .filter(|item| is_meant_everywhere(item))
@@ -139,11 +139,11 @@ fn drop_those_that_hold_another(items: &mut IndexMap<String, Item>) {
 
 /// Whether the token is so particular that it means the same under any key.
 fn is_meant_everywhere(
-    Item {
+    ReviewItem {
         doubt: Doubt { token, .. },
         facts,
         ..
-    }: &Item,
+    }: &ReviewItem,
 ) -> bool {
     const LONG: usize = 7;
     let is_particular =
@@ -181,7 +181,7 @@ fn spots_of<'t, 'f>(
     spots
 }
 
-fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding> {
+fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding> {
     let Doubt {
         token,
         rule,
@@ -193,20 +193,8 @@ fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding>
         .iter()
         .map(|fact| (fact.label(), fact.value()))
         .collect();
-    let is_meant = |(file, span): &&Spot<'_>| {
-        let is_word_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| "-_./".contains(c));
-        match file.fact_at(span) {
-            // An answer renames no file, so it must not change what refers to one.
-            Some(fact) if refers_to_file(file, fact) => false,
-            _ if is_meant_everywhere(item) => true,
-            Some(fact) if !values.is_empty() => values.contains(&(fact.label(), fact.value())),
-            _ => {
-                values.is_empty()
-                    && is_word_edge(file.text[..span.start].chars().next_back())
-                    && is_word_edge(file.text[span.end..].chars().next())
-            }
-        }
-    };
+    let is_meant = |spot: &&Spot<'_>| stands_for(item, &values, spot);
+
     let all = spots.get(token.as_str())?;
     let own = all
         .iter()
@@ -248,12 +236,44 @@ fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding>
         .filter(|other| other.len() <= LONGEST_TOKEN)
         .cloned()
         .collect_vec();
+    let hint = hint(item, &answer, &others);
+    let finding = rule
+        .at(places.next()?, format!("`{shown}` {why}"))
+        .related(places)
+        .hint(hint);
+    Some(Finding {
+        token: Some(token.clone()),
+        expected: suggestion.clone(),
+        ..finding.suggest(Suggestion { answer, others })
+    })
+}
+
+/// Whether the token of `item` means the same at this spot. `values` are its facts' labels and values.
+fn stands_for(item: &ReviewItem, values: &HashSet<(&str, &str)>, (file, span): &Spot<'_>) -> bool {
+    let is_word_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| "-_./".contains(c));
+    match file.fact_at(span) {
+        // An answer renames no file, so it must not change what refers to one.
+        Some(fact) if refers_to_file(file, fact) => false,
+        _ if is_meant_everywhere(item) => true,
+        Some(fact) if !values.is_empty() => values.contains(&(fact.label(), fact.value())),
+        _ => {
+            values.is_empty()
+                && is_word_edge(file.text[..span.start].chars().next_back())
+                && is_word_edge(file.text[span.end..].chars().next())
+        }
+    }
+}
+
+fn hint(item: &ReviewItem, answer: &Answer, others: &[String]) -> String {
+    let Doubt {
+        token, suggestion, ..
+    } = &item.doubt;
     let mut hint = Vec::from_iter(
         (!others.is_empty())
-            .then(|| format!("other clusters have {}", text::short_list(&others, 3))),
+            .then(|| format!("other clusters have {}", text::short_list(others, 3))),
     );
     hint.push(how_to_change(
-        &answer,
+        answer,
         suggestion.as_deref().unwrap_or("NEW"),
     ));
     if !item.companions.is_empty() {
@@ -262,15 +282,7 @@ fn finding(item: &Item, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding>
             text::shell(request::flag("--replace", format!("{token}={token}")))
         ));
     }
-    let finding = rule
-        .at(places.next()?, format!("`{shown}` {why}"))
-        .related(places)
-        .hint(hint.join("; "));
-    Some(Finding {
-        token: Some(token.clone()),
-        expected: suggestion.clone(),
-        ..finding.suggest(Suggestion { answer, others })
-    })
+    hint.join("; ")
 }
 
 fn refers_to_file(file: &WrittenFile<'_>, fact: &Fact) -> bool {

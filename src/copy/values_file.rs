@@ -7,7 +7,7 @@ use super::aim;
 use super::renaming::Renaming;
 use super::texts::Texts;
 use crate::app_list::{self, Values, other_kind};
-use crate::compare::NameMap;
+use crate::compare::{self, NameMap};
 use crate::error::{Error, Result};
 use crate::files::Found;
 use crate::fleet::{Branch, Cluster};
@@ -74,7 +74,7 @@ pub(super) fn copy<'a>(
     let path = sibling.layout().values_path(texts.id);
     let copy = texts.copy_text(
         name_map,
-        name_map.map_path(source),
+        compare::map_path(name_map, source),
         &path,
         "",
         text,
@@ -121,7 +121,7 @@ pub(super) fn copy_entry<'a>(
     snippet: &str,
     into: &Values,
 ) -> String {
-    let source = name_map.map_path(name_map.sibling.paths.values_file());
+    let source = compare::map_path(name_map, name_map.sibling.paths.values_file());
     let address = format!(".{}", into.app_list().key);
     let copy = texts.copy_text(
         name_map,

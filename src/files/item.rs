@@ -11,16 +11,16 @@ use crate::error::{Error, Result};
 use crate::git::{self, Object, Oid, Repo};
 
 /// In the order of their names.
-type Entries = IndexMap<Box<str>, Item, foldhash::fast::RandomState>;
+type Entries = IndexMap<Box<str>, TreeEntry, foldhash::fast::RandomState>;
 
-fn in_order(entries: impl IntoIterator<Item = (Box<str>, Item)>) -> Entries {
+fn in_order(entries: impl IntoIterator<Item = (Box<str>, TreeEntry)>) -> Entries {
     let mut entries: Entries = entries.into_iter().collect();
     entries.sort_keys();
     entries
 }
 
 #[derive(Clone)]
-pub enum Item {
+pub enum TreeEntry {
     Folder(Arc<Folder>),
     File(Content, Mode),
     /// With the commit that it is at, unless it is only a folder on disk.
@@ -43,7 +43,7 @@ fn io_error(cause: std::io::Error) -> Error {
     Error::system("io", cause.to_string()).hint("check the file's permissions")
 }
 
-impl Item {
+impl TreeEntry {
     pub fn in_git(repo: &Arc<Repo>, object: Object, id: Oid) -> Self {
         match object {
             Object::Tree => Self::Folder(Folder::in_git(repo, id)),
@@ -101,7 +101,7 @@ impl Folder {
         })
     }
 
-    pub fn of(entries: impl IntoIterator<Item = (Box<str>, Item)>) -> Arc<Self> {
+    pub fn of(entries: impl IntoIterator<Item = (Box<str>, TreeEntry)>) -> Arc<Self> {
         Arc::new(Self {
             source: Content::Memory(Arc::default()),
             entries: Ok(in_order(entries)).into(),
@@ -119,9 +119,9 @@ impl Folder {
     pub fn embedded(folder: &include_dir::Dir<'static>) -> Arc<Self> {
         Self::of(folder.entries().iter().map(|entry| {
             let item = match entry {
-                include_dir::DirEntry::Dir(inner) => Item::Folder(Self::embedded(inner)),
+                include_dir::DirEntry::Dir(inner) => TreeEntry::Folder(Self::embedded(inner)),
                 include_dir::DirEntry::File(file) => {
-                    Item::File(Content::Memory(file.contents().into()), Mode::Plain)
+                    TreeEntry::File(Content::Memory(file.contents().into()), Mode::Plain)
                 }
             };
             (
@@ -137,9 +137,12 @@ impl Folder {
     }
 
     /// A copy of `item` with items put in or taken out. Folders that no change touches are shared.
-    pub fn changed(item: Option<&Item>, changes: Vec<(&str, Option<Item>)>) -> Result<Arc<Self>> {
+    pub fn changed(
+        item: Option<&TreeEntry>,
+        changes: Vec<(&str, Option<TreeEntry>)>,
+    ) -> Result<Arc<Self>> {
         let mut entries = match item {
-            Some(Item::Folder(folder)) => folder.entries()?.clone(),
+            Some(TreeEntry::Folder(folder)) => folder.entries()?.clone(),
             _ => Entries::default(),
         };
         let mut deeper: BTreeMap<&str, Vec<_>> = BTreeMap::new();
@@ -153,7 +156,7 @@ impl Folder {
         for (name, changes) in deeper {
             let folder = Self::changed(entries.swap_remove(name).as_ref(), changes)?;
             if !folder.entries()?.is_empty() {
-                entries.insert(name.into(), Item::Folder(folder));
+                entries.insert(name.into(), TreeEntry::Folder(folder));
             }
         }
         Ok(Self::of(entries))
@@ -178,7 +181,7 @@ impl Folder {
         let mut entries = Vec::new();
         match &self.source {
             Content::Git(repo, tree) => repo.read_tree(*tree, |name, object, id| {
-                entries.push((name.into(), Item::in_git(repo, object, id)));
+                entries.push((name.into(), TreeEntry::in_git(repo, object, id)));
             })?,
             Content::Disk(folder) => {
                 for entry in std::fs::read_dir(folder).map_err(io_error)? {
@@ -192,20 +195,20 @@ impl Folder {
 }
 
 /// Leaves out what git would not store: `.git`, pipes and devices.
-fn disk_entry(entry: &std::fs::DirEntry) -> std::io::Result<Option<(Box<str>, Item)>> {
+fn disk_entry(entry: &std::fs::DirEntry) -> std::io::Result<Option<(Box<str>, TreeEntry)>> {
     let (name, kind) = (entry.file_name(), entry.file_type()?);
     let item = if name == ".git" {
         return Ok(None);
     } else if kind.is_dir() {
-        Item::Folder(Folder::on_disk(entry.path()))
+        TreeEntry::Folder(Folder::on_disk(entry.path()))
     } else if kind.is_symlink() {
         let target = std::fs::read_link(entry.path())?;
-        Item::File(
+        TreeEntry::File(
             Content::Memory(crate::path::with_slashes(&target).as_bytes().into()),
             Mode::Link,
         )
     } else if kind.is_file() {
-        Item::File(Content::Disk(entry.path()), Mode::Plain)
+        TreeEntry::File(Content::Disk(entry.path()), Mode::Plain)
     } else {
         return Ok(None);
     };

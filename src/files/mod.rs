@@ -7,17 +7,20 @@ mod item;
 mod patch;
 mod whole;
 
+pub use whole::{below_through_links, escaping_links, folders, with_submodules};
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use item::{Folder, Item};
+use item::{Folder, TreeEntry};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use self::item::Content;
 use crate::error::{Error, Result};
-use crate::git::{ATTRIBUTES_FILE, Oid, Repo};
+use crate::git::{self, ATTRIBUTES_FILE, Oid, Repo};
 use crate::{parallel, path};
 
 pub use disk::{FolderLock, occupied, write, write_scratch};
@@ -39,7 +42,7 @@ pub enum Found {
 
 #[derive(Clone)]
 pub struct Files {
-    root: Item,
+    root: TreeEntry,
     /// The commit that they are, or that they grew from.
     pub commit: Option<Oid>,
 }
@@ -47,7 +50,7 @@ pub struct Files {
 impl Files {
     pub fn empty() -> Self {
         Self {
-            root: Item::Folder(Folder::of([])),
+            root: TreeEntry::Folder(Folder::of([])),
             commit: None,
         }
     }
@@ -61,21 +64,21 @@ impl Files {
 
     pub fn of_commit(repo: &Arc<Repo>, commit: Oid) -> Result<Self> {
         Ok(Self {
-            root: Item::Folder(Folder::in_git(repo, repo.tree_of(commit)?)),
+            root: TreeEntry::Folder(Folder::in_git(repo, repo.tree_of(commit)?)),
             commit: Some(commit),
         })
     }
 
     pub fn on_disk(folder: &Path) -> Self {
         Self {
-            root: Item::Folder(Folder::on_disk(folder.to_owned())),
+            root: TreeEntry::Folder(Folder::on_disk(folder.to_owned())),
             commit: None,
         }
     }
 
     pub fn embedded(folder: &include_dir::Dir<'static>) -> Self {
         Self {
-            root: Item::Folder(Folder::embedded(folder)),
+            root: TreeEntry::Folder(Folder::embedded(folder)),
             commit: None,
         }
     }
@@ -83,7 +86,7 @@ impl Files {
     /// The work tree at `top` as `git add --all` would take it.
     pub fn of_work_tree(repo: &Repo, top: &Path) -> Result<Self> {
         let files = Self {
-            commit: repo.revision("HEAD").ok(),
+            commit: git::revision(repo, "HEAD").ok(),
             ..Self::on_disk(top)
         };
         // Argo CD builds a chart's dependencies itself, so teams ignore the copies that Helm needs
@@ -94,9 +97,9 @@ impl Files {
                     && files.has_file(&path::join(path::folder(folder), "Chart.yaml"))
             })
         };
-        let ignored = repo.ignored()?;
+        let ignored = git::ignored(repo)?;
         let submodules = if files.has_file(".gitmodules") {
-            repo.submodules()?
+            git::submodules(repo)?
         } else {
             Vec::new()
         };
@@ -106,21 +109,23 @@ impl Files {
             .map(|path| (path.as_str(), None));
         let not_checked_out = submodules.iter().filter(|path| !occupied(&top.join(path)));
         files.changed(
-            gone.chain(not_checked_out.map(|path| (path.as_str(), Some(Item::Submodule(None)))))
-                .collect(),
+            gone.chain(
+                not_checked_out.map(|path| (path.as_str(), Some(TreeEntry::Submodule(None)))),
+            )
+            .collect(),
         )
     }
 
     pub fn of_index(repo: &Arc<Repo>) -> Result<Self> {
-        let staged = repo.staged()?;
+        let staged = git::staged(repo)?;
         let items = staged.iter().map(|entry| {
             (
                 &*entry.path,
-                Some(Item::in_git(repo, entry.object, entry.id)),
+                Some(TreeEntry::in_git(repo, entry.object, entry.id)),
             )
         });
         let empty = Self {
-            commit: repo.revision("HEAD").ok(),
+            commit: git::revision(repo, "HEAD").ok(),
             ..Self::empty()
         };
         empty.changed(items.collect())
@@ -130,15 +135,15 @@ impl Files {
         let items = changes.iter().map(|change| {
             (
                 change.path.as_str(),
-                change.file.as_ref().map(Item::in_memory),
+                change.file.as_ref().map(TreeEntry::in_memory),
             )
         });
         self.changed(items.collect())
     }
 
-    fn changed(&self, items: Vec<(&str, Option<Item>)>) -> Result<Self> {
+    fn changed(&self, items: Vec<(&str, Option<TreeEntry>)>) -> Result<Self> {
         Ok(Self {
-            root: Item::Folder(Folder::changed(Some(&self.root), items)?),
+            root: TreeEntry::Folder(Folder::changed(Some(&self.root), items)?),
             commit: self.commit,
         })
     }
@@ -152,9 +157,9 @@ impl Files {
             .unique()
             .any(|folder| self.has_file(&path::join(folder, ATTRIBUTES_FILE)));
         match &self.root {
-            Item::Folder(root) if has_attributes => root.tree().map_or_else(
+            TreeEntry::Folder(root) if has_attributes => root.tree().map_or_else(
                 || Ok(HashMap::new()),
-                |(repo, tree)| repo.encoded_files(tree, paths),
+                |(repo, tree)| git::encoded_files(repo, tree, paths),
             ),
             _ => Ok(HashMap::new()),
         }
@@ -165,24 +170,24 @@ impl Files {
         &self,
         path: &'p str,
         hops_left: u8,
-    ) -> Result<Result<(&Item, Cow<'p, str>), Found>> {
+    ) -> Result<Result<(&TreeEntry, Cow<'p, str>), Found>> {
         let (mut item, mut rest) = (&self.root, path);
         while !rest.is_empty() {
             let (name, after) = rest.split_once('/').unwrap_or((rest, ""));
             let next = match item {
-                Item::Folder(folder) => folder
+                TreeEntry::Folder(folder) => folder
                     .entries()
                     .map_err(|cause| unreadable(path, cause))?
                     .get(name),
-                Item::Submodule(_) => return Ok(Err(Found::Unknown)),
-                Item::File(..) => None,
+                TreeEntry::Submodule(_) => return Ok(Err(Found::Unknown)),
+                TreeEntry::File(..) => None,
             };
             item = match next {
                 None => return Ok(Err(Found::Nothing)),
-                Some(Item::File(_, Mode::Link)) if hops_left == 0 => {
+                Some(TreeEntry::File(_, Mode::Link)) if hops_left == 0 => {
                     return Ok(Err(Found::Nothing));
                 }
-                Some(Item::File(content, Mode::Link)) => {
+                Some(TreeEntry::File(content, Mode::Link)) => {
                     let target = content.read().map_err(|cause| unreadable(path, cause))?;
                     let (folder, target) = (
                         &path[..path.len() - rest.len()],
@@ -202,21 +207,21 @@ impl Files {
         Ok(Ok((item, path.into())))
     }
 
-    fn locate<'p>(&self, path: &'p str) -> Result<Result<(&Item, Cow<'p, str>), Found>> {
+    fn locate<'p>(&self, path: &'p str) -> Result<Result<(&TreeEntry, Cow<'p, str>), Found>> {
         const MAX_LINKS: u8 = 10;
         self.follow(path, MAX_LINKS)
     }
 
-    fn item(&self, path: &str) -> Result<Option<&Item>> {
+    fn item(&self, path: &str) -> Result<Option<&TreeEntry>> {
         Ok(self.locate(path)?.ok().map(|(item, _)| item))
     }
 
     pub fn find(&self, path: &str) -> Found {
         match self.locate(path) {
-            Ok(Ok((Item::File(..), _))) => Found::File,
-            Ok(Ok((Item::Folder(_), _))) => Found::Folder,
+            Ok(Ok((TreeEntry::File(..), _))) => Found::File,
+            Ok(Ok((TreeEntry::Folder(_), _))) => Found::Folder,
             Ok(Err(found)) => found,
-            Ok(Ok((Item::Submodule(_), _))) | Err(_) => Found::Unknown,
+            Ok(Ok((TreeEntry::Submodule(_), _))) | Err(_) => Found::Unknown,
         }
     }
 
@@ -242,7 +247,7 @@ impl Files {
 
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         match self.item(path)? {
-            Some(Item::File(content, _)) => content
+            Some(TreeEntry::File(content, _)) => content
                 .read()
                 .map(Some)
                 .map_err(|cause| unreadable(path, cause)),
@@ -253,14 +258,14 @@ impl Files {
     /// The size of a file, if this clone has it.
     pub fn size(&self, path: &str) -> Option<usize> {
         match self.item(path).ok()?? {
-            Item::File(content, _) => content.size(),
+            TreeEntry::File(content, _) => content.size(),
             _ => None,
         }
     }
 
-    fn entry(&self, path: &str) -> Result<Option<&Item>> {
+    fn entry(&self, path: &str) -> Result<Option<&TreeEntry>> {
         match self.item(path::folder(path))? {
-            Some(Item::Folder(folder)) => Ok(folder.entries()?.get(path::file_name(path))),
+            Some(TreeEntry::Folder(folder)) => Ok(folder.entries()?.get(path::file_name(path))),
             _ => Ok(None),
         }
     }
@@ -280,7 +285,7 @@ impl Files {
         path: &str,
         read: fn(&item::Content) -> Result<Vec<u8>>,
     ) -> Result<Option<File>> {
-        let Some(Item::File(content, mode)) = self.entry(path)? else {
+        let Some(TreeEntry::File(content, mode)) = self.entry(path)? else {
             return Ok(None);
         };
         let bytes = read(content).map_err(|cause| unreadable(path, cause))?;
@@ -291,7 +296,7 @@ impl Files {
     }
 
     pub fn is_link(&self, path: &str) -> bool {
-        matches!(self.entry(path), Ok(Some(Item::File(_, Mode::Link))))
+        matches!(self.entry(path), Ok(Some(TreeEntry::File(_, Mode::Link))))
     }
 
     /// The first link on the way to `path`, which may be `path` itself.
@@ -330,7 +335,7 @@ impl Files {
         {
             match self.entry(&path[..end])? {
                 None => break,
-                Some(Item::Folder(_)) if end < path.len() => {}
+                Some(TreeEntry::Folder(_)) if end < path.len() => {}
                 Some(_) => return Ok(Some(&path[..end])),
             }
         }
@@ -340,7 +345,9 @@ impl Files {
     /// The names directly in `folder`.
     pub fn names(&self, folder: &str) -> Result<Vec<&str>> {
         match self.item(folder)? {
-            Some(Item::Folder(found)) => Ok(found.entries()?.keys().map(|name| &**name).collect()),
+            Some(TreeEntry::Folder(found)) => {
+                Ok(found.entries()?.keys().map(|name| &**name).collect())
+            }
             _ => Ok(Vec::new()),
         }
     }
@@ -354,15 +361,17 @@ impl Files {
             .into_iter()
             .collect();
         while let Some((folder, item)) = waiting.pop() {
-            let Item::Folder(inside) = item else { continue };
+            let TreeEntry::Folder(inside) = item else {
+                continue;
+            };
             for (name, item) in inside
                 .entries()
                 .map_err(|cause| unreadable(&folder, cause))?
             {
                 let path = path::join(&folder, name);
                 match item {
-                    Item::File(..) => found.push(path),
-                    Item::Folder(_) if enter(&path) => waiting.push((path, item)),
+                    TreeEntry::File(..) => found.push(path),
+                    TreeEntry::Folder(_) if enter(&path) => waiting.push((path, item)),
                     _ => {}
                 }
             }
@@ -381,22 +390,74 @@ impl Files {
     pub fn below(&self, folder: &str) -> Result<Vec<String>> {
         self.walk(folder, |_| true)
     }
+
+    /// An id of the content of the file that `path` leads to.
+    pub fn id(&self, path: &str) -> Option<Oid> {
+        match self.item(path).ok()?? {
+            TreeEntry::File(content, _) => content.id(),
+            _ => None,
+        }
+    }
+
+    /// Like `id`, where git knows it without the file being read.
+    pub fn stored_id(&self, path: &str) -> Option<Oid> {
+        match self.item(path).ok()?? {
+            TreeEntry::File(Content::Git(_, blob), _) => Some(*blob),
+            _ => None,
+        }
+    }
+
+    /// The id of the blob or the tree that git has at `path`. A link there is not followed.
+    pub fn object_id(&self, path: &str) -> Option<Oid> {
+        match self.entry(path).ok()?? {
+            TreeEntry::File(Content::Git(_, blob), _) => Some(*blob),
+            TreeEntry::Folder(folder) => Some(folder.tree()?.1),
+            _ => None,
+        }
+    }
+
+    /// What each of `changes` would do here.
+    pub fn describe(&self, changes: &[Change]) -> Vec<FileChange> {
+        let described = |Change { path, file }: &Change| {
+            let action = match file {
+                None => Action::Delete,
+                Some(_) if self.has_file(path.as_str()) => Action::Update,
+                Some(_) => Action::Create,
+            };
+            FileChange::new(path.as_str(), action)
+        };
+        changes.iter().map(described).collect()
+    }
+
+    /// The files and links that are added, changed or deleted since `old`, in order.
+    pub fn changed_since(&self, old: &Self) -> Result<Vec<String>> {
+        compare::differences("", Some(&old.root), Some(&self.root))
+    }
+
+    /// The content of a file, unless this clone lacks it or it is larger than `most` bytes.
+    pub fn at_hand(&self, path: &str, most: usize) -> Option<Vec<u8>> {
+        match self.item(path).ok()?? {
+            TreeEntry::File(content, _) if content.size()? <= most => content.read().ok(),
+            _ => None,
+        }
+        .filter(|bytes| !crate::git::is_lfs_pointer(bytes))
+    }
 }
 
 fn paths_below(
     place: &str,
-    item: &Item,
+    item: &TreeEntry,
     enter: &(impl Fn(&str) -> bool + Sync),
 ) -> Result<Vec<String>> {
-    let Item::Folder(folder) = item else {
+    let TreeEntry::Folder(folder) = item else {
         return Ok(Vec::new());
     };
     let (mut files, mut folders) = (Vec::new(), Vec::new());
     for (name, item) in folder.entries().map_err(|cause| unreadable(place, cause))? {
         let path = path::join(place, name);
         match item {
-            Item::File(..) => files.push(path),
-            Item::Folder(_) if enter(&path) => folders.push((path, item)),
+            TreeEntry::File(..) => files.push(path),
+            TreeEntry::Folder(_) if enter(&path) => folders.push((path, item)),
             _ => {}
         }
     }

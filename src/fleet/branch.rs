@@ -14,7 +14,7 @@ use crate::index::Index;
 use crate::layout::{self, ClusterId, ClusterPaths, Discovered, Layout};
 use crate::memo::Lazy;
 use crate::path;
-use crate::yaml::{Document, Unreadable};
+use crate::yaml::{Document, Unreadable, go_yaml};
 
 pub struct Branch {
     /// The env branch that these files stand for, if that is known.
@@ -126,14 +126,14 @@ impl Branch {
     /// The projects and the cluster Secrets outside the parents and the folders of overrides.
     pub fn declared(&self) -> &Declared {
         self.declared.get(|| {
-            let files = &self.owners.outline().files;
+            let files = &self.owners.searched().files;
             Declared::find(&self.checkout, files, |file| self.may_hold_manifests(file))
         })
     }
 
     /// What a walk of the whole branch starts from.
     pub(super) fn survey(&self) -> Result<&Survey> {
-        let outline = self.owners.outline();
+        let outline = self.owners.searched();
         let files = if outline.has_every_file() {
             &outline.files
         } else {
@@ -162,7 +162,7 @@ impl Branch {
 }
 
 fn as_helm_reads(parsed: Result<Document, Unreadable>) -> Result<Document, Unreadable> {
-    parsed.and_then(|document| document.refusal_by_go_yaml().map_or(Ok(document), Err))
+    parsed.and_then(|document| go_yaml::refusal(&document).map_or(Ok(document), Err))
 }
 
 impl ValuesFiles for Branch {

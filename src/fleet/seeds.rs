@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Branch;
 use crate::argo::{self, Application};
 use crate::layout::ClusterId;
-use crate::{index, path};
+use crate::{index, names, path};
 
 /// What a walk starts from. Every version of a branch gets the same, so that their graphs differ only
 /// by the change.
@@ -28,7 +28,7 @@ impl Seeds {
         clusters: &HashSet<ClusterId>,
         changed: &[String],
     ) -> Self {
-        let (owners, files) = (&branch.owners, &branch.owners.outline().files);
+        let (owners, files) = (&branch.owners, &branch.owners.searched().files);
         let owned_by: Vec<_> = files
             .par_iter()
             .map(|file| Some(&owners.of(file)?.id))
@@ -64,6 +64,7 @@ impl Seeds {
         let surveyed = files_of(&|owner| owner.is_none_or(|id| !unrelated.contains(id)));
         let surveyed = surveyed
             .into_iter()
+            .chain(witnesses(branch, &unrelated))
             .chain(changed.iter().map(String::as_str));
         Self {
             files: surveyed.sorted().dedup().map(str::to_owned).collect(),
@@ -104,6 +105,28 @@ fn used_by<'f>(branch: &Branch, start: &[&'f str], all: &'f [String]) -> Vec<&'f
         next += 1;
     }
     found
+}
+
+/// As many Applications of the `unrelated` clusters as it takes to tell which of them run an Argo CD:
+/// all that may deploy to `in-cluster`, and one other of each cluster. They are not followed.
+fn witnesses<'b>(branch: &'b Branch, unrelated: &HashSet<ClusterId>) -> Vec<&'b str> {
+    let deploying = branch
+        .owners
+        .texts()
+        .par_iter()
+        .filter(|(_, text)| argo::may_deploy(text.as_bytes()));
+    let with_cluster = deploying.filter_map(|(file, text)| {
+        let id = Some(&branch.owners.of(file)?.id).filter(|id| unrelated.contains(id))?;
+        let may_be_local =
+            text.contains(names::IN_CLUSTER) || text.contains(names::IN_CLUSTER_SERVER);
+        Some((file.as_str(), id, may_be_local))
+    });
+    let mut has_remote = HashSet::new();
+    let all: Vec<_> = with_cluster.collect();
+    all.into_iter()
+        .filter(|(_, id, may_be_local)| *may_be_local || has_remote.insert(*id))
+        .map(|(file, ..)| file)
+        .collect()
 }
 
 fn may_deploy(branch: &Branch, file: &str) -> bool {

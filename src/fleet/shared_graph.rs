@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 
 use super::{Branch, Effort, Fleet, Focus, served_by};
-use crate::argo::{Deployment, Graph, Identity, Walk};
+use crate::argo::{self, Deployment, Graph, Identity, Walk};
 use crate::error::Result;
 use crate::layout::ClusterId;
 use crate::repo_url::RepoUrl;
@@ -53,7 +53,7 @@ pub(super) fn walk(
         assumed_url,
         ..fleet.identity(name.unwrap_or(&fleet.layout().envs[0].branch))
     };
-    walk.all_of(identity, survey, &overlays(branch, unrelated))
+    argo::graph_of_survey(&walk, identity, survey, &overlays(branch, unrelated))
 }
 
 /// The clusters' own folders with a kustomization. What deploys one may be in another repository.

@@ -46,7 +46,7 @@ pub(super) fn names_another(names: &Names, path: &str, own: &str) -> bool {
 /// The files that have the name of the cluster `id` in their paths. A folder without any manifest
 /// is taken for another tool's.
 pub(super) fn files_of(id: &ClusterId, values: &Values, owners: &Owners, names: &Names) -> ByTool {
-    let (outline, files) = (owners.outline(), &owners.index.files);
+    let (outline, files) = (owners.searched(), &owners.index.files);
     let folders = outline.cluster_folders.iter();
     let in_folders = folders
         .filter(|folder| path::file_name(folder) == id.name)

@@ -27,18 +27,18 @@ pub struct Owners {
     places: Vec<OnceLock<Vec<OwnPlace>>>,
     /// The position of the cluster, by the path of each parent and values file.
     main_files: OnceLock<HashMap<String, usize>>,
-    outline: Lazy<Outline>,
+    searched: Lazy<SearchedFiles>,
     texts: Lazy<Vec<(String, SourceText)>>,
 }
 
 /// The files that a search goes through.
-pub struct Outline {
+pub struct SearchedFiles {
     pub files: Vec<String>,
     /// The folders of overrides, which are not looked into.
     pub(super) cluster_folders: Vec<String>,
 }
 
-impl Outline {
+impl SearchedFiles {
     /// Whether it has all but the vendored files.
     pub fn has_every_file(&self) -> bool {
         self.cluster_folders.is_empty()
@@ -61,7 +61,7 @@ impl Owners {
                 .collect(),
             places: clusters.iter().map(|_| OnceLock::new()).collect(),
             main_files: OnceLock::new(),
-            outline: Lazy::default(),
+            searched: Lazy::default(),
             texts: Lazy::default(),
         }
     }
@@ -164,8 +164,8 @@ impl Owners {
     }
 
     /// Every file but for vendored code and the folders of overrides.
-    pub fn outline(&self) -> &Outline {
-        self.outline.get(|| {
+    pub fn searched(&self) -> &SearchedFiles {
+        self.searched.get(|| {
             let cluster_folders = Mutex::new(Vec::new());
             let enter = |folder: &str| {
                 if self.holds_overrides(folder) {
@@ -180,17 +180,17 @@ impl Owners {
             let files = self.index.files.walk_in_parallel(enter).unwrap_or_default();
             let mut cluster_folders = cluster_folders.into_inner().unwrap_or_default();
             cluster_folders.sort();
-            Outline {
+            SearchedFiles {
                 files,
                 cluster_folders,
             }
         })
     }
 
-    /// The text of each YAML and JSON file of the outline, but for those of app lists.
+    /// The text of each YAML and JSON file that is searched, but for those of app lists.
     pub fn texts(&self) -> &[(String, SourceText)] {
         self.texts.get(|| {
-            let files = self.outline().files.par_iter();
+            let files = self.searched().files.par_iter();
             files
                 .filter(|file| path::is_data(file) && !self.is_for_app_list(file))
                 .filter_map(|file| Some((file.clone(), self.index.try_text(file).ok()?)))

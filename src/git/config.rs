@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use super::run::ask;
 use crate::error::Result;
 
 /// Each key with its value, in git's order. Sections and variables are in lower case.
@@ -9,7 +10,7 @@ pub(super) struct Config(Vec<(String, String)>);
 
 impl Config {
     pub fn read(git: &mut Command) -> Result<Self> {
-        let listed = super::ask(git.args(["config", "--list", "--null"]), None)?;
+        let listed = ask(git.args(["config", "--list", "--null"]), None)?;
         let entry = |entry: &str| {
             let (key, value) = entry.split_once('\n').unwrap_or((entry, "true"));
             (key.to_owned(), value.to_owned())

@@ -51,7 +51,7 @@ impl Change {
 }
 
 /// What a change does to one file.
-#[derive(Serialize)]
+#[derive(Serialize, Clone)]
 pub struct FileChange {
     pub path: String,
     pub action: Action,
@@ -70,6 +70,25 @@ impl FileChange {
         Self {
             path: path.to_owned(),
             action,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Object {
+    Tree,
+    Blob(Mode),
+    Submodule,
+}
+
+impl Object {
+    pub(super) fn of_mode(mode: i32) -> Self {
+        match mode {
+            0o040_000 => Self::Tree,
+            0o160_000 => Self::Submodule,
+            0o120_000 => Self::Blob(Mode::Link),
+            0o100_755 => Self::Blob(Mode::Executable),
+            _ => Self::Blob(Mode::Plain),
         }
     }
 }

@@ -2,13 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, Once};
+use std::sync::Once;
 
 use bstr::ByteSlice;
-use git2::{ObjectFormat, Repository, RepositoryOpenFlags};
+use git2::{Repository, RepositoryOpenFlags};
 
-use super::{Config, Repo};
 use crate::error::{Error, Result};
 use crate::process;
 
@@ -47,7 +45,7 @@ pub(super) struct Location {
 }
 
 impl Location {
-    fn find(folder: &Path, environment: Environment) -> Result<Option<Self>> {
+    pub(super) fn find(folder: &Path, environment: Environment) -> Result<Option<Self>> {
         let mut command = environment.git();
         command.current_dir(folder).env("LC_ALL", "C");
         command.args(["rev-parse", "--absolute-git-dir", "--show-cdup"]);
@@ -102,7 +100,7 @@ impl Location {
 /// git has judged the folder's owner by then. libgit2 would do so again, knowing fewer of git's
 /// settings. It would also hash each object that it reads, where zlib's checksum shows damage.
 #[allow(unsafe_code)]
-fn configure_libgit2() {
+pub(super) fn configure_libgit2() {
     static ONCE: Once = Once::new();
     ONCE.call_once(|| {
         // SAFETY: these set globals that only a repository reads, and none is opened before they
@@ -116,48 +114,4 @@ fn configure_libgit2() {
 
 fn cannot_open() -> Error {
     Error::system("git", "cannot open the repository").hint("see whether `git status` works here")
-}
-
-impl Repo {
-    /// The repository that git uses in `folder`. `None` if there is none.
-    pub fn discover(folder: &Path) -> Result<Option<Arc<Self>>> {
-        Self::find(folder, Environment::Inherited)
-    }
-
-    /// The submodule at `path`, if it is checked out, or was once.
-    pub fn submodule(&self, path: &str) -> Option<Arc<Self>> {
-        let checked_out = self
-            .work_tree()
-            .map(|top| top.join(path))
-            .filter(|folder| folder.join(".git").exists());
-        let kept =
-            Some(self.common_dir.join("modules").join(path)).filter(|folder| folder.is_dir());
-        Self::find(&checked_out.or(kept)?, Environment::Ignored).ok()?
-    }
-
-    pub(super) fn find(folder: &Path, environment: Environment) -> Result<Option<Arc<Self>>> {
-        let (location, config) = rayon::join(
-            || Location::find(folder, environment),
-            || Config::read(environment.git().current_dir(folder)),
-        );
-        let Some(location) = location? else {
-            return Ok(None);
-        };
-        configure_libgit2();
-        let handle = location.open()?;
-        if handle.object_format() != ObjectFormat::Sha1 {
-            return Err(Error::refused(
-                "unsupported-repository",
-                "this is a sha256 repository, which Argo CD cannot read",
-            )
-            .hint("keep the fleet in a repository made with `git init --object-format=sha1`"));
-        }
-        Ok(Some(Arc::new(Self {
-            location,
-            common_dir: handle.commondir().to_owned(),
-            config: config?,
-            idle_handles: Mutex::new(vec![handle]),
-            met_missing_object: AtomicBool::new(false),
-        })))
-    }
 }

@@ -10,6 +10,7 @@ use crate::argo::{Build, Deployment, Graph, Output};
 use crate::error::Result;
 use crate::fleet::{Branch, Cluster};
 use crate::layout::ClusterId;
+use crate::yaml::go_yaml;
 use crate::{names, parallel, path};
 
 /// The clusters whose graphs may differ, each with how much has to be built to see that.
@@ -201,7 +202,7 @@ fn can_break_reader(file: &str, branch: &Branch, build: Build) -> bool {
             && branch
                 .index
                 .document(file)
-                .is_none_or(|document| document.refusal_by_go_yaml().is_some())
+                .is_none_or(|document| go_yaml::refusal(&document).is_some())
     };
     !file.starts_with('.')
         && (build == Build::Workloads

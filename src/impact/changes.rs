@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::comparison::{self, Differences};
 use super::{Affected, ApplicationChange, Impact, affected};
 use crate::argo::{Build, Graph, UnknownApplication};
-use crate::compare::{Blanked, BlankedSet, Blanks};
+use crate::compare::{Normalized, NormalizedSet, Normalizer};
 use crate::error::Result;
 use crate::fleet::{BranchGraph, Effort};
 use crate::layout::ClusterId;
@@ -63,13 +63,13 @@ pub fn changes_of(impact: &Impact<'_>) -> Result<Changes> {
 impl Changes {
     /// The Applications, with those together that have the same change on different clusters.
     pub fn groups(&self) -> Vec<Vec<&ApplicationChange>> {
-        let (mut alike, mut groups) = (BlankedSet::default(), Vec::<Vec<_>>::new());
+        let (mut alike, mut groups) = (NormalizedSet::default(), Vec::<Vec<_>>::new());
         for (cluster, applications) in &self
             .applications
             .iter()
             .chunk_by(|application| &application.cluster)
         {
-            let blanks = cluster.as_ref().map(Blanks::of);
+            let blanks = cluster.as_ref().map(Normalizer::of);
             for application in applications {
                 let ApplicationChange {
                     name,
@@ -90,8 +90,8 @@ impl Changes {
                 ])
                 .to_string();
                 let group = alike.group_of(blanks.as_ref().map_or_else(
-                    || Blanked::exactly(whole.clone()),
-                    |blanks| blanks.blanked(&whole),
+                    || Normalized::exactly(whole.clone()),
+                    |blanks| blanks.normalized(&whole),
                 ));
                 groups.resize_with(groups.len().max(group + 1), Vec::new);
                 groups[group].push(application);

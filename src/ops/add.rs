@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use super::delivery::Delivery;
 use super::proposal::{Intent, Proposal, Stage};
-use super::{EnvBranches, FleetRepo, Outcome};
+use super::{EnvBranches, FleetRepo, Outcome, env_branches, fetch};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
-use crate::layout::Env;
+use crate::layout::{Env, Kind};
 use crate::request::{self, Answers, Inputs, Request};
-use crate::review::{EarlierRun, Matching, branch_names};
+use crate::review::{self, EarlierRun, Matching, branch_names};
 use crate::{planners, text};
 
 pub struct Onboarding {
@@ -40,7 +40,8 @@ pub(super) fn fetch(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
         .map(|env| envs.get(env))
         .transpose()?;
     let needed = env.as_ref().map(|env| env.branch.as_str());
-    repo.fetch(
+    fetch::fetch(
+        repo,
         needed.as_slice(),
         &branch_names::around_onboarding(answers.cluster.as_deref(), envs),
     )
@@ -48,7 +49,7 @@ pub(super) fn fetch(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
 
 /// The env branches, once that of `env` is known to take a cluster.
 pub fn read_env(repo: &FleetRepo<'_>, env: &Env) -> Result<EnvBranches> {
-    let branches = repo.env_branches_to_change(&[&env.branch])?;
+    let branches = env_branches::env_branches_to_change(repo, &[&env.branch])?;
     planners::add::branch_for(&branches.fleet, &env.branch)?;
     Ok(branches)
 }
@@ -113,24 +114,32 @@ pub(super) fn earlier_run(
         Matching::Exact
     };
 
-    let (branch, found) =
-        match history.earlier_run(&branches.fleet, request, &invocation, &own_branch, matching)? {
-            None => return Ok(None),
-            Some(EarlierRun::Merged) => {
-                let like = request.like.as_ref().map(|_| "--like");
-                let idle = idle_flags(like.into_iter().chain(request.inputs.given_flags()));
-                let how = format!("{id} is on {} already{idle}.", history.base.source);
-                return Ok(Some((own_branch, Stage::Merged(how))));
-            }
-            Some(EarlierRun::OnOwnBranch(found)) => (own_branch, Some(*found)),
-            Some(EarlierRun::InBatch(batch)) => (batch.to_owned(), history.find_batch(batch, id)?),
-        };
+    let (branch, found) = match review::earlier_run(
+        &history,
+        &branches.fleet,
+        request,
+        &invocation,
+        &own_branch,
+        matching,
+    )? {
+        None => return Ok(None),
+        Some(EarlierRun::Merged) => {
+            let like = request.like.as_ref().map(|_| "--like");
+            let idle = idle_flags(like.into_iter().chain(request.inputs.given_flags()));
+            let how = format!("{id} is on {} already{idle}.", history.base.source);
+            return Ok(Some((own_branch, Stage::Merged(how))));
+        }
+        Some(EarlierRun::OnOwnBranch(found)) => (own_branch, Some(*found)),
+        Some(EarlierRun::InBatch(batch)) => {
+            (batch.to_owned(), review::find_batch(&history, batch, id)?)
+        }
+    };
     let Some(found) = found else { return Ok(None) };
-    history.require_same_secrets(&branch, &found, &request.inputs, || {
+    review::require_same_secrets(&history, &branch, &found, &request.inputs, || {
         planners::add::plan(&FleetCache::new(&branches.fleet), request)
     })?;
     if request.strict {
-        history.require_reviewed(&branch, &found)?;
+        review::require_reviewed(&history, &branch, &found)?;
     }
     Ok(Some((branch, Stage::InReview(found))))
 }
@@ -185,14 +194,18 @@ fn all_missing(repo: &FleetRepo<'_>, answers: &Answers) -> Error {
     let unset = required
         .map(|(name, _)| format!("{name}="))
         .filter(|name| answers.set.iter().all(|given| !given.starts_with(name)));
-    let knows_url = !repo.layout().has_app_list()
-        || repo
-            .env_branches()
-            .is_ok_and(|branches| branches.fleet.url().is_some());
+    let needs_url = |branches: EnvBranches| {
+        let (fleet, env) = (&branches.fleet, &repo.layout().envs[0]);
+        fleet
+            .branches
+            .iter()
+            .any(|branch| planners::with_app_list::needs_url(fleet, branch, env, Kind::Infra))
+    };
+    let needs_url = env_branches::env_branches(repo).map_or(true, needs_url);
     let flags = answers
         .missing()
         .into_iter()
         .chain(unset.map(|name| format!("--set {name}VALUE")))
-        .chain((!knows_url).then(|| planners::with_app_list::URL_FLAG.to_owned()));
+        .chain(needs_url.then(|| planners::with_app_list::URL_FLAG.to_owned()));
     request::missing_flags(&flags.collect::<Vec<_>>())
 }

@@ -4,32 +4,22 @@ use itertools::Itertools;
 
 use super::add::{self, Onboarding};
 use super::proposal::{Amendment, Proposal, Stage};
-use super::{Event, FleetRepo};
+use super::{Event, FleetRepo, env_branches, naming};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{Change, Files};
-use crate::git::{Base, Oid};
+use crate::git::{self, Base, Oid};
 use crate::layout::ClusterId;
 use crate::path::RepoPath;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
-use crate::request::{self, Answers, HiddenAnswer, Inputs, RecordedAnswers, Request};
-use crate::review::{self, ReviewBranch, amendment, branch_names, hidden_answers};
-use crate::{planners, text};
+use crate::request::{self, Answers, RecordedAnswers, Request};
+use crate::review::{self, Replanned, Replanner, ReviewBranch, branch_names};
+use crate::text;
 
-/// The onboarding is planned twice, with the recorded answers and with all of them. What differs
-/// between the two is the new commit. Returns the request that all answers make.
+/// Returns the request that all answers make.
 pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboarding)> {
-    let further = Answers {
-        env: further
-            .env
-            .clone()
-            .or_else(|| env_in_review(repo, &further)),
-        ..further
-    };
-    if !further.missing().is_empty() {
-        return Err(request::missing_flags(&further.missing()));
-    }
+    let further = with_env(repo, further)?;
     let (branches, further) = add::from_flags(repo, &further)?;
     let base = branches.base(repo, &further.id.env.branch)?.clone();
     let branch = repo.review_branch(branch_names::onboarding(&further.id));
@@ -40,108 +30,44 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
     let hidden = recorded.hidden;
     let recorded = Request {
         inputs: recorded.inputs,
-        ..repo.complete(recorded.answers)?.validate(repo.layout())?
+        ..naming::complete(repo, recorded.answers)?.validate(repo.layout())?
     };
     let repo = &*repo;
 
-    let fork = repo
-        .git
-        .merge_base(found.tip, base.commit)
-        .unwrap_or(base.commit);
-    let at_fork = |other: Base| {
-        if other.branch == base.branch {
-            Base {
-                commit: fork,
-                ..other
-            }
+    let fork = git::merge_base(&repo.git, found.tip, base.commit).unwrap_or(base.commit);
+    let at_fork = |other: Base| Base {
+        commit: if other.branch == base.branch {
+            fork
         } else {
-            other
-        }
+            other.commit
+        },
+        ..other
     };
-    let branches = repo.env_branches_at(branches.bases.into_iter().map(at_fork).collect())?;
-    let cache = FleetCache::new(&branches.fleet);
-    let plan = |request: &Request| {
-        planners::add::plan(
-            &cache,
-            &Request {
-                strict: false,
-                ..request.clone()
-            },
-        )?
-        .complete()
+    let branches =
+        env_branches::env_branches_at(repo, branches.bases.into_iter().map(at_fork).collect())?;
+    let replanner = Replanner {
+        cache: &FleetCache::new(&branches.fleet),
+        forked: &Files::of_commit(&repo.git, fork)?,
+        committed: &Files::of_commit(&repo.git, found.commit.id)?,
+        on_branch: &Files::of_commit(&repo.git, found.tip)?,
+        recorded: &recorded,
+        hidden: &hidden,
     };
-    let (forked, on_branch) = (
-        Files::of_commit(&repo.git, fork)?,
-        Files::of_commit(&repo.git, found.tip)?,
-    );
-    let secrets = read_back(
-        &recorded,
-        &hidden,
-        &Files::of_commit(&repo.git, found.commit.id)?,
+    let Replanned {
+        earlier,
+        request,
         plan,
-    )?;
-    // A hidden answer that was not read back gets a stand-in. Planning again with another shows
-    // whether any change depends on it.
-    let with_stand_ins = |variant| {
-        let secrets = hidden_answers::stand_ins(&hidden, variant)?.followed_by(&secrets);
-        let inputs = recorded.inputs.clone().followed_by(&secrets);
-        let earlier = Request {
-            inputs,
-            ..recorded.clone()
-        };
-        let request = earlier.followed_by(&further);
-        let mut amended = plan(&request)?;
-        amended
-            .secret_answers
-            .extend(secrets.texts().map(str::to_owned));
-        let changes = amendment::changes(&forked, &plan(&earlier)?, &amended, &on_branch)?;
-        Ok::<_, Error>((earlier, request, amended, changes))
-    };
-    let (recorded, request, amended, changes) = with_stand_ins(0)?;
-    let is_missing = |answer: &&HiddenAnswer| {
-        answer
-            .key
-            .as_ref()
-            .is_some_and(|key| !secrets.of(answer.flag).contains_key(key))
-    };
-    let missing = hidden.iter().filter(is_missing).collect_vec();
-    if !missing.is_empty() {
-        let (.., control) = with_stand_ins(1)?;
-        hidden_answers::require_independent(&changes, &control, &missing)?;
-    }
-    let review = amendment::still_open(&amended, &on_branch.with(&changes)?);
-    if request.strict && review.iter().any(|item| item.token.is_some()) {
-        return Err(Error::refused(
-            "values-unreviewed",
-            "--strict: copied values are left to review",
-        )
-        .hint("change each with --replace OLD=NEW, or keep it with --replace OLD=OLD")
-        .findings(review));
-    }
+        changes,
+    } = replanner.with(&further)?;
 
     let invocation = repo.invocation_of(&request);
-    let answers = invocation.shown(&amended.secret_answers);
-    let is_new = !changes.is_empty() || !repo.invocation_of(&recorded).is(&answers);
+    let answers = invocation.shown(&plan.secret_answers);
+    let is_new = !changes.is_empty() || !repo.invocation_of(&earlier).is(&answers);
     let stage = if !is_new {
-        repo.ui().show(Event::Findings(&review));
+        repo.ui().show(Event::Findings(&plan.review));
         Stage::InReview(found)
     } else {
-        let local_tip = tip_to_advance(repo, &branch, found.tip)?;
-        let whole = whole_change(repo, fork, found.tip, &changes)?;
-        let plan = Plan {
-            changes: whole,
-            review,
-            insertions: Default::default(),
-            ..amended
-        };
-        Stage::Amending(
-            plan,
-            Amendment {
-                tip: found.tip,
-                local_tip,
-                changes,
-            },
-        )
+        amending(repo, &branch, [fork, found.tip], plan, changes)?
     };
     let proposal = Proposal {
         base: branches.base(repo, &base.branch)?,
@@ -162,24 +88,38 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
     ))
 }
 
-/// The `hidden` answers that the `committed` files show. Those that git stores encrypted show none.
-fn read_back(
-    recorded: &Request,
-    hidden: &[HiddenAnswer],
-    committed: &Files,
-    plan: impl Fn(&Request) -> Result<Plan>,
-) -> Result<Inputs> {
-    if hidden.is_empty() {
-        return Ok(Inputs::default());
+/// `plan` with all that the merge will bring, and the `changes` that are to be committed on `tip`.
+fn amending(
+    repo: &FleetRepo<'_>,
+    branch: &str,
+    [fork, tip]: [Oid; 2],
+    plan: Plan,
+    changes: Vec<Change>,
+) -> Result<Stage> {
+    let local_tip = tip_to_advance(repo, branch, tip)?;
+    let plan = Plan {
+        changes: whole_change(repo, fork, tip, &changes)?,
+        insertions: Default::default(),
+        ..plan
+    };
+    Ok(Stage::Amending(
+        plan,
+        Amendment {
+            tip,
+            local_tip,
+            changes,
+        },
+    ))
+}
+
+fn with_env(repo: &FleetRepo<'_>, mut answers: Answers) -> Result<Answers> {
+    if answers.env.is_none() {
+        answers.env = env_in_review(repo, &answers);
     }
-    let probe = plan(&Request {
-        inputs: recorded
-            .inputs
-            .clone()
-            .followed_by(&hidden_answers::stand_ins(hidden, 0)?),
-        ..recorded.clone()
-    })?;
-    hidden_answers::read_back(hidden, &probe, committed)
+    match answers.missing().as_slice() {
+        [] => Ok(answers),
+        missing => Err(request::missing_flags(missing)),
+    }
 }
 
 /// The only env in which the cluster has a review branch.
@@ -187,8 +127,11 @@ fn env_in_review(repo: &FleetRepo<'_>, answers: &Answers) -> Option<String> {
     let (name, kind) = (answers.cluster.as_ref()?, answers.kind.unwrap_or_default());
     let has_branch = |id: &ClusterId| {
         matches!(
-            repo.git
-                .review_tip(repo.remote.as_ref(), &branch_names::onboarding(id)),
+            git::review_tip(
+                &repo.git,
+                repo.remote.as_ref(),
+                &branch_names::onboarding(id)
+            ),
             Ok(Some(_))
         )
     };
@@ -201,7 +144,7 @@ fn env_in_review(repo: &FleetRepo<'_>, answers: &Answers) -> Option<String> {
         .exactly_one()
         .ok()
         .map(|id| id.env.name.clone())
-        .or_else(|| repo.env_for(answers))
+        .or_else(|| naming::env_for(repo, answers))
 }
 
 fn find(
@@ -211,9 +154,12 @@ fn find(
     id: &ClusterId,
 ) -> Result<(ReviewBranch, RecordedAnswers)> {
     let nothing = |message: String| Error::refused("nothing-to-amend", message);
-    let Some(found) =
-        repo.history(base)
-            .find(branch, repo.layout().key_file(id).as_deref(), |_| true)?
+    let Some(found) = review::find(
+        &repo.history(base),
+        branch,
+        repo.layout().key_file(id).as_deref(),
+        |_| true,
+    )?
     else {
         return Err(nothing(format!("--amend: there is no review branch {branch}"))
             .hint("leave out --amend to make it; --branch names another, and --fetch brings one from the remote"));
@@ -234,15 +180,18 @@ fn find(
 
 /// Where the local branch is, if it may be moved on from there to a child of `tip`.
 fn tip_to_advance(repo: &FleetRepo<'_>, branch: &str, tip: Oid) -> Result<Option<Oid>> {
-    if let (Some(folder), false) = (repo.git.checked_out_in(branch)?, repo.options.dry_run) {
+    if let (Some(folder), false) = (
+        git::checked_out_in(&repo.git, branch)?,
+        repo.options.dry_run,
+    ) {
         return Err(Error::refused(
             "branch-checked-out",
             format!("{branch} is checked out in {folder}, and incubate moves nobody's HEAD"),
         )
         .hint("commit your edits there, switch to another branch, and run this again"));
     }
-    let local = repo.git.local_tip(branch)?;
-    if local.is_some_and(|local| repo.git.merge_base(local, tip) != Some(local)) {
+    let local = git::local_tip(&repo.git, branch)?;
+    if local.is_some_and(|local| git::merge_base(&repo.git, local, tip) != Some(local)) {
         return Err(Error::refused(
             "branch-outdated",
             format!("your {branch} and the remote's have diverged"),
@@ -263,7 +212,7 @@ fn whole_change(
     changes: &[Change],
 ) -> Result<Vec<Change>> {
     let (on_branch, mut whole) = (Files::of_commit(&repo.git, tip)?, changes.to_vec());
-    for file in repo.git.differences(fork, tip)? {
+    for file in git::differences(&repo.git, fork, tip)? {
         if changes
             .iter()
             .all(|change| change.path.as_str() != file.path)

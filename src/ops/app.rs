@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::delivery::Delivery;
 use super::proposal::{Intent, Proposal, Stage};
-use super::{EnvBranches, FleetRepo, Outcome, add};
+use super::{EnvBranches, FleetRepo, Outcome, add, env_branches, fetch};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::fleet::Cluster;
@@ -13,14 +13,14 @@ use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::planners::{self, AppFinder};
 use crate::request::{AppRequest, Inputs, Invocation, Verb};
-use crate::review::{ReviewBranch, branch_names};
+use crate::review::{self, ReviewBranch, branch_names};
 use crate::{parallel, text};
 
 /// Fetches and reads the env branches.
 pub fn read(repo: &FleetRepo<'_>, request: &AppRequest) -> Result<EnvBranches> {
     let needed = [request.clusters.env.branch.as_str()];
-    repo.fetch(&needed, &[branch_names::roll_out_prefix(request)])?;
-    repo.env_branches_to_change(&needed)
+    fetch::fetch(repo, &needed, &[branch_names::roll_out_prefix(request)])?;
+    env_branches::env_branches_to_change(repo, &needed)
 }
 
 pub fn add(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -> Result<Outcome> {
@@ -157,15 +157,20 @@ impl<'a> RollOut<'a> {
             .iter()
             .filter_map(|cluster| cluster.paths.values.as_deref())
             .collect_vec();
-        let found =
-            history.find_exactly(&self.branch, changed.first().copied(), &[self.invocation()])?;
+        let found = review::find_exactly(
+            &history,
+            &self.branch,
+            changed.first().copied(),
+            &[self.invocation()],
+        )?;
         if let Some(found) = &found {
-            history.require_current(&self.branch, found, &changed, deleted)?;
+            review::require_current(&history, &self.branch, found, &changed, deleted)?;
             let inputs = &self.request.inputs;
-            history
-                .require_same_secrets(&self.branch, found, inputs, || self.plan_addition(inputs))?;
+            review::require_same_secrets(&history, &self.branch, found, inputs, || {
+                self.plan_addition(inputs)
+            })?;
             if self.request.strict {
-                history.require_reviewed(&self.branch, found)?;
+                review::require_reviewed(&history, &self.branch, found)?;
             }
         }
         Ok(found)

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::proposal::{Proposal, Stage};
-use super::{EnvBranches, FleetRepo, Outcome, Progress, add};
+use super::{EnvBranches, FleetRepo, Outcome, Progress, add, env_branches, fetch};
 use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
 use crate::finding::Finding;
@@ -13,7 +13,7 @@ use crate::git::Base;
 use crate::plan::Plan;
 use crate::request::Invocation;
 use crate::request::batch::{self, Batch, Row};
-use crate::review::{EarlierRun, Matching, ReviewBranch, branch_names};
+use crate::review::{self, EarlierRun, Matching, ReviewBranch, branch_names};
 use crate::{planners, text};
 
 pub fn run(
@@ -40,9 +40,8 @@ pub fn run(
         }
     };
     repo.options.require_one_base(&needed).map_err(stopped)?;
-    repo.fetch(&needed, &[branch_names::ONBOARD.to_owned()])
-        .map_err(stopped)?;
-    let branches = repo.env_branches_to_change(&needed).map_err(stopped)?;
+    fetch::fetch(repo, &needed, &[branch_names::ONBOARD.to_owned()]).map_err(stopped)?;
+    let branches = env_branches::env_branches_to_change(repo, &needed).map_err(stopped)?;
 
     let mut planner = Planner {
         repo,
@@ -124,7 +123,14 @@ impl<'a> Planner<'a> {
         };
         let earlier_run = |Row { request, .. }: &Row, branch: &str| {
             let invocation = repo.invocation_of(request);
-            history.earlier_run(fleet, request, &invocation, branch, Matching::Exact)
+            review::earlier_run(
+                &history,
+                fleet,
+                request,
+                &invocation,
+                branch,
+                Matching::Exact,
+            )
         };
         let earlier_runs: Vec<_> = rows
             .par_iter()
@@ -147,7 +153,7 @@ impl<'a> Planner<'a> {
             }
         }
         for (branch, rows) in in_batches {
-            if let Some(found) = history.find_batch(branch, &rows[0].request.id)? {
+            if let Some(found) = review::find_batch(&history, branch, &rows[0].request.id)? {
                 proposals.push(self.in_review(base, branch, &rows, found)?);
             }
         }
@@ -169,11 +175,12 @@ impl<'a> Planner<'a> {
             _ => branch_names::batch(&base.branch, &invocations),
         });
         let key_file = self.repo.layout().key_file(&rows[0].request.id);
-        if let Some(found) =
-            self.repo
-                .history(base)
-                .find_exactly(&branch, key_file.as_deref(), &invocations)?
-        {
+        if let Some(found) = review::find_exactly(
+            &self.repo.history(base),
+            &branch,
+            key_file.as_deref(),
+            &invocations,
+        )? {
             return self.in_review(base, &branch, rows, found);
         }
         let plan = self.plan(rows)?;
@@ -215,7 +222,7 @@ impl<'a> Planner<'a> {
         found: ReviewBranch,
     ) -> Result<Proposal<'a>> {
         if rows.iter().any(|row| row.request.strict) {
-            self.repo.history(base).require_reviewed(branch, &found)?;
+            review::require_reviewed(&self.repo.history(base), branch, &found)?;
         }
         Ok(self.proposal(base, branch, rows, Stage::InReview(found)))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{EnvBranches, FleetRepo, add};
+use super::{EnvBranches, FleetRepo, add, env_branches};
 use crate::compare::peers;
 use crate::copy::{self, FleetCache};
 use crate::error::Result;
@@ -15,7 +15,7 @@ use crate::plan::Plan;
 use crate::planners::{self, AppFinder};
 use crate::repo_url::RepoUrl;
 use crate::request::{Answers, Inputs, Request};
-use crate::{names, text};
+use crate::{git, names, review, text};
 
 /// Fetches, and fails on whatever can fail without an answer, before the first question.
 pub fn prepare(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
@@ -25,12 +25,12 @@ pub fn prepare(repo: &FleetRepo<'_>, answers: &Answers) -> Result<()> {
     repo.settings.catalog()?;
     repo.require_committer()?;
     if let Some(revision) = &repo.options.base {
-        return repo.git.revision(revision).map(drop);
+        return git::revision(&repo.git, revision).map(drop);
     }
     if answers.env.is_some() {
         return Ok(());
     }
-    let EnvBranches { bases, fleet } = repo.env_branches()?;
+    let EnvBranches { bases, fleet } = env_branches::env_branches(repo)?;
     let charts = bases
         .iter()
         .map(|base| planners::add::branch_for(&fleet, &base.branch).map(drop))
@@ -50,7 +50,7 @@ pub fn layout_in_brief(repo: &FleetRepo<'_>) -> Result<[String; 2]> {
         LayoutSource::Convention => "the built-in convention",
         LayoutSource::Inferred { .. } => "inferred",
     };
-    let clusters = repo.env_branches()?.fleet.clusters().count();
+    let clusters = env_branches::env_branches(repo)?.fleet.clusters().count();
     Ok([
         format!(
             "Layout: {source}, with {}",
@@ -71,7 +71,7 @@ pub struct EnvChoice {
 pub fn envs(repo: &FleetRepo<'_>, answers: &Answers) -> Result<Vec<EnvChoice>> {
     let (all, bases, kind) = (
         &repo.layout().envs,
-        repo.bases()?,
+        env_branches::bases(repo)?,
         answers.kind.unwrap_or_default(),
     );
     let offered = || all.iter().filter(|env| env.kinds.contains(&kind));
@@ -85,7 +85,7 @@ pub fn envs(repo: &FleetRepo<'_>, answers: &Answers) -> Result<Vec<EnvChoice>> {
         .or_else(|| offered().find(|env| is_in_clone(env)));
     let Some(default) = default else {
         all.require_kind(&all[0], kind)?;
-        return Err(repo.missing_base(&all[0].branch));
+        return Err(env_branches::missing_base(repo, &all[0].branch));
     };
     let choice = |env: &Arc<Env>| EnvChoice {
         env: env.clone(),
@@ -148,9 +148,13 @@ impl<'a> Choices<'a> {
         if !fleet.names.contains(&id.name) {
             names::require_portable("invalid-cluster", &id.name)?;
         }
-        self.repo
-            .history(self.branches.base(self.repo, &env.branch)?)
-            .require_free_name(fleet, &id)?;
+        review::require_free_name(
+            &self
+                .repo
+                .history(self.branches.base(self.repo, &env.branch)?),
+            fleet,
+            &id,
+        )?;
         Ok(id.name)
     }
 

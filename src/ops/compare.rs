@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::FleetRepo;
 use super::trees::CheckedTree;
+use super::{FleetRepo, env_branches, naming};
 use crate::compare::clusters::{self, Difference};
 use crate::error::{Error, Result};
 use crate::fleet::{Cluster, Fleet};
@@ -28,9 +28,9 @@ pub fn run(repo: &mut FleetRepo<'_>, request: &CompareRequest<'_>) -> Result<Com
         request::word("a cluster", typed)?;
     }
     if request.clusters[0].contains('/') {
-        repo.take_example(request.clusters[0])?;
+        naming::take_example(repo, request.clusters[0])?;
     }
-    let mut fleets = vec![repo.env_branches()?.fleet];
+    let mut fleets = vec![env_branches::env_branches(repo)?.fleet];
     if request
         .clusters
         .iter()

@@ -10,10 +10,11 @@ use super::publish::Publisher;
 use super::{Confirmation, Consent, EnvBranches, Event, FleetRepo, Outcome, preview};
 use crate::argo::{self, Build};
 use crate::error::{Error, Result};
-use crate::git::{ChangeAttributes, Committer, Created, Oid};
+use crate::files::Change;
+use crate::git::{self, ChangeAttributes, Committer, Created, Oid};
 use crate::impact::{Impact, Losses};
 use crate::plan::Plan;
-use crate::review::{ReviewBranch, message};
+use crate::review::{self, ReviewBranch, message};
 use crate::rules::rendering;
 use crate::steps::Step;
 use crate::{finding, parallel, secret, text};
@@ -87,6 +88,24 @@ impl Delivery<'_> {
             .or(of_removal.filter(|_| matches!(proposal.stage, Stage::InReview(_))))
     }
 
+    /// Runs the gate, and meanwhile asks git for the attributes of `commits`, which takes about as long.
+    fn check_and_ask_git(
+        &self,
+        planned: &[Planned<'_, '_>],
+        commits: &[(Oid, &[Change])],
+    ) -> (Result<GateReport>, Result<Vec<ChangeAttributes>>) {
+        let (git, mut attributes) = (&self.repo.git, Ok(Vec::new()));
+        let report = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                attributes = parallel::try_map(commits, |(parent, changes)| {
+                    git::attributes_of(git, Some(*parent), changes)
+                });
+            });
+            self.check(planned)
+        });
+        (report, attributes)
+    }
+
     /// `effects` has one for each of `proposals` that has a plan.
     fn commit_plans(
         &self,
@@ -128,22 +147,12 @@ impl Delivery<'_> {
             .iter()
             .try_for_each(|branch| self.require_room(branch))?;
 
-        let committer = (!is_dry_run).then(|| git.committer()).transpose()?;
+        let committer = (!is_dry_run).then(|| git::committer(git)).transpose()?;
         let commits = planned
             .iter()
             .filter(|_| !is_dry_run)
-            .filter_map(|proposal| proposal.next_commit())
-            .collect_vec();
-        let mut attributes = Ok(Vec::new());
-        // Starting git takes about as long as the check.
-        let report = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| {
-                attributes = parallel::try_map(&commits, |(parent, changes)| {
-                    git.attributes_of(Some(*parent), changes)
-                });
-            });
-            self.check(&with_impact)
-        });
+            .filter_map(|proposal| proposal.next_commit());
+        let (report, attributes) = self.check_and_ask_git(&with_impact, &commits.collect_vec());
         git.require_nothing_missed()?;
         let report = report?;
         // A removal's files are sorted by app as they were, and all others as they will be.
@@ -163,7 +172,7 @@ impl Delivery<'_> {
     }
 
     fn require_room(&self, branch: &str) -> Result<()> {
-        let Some(other) = self.repo.git.branch_in_the_way(branch)? else {
+        let Some(other) = git::branch_in_the_way(&self.repo.git, branch)? else {
             return Ok(());
         };
         Err(Error::refused(
@@ -274,10 +283,14 @@ impl Delivery<'_> {
                 losses,
                 &proposal.invocations,
             );
-            let tip =
-                self.repo
-                    .git
-                    .commit(committer, Some(parent), changes, attributes, &message)?;
+            let tip = git::commit(
+                &self.repo.git,
+                committer,
+                Some(parent),
+                changes,
+                attributes,
+                &message,
+            )?;
             written.push((proposal, tip));
         }
         for (proposal, tip) in written {
@@ -293,20 +306,21 @@ impl Delivery<'_> {
         } else {
             None
         };
-        if git.advance_branch(branch, from, tip)? == Created::Yes {
+        if git::advance_branch(git, branch, from, tip)? == Created::Yes {
             return Ok(Stage::Committed(ReviewBranch {
                 tip,
-                commit: git.recorded(tip)?,
+                commit: git::recorded(git, tip)?,
                 is_local: true,
                 is_pushed: false,
             }));
         }
         // Another run was quicker, and may have had the same answers.
-        match self
-            .repo
-            .history(proposal.base)
-            .find_exactly(branch, None, &proposal.invocations)?
-        {
+        match review::find_exactly(
+            &self.repo.history(proposal.base),
+            branch,
+            None,
+            &proposal.invocations,
+        )? {
             Some(found) => Ok(Stage::InReview(found)),
             None => Err(Error::system(
                 "git",

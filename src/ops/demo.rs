@@ -13,13 +13,12 @@ use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files, FolderLock};
 use crate::fleet::{Branch, Fleet, RemoteFacts};
-use crate::git::Repo;
 use crate::index::Index;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::request::{Answers, Request, batch};
 use crate::settings::{Layer, Settings};
-use crate::{interrupt, planners, text};
+use crate::{git, interrupt, planners, text};
 
 const CLUSTERS: &str = "demo.yaml";
 
@@ -146,15 +145,15 @@ fn create(
         }
     };
     let lock = FolderLock::take(&folder);
-    let git = Repo::create(&folder, |git| {
+    let git = git::create(&folder, |git| {
         // It has to work on a machine where git is not set up yet, and without asking for a signing
         // key.
-        git.configure("commit.gpgsign", "false")?;
-        if git.committer().is_err() {
-            git.configure("user.name", "incubate demo")?;
-            git.configure("user.email", "demo@example.com")?;
+        git::configure(git, "commit.gpgsign", "false")?;
+        if git::committer(git).is_err() {
+            git::configure(git, "user.name", "incubate demo")?;
+            git::configure(git, "user.email", "demo@example.com")?;
         }
-        let configured = Repo::created_in(&folder)?.ok_or_else(not_a_repository)?;
+        let configured = git::created_in(&folder)?.ok_or_else(not_a_repository)?;
         foundation.write(&configured, None)?;
         Ok(configured)
     })?;

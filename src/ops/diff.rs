@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::FleetRepo;
 use super::trees::CheckedTree;
+use super::{FleetRepo, env_branches};
 use crate::argo::Build;
 use crate::error::{Error, Result};
 use crate::fleet::Branch;
-use crate::git::{Base, Oid};
+use crate::git::{self, Base, Oid};
 use crate::impact::{self, Changes, Impact};
 
 pub struct DiffRequest<'a> {
@@ -27,7 +27,7 @@ pub struct DiffOutcome {
 pub fn run(repo: &FleetRepo<'_>, request: &DiffRequest<'_>) -> Result<DiffOutcome> {
     let tree = CheckedTree::read(repo, request.revision, request.since)?;
     let (since, commit) = match request.since {
-        Some(revision) => (revision.to_owned(), repo.git.revision(revision)?),
+        Some(revision) => (revision.to_owned(), git::revision(&repo.git, revision)?),
         None => base_of(repo, &tree).map(|base| (base.source, base.commit))?,
     };
     let changes = between(
@@ -41,7 +41,7 @@ pub fn run(repo: &FleetRepo<'_>, request: &DiffRequest<'_>) -> Result<DiffOutcom
 
 /// What merging the branch at `tip` into `base` does.
 pub(super) fn of_review_branch(repo: &FleetRepo<'_>, base: &Base, tip: Oid) -> Result<Changes> {
-    let fork = repo.git.merge_base(tip, base.commit).unwrap_or(base.commit);
+    let fork = git::merge_base(&repo.git, tip, base.commit).unwrap_or(base.commit);
     between(
         repo,
         fork,
@@ -58,7 +58,7 @@ fn between(repo: &FleetRepo<'_>, fork: Oid, new: Arc<Branch>, build: Build) -> R
 
 /// The env branch that the tree stands for or, where its clusters do not tell, that it left last.
 fn base_of(repo: &FleetRepo<'_>, tree: &CheckedTree) -> Result<Base> {
-    let mut bases = repo.bases()?;
+    let mut bases = env_branches::bases(repo)?;
     bases.retain(|base| {
         tree.branch
             .name
@@ -67,8 +67,7 @@ fn base_of(repo: &FleetRepo<'_>, tree: &CheckedTree) -> Result<Base> {
     });
     let distance = |base: &Base| {
         Some(
-            repo.git
-                .commits(tree.commit?, Some(base.commit))
+            git::commits(&repo.git, tree.commit?, Some(base.commit))
                 .ok()?
                 .len(),
         )

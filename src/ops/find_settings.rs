@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Context;
 use crate::error::{Error, Result};
 use crate::files::Files;
-use crate::git::{Base, Remote, Repo};
+use crate::git::{self, Base, Remote, Repo};
 use crate::index::Commits;
 use crate::layout::{self, infer};
 use crate::repo_url::RepoUrl;
@@ -56,7 +56,7 @@ pub fn given(context: Context<'_>) -> Result<Option<Layer>> {
 }
 
 fn on_default_branch(git: &Arc<Repo>, remote: Option<&Remote>) -> Result<Option<Layer>> {
-    let Some(base) = git.default_base(remote)? else {
+    let Some(base) = git::default_base(git, remote)? else {
         return Ok(None);
     };
     let shown = format!("{}:{}", base.source, settings::FOLDER);
@@ -100,31 +100,30 @@ pub fn with_layout(
     {
         return Ok(convention);
     }
-    let head = git
-        .head_branch()
-        .and_then(|head| git.base(remote, &head).transpose())
+    let head = git::head_branch(git)
+        .and_then(|head| git::base(git, remote, &head).transpose())
         .transpose()?;
     let detached = || {
         Some(Base {
             branch: "main".to_owned(),
             source: "HEAD".to_owned(),
-            commit: git.revision("HEAD").ok()?,
+            commit: git::revision(git, "HEAD").ok()?,
         })
     };
-    let Some(base) = git.default_base(remote)?.or(head).or_else(detached) else {
+    let Some(base) = git::default_base(git, remote)?.or(head).or_else(detached) else {
         return Ok(convention);
     };
     let of_envs: Vec<_> = layout
         .envs
         .branches()
         .into_iter()
-        .filter_map(|branch| git.base(remote, branch).transpose())
+        .filter_map(|branch| git::base(git, remote, branch).transpose())
         .try_collect()?;
     for commit in of_envs
         .iter()
         .chain([&base])
         .map(|base| base.commit)
-        .chain(git.revision("HEAD"))
+        .chain(git::revision(git, "HEAD"))
         .unique()
     {
         if layout::is_used_in(layout, &commits.at(commit)?) {

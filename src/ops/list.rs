@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Context, FleetRepo};
+use super::{Context, FleetRepo, env_branches};
 use crate::error::{Error, Result};
 use crate::fleet::Cluster;
 use crate::layout::ClusterPaths;
@@ -29,10 +29,12 @@ pub fn run(context: Context<'_>, env: Option<&str>, app: Option<&str>) -> Result
     let repo = FleetRepo::open_to_read(context)?;
     let envs = &repo.layout().envs;
     let env = env.map(|env| envs.get(env)).transpose()?;
-    let branches = repo.env_branches()?;
+    let branches = env_branches::env_branches(&repo)?;
     match &env {
         Some(env) => drop(branches.base(&repo, &env.branch)?),
-        None => repo.warn_of_missing(branches.bases.iter().map(|base| &*base.branch)),
+        None => {
+            env_branches::warn_of_missing(&repo, branches.bases.iter().map(|base| &*base.branch))
+        }
     }
 
     let in_env = branches

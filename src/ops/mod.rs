@@ -22,7 +22,7 @@ mod find_settings;
 mod gate;
 pub mod init;
 pub mod list;
-mod naming;
+pub mod naming;
 mod options;
 mod outcome;
 mod preview;
@@ -35,10 +35,11 @@ pub mod templates;
 mod trees;
 mod ui;
 
+pub use ui::{AppFiles, Preview};
+
 pub use env_branches::EnvBranches;
 pub use options::{CommitOptions, Consent, Network};
 pub use outcome::{BranchChange, Outcome};
-pub use preview::{AppFiles, Preview};
 pub use repo::FleetRepo;
 pub use trees::Target;
 pub use ui::{Confirmation, Context, Event, Progress, Ui};

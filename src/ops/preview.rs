@@ -1,28 +1,15 @@
 //! What the user sees of a change before it is committed.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::gate::GateReport;
 use super::proposal::Proposal;
-use super::{Event, FleetRepo};
+use super::{AppFiles, Event, FleetRepo, Preview};
 use crate::error::Result;
-use crate::files::{File, FileChange, Patch};
+use crate::files::{File, Patch};
 use crate::finding::Finding;
-use crate::fleet::{Child, Fleet};
+use crate::fleet::Fleet;
 use crate::secret::{self, SecretFiles};
-
-/// A change that waits for a yes.
-pub struct Preview<'a> {
-    /// Their secrets are hidden.
-    pub patches: Vec<Patch>,
-    pub files: AppFiles,
-    /// Those of the cluster, where the change concerns one.
-    pub children: Option<&'a [Child]>,
-    pub findings: &'a [Finding],
-}
-
-/// Changed files, by the app that they are for.
-pub type AppFiles = BTreeMap<Option<String>, Vec<FileChange>>;
 
 pub(super) fn show(
     repo: &FleetRepo<'_>,
@@ -68,18 +55,7 @@ pub(super) fn show(
         preview
             .patches
             .push(Patch::of(&before.files, changes, shown)?);
-        let wanted: HashSet<_> = proposal
-            .clusters
-            .iter()
-            .map(|id| fleet.as_found(id))
-            .collect();
-        let own = fleet
-            .clusters()
-            .filter(|cluster| wanted.contains(cluster.id()))
-            .flat_map(|cluster| cluster.footprint().files.clone());
-        let apps: HashMap<_, _> = own
-            .filter_map(|file| Some((file.path, file.app?)))
-            .collect();
+        let apps = apps_by_file(fleet, proposal);
         for change in before.files.describe(changes) {
             preview
                 .files
@@ -137,4 +113,20 @@ fn without_secrets(secret_files: &SecretFiles, path: &str, file: File) -> File {
         bytes: shown.as_bytes().into(),
         mode: file.mode,
     }
+}
+
+/// The app that each file of the proposal's clusters is for.
+fn apps_by_file(fleet: &Fleet, proposal: &Proposal<'_>) -> HashMap<String, String> {
+    let wanted: HashSet<_> = proposal
+        .clusters
+        .iter()
+        .map(|id| fleet.as_found(id))
+        .collect();
+    let clusters = fleet
+        .clusters()
+        .filter(|cluster| wanted.contains(cluster.id()));
+    let files = clusters.flat_map(|cluster| cluster.footprint().files.clone());
+    files
+        .filter_map(|file| Some((file.path, file.app?)))
+        .collect()
 }

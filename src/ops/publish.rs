@@ -113,7 +113,7 @@ impl Publisher<'_> {
                  so yours were compared only as far as its files show them",
             );
         }
-        if repo.git.is_shallow() && repo.git.merge_base(found.tip, base.commit).is_none() {
+        if repo.git.is_shallow() && git::merge_base(&repo.git, found.tip, base.commit).is_none() {
             ui.warn(
                 "this clone is too shallow to tell whether that branch was \
                  merged long ago; --fetch finds out",
@@ -135,7 +135,8 @@ impl Publisher<'_> {
         branch: &ReviewBranch,
         change: &mut BranchChange,
     ) -> Result<()> {
-        change.files = self.repo.git.differences(
+        change.files = git::differences(
+            &self.repo.git,
             branch.commit.parent.unwrap_or(proposal.base.commit),
             branch.commit.id,
         )?;
@@ -163,7 +164,7 @@ impl Publisher<'_> {
             && !change.pushed
             && let Some(remote) = &self.repo.remote
         {
-            self.repo.git.push(remote, &proposal.branch)?;
+            git::push(&self.repo.git, remote, &proposal.branch)?;
             change.pushed = true;
             ui.done(&format!("Pushed it to {}.", remote.name));
         }

@@ -2,19 +2,19 @@
 
 use super::delivery::Delivery;
 use super::proposal::{Intent, Proposal, Stage};
-use super::{FleetRepo, Outcome};
+use super::{FleetRepo, Outcome, env_branches, fetch};
 use crate::error::Result;
 use crate::fleet::Cluster;
 use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::planners;
 use crate::request::Inputs;
-use crate::review::branch_names;
+use crate::review::{self, branch_names};
 
 pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
     let branch = repo.review_branch(branch_names::offboarding(id));
-    repo.fetch(&[&id.env.branch], std::slice::from_ref(&branch))?;
-    let branches = repo.env_branches_to_change(&[&id.env.branch])?;
+    fetch::fetch(repo, &[&id.env.branch], std::slice::from_ref(&branch))?;
+    let branches = env_branches::env_branches_to_change(repo, &[&id.env.branch])?;
     let base = branches.base(repo, &id.env.branch)?;
     let invocation = repo.invocation(
         [vec!["remove".to_owned()], id.flags()].concat(),
@@ -24,13 +24,14 @@ pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
     let (plan, stage) = match branches.fleet.require(id) {
         Ok(cluster) => {
             let plan = planners::remove::cluster(cluster, repo.options.build())?;
-            let stage = match history.find_exactly(
+            let stage = match review::find_exactly(
+                &history,
                 &branch,
                 Some(key_file(cluster)),
                 std::slice::from_ref(&invocation),
             )? {
                 Some(found) => {
-                    history.require_current(&branch, &found, &[], &plan.deleted())?;
+                    review::require_current(&history, &branch, &found, &[], &plan.deleted())?;
                     Stage::InReview(found)
                 }
                 None => Stage::Planned(plan.clone()),

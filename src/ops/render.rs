@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::FleetRepo;
+use super::{FleetRepo, env_branches};
 use crate::argo::{Build, Certainty, Deployment, Output, UnknownApplication, helm};
 use crate::error::{Error, Result};
 use crate::fleet::{AppOfApps, Branch, BranchGraph, ClusterGraph, Fleet, Rendering};
+use crate::git;
 use crate::layout::ClusterId;
 use crate::rules::{self, Coverage, rendering};
 use crate::yaml::Node;
@@ -193,7 +194,7 @@ fn as_yaml<'n>(manifests: impl IntoIterator<Item = &'n Node>) -> String {
 fn read(repo: &FleetRepo<'_>, id: &ClusterId, revision: Option<&str>) -> Result<(Fleet, String)> {
     let name = Some(id.env.branch.as_str());
     if let Some(revision) = revision {
-        let branch = repo.branch_at(name, repo.git.revision(revision)?)?;
+        let branch = repo.branch_at(name, git::revision(&repo.git, revision)?)?;
         return Ok((repo.fleet(vec![branch]), revision.to_owned()));
     }
     if let Some(files) = repo.work_tree()? {
@@ -206,7 +207,7 @@ fn read(repo: &FleetRepo<'_>, id: &ClusterId, revision: Option<&str>) -> Result<
             return Ok((on_disk, "the work tree".to_owned()));
         }
     }
-    let branches = repo.env_branches()?;
+    let branches = env_branches::env_branches(repo)?;
     let source = branches.base(repo, &id.env.branch)?.source.clone();
     Ok((branches.fleet, source))
 }

@@ -61,7 +61,7 @@ impl<'a> FleetRepo<'a> {
         git: Arc<Repo>,
         options: CommitOptions,
     ) -> Result<Self> {
-        let remote = git.remote(options.remote.as_deref())?;
+        let remote = git::remote(&git, options.remote.as_deref())?;
         require_fit_for_remote(&options, remote.as_ref())?;
         let layer = find_settings::find(context, &git, remote.as_ref())?;
         if let Some(layer) = &layer {
@@ -150,7 +150,7 @@ impl<'a> FleetRepo<'a> {
             let (own, read) = (self.remote.as_ref()?.url.as_ref()?, fleet.url()?);
             let is_fork = !own.is(read.as_str()) && forge::is_same_forge(own, read);
             if is_fork {
-                self.git.remote_at(read)
+                git::remote_at(&self.git, read)
             } else {
                 None
             }
@@ -182,7 +182,7 @@ impl<'a> FleetRepo<'a> {
         let default_branch = self
             .remote
             .as_ref()
-            .and_then(|remote| self.git.default_branch(remote));
+            .and_then(|remote| git::default_branch(&self.git, remote));
         Fleet::new(
             self.settings.clone(),
             branches,
@@ -221,7 +221,7 @@ impl<'a> FleetRepo<'a> {
         if self.options.dry_run {
             Ok(())
         } else {
-            self.git.committer().map(drop)
+            git::committer(&self.git).map(drop)
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::gate::{self, Planned};
-use super::{Context, Event, FleetRepo, Ui};
+use super::{Context, Event, FleetRepo, Ui, env_branches};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{self, Action, Change, FileChange, Files, Patch};
@@ -16,7 +16,7 @@ use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Request};
 use crate::settings::{self, Layer, template};
-use crate::{planners, rules, text};
+use crate::{git, planners, rules, text};
 
 const SNAPSHOTS: &str = "snapshots";
 /// In place of the real one, so that a fork or a mirror has the same snapshots.
@@ -120,14 +120,14 @@ pub fn test(
 /// Each env branch, with the work tree standing in for those that this clone lacks.
 fn sample_fleet(repo: &FleetRepo<'_>) -> Result<Fleet> {
     let branch = |name: &str| match (
-        repo.git.base(repo.remote.as_ref(), name)?,
+        git::base(&repo.git, repo.remote.as_ref(), name)?,
         repo.work_tree()?,
     ) {
         (Some(base), _) => repo.branch_at(Some(name), base.commit),
         (None, Some(files)) => {
             Branch::read(repo.layout(), Some(name), repo.commits.uncommitted(files))
         }
-        (None, None) => Err(repo.missing_base(name)),
+        (None, None) => Err(env_branches::missing_base(repo, name)),
     };
     let branches = repo
         .layout()

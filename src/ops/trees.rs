@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::env_branches;
 use crate::error::Result;
 use crate::files::Files;
 use crate::fleet::Branch;
-use crate::git::{Oid, Remote};
+use crate::git::{self, Oid, Remote};
 use crate::layout;
 use crate::ops::FleetRepo;
 
@@ -52,15 +53,15 @@ impl CheckedTree {
         let (index, commit) = match uncommitted {
             Some(files) => (
                 repo.commits.uncommitted(files),
-                repo.git.revision(revision).ok(),
+                git::revision(&repo.git, revision).ok(),
             ),
             None => {
-                let commit = repo.git.revision(revision)?;
+                let commit = git::revision(&repo.git, revision)?;
                 (repo.commits.at(commit)?, Some(commit))
             }
         };
         let own_name = if revision == "HEAD" {
-            repo.git.head_branch()
+            git::head_branch(&repo.git)
         } else {
             Some(revision.to_owned())
         };
@@ -80,11 +81,11 @@ impl CheckedTree {
     pub fn fork_from(&self, repo: &FleetRepo<'_>, since: Oid) -> Oid {
         let fork = self
             .commit
-            .and_then(|commit| repo.git.merge_base(commit, since));
+            .and_then(|commit| git::merge_base(&repo.git, commit, since));
         // A shallow clone hides the parents of a forge's trial merge into `since`.
         let is_trial_merge = || {
             self.commit
-                .is_some_and(|commit| repo.git.names_parent(commit, since))
+                .is_some_and(|commit| git::names_parent(&repo.git, commit, since))
         };
         if fork.is_none() && !is_trial_merge() {
             repo.ui().warn(
@@ -110,11 +111,12 @@ impl Trees {
             Target::WorkTree if uncommitted.is_none() => CheckedTree::read(repo, None, since)?,
             Target::WorkTree | Target::Staged => CheckedTree::of(repo, "HEAD", uncommitted, since)?,
         };
-        let mut bases = repo.bases()?;
+        let mut bases = env_branches::bases(repo)?;
         if repo.remote.is_some()
             && (repo.settings.team.is_some() || layout::is_used_in(repo.layout(), &branch.index))
         {
-            repo.warn_of_missing(
+            env_branches::warn_of_missing(
+                repo,
                 bases
                     .iter()
                     .map(|base| &*base.branch)
@@ -129,18 +131,25 @@ impl Trees {
         });
         Ok(Self {
             checked: vec![CheckedTree { branch, commit }],
-            others: repo.branches(&bases)?,
+            others: env_branches::branches(repo, &bases)?,
         })
     }
 
     fn of_all_envs(repo: &FleetRepo<'_>) -> Result<Self> {
-        let bases = repo.bases()?;
+        let bases = env_branches::bases(repo)?;
         if bases.is_empty() {
-            return Err(repo.missing_base(&repo.layout().envs[0].branch));
+            return Err(env_branches::missing_base(
+                repo,
+                &repo.layout().envs[0].branch,
+            ));
         }
-        repo.warn_of_missing(bases.iter().map(|base| &*base.branch));
-        bases.iter().try_for_each(|base| repo.warn_if_ahead(base))?;
-        let branches = repo.branches(&bases)?.into_iter().zip(&bases);
+        env_branches::warn_of_missing(repo, bases.iter().map(|base| &*base.branch));
+        bases
+            .iter()
+            .try_for_each(|base| env_branches::warn_if_ahead(repo, base))?;
+        let branches = env_branches::branches(repo, &bases)?
+            .into_iter()
+            .zip(&bases);
         let checked = branches.map(|(branch, base)| CheckedTree {
             branch,
             commit: Some(base.commit),

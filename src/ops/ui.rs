@@ -1,8 +1,8 @@
 //! What an operation needs of whoever runs it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Preview;
 use crate::argo::Removal;
 use crate::error::{Error, Result};
 use crate::files::{FileChange, Patch};
@@ -98,3 +98,16 @@ pub(super) fn enter(folder: &Path) -> Result<()> {
     std::env::set_current_dir(folder)
         .map_err(|cause| Error::io(format_args!("enter {}", folder.display()), &cause))
 }
+
+/// A change that waits for a yes.
+pub struct Preview<'a> {
+    /// Their secrets are hidden.
+    pub patches: Vec<Patch>,
+    pub files: AppFiles,
+    /// Those of the cluster, where the change concerns one.
+    pub children: Option<&'a [Child]>,
+    pub findings: &'a [Finding],
+}
+
+/// Changed files, by the app that they are for.
+pub type AppFiles = BTreeMap<Option<String>, Vec<FileChange>>;

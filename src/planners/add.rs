@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::draft::Draft;
-use super::{borrowing, with_app_list};
+use super::{borrowing, questions, with_app_list};
 use crate::compare::peers;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
@@ -98,7 +98,7 @@ fn as_copy<'a>(
         .copier
         .copy(&mut draft.plan, sibling, &request.without)?;
     draft.review_copies()?;
-    let (unused, mut plan) = (draft.unused_inputs(), draft.finish());
+    let (unused, mut plan) = (questions::unused_inputs(&draft), draft.finish());
     if plan.changes.is_empty() {
         return Err(Error::refused(
             "nothing-to-copy",

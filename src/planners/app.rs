@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::borrowing;
 use super::draft::Draft;
+use super::{borrowing, questions};
 use crate::app_list::Values;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
@@ -87,8 +87,8 @@ pub fn add<'a>(
             }
             None => draft.resolve(&[typed], &values.apps, &BTreeSet::new())?,
         };
-        draft.ask_variables_of(&origins)?;
-        let additions = draft.ask(origins)?;
+        questions::ask_variables_of(&mut draft, &origins)?;
+        let additions = questions::ask(&mut draft, origins)?;
         if draft.is_complete() {
             let values = additions
                 .into_iter()
@@ -98,7 +98,7 @@ pub fn add<'a>(
             rewrite(&mut draft.plan, *cluster, &values)?;
             draft.review_copies()?;
         }
-        let unused = draft.unused_inputs();
+        let unused = questions::unused_inputs(&draft);
         Ok((draft.finish(), unused))
     };
     let (plans, unused): (Vec<_>, Vec<_>) = parallel::try_map(clusters, one)?;

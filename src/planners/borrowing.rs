@@ -1,7 +1,7 @@
 //! Gives a cluster without an app list one more app, as another cluster has it.
 
-use super::AppFinder;
 use super::draft::Draft;
+use super::{AppFinder, questions};
 use crate::compare::peers;
 use crate::copy::FleetCache;
 use crate::error::Result;
@@ -25,7 +25,7 @@ pub fn borrow<'a>(
     draft.copier.aim_at(destination);
     draft.copier.borrow(&mut draft.plan, lender, app, None)?;
     draft.review_copies()?;
-    let unused = draft.unused_inputs();
+    let unused = questions::unused_inputs(&draft);
     Ok((draft.finish(), unused))
 }
 

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use super::AppFinder;
 use super::origin::AppOrigin;
-use super::questions::Addition;
 use crate::app_list::{self, Values};
 use crate::compare::{self, peers};
-use crate::copy::{Copier, FleetCache};
+use crate::copy::{Copier, FleetCache, passwords};
 use crate::error::{Error, Result};
 use crate::files::File;
 use crate::finding::Place;
@@ -16,7 +15,7 @@ use crate::layout::{ClusterId, Kind};
 use crate::plan::Plan;
 use crate::request::{Inputs, app_name};
 use crate::settings::template::{self, Variables};
-use crate::{names, path, rules, text};
+use crate::{names, path, rules, secret, text};
 
 pub struct Draft<'a> {
     pub fleet: &'a Fleet,
@@ -291,4 +290,42 @@ impl<'a> Draft<'a> {
             ..self.plan
         }
     }
+
+    pub fn is_complete(&self) -> bool {
+        self.plan.missing_flags().is_empty()
+    }
+
+    /// The answers that are passwords, going by what they replace and where they end up.
+    pub(super) fn secret_answers(&self) -> BTreeSet<String> {
+        let mut answers = self.inputs.texts().peekable();
+        if answers.peek().is_none() {
+            return BTreeSet::new();
+        }
+        let mut secrets: Vec<_> = self.copier.secrets().collect();
+        for change in &self.plan.changes {
+            let Some(written) = change.file.as_ref().and_then(File::text) else {
+                continue;
+            };
+            if secret::reason(change.path.as_str(), written.as_bytes()).is_some() {
+                secrets.push(written.to_owned());
+            }
+            secrets.extend(
+                passwords::find(written)
+                    .into_iter()
+                    .map(|password| password.value),
+            );
+        }
+        let is_secret = |answer: &&str| {
+            secrets.iter().any(|secret| {
+                text::contains_whole(secret, answer) || text::contains_whole(answer, secret)
+            })
+        };
+        answers.filter(is_secret).map(str::to_owned).collect()
+    }
+}
+
+/// An app to add, with its questions answered.
+pub struct Addition<'a> {
+    pub(super) origin: AppOrigin<'a>,
+    pub(super) variables: Variables,
 }

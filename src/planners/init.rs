@@ -165,7 +165,7 @@ fn defined_elsewhere<'b>(branch: &'b Branch, project: &str) -> Option<&'b String
     };
     branch
         .owners
-        .outline()
+        .searched()
         .files
         .iter()
         .filter(|file| path::is_manifest(file))

@@ -3,10 +3,14 @@ pub mod add;
 pub mod app;
 mod borrowing;
 mod draft;
+#[cfg(test)]
+pub mod fixture;
 pub mod init;
 mod origin;
 mod questions;
 pub mod remove;
+#[cfg(test)]
+mod tests;
 pub mod with_app_list;
 
 pub use origin::AppFinder;

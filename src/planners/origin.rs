@@ -169,7 +169,7 @@ impl<'a> AppFinder<'a, '_> {
         let charts = self
             .branch
             .owners
-            .outline()
+            .searched()
             .files
             .iter()
             .filter_map(|file| file.strip_suffix("/Chart.yaml"));

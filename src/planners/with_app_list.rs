@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::draft::Draft;
+use super::questions;
 use crate::app_list::{self, Values};
 use crate::copy::{self, FleetCache};
 use crate::error::Result;
@@ -62,7 +63,7 @@ pub(super) fn plan<'a>(
     let target = destination.as_deref().unwrap_or(usual_destination);
     let mut draft = Draft::new(cache, branch, id, target, &request.inputs)?;
     draft.copier.aim_at(destination.as_deref());
-    draft.ask_variables(|_| true)?;
+    questions::ask_variables(&mut draft, |_| true)?;
     let defaults = if sibling.is_none() {
         default_apps(fleet, branch, id)?
     } else {
@@ -80,7 +81,7 @@ pub(super) fn plan<'a>(
         .collect_vec();
     let running = values.as_ref().map_or(&[][..], |values| &values.apps);
     let origins = draft.resolve(&wanted, running, &request.without)?;
-    let additions = draft.ask(origins)?;
+    let additions = questions::ask(&mut draft, origins)?;
     if needs_url(fleet, branch, &id.env, id.kind) {
         let flags = [vec![URL_FLAG.to_owned()], draft.plan.missing_flags()].concat();
         return Err(request::missing_flags(&flags)
@@ -178,7 +179,7 @@ fn write_main_files(
 }
 
 fn finish(draft: Draft<'_>) -> Result<Plan> {
-    if let Some(unused) = draft.unused_inputs().into_iter().next() {
+    if let Some(unused) = questions::unused_inputs(&draft).into_iter().next() {
         return Err(unused.error);
     }
     Ok(draft.finish())

@@ -4,18 +4,20 @@ mod app;
 pub mod batch;
 mod inputs;
 mod invocation;
+mod recorded;
+
+pub use recorded::{HiddenAnswer, RecordedAnswers};
 
 use std::collections::BTreeSet;
 
-pub use app::{AppRequest, Verb, app_name};
-pub use inputs::{Inputs, PairFlag, UnusedInput, flag};
-pub use invocation::{HiddenAnswer, Invocation, RecordedAnswers};
-
 use crate::error::{Error, Result};
 use crate::layout::{ClusterId, Kind, Layout};
-use crate::names::{self};
 use crate::repo_url::RepoUrl;
-use crate::text;
+use crate::{names, text};
+
+pub use app::{AppRequest, Verb, app_name};
+pub use inputs::{Inputs, PairFlag, UnusedInput, flag};
+pub use invocation::Invocation;
 
 /// The answers of `add`, as given.
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -1,14 +1,14 @@
-//! The clusters that wait on a batch's branch, whose name does not tell them.
+//! The rows of the batches that are in review, as their commits record them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::history::Divergence;
+use super::branch_names;
+use super::divergence::Divergence;
 use super::trailer::invocations_in;
-use super::{History, branch_names};
-use crate::error::{Error, Result};
-use crate::git::{Oid, Remote, Repo};
-use crate::layout::{ClusterId, Layout};
+use crate::error::Result;
+use crate::git::{self, Oid, Remote, Repo};
+use crate::layout::Layout;
 use crate::memo::Memo;
 
 pub struct BatchRow {
@@ -21,22 +21,22 @@ pub struct BatchRow {
 #[derive(Default)]
 pub struct Batches {
     /// By the flags that name the cluster.
-    rows: HashMap<Vec<String>, BatchRow>,
+    pub(super) rows: HashMap<Vec<String>, BatchRow>,
     /// By a batch's tip and a base. Its commit has a trailer for each row, and is read only once.
-    divergences: Memo<(Oid, Oid), Result<Arc<Divergence>>>,
+    pub(super) divergences: Memo<(Oid, Oid), Result<Arc<Divergence>>>,
 }
 
 impl Batches {
-    fn read(repo: &Repo, remote: Option<&Remote>, layout: &Layout) -> Result<Self> {
+    pub(super) fn read(repo: &Repo, remote: Option<&Remote>, layout: &Layout) -> Result<Self> {
         let mut all = Self::default();
         for env_branch in layout.envs.branches() {
-            let Some(base) = repo.base(remote, env_branch)? else {
+            let Some(base) = git::base(repo, remote, env_branch)? else {
                 continue;
             };
             for (branch, tip) in
-                repo.branches_starting(remote, &branch_names::batch_prefix(env_branch))?
+                git::branches_starting(repo, remote, &branch_names::batch_prefix(env_branch))?
             {
-                let own = repo.mainline(tip, base.commit)?;
+                let own = git::mainline(repo, tip, base.commit)?;
                 for invocation in own
                     .iter()
                     .map(invocations_in)
@@ -57,26 +57,5 @@ impl Batches {
             }
         }
         Ok(all)
-    }
-}
-
-impl History<'_> {
-    /// The batch that still proposes the cluster: its review may have dropped the row, or ended in
-    /// a squash.
-    pub fn batch_with(&self, id: &ClusterId) -> Result<Option<&BatchRow>> {
-        let read = || Batches::read(self.repo, self.remote, self.layout);
-        let batches = self
-            .batches
-            .get_or_init(read)
-            .as_ref()
-            .map_err(Error::clone)?;
-        let Some(row) = batches.rows.get(&id.flags()) else {
-            return Ok(None);
-        };
-        let since_fork = || self.divergence(row.tip).map(Arc::new);
-        let divergence = batches
-            .divergences
-            .get((row.tip, self.base.commit), since_fork)?;
-        Ok(self.proposes(&divergence, id).then_some(row))
     }
 }

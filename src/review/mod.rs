@@ -1,19 +1,35 @@
 //! Review branches: their names and messages, and what an earlier run left on them.
 
-pub mod amendment;
+mod amendment;
 mod batches;
+mod branch;
 pub mod branch_names;
 pub mod changes;
 mod cluster;
-pub mod hidden_answers;
+mod divergence;
+mod hidden_answers;
 mod history;
 pub mod markdown;
 pub mod message;
+mod replan;
 mod rerun;
 mod secret_answers;
 mod trailer;
 
+pub use replan::{Replanned, Replanner};
+
+pub use secret_answers::require_same_secrets;
+
+pub use rerun::{earlier_run, find_batch, require_reviewed};
+
+pub use cluster::{has_cluster, require_free_name};
+
+pub use branch::{find, find_exactly, require_current};
+
+pub use branch::ReviewBranch;
+
 pub use batches::Batches;
-pub use history::{History, ReviewBranch};
+
+pub use history::History;
 pub use rerun::{EarlierRun, Matching};
 pub use trailer::{TRAILER, hides_answers, invocations_in};

@@ -11,7 +11,7 @@ use super::run::{self, on_branch, scopes};
 use super::table::location;
 use super::{Coverage, apply_levels, namesakes};
 use crate::argo::{Build, Deployment, Graph, Unknown};
-use crate::compare::Lineup;
+use crate::compare::SideBySide;
 use crate::error::Result;
 use crate::finding::Finding;
 use crate::fleet::{AppOfApps, Branch, BranchGraph, Cluster, Effort, Fleet};
@@ -149,10 +149,7 @@ pub fn check_clusters<'a>(
     let counts = |cluster: &&Cluster<'a>| !ignores_copies || cluster.is_on_own_branch();
     let clusters = clusters.iter().filter(counts).copied().collect_vec();
     // The projects are looked for here once, and not by each thread.
-    for cluster in clusters
-        .iter()
-        .filter(|cluster| cluster.paths.values.is_some())
-    {
+    for cluster in &clusters {
         cluster.branch.declared();
     }
     let (parts, claims): (Vec<_>, Vec<_>) = parallel::try_map(&clusters, |cluster| {
@@ -215,10 +212,10 @@ pub fn check_whole_tree(branch: &Branch) -> Vec<Finding> {
 
 /// Compares the clusters' files with one another.
 pub fn check_side_by_side(fleet: &Fleet) -> Vec<Finding> {
-    let (lineup, mut found) = (Lineup::of(fleet), Vec::new());
+    let (side_by_side, mut found) = (SideBySide::of(fleet), Vec::new());
     for scope in scopes() {
-        if let Scope::Lineup(check) = scope {
-            check(&lineup, &mut found);
+        if let Scope::SideBySide(check) = scope {
+            check(&side_by_side, &mut found);
         }
     }
     found

@@ -1,44 +1,10 @@
 //! A rule's text for people. The table has its explanation, and docs/rules.md its example, which
 //! the rule's test writes there.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-use super::Rule;
-
-const PAGE: &str = include_str!("../../docs/rules.md");
-
-impl Rule {
-    /// Its explanation, without the links to other pages.
-    pub fn in_plain_text(&self) -> String {
-        static LINK: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\[([^\]]+)\]\([^)]+\)").expect("it is valid"));
-        LINK.replace_all(self.explanation, "$1").into_owned()
-    }
-
-    /// The first sentence of its explanation.
-    pub fn summary(&self) -> String {
-        self.in_plain_text()
-            .split_inclusive(". ")
-            .next()
-            .unwrap_or_default()
-            .trim_end()
-            .to_owned()
-    }
-
-    /// A faulty input, its finding and the fix, in Markdown.
-    pub fn example(&self) -> &'static str {
-        example_in(PAGE, self.name)
-    }
-
-    pub fn with_example(&self) -> String {
-        format!("{}\n\n{}", self.in_plain_text(), self.example())
-    }
-}
+pub(super) const PAGE: &str = include_str!("../../docs/rules.md");
 
 /// All of a rule's section but its first paragraph.
-fn example_in<'p>(page: &'p str, rule: &str) -> &'p str {
+pub(super) fn example_in<'p>(page: &'p str, rule: &str) -> &'p str {
     let rest = page
         .split_once(&format!("\n### {rule}\n"))
         .map_or("", |(_, rest)| rest);

@@ -1,10 +1,15 @@
 //! What a rule is made of.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::claims::Collisions;
 use super::deployed::{Deployed, Share, Subgraph};
+use super::manual::{PAGE, example_in};
 use crate::app_list::Values;
 use crate::argo::{ApplicationFile, Fault, Manifest};
-use crate::compare::Lineup;
+use crate::compare::SideBySide;
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Branch, Cluster};
 
@@ -46,7 +51,7 @@ pub enum Scope {
     /// it.
     WholeTree(BranchCheck),
     /// The files of all clusters, lined up. Only `check` runs these, since they read every cluster.
-    Lineup(fn(&Lineup<'_>, &mut Vec<Finding>)),
+    SideBySide(fn(&SideBySide<'_>, &mut Vec<Finding>)),
     /// All clusters at once, by the names that they claim.
     Fleet(fn(&mut Collisions<'_>, &mut Vec<Finding>)),
     /// Each cluster with an app list before a change, and after it if it is still there.
@@ -87,6 +92,32 @@ impl Rule {
         self.scopes
             .iter()
             .any(|scope| matches!(scope, Scope::CopiedValue))
+    }
+
+    /// Its explanation, without the links to other pages.
+    pub fn in_plain_text(&self) -> String {
+        static LINK: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\[([^\]]+)\]\([^)]+\)").expect("it is valid"));
+        LINK.replace_all(self.explanation, "$1").into_owned()
+    }
+
+    /// The first sentence of its explanation.
+    pub fn summary(&self) -> String {
+        self.in_plain_text()
+            .split_inclusive(". ")
+            .next()
+            .unwrap_or_default()
+            .trim_end()
+            .to_owned()
+    }
+
+    /// A faulty input, its finding and the fix, in Markdown.
+    pub fn example(&self) -> &'static str {
+        example_in(PAGE, self.name)
+    }
+
+    pub fn with_example(&self) -> String {
+        format!("{}\n\n{}", self.in_plain_text(), self.example())
     }
 }
 

@@ -24,11 +24,6 @@ pub fn find(text: &str) -> Vec<Secret> {
     nested(text, Target::Unknown, 0)
 }
 
-/// The secrets inside `value`, which is one scalar.
-pub(super) fn within(value: &str, verdict: Verdict) -> Vec<Secret> {
-    in_value(value, verdict, 1)
-}
-
 fn in_value(value: &str, verdict: Verdict, depth: usize) -> Vec<Secret> {
     match (verdict.form, value.split_once('=')) {
         (Form::Path, _) => Vec::new(),
@@ -42,7 +37,7 @@ fn in_value(value: &str, verdict: Verdict, depth: usize) -> Vec<Secret> {
 
 /// Whether `value`, which is one scalar or answer, has a secret inside.
 pub fn holds_secret(value: &str) -> bool {
-    Verdict::default().holds_secret(value)
+    scalar_has_secret(Verdict::default(), value)
 }
 
 /// The secrets of a file as another program might quote them: line by line, and without a key.
@@ -187,4 +182,16 @@ fn offsets_in(written: &str, value: &str) -> Option<Vec<usize>> {
         Some(last)
     };
     value.bytes().map(offset).collect()
+}
+
+/// The secrets that are a part of `value`, the scalar's text.
+pub fn secrets_in_scalar(verdict: Verdict, value: &str) -> Vec<Secret> {
+    in_value(value, verdict, 0)
+}
+
+/// Whether `value`, the scalar's text, is a secret or has one inside.
+pub fn scalar_has_secret(verdict: Verdict, value: &str) -> bool {
+    let inside = || secrets_in_scalar(verdict, value).into_iter();
+    verdict.secrecy >= Secrecy::Withheld
+        || inside().any(|secret| secret.secrecy >= Secrecy::Withheld)
 }

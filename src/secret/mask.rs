@@ -6,7 +6,7 @@ use std::ops::{Deref, Range};
 use itertools::Itertools;
 
 use super::lines::{self, Form};
-use super::{Secrecy, Secret, files, find, words};
+use super::{Secrecy, Secret, Verdict, files, find, secrets_in_scalar, words};
 use crate::finding::{Excerpt, Finding, Place};
 use crate::text;
 
@@ -207,4 +207,12 @@ fn password_at(place: &Place) -> Option<&str> {
         .filter(|secret| secret.secrecy == Secrecy::Password)
         .find(|secret| secret.span.start < meant.end && meant.start < secret.span.end)?;
     Some(&excerpt.source()[secret.span])
+}
+
+/// `value`, the scalar's text, without its secrets.
+pub fn shown_scalar(verdict: Verdict, value: &str) -> Cow<'_, str> {
+    if verdict.secrecy > Secrecy::None {
+        return HIDDEN.into();
+    }
+    hide_secrets(value, &secrets_in_scalar(verdict, value))
 }

@@ -8,10 +8,17 @@ mod files;
 mod find;
 mod lines;
 mod mask;
+mod secrecy;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod words;
+
+pub use mask::shown_scalar;
+
+pub use find::{scalar_has_secret, secrets_in_scalar};
+
+pub use secrecy::Secrecy;
 
 pub use files::{SecretFiles, reason};
 pub use find::{Secret, find, holds_secret, values_in};
@@ -21,18 +28,3 @@ pub use mask::{
 };
 pub use tree::{Verdict, Verdicts};
 pub use words::{is_secret, is_secret_key};
-
-/// How sure it is that a value is a secret. Each level is treated as the one before it, and more.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Secrecy {
-    #[default]
-    None,
-    /// It may only name one, as `secret: grafana-admin` does. It is hidden where a line or a value
-    /// is quoted, which costs little.
-    Doubtful,
-    /// It stands where secrets do, but may be encrypted or a placeholder. It is never compared with
-    /// other clusters' values.
-    Withheld,
-    /// It is a secret in plain text. A copy lists it for review.
-    Password,
-}

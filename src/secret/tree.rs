@@ -1,14 +1,13 @@
 //! Which scalars of a YAML tree are secrets, going by their keys and by what surrounds them.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::Secrecy;
 use super::words::{self, WORDS};
-use super::{HIDDEN, Secrecy, Secret, find, mask};
 use crate::path;
 use crate::yaml::{Node, ScalarId};
 
@@ -45,26 +44,6 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    /// The secrets that are a part of `value`, the scalar's text.
-    pub fn secrets_inside(self, value: &str) -> Vec<Secret> {
-        find::within(value, self)
-    }
-
-    /// Whether `value`, the scalar's text, is a secret or has one inside.
-    pub fn holds_secret(self, value: &str) -> bool {
-        let inside = || self.secrets_inside(value).into_iter();
-        self.secrecy >= Secrecy::Withheld
-            || inside().any(|secret| secret.secrecy >= Secrecy::Withheld)
-    }
-
-    /// `value`, the scalar's text, without its secrets.
-    pub fn shown(self, value: &str) -> Cow<'_, str> {
-        if self.secrecy > Secrecy::None {
-            return HIDDEN.into();
-        }
-        mask::hide_secrets(value, &self.secrets_inside(value))
-    }
-
     /// The verdicts on `root`, which is what the scalar's text parses to.
     pub fn inside(self, root: &Node) -> Verdicts {
         Verdicts::for_target([root], self.target)

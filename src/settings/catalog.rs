@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::Deserialize;
 
 use super::template::{self, TemplateSet, Variables};
-use super::{Layer, Questions, Settings, question};
+use super::{Layer, Questions, question};
 use crate::app_list::{Chart, Entry};
 use crate::error::{Error, Result};
 use crate::files::File;
@@ -148,11 +148,11 @@ pub struct Catalog(BTreeMap<String, App>);
 
 impl Catalog {
     /// A team's app replaces the built-in one of that name, as a whole.
-    pub(super) fn load(settings: &Settings) -> Result<Self> {
+    pub(super) fn load(team: Option<&Layer>) -> Result<Self> {
         let mut apps = BTreeMap::new();
         let layers = [(Layer::built_in(), true)]
             .into_iter()
-            .chain(settings.team.iter().map(|team| (team, false)));
+            .chain(team.map(|team| (team, false)));
         for (layer, built_in) in layers {
             let files = layer.below(FOLDER)?;
             let folders: indexmap::IndexSet<_> = files

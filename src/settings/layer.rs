@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use super::CONFIG;
 use crate::error::{Error, Result};
 use crate::files::{Files, Found};
 use crate::path;
@@ -115,3 +114,5 @@ impl Layer {
         Ok(None)
     }
 }
+
+pub const CONFIG: &str = "config.yaml";

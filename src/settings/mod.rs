@@ -7,6 +7,8 @@ mod loops;
 mod question;
 pub mod template;
 
+pub use layer::CONFIG;
+
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -27,7 +29,6 @@ pub use layer::Layer;
 pub use question::{Question, Questions};
 
 pub const FOLDER: &str = names::SETTINGS_FOLDER;
-pub const CONFIG: &str = "config.yaml";
 
 /// The settings that flags can give.
 #[derive(Default)]
@@ -143,14 +144,28 @@ impl Settings {
 
     pub fn templates(&self) -> Result<&Templates> {
         self.templates
-            .get_or_init(|| Templates::load(self))
+            .get_or_init(|| self.load_templates())
             .as_ref()
             .map_err(Error::clone)
     }
 
+    fn load_templates(&self) -> Result<Templates> {
+        let templates = Templates::load(self.team.as_ref())?;
+        for name in self.variables.keys() {
+            if !templates.set.uses(name) && !self.catalog()?.uses(name)? {
+                return Err(Error::refused(
+                    "invalid-template",
+                    format!("the settings declare `{name}`, which no template uses"),
+                )
+                .hint("use it in a template, or take it out of `variables`"));
+            }
+        }
+        Ok(templates)
+    }
+
     pub fn catalog(&self) -> Result<&Catalog> {
         self.catalog
-            .get_or_init(|| Catalog::load(self))
+            .get_or_init(|| Catalog::load(self.team.as_ref()))
             .as_ref()
             .map_err(Error::clone)
     }

@@ -9,12 +9,11 @@ use std::io::{self, Write};
 
 use tera::{Context, Tera};
 
+use super::Layer;
 use super::loops::GuardedTemplates;
-use super::{Layer, Settings};
 use crate::error::{Error, Result};
-use crate::secret;
 use crate::yaml::{self, Document, scalar, splice};
-use crate::{path, text};
+use crate::{path, secret, text};
 
 pub const SUFFIX: &str = ".tera";
 pub const FOLDER: &str = "templates";
@@ -124,6 +123,41 @@ impl TemplateSet {
     }
 
     pub fn render(&self, name: &str, variables: &Variables) -> Result<String> {
+        let inert = self.render_inert(name, variables)?;
+        let file = name.strip_suffix(SUFFIX).unwrap_or(name);
+        let values = inert_words(&inert);
+        if path::without_yaml(file).is_some() {
+            let rendered = Document::parse(file, splice::yaml(&inert, &values.collect::<Vec<_>>()));
+            return rendered
+                .map(|document| document.text.to_string())
+                .map_err(|fault| self.broken_yaml(name, &fault));
+        }
+        let in_quotes = [".json", ".jsonnet", ".libsonnet"]
+            .iter()
+            .any(|suffix| file.ends_with(suffix));
+        let values = values.map(|(span, value)| {
+            (
+                span,
+                if in_quotes {
+                    scalar::escape(&value)
+                } else {
+                    value
+                },
+            )
+        });
+        Ok(splice::plain(&inert, &values.collect::<Vec<_>>()))
+    }
+
+    fn broken_yaml(&self, name: &str, fault: &yaml::Unreadable) -> Error {
+        let (shown, line, cause) = (self.shown(name), fault.place.line, &fault.cause);
+        let message = format!("{shown} gives YAML that is broken on line {line}: {cause}");
+        let quoted =
+            secret::shown_line(&fault.place).map(|(line, _)| format!("that line reads: {line}"));
+        Error::refused("invalid-template", message).hints(quoted)
+    }
+
+    /// The output of the template, with an inert word in the place of each value.
+    fn render_inert(&self, name: &str, variables: &Variables) -> Result<String> {
         // Tera itself takes an undefined variable in a condition for false.
         if let Some(unknown) = self
             .variables_of(name)
@@ -171,41 +205,7 @@ impl TemplateSet {
             );
         }
         rendered.map_err(|cause| self.fault(&cause))?;
-        let inert = String::from_utf8_lossy(&output.0);
-
-        let file = name.strip_suffix(SUFFIX).unwrap_or(name);
-        let values = inert_words(&inert);
-        if path::without_yaml(file).is_some() {
-            let rendered = Document::parse(file, splice::yaml(&inert, &values.collect::<Vec<_>>()));
-            return rendered
-                .map(|document| document.text.to_string())
-                .map_err(|fault| {
-                    let message = format!(
-                        "{} gives YAML that is broken on line {}: {}",
-                        self.shown(name),
-                        fault.place.line,
-                        fault.cause
-                    );
-                    Error::refused("invalid-template", message).hints(
-                        secret::shown_line(&fault.place)
-                            .map(|(line, _)| format!("that line reads: {line}")),
-                    )
-                });
-        }
-        let in_quotes = [".json", ".jsonnet", ".libsonnet"]
-            .iter()
-            .any(|suffix| file.ends_with(suffix));
-        let values = values.map(|(span, value)| {
-            (
-                span,
-                if in_quotes {
-                    scalar::escape(&value)
-                } else {
-                    value
-                },
-            )
-        });
-        Ok(splice::plain(&inert, &values.collect::<Vec<_>>()))
+        Ok(String::from_utf8_lossy(&output.0).into_owned())
     }
 }
 
@@ -259,19 +259,12 @@ pub struct Templates {
 }
 
 impl Templates {
-    pub(super) fn load(settings: &Settings) -> Result<Self> {
+    pub(super) fn load(team: Option<&Layer>) -> Result<Self> {
         let mut sources = read_sources(Layer::built_in(), FOLDER)?;
         let built_in: Vec<_> = sources.keys().cloned().collect();
         let mut overridden = BTreeSet::new();
-        for (name, (shown, source)) in settings
-            .team
-            .iter()
-            .map(|team| read_sources(team, FOLDER))
-            .next()
-            .transpose()?
-            .into_iter()
-            .flatten()
-        {
+        let of_team = team.map(|team| read_sources(team, FOLDER)).transpose()?;
+        for (name, (shown, source)) in of_team.unwrap_or_default() {
             if !built_in.contains(&name) && !path::file_name(&name).starts_with('_') {
                 return Err(Error::refused(
                     "invalid-template",
@@ -291,20 +284,10 @@ impl Templates {
             }
             sources.insert(name, (shown, source));
         }
-        let templates = Self {
+        Ok(Self {
             set: TemplateSet::compile(sources)?,
             overridden,
-        };
-        for name in settings.variables.keys() {
-            if !templates.set.uses(name) && !settings.catalog()?.uses(name)? {
-                return Err(Error::refused(
-                    "invalid-template",
-                    format!("the settings declare `{name}`, which no template uses"),
-                )
-                .hint("use it in a template, or take it out of `variables`"));
-            }
-        }
-        Ok(templates)
+        })
     }
 
     pub fn is_overridden(&self, name: &str) -> bool {

@@ -13,6 +13,8 @@ mod parent;
 mod programs;
 mod registration;
 mod step;
+#[cfg(test)]
+mod tests;
 
 pub use merge::Merge;
 pub use step::Step;

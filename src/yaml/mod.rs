@@ -1,121 +1,19 @@
 //! YAML as Helm reads it, with the position of every node, and edits that keep all other bytes.
 
 pub mod alias;
-mod derive;
+mod document;
 pub mod edit;
-mod go_yaml;
+pub mod go_yaml;
 mod node;
 mod parse;
 pub mod scalar;
 pub mod splice;
 pub mod typed;
+mod unreadable;
 
-use crate::finding::{Finding, Place, Severity};
-use crate::source_text::SourceText;
+pub use document::Document;
+
+pub use unreadable::{MAX_BYTES, Unreadable};
+
 pub use node::{Node, ScalarId, Value};
 pub use parse::{NO_BREAK_SPACE, no_break_space};
-
-/// The largest file that is parsed.
-pub const MAX_BYTES: usize = 4 << 20;
-
-/// A parsed file.
-#[derive(Clone, Debug)]
-pub struct Document {
-    pub path: String,
-    pub text: SourceText,
-    /// One for each YAML document, the empty ones included.
-    pub roots: Vec<Node>,
-    /// Keys written twice in one map: the first, and the one that wins.
-    pub repeated_keys: Vec<(Node, Node)>,
-}
-
-/// Why a file could not be parsed.
-#[derive(Clone, Debug)]
-pub struct Unreadable {
-    pub place: Box<Place>,
-    pub cause: String,
-    pub past_limit: bool,
-}
-
-impl Document {
-    pub fn parse(path: &str, text: impl Into<SourceText>) -> Result<Self, Unreadable> {
-        let text = text.into();
-        Unreadable::check_size(path, text.len())?;
-        let (roots, repeated_keys) = parse::parse(path, &text)?;
-        Ok(Self {
-            path: path.to_owned(),
-            text,
-            roots,
-            repeated_keys,
-        })
-    }
-
-    pub fn from_bytes(path: &str, bytes: Vec<u8>) -> Result<Self, Unreadable> {
-        Unreadable::check_size(path, bytes.len())?;
-        match String::from_utf8(bytes) {
-            Ok(text) => Self::parse(path, text),
-            Err(error) => {
-                let offset = error.utf8_error().valid_up_to();
-                let text = String::from_utf8_lossy(error.as_bytes());
-                let place = Place {
-                    excerpt: None,
-                    ..Place::within(path, &*text, offset..offset)
-                };
-                let cause = "it is not UTF-8 text; save it as UTF-8".to_owned();
-                Err(Unreadable {
-                    place: Box::new(place),
-                    cause,
-                    past_limit: false,
-                })
-            }
-        }
-    }
-
-    /// The first document that holds anything.
-    pub fn root(&self) -> Option<&Node> {
-        self.roots.iter().find(|root| !root.is_null())
-    }
-
-    /// Whether any key is `<<`, which the tree no longer shows.
-    pub fn has_merge_key(&self) -> bool {
-        let mut events = parse::events(&self.text).map_while(Result::ok);
-        events.any(|(event, _)| matches!(event, granit_parser::Event::Scalar { value, .. } if value == "<<"))
-    }
-
-    pub fn place(&self, node: &Node) -> Place {
-        Place::within(&self.path, &self.text, node.span())
-    }
-}
-
-impl Unreadable {
-    pub fn check_size(path: &str, bytes: usize) -> Result<(), Self> {
-        if bytes <= MAX_BYTES {
-            return Ok(());
-        }
-        let cause = format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20);
-        Err(Self {
-            place: Box::new(Place::file(path)),
-            cause,
-            past_limit: true,
-        })
-    }
-
-    pub fn into_finding(self, rule: &'static str) -> Finding {
-        Finding::new(
-            rule,
-            Severity::Error,
-            *self.place,
-            format!("the file cannot be read: {}", self.cause),
-        )
-    }
-}
-
-impl From<Unreadable> for crate::error::Error {
-    fn from(fault: Unreadable) -> Self {
-        Self::refused(
-            "invalid-yaml",
-            format!("{} cannot be read: {}", fault.place, fault.cause),
-        )
-        .hint("mend that file, and run this again")
-    }
-}

@@ -25,6 +25,7 @@ mod generated;
 mod generators;
 mod graph;
 mod helm;
+mod imports;
 mod inferred;
 mod inferred_apps;
 mod inferred_losses;

@@ -22,7 +22,7 @@ fn order() -> Vec<String> {
         .collect()
 }
 
-fn files_in(path: &Path) -> Vec<PathBuf> {
+pub fn files_in(path: &Path) -> Vec<PathBuf> {
     match std::fs::read_dir(path) {
         Ok(entries) => entries
             .flat_map(|entry| files_in(&entry.unwrap().path()))

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::program::Program;
 use super::workspace::Workspace;
 use super::{Built, once, understood};
-use crate::argo::read::Chart;
+use crate::argo::inputs::Chart;
 use crate::argo::{Application, Fault, Source, Unknown};
 use crate::error::{Error, Result};
 use crate::files::Files;
@@ -167,7 +167,7 @@ impl Job {
         let Some(helm) = &*INSTALLED else {
             return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
         };
-        once(self.id(files), || self.run(helm, files))
+        once::for_job(self.id(files), || self.run(helm, files))
     }
 
     fn run(&self, helm: &Program, files: &Files) -> Result<Built> {
@@ -270,7 +270,7 @@ pub(in crate::argo) fn evaluate(template: &str, values: &serde_json::Value) -> R
         return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
     };
     let values = values.to_string();
-    once(git::id_of([template, &values].concat().as_bytes()), || {
+    once::for_job(git::id_of([template, &values].concat().as_bytes()), || {
         let workspace = Workspace::new()?;
         workspace.write("Chart.yaml", b"{apiVersion: v2, name: set, version: 1.0.0}")?;
         workspace.write("templates/set.yaml", template.as_bytes())?;

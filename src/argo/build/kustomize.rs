@@ -8,7 +8,7 @@ use serde_json::{Map, Value as Json, json};
 use super::program::Program;
 use super::workspace::Workspace;
 use super::{Built, once, understood};
-use crate::argo::read::Kustomization;
+use crate::argo::inputs::Kustomization;
 use crate::argo::{Checkout, Fault, Source, Unknown};
 use crate::error::Result;
 use crate::files::Files;
@@ -136,7 +136,7 @@ impl Job {
         let Some((program, verb)) = &*INSTALLED else {
             return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
         };
-        once(self.id(&checkout.files), || {
+        once::for_job(self.id(&checkout.files), || {
             let workspace = Workspace::new()?;
             let inputs = self
                 .kustomization

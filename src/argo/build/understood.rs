@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde_json::Value as Json;
 
 use crate::argo::Unknown;
-use crate::argo::read::{MAX_FILE_BYTES, unpacked};
+use crate::argo::inputs::{MAX_FILE_BYTES, unpacked};
 use crate::files::{Files, Found};
 use crate::index::Index;
 use crate::path;

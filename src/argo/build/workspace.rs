@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use itertools::Itertools;
 
 use super::program::{LIMITS, Program};
-use crate::argo::read::MAX_FILE_BYTES;
+use crate::argo::inputs::MAX_FILE_BYTES;
 use crate::argo::{Fault, Unknown};
 use crate::error::Result;
 use crate::files::{self, Files};

@@ -1,6 +1,6 @@
 //! Kubernetes' label selectors.
 
-use super::Parameters;
+use super::parameters::Parameters;
 use crate::yaml::Node;
 
 /// `labels` holds only strings.

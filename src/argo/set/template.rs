@@ -9,7 +9,9 @@ use itertools::Itertools;
 use regex::{Captures, Regex};
 use serde_json::{Value as Json, json};
 
-use super::{Expander, Halt, Parameters, printed};
+use super::expander::Expander;
+use super::halt::Halt;
+use super::parameters::{Parameters, printed};
 use crate::argo::build::Built;
 use crate::argo::{Build, Unknown, helm};
 use crate::yaml::Node;
@@ -30,119 +32,120 @@ enum Field {
     ForHelm,
 }
 
-impl Expander<'_> {
-    /// `template` for each of `all`.
-    pub(super) fn fill(&self, template: &Node, all: &[Parameters]) -> Result<Vec<Node>, Halt> {
-        if !self.is_go_template {
-            let fill = |parameters: &Parameters| {
-                template.with_strings(&mut |text| {
-                    is_template(text).then(|| substituted(text, parameters))
-                })
-            };
-            return Ok(all.iter().map(fill).collect());
-        }
-        let minds_missing = self
-            .set
-            .root
-            .texts_at("spec.goTemplateOptions")
-            .iter()
-            .any(|option| option == "missingkey=error");
-        let (mut for_helm, mut missing) = (IndexSet::new(), None);
-        let mut filled = Vec::new();
-        for (index, parameters) in all.iter().enumerate() {
-            filled.push(template.with_strings(&mut |text| {
-                if !is_template(text) {
-                    return None;
-                }
-                let plain = with_plain_fields(text, parameters, |field| {
-                    missing = Some((text.to_owned(), field.to_owned()))
-                });
-                if plain.is_none() {
-                    for_helm.insert((index, text.to_owned()));
-                }
-                plain
-            }));
-        }
-        if minds_missing && let Some((text, field)) = missing {
-            return Err(Halt::at(
-                scalar_with(template, &text),
-                format!("its generator gives no `{field}`"),
-            ));
-        }
-        if for_helm.is_empty() {
-            return Ok(filled);
-        }
-        let results = self.evaluate(&for_helm, all).map_err(|halt| match halt {
-            Halt::Unknown(Unknown::Template(said)) => match syntax_error(&said, &for_helm) {
-                Some(cause) => Halt::at(
-                    culprit(template, &cause, &for_helm),
-                    format!("its Go template does not parse: {cause}"),
-                ),
-                None => Halt::Unknown(Unknown::Template(said)),
-            },
-            other => other,
-        })?;
-        let finish = |(index, node): (usize, &Node)| {
-            node.with_strings(&mut |text| {
-                results
-                    .get(for_helm.get_index_of(&(index, text.to_owned()))?)
-                    .cloned()
-            })
+/// `template` for each of `all`.
+pub(super) fn fill(
+    expander: &Expander<'_>,
+    template: &Node,
+    all: &[Parameters],
+) -> Result<Vec<Node>, Halt> {
+    if !expander.is_go_template {
+        let fill = |parameters: &Parameters| {
+            template
+                .with_strings(&mut |text| is_template(text).then(|| substituted(text, parameters)))
         };
-        Ok(filled.iter().enumerate().map(finish).collect())
+        return Ok(all.iter().map(fill).collect());
     }
-
-    /// Has Helm fill in each text with the parameters at its index, in one run.
-    fn evaluate(
-        &self,
-        texts: &IndexSet<(usize, String)>,
-        all: &[Parameters],
-    ) -> Result<Vec<String>, Halt> {
-        // Argo CD's own function, which Helm lacks.
-        const NORMALIZE: &str = concat!(
-            r#"{{define "normalize"}}{{regexReplaceAll "[^-a-z0-9.]" (lower .) "-" "#,
-            r#"| trunc 253 | trimAll "-."}}{{end}}"#
-        );
-        static CALL: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"([\s({|])normalize\b").expect("it is valid"));
-        if self.build == Build::Nothing {
-            return Err(Halt::Unknown(Unknown::NotBuilt(helm::PROGRAM)));
-        }
-        // `include` keeps the `<no value>` that Argo CD prints, and `tpl` would drop it.
-        let distinct: IndexSet<_> = texts.iter().map(|(_, text)| text).collect();
-        let definitions = distinct.iter().enumerate().map(|(number, text)| {
-            let text = ACTION.replace_all(text, |action: &Captures<'_>| {
-                CALL.replace_all(&action[0], r#"${1}include "normalize""#)
-                    .into_owned()
+    let minds_missing = expander
+        .set
+        .root
+        .texts_at("spec.goTemplateOptions")
+        .iter()
+        .any(|option| option == "missingkey=error");
+    let (mut for_helm, mut missing) = (IndexSet::new(), None);
+    let mut filled = Vec::new();
+    for (index, parameters) in all.iter().enumerate() {
+        filled.push(template.with_strings(&mut |text| {
+            if !is_template(text) {
+                return None;
+            }
+            let plain = with_plain_fields(text, parameters, |field| {
+                missing = Some((text.to_owned(), field.to_owned()))
             });
-            format!(r#"{{{{define "{number}"}}}}{text}{{{{end}}}}"#)
-        });
-        let results = concat!(
-            "results: [{{range .Values.calls}}",
-            r#""{{include .text (index $.Values.all (int .index)) | b64enc}}","#,
-            "{{end}}]"
-        );
-        let calls = texts.iter().map(|(index, text)| {
-            let name = distinct.get_index_of(text).map(|number| number.to_string());
-            json!({"index": index, "text": name})
-        });
-        let template = format!("{NORMALIZE}{}{results}", definitions.format(""));
-        let printed = match helm::evaluate(
-            &template,
-            &json!({"all": all, "calls": calls.collect_vec()}),
-        )? {
-            Built::Manifests(printed) => printed,
-            Built::Failed(fault) => return Err(Halt::Fault(fault)),
-            Built::Unknown(unknown) => return Err(Halt::Unknown(unknown)),
-        };
-        let decode = |encoded: &str| {
-            let bytes = base64::prelude::BASE64_STANDARD
-                .decode(encoded)
-                .unwrap_or_default();
-            String::from_utf8_lossy(&bytes).into_owned()
-        };
-        Ok(printed.split('"').skip(1).step_by(2).map(decode).collect())
+            if plain.is_none() {
+                for_helm.insert((index, text.to_owned()));
+            }
+            plain
+        }));
     }
+    if minds_missing && let Some((text, field)) = missing {
+        return Err(Halt::at(
+            scalar_with(template, &text),
+            format!("its generator gives no `{field}`"),
+        ));
+    }
+    if for_helm.is_empty() {
+        return Ok(filled);
+    }
+    let results = evaluate(expander, &for_helm, all).map_err(|halt| match halt {
+        Halt::Unknown(Unknown::Template(said)) => match syntax_error(&said, &for_helm) {
+            Some(cause) => Halt::at(
+                culprit(template, &cause, &for_helm),
+                format!("its Go template does not parse: {cause}"),
+            ),
+            None => Halt::Unknown(Unknown::Template(said)),
+        },
+        other => other,
+    })?;
+    let finish = |(index, node): (usize, &Node)| {
+        node.with_strings(&mut |text| {
+            results
+                .get(for_helm.get_index_of(&(index, text.to_owned()))?)
+                .cloned()
+        })
+    };
+    Ok(filled.iter().enumerate().map(finish).collect())
+}
+
+/// Has Helm fill in each text with the parameters at its index, in one run.
+fn evaluate(
+    expander: &Expander<'_>,
+    texts: &IndexSet<(usize, String)>,
+    all: &[Parameters],
+) -> Result<Vec<String>, Halt> {
+    // Argo CD's own function, which Helm lacks.
+    const NORMALIZE: &str = concat!(
+        r#"{{define "normalize"}}{{regexReplaceAll "[^-a-z0-9.]" (lower .) "-" "#,
+        r#"| trunc 253 | trimAll "-."}}{{end}}"#
+    );
+    static CALL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"([\s({|])normalize\b").expect("it is valid"));
+    if expander.build == Build::Nothing {
+        return Err(Halt::Unknown(Unknown::NotBuilt(helm::PROGRAM)));
+    }
+    // `include` keeps the `<no value>` that Argo CD prints, and `tpl` would drop it.
+    let distinct: IndexSet<_> = texts.iter().map(|(_, text)| text).collect();
+    let definitions = distinct.iter().enumerate().map(|(number, text)| {
+        let text = ACTION.replace_all(text, |action: &Captures<'_>| {
+            CALL.replace_all(&action[0], r#"${1}include "normalize""#)
+                .into_owned()
+        });
+        format!(r#"{{{{define "{number}"}}}}{text}{{{{end}}}}"#)
+    });
+    let results = concat!(
+        "results: [{{range .Values.calls}}",
+        r#""{{include .text (index $.Values.all (int .index)) | b64enc}}","#,
+        "{{end}}]"
+    );
+    let calls = texts.iter().map(|(index, text)| {
+        let name = distinct.get_index_of(text).map(|number| number.to_string());
+        json!({"index": index, "text": name})
+    });
+    let template = format!("{NORMALIZE}{}{results}", definitions.format(""));
+    let printed = match helm::evaluate(
+        &template,
+        &json!({"all": all, "calls": calls.collect_vec()}),
+    )? {
+        Built::Manifests(printed) => printed,
+        Built::Failed(fault) => return Err(Halt::Fault(fault)),
+        Built::Unknown(unknown) => return Err(Halt::Unknown(unknown)),
+    };
+    let decode = |encoded: &str| {
+        let bytes = base64::prelude::BASE64_STANDARD
+            .decode(encoded)
+            .unwrap_or_default();
+        String::from_utf8_lossy(&bytes).into_owned()
+    };
+    Ok(printed.split('"').skip(1).step_by(2).map(decode).collect())
 }
 
 /// What Helm has `said` of the syntax of `texts`, if Argo CD would say the same.

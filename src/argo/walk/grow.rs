@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::visit::Role;
+use super::visit::RootKind;
 use crate::argo::source::reference_in;
 use crate::argo::{
     Certainty, Deployment, DeploymentId, Fault, Graph, Identity, Manifest, Output, Unknown, Walk,
@@ -38,7 +38,12 @@ impl Grower {
         }
     }
 
-    pub fn grow(&mut self, walk: &Walk<'_>, roots: Vec<Deployment>, mut role: Role) -> Result<()> {
+    pub fn grow(
+        &mut self,
+        walk: &Walk<'_>,
+        roots: Vec<Deployment>,
+        mut role: RootKind,
+    ) -> Result<()> {
         let mut start = self.graph.deployments.len();
         let digests: Vec<_> = roots
             .par_iter()
@@ -73,7 +78,7 @@ impl Grower {
             for (maker, manifests, digests) in made {
                 self.add_made(maker, manifests, digests);
             }
-            role = Role::Other;
+            role = RootKind::Other;
         }
         Ok(())
     }

@@ -1,19 +1,21 @@
 //! Works out one deployment: its inputs, its faults, and the manifests that it gives.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::json;
 
 use crate::argo::build::Built;
-use crate::argo::read::{Chart, Kustomization, Reader, Reading, Recipe};
-use crate::argo::set::{self, Expansion};
+use crate::argo::inputs::{Chart, Kustomization};
+use crate::argo::read::{self, Reading, Recipe};
+use crate::argo::set::{self, DeclaredClusters, Expansion};
 use crate::argo::{
-    Build, Certainty, Deployment, Fault, Graph, Input, Manifest, Origin, Output, Resource, Unknown,
-    Walk, helm, kustomize, manifest,
+    Build, Certainty, Checkout, Deployment, Fault, Graph, Input, Manifest, Origin, Output,
+    Resource, Unknown, helm, kustomize, manifest,
 };
 use crate::error::Result;
-use crate::git;
+use crate::git::{self, Oid};
 use crate::yaml::{Document, Node};
 
 /// How many Applications and ApplicationSets may make one another.
@@ -21,7 +23,7 @@ const MAX_DEPTH: usize = 10;
 
 /// Whether a root is built whatever it looks like.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum RootKind {
     Parent,
     Other,
 }
@@ -33,13 +35,28 @@ pub(super) struct Visited {
     pub is_built: bool,
 }
 
+pub struct Walk<'a> {
+    pub checkout: &'a Checkout,
+    /// Gives the cluster Secrets. It is asked only if a generator needs them.
+    pub clusters: &'a (dyn Fn() -> Arc<DeclaredClusters> + Sync),
+    pub build: Build,
+    /// The fingerprints of workloads that need not be built.
+    pub unchanged: &'a HashSet<Oid>,
+    /// Whether the workloads that are built stay in the graph. They take much memory.
+    pub keeps_workloads: bool,
+    /// An Application that is written in such a file, or reads it, is not followed.
+    pub is_elsewhere: &'a (dyn Fn(&str) -> bool + Sync),
+    /// Whether a deployment, whose makers are in the graph, is only read and not built.
+    pub is_spared: &'a (dyn Fn(&Deployment, &Graph) -> bool + Sync),
+}
+
 impl Walk<'_> {
     /// `graph` holds its makers.
     pub(super) fn visit(
         &self,
         graph: &Graph,
         deployment: &Deployment,
-        role: Role,
+        role: RootKind,
     ) -> Result<Visited> {
         let mut visited = Visited {
             deployment: deployment.clone(),
@@ -78,9 +95,9 @@ impl Walk<'_> {
         Ok(visited)
     }
 
-    fn visit_sources(&self, graph: &Graph, visited: &mut Visited, role: Role) -> Result<()> {
+    fn visit_sources(&self, graph: &Graph, visited: &mut Visited, role: RootKind) -> Result<()> {
         let application = visited.deployment.application.clone();
-        let read = |source| Reader::read(self.checkout, &graph.identity, &application, source);
+        let read = |source| read::read(self.checkout, &graph.identity, &application, source);
         let readings: Vec<_> = application.sources.iter().map(read).try_collect()?;
         for reading in &readings {
             visited.deployment.inputs.extend_from_slice(&reading.inputs);
@@ -106,28 +123,27 @@ impl Walk<'_> {
         Walk { build, ..*self }.gather_manifests(readings, visited, role)
     }
 
+    /// The same for two deployments whose sources give the same manifests.
+    fn fingerprint(&self, readings: &[Reading]) -> Oid {
+        let id = |reading: &Reading| Some(reading.recipe.as_ref()?.id(&self.checkout.files));
+        git::id_of(format!("{:?}", readings.iter().map(id).collect_vec()).as_bytes())
+    }
+
     fn gather_manifests(
         &self,
         readings: Vec<Reading>,
         visited: &mut Visited,
-        role: Role,
+        role: RootKind,
     ) -> Result<()> {
         if self.build > Build::Nothing {
-            let ids = readings.iter().map(|reading| {
-                reading
-                    .recipe
-                    .as_ref()
-                    .map(|recipe| recipe.id(&self.checkout.files))
-            });
-            visited.deployment.fingerprint =
-                Some(git::id_of(format!("{:?}", ids.collect_vec()).as_bytes()));
+            visited.deployment.fingerprint = Some(self.fingerprint(&readings));
         }
         let is_unchanged = visited
             .deployment
             .fingerprint
             .is_some_and(|id| self.unchanged.contains(&id));
         let makes_applications =
-            role == Role::Parent || readings.iter().any(|reading| reading.may_deploy);
+            role == RootKind::Parent || readings.iter().any(|reading| reading.may_deploy);
         if !makes_applications && (self.build < Build::Workloads || is_unchanged) {
             visited.deployment.unknown = readings
                 .into_iter()
@@ -148,7 +164,8 @@ impl Walk<'_> {
                     .or(printed);
             } else {
                 is_whole = false;
-                visited.deployment.may_deploy_more |= reading.may_deploy || role == Role::Parent;
+                visited.deployment.may_deploy_more |=
+                    reading.may_deploy || role == RootKind::Parent;
             }
             manifests.extend(
                 made.manifests
@@ -178,13 +195,27 @@ impl Walk<'_> {
         Ok(())
     }
 
+    /// What is known of a source that was not built: only a kustomization's files can be read.
+    fn without_build(&self, reading: &Reading) -> Made {
+        match &reading.recipe {
+            Some(Recipe::Kustomize(job)) => self.as_written(&job.kustomization),
+            _ => Made::default(),
+        }
+    }
+
     /// The manifests of one source, as far as they can be had.
-    fn manifests_of(&self, reading: &Reading, visited: &mut Visited, role: Role) -> Result<Made> {
+    fn manifests_of(
+        &self,
+        reading: &Reading,
+        visited: &mut Visited,
+        role: RootKind,
+    ) -> Result<Made> {
         if let Some(unknown) = &reading.unknown {
             visited.deployment.unknown.get_or_insert(unknown.clone());
         }
         let stops = |fault: &Fault| {
-            fault.stops_build() && (role == Role::Other || matches!(fault, Fault::Unparsable(_)))
+            fault.stops_build()
+                && (role == RootKind::Other || matches!(fault, Fault::Unparsable(_)))
         };
         let is_sound = reading.unknown.is_none() && !reading.faults.iter().any(stops);
         let may_build = is_sound
@@ -232,16 +263,8 @@ impl Walk<'_> {
             Some(Built::Unknown(unknown)) => Some(unknown),
             None => is_sound.then_some(Unknown::NotBuilt(program)),
         };
-        let made = match &reading.recipe {
-            Some(Recipe::Kustomize(job)) => {
-                let made = self.as_written(&job.kustomization);
-                Made {
-                    is_whole: made.is_whole && is_sound && unknown.is_some(),
-                    ..made
-                }
-            }
-            _ => Made::default(),
-        };
+        let mut made = self.without_build(reading);
+        made.is_whole &= is_sound && unknown.is_some();
         // A kustomization's Applications say for themselves whether they are in doubt.
         if made.manifests.is_empty()
             && let Some(unknown) = unknown

@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
+use super::options::open;
 use crate::cli::output::{BOLD, CYAN, paint, write_stderr};
 use crate::cli::terminal::Terminal;
 use crate::cli::wizard::ClusterWizard;
 use crate::cli::{args, preview, prompt};
 use crate::error::{Error, Result};
 use crate::ops::add::Onboarding;
-use crate::ops::{self, EnvBranches, FleetRepo, Outcome};
+use crate::ops::{self, EnvBranches, FleetRepo, Outcome, naming};
 use crate::request::{Answers, Request, batch};
-use crate::secret;
-use crate::text;
+use crate::{secret, text};
 
 pub fn run(
     terminal: &Terminal,
@@ -22,7 +22,7 @@ pub fn run(
         commit,
     }: args::Add,
 ) -> Result<()> {
-    let mut repo = super::open(terminal, &commit)?;
+    let mut repo = open(terminal, &commit)?;
     if amend {
         let (
             request,
@@ -36,7 +36,7 @@ pub fn run(
     let Some(file) = from else {
         return one_cluster(terminal, repo, answers, &commit);
     };
-    let mut batch = batch::read_file(&file, repo.layout(), &|row| repo.env_for(row))?;
+    let mut batch = batch::read_file(&file, repo.layout(), &|row| naming::env_for(&repo, row))?;
     batch
         .rows
         .iter_mut()
@@ -57,7 +57,7 @@ pub fn one_cluster(
         Ok((onboarding, command))
     };
     if !repo.options.asks() {
-        let answers = repo.complete(answers)?;
+        let answers = naming::complete(&mut repo, answers)?;
         let (branches, request) = ops::add::from_flags(&repo, &answers)?;
         return terminal.conclude(onboard(&repo, &branches, &request)?.0.outcome);
     }

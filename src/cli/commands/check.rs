@@ -4,38 +4,18 @@ use serde_json::json;
 
 use crate::argo::Build;
 use crate::cli::args::{self, Format};
-use crate::cli::findings;
 use crate::cli::output::write_stderr;
-use crate::cli::sarif;
 use crate::cli::terminal::Terminal;
+use crate::cli::{findings, sarif};
 use crate::error::{Error, Result};
-use crate::finding::Severity;
-use crate::ops::Target;
+use crate::finding::{Finding, Severity};
 use crate::ops::check::fix::Fixing;
 use crate::ops::check::{CheckOutcome, CheckRequest};
-use crate::ops::{self, Ui};
+use crate::ops::{self, Target, Ui};
 use crate::text;
 
 pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
-    let target = match args {
-        args::Check { all: true, .. } => Target::AllEnvBranches,
-        args::Check { staged: true, .. } => Target::Staged,
-        args::Check {
-            revision: Some(revision),
-            ..
-        } => Target::Revision(revision.clone()),
-        _ => Target::WorkTree,
-    };
-    let build = match args {
-        args::Check { deep: true, .. } => Build::Workloads,
-        args::Check { render: true, .. } => Build::Applications,
-        _ => Build::Nothing,
-    };
-    let request = CheckRequest {
-        target,
-        since: args.since.clone(),
-        build,
-    };
+    let request = request_of(args);
     let CheckOutcome {
         findings,
         clusters,
@@ -53,22 +33,7 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
             .count()
     };
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
-    match terminal.global.format {
-        // The patch is the result.
-        _ if args.dry_run => write_stderr(&findings::annotated(&findings)),
-        Format::Github => terminal.painted_data(&findings::github(&findings)),
-        Format::Sarif => terminal.painted_data(&sarif::log(&findings)),
-        _ => terminal.painted_data(&findings::annotated(&findings)),
-    }
-    let fixable = findings
-        .iter()
-        .filter(|finding| finding.fix.is_some())
-        .count();
-    if fixable > 0 && !args.fix {
-        terminal.aside(&format!(
-            "`incubate check --fix` mends {fixable} of these, in the work tree."
-        ));
-    }
+    show(terminal, args, &findings);
     terminal.report().findings = findings;
     terminal.report().add(
         "checked",
@@ -80,7 +45,7 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
             "there are no clusters here; for a layout of your own, \
              set `paths` in .incubate/config.yaml",
         );
-    } else if build == Build::Nothing {
+    } else if request.build == Build::Nothing {
         terminal.aside("Not checked: what only Helm and Kustomize can tell. --render runs them.");
     }
 
@@ -112,4 +77,45 @@ fn fix(terminal: &Terminal, request: &CheckRequest, args: &args::Check) -> Resul
     terminal.say(&format!("{verb} {}.", text::count(fixed.len(), "finding")));
     terminal.report().add("fixed", fixed);
     Ok(outcome)
+}
+
+fn request_of(args: &args::Check) -> CheckRequest {
+    let target = match args {
+        args::Check { all: true, .. } => Target::AllEnvBranches,
+        args::Check { staged: true, .. } => Target::Staged,
+        args::Check {
+            revision: Some(revision),
+            ..
+        } => Target::Revision(revision.clone()),
+        _ => Target::WorkTree,
+    };
+    let build = match args {
+        args::Check { deep: true, .. } => Build::Workloads,
+        args::Check { render: true, .. } => Build::Applications,
+        _ => Build::Nothing,
+    };
+    CheckRequest {
+        target,
+        since: args.since.clone(),
+        build,
+    }
+}
+
+fn show(terminal: &Terminal, args: &args::Check, findings: &[Finding]) {
+    match terminal.global.format {
+        // The patch is the result.
+        _ if args.dry_run => write_stderr(&findings::annotated(findings)),
+        Format::Github => terminal.painted_data(&findings::github(findings)),
+        Format::Sarif => terminal.painted_data(&sarif::log(findings)),
+        _ => terminal.painted_data(&findings::annotated(findings)),
+    }
+    let fixable = findings
+        .iter()
+        .filter(|finding| finding.fix.is_some())
+        .count();
+    if fixable > 0 && !args.fix {
+        terminal.aside(&format!(
+            "`incubate check --fix` mends {fixable} of these, in the work tree."
+        ));
+    }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::cli::terminal::Terminal;
 use crate::cli::{args, preview};
 use crate::error::Result;
-use crate::layout::{ClusterId, Layout, LayoutSource};
+use crate::layout::{ClusterId, Kind, Layout, LayoutSource};
 use crate::ops::list::{ListedCluster, Listing};
 use crate::ops::{self, Ui};
 use crate::text;
@@ -87,9 +87,13 @@ fn as_row(ListedCluster { paths, apps }: &ListedCluster) -> Vec<String> {
     ]
 }
 
-/// Only a layout with app lists has kinds, and only some fleets have envs.
+/// Only some fleets have several kinds, or envs.
 fn columns_for(layout: &Layout, mut row: Vec<String>) -> Vec<String> {
-    if !layout.has_app_list() {
+    if layout
+        .envs
+        .with_kinds()
+        .all(|(_, kind)| kind == Kind::Infra)
+    {
         row.remove(2);
     }
     if layout.envs[0].shown_name().is_none() {

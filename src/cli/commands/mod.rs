@@ -7,56 +7,23 @@ pub mod compare;
 pub mod diff;
 pub mod explain;
 pub mod list;
+mod options;
 pub mod templates;
 
 use std::path::Path;
 
 use itertools::Itertools;
 
+use self::options::{cluster, commit_options, open};
 use super::terminal::Terminal;
 use super::{args, wizard};
 use crate::error::Result;
-use crate::layout::ClusterId;
 use crate::ops::demo::Shape;
 use crate::ops::render::Extent;
-use crate::ops::{self, CommitOptions, Consent, FleetRepo, Network};
-use crate::repo_url::RepoUrl;
+use crate::ops::{self, FleetRepo, naming};
 use crate::request::{self, Answers, AppRequest, Inputs, Verb};
 use crate::text;
 use crate::yaml::Node;
-
-fn options(terminal: &Terminal, commit: &args::Commit) -> Result<CommitOptions> {
-    let consent = match (commit.yes, terminal.is_attended()) {
-        (true, _) => Consent::Given,
-        (false, true) => Consent::Ask,
-        (false, false) => Consent::NobodyToAsk,
-    };
-    let network = match commit {
-        args::Commit { pr: true, .. } => Network::PullRequest,
-        args::Commit { push: true, .. } => Network::Push,
-        args::Commit { fetch: true, .. } => Network::Fetch,
-        _ => Network::Offline,
-    };
-    Ok(CommitOptions {
-        dry_run: commit.dry_run,
-        consent,
-        branch: commit.branch.clone(),
-        base: commit.base.clone(),
-        message: commit.message.clone(),
-        repo_url: commit.repo_url.as_deref().map(RepoUrl::parse).transpose()?,
-        no_render: commit.no_render,
-        remote: commit.remote.clone(),
-        network,
-    })
-}
-
-fn open<'t>(terminal: &'t Terminal, commit: &args::Commit) -> Result<FleetRepo<'t>> {
-    FleetRepo::open(terminal.context(), options(terminal, commit)?)
-}
-
-fn cluster(repo: &FleetRepo<'_>, which: &args::Which) -> Result<ClusterId> {
-    repo.existing_cluster(which.env.as_deref(), &which.cluster, which.kind)
-}
 
 pub fn remove(terminal: &Terminal, args: &args::Remove) -> Result<()> {
     let repo = open(terminal, &args.commit)?;
@@ -67,7 +34,7 @@ pub fn app_add(terminal: &Terminal, args: &args::AppAdd) -> Result<()> {
     let inputs = Inputs::parse(&args.set, &args.replace, &args.value)?;
     let mut repo = open(terminal, &args.commit)?;
     args.like.iter().try_for_each(|like| {
-        request::word("--like", like).and_then(|()| repo.take_example(like))
+        request::word("--like", like).and_then(|()| naming::take_example(&mut repo, like))
     })?;
     let request = AppRequest::new(Verb::Add, &args.app, cluster(&repo, &args.which)?)?;
     let mut request = AppRequest {
@@ -97,7 +64,7 @@ pub fn init(terminal: &Terminal, args: &args::Init) -> Result<()> {
     terminal.conclude(ops::init::run(
         terminal.context(),
         args.dir.as_deref(),
-        options(terminal, &args.commit)?,
+        commit_options(terminal, &args.commit)?,
     )?)
 }
 
@@ -107,7 +74,7 @@ pub fn demo(terminal: &Terminal, folder: Option<&Path>, shape: Shape) -> Result<
         terminal.context(),
         folder,
         shape,
-        options(terminal, &commit)?,
+        commit_options(terminal, &commit)?,
         |demo| {
             terminal
                 .report()

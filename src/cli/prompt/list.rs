@@ -3,7 +3,8 @@
 use dialoguer::console::{Key, Term};
 use itertools::Itertools;
 
-use super::{Asker, failure, fitted, opening, report};
+use super::screen::{failure, opening, report};
+use super::{Asker, fitted};
 use crate::cli::output::{CYAN, DIM, GREEN, paint, write_stderr};
 use crate::cli::preview;
 use crate::error::Result;
@@ -21,75 +22,78 @@ struct List<'a> {
     cursor: usize,
 }
 
-impl Asker {
-    /// Only the first column of the chosen row stays on the screen.
-    pub fn select(self, prompt: &str, rows: &[Vec<String>], default: usize) -> Result<usize> {
-        let mut list = List {
-            prompt,
-            rows: preview::table(rows),
-            ticks: None,
-            search: String::new(),
-            cursor: default,
-        };
-        self.run(&mut list)?;
-        let chosen = list.matches()[list.cursor];
-        report(prompt, &rows[chosen][0]);
-        Ok(chosen)
-    }
+/// Only the first column of the chosen row stays on the screen.
+pub fn select(asker: Asker, prompt: &str, rows: &[Vec<String>], default: usize) -> Result<usize> {
+    let mut list = List {
+        prompt,
+        rows: preview::table(rows),
+        ticks: None,
+        search: String::new(),
+        cursor: default,
+    };
+    run(asker, &mut list)?;
+    let chosen = list.matches()[list.cursor];
+    report(prompt, &rows[chosen][0]);
+    Ok(chosen)
+}
 
-    /// Returns which rows are ticked in the end.
-    pub fn tick(self, prompt: &str, rows: &[Vec<String>], ticked: &[bool]) -> Result<Vec<bool>> {
-        let mut list = List {
-            prompt,
-            rows: preview::table(rows),
-            ticks: Some(ticked.to_vec()),
-            search: String::new(),
-            cursor: 0,
-        };
-        self.run(&mut list)?;
-        let ticks = list.ticks.unwrap_or_default();
-        let names = rows
-            .iter()
-            .zip(&ticks)
-            .filter(|(_, is_ticked)| **is_ticked)
-            .map(|(row, _)| &row[0])
-            .collect_vec();
-        report(
-            prompt,
-            &if names.is_empty() {
-                "none".to_owned()
-            } else {
-                text::short_list(names, 4)
-            },
+/// Returns which rows are ticked in the end.
+pub fn tick(
+    asker: Asker,
+    prompt: &str,
+    rows: &[Vec<String>],
+    ticked: &[bool],
+) -> Result<Vec<bool>> {
+    let mut list = List {
+        prompt,
+        rows: preview::table(rows),
+        ticks: Some(ticked.to_vec()),
+        search: String::new(),
+        cursor: 0,
+    };
+    run(asker, &mut list)?;
+    let ticks = list.ticks.unwrap_or_default();
+    let names = rows
+        .iter()
+        .zip(&ticks)
+        .filter(|(_, is_ticked)| **is_ticked)
+        .map(|(row, _)| &row[0])
+        .collect_vec();
+    report(
+        prompt,
+        &if names.is_empty() {
+            "none".to_owned()
+        } else {
+            text::short_list(names, 4)
+        },
+    );
+    Ok(ticks)
+}
+
+fn run(asker: Asker, list: &mut List<'_>) -> Result<()> {
+    let term = Term::stderr();
+    let height = super::height().saturating_sub(4).clamp(1, MOST_ROWS);
+    term.hide_cursor().map_err(failure)?;
+    let outcome = loop {
+        let lines = list.lines(height, asker);
+        write_stderr(
+            &lines
+                .iter()
+                .map(|line| fitted(line) + "\n")
+                .collect::<String>(),
         );
-        Ok(ticks)
-    }
-
-    fn run(self, list: &mut List<'_>) -> Result<()> {
-        let term = Term::stderr();
-        let height = super::height().saturating_sub(4).clamp(1, MOST_ROWS);
-        term.hide_cursor().map_err(failure)?;
-        let outcome = loop {
-            let lines = list.lines(height, self);
-            write_stderr(
-                &lines
-                    .iter()
-                    .map(|line| fitted(line) + "\n")
-                    .collect::<String>(),
-            );
-            let key = self.read_key(&term);
-            let _ = term.clear_last_lines(lines.len());
-            match key {
-                Err(error) => break Err(error),
-                Ok(Key::Enter) if list.ticks.is_some() || !list.matches().is_empty() => {
-                    break Ok(());
-                }
-                Ok(key) => list.take(&key, height),
+        let key = asker.read_key(&term);
+        let _ = term.clear_last_lines(lines.len());
+        match key {
+            Err(error) => break Err(error),
+            Ok(Key::Enter) if list.ticks.is_some() || !list.matches().is_empty() => {
+                break Ok(());
             }
-        };
-        term.show_cursor().map_err(failure)?;
-        outcome
-    }
+            Ok(key) => list.take(&key, height),
+        }
+    };
+    term.show_cursor().map_err(failure)?;
+    outcome
 }
 
 impl List<'_> {

@@ -11,7 +11,7 @@ use crate::cli::prompt::{self, Asker, Echo};
 use crate::error::{Error, Result};
 use crate::layout::{ClusterId, Env};
 use crate::ops::choices::{self, AppChoice, Choices, EnvChoice, SiblingChoice};
-use crate::ops::{self, EnvBranches, FleetRepo};
+use crate::ops::{self, EnvBranches, FleetRepo, naming};
 use crate::repo_url::RepoUrl;
 use crate::request::{self, Answers, Inputs, Request};
 use crate::{names, text};
@@ -80,7 +80,8 @@ impl<'t> ClusterWizard<'t> {
         if let (rivals @ [_, ..], None) = (repo.layout().rivals(), &answers.like) {
             let rows = rivals.iter().map(|path| vec![path.clone()]).collect_vec();
             answers.like = Some(
-                rivals[Asker::default().select(
+                rivals[prompt::select(
+                    Asker::default(),
                     "Which cluster should the new one resemble?",
                     &rows,
                     0,
@@ -88,7 +89,7 @@ impl<'t> ClusterWizard<'t> {
                 .clone(),
             );
         }
-        let answers = repo.complete(answers)?;
+        let answers = naming::complete(&mut repo, answers)?;
         choices::prepare(&repo, &answers)?;
         for line in choices::layout_in_brief(&repo)? {
             write_stderr(&(prompt::fitted(&paint(DIM, &line)) + "\n"));
@@ -154,7 +155,8 @@ impl<'t> ClusterWizard<'t> {
             return Ok(None);
         }
         if Choices::new(repo, branches).needs_url(&request.id)? {
-            let url = asker.input(
+            let url = prompt::input(
+                asker,
                 Echo::Shown,
                 "The URL that Argo CD reads this repository from",
                 None,
@@ -219,7 +221,8 @@ fn ask_env(asker: Asker, envs: &[EnvChoice], last: &mut Chosen) -> Result<Arc<En
     let default = again
         .or(envs.iter().position(|choice| choice.is_default))
         .unwrap_or_default();
-    let env = &envs[asker.select("Env", &envs.iter().map(row).collect_vec(), default)?].env;
+    let env =
+        &envs[prompt::select(asker, "Env", &envs.iter().map(row).collect_vec(), default)?].env;
     last.env = Some(env.name.clone());
     Ok(env.clone())
 }
@@ -232,20 +235,17 @@ fn ask_name(
     answers: &Answers,
 ) -> Result<(String, Option<String>)> {
     let free = |name: &str| choices.free_name(env, answers.kind.unwrap_or_default(), name);
-    let typed =
-        asker.input(
-            Echo::Shown,
-            "Cluster name",
-            None,
-            |typed| match names::cluster_in_context(typed) {
-                Some(_) => request::word("the context", typed).map(|()| typed.to_owned()),
-                None => free(typed),
-            },
-        )?;
+    let typed = prompt::input(asker, Echo::Shown, "Cluster name", None, |typed| {
+        match names::cluster_in_context(typed) {
+            Some(_) => request::word("the context", typed).map(|()| typed.to_owned()),
+            None => free(typed),
+        }
+    })?;
     let Some(name) = names::cluster_in_context(&typed) else {
         return Ok((typed, None));
     };
-    let name = asker.input(
+    let name = prompt::input(
+        asker,
         Echo::Shown,
         "That is its destination. Its name in files",
         Some(&names::slug(name)),
@@ -262,7 +262,8 @@ fn ask_destination(asker: Asker, id: &ClusterId) -> Result<Option<String>> {
         ],
         [names::IN_CLUSTER, "the cluster that Argo CD itself runs in"],
     ];
-    let chosen = asker.select(
+    let chosen = prompt::select(
+        asker,
         "Destination",
         &rows.map(|row| row.map(str::to_owned).to_vec()),
         0,
@@ -286,7 +287,8 @@ fn ask_sibling(
         .iter()
         .position(|choice| Some(&choice.id) == last.sibling.as_ref())
         .unwrap_or_default();
-    let chosen = &siblings[asker.select(
+    let chosen = &siblings[prompt::select(
+        asker,
         "Model it on",
         &siblings.iter().map(row).collect_vec(),
         default,
@@ -311,7 +313,8 @@ fn ask_apps(
         .iter()
         .map(|app| (app.name.clone(), app.is_ticked))
         .unzip();
-    let ticks = asker.tick(
+    let ticks = prompt::tick(
+        asker,
         "Apps",
         &rows,
         if last.apps.0 == names {

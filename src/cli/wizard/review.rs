@@ -67,32 +67,14 @@ impl Review {
         let open = current
             .review
             .iter()
-            .filter_map(Item::of)
+            .filter_map(OpenItem::of)
             .filter(|item| !self.asked_items.contains(&item.id))
             .collect_vec();
         let (Some(item), false) = (open.first(), self.keeps_the_rest) else {
             return Ok(None);
         };
         if self.asked_items.is_empty() {
-            let heading = format!(
-                "{} to review, the riskiest first",
-                text::count(open.len(), "copied value")
-            );
-            write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
-            let by_hand = current
-                .review
-                .iter()
-                .filter(|item| item.token.is_some() && Item::of(item).is_none())
-                .count();
-            if by_hand > 0 {
-                write_stderr(&format!(
-                    "{}\n",
-                    paint(
-                        DIM,
-                        &format!("{by_hand} more can only be changed by an edit on the branch.")
-                    )
-                ));
-            }
+            announce(&current, open.len());
         }
         item.introduce(
             self.asked_items.len() + 1,
@@ -100,6 +82,16 @@ impl Review {
             asker,
         );
         next.asked_items.insert(item.id.clone());
+        next.ask_about(item, asker, plan).map(Some)
+    }
+
+    /// Asks for a new value in the place of `item`. One that gives no plan is refused at the prompt.
+    fn ask_about(
+        mut self,
+        item: &OpenItem<'_>,
+        asker: Asker,
+        plan: impl Fn(&Inputs) -> Result<Plan>,
+    ) -> Result<Self> {
         let (echo, prompt) = if item.token == secret::HIDDEN {
             (Echo::Hidden, "New secret")
         } else {
@@ -124,19 +116,42 @@ impl Review {
             draft: item.draft(),
             typed: typed.as_deref().unwrap_or_default(),
         };
-        match asker.input_or_tab(&question, accept)? {
+        match prompt::input_or_tab(asker, &question, accept)? {
             Some(Some((planned, inputs))) => {
-                (next.plan, next.inputs) = (Some(Rc::new(planned)), inputs)
+                (self.plan, self.inputs) = (Some(Rc::new(planned)), inputs)
             }
             Some(None) => {}
-            None => next.keeps_the_rest = true,
+            None => self.keeps_the_rest = true,
         }
-        Ok(Some(next))
+        Ok(self)
+    }
+}
+
+/// Says how many items of `plan` will be asked about, and how many cannot be.
+fn announce(plan: &Plan, open: usize) {
+    let heading = format!(
+        "{} to review, the riskiest first",
+        text::count(open, "copied value")
+    );
+    write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
+    let by_hand = plan
+        .review
+        .iter()
+        .filter(|item| item.token.is_some() && OpenItem::of(item).is_none())
+        .count();
+    if by_hand > 0 {
+        write_stderr(&format!(
+            "{}\n",
+            paint(
+                DIM,
+                &format!("{by_hand} more can only be changed by an edit on the branch.")
+            )
+        ));
     }
 }
 
 /// An item of the review list that an answer can change.
-struct Item<'f> {
+struct OpenItem<'f> {
     /// The same in each plan.
     id: String,
     token: &'f str,
@@ -144,7 +159,7 @@ struct Item<'f> {
     suggestion: &'f Suggestion,
 }
 
-impl<'f> Item<'f> {
+impl<'f> OpenItem<'f> {
     fn of(finding: &'f Finding) -> Option<Self> {
         let (token, suggestion) = (finding.token.as_deref()?, finding.suggestion.as_deref()?);
         let id = if token == secret::HIDDEN {
@@ -217,7 +232,8 @@ fn ask_question(
     } else {
         Echo::Shown
     };
-    asker.input(
+    prompt::input(
+        asker,
         echo,
         &format!("{name}: {}", question.prompt),
         default,

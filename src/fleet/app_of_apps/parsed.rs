@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Child, Rendering, prediction, root};
 use crate::app_list::{Chart, Values};
 use crate::argo::{
-    ApplicationFile, Build, Deployment, Destination, Graph, Resource, Unknown, Walk,
+    self, ApplicationFile, Build, Deployment, Destination, Graph, Resource, Unknown, Walk,
 };
 use crate::error::Result;
 use crate::finding::Place;
@@ -66,7 +66,10 @@ impl<'a> AppOfApps<'a> {
         let Some(values) = self.values.clone() else {
             return Ok(());
         };
-        branch.checkout.take_as_sound(self.paths().values_file());
+        branch
+            .checkout
+            .inspector
+            .take_as_sound(self.paths().values_file());
         let walk = Walk {
             checkout: &branch.checkout,
             clusters: &|| branch.declared().clusters.clone(),
@@ -78,7 +81,8 @@ impl<'a> AppOfApps<'a> {
         };
         let identity = self.fleet().identity(&self.id().env.branch);
         let predicted = || prediction::deployments(self.cluster, &values, &self.children);
-        self.graph = Arc::new(walk.below_parent(
+        self.graph = Arc::new(argo::graph_below_parent(
+            &walk,
             identity,
             root::root(self.cluster, self.parent.as_deref()),
             predicted,

@@ -59,10 +59,6 @@ pub fn rate(candidates: &mut [Candidate], paths: &[String], evidence: &Evidence)
 /// Points for or against a candidate, with their reason.
 type Term = (f64, &'static str);
 
-fn when(holds: bool) -> f64 {
-    f64::from(u8::from(holds))
-}
-
 impl Context<'_> {
     /// What the members say, each by its share.
     fn of_names(&self, candidate: &Candidate) -> Vec<Term> {
@@ -117,7 +113,7 @@ impl Context<'_> {
             .map(|member| self.manifests_at(&member.path))
             .sum();
         // `apps/` and `docs/` hold most files in any repository, so size says nothing at the top.
-        let bulk = when(!folder.is_empty()) * held as f64 / self.manifests.len().max(1) as f64;
+        let bulk = f64::from(!folder.is_empty()) * held as f64 / self.manifests.len().max(1) as f64;
         let is_inside = path::folders_above(folder)
             .chain([folder.as_str()])
             .any(|above| self.likely_clusters.contains(above));
@@ -126,21 +122,21 @@ impl Context<'_> {
         let are_files = !candidate.affixes.1.is_empty() && !candidate.is_of_values_files();
         vec![
             (
-                4.0 * when(is_filled_in),
+                4.0 * f64::from(is_filled_in),
                 "a generator fills in a cluster's name here",
             ),
             (2.0 * bulk.sqrt(), "they hold much of the repository"),
             (
-                -3.0 * when(is_inside),
+                -3.0 * f64::from(is_inside),
                 "they lie inside what may be a cluster",
             ),
             (
-                -2.0 * when(is_beside),
+                -2.0 * f64::from(is_beside),
                 "they lie beside a folder of clusters",
             ),
             (-0.1 * folder.matches('/').count() as f64, "they lie deep"),
             (candidate.word(), "the folder's name"),
-            (-1.5 * when(are_files), "they are single files"),
+            (-1.5 * f64::from(are_files), "they are single files"),
         ]
     }
 

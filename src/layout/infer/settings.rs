@@ -14,40 +14,20 @@ pub fn write(
     branch: &str,
     evidence: &Evidence,
 ) -> String {
-    let quoted = |text: &str| scalar::write(text, Style::Flow);
-    let namespace = evidence
+    let commonest = evidence
         .namespaces
         .iter()
-        .max_by_key(|(name, count)| (**count, *name))
-        .map_or(names::ARGOCD_NAMESPACE, |(name, _)| name);
-    let mut lines = vec![
-        "version: 1".to_owned(),
-        String::new(),
+        .max_by_key(|(name, count)| (**count, *name));
+    let namespace = commonest.map_or(names::ARGOCD_NAMESPACE, |(name, _)| name);
+    let head = vec![
         "# The branch that Argo CD reads, and the namespace of its Applications.".to_owned(),
         format!("branch: {}", quoted(branch)),
         format!("namespace: {}", quoted(namespace)),
     ];
-    let mut section = |comment: &str, key: &str, items: Vec<String>| {
-        if !items.is_empty() {
-            lines.extend([String::new(), format!("# {comment}"), format!("{key}:")]);
-            lines.extend(items.iter().map(|item| format!("  {item}")));
-        }
-    };
-    let listed = |paths: &[String]| {
-        paths
-            .iter()
-            .map(|path| format!("- {}", quoted(path)))
-            .collect_vec()
-    };
-    section(
-        "Each may have a branch and a namespace of its own.",
-        "envs",
-        patterns
-            .envs
-            .iter()
-            .map(|env| format!("{}: {{}}", quoted(env)))
-            .collect(),
-    );
+    let envs = patterns
+        .envs
+        .iter()
+        .map(|env| format!("{}: {{}}", quoted(env)));
     let lists = lists.iter().map(|(list, _)| {
         format!(
             "- {{file: {}, key: {}}}",
@@ -55,35 +35,60 @@ pub fn write(
             quoted(&list.key)
         )
     });
-    section(
-        "Each element of a list generator in these files is a cluster.",
-        "clusterLists",
-        lists.collect(),
-    );
-
-    let Patterns {
-        clusters,
-        files,
-        ignore,
-        ..
-    } = patterns;
+    let items = |paths: &[String]| {
+        paths
+            .iter()
+            .map(|path| format!("- {}", quoted(path)))
+            .collect_vec()
+    };
     let paths = [
-        (
+        section(
             "Each folder or file that these match is a cluster.",
             "clusters",
-            clusters,
+            items(&patterns.clusters),
         ),
-        ("A cluster's further folders and files.", "files", files),
-        ("These match, and are no cluster's.", "ignore", ignore),
+        section(
+            "A cluster's further folders and files.",
+            "files",
+            items(&patterns.files),
+        ),
+        section(
+            "These match, and are no cluster's.",
+            "ignore",
+            items(&patterns.ignore),
+        ),
     ];
-    let paths = paths
+    let sections = [
+        vec!["version: 1".to_owned()],
+        head,
+        section(
+            "Each may have a branch and a namespace of its own.",
+            "envs",
+            envs,
+        ),
+        section(
+            "Each element of a list generator in these files is a cluster.",
+            "clusterLists",
+            lists,
+        ),
+        section("Where a cluster's own files are.", "paths", paths.concat()),
+    ];
+    let written = sections.iter().filter(|lines| !lines.is_empty());
+    written.map(|lines| lines.join("\n") + "\n").join("\n")
+}
+
+fn quoted(text: &str) -> String {
+    scalar::write(text, Style::Flow)
+}
+
+/// The lines of `key` with `inner` below it. There are none if `inner` is empty.
+fn section(comment: &str, key: &str, inner: impl IntoIterator<Item = String>) -> Vec<String> {
+    let inner = inner
         .into_iter()
-        .filter(|(.., items)| !items.is_empty())
-        .flat_map(|(comment, key, items)| {
-            [format!("# {comment}"), format!("{key}:")]
-                .into_iter()
-                .chain(listed(items).into_iter().map(|item| format!("  {item}")))
-        });
-    section("Where a cluster's own files are.", "paths", paths.collect());
-    lines.join("\n") + "\n"
+        .map(|line| format!("  {line}"))
+        .collect_vec();
+    if inner.is_empty() {
+        return inner;
+    }
+    [vec![format!("# {comment}"), format!("{key}:")], inner].concat()
 }

@@ -18,8 +18,8 @@ use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::finding::{self, Finding};
 use crate::fleet::{Branch, BranchGraph};
-use crate::path;
 use crate::rules::{self, Checked, Coverage};
+use crate::{git, path};
 
 pub struct CheckOutcome {
     pub findings: Vec<Finding>,
@@ -48,7 +48,7 @@ fn of_files(
     let since = request
         .since
         .as_deref()
-        .map(|revision| repo.git.revision(revision))
+        .map(|revision| git::revision(&repo.git, revision))
         .transpose()?;
     let trees = Trees::read(
         &repo,
@@ -63,26 +63,7 @@ fn of_files(
         .map(|tree| tree.branch.clusters.len())
         .sum();
 
-    if !trees
-        .checked
-        .iter()
-        .any(|tree| is_fleet(&repo, &tree.branch))
-    {
-        return Err(Error::refused(
-            "no-fleet",
-            "there is nothing to check here: no settings, no chart of the convention, and \
-             no Application",
-        )
-        .hint("run this in your fleet's repository, or name it with -C DIR")
-        .hint("`incubate init` starts a fleet"));
-    }
-    let needs_helm = trees
-        .checked
-        .iter()
-        .any(|tree| has_values_files(&tree.branch));
-    if request.build > Build::Nothing && (needs_helm || !kustomize::is_installed()) {
-        helm::require()?;
-    }
+    require_checkable(&repo, &trees, request.build)?;
 
     let pass = Pass {
         ui: context.ui,
@@ -126,10 +107,34 @@ fn of_files(
     })
 }
 
+fn require_checkable(repo: &FleetRepo<'_>, trees: &Trees, build: Build) -> Result<()> {
+    if !trees
+        .checked
+        .iter()
+        .any(|tree| is_fleet(repo, &tree.branch))
+    {
+        return Err(Error::refused(
+            "no-fleet",
+            "there is nothing to check here: no settings, no chart of the convention, and \
+             no Application",
+        )
+        .hint("run this in your fleet's repository, or name it with -C DIR")
+        .hint("`incubate init` starts a fleet"));
+    }
+    let needs_helm = trees
+        .checked
+        .iter()
+        .any(|tree| has_values_files(&tree.branch));
+    if build > Build::Nothing && (needs_helm || !kustomize::is_installed()) {
+        helm::require()?;
+    }
+    Ok(())
+}
+
 /// A job in the wrong folder must not pass.
 fn is_fleet(repo: &FleetRepo<'_>, branch: &Branch) -> bool {
     let has_application = || {
-        branch.owners.outline().files.iter().any(|file| {
+        branch.owners.searched().files.iter().any(|file| {
             path::is_manifest(file) && argo::may_deploy(branch.index.text(file).as_bytes())
         })
     };

@@ -4,5 +4,7 @@ mod answers;
 mod inherited;
 mod judge;
 mod peers;
+#[cfg(test)]
+mod tests;
 
 pub use judge::{GateReport, Planned, judge, with_plans};

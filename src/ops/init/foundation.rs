@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::files::{Change, Files};
 use crate::fleet::Branch;
-use crate::git::{NewBranch, Repo};
+use crate::git::{self, NewBranch, Repo};
 use crate::index::Index;
 use crate::plan::Plan;
 use crate::planners;
@@ -50,10 +50,11 @@ impl Foundation {
 
     /// Writes the commits and the branches, checks out the first, and returns them.
     pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<NewBranch>> {
-        let committer = repo.committer()?;
+        let committer = git::committer(repo)?;
         let commit = |parent, changes: &[Change], subject: &str| {
-            let attributes = repo.attributes_of(parent, changes)?;
-            repo.commit(
+            let attributes = git::attributes_of(repo, parent, changes)?;
+            git::commit(
+                repo,
                 &committer,
                 parent,
                 changes,
@@ -84,7 +85,7 @@ impl Foundation {
             .iter()
             .map(branch)
             .collect::<Result<Vec<_>>>()?;
-        repo.start(&branches)?;
+        git::start(repo, &branches)?;
         Ok(branches)
     }
 }

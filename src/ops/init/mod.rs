@@ -6,7 +6,6 @@ mod proposals;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(super) use foundation::{FirstCommits, Foundation};
 use itertools::Itertools;
 
 use super::outcome::Status;
@@ -19,6 +18,8 @@ use crate::files::{self, Action, FileChange, FolderLock};
 use crate::git::{self, NewBranch, Repo};
 use crate::repo_url::RepoUrl;
 use crate::{steps, text};
+
+pub(super) use foundation::{FirstCommits, Foundation};
 
 /// Where the first commits go.
 enum Target {
@@ -54,11 +55,11 @@ pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -
         );
     };
     if !options.dry_run
-        && let Some(tips) = git.resume()?
+        && let Some(tips) = git::resume(&git)?
     {
         return create(context, folder, Target::Resumed(git, tips), &options);
     }
-    if !git.has_commits()? {
+    if !git::has_commits(&git)? {
         return create(context, folder, Target::EmptyRepository(git), &options);
     }
     drop(lock);
@@ -72,24 +73,14 @@ fn create(
     target: Target,
     options: &CommitOptions,
 ) -> Result<Outcome> {
-    if options.network > Network::Offline
-        || options.branch.is_some()
-        || options.base.is_some()
-        || options.remote.is_some()
-    {
-        return Err(Error::usage(
-            "usage",
-            "a new fleet has no review branch and no remote yet",
-        )
-        .hint("leave out --branch, --base, --remote, --fetch, --push and --pr"));
-    }
+    require_no_review_flags(options)?;
     let url = options.repo_url.as_ref();
     let settings = find_settings::load(find_settings::given(context)?, url)?;
     let foundation = Foundation::plan(&settings, url)?;
     let write = |git: &Repo| foundation.write(git, options.message.as_deref());
     let tips = match &target {
         _ if options.dry_run => Vec::new(),
-        Target::NewFolder => Repo::create(folder, write)?,
+        Target::NewFolder => git::create(folder, write)?,
         Target::EmptyRepository(git) => write(git)?,
         Target::Resumed(_, tips) => tips.clone(),
     };
@@ -99,28 +90,7 @@ fn create(
     } else {
         Status::Created
     };
-    let created = |path: &str| FileChange::new(path, Action::Create);
-    let change = |(index, first): (usize, &FirstCommits)| {
-        let plans = [&foundation.shared]
-            .into_iter()
-            .chain(first.plans.iter().map(|(_, plan)| plan));
-        BranchChange {
-            branch: Some(first.branch.clone()),
-            commit: tips.get(index).map(|branch| branch.tip.to_string()),
-            files: plans
-                .flat_map(|plan| &plan.changes)
-                .map(|change| created(change.path.as_str()))
-                .collect(),
-            ..BranchChange::new(status, &first.branch)
-        }
-    };
-    let changes = foundation
-        .branches
-        .iter()
-        .enumerate()
-        .map(change)
-        .collect_vec();
-
+    let changes = first_changes(&foundation, &tips, status);
     let verb = if options.dry_run {
         "Dry run: this would create"
     } else {
@@ -131,18 +101,14 @@ fn create(
         "{verb} a fleet in {}, with the branches {branches}.",
         folder.display()
     ));
-    let paths = changes
-        .iter()
-        .flat_map(|change| &change.files)
-        .map(|file| file.path.as_str());
-    context
-        .ui
-        .show(Event::Files(&paths.unique().map(created).collect_vec()));
+    let files = changes.iter().flat_map(|change| &change.files);
+    let files = files.unique_by(|file| &file.path).cloned().collect_vec();
+    context.ui.show(Event::Files(&files));
     if !options.dry_run {
         let has_remote = match &target {
             Target::NewFolder => false,
             Target::EmptyRepository(git) | Target::Resumed(git, _) => {
-                matches!(git.remote(None), Ok(Some(_)))
+                matches!(git::remote(git, None), Ok(Some(_)))
             }
         };
         let remote_to_add = (!has_remote).then(|| url.map_or("URL", RepoUrl::as_str));
@@ -155,4 +121,38 @@ fn create(
         changes,
         failure: None,
     })
+}
+
+fn require_no_review_flags(options: &CommitOptions) -> Result<()> {
+    if options.network > Network::Offline
+        || options.branch.is_some()
+        || options.base.is_some()
+        || options.remote.is_some()
+    {
+        return Err(Error::usage(
+            "usage",
+            "a new fleet has no review branch and no remote yet",
+        )
+        .hint("leave out --branch, --base, --remote, --fetch, --push and --pr"));
+    }
+    Ok(())
+}
+
+/// What each branch of a new fleet starts with. In a dry run there are no `tips`.
+fn first_changes(foundation: &Foundation, tips: &[NewBranch], status: Status) -> Vec<BranchChange> {
+    let change = |(index, first): (usize, &FirstCommits)| {
+        let plans = [&foundation.shared]
+            .into_iter()
+            .chain(first.plans.iter().map(|(_, plan)| plan));
+        let changes = plans.flat_map(|plan| &plan.changes);
+        BranchChange {
+            branch: Some(first.branch.clone()),
+            commit: tips.get(index).map(|branch| branch.tip.to_string()),
+            files: changes
+                .map(|change| FileChange::new(change.path.as_str(), Action::Create))
+                .collect(),
+            ..BranchChange::new(status, &first.branch)
+        }
+    };
+    foundation.branches.iter().enumerate().map(change).collect()
 }

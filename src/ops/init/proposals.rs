@@ -2,20 +2,20 @@
 //! something.
 
 use crate::error::Result;
-use crate::git::Base;
+use crate::git::{self, Base};
 use crate::ops::delivery::Delivery;
 use crate::ops::proposal::{Intent, Proposal, Stage};
-use crate::ops::{FleetRepo, Outcome};
+use crate::ops::{FleetRepo, Outcome, env_branches, fetch};
 use crate::request::{Inputs, Invocation};
-use crate::review::branch_names;
+use crate::review::{self, branch_names};
 use crate::{planners, text};
 
 pub fn run(repo: &FleetRepo<'_>) -> Result<Outcome> {
     let env_branches = repo.layout().envs.branches();
-    repo.fetch(&[], &[branch_names::INIT.to_owned()])?;
+    fetch::fetch(repo, &[], &[branch_names::INIT.to_owned()])?;
     repo.options.require_one_base(&env_branches)?;
     let Bases { bases, unborn } = Bases::find(repo)?;
-    let branches = repo.env_branches_at(bases)?;
+    let branches = env_branches::env_branches_at(repo, bases)?;
 
     // The branch's name stands for its content, so the trailer needs no answers.
     let invocations = vec![Invocation::new(
@@ -30,7 +30,8 @@ pub fn run(repo: &FleetRepo<'_>) -> Result<Outcome> {
         let stage = match plan.changes.first() {
             None => Stage::Merged(format!("{} lacks nothing.", base.source)),
             Some(first) => {
-                let found = repo.history(base).find_exactly(
+                let found = review::find_exactly(
+                    &repo.history(base),
                     &name,
                     Some(first.path.as_str()),
                     &invocations,
@@ -67,12 +68,12 @@ impl Bases {
         let env_branches = repo.layout().envs.branches();
         if repo.options.base.is_some() {
             return Ok(Self {
-                bases: repo.env_branches_to_change(&env_branches)?.bases,
+                bases: env_branches::env_branches_to_change(repo, &env_branches)?.bases,
                 unborn: Vec::new(),
             });
         }
         let mut found = Self {
-            bases: repo.bases()?,
+            bases: env_branches::bases(repo)?,
             unborn: Vec::new(),
         };
         let start = start_of_new_branches(repo)?;
@@ -97,8 +98,8 @@ impl Bases {
 /// env.
 fn start_of_new_branches(repo: &FleetRepo<'_>) -> Result<Option<Base>> {
     let (git, remote) = (&repo.git, repo.remote.as_ref());
-    let default = match (git.default_base(remote)?, git.head_branch()) {
-        (None, Some(head)) => git.base(remote, &head)?,
+    let default = match (git::default_base(git, remote)?, git::head_branch(git)) {
+        (None, Some(head)) => git::base(git, remote, &head)?,
         (default, _) => default,
     };
     Ok(default.filter(|base| {

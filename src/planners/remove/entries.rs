@@ -4,13 +4,73 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::readers::stands_for_cluster;
 use super::selection::Selection;
+use crate::argo::{Build, Deployment};
 use crate::error::Result;
-use crate::fleet::Branch;
-use crate::footprint::items_referring_to;
-use crate::path;
+use crate::fleet::{Branch, BranchGraph, served_by};
+use crate::footprint::{SharedEntry, items_referring_to};
 use crate::plan::Plan;
 use crate::yaml::{Document, edit};
+use crate::{parallel, path};
+
+/// Drops each entry of `selections` through which another cluster borrows a workload. A kustomization
+/// that `b` deploys may list `../a/config.yaml`, and without that line `b` would prune the ConfigMap. A
+/// file below the kustomization, such as a hub's `zones/a.yaml`, is there for `a` and goes with it.
+pub(super) fn spare_others_workloads(
+    before: &BranchGraph<'_>,
+    selections: &mut [Selection<'_>],
+) -> Result<()> {
+    let branch = before.branch;
+    let losers: HashSet<_> = selections
+        .iter()
+        .map(|selection| selection.cluster.id())
+        .collect();
+    let entries = selections.iter().flat_map(|selection| &selection.entries);
+    let listings: HashSet<_> = entries
+        .map(|entry| entry.file.clone())
+        .filter(|file| path::is_kustomization(file))
+        .collect();
+    if listings.is_empty() {
+        return Ok(());
+    }
+    let builds_one = |made: &&Deployment| made.files().any(|file| listings.contains(file));
+    let below_parents: Vec<_> = parallel::try_map(&branch.clusters, |other| {
+        let below = before
+            .below_parent(&other.id, Build::Nothing)?
+            .filter(|_| !losers.contains(&other.id));
+        let made = below.iter().flat_map(|below| &below.graph.deployments);
+        Ok(made.filter(builds_one).cloned().collect_vec())
+    })?;
+    let shared = before.shared(Build::Nothing)?;
+    let is_of_another = |made: &&Deployment| {
+        served_by(branch, &shared, made).is_some_and(|id| !losers.contains(id))
+    };
+    let of_others = shared
+        .deployments
+        .iter()
+        .filter(builds_one)
+        .filter(is_of_another);
+    let builders = of_others
+        .chain(below_parents.iter().flatten())
+        .collect_vec();
+    let brings_workload = |entry: &SharedEntry| {
+        let builders = builders.iter().filter(|made| made.depends_on(&entry.file));
+        builders.flat_map(|made| made.files()).any(|file| {
+            entry
+                .paths
+                .iter()
+                .any(|listed| path::is_under(file, listed))
+                && !path::is_under(file, path::folder(&entry.file))
+                && !path::is_kustomization(file)
+                && !stands_for_cluster(branch, file)
+        })
+    };
+    for selection in selections {
+        selection.entries.retain(|entry| !brings_workload(entry));
+    }
+    Ok(())
+}
 
 /// Removes the selected entries from the shared files, and from each cluster's own lists the items
 /// that refer to what goes.

@@ -11,5 +11,7 @@ mod plans;
 mod proof;
 mod readers;
 mod selection;
+#[cfg(test)]
+mod tests;
 
 pub use plans::{app, cluster};

@@ -16,13 +16,9 @@ pub fn cluster(cluster: Cluster<'_>, build: Build) -> Result<Plan> {
     let (id, before) = (cluster.id(), graph_around(&[cluster]));
     let parts = before.of_cluster(id, build)?;
     parts.iter().try_for_each(hub::refuse)?;
-    let selection = Selection::of_cluster(cluster, &parts)?;
-    let mut plan = take_away(
-        &before,
-        std::slice::from_ref(&selection),
-        Plan::default(),
-        build,
-    )?;
+    let mut selections = [Selection::of_cluster(cluster, &parts)?];
+    let mut plan = take_away(&before, &mut selections, Plan::default(), build)?;
+    let [selection] = selections;
     require_gone(&plan, &selection)?;
     match cluster.twin() {
         Some(twin) => plan
@@ -51,7 +47,7 @@ pub fn app(clusters: &[Cluster<'_>], app: &str, build: Build) -> Result<Plan> {
             Selection::of_app(parts[0].cluster, &parts, app),
         ))
     };
-    let (lists, selections): (Vec<_>, Vec<_>) = parallel::try_map(clusters, select)?;
+    let (lists, mut selections): (Vec<_>, Vec<_>) = parallel::try_map(clusters, select)?;
     let mut plan = Plan::default();
     for values in lists.into_iter().flatten() {
         plan.rewrite(
@@ -60,7 +56,7 @@ pub fn app(clusters: &[Cluster<'_>], app: &str, build: Build) -> Result<Plan> {
             &values.document.text,
         )?;
     }
-    let plan = take_away(&before, &selections, plan, build)?;
+    let plan = take_away(&before, &mut selections, plan, build)?;
     if plan.changes.is_empty() {
         let ids = text::short_list(clusters.iter().map(Cluster::id), 3);
         let message = format!("nothing can be taken from {ids}, since others use every file");
@@ -79,7 +75,7 @@ fn graph_around<'a>(clusters: &[Cluster<'a>]) -> BranchGraph<'a> {
 /// Adds to `plan` the edits of the files that stay, and the deletions that are proven to be safe.
 fn take_away(
     before: &BranchGraph<'_>,
-    selections: &[Selection<'_>],
+    selections: &mut [Selection<'_>],
     mut plan: Plan,
     build: Build,
 ) -> Result<Plan> {
@@ -87,6 +83,7 @@ fn take_away(
         .iter()
         .map(|selection| selection.cluster.id().clone())
         .collect();
+    entries::spare_others_workloads(before, selections)?;
     entries::take_out(&mut plan, before.branch, selections)?;
     plan.review = rules::apply_levels(
         &before.fleet.settings,

@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::files::Change;
 use crate::fleet::{Branch, BranchGraph, Cluster};
 use crate::index::Unread;
+use crate::layout::ClusterId;
 use crate::path::{self, RepoPath};
 use crate::plan::Plan;
 use crate::text;
@@ -98,53 +99,37 @@ pub(super) fn delete_unneeded(
         .flat_map(Selection::proven)
         .unique()
         .collect_vec();
-    let Ok(names) = AhoCorasick::new(plan.clusters.iter().map(|id| &id.name)) else {
+    let (Ok(names), false) = (
+        AhoCorasick::new(plan.clusters.iter().map(|id| &id.name)),
+        doomed.is_empty(),
+    ) else {
         return Ok(());
     };
-    if doomed.is_empty() {
-        return Ok(());
-    }
     let fleet = before.fleet.with_changes_to(before.branch, &plan.changes)?;
-    let branch = fleet.version_of(before.branch);
-    let changed = plan
-        .changes
-        .iter()
-        .map(|change| change.path.as_str())
-        .chain(doomed.iter().copied());
+    let changed = plan.changes.iter().map(|change| change.path.as_str());
+    let changed = changed
+        .chain(doomed.iter().copied())
+        .map(str::to_owned)
+        .collect();
     let edited = BranchGraph::for_proof(
         &fleet,
-        branch,
+        fleet.version_of(before.branch),
         &plan.clusters,
-        changed.map(str::to_owned).collect(),
+        changed,
     );
-    let (with_files, mut going) = (
-        edited.shared(build)?,
-        doomed.iter().copied().collect::<HashSet<_>>(),
-    );
-    let mentions = mentions::find(branch, &with_files, &names, &going)?;
-    let of_files = [
-        readers::below_parents(&edited, &names, &going, build)?,
-        mentions.followed.clone(),
-    ]
-    .concat();
+    let mut going: HashSet<_> = doomed.iter().copied().collect();
+    let mentions = mentions::find(edited.branch, &*edited.shared(build)?, &names, &going)?;
+    let below_parents = readers::below_parents(&edited, &names, &going, build)?;
+    let of_files = [below_parents, mentions.followed.clone()].concat();
     // A file that is kept keeps what it needs, so this runs until nothing more is kept.
     loop {
-        let after = branch.with(&deletions(going.iter().copied())?)?;
-        let without_files = edited
-            .of_version(&fleet, &after)
-            .assuming_as(&with_files)
-            .shared(build)?;
-        let shared = SharedReaders {
-            branch,
-            with_files: &with_files,
-            without_files: &without_files,
-            losers: &plan.clusters,
-        };
+        let (of_applications, unknown) =
+            needs_of_applications(&edited, &plan.clusters, &going, build)?;
         let needs = Needs {
-            branch,
+            branch: edited.branch,
             doomed: &doomed,
             going: &going,
-            of_applications: shared.needs(&going),
+            of_applications,
             of_files: &of_files,
             unreadable: &mentions.unreadable,
         };
@@ -153,8 +138,7 @@ pub(super) fn delete_unneeded(
             .filter_map(|file| Some((*file, needs.why_kept(file)?)))
             .collect();
         if kept.is_empty() {
-            plan.notes
-                .extend(note_on_unknown(&without_files).filter(|_| !going.is_empty()));
+            plan.notes.extend(unknown.filter(|_| !going.is_empty()));
             plan.notes
                 .extend(notes_on_dangling(&needs, &mentions, selections));
             break;
@@ -167,6 +151,29 @@ pub(super) fn delete_unneeded(
         doomed.into_iter().filter(|file| going.contains(file)),
     )?);
     Ok(())
+}
+
+/// What the Applications of the shared graph need that outlast the deletion of `going`, and a note if
+/// some of them are unknown. `losers` are the clusters from which something is removed.
+fn needs_of_applications(
+    edited: &BranchGraph<'_>,
+    losers: &[ClusterId],
+    going: &HashSet<&str>,
+    build: Build,
+) -> Result<(Vec<Need>, Option<String>)> {
+    let with_files = edited.shared(build)?;
+    let after = edited.branch.with(&deletions(going.iter().copied())?)?;
+    let without_files = edited
+        .of_version(edited.fleet, &after)
+        .assuming_as(&with_files)
+        .shared(build)?;
+    let readers = SharedReaders {
+        branch: edited.branch,
+        with_files: &with_files,
+        without_files: &without_files,
+        losers,
+    };
+    Ok((readers.needs(going), note_on_unknown(&without_files)))
 }
 
 fn deletions<'f>(files: impl Iterator<Item = &'f str>) -> Result<Vec<Change>> {

@@ -169,22 +169,16 @@ impl SharedReaders<'_> {
         };
         let is_for_reader =
             is_of_loser == Some(false) && self.with_files.made_by(reader.id).any(runs_there);
-        is_of_loser == Some(true) || (!is_for_reader && self.stands_for_cluster(file))
+        is_of_loser == Some(true) || (!is_for_reader && stands_for_cluster(self.branch, file))
     }
+}
 
-    /// Whether `file` has an Application, an AppProject or a cluster's Secret, or a template of one.
-    fn stands_for_cluster(&self, file: &str) -> bool {
-        let is_of_argo_cd = |manifest: &Manifest| {
-            manifest.kind() == "AppProject" || argo::registers_cluster(manifest)
-        };
-        argo::may_deploy(self.branch.index.text(file).as_bytes())
-            || self
-                .branch
-                .checkout
-                .manifests(file)
-                .iter()
-                .any(is_of_argo_cd)
-    }
+/// Whether `file` has an Application, an AppProject or a cluster's Secret, or a template of one.
+pub(super) fn stands_for_cluster(branch: &Branch, file: &str) -> bool {
+    let is_of_argo_cd =
+        |manifest: &Manifest| manifest.kind() == "AppProject" || argo::registers_cluster(manifest);
+    argo::may_deploy(branch.index.text(file).as_bytes())
+        || branch.checkout.manifests(file).iter().any(is_of_argo_cd)
 }
 
 /// The folders and files that `deployment` cannot do without, and that are not there.

@@ -1,6 +1,6 @@
 //! A batch as YAML or JSON: a list of maps, or a map for each document.
 
-use super::{Cell, KEYS, MAX_ROWS, RULE, Unchecked, fault, unknown_key};
+use super::cells::{Cell, KEYS, MAX_ROWS, RULE, Unchecked, fault, unknown_key};
 use crate::finding::Finding;
 use crate::yaml::{Document, Node};
 

@@ -1,5 +1,6 @@
 //! A batch file: YAML, JSON or CSV, with the names of `add`'s flags as keys.
 
+mod cells;
 mod documents;
 mod table;
 
@@ -11,49 +12,19 @@ use clap::ValueEnum;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use self::cells::{Cell, KEYS, MAX_ROWS, Unchecked, fault};
 use super::WrongAnswer;
 use crate::error::{Error, Result};
-use crate::finding::{Finding, Place, Severity};
+use crate::finding::{Finding, Place};
 use crate::layout::{ClusterId, Kind, Layout};
 use crate::request::{Answers, Request};
 use crate::{text, yaml};
 
 const MAX_BYTES: usize = yaml::MAX_BYTES;
-const MAX_ROWS: usize = 10_000;
-const KEYS: [&str; 11] = [
-    "env",
-    "cluster",
-    "kind",
-    "destination",
-    "app",
-    "without",
-    "like",
-    "set",
-    "replace",
-    "value",
-    "strict",
-];
-const RULE: &str = "invalid-row";
 
 pub struct Row {
     pub place: Place,
     pub request: Request,
-}
-
-/// A key of a row with its values, before anything is checked.
-struct Cell {
-    key: String,
-    values: Vec<String>,
-    place: Place,
-}
-
-struct Unchecked {
-    place: Place,
-    cells: Vec<Cell>,
-}
-
-fn fault(place: Place, message: impl Into<String>) -> Finding {
-    Finding::new(RULE, Severity::Error, place, message)
 }
 
 /// Gives the env of a row that names none, where that can be told.
@@ -150,12 +121,6 @@ pub fn parse(name: &str, bytes: &[u8], layout: &Layout, env_for: EnvFor<'_>) -> 
         );
     }
     Ok(Batch { rows, faults })
-}
-
-fn unknown_key(key: &str, place: Place) -> Finding {
-    let hint = text::did_you_mean(key, KEYS)
-        .unwrap_or_else(|| format!("the keys are {}", text::list(KEYS)));
-    fault(place, format!("unknown key `{key}`")).hint(hint)
 }
 
 /// Puts a cell's values into `answers`, or says what the key takes.

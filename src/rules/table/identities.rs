@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::compare::facts::Fact;
 use crate::compare::identity::{self, QUORUM};
 use crate::compare::tokens::{self, Token};
-use crate::compare::{ClusterFile, Column, Lineup};
+use crate::compare::{ClusterFile, Column, SideBySide};
 use crate::finding::{Finding, Severity};
 use crate::fleet::Cluster;
 use crate::index::is_distinctive;
@@ -14,7 +14,7 @@ use crate::rules::rule::{Rule, Scope};
 pub static SHARED: Rule = Rule {
     name: "shared-identity",
     severity: Severity::Warning,
-    scopes: &[Scope::Lineup(shared)],
+    scopes: &[Scope::SideBySide(shared)],
     explanation: "Two clusters have the same address, id or other value, where each of the \
         others has its own. An owner id, such as \
         external-dns's `txtOwnerId`, is never to be shared.",
@@ -35,7 +35,7 @@ fn is_identity(column: &Column<'_, '_>) -> bool {
     let values = || {
         column
             .iter()
-            .map(|(file, fact)| file.file.blanks.blanked(fact.value()))
+            .map(|(file, fact)| file.file.normalizer.normalized(fact.value()))
     };
     is_owner_id(first)
         || (column.len() > QUORUM
@@ -43,7 +43,7 @@ fn is_identity(column: &Column<'_, '_>) -> bool {
             && identity::are_mostly_unlike(values()))
 }
 
-fn shared(lineup: &Lineup<'_>, found: &mut Vec<Finding>) {
+fn shared(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
     let sharers = |column: &Column<'_, '_>| {
         let mut findings = Vec::new();
         if !is_identity(column) {
@@ -95,13 +95,13 @@ fn shared(lineup: &Lineup<'_>, found: &mut Vec<Finding>) {
         }
         findings
     };
-    found.extend(lineup.judge(is_identity, |_| true, sharers));
+    found.extend(side_by_side.judge(is_identity, |_| true, sharers));
 }
 
 pub static COPIED_NAME: Rule = Rule {
     name: "copied-name",
     severity: Severity::Warning,
-    scopes: &[Scope::Lineup(copied_name)],
+    scopes: &[Scope::SideBySide(copied_name)],
     explanation: "A cluster's own file has another cluster's name, where most clusters have their own.",
 };
 
@@ -122,7 +122,7 @@ fn has_own_names(column: &Column<'_, '_>) -> bool {
         && !file.cluster.branch.owners.is_main_file(&file.path)
 }
 
-fn copied_name(lineup: &Lineup<'_>, found: &mut Vec<Finding>) {
+fn copied_name(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
     let strangers = |column: &Column<'_, '_>| {
         let finding = |(file, fact): &(&ClusterFile<'_>, &Fact)| {
             let (names, own, value) = (
@@ -155,5 +155,5 @@ fn copied_name(lineup: &Lineup<'_>, found: &mut Vec<Finding>) {
             .find(&file.file.text)
             .any(|(_, name)| name != file.cluster.id().name)
     };
-    found.extend(lineup.judge(has_own_names, names_another, strangers));
+    found.extend(side_by_side.judge(has_own_names, names_another, strangers));
 }

@@ -10,7 +10,7 @@ use crate::footprint::{Evidence, Role};
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
-use crate::{path, text};
+use crate::{files, path, text};
 
 pub static NO_MATCH: Rule = Rule {
     name: "glob-no-match",
@@ -155,9 +155,7 @@ pub static LINK: Rule = Rule {
 
 fn links(branch: &Branch, found: &mut Vec<Finding>) {
     // That of a values file is `values-file-outside`.
-    for link in branch
-        .files
-        .escaping_links()
+    for link in files::escaping_links(&branch.files)
         .unwrap_or_default()
         .iter()
         .filter(|link| !branch.owners.is_main_file(link))

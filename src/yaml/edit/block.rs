@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 
-use super::member::Kind;
+use super::Member;
+use super::member::{Kind, indent_of};
 use super::outline::Located;
-use super::{Member, WhenEmpty};
 use crate::text::{self, line_end, line_start, newline_of};
 use crate::yaml::Node;
 use crate::yaml::splice::Edit;
@@ -17,48 +17,6 @@ pub(super) enum Spacing {
     AsAround,
     /// The same, and also after a list's only item if that has several lines.
     OfEntries,
-}
-
-/// The whole lines of the member that reaches over `nodes`, with the comments inside it.
-pub(super) fn lines_of(text: &str, kind: Kind, nodes: Range<usize>) -> Range<usize> {
-    let mut start = line_start(text, nodes.start);
-    // A list item may start below its dash, after an anchor or a comment.
-    while kind == Kind::Item && start > 0 && !text[start..].trim_start_matches(' ').starts_with('-')
-    {
-        start = line_start(text, start - 1);
-    }
-    // Its own text may end in what looks like a comment, or at the margin.
-    let last = line_end(text, text[..nodes.end].trim_end().len().max(start));
-    // After `|+`, the blank lines are a part of the value.
-    let keeps_blanks = ["|+", ">+"]
-        .iter()
-        .any(|header| text[start..nodes.end].contains(header));
-    let last = if keeps_blanks {
-        last.max(line_start(text, nodes.end))
-    } else {
-        last
-    };
-    let is_inside = |line: &&str| indent_of(line) > 0 && line.trim_start().starts_with('#');
-    let end = match kind {
-        Kind::Document => {
-            let comments = text[last..].split_inclusive('\n').take_while(is_inside);
-            last + comments.map(str::len).sum::<usize>()
-        }
-        _ => block_at(text, start).end.max(last),
-    };
-    start..end
-}
-
-/// Whether no dash but its own stands on its first line.
-pub(super) fn has_own_lines(text: &str, member: &Member) -> bool {
-    let lead = text[member.span.start..member.start].lines().next();
-    let words = lead
-        .unwrap_or_default()
-        .split('#')
-        .next()
-        .unwrap_or_default();
-    let dashes = words.split_whitespace().filter(|word| *word == "-").count();
-    dashes <= usize::from(member.kind == Kind::Item)
 }
 
 /// The ways to put `lines`, which are indented already, after `located`.
@@ -291,30 +249,6 @@ pub(super) fn indented_like(text: &str, neighbour: &Member, snippet: &str) -> St
     indented(snippet, margin, newline_of(text))
 }
 
-/// The line at `start` and those that belong under it: deeper ones, and a key's zero-indented list.
-pub fn block_at(text: &str, start: usize) -> Range<usize> {
-    let margin = indent_of(&text[start..]);
-    let is_item = text[start + margin..].starts_with('-');
-    let mut end = line_end(text, start);
-    let mut position = end;
-    for line in text[end..].split_inclusive('\n') {
-        let (content, adjoins) = (line.trim(), text[end..position].trim().is_empty());
-        let deeper = indent_of(line) > margin
-            || (!is_item
-                && indent_of(line) == margin
-                && (content == "-" || content.starts_with("- ")));
-        position += line.len();
-        if content.is_empty() || (content.starts_with('#') && !(deeper && adjoins)) {
-            continue;
-        }
-        if !deeper {
-            break;
-        }
-        end = position;
-    }
-    start..end
-}
-
 /// `lines` moved to the left margin.
 pub fn unindented(lines: &str) -> String {
     let margin = indent_of(lines);
@@ -324,10 +258,6 @@ pub fn unindented(lines: &str) -> String {
         .collect()
 }
 
-pub(super) fn indent_of(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
-}
-
 fn indented(snippet: &str, indent: usize, newline: &str) -> String {
     let pad = |line: &str| " ".repeat(if line.is_empty() { 0 } else { indent });
     snippet
@@ -335,4 +265,14 @@ fn indented(snippet: &str, indent: usize, newline: &str) -> String {
         .lines()
         .map(|line| format!("{}{line}{newline}", pad(line)))
         .collect()
+}
+
+/// What a block list or map becomes when its last member goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WhenEmpty {
+    /// `[]` or `{}`. Kustomize refuses a kustomization whose only key is null.
+    Brackets,
+    /// The same, except that `key:\n- a` becomes `key:`. That is the form which `append` gives a null,
+    /// so adding and then removing an item gives back the same bytes.
+    AsBeforeAppend,
 }

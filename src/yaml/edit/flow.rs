@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::block::{indent_of, start_with_own_comment};
+use super::block::start_with_own_comment;
+use super::member::indent_of;
 use super::outline::Located;
 use crate::text::{line_end, line_start, newline_of};
 use crate::yaml::Node;

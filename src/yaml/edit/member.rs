@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::block;
+use crate::text::{line_end, line_start};
 use crate::yaml::Node;
 use crate::yaml::scalar::Style;
 
@@ -44,7 +44,7 @@ impl Member {
         let style = if is_flow { Style::Flow } else { Style::Block };
         let member = (whole.start <= nodes.start && nodes.end <= whole.end)
             .then(|| Self::at(text, kind, nodes, style))?;
-        (is_flow || block::has_own_lines(text, &member)).then_some(member)
+        (is_flow || has_own_lines(text, &member)).then_some(member)
     }
 
     pub fn of_document(text: &str, root: &Node) -> Self {
@@ -58,7 +58,7 @@ impl Member {
             span: if style == Style::Flow {
                 nodes
             } else {
-                block::lines_of(text, kind, nodes)
+                lines_of(text, kind, nodes)
             },
             kind,
             style,
@@ -72,4 +72,74 @@ impl Member {
     pub fn is_flow(&self) -> bool {
         self.style == Style::Flow
     }
+}
+
+/// The whole lines of the member that reaches over `nodes`, with the comments inside it.
+pub(super) fn lines_of(text: &str, kind: Kind, nodes: Range<usize>) -> Range<usize> {
+    let mut start = line_start(text, nodes.start);
+    // A list item may start below its dash, after an anchor or a comment.
+    while kind == Kind::Item && start > 0 && !text[start..].trim_start_matches(' ').starts_with('-')
+    {
+        start = line_start(text, start - 1);
+    }
+    // Its own text may end in what looks like a comment, or at the margin.
+    let last = line_end(text, text[..nodes.end].trim_end().len().max(start));
+    // After `|+`, the blank lines are a part of the value.
+    let keeps_blanks = ["|+", ">+"]
+        .iter()
+        .any(|header| text[start..nodes.end].contains(header));
+    let last = if keeps_blanks {
+        last.max(line_start(text, nodes.end))
+    } else {
+        last
+    };
+    let is_inside = |line: &&str| indent_of(line) > 0 && line.trim_start().starts_with('#');
+    let end = match kind {
+        Kind::Document => {
+            let comments = text[last..].split_inclusive('\n').take_while(is_inside);
+            last + comments.map(str::len).sum::<usize>()
+        }
+        _ => block_at(text, start).end.max(last),
+    };
+    start..end
+}
+
+/// Whether no dash but its own stands on its first line.
+pub(super) fn has_own_lines(text: &str, member: &Member) -> bool {
+    let lead = text[member.span.start..member.start].lines().next();
+    let words = lead
+        .unwrap_or_default()
+        .split('#')
+        .next()
+        .unwrap_or_default();
+    let dashes = words.split_whitespace().filter(|word| *word == "-").count();
+    dashes <= usize::from(member.kind == Kind::Item)
+}
+
+/// The line at `start` and those that belong under it: deeper ones, and a key's zero-indented list.
+pub fn block_at(text: &str, start: usize) -> Range<usize> {
+    let margin = indent_of(&text[start..]);
+    let is_item = text[start + margin..].starts_with('-');
+    let mut end = line_end(text, start);
+    let mut position = end;
+    for line in text[end..].split_inclusive('\n') {
+        let (content, adjoins) = (line.trim(), text[end..position].trim().is_empty());
+        let deeper = indent_of(line) > margin
+            || (!is_item
+                && indent_of(line) == margin
+                && (content == "-" || content.starts_with("- ")));
+        position += line.len();
+        if content.is_empty() || (content.starts_with('#') && !(deeper && adjoins)) {
+            continue;
+        }
+        if !deeper {
+            break;
+        }
+        end = position;
+    }
+    start..end
+}
+
+pub(super) fn indent_of(line: &str) -> usize {
+    line.len() - line.trim_start_matches(' ').len()
 }

@@ -8,67 +8,24 @@ mod block;
 mod flow;
 mod member;
 mod outline;
+mod refusal;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
+pub use member::block_at;
 
-pub use block::{block_at, unindented};
+pub use block::WhenEmpty;
+
+pub use refusal::Refusal;
+
+pub use block::unindented;
 pub use member::Member;
+
 use outline::{Located, Outline};
 
 use super::splice::{self, Edit};
 use super::{Document, Node};
 use crate::error::Error;
-
-/// Why an edit was not made.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    WrittenElsewhere,
-    AnchorInUse,
-    RepeatsAnchor,
-    OpenScalar,
-    Unintended,
-}
-
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::WrittenElsewhere => "it comes from an anchor elsewhere in the file",
-            Self::AnchorInUse => "it defines an anchor that the rest of the file uses",
-            Self::RepeatsAnchor => "it defines a YAML anchor",
-            Self::OpenScalar => {
-                "a line break after the file's last block scalar would change its value"
-            }
-            Self::Unintended => "the edit would not give what was meant",
-        })
-    }
-}
-
-impl Refusal {
-    pub fn hint(self) -> &'static str {
-        match self {
-            Self::WrittenElsewhere => "change it there, by hand",
-            Self::AnchorInUse | Self::RepeatsAnchor => {
-                "move the anchor to an entry that stays, and run this again"
-            }
-            Self::OpenScalar => {
-                "end the file with a line break, or that scalar's `|` with `-`, and run this again"
-            }
-            Self::Unintended => "make this change by hand",
-        }
-    }
-}
-
-/// What a block list or map becomes when its last member goes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum WhenEmpty {
-    /// `[]` or `{}`. Kustomize refuses a kustomization whose only key is null.
-    Brackets,
-    /// The same, except that `key:\n- a` becomes `key:`. That is the form which `append` gives a null,
-    /// so adding and then removing an item gives back the same bytes.
-    AsBeforeAppend,
-}
 
 /// The edit that puts `copy`, a changed copy of the text of `member`, after it.
 pub fn repeat(document: &Document, member: &Member, copy: &str) -> Result<Edit, Refusal> {

@@ -3,14 +3,13 @@
 mod lock;
 
 use std::io::Read;
-use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Purpose, Reader, Recipe};
-use crate::argo::{Checkout, Fault, Input, Source, Unknown, helm, manifest};
+use super::{Inspector, Purpose};
+use crate::argo::{Fault, Unknown, manifest};
 use crate::error::Result;
-use crate::files::Found;
+use crate::files::{self, Found};
 use crate::yaml::{Document, Node};
 use crate::{git, path, text};
 
@@ -39,9 +38,9 @@ pub struct Chart {
     /// The folders of its `file://` dependencies.
     neighbours: Vec<String>,
     dependencies: Vec<Dependency>,
-    faults: Vec<Fault>,
-    unknown: Option<Unknown>,
-    may_deploy: bool,
+    pub(in crate::argo) faults: Vec<Fault>,
+    pub(in crate::argo) unknown: Option<Unknown>,
+    pub(in crate::argo) may_deploy: bool,
     opens_files: bool,
     /// Whether its templates ask what the cluster can do.
     pub(in crate::argo) asks_cluster: bool,
@@ -67,6 +66,10 @@ impl Chart {
             .map(|(_, source)| source.as_str())
     }
 
+    pub(in crate::argo) fn has_dependencies(&self) -> bool {
+        !self.dependencies.is_empty()
+    }
+
     /// Where the file at `inside` is in the repository.
     pub(in crate::argo) fn source_of(&self, inside: &str) -> Option<String> {
         self.files
@@ -87,23 +90,23 @@ impl Chart {
             || self.files.iter().any(|(_, source)| source == file)
     }
 
-    fn read(checkout: &Checkout, folder: &str) -> Result<Self> {
+    pub(in crate::argo) fn read(inspector: &Inspector, folder: &str) -> Result<Self> {
         let mut chart = Self {
             folder: folder.to_owned(),
             ..Self::default()
         };
-        chart.add_folder(checkout, folder, "")?;
+        chart.add_folder(inspector, folder, "")?;
         for name in ["Chart.yaml", "values.yaml"] {
             let file = path::join(folder, name);
-            if checkout.files.has_file(&file) {
-                let faults = checkout.inspect(&file, Purpose::Values).faults;
+            if inspector.files.has_file(&file) {
+                let faults = inspector.inspect(&file, Purpose::Values).faults;
                 chart
                     .faults
                     .extend(faults.iter().filter(|fault| fault.stops_build()).cloned());
             }
         }
         for name in ["Chart.yaml", "requirements.yaml"] {
-            let Some(document) = checkout.index.document(&path::join(folder, name)) else {
+            let Some(document) = inspector.index.document(&path::join(folder, name)) else {
                 continue;
             };
             for dependency in document
@@ -111,30 +114,30 @@ impl Chart {
                 .into_iter()
                 .flat_map(|root| root.items_at("dependencies"))
             {
-                chart.add_dependency(checkout, dependency)?;
+                chart.add_dependency(inspector, dependency)?;
             }
             if name == "Chart.yaml" {
-                let lock = checkout.index.document(&path::join(folder, "Chart.lock"));
+                let lock = inspector.index.document(&path::join(folder, "Chart.lock"));
                 chart
                     .faults
                     .extend(lock.and_then(|lock| lock::staleness(&document, &lock)));
             }
         }
-        chart.scan(checkout);
+        chart.scan(inspector);
         Ok(chart)
     }
 
-    fn add_folder(&mut self, checkout: &Checkout, folder: &str, inside: &str) -> Result<()> {
-        for file in checkout.files.below_through_links(folder)? {
+    fn add_folder(&mut self, inspector: &Inspector, folder: &str, inside: &str) -> Result<()> {
+        for file in files::below_through_links(&inspector.files, folder)? {
             let name = path::join(inside, file[folder.len()..].trim_start_matches('/'));
             self.files
-                .extend(checkout.files.real_path(&file).map(|real| (name, real)));
+                .extend(inspector.files.real_path(&file).map(|real| (name, real)));
         }
         Ok(())
     }
 
     /// One with a `file://` URL is put where `helm dependency build` would put it.
-    fn add_dependency(&mut self, checkout: &Checkout, dependency: &Node) -> Result<()> {
+    fn add_dependency(&mut self, inspector: &Inspector, dependency: &Node) -> Result<()> {
         let name = dependency.text_at("name").unwrap_or_default();
         let inside = path::join("charts", name);
         let is_packed = |file: &str| {
@@ -151,8 +154,8 @@ impl Chart {
                 .strip_prefix("file://")
                 .filter(|path| !path.starts_with('/'));
             match local.and_then(|local| path::resolve(&self.folder, local)) {
-                Some(folder) if checkout.files.find(&folder) == Found::Folder => {
-                    self.add_folder(checkout, &folder, &inside)?;
+                Some(folder) if inspector.files.find(&folder) == Found::Folder => {
+                    self.add_folder(inspector, &folder, &inside)?;
                     self.neighbours.push(folder);
                 }
                 _ => {
@@ -174,15 +177,15 @@ impl Chart {
         };
         self.dependencies.push(Dependency {
             key: dependency.text_at("alias").unwrap_or(name).to_owned(),
-            value_keys: values.and_then(|(_, source)| keys_of(checkout.index.document(source)?)),
+            value_keys: values.and_then(|(_, source)| keys_of(inspector.index.document(source)?)),
         });
         Ok(())
     }
 
     /// Looks through the text of its parts, and leaves out the files that nothing opens.
-    fn scan(&mut self, checkout: &Checkout) {
+    fn scan(&mut self, inspector: &Inspector) {
         for (inside, source) in self.files.iter().filter(|(inside, _)| is_part(inside)) {
-            let Some(mut bytes) = checkout.files.at_hand(source, MAX_FILE_BYTES) else {
+            let Some(mut bytes) = inspector.files.at_hand(source, MAX_FILE_BYTES) else {
                 self.unknown
                     .get_or_insert(Unknown::NotAtHand(source.clone()));
                 continue;
@@ -206,12 +209,12 @@ impl Chart {
         let ids = self
             .files
             .iter()
-            .map(|(inside, source)| (inside, checkout.files.id(source)));
+            .map(|(inside, source)| (inside, inspector.files.id(source)));
         self.id = git::id_of(format!("{:?}", ids.collect_vec()).as_bytes()).to_string();
     }
 
     /// A key at the top of `values` that only a dependency would read, had it been nested.
-    fn misplaced_key(&self, values: &Document) -> Option<Fault> {
+    pub(in crate::argo) fn misplaced_key(&self, values: &Document) -> Option<Fault> {
         let is_read = |key: &str| {
             ["global", "tags"].contains(&key)
                 || self
@@ -260,58 +263,4 @@ pub fn unpacked(archive: &[u8]) -> Vec<u8> {
         .take(MAX_FILE_BYTES as u64)
         .read_to_end(&mut bytes);
     bytes
-}
-
-impl Reader<'_> {
-    pub(super) fn read_chart(&mut self, folder: &str, source: &Source) -> Result<()> {
-        let chart = match self.checkout.charts.known(folder) {
-            Some(chart) => chart,
-            None => {
-                let chart = Arc::new(Chart::read(self.checkout, folder)?);
-                self.checkout.charts.get(folder.to_owned(), || chart)
-            }
-        };
-        let manifest = path::join(folder, "Chart.yaml");
-        if !self.files().has_file(&manifest) {
-            self.fault(Fault::MissingFile {
-                written: source.path.clone().unwrap_or_default(),
-                path: manifest,
-            });
-        }
-        self.reading.faults.extend_from_slice(&chart.faults);
-        let value_files = self.values_files(source, Some(folder))?;
-        if !chart.dependencies.is_empty() {
-            let documents = value_files
-                .iter()
-                .filter_map(|file| self.checkout.index.document(file));
-            self.reading
-                .faults
-                .extend(documents.filter_map(|values| chart.misplaced_key(&values)));
-        }
-        let in_values = source
-            .at("helm")
-            .is_some_and(|options| manifest::may_deploy(options.to_flow().as_bytes()));
-        self.reading.may_deploy |= chart.may_deploy || in_values;
-        if let Some(unknown) = &chart.unknown {
-            let names_repository = |file: &String| {
-                self.checkout
-                    .inspect(file, Purpose::Values)
-                    .names_repository
-            };
-            let defaults = path::join(folder, "values.yaml");
-            self.reading.may_deploy |= value_files.iter().chain([&defaults]).any(names_repository);
-            self.cannot_tell(unknown.clone());
-        }
-        let file_parameters = self.file_parameters(source, folder);
-        self.reading.inputs.push(Input::Chart(chart.clone()));
-        let arguments = helm::arguments(self.application, source, |text| self.expand(text, source));
-        self.reading.recipe = Some(Recipe::Helm(helm::Job {
-            chart,
-            value_files,
-            inline_values: helm::inline_values(source),
-            file_parameters,
-            arguments,
-        }));
-        Ok(())
-    }
 }

@@ -8,14 +8,14 @@ use crate::text;
 pub const KEY: &str = ":";
 
 /// A word, in any kind of text.
-pub struct Site<'t> {
+pub struct KeyedWord<'t> {
     pub span: Range<usize>,
     /// The key before it; in a comment, the word before it.
     pub lead: &'t str,
     pub in_comment: bool,
 }
 
-pub fn words(text: &str) -> impl Iterator<Item = Site<'_>> {
+pub fn of(text: &str) -> impl Iterator<Item = KeyedWord<'_>> {
     let (mut key, mut previous, mut previous_end, mut in_comment) = ("", "", 0, false);
     text::runs(text, |c| c.is_alphanumeric() || "-_./".contains(c)).filter_map(move |run| {
         let gap = &text[previous_end..run.start];
@@ -46,7 +46,7 @@ pub fn words(text: &str) -> impl Iterator<Item = Site<'_>> {
         if is_key && !in_comment {
             key = word;
         }
-        word.contains(char::is_alphanumeric).then_some(Site {
+        word.contains(char::is_alphanumeric).then_some(KeyedWord {
             span: run.start..run.start + word.len(),
             lead,
             in_comment,

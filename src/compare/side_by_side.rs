@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::facts::Fact;
-use super::{Blanks, PeerFile, counterpart};
+use super::{Normalizer, PeerFile, counterpart};
 use crate::finding::Place;
 use crate::fleet::{Cluster, Fleet};
 use crate::{path, yaml};
@@ -16,8 +16,8 @@ use crate::{path, yaml};
 /// How many clusters are read whole.
 const SAMPLE: usize = 12;
 
-pub struct Lineup<'a> {
-    clusters: Vec<(Cluster<'a>, Arc<Blanks>)>,
+pub struct SideBySide<'a> {
+    clusters: Vec<(Cluster<'a>, Arc<Normalizer>)>,
     /// For each file that several clusters have, those of the sample.
     rows: Vec<Vec<ClusterFile<'a>>>,
 }
@@ -32,14 +32,14 @@ pub struct ClusterFile<'a> {
 pub type Column<'l, 'a> = Vec<(&'l ClusterFile<'a>, &'l Fact)>;
 
 impl<'a> ClusterFile<'a> {
-    fn read(cluster: Cluster<'a>, blanks: &Arc<Blanks>, path: String) -> Option<Self> {
+    fn read(cluster: Cluster<'a>, normalizer: &Arc<Normalizer>, path: String) -> Option<Self> {
         let text = cluster.branch.index.read_up_to(&path, yaml::MAX_BYTES).ok();
         let text = text
             .filter(|text| !text.is_empty() && !cluster.branch.checkout.secret_files.has(&path))?;
         Some(Self {
             cluster,
             path,
-            file: PeerFile::new(text.to_string(), blanks.clone()),
+            file: PeerFile::new(text.to_string(), normalizer.clone()),
         })
     }
 
@@ -51,11 +51,11 @@ impl<'a> ClusterFile<'a> {
     }
 }
 
-impl<'a> Lineup<'a> {
+impl<'a> SideBySide<'a> {
     pub fn of(fleet: &'a Fleet) -> Self {
         let clusters = fleet
             .clusters()
-            .map(|cluster| (cluster.in_passing(), Arc::new(Blanks::of(cluster.id()))))
+            .map(|cluster| (cluster.in_passing(), Arc::new(Normalizer::of(cluster.id()))))
             .collect_vec();
         let sample = clusters
             .iter()
@@ -67,12 +67,12 @@ impl<'a> Lineup<'a> {
                 rows: Vec::new(),
             };
         };
-        let files_of = |(cluster, blanks): &&(Cluster<'a>, Arc<Blanks>)| {
+        let files_of = |(cluster, normalizer): &&(Cluster<'a>, Arc<Normalizer>)| {
             let own = cluster
                 .own_paths()
                 .into_iter()
                 .filter(|own| path::without_yaml(own).is_some());
-            let read = own.filter_map(|own| ClusterFile::read(*cluster, blanks, own));
+            let read = own.filter_map(|own| ClusterFile::read(*cluster, normalizer, own));
             read.map(|file| {
                 (
                     (cluster.id().kind, counterpart(&file.path, *cluster, *first)),
@@ -115,11 +115,11 @@ impl<'a> Lineup<'a> {
                 path,
                 ..
             } = &row[0];
-            let read = |(cluster, blanks): &(Cluster<'a>, Arc<Blanks>)| {
+            let read = |(cluster, normalizer): &(Cluster<'a>, Arc<Normalizer>)| {
                 let is_new = cluster.id().kind == model.id().kind
                     && row.iter().all(|known| known.cluster.id() != cluster.id());
                 let file = is_new.then(|| {
-                    ClusterFile::read(*cluster, blanks, counterpart(path, *model, *cluster))
+                    ClusterFile::read(*cluster, normalizer, counterpart(path, *model, *cluster))
                 })??;
                 // It is parsed here, on all cores.
                 (is_suspect(&file) && !file.file.facts().is_empty()).then_some(file)

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::argo::{Checkout, Fault, Manifest, Origin, manifest};
+use crate::argo::{Fault, manifest};
+use crate::files::Files;
 use crate::git::Oid;
+use crate::index::Index;
+use crate::memo::Memo;
 use crate::path;
 use crate::source_text::SourceText;
-use crate::yaml::{self, Document, Unreadable};
+use crate::yaml::{self, Document, Unreadable, go_yaml};
 
 /// What a file is read as.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,7 +24,7 @@ pub enum Purpose {
 
 /// What an inspection is remembered by. Equal files share one, unless it names its file.
 #[derive(PartialEq, Eq, Hash)]
-pub enum Key {
+enum Key {
     Content(Oid, Purpose),
     Path(String, Purpose),
 }
@@ -42,13 +45,20 @@ pub struct Inspection {
 
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 
-impl Checkout {
-    /// The resources that are written in a file.
-    pub fn manifests(&self, path: &str) -> Vec<Manifest> {
-        self.index
-            .document(path)
-            .map(|document| Manifest::all_in(document, &Origin::Written))
-            .unwrap_or_default()
+/// Looks into the files of one tree, once for each purpose.
+pub struct Inspector {
+    pub files: Files,
+    pub index: Index,
+    inspected: Memo<Key, Inspection>,
+}
+
+impl Inspector {
+    pub fn new(index: &Index) -> Self {
+        Self {
+            files: index.files.clone(),
+            index: index.clone(),
+            inspected: Memo::default(),
+        }
     }
 
     pub(in crate::argo) fn inspect(&self, path: &str, purpose: Purpose) -> Inspection {
@@ -127,7 +137,7 @@ fn inspect(
     if is_minded {
         match parsed().map_or_else(|| Document::parse(path, text), Ok) {
             Ok(document) => inspection.faults = faults_of(&document, purpose).into(),
-            Err(unreadable) if unreadable.is_confirmed(text) => {
+            Err(unreadable) if go_yaml::confirms(&unreadable, text) => {
                 inspection.faults = [Fault::Unparsable(unreadable)].into()
             }
             Err(_) => inspection.is_at_hand = false,
@@ -144,7 +154,7 @@ fn faults_of(document: &Document, purpose: Purpose) -> Vec<Fault> {
         .starts_with('{');
     let is_read_by_go_yaml =
         purpose == Purpose::Values || (purpose == Purpose::Manifests && !is_json);
-    if is_read_by_go_yaml && let Some(refusal) = document.refusal_by_go_yaml() {
+    if is_read_by_go_yaml && let Some(refusal) = go_yaml::refusal(document) {
         return vec![Fault::Unparsable(refusal)];
     }
     let repeated = document

@@ -1,16 +1,17 @@
-//! Text with a cluster's own names left blank, so that two clusters' can be compared.
+//! Replaces a cluster's own names in a text, so that two clusters' texts can be compared. For the
+//! cluster `eu-1`, `logs.eu-1.example.com` becomes `logs.{cluster}.example.com`.
 
 use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::name_map::SPELLINGS;
+use super::mapped_name::SPELLINGS;
 use super::peers::parts;
 use crate::index::{Names, is_distinctive};
 use crate::layout::ClusterId;
 use crate::yaml::splice;
 
-pub struct Blanks {
+pub struct Normalizer {
     name: Names,
     /// The name, and each word that stands for the env or for a part of the name.
     all: Names,
@@ -19,9 +20,9 @@ pub struct Blanks {
 
 /// One text as it is, without the name, and without the env and the name's parts too.
 #[derive(Clone)]
-pub struct Blanked([String; 3]);
+pub struct Normalized([String; 3]);
 
-impl Blanks {
+impl Normalizer {
     pub fn of(id: &ClusterId) -> Self {
         let spellings = SPELLINGS
             .iter()
@@ -76,8 +77,8 @@ impl Blanks {
         self.without(&self.name, text)
     }
 
-    pub fn blanked(&self, text: &str) -> Blanked {
-        Blanked([
+    pub fn normalized(&self, text: &str) -> Normalized {
+        Normalized([
             text.to_owned(),
             self.without_name(text),
             self.without(&self.all, text),
@@ -85,7 +86,7 @@ impl Blanks {
     }
 }
 
-impl Blanked {
+impl Normalized {
     /// Text in which nothing follows a cluster's name.
     pub fn exactly(text: String) -> Self {
         Self([text.clone(), text.clone(), text])
@@ -99,26 +100,26 @@ impl Blanked {
 
 /// Texts, of which those that are alike count as one.
 #[derive(Default)]
-pub struct BlankedSet {
+pub struct NormalizedSet {
     /// For each form, the group of each text.
     groups: [HashMap<String, usize>; 3],
     count: usize,
 }
 
-impl BlankedSet {
-    fn find(&self, text: &Blanked) -> Option<usize> {
+impl NormalizedSet {
+    fn find(&self, text: &Normalized) -> Option<usize> {
         self.groups
             .iter()
             .zip(&text.0)
             .find_map(|(known, form)| known.get(form).copied())
     }
 
-    pub fn contains(&self, text: &Blanked) -> bool {
+    pub fn contains(&self, text: &Normalized) -> bool {
         self.find(text).is_some()
     }
 
     /// Adds `text`, and returns a number that it shares with those like it.
-    pub fn group_of(&mut self, text: Blanked) -> usize {
+    pub fn group_of(&mut self, text: Normalized) -> usize {
         let group = self.find(&text).unwrap_or(self.count);
         self.count = self.count.max(group + 1);
         for (known, form) in self.groups.iter_mut().zip(text.0) {
@@ -128,7 +129,7 @@ impl BlankedSet {
     }
 
     /// Returns whether it is new.
-    pub fn insert(&mut self, text: Blanked) -> bool {
+    pub fn insert(&mut self, text: Normalized) -> bool {
         let known = self.count;
         self.group_of(text) == known
     }

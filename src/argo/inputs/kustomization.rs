@@ -5,10 +5,11 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::{Inspection, Purpose, Reader, Recipe};
-use crate::argo::{Checkout, Fault, Input, Source, Unknown, kustomize};
+use super::{Inspection, Inspector, Purpose};
+use crate::argo::{Fault, Unknown};
 use crate::files::Found;
 use crate::index::PathRole;
+use crate::memo::Memo;
 use crate::path::{self, KUSTOMIZATIONS};
 use crate::yaml::{Document, Node};
 
@@ -45,25 +46,56 @@ pub struct Kustomization {
     /// Whether it reads a file outside its own folder, which Kustomize refuses unless it is told.
     pub(in crate::argo) reaches_out: bool,
     /// Whether a chart that it inflates may make Applications.
-    may_deploy: bool,
-    faults: Vec<Fault>,
+    pub(in crate::argo) may_deploy: bool,
+    pub(in crate::argo) faults: Vec<Fault>,
     pub unknown: Option<Unknown>,
 }
 
-impl Checkout {
-    /// The kustomization in `folder`.
-    pub fn kustomization(&self, folder: &str) -> Arc<Kustomization> {
-        self.nested_kustomization(folder, &[])
+impl Kustomization {
+    pub fn absorb(&mut self, inner: &Self) {
+        // What is included twice brings nothing new, and would double at every level.
+        if inner
+            .files
+            .first()
+            .is_some_and(|file| self.files.contains(file))
+        {
+            return;
+        }
+        self.files.extend(inner.files.iter().cloned());
+        self.deploying = self
+            .deploying
+            .iter()
+            .chain(&inner.deploying)
+            .unique()
+            .cloned()
+            .collect();
+        self.faults.extend(
+            inner
+                .faults
+                .iter()
+                .take(MOST_FAULTS.saturating_sub(self.faults.len()))
+                .cloned(),
+        );
+        self.may_patch |= inner.may_patch;
+        self.reaches_out |= inner.reaches_out;
+        self.may_deploy |= inner.may_deploy;
+        self.unknown = self.unknown.take().or_else(|| inner.unknown.clone());
     }
+}
 
-    /// `outer` are the folders that include it.
-    fn nested_kustomization(&self, folder: &str, outer: &[&str]) -> Arc<Kustomization> {
-        self.kustomizations.get(folder.to_owned(), || {
-            let outer = [outer, &[folder]].concat();
+/// The kustomizations of one tree that have been read, by their folders.
+#[derive(Default)]
+pub struct Kustomizations(Memo<String, Arc<Kustomization>>);
+
+impl Kustomizations {
+    /// The one in `folder`. `outer` are the folders that include it.
+    pub fn get(&self, inspector: &Inspector, folder: &str, outer: &[&str]) -> Arc<Kustomization> {
+        self.0.get(folder.to_owned(), || {
             let mut reader = KustomizationReader {
-                checkout: self,
+                inspector,
+                known: self,
                 folder,
-                outer,
+                outer: [outer, &[folder]].concat(),
                 found: Kustomization::default(),
             };
             reader.read();
@@ -73,7 +105,8 @@ impl Checkout {
 }
 
 struct KustomizationReader<'a> {
-    checkout: &'a Checkout,
+    inspector: &'a Inspector,
+    known: &'a Kustomizations,
     folder: &'a str,
     /// The folders on the way here, this one included.
     outer: Vec<&'a str>,
@@ -82,11 +115,11 @@ struct KustomizationReader<'a> {
 
 impl KustomizationReader<'_> {
     fn read(&mut self) {
-        let Some(file) = self.checkout.files.kustomization_in(self.folder) else {
+        let Some(file) = self.inspector.files.kustomization_in(self.folder) else {
             return;
         };
         self.take_file(&file, Purpose::Kustomize);
-        let Some(document) = self.checkout.index.document(&file) else {
+        let Some(document) = self.inspector.index.document(&file) else {
             return;
         };
         let Some(root) = document.root() else { return };
@@ -117,7 +150,7 @@ impl KustomizationReader<'_> {
     }
 
     fn take_file(&mut self, file: &str, purpose: Purpose) -> Inspection {
-        let inspection = self.checkout.inspect(file, purpose);
+        let inspection = self.inspector.inspect(file, purpose);
         if self.found.files.insert(file.to_owned()) {
             self.found.faults.extend_from_slice(&inspection.faults);
         }
@@ -150,7 +183,7 @@ impl KustomizationReader<'_> {
         };
         let found = path
             .as_ref()
-            .map_or(Found::Outside, |path| self.checkout.files.find(path));
+            .map_or(Found::Outside, |path| self.inspector.files.find(path));
         let path = path.unwrap_or_else(|| written.to_owned());
         let includes_kustomization =
             matches!(role, PathRole::Resource | PathRole::Plugin) && found == Found::Folder;
@@ -158,7 +191,7 @@ impl KustomizationReader<'_> {
             Found::File => self.follow_file(&path, role),
             Found::Unknown => self.cannot_tell(Unknown::NotAtHand(path)),
             _ if includes_kustomization
-                && self.checkout.files.kustomization_in(&path).is_some() =>
+                && self.inspector.files.kustomization_in(&path).is_some() =>
             {
                 self.include(&path, role)
             }
@@ -179,7 +212,7 @@ impl KustomizationReader<'_> {
     }
 
     fn follow_file(&mut self, file: &str, role: PathRole) {
-        let real = self.checkout.files.real_path(file).unwrap_or_default();
+        let real = self.inspector.files.real_path(file).unwrap_or_default();
         self.found.reaches_out |= !self.folder.is_empty() && !path::is_under(&real, self.folder);
         match role {
             PathRole::Data => drop(self.found.files.insert(file.to_owned())),
@@ -198,7 +231,7 @@ impl KustomizationReader<'_> {
     }
 
     fn read_plugin_file(&mut self, file: &str) {
-        if let Some(document) = self.checkout.index.document(file) {
+        if let Some(document) = self.inspector.index.document(file) {
             self.read_plugins(&document);
         }
     }
@@ -223,7 +256,7 @@ impl KustomizationReader<'_> {
                 let written = written.rsplit('=').next().unwrap_or(written);
                 match path::resolve(self.folder, written) {
                     Some(file)
-                        if !written.starts_with('/') && self.checkout.files.has_file(&file) =>
+                        if !written.starts_with('/') && self.inspector.files.has_file(&file) =>
                     {
                         self.follow_file(&file, PathRole::Data)
                     }
@@ -243,7 +276,7 @@ impl KustomizationReader<'_> {
                 "its kustomizations nest deeper than the limit of {MAX_NESTING}"
             )));
         }
-        let inner = self.checkout.nested_kustomization(folder, &self.outer);
+        let inner = self.known.get(self.inspector, folder, &self.outer);
         self.found.absorb(&inner);
         if role == PathRole::Plugin {
             let configurations = inner
@@ -255,39 +288,7 @@ impl KustomizationReader<'_> {
     }
 }
 
-impl Kustomization {
-    fn absorb(&mut self, inner: &Self) {
-        // What is included twice brings nothing new, and would double at every level.
-        if inner
-            .files
-            .first()
-            .is_some_and(|file| self.files.contains(file))
-        {
-            return;
-        }
-        self.files.extend(inner.files.iter().cloned());
-        self.deploying = self
-            .deploying
-            .iter()
-            .chain(&inner.deploying)
-            .unique()
-            .cloned()
-            .collect();
-        self.faults.extend(
-            inner
-                .faults
-                .iter()
-                .take(MOST_FAULTS.saturating_sub(self.faults.len()))
-                .cloned(),
-        );
-        self.may_patch |= inner.may_patch;
-        self.reaches_out |= inner.reaches_out;
-        self.may_deploy |= inner.may_deploy;
-        self.unknown = self.unknown.take().or_else(|| inner.unknown.clone());
-    }
-}
-
-fn is_remote(written: &str) -> bool {
+pub fn is_remote(written: &str) -> bool {
     let host = written.split('/').next().unwrap_or_default();
     written.contains("://")
         || written.contains("?ref=")
@@ -297,66 +298,4 @@ fn is_remote(written: &str) -> bool {
             && [".com", ".org", ".io"]
                 .iter()
                 .any(|ending| host.ends_with(ending)))
-}
-
-impl Reader<'_> {
-    pub(super) fn read_kustomization(&mut self, folder: &str, source: &Source) {
-        let Some(file) = self.checkout.files.kustomization_in(folder) else {
-            let path = path::join(folder, KUSTOMIZATIONS[0]);
-            self.reading.inputs.push(Input::File(path.clone()));
-            return self.fault(Fault::MissingFile {
-                written: source.path.clone().unwrap_or_default(),
-                path,
-            });
-        };
-        let mut whole = Kustomization::clone(&self.checkout.kustomization(folder));
-        let mut components = Vec::new();
-        for written in source
-            .items_at("kustomize.components")
-            .iter()
-            .filter_map(Node::text)
-        {
-            match path::resolve(folder, written) {
-                Some(path) if self.checkout.files.kustomization_in(&path).is_some() => {
-                    whole.absorb(&self.checkout.kustomization(&path));
-                    components.push(written.to_owned());
-                }
-                _ if source.is_true_at("kustomize.ignoreMissingComponents") => {}
-                _ if is_remote(written) => {
-                    self.cannot_tell(Unknown::RemoteFile(written.to_owned()))
-                }
-                path => self.fault(Fault::MissingFolder {
-                    written: written.to_owned(),
-                    path: path.unwrap_or_else(|| written.to_owned()),
-                }),
-            }
-        }
-        for written in source
-            .items_at("kustomize.patches")
-            .iter()
-            .filter_map(|patch| patch.text_at("path"))
-        {
-            match path::resolve(folder, written)
-                .filter(|path| !written.starts_with('/') && self.files().has_file(path))
-            {
-                Some(path) => drop(whole.files.insert(path)),
-                None => self.cannot_tell(Unknown::RemoteFile(written.to_owned())),
-            }
-        }
-        let options = kustomize::options(source, components, |text| self.expand(text, source));
-        whole.may_patch |= !options.is_empty();
-        self.reading
-            .inputs
-            .extend(whole.files.iter().cloned().map(Input::File));
-        self.reading.faults.append(&mut whole.faults);
-        self.reading.may_deploy = whole.may_deploy || !whole.deploying.is_empty();
-        if let Some(unknown) = whole.unknown.take() {
-            self.cannot_tell(unknown);
-        }
-        self.reading.recipe = Some(Recipe::Kustomize(kustomize::Job {
-            file,
-            kustomization: whole,
-            options,
-        }));
-    }
 }

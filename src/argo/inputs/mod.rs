@@ -1,0 +1,12 @@
+//! What sources read: single files, charts and kustomizations. Each is read once for a tree.
+
+mod chart;
+mod input;
+mod inspect;
+mod kustomization;
+
+pub use input::Input;
+
+pub use chart::{Chart, MAX_FILE_BYTES, unpacked};
+pub use inspect::{Inspection, Inspector, Purpose};
+pub use kustomization::{Kustomization, Kustomizations, is_remote};
