@@ -11,12 +11,12 @@ mod files;
 mod generators;
 mod git_sources;
 mod hub;
-mod items;
 mod not_copied;
 mod parent;
 pub mod passwords;
 mod rename;
 mod renaming;
+mod review_items;
 mod review_list;
 mod selection;
 #[cfg(test)]

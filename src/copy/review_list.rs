@@ -11,9 +11,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::copied_text::CopiedText;
-use super::items::{self, ReviewItem};
 use super::passwords::{Holder, Password};
 use super::renaming::Doubt;
+use super::review_items::{self, ReviewItem};
 use super::written_file::WrittenFile;
 use crate::compare::NameMap;
 use crate::compare::facts::Fact;
@@ -42,7 +42,7 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
     let found: Vec<_> = copies
         .par_iter()
         .filter(|copy| copy.is_foreign())
-        .flat_map_iter(|copy| items::of(copy, copies))
+        .flat_map_iter(|copy| review_items::of(copy, copies))
         .collect();
     let mut items: IndexMap<String, ReviewItem> = IndexMap::new();
     for item in doubts.chain(found) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
-use super::item::TreeEntry;
+use super::entry::TreeEntry;
 use crate::error::Result;
 use crate::path;
 

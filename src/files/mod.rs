@@ -3,22 +3,22 @@
 
 mod compare;
 mod disk;
-mod item;
+mod entry;
+mod on_repo_server;
 mod patch;
-mod whole;
 
-pub use whole::{below_through_links, escaping_links, folders, with_submodules};
+pub use on_repo_server::{below_through_links, escaping_links, folders, with_submodules};
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use item::{Folder, TreeEntry};
+use entry::{Folder, TreeEntry};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use self::item::Content;
+use self::entry::Content;
 use crate::error::{Error, Result};
 use crate::git::{self, ATTRIBUTES_FILE, Oid, Repo};
 use crate::{parallel, path};
@@ -272,18 +272,18 @@ impl Files {
 
     /// The file as git stores it: a link is not followed.
     pub fn stored(&self, path: &str) -> Result<Option<File>> {
-        self.unfollowed(path, item::Content::read)
+        self.unfollowed(path, entry::Content::read)
     }
 
     /// Like `stored`, with a pointer of Git LFS left as it is.
     pub fn blob(&self, path: &str) -> Result<Option<File>> {
-        self.unfollowed(path, item::Content::read_stored)
+        self.unfollowed(path, entry::Content::read_stored)
     }
 
     fn unfollowed(
         &self,
         path: &str,
-        read: fn(&item::Content) -> Result<Vec<u8>>,
+        read: fn(&entry::Content) -> Result<Vec<u8>>,
     ) -> Result<Option<File>> {
         let Some(TreeEntry::File(content, mode)) = self.entry(path)? else {
             return Ok(None);

@@ -13,7 +13,7 @@ use crate::app_list::{Chart, Values};
 use crate::argo::{ApplicationFile, Certainty, Identity};
 use crate::error::{Error, Result};
 use crate::files::Change;
-use crate::footprint::{Finder, Footprint, OwnPlace};
+use crate::footprint::{Footprint, FootprintFinder, OwnPlace};
 use crate::index::Names;
 use crate::layout::{ClusterId, ClusterPaths, Kind, Layout};
 use crate::repo_url::RepoUrl;
@@ -498,8 +498,8 @@ impl<'a> Cluster<'a> {
             .min()
     }
 
-    fn finder(&self) -> Finder<'a> {
-        Finder {
+    fn finder(&self) -> FootprintFinder<'a> {
+        FootprintFinder {
             cluster: self.paths,
             values: self.values(),
             owners: &self.branch.owners,

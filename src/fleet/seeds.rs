@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::Branch;
@@ -61,11 +62,21 @@ impl Seeds {
         let all = branch.clusters.iter().map(|cluster| &cluster.id);
         let unrelated: HashSet<_> = all.filter(|id| !related.contains(id)).cloned().collect();
 
-        let surveyed = files_of(&|owner| owner.is_none_or(|id| !unrelated.contains(id)));
-        let surveyed = surveyed
-            .into_iter()
-            .chain(witnesses(branch, &unrelated))
-            .chain(changed.iter().map(String::as_str));
+        let owned = files
+            .iter()
+            .map(String::as_str)
+            .zip(owned_by.iter().copied());
+        let (of_unrelated, mut surveyed): (Vec<_>, Vec<_>) = owned
+            .collect_vec()
+            .into_par_iter()
+            .partition_map(|(file, owner)| {
+                owner
+                    .filter(|id| unrelated.contains(id))
+                    .map_or(Either::Right(file), |id| Either::Left((file, id)))
+            });
+        surveyed.extend(witnesses(branch, &of_unrelated));
+        surveyed.extend(changed.iter().map(String::as_str));
+        let surveyed = surveyed.into_iter();
         Self {
             files: surveyed.sorted().dedup().map(str::to_owned).collect(),
             unrelated,
@@ -107,26 +118,19 @@ fn used_by<'f>(branch: &Branch, start: &[&'f str], all: &'f [String]) -> Vec<&'f
     found
 }
 
-/// As many Applications of the `unrelated` clusters as it takes to tell which of them run an Argo CD:
-/// all that may deploy to `in-cluster`, and one other of each cluster. They are not followed.
-fn witnesses<'b>(branch: &'b Branch, unrelated: &HashSet<ClusterId>) -> Vec<&'b str> {
-    let deploying = branch
-        .owners
-        .texts()
-        .par_iter()
-        .filter(|(_, text)| argo::may_deploy(text.as_bytes()));
-    let with_cluster = deploying.filter_map(|(file, text)| {
-        let id = Some(&branch.owners.of(file)?.id).filter(|id| unrelated.contains(id))?;
+/// As many of the unrelated clusters' `files` as it takes to tell which of them run an Argo CD: each
+/// with an Application that may deploy to `in-cluster`, and one other of each cluster. They are not followed.
+fn witnesses<'b>(branch: &Branch, files: &[(&'b str, &ClusterId)]) -> Vec<&'b str> {
+    let deploying = files.par_iter().filter_map(|(file, id)| {
+        let text = (path::is_data(file) && !path::is_kustomization(file))
+            .then(|| branch.index.text(file))?;
         let may_be_local =
             text.contains(names::IN_CLUSTER) || text.contains(names::IN_CLUSTER_SERVER);
-        Some((file.as_str(), id, may_be_local))
+        argo::may_deploy(text.as_bytes()).then_some((*file, *id, may_be_local))
     });
-    let mut has_remote = HashSet::new();
-    let all: Vec<_> = with_cluster.collect();
-    all.into_iter()
-        .filter(|(_, id, may_be_local)| *may_be_local || has_remote.insert(*id))
-        .map(|(file, ..)| file)
-        .collect()
+    let (mut all, mut has_remote) = (deploying.collect::<Vec<_>>(), HashSet::new());
+    all.retain(|(_, id, may_be_local)| *may_be_local || has_remote.insert(*id));
+    all.into_iter().map(|(file, ..)| file).collect()
 }
 
 fn may_deploy(branch: &Branch, file: &str) -> bool {

@@ -21,7 +21,7 @@ pub trait ValuesFiles: Sync {
 }
 
 /// A cluster among the others of its tree, which is what it takes to tell whose a file is.
-pub struct Finder<'a> {
+pub struct FootprintFinder<'a> {
     pub cluster: &'a ClusterPaths,
     pub values: Option<Arc<Values>>,
     pub owners: &'a Owners,
@@ -58,7 +58,7 @@ impl FoundFiles {
     }
 }
 
-impl Finder<'_> {
+impl FootprintFinder<'_> {
     pub fn footprint(&self) -> Footprint {
         let apps = self.apps();
         let mut files = self.own_files(&apps);

@@ -15,7 +15,7 @@ mod referring_items;
 pub use apps::app_in_name;
 pub use entries::Entries;
 pub use entry_finder::SharedEntry;
-pub use finder::{Finder, ValuesFiles};
+pub use finder::{FootprintFinder, ValuesFiles};
 pub use own_place::OwnPlace;
 pub use owners::Owners;
 pub use parts::{Evidence, Footprint, OwnEntry, OwnFile, Role};

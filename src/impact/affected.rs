@@ -6,11 +6,11 @@ use aho_corasick::AhoCorasick;
 use itertools::Itertools;
 
 use super::Impact;
-use crate::argo::{Build, Deployment, Graph, Output};
+use crate::argo::{Build, Deployment, Graph, Manifest, Origin, Output};
 use crate::error::Result;
 use crate::fleet::{Branch, Cluster};
 use crate::layout::ClusterId;
-use crate::yaml::go_yaml;
+use crate::yaml::{Node, go_yaml};
 use crate::{names, parallel, path};
 
 /// The clusters whose graphs may differ, each with how much has to be built to see that.
@@ -177,22 +177,6 @@ pub(super) fn needed_for(impact: &Impact<'_>, graph: &Graph, build: Build) -> Op
         .max()
 }
 
-/// Whether `file` held an AppProject, and has lost a line or gained a denial.
-fn narrows_project(file: &str, impact: &Impact<'_>) -> bool {
-    let [was, is] = [&impact.before, &impact.after].map(|side| side.branch.index.text(file));
-    let [old_lines, new_lines] = [&was, &is].map(|text| text.lines().collect::<HashSet<_>>());
-    let denies = || {
-        new_lines
-            .difference(&old_lines)
-            .any(|line| line.contains('!'))
-    };
-    if was.contains("AppProject") {
-        !old_lines.is_subset(&new_lines) || denies()
-    } else {
-        is.contains("AppProject")
-    }
-}
-
 /// Whether a child that reads `file` may have a finding because of the change to it.
 fn can_break_reader(file: &str, branch: &Branch, build: Build) -> bool {
     let name = path::file_name(file);
@@ -210,4 +194,45 @@ fn can_break_reader(file: &str, branch: &Branch, build: Build) -> bool {
             || path::KUSTOMIZATIONS.contains(&name)
             || name.starts_with("Chart.")
             || is_unparsable())
+}
+
+/// Whether `file` has an AppProject that may refuse more than before: it is new, has lost something, or
+/// has gained a denial such as `!kube-system`.
+fn narrows_project(file: &str, impact: &Impact<'_>) -> bool {
+    let [old, new] =
+        [&impact.before, &impact.after].map(|side| project_settings(side.branch, file));
+    if old.is_empty() {
+        return !new.is_empty();
+    }
+    !old.is_subset(&new) || new.difference(&old).any(|setting| setting.contains('!'))
+}
+
+/// Each setting of the AppProjects in `file`, and each item of a list, with its project and its key.
+fn project_settings(branch: &Branch, file: &str) -> HashSet<String> {
+    let mut settings = HashSet::new();
+    let document = branch.index.document_with(file, &["AppProject"]);
+    let manifests = document
+        .into_iter()
+        .flat_map(|document| Manifest::all_in(document, &Origin::Written));
+    for project in manifests.filter(|manifest| manifest.kind() == "AppProject") {
+        let id = format!(
+            "{:?}/{}",
+            project.text_at("metadata.namespace"),
+            project.name()
+        );
+        for (key, _, value) in project.root.get("spec").into_iter().flat_map(Node::pairs) {
+            let items = if value.is_list() {
+                value.items()
+            } else {
+                std::slice::from_ref(value)
+            };
+            settings.extend(
+                items
+                    .iter()
+                    .map(|item| format!("{id} {key} {}", item.to_flow())),
+            );
+        }
+        settings.insert(id);
+    }
+    settings
 }

@@ -45,7 +45,7 @@ pub fn with_referrers<'f>(
 }
 
 fn is_in_path(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '-' | '_' | '.' | '/')
+    c.is_ascii_alphanumeric() || !c.is_ascii() || matches!(c, '-' | '_' | '.' | '/')
 }
 
 /// Of `apps/web/` this is `web`, and of `apps/my app` it is `app`.

@@ -36,7 +36,7 @@ pub fn is_used_in(layout: &Layout, index: &Index) -> bool {
 }
 
 fn by_values_files(layout: &Layout, index: &Index) -> Result<Discovered> {
-    let finder = Finder::new(layout, index)?;
+    let finder = ClusterFinder::new(layout, index)?;
     let paired: Vec<_> = finder
         .parent_files()?
         .into_par_iter()
@@ -89,7 +89,7 @@ fn by_values_files(layout: &Layout, index: &Index) -> Result<Discovered> {
     Ok(Discovered { clusters, strays })
 }
 
-struct Finder<'a> {
+struct ClusterFinder<'a> {
     layout: &'a Layout,
     index: &'a Index,
     files: &'a Files,
@@ -99,7 +99,7 @@ struct Finder<'a> {
     parent_names: Vec<(Kind, Pattern)>,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> ClusterFinder<'a> {
     fn new(layout: &'a Layout, index: &'a Index) -> Result<Self> {
         let mut finder = Self {
             layout,

@@ -36,14 +36,14 @@ struct Listing<'p> {
     files: Vec<&'p str>,
 }
 
-struct Finder<'a> {
+struct CandidateFinder<'a> {
     listings: HashMap<&'a str, Listing<'a>>,
     evidence: &'a Evidence,
 }
 
 /// They are in the order of their folders.
 pub fn all(paths: &[String], evidence: &Evidence) -> Vec<Candidate> {
-    let finder = Finder {
+    let finder = CandidateFinder {
         listings: listings(paths),
         evidence,
     };
@@ -86,7 +86,7 @@ fn is_sample(folder: &str) -> bool {
         || is_output(folder)
 }
 
-impl Finder<'_> {
+impl CandidateFinder<'_> {
     fn in_folder(&self, folder: &str) -> Vec<Candidate> {
         let candidate = |affixes: (&str, &str), members| Candidate {
             folder: folder.to_owned(),

@@ -8,8 +8,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use regex::Regex;
 
+use super::readers::Readers;
+use super::sample;
 use crate::app_list::key_has;
-use crate::argo::{self, Checkout, DeclaredClusters, Manifest, Origin, Source};
+use crate::argo::{self, Checkout, DeclaredClusters, Manifest, Source};
 use crate::error::Result;
 use crate::index::Index;
 use crate::layout::by_pattern::list_elements;
@@ -37,32 +39,50 @@ pub struct Evidence {
     pub applications_below: HashMap<String, usize>,
     /// How many Applications are in each namespace.
     pub namespaces: HashMap<String, usize>,
-    /// For each folder that is the source of Applications, the files in which those are written.
-    readers: HashMap<String, Vec<String>>,
+    readers: Option<Readers>,
     lists: Vec<(ClusterList, Vec<String>)>,
 }
 
 impl Evidence {
     pub fn gather(index: &Index, paths: &[String]) -> Result<Self> {
         let checkout = Checkout::new(index)?;
-        let with_file = |mut found: Self, file: &String| {
-            if let Some(document) = index.document_with(file, &["argoproj.io/"]) {
-                for manifest in Manifest::all_in(document, &Origin::Written) {
-                    found.add(&checkout, &manifest);
-                }
-            }
+        let with_argo_cd = paths.par_iter().filter_map(|file| {
+            let is_read =
+                path::without_yaml(file).is_some() && !path::file_name(file).starts_with("values");
+            let text = is_read
+                .then(|| index.text(file))
+                .filter(|text| text.contains("argoproj.io/"))?;
+            Some((file.as_str(), sample::has_only_applications(&text)))
+        });
+        let files: Vec<_> = with_argo_cd.collect();
+        let those = |wanted| {
+            files
+                .iter()
+                .filter(move |(_, is_plain)| *is_plain == wanted)
+                .map(|(file, _)| *file)
+        };
+        let (mut parsed, repeats) = sample::split(those(true));
+        parsed.extend(those(false));
+        let with_file = |mut found: Self, file: &&str| {
+            checkout
+                .manifests(file)
+                .iter()
+                .for_each(|manifest| found.add(&checkout, manifest));
             found
         };
-        // Joining the parts costs more than it saves, unless each is large.
-        let read = paths
+        let mut all = parsed
             .par_iter()
-            .with_min_len(paths.len() / 8)
-            .filter(|file| {
-                path::without_yaml(file).is_some() && !path::file_name(file).starts_with("values")
-            });
-        let mut all = read
             .fold(Self::default, with_file)
             .reduce(Self::default, Self::joined);
+        for file in repeats {
+            *all.applications_below
+                .entry(path::folder(file).to_owned())
+                .or_default() += 1;
+        }
+        all.readers = Some(Readers::new(
+            checkout,
+            files.iter().map(|(file, _)| (*file).to_owned()).collect(),
+        ));
         all.count_upwards();
         for folder in paths
             .iter()
@@ -90,9 +110,6 @@ impl Evidence {
         self.apps.extend(other.apps);
         self.before_cluster.extend(other.before_cluster);
         self.lists.extend(other.lists);
-        for (folder, files) in other.readers {
-            self.readers.entry(folder).or_default().extend(files);
-        }
         for (own, more) in [
             (&mut self.applications_below, other.applications_below),
             (&mut self.namespaces, other.namespaces),
@@ -114,15 +131,14 @@ impl Evidence {
                 *self.namespaces.entry(namespace.to_owned()).or_default() += 1;
             }
         }
-        let file = &manifest.document.path;
         if manifest.is_application() {
-            self.add_application(&manifest.root, file);
+            self.add_application(&manifest.root);
             self.apps.insert(manifest.name().to_owned());
         } else if manifest.is_application_set() {
             self.add_set(manifest);
             argo::generated_by(checkout, manifest)
                 .iter()
-                .for_each(|made| self.add_application(&made.root, file));
+                .for_each(|made| self.add_application(&made.root));
         } else if manifest.kind() == "AppProject" {
             manifest
                 .root
@@ -136,7 +152,7 @@ impl Evidence {
         }
     }
 
-    fn add_application(&mut self, application: &Node, file: &str) {
+    fn add_application(&mut self, application: &Node) {
         if let Some(destination) = application.at("spec.destination") {
             self.add_destination(destination);
             self.apps
@@ -148,12 +164,6 @@ impl Evidence {
                 .filter_map(|source| source.text_at("chart"))
                 .map(str::to_owned),
         );
-        for folder in Source::folders_of(application) {
-            self.readers
-                .entry(folder)
-                .or_default()
-                .push(file.to_owned());
-        }
     }
 
     fn add_destination(&mut self, destination: &Node) {
@@ -246,23 +256,18 @@ impl Evidence {
     /// Whether `folder` holds Applications, and one of them deploys the folder itself, as the root
     /// of a cluster with an Argo CD of its own does.
     pub fn has_root_application(&self, folder: &str) -> bool {
-        let mut readers = self.readers.get(folder).into_iter().flatten();
-        self.applications_below
-            .get(folder)
-            .is_some_and(|count| *count > 1)
-            && readers.any(|file| path::is_under(file, folder))
+        self.applications_below.get(folder) > Some(&1)
+            && self
+                .readers
+                .iter()
+                .any(|readers| readers.deploys_itself(folder))
     }
 
     /// Whether Applications read `place`, and all of them are written in folders called `cluster`.
     pub fn is_read_only_by(&self, cluster: &str, place: &str) -> bool {
-        let mut readers = self
-            .readers
+        self.readers
             .iter()
-            .filter(|(folder, _)| path::is_under(folder, place))
-            .flat_map(|(_, files)| files)
-            .peekable();
-        readers.peek().is_some()
-            && readers.all(|file| path::folder(file).split('/').any(|name| name == cluster))
+            .any(|readers| readers.are_all_of(cluster, place))
     }
 
     /// The list generators that name clusters beyond those that have paths of their own. Where

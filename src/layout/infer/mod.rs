@@ -7,6 +7,8 @@ mod candidates;
 mod evidence;
 mod patterns;
 mod rating;
+mod readers;
+mod sample;
 mod settings;
 mod union;
 

@@ -12,7 +12,7 @@ use crate::layout::words::WORDS;
 use crate::path;
 
 /// What the candidates say of one another.
-struct Context<'a> {
+struct Rater<'a> {
     evidence: &'a Evidence,
     /// How many likely candidates have each name.
     recurrences: HashMap<String, usize>,
@@ -30,7 +30,7 @@ pub fn rate(candidates: &mut [Candidate], paths: &[String], evidence: &Evidence)
             .iter()
             .filter(move |candidate| candidate.word() >= least)
     };
-    let context = Context {
+    let rater = Rater {
         evidence,
         recurrences: with_word(1.0)
             .flat_map(|candidate| candidate.members.iter().map(|member| member.name.clone()))
@@ -49,7 +49,7 @@ pub fn rate(candidates: &mut [Candidate], paths: &[String], evidence: &Evidence)
             .collect(),
     };
     candidates.par_iter_mut().for_each(|candidate| {
-        let terms = [context.of_names(candidate), context.of_folder(candidate)].concat();
+        let terms = [rater.of_names(candidate), rater.of_folder(candidate)].concat();
         candidate.score = terms.iter().map(|(points, _)| points).sum();
         let weighty = terms.into_iter().filter(|(points, _)| points.abs() >= 0.5);
         candidate.reasons = weighty.map(|(_, reason)| reason).collect();
@@ -59,7 +59,7 @@ pub fn rate(candidates: &mut [Candidate], paths: &[String], evidence: &Evidence)
 /// Points for or against a candidate, with their reason.
 type Term = (f64, &'static str);
 
-impl Context<'_> {
+impl Rater<'_> {
     /// What the members say, each by its share.
     fn of_names(&self, candidate: &Candidate) -> Vec<Term> {
         let (evidence, members) = (self.evidence, &candidate.members);

@@ -1,7 +1,7 @@
 //! Plans the removal of a cluster, or of one app from clusters.
 //!
 //! `selection` picks a part of each footprint, and `entries` takes its lines out of the files that
-//! stay. `proof::why_kept` then decides for each file whether it may be deleted.
+//! stay. `Needs::why_kept` in `proof` then decides for each file whether it may be deleted.
 
 mod entries;
 mod hub;

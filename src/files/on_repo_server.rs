@@ -1,6 +1,6 @@
 //! A tree as Argo CD's repo server has it on disk: with its submodules, and its links in force.
 
-use super::item::{Folder, TreeEntry};
+use super::entry::{Folder, TreeEntry};
 use super::{Files, Found, Mode};
 use crate::error::Result;
 use crate::path;

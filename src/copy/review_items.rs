@@ -74,7 +74,7 @@ type Counterparts = Vec<Option<Arc<PeerFile>>>;
 /// The items of `copy`, which is one of `copies`.
 pub fn of(copy: &CopiedText<'_>, copies: &[CopiedText<'_>]) -> Vec<ReviewItem> {
     let name_map = &copy.name_map;
-    let finder = Finder {
+    let finder = ItemFinder {
         copy,
         copies,
         original: PeerFile::new(
@@ -95,7 +95,7 @@ pub fn of(copy: &CopiedText<'_>, copies: &[CopiedText<'_>]) -> Vec<ReviewItem> {
     .collect()
 }
 
-struct Finder<'f, 'a> {
+struct ItemFinder<'f, 'a> {
     copy: &'f CopiedText<'a>,
     copies: &'f [CopiedText<'a>],
     original: Arc<PeerFile>,
@@ -111,7 +111,7 @@ struct Theirs<'f> {
     facts: &'f [Fact],
 }
 
-impl Finder<'_, '_> {
+impl ItemFinder<'_, '_> {
     fn sibling(&self) -> &str {
         &self.copy.name_map.sibling.id().name
     }
