@@ -52,8 +52,10 @@ impl<'a> BranchGraph<'a> {
         Self::with_focus(fleet, branch, Some(Arc::new(focus)))
     }
 
-    /// All of the branch is read. Only the Applications of `clusters`, and those that read one of the
-    /// `changed` files, are built.
+    /// The graph with which a removal proves that a file is not needed. It uses no seeds, so all of
+    /// the branch is read. In the shared graph, an Application is left unbuilt if it is for a
+    /// cluster outside `clusters` and reads none of the `changed` files. One that is for no
+    /// particular cluster is built.
     pub fn for_proof(
         fleet: &'a Fleet,
         branch: &'a Branch,
@@ -177,8 +179,10 @@ impl<'a> BranchGraph<'a> {
     }
 }
 
-/// What is built of the workloads differs with each effort, so such a walk is always made. It has
-/// the Applications too, and is kept for those who ask for no more.
+/// Returns the result of `walk`, from `memo` where that is possible. A walk that builds workloads
+/// is never taken from `memo`, because each `Effort` may skip different workloads. Such a walk
+/// finds all the Applications too, so it is stored for later callers that ask for
+/// `Build::Applications`, unless a result for those is there already.
 fn remembered<K: Hash + Eq, T: Clone>(
     memo: &Memo<K, Result<T>>,
     key: impl Fn(Build) -> K,

@@ -53,7 +53,10 @@ pub(super) fn divide<'a>(
     let off = switched_off::roots(branch, graph);
     let with_cluster = |deployment: &Deployment| {
         let root = graph.lineage(deployment).skip(1).last();
-        // An Application in a cluster's overrides is one of its children's, for all that is known.
+        // Two sorts of Application are in no cluster's share. One lies below a root that is
+        // switched off. The other comes from a file of a cluster with an app list, such as one of
+        // its overrides. As far as is known, a child of that cluster deploys it, so it belongs to
+        // the part below the parent.
         let mut files = graph.lineage(deployment).filter_map(Deployment::file);
         if root.is_some_and(|root| off.contains(&root.id))
             || files.any(|file| branch.owners.is_for_app_list(file))
@@ -234,7 +237,8 @@ impl<'a> ClusterGraph<'a> {
         self.cluster.layout().argocd_per_cluster || !is_managed()
     }
 
-    /// Where most of its Applications are.
+    /// The Argo CD that holds this cluster's Applications. If the cluster has no app list and runs
+    /// no Argo CD of its own, the first of its `tops` decides.
     pub fn host(&self) -> Host<'a> {
         if let Some(cluster) = &self.app_of_apps {
             return Host::of(cluster);

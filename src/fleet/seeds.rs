@@ -84,8 +84,10 @@ impl Seeds {
     }
 }
 
-/// The files `in_focus`, those that have one of `words`, those that may make any cluster's
-/// Applications, and all that lead to one of these. `shared` are the files of no cluster.
+/// The files that may bear on the clusters in focus. The search starts from the files `in_focus`,
+/// the files that contain one of `words` or `ApplicationSet`, and those of `shared` that may hold
+/// an Application. It then adds every file that leads to one of these, in any number of steps.
+/// `shared` are the files that belong to no cluster.
 fn relevant<'b>(
     branch: &'b Branch,
     mut words: Vec<&str>,
@@ -99,7 +101,9 @@ fn relevant<'b>(
     index::with_referrers(start, branch.owners.texts(), |file| leads_to(branch, file))
 }
 
-/// `start`, and those of `all` that they lead to in any number of steps. `all` are in order.
+/// The files of `start`, and every file of `all` that they refer to, directly or through other
+/// files. For example, an Application names a folder, and the kustomization there lists another.
+/// `all` has to be sorted, since it is searched by bisection.
 fn used_by<'f>(branch: &Branch, start: &[&'f str], all: &'f [String]) -> Vec<&'f str> {
     let (mut found, mut seen, mut next) = (start.to_vec(), HashSet::new(), 0);
     while let Some(file) = found.get(next) {
@@ -118,8 +122,10 @@ fn used_by<'f>(branch: &Branch, start: &[&'f str], all: &'f [String]) -> Vec<&'f
     found
 }
 
-/// As many of the unrelated clusters' `files` as it takes to tell which of them run an Argo CD: each
-/// with an Application that may deploy to `in-cluster`, and one other of each cluster. They are not followed.
+/// Picks a few of the unrelated clusters' `files`, so that the graph can still tell which of those
+/// clusters run an Argo CD of their own. It picks every file with an Application that may deploy to
+/// `in-cluster`. Of the other files with an Application, it picks the first for each cluster. The
+/// walk records these Applications, but does not follow what they deploy.
 fn witnesses<'b>(branch: &Branch, files: &[(&'b str, &ClusterId)]) -> Vec<&'b str> {
     let deploying = files.par_iter().filter_map(|(file, id)| {
         let text = (path::is_data(file) && !path::is_kustomization(file))

@@ -11,8 +11,11 @@ use crate::error::Result;
 use crate::layout::ClusterId;
 use crate::repo_url::RepoUrl;
 
-/// `assumed_url` is what an earlier graph took for this repository's URL, since a tree that has lost
-/// files may no longer tell. Without a `focus`, all of the tree is walked and built.
+/// Walks the shared graph of `branch`. Without a `focus`, all of the tree is walked, and built as
+/// far as `effort` says.
+///
+/// `assumed_url` is the URL that an earlier graph assumed for this repository. It is passed on
+/// because the files from which that URL was worked out may have been deleted since.
 pub(super) fn walk(
     fleet: &Fleet,
     branch: &Branch,
@@ -56,8 +59,10 @@ pub(super) fn walk(
     argo::graph_of_survey(&walk, identity, survey, &overlays(branch, unrelated))
 }
 
-/// The clusters' own folders with a kustomization. What deploys one may be in another repository.
-/// Where a cluster has an app list, that says what is deployed.
+/// The clusters' own folders that have a kustomization, such as `overlays/edge-1`. The walk is
+/// given these because the Application that deploys one may be in another repository. The
+/// `unrelated` clusters are left out. So are the clusters with an app list, since that list says
+/// what is deployed.
 fn overlays(branch: &Branch, unrelated: Option<&HashSet<ClusterId>>) -> Vec<String> {
     let clusters = branch.clusters.par_iter().filter(|cluster| {
         cluster.values.is_none() && unrelated.is_none_or(|ids| !ids.contains(&cluster.id))

@@ -63,8 +63,9 @@ impl<'a> Apps<'a> {
     /// The app of `file`, which lies in `place`.
     pub fn in_place(&self, place: &OwnPlace, file: &str) -> Option<String> {
         if let Some(known) = &self.known {
-            // A chart may read `tags/NAME/cms` for an entry of another name, so a word that is no
-            // app's leaves the file to the whole cluster.
+            // The word that `{app}` matched need not be an app. For example, a chart may read
+            // `tags/edge-1/cms` for an entry that is not called `cms`. A file under such a word
+            // gets no app, and so belongs to the cluster as a whole.
             let is_app = |app: &&str| {
                 place.pattern.trust == Trust::StarterFiles
                     || known.all().contains(app)

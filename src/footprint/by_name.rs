@@ -20,7 +20,8 @@ pub(super) struct ByTool {
 }
 
 impl ByTool {
-    /// Sets aside Terraform's own files, and the data beside them.
+    /// Sorts `files` by the tool that they are for. In a folder with a Terraform or Terragrunt
+    /// file, everything but YAML goes to `others`. All remaining files go to `argocd`.
     pub fn of(files: Vec<String>) -> Self {
         let is_terraform = |file: &&String| {
             let name = path::file_name(file);

@@ -151,7 +151,9 @@ impl Entries {
         })
     }
 
-    /// The entries in `file`. In a cluster's own file, its own entries count only beside another's.
+    /// The entries in `file`. If the file belongs to a cluster and all its entries are that
+    /// cluster's, it is not a shared file, and the result is empty. If it has an entry of any other
+    /// cluster, all entries are returned, including the owner's.
     pub fn in_file(&self, file: &str) -> Arc<[SharedEntry]> {
         self.by_file.get(file.to_owned(), || {
             if !self.may_hold_entries(file) {

@@ -177,8 +177,10 @@ impl FootprintFinder<'_> {
         }
     }
 
-    /// The files at or below `place`, as git stores them. A link of the cluster's is one file. What
-    /// it leads to comes along only if that has the cluster's name too.
+    /// The files at or below `place`, as git stores them. If `place` is a symbolic link or lies
+    /// behind one, the link counts as one file, provided that its own path has the cluster's name.
+    /// The files that it leads to count only if their real place has this cluster's name, and no
+    /// distinctive name of another cluster.
     fn files_at(&self, place: &str) -> ByTool {
         let (files, name) = (&self.owners.index.files, &self.cluster.id.name);
         let Some(link) = files.first_link(place) else {
@@ -206,8 +208,13 @@ impl FootprintFinder<'_> {
         })
     }
 
-    /// How sure it is that `place`, which has `files`, is this cluster's. It is `None` if the place
-    /// is another's.
+    /// How strong the evidence is that `place`, which holds `files`, is this cluster's. It is
+    /// `None` if the place is another cluster's. For example, `{cluster}-{app}` matches
+    /// `edge-1-eu-logs` for `edge-1` too, but the place is that of `edge-1-eu`.
+    ///
+    /// It is only `Name` if another cluster has an equal claim, if the word in `{cluster}-{app}` is
+    /// no known app, or if the pattern was guessed and none of `files` looks made for Argo CD.
+    /// Otherwise it is `Pattern`.
     fn evidence_for(
         &self,
         place: &OwnPlace,

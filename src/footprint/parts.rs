@@ -112,8 +112,11 @@ impl Footprint {
         all.unique().sorted().cloned().collect()
     }
 
-    /// The cluster's files that may list `app`, as a kustomization does. Without an app list, another
-    /// "app" may be a folder or an ApplicationSet that lists this one.
+    /// The cluster's files that may refer to `app` without being part of it, such as a
+    /// kustomization that lists the app's folder. The parent and the values file are never among
+    /// them. With an app list, only the files that belong to no app count. Without one, the files
+    /// of other apps count too, because what was taken for an app may be a folder or an
+    /// ApplicationSet that lists this one.
     pub fn lists_beside(&self, app: &str) -> impl Iterator<Item = &str> {
         let may_list = move |own: &&OwnFile| {
             !own.is_main() && !own.is_for(app) && (own.app.is_none() || self.app_list.is_none())

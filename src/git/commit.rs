@@ -34,7 +34,8 @@ pub fn committer(repo: &Repo) -> Result<Committer> {
     })
 }
 
-/// git may also take it from the environment or the machine.
+/// Fails if git has no author or no committer. It asks git itself, because git can also take a name
+/// and an email address from the environment or the machine, where the configuration has none.
 fn require_identity(repo: &Repo) -> Result<()> {
     let ask = |arguments: &[&str]| repo.git(arguments, None);
     let (author, committer) = rayon::join(

@@ -69,7 +69,9 @@ impl<'i> ChangedFiles<'i> {
 }
 
 impl Affected {
-    /// Those that any change affects. `build` is the most that is wanted.
+    /// The clusters that a change affects, where nothing can be assumed about the change, as for
+    /// `diff` and `check --since`. For a plan of incubate's own, see `by_plan`. `build` is the most
+    /// that the caller wants built.
     pub fn by_change(impact: &Impact<'_>, build: Build) -> Result<Self> {
         let (changed, new) = (ChangedFiles::of(impact), impact.after.branch);
         let (mut affected, explained) = Self::readers(impact, &changed, build)?;
@@ -104,7 +106,9 @@ impl Affected {
         if !changed.shared.is_empty() && !impact.subjects.is_empty() {
             (affected, _) = Self::readers(impact, &changed, build)?;
         }
-        // Only Helm knows which files a cluster reads whose values name the one that loses some.
+        // If the plan deletes files of `edge-1`, and another cluster's parent or values file
+        // mentions `edge-1`, that cluster may read them. Only Helm can tell, so it counts as
+        // affected. A plan without subjects affects every cluster.
         let is_affected = |cluster: &Cluster<'_>| {
             impact.subjects.is_empty() || (deletes && changed.are_mentioned_by(*cluster))
         };
@@ -162,8 +166,10 @@ impl Affected {
     }
 }
 
-/// What it takes to see the change in `graph`, which was not built. It is `None` if the change is
-/// not there.
+/// How much has to be built to see what the change does in `graph`, which was walked without a
+/// build. It is `None` if no deployment there is written in a changed file or reads one. It is
+/// `Build::Nothing` if all those that do make only workloads, and `build` does not ask for
+/// workloads. Otherwise it is `build`.
 pub(super) fn needed_for(impact: &Impact<'_>, graph: &Graph, build: Build) -> Option<Build> {
     let needed = |deployment: &Deployment| match deployment.output {
         Output::Workloads if build < Build::Workloads => Build::Nothing,

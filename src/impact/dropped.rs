@@ -8,7 +8,10 @@ use itertools::Itertools;
 use crate::argo::{Checkout, Deployment, Resource};
 use crate::path;
 
-/// `checkout` is that of `was`. A removal edits no manifest's name, so it serves `is` too.
+/// The resources, other than Applications, that a deployment has before a change (`was`) and lacks
+/// after it (`is`). Resources are compared by kind and name, and not by namespace. `checkout` is
+/// the tree before the change. It is used to read the files of `is` too, since a removal never
+/// changes a manifest's name.
 pub fn resources(checkout: &Checkout, was: &Deployment, is: &Deployment) -> Vec<Resource> {
     let written_in = |file: &str| {
         let is_manifest = path::without_yaml(file).is_some() && !path::is_kustomization(file);

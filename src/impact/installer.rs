@@ -36,8 +36,10 @@ pub fn installers<'g>(from: &ClusterGraph<'_>, going: &[&'g Deployment]) -> Vec<
         .collect()
 }
 
-/// Those of `going` that are among `installers` or make one of them, in their order. There are none
-/// if nothing else goes, since Argo CD is then the last anyway.
+/// The Applications of `going` whose workloads have to outlive the others, in the order of `going`.
+/// They are the `installers` of Argo CD, and whatever makes one of those. The result is empty if
+/// nothing else goes but ApplicationSets, since no Application is then left that needs Argo CD to
+/// finalize it.
 pub fn to_spare<'g>(
     graph: &Graph,
     going: &[&'g Deployment],

@@ -191,8 +191,10 @@ fn of_resource(resource: &Resource, removal: Option<Removal>) -> Loss {
     }
 }
 
-/// A warning if the cluster deploys to Argo CD's own, from beside another that deploys elsewhere.
-/// It may be the hub, or only an env that runs there.
+/// A warning that the cluster which is being removed may be the one that runs Argo CD. It is given
+/// if one of the cluster's top Applications deploys to `in-cluster`, and the same maker also makes
+/// Applications for other clusters, none of which deploys there. The cluster may then be the hub,
+/// or only an env that runs on the hub.
 fn doubt_about_hub(own: &ClusterGraph<'_>) -> Option<String> {
     let graph = &own.graph;
     let is_local = |made: &Deployment| {

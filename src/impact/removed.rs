@@ -49,7 +49,8 @@ fn below_parent<'a>(
     let Some(was) = impact.before.below_parent(id, build)? else {
         return Ok(None);
     };
-    // Names that Helm gave compare only with others that it gave.
+    // The names that Helm renders may differ from those that are predicted from the entries. So if
+    // the earlier version was not rendered, the later one is not either.
     let build = if was.is_rendered() {
         build
     } else {
@@ -96,7 +97,9 @@ fn in_shared_graph<'a>(shares: Vec<ClusterGraph<'a>>, later: &Graph) -> Vec<Remo
     let counterparts = graph.counterparts(later);
     let fates = fates(&first, later, &counterparts);
     let ids: HashSet<_> = shares.iter().map(ClusterGraph::id).collect();
-    // What a cluster deploys may read another's files, and so count as that one's.
+    // An Application that cluster `a` deploys may read the files of cluster `b`, and `served_by`
+    // then gives it to `b`. If `a` is among `shares` and `b` is not, this finds `a`, so that the
+    // loss is still reported.
     let deployer = |id: &DeploymentId| {
         first
             .served_by(&graph[*id])

@@ -80,7 +80,10 @@ impl Delivery<'_> {
         Ok(outcome)
     }
 
-    /// The plan that tells what `proposal` does. An addition that is in review has none.
+    /// The plan from which the effect of `proposal` is worked out. If an earlier run has made the
+    /// review branch, the proposal holds no plan. A removal then uses the plan in its `Intent`, so
+    /// that its losses can be shown again. An addition in review has none, and neither has a change
+    /// that is merged already.
     fn plan_of<'p>(&'p self, proposal: &'p Proposal<'_>) -> Option<&'p Plan> {
         let of_removal = self.intent.removal().map(|(plan, ..)| plan);
         proposal
@@ -106,7 +109,9 @@ impl Delivery<'_> {
         (report, attributes)
     }
 
-    /// `effects` has one for each of `proposals` that has a plan.
+    /// Runs the gate on the proposals that have a plan, and shows the preview. Unless this is a dry
+    /// run, it then gets the user's consent and commits. `effects` has one item for each of
+    /// `proposals`, in the same order. An item is `None` where `plan_of` gives no plan.
     fn commit_plans(
         &self,
         proposals: &mut [Proposal<'_>],

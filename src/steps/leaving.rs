@@ -33,8 +33,10 @@ pub fn require_known_children(removed: &[Removed<'_>]) -> Result<()> {
     }
 }
 
-/// Both procedures, which come before the merge, and what follows either. The harmless one is first.
-/// `removed` is what one cluster loses.
+/// The steps that take one cluster out of Argo CD. Before the merge, the user follows one of two
+/// procedures: KEEP leaves the workloads running, and DELETE deletes them. KEEP is printed first,
+/// since it is harmless. The merge and the steps after it come last. `removed` is what the cluster
+/// loses.
 pub fn of_cluster(merge: &Merge<'_>, impact: &Impact<'_>, removed: &[Removed<'_>]) -> Vec<Step> {
     let (base, shared) = (merge.base.commit.to_string(), in_shared_graph(removed));
     let parent = removed.iter().find_map(|part| Offboarding::of(part, &base));
@@ -277,7 +279,9 @@ fn delete_by_hand(removed: &Removed<'_>) -> Vec<Command> {
     by_hand.flat_map(with_cascade).collect()
 }
 
-/// What tells the makers that stay of the change.
+/// The steps after the merge that make Argo CD prune the Applications whose maker stays. They apply
+/// the changed ApplicationSets, move the makers' revisions where that is needed, and sync the
+/// makers with pruning.
 fn prune(merge: &Merge<'_>, all: &[&Removed<'_>]) -> Vec<Step> {
     let tops = all
         .iter()

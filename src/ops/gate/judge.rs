@@ -47,7 +47,9 @@ pub fn with_plans<'p>(
     fleet.with(|branch| changes.get(branch.name.as_deref()?).map(Vec::as_slice))
 }
 
-/// `done` is called once for each cluster that a plan touches.
+/// Runs the rules on the fleet as the plans would leave it, and reports the findings that the plans
+/// cause. It refuses nothing itself: `refuse_errors` in `ops/delivery.rs` does that. `done` is
+/// called once for each cluster that a plan touches.
 pub fn judge(all: &[Planned<'_, '_>], done: impl Fn() + Sync) -> Result<GateReport> {
     let Some(Impact {
         before,

@@ -20,13 +20,16 @@ pub(super) struct Mentions {
     pub followed: Vec<Need>,
     /// Those in other files, such as a test or a workflow.
     pub others: Vec<Need>,
-    /// The files that are opened and that cannot be read here, each with the folder in which it may
-    /// need anything.
+    /// The files that Argo CD, Helm or Kustomize may open, but whose references incubate cannot
+    /// read. Such a file might need anything below the `place` of its `Need`. That place is the
+    /// chart's folder for a chart's template or defaults. For any other file it is empty, which
+    /// means the whole repository.
     pub unreadable: Vec<(Need, Unread)>,
 }
 
-/// The paths in the files of `branch` that have one of `names`, which are those of the clusters that
-/// lose `files`. The files whose Applications `graph` has worked out are passed over.
+/// Searches the files of `branch` for references to paths that contain one of `names`, such as
+/// `../edge-1/config.yaml`. `names` matches the clusters that lose `files`. A file is skipped if
+/// `graph` has worked out all of its Applications, since the graph already tells what those read.
 pub(super) fn find(
     branch: &Branch,
     graph: &Graph,

@@ -93,8 +93,9 @@ fn take_away(
     Ok(plan)
 }
 
-/// Refuses a plan after which the cluster would still be there in all but name. Without its parent
-/// or its values file it is gone, however many of its other files are kept for others.
+/// Refuses a plan that keeps so many files that the cluster is not really removed. A plan passes if
+/// it deletes the cluster's parent or its values file. Otherwise it has to change something, and
+/// delete at least half of the files that are proven to be the cluster's.
 fn require_gone(plan: &Plan, selection: &Selection<'_>) -> Result<()> {
     let (id, deleted) = (selection.cluster.id(), plan.deleted());
     let (all, hints) = (

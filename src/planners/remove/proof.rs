@@ -22,18 +22,23 @@ use crate::text;
 /// All that is known of who needs the files, in one round.
 struct Needs<'n> {
     branch: &'n Branch,
-    /// The files that were selected, and those of them that are still to be deleted.
+    /// `doomed` holds every candidate for deletion, including those that an earlier round has kept.
+    /// `going` holds only the candidates that no round has kept so far.
     doomed: &'n [&'n str],
     going: &'n HashSet<&'n str>,
-    /// Those of the shared graph's Applications that stay.
+    /// The needs of the Applications in the shared graph that still exist once `going` is deleted.
     of_applications: Vec<Need>,
-    /// Those of files. Each counts only if its file stays.
+    /// The needs that come from paths written in files, and from the Applications below each
+    /// cluster's parent. Each counts only if its `reader` is not being deleted.
     of_files: &'n [Need],
     unreadable: &'n [(Need, Unread)],
 }
 
 impl Needs<'_> {
-    /// The note that says why `file` has to stay. Without one, it is deleted.
+    /// Decides whether one candidate is deleted. It returns `None` if `file` can go, or else a note
+    /// that tells the user why it stays. It stays if an Application that stays needs it, if a file
+    /// that stays refers to it, or if a file that stays cannot be read and so might refer to it.
+    /// `is_unlisted` and `may_keep` make the exceptions.
     fn why_kept(&self, file: &str) -> Option<String> {
         let is_followed = |need: &&Need| {
             need.covers(file) && self.stays(&need.reader) && !self.is_unlisted(need, file)
@@ -60,8 +65,11 @@ impl Needs<'_> {
         Some(format!("Kept {file}, since {reader} may use it: {why}."))
     }
 
-    /// Whether `need` is for a folder whose kustomization stays. That says itself what it needs there,
-    /// and it may no longer list `file`.
+    /// Whether `need` can be ignored for `file`, because it is only one kustomization's reference
+    /// to the folder of another. For example, `a/kustomization.yaml` lists `../b`. That does not
+    /// keep `b/dns.yaml`, since `b/kustomization.yaml` says what is needed in `b`, and the plan may
+    /// have taken `dns.yaml` out of it. This holds only if the folder's kustomization is neither
+    /// `file` nor a candidate for deletion.
     fn is_unlisted(&self, need: &Need, file: &str) -> bool {
         let kustomization = self.branch.files.kustomization_in(&need.place);
         path::is_kustomization(&need.reader)
@@ -73,8 +81,10 @@ impl Needs<'_> {
         !self.going.contains(stored.as_str())
     }
 
-    /// Only another parent, or a link, keeps a parent or a values file. To an index of them, the
-    /// cluster is gone.
+    /// Whether `need` is allowed to keep `file`. Any need may keep an ordinary file. A cluster's
+    /// parent or values file is kept only if the reader is itself a cluster's parent file, or a
+    /// symbolic link. Any other reader, such as a kustomization that lists all the parents, does
+    /// not keep it, because the cluster would then never go.
     fn may_keep(&self, need: &Need, file: &str) -> bool {
         let Branch { owners, files, .. } = self.branch;
         let is_parent = || {

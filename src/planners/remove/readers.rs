@@ -23,14 +23,19 @@ pub(super) struct Need {
 }
 
 impl Need {
-    /// Whether it takes `file` to meet it. A link may be on the way to the place.
+    /// Whether deleting `file` would take away some of what is needed. That is so if `file` is
+    /// `place` or lies below it. It is also so if `place` lies below `file`, which happens when
+    /// `file` is a symbolic link to a folder.
     pub fn covers(&self, file: &str) -> bool {
         path::is_under(file, &self.place) || path::is_under(&self.place, file)
     }
 }
 
-/// What the Applications below each cluster's parent read of `files`. Only a cluster whose parent or
-/// values name one of the `clusters` that lose files is built.
+/// Finds which of `files` are read by the parent of a cluster with an app list, or by the
+/// Applications below that parent. It also returns the folders that a team's chart is likely to
+/// deploy. `names` matches the names of the clusters that lose files. Helm and Kustomize are run
+/// only for a cluster whose parent or values file contains one of those names. The other clusters
+/// are walked without a build.
 pub(super) fn below_parents(
     edited: &BranchGraph<'_>,
     names: &AhoCorasick,
@@ -131,7 +136,9 @@ impl SharedReaders<'_> {
         served_by(self.branch, self.with_files, deployment).map(|id| self.losers.contains(id))
     }
 
-    /// What a cluster generator makes for a cluster goes once that is no longer registered.
+    /// Whether `deployment` is taken to go once the cluster is no longer registered with Argo CD,
+    /// so that it keeps no file. That is so if a cluster generator makes it, directly or through
+    /// others, unless it is known to be for a cluster that loses nothing.
     fn goes_when_unregistered(&self, deployment: &Deployment) -> bool {
         self.with_files
             .lineage(deployment)
@@ -139,7 +146,10 @@ impl SharedReaders<'_> {
             && self.is_of_loser(deployment) != Some(false)
     }
 
-    /// Another cluster's Application may be unknown, or pass over a missing values file without a word.
+    /// If `deployment` is for a cluster that loses nothing, returns the paths that its sources name
+    /// among the files and folders of the `losers`. These count as needed even if the graph shows
+    /// no fault without them. The Application may not have been worked out, or it may ignore a
+    /// missing values file.
     fn named_by_another(&self, deployment: &Deployment) -> Vec<String> {
         let is_theirs = |place: &String| {
             self.losers
@@ -152,8 +162,13 @@ impl SharedReaders<'_> {
             .collect()
     }
 
-    /// Whether `reader` is meant to lose `file`, which it finds in a folder. The cluster's own parent
-    /// is. A root or a hub may lose only what stands for the cluster in Argo CD, and no workload.
+    /// Whether `file` may be deleted although `reader` reads it. That is possible only if `reader`
+    /// takes whatever lies in the folder, and so does not fail without the file.
+    ///
+    /// An Application of a cluster that loses files may lose any such file. Any other reader, such
+    /// as a root or a hub, may lose only a file with an Application, an AppProject or a cluster's
+    /// Secret. Even that file is kept if it holds an Application that runs a workload in the
+    /// reader's own cluster.
     fn may_lose(&self, reader: &Deployment, file: &str) -> bool {
         if !reader.lists_folder_of(file) {
             return false;

@@ -26,7 +26,10 @@ impl<'a> Selection<'a> {
     pub fn of_cluster(cluster: Cluster<'a>, parts: &[ClusterGraph<'_>]) -> Result<Self> {
         let (footprint, stored) = (cluster.footprint(), &cluster.branch.files);
         let twin = cluster.twin().map(|twin| twin.values());
-        // While the other kind stays, so does all that is not for an app of this one alone.
+        // A cluster can have two kinds, `infra` and `apps`, and the one that is not being removed
+        // is the twin. Without a twin, everything is selected. With one, a file or an entry is
+        // selected only if it is for an app that this kind runs and the twin does not. This kind's
+        // parent and values file, and the entries that refer to them, are selected in either case.
         let is_only_its = |app: &Option<String>| match (&twin, app) {
             (None, _) => true,
             (Some(twin), Some(app)) => {
@@ -131,8 +134,11 @@ fn paths_read(part: &ClusterGraph<'_>) -> Vec<String> {
     own.chain(generators.flat_map(Deployment::paths)).collect()
 }
 
-/// Whether `entry` is a line of a kustomization that several clusters build, and that registers no
-/// other. Then its file only has the cluster's name, and the others would lose it too.
+/// Whether `entry` has to stay because other clusters use it too. That is so if it is a line of a
+/// kustomization that several clusters build, and that kustomization lists no other cluster from
+/// outside that cluster's own files. For example, a shared base may list `edge-1.yaml` and no such
+/// file of any other cluster. The file then only happens to have the cluster's name, and without
+/// the line every cluster that builds the base would lose it.
 fn is_for_all(part: &ClusterGraph<'_>, entry: &SharedEntry) -> bool {
     let readers = part
         .graph
