@@ -106,6 +106,7 @@ pub fn values(
                 rule: &copied::NAME,
                 why,
                 suggestion: None,
+                is_path: false,
             });
         }
         (Some((Destination::Name(name), node)), _) => {
@@ -173,8 +174,7 @@ impl Aimer<'_> {
                 token: word.to_owned(),
                 rule: &copied::NAME,
                 why: format!("is in the names of the Applications of {sibling}, and two of one name would fight"),
-                suggestion: None,
-            });
+                suggestion: None, is_path: false });
         }
     }
 
@@ -262,6 +262,7 @@ impl Aimer<'_> {
             rule: &copied::DESTINATION,
             why: why.replace("{}", &self.name_map.sibling.id().name),
             suggestion: None,
+            is_path: false,
         });
     }
 }

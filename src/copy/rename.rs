@@ -14,8 +14,8 @@ use crate::compare::{self, MappedPath, NameMap, NamePart, PathWord, Slot, Votes,
 use crate::index::is_distinctive;
 use crate::layout::{is_ordinary_word, is_word_for_cluster, regions_in};
 use crate::rules::copied;
-use crate::text;
 use crate::yaml::splice::{self, Edit};
+use crate::{path, text};
 
 enum Decision {
     Becomes(String),
@@ -31,12 +31,12 @@ enum Decision {
 pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &mut Renaming) {
     let counterparts = LazyCell::new(|| compare::peer_files(name_map, path));
     // A repository and its revision are no names; `git_sources` changes those.
-    let is_source = |site: &KeyedWord<'_>| {
-        !site.in_comment && (is_repo_key(site.lead) || is_revision_key(site.lead))
+    let is_source = |keyed: &KeyedWord<'_>| {
+        !keyed.in_comment && (is_repo_key(keyed.lead) || is_revision_key(keyed.lead))
     };
-    for site in words::of(text).filter(|site| !is_source(site)) {
-        let mut word = name_map.word(&text[site.span.clone()]);
-        if word.text == name_map.sibling.id().env.namespace && key_has(site.lead, "argo") {
+    for keyed in words::of(text).filter(|keyed| !is_source(keyed)) {
+        let mut word = name_map.word(&text[keyed.span.clone()]);
+        if word.text == name_map.sibling.id().env.namespace && key_has(keyed.lead, "argo") {
             word.slots = vec![Slot {
                 span: 0..word.text.len(),
                 part: NamePart::Namespace,
@@ -49,7 +49,7 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
             name_map,
             path,
             word,
-            site,
+            keyed,
         };
         let has_name = occurrence
             .word
@@ -59,13 +59,18 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
         let as_path =
             has_name.then(|| compare::path_word(name_map, &path.path, occurrence.word.text));
         match as_path.flatten() {
-            Some(PathWord::Moved(moved)) => renaming.edits.push((occurrence.site.span, moved)),
+            Some(PathWord::Moved(moved)) => {
+                renaming
+                    .doubts
+                    .extend(occurrence.folder_named_after_sibling(&moved));
+                renaming.edits.push((occurrence.keyed.span, moved));
+            }
             Some(PathWord::Shared) => renaming.doubts.extend(occurrence.shared_path()),
             None => {
                 let has = |peer: usize, form: &str| {
                     counterparts[peer]
                         .as_ref()
-                        .is_some_and(|file| file.has_word(occurrence.site.lead, form))
+                        .is_some_and(|file| file.has_word(occurrence.keyed.lead, form))
                 };
                 occurrence.rename(compare::vote(name_map, &occurrence.word, has), renaming);
             }
@@ -78,18 +83,43 @@ struct Occurrence<'a> {
     name_map: &'a NameMap<'a>,
     path: &'a MappedPath,
     word: Word<'a>,
-    site: KeyedWord<'a>,
+    keyed: KeyedWord<'a>,
 }
 
 impl Occurrence<'_> {
     /// The copy still reads a path that has the sibling's name, and is no part of what is copied.
     fn shared_path(&self) -> Option<Doubt> {
         let sibling = &self.name_map.sibling.id().name;
-        (is_distinctive(sibling) && !self.site.in_comment).then(|| Doubt {
+        (is_distinctive(sibling) && !self.keyed.in_comment).then(|| Doubt {
             token: self.word.text.to_owned(),
             rule: &copied::NAME,
             why: format!("is a shared path with the name of {sibling}"),
             suggestion: None,
+            is_path: false,
+        })
+    }
+
+    /// A copy of `local.home` has the folder `overlays/home` too, and its paths still have to lead there.
+    fn folder_named_after_sibling(&self, moved: &str) -> Option<Doubt> {
+        let name_map = self.name_map;
+        let slots = self.word.slots.iter();
+        let parts = slots.filter(|slot| {
+            matches!(slot.part, NamePart::Part(_)) && name_map.is_open(&self.word, slot)
+        });
+        let part = parts.map(|slot| self.word.written(slot)).find(|part| {
+            path::file_name(moved) == *part
+                && !is_word_for_cluster(part)
+                && !name_map.is_family_name(part)
+        })?;
+        (!self.keyed.in_comment).then(|| Doubt {
+            token: moved.to_owned(),
+            rule: &copied::NAME,
+            why: format!(
+                "ends in `{part}`, which may be a part of the name {}",
+                name_map.sibling.id().name
+            ),
+            suggestion: None,
+            is_path: true,
         })
     }
 
@@ -126,7 +156,7 @@ impl Occurrence<'_> {
                 });
             renaming.doubts.push(self.doubt(slot, &sure, all.collect()));
         }
-        let start = self.site.span.start;
+        let start = self.keyed.span.start;
         renaming.edits.extend(
             sure.into_iter()
                 .map(|(span, value)| (start + span.start..start + span.end, value)),
@@ -220,6 +250,7 @@ impl Occurrence<'_> {
                 rule: &copied::NAME,
                 why: format!("may be short for {sibling}"),
                 suggestion: Some(self.name_map.target.id.name.clone()),
+                is_path: false,
             };
         }
         let (rule, what) = match slot.part {
@@ -257,14 +288,15 @@ impl Occurrence<'_> {
             rule,
             why,
             suggestion: all.as_deref().map(shown),
+            is_path: false,
         }
     }
 
     fn decide(&self, slot: &Slot, votes: Votes) -> Decision {
-        let (piece, id, site) = (
+        let (piece, id, keyed) = (
             self.word.written(slot),
             self.name_map.sibling.id(),
-            &self.site,
+            &self.keyed,
         );
         let usual = self.name_map.target.values(slot.part).into_iter().next();
         let value = match slot.part {
@@ -277,16 +309,16 @@ impl Occurrence<'_> {
         let sure = value.map_or(Decision::Unsure(usual), Decision::Becomes);
 
         let key_says = |words: &[&str]| {
-            !site.in_comment
+            !keyed.in_comment
                 && piece == self.word.text
-                && words.iter().any(|word| key_has(site.lead, word))
+                && words.iter().any(|word| key_has(keyed.lead, word))
         };
-        let is_prose_or_key = site.in_comment || site.lead == words::KEY;
+        let is_prose_or_key = keyed.in_comment || keyed.lead == words::KEY;
         let (most_keep_it, most_change_it) =
             (votes.stays > votes.follows, votes.follows > votes.stays);
         match slot.part {
             // Where every cluster names the sibling, it may be their hub or their log store.
-            NamePart::Name(_) if is_distinctive(&id.name) && most_keep_it && !site.in_comment => {
+            NamePart::Name(_) if is_distinctive(&id.name) && most_keep_it && !keyed.in_comment => {
                 unsure
             }
             NamePart::Name(_) if is_distinctive(&id.name) => sure,
@@ -302,16 +334,18 @@ impl Occurrence<'_> {
             }
             NamePart::Name(_)
                 if !is_ordinary_word(piece)
-                    && site.lead != words::KEY
+                    && keyed.lead != words::KEY
                     && (piece == self.word.text
                         || !self.name_map.is_shared_word(self.word.text)) =>
             {
                 sure
             }
-            NamePart::Env if key_says(&["env", "stage", "tier"]) && !key_has(site.lead, "next") => {
+            NamePart::Env
+                if key_says(&["env", "stage", "tier"]) && !key_has(keyed.lead, "next") =>
+            {
                 sure
             }
-            NamePart::Name(_) if site.lead != words::KEY => unsure,
+            NamePart::Name(_) if keyed.lead != words::KEY => unsure,
             NamePart::Part(_) if is_word_for_cluster(piece) => Decision::Stays,
             _ if is_prose_or_key => Decision::Stays,
             _ if !piece.contains(char::is_alphabetic) || piece.len() < 2 => Decision::Unjudged,

@@ -49,6 +49,7 @@ impl ReviewItem {
             rule,
             why,
             suggestion: None,
+            is_path: false,
         }
         .into()
     }

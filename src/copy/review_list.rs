@@ -187,6 +187,7 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         rule,
         why,
         suggestion,
+        is_path,
     } = &item.doubt;
     let values: HashSet<_> = item
         .facts
@@ -217,6 +218,7 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         .map(|(file, span)| file.slot(span))
         .collect::<Option<Vec<_>>>()
     {
+        _ if *is_path => Answer::ByHand,
         _ if own.len() == all.len()
             && token.len() <= LONGEST_TOKEN
             && !token.trim_end_matches('=').contains('=') =>

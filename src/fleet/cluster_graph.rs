@@ -51,6 +51,14 @@ pub(super) fn divide<'a>(
     graph: &Arc<Graph>,
 ) -> Vec<ClusterGraph<'a>> {
     let off = switched_off::roots(branch, graph);
+    // A kustomization of all parents brings them into this graph too. Each has a graph of its own.
+    let is_parent = |made: &Deployment| {
+        made.file().is_none()
+            && made
+                .application
+                .named_paths()
+                .any(|file| branch.owners.is_main_file(&file))
+    };
     let with_cluster = |deployment: &Deployment| {
         let root = graph.lineage(deployment).skip(1).last();
         // Two sorts of Application are in no cluster's share. One lies below a root that is
@@ -60,6 +68,7 @@ pub(super) fn divide<'a>(
         let mut files = graph.lineage(deployment).filter_map(Deployment::file);
         if root.is_some_and(|root| off.contains(&root.id))
             || files.any(|file| branch.owners.is_for_app_list(file))
+            || is_parent(deployment)
         {
             return None;
         }

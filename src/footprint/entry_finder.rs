@@ -10,9 +10,9 @@ use crate::app_list::{is_repo_key, is_revision_key, key_has};
 use crate::argo::{self, Destination};
 use crate::index::{is_distinctive, meanings};
 use crate::layout::{ClusterId, is_cluster_key};
-use crate::text;
 use crate::yaml::edit::Member;
 use crate::yaml::{Document, Node};
+use crate::{names, text};
 
 #[derive(Clone, Debug)]
 pub struct SharedEntry {
@@ -41,9 +41,9 @@ struct EntryFinder<'a> {
     found: Vec<SharedEntry>,
 }
 
-/// What the scalars of one item say.
+/// The clusters that the scalars of one item name, by how they do so.
 #[derive(Default)]
-struct Mentions<'a> {
+struct NamedClusters<'a> {
     /// The clusters whose own paths it refers to, each with the path.
     by_path: Vec<(&'a ClusterId, String)>,
     /// Those whose name, or server, is a whole value.
@@ -82,30 +82,27 @@ impl<'a> EntryFinder<'a> {
         ids.dedup_by(|one, other| one.is_same_cluster(other))
     }
 
-    /// One of several documents is an entry if it is named after a cluster, and concerns no other.
-    fn take_document(&mut self, root: &Node) -> bool {
-        let name = root.text_at("metadata.name").unwrap_or_default();
-        let mut named = self
+    /// The cluster that `resource`, which is one of several in its file, stands for in Argo CD. It has to
+    /// be named after that cluster, and concern no other.
+    fn cluster_of_resource(&self, resource: &Node) -> Option<&'a ClusterId> {
+        let name = resource.text_at("metadata.name")?;
+        let named = self
             .owners
             .names
             .find(name)
-            .flat_map(|(_, name)| self.called(name));
-        let mentions = self.mentions_in(root);
-        let is_of_argo_cd = matches!(root.text_at("kind"), Some("Application" | "AppProject"))
-            || root.to_flow().contains(argo::SECRET_TYPE);
-        match (named.next(), mentions.only_cluster()) {
-            (Some(named), only) if is_of_argo_cd && only.is_some_and(|only| only == named) => {
-                self.take(
-                    Member::of_document(&self.document.text, root),
-                    root,
-                    named,
-                    &[],
-                    mentions,
-                );
-                true
-            }
-            _ => false,
-        }
+            .find_map(|(_, name)| self.called(name).next())?;
+        let is_of_argo_cd = matches!(resource.text_at("kind"), Some("Application" | "AppProject"))
+            || resource.to_flow().contains(argo::SECRET_TYPE);
+        (is_of_argo_cd && self.mentions_in(resource).only_cluster() == Some(named)).then_some(named)
+    }
+
+    fn take_document(&mut self, root: &Node) -> bool {
+        let Some(cluster) = self.cluster_of_resource(root) else {
+            return false;
+        };
+        let written = Member::of_document(&self.document.text, root);
+        self.take(written, root, cluster, &[], self.mentions_in(root));
+        true
     }
 
     /// The innermost items come first. Returns whether any was found below `node`.
@@ -153,6 +150,13 @@ impl<'a> EntryFinder<'a> {
 
     fn take_item(&mut self, root: &Node, list: &Node, index: usize, keys: &[&str]) -> bool {
         let item = &list.items()[index];
+        // The items of a `kind: List` are judged like the documents of a file.
+        if keys == ["items"]
+            && item.get("kind").is_some()
+            && self.cluster_of_resource(item).is_none()
+        {
+            return false;
+        }
         let mut mentions = self.mentions_in(item);
         let is_argo_cds = matches!(
             keys,
@@ -164,7 +168,9 @@ impl<'a> EntryFinder<'a> {
         ) && root
             .text_at("apiVersion")
             .is_some_and(|api| api.starts_with("argoproj.io/"));
-        if !is_argo_cds {
+        if is_argo_cds {
+            self.heed_naming_key(list, item, keys, &mut mentions);
+        } else {
             mentions.in_passing.clear();
             // A name alone proves nothing, unless the list is of clusters.
             if !mentions.by_name.is_empty() && !self.lists_clusters(list, keys) {
@@ -183,6 +189,49 @@ impl<'a> EntryFinder<'a> {
         };
         self.take(written, item, cluster, keys, mentions);
         true
+    }
+
+    /// Where `item` says which cluster it is for, the other clusters that it names do not count. So
+    /// `{cluster: a, failover: b}` is for `a`. If the list has such an item, `{cluster: a-dr}` and
+    /// `{cluster: legacy, failover: b}` are for clusters that have no files here, and are no entries.
+    fn heed_naming_key(
+        &self,
+        list: &Node,
+        item: &Node,
+        keys: &[&str],
+        mentions: &mut NamedClusters<'a>,
+    ) {
+        let is_naming = |key: &str| {
+            (is_cluster_key(key) && key_has(key, "cluster"))
+                || (key == "name" && keys == ["spec", "destinations"])
+        };
+        let mut texts = item
+            .pairs()
+            .filter_map(|(key, _, value)| Some((key, value.text()?)));
+        let Some((key, name)) =
+            texts.find(|(key, name)| is_naming(key) && *name != names::IN_CLUSTER)
+        else {
+            return;
+        };
+        let known = &self.owners.names;
+        if known.contains(name) {
+            return mentions.by_name.retain(|id| id.name == name);
+        }
+        let mut plain = list
+            .items()
+            .iter()
+            .filter(|other| other.text_at(key).is_some_and(|name| known.contains(name)));
+        // With `{cluster: prod, env: prod}` in the list, `env` names the cluster too.
+        let repeats_name = |other: &Node| {
+            item.pairs().any(|(also, _, value)| {
+                value.text().is_some_and(|text| known.contains(text))
+                    && other.text_at(also) == other.text_at(key)
+            })
+        };
+        if plain.clone().next().is_some() && !plain.any(repeats_name) {
+            mentions.by_name.clear();
+            mentions.in_passing.clear();
+        }
     }
 
     /// A pair whose key is a cluster's name, in a map of clusters.
@@ -229,7 +278,7 @@ impl<'a> EntryFinder<'a> {
         node: &Node,
         cluster: &ClusterId,
         keys: &[&str],
-        mentions: Mentions<'_>,
+        mentions: NamedClusters<'_>,
     ) {
         self.found.push(SharedEntry {
             file: self.document.path.clone(),
@@ -243,8 +292,8 @@ impl<'a> EntryFinder<'a> {
         });
     }
 
-    fn mentions_in(&self, item: &Node) -> Mentions<'a> {
-        let mut mentions = Mentions::default();
+    fn mentions_in(&self, item: &Node) -> NamedClusters<'a> {
+        let mut mentions = NamedClusters::default();
         item.walk(&mut |keys, node| {
             if let Some(text) = node.text() {
                 self.note(
@@ -265,7 +314,7 @@ impl<'a> EntryFinder<'a> {
     }
 
     /// Adds what `text`, a value under `key`, says to `mentions`.
-    fn note(&self, key: &str, text: &str, mentions: &mut Mentions<'a>) {
+    fn note(&self, key: &str, text: &str, mentions: &mut NamedClusters<'a>) {
         let (owners, file) = (self.owners, &self.document.path);
         mentions
             .by_name
@@ -299,7 +348,7 @@ impl<'a> EntryFinder<'a> {
     }
 }
 
-impl<'a> Mentions<'a> {
+impl<'a> NamedClusters<'a> {
     /// The one cluster that the strongest kind of mention is of.
     fn only_cluster(&self) -> Option<&'a ClusterId> {
         let by_path = self

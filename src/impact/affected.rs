@@ -95,7 +95,7 @@ impl Affected {
     pub fn by_plan(impact: &Impact<'_>) -> Result<Self> {
         let (changed, build, after) = (
             ChangedFiles::of(impact),
-            impact.of_applications(),
+            impact.build_for_applications(),
             &impact.after,
         );
         let deletes = impact

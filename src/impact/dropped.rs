@@ -9,7 +9,7 @@ use crate::argo::{Checkout, Deployment, Resource};
 use crate::path;
 
 /// The resources, other than Applications, that a deployment has before a change (`was`) and lacks
-/// after it (`is`). Resources are compared by kind and name, and not by namespace. `checkout` is
+/// after it (`is`). One that gives no namespace may be in any. `checkout` is
 /// the tree before the change. It is used to read the files of `is` too, since a removal never
 /// changes a manifest's name.
 pub fn resources(checkout: &Checkout, was: &Deployment, is: &Deployment) -> Vec<Resource> {
@@ -25,7 +25,6 @@ pub fn resources(checkout: &Checkout, was: &Deployment, is: &Deployment) -> Vec<
             .filter(|manifest| !manifest.deploys() && !manifest.name().is_empty())
             .map(|manifest| Resource::of(&manifest))
     };
-    let name_of = |resource: &Resource| (resource.kind.clone(), resource.name.clone());
     let still_read: HashSet<_> = is.files().collect();
     let unread = was.files().filter(|file| !still_read.contains(file));
     let lost = unread.flat_map(written_in).collect_vec();
@@ -34,9 +33,17 @@ pub fn resources(checkout: &Checkout, was: &Deployment, is: &Deployment) -> Vec<
     }
     // A patch has the kind and the name of what it changes, which may stay.
     let remaining = still_read.into_iter().flat_map(written_in);
-    let staying: HashSet<_> = remaining.map(|resource| name_of(&resource)).collect();
-    lost.into_iter()
-        .filter(|resource| !staying.contains(&name_of(resource)))
-        .unique_by(name_of)
+    let staying =
+        remaining.into_group_map_by(|resource| (resource.kind.clone(), resource.name.clone()));
+    let stays = |lost: &Resource| {
+        let mut namesakes = staying
+            .get(&(lost.kind.clone(), lost.name.clone()))
+            .into_iter()
+            .flatten();
+        namesakes
+            .any(|other| other.namespace.is_none() || lost.namespace.is_none() || other.is(lost))
+    };
+    let lost = lost.into_iter().filter(|resource| !stays(resource));
+    lost.unique_by(|resource| (resource.label(), resource.namespace.clone()))
         .collect()
 }

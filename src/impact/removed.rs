@@ -30,7 +30,7 @@ pub struct Removed<'a> {
 
 /// What the subjects of `impact` lose: first below their parents, and then in the shared graph.
 pub fn removed_by<'a>(impact: &Impact<'a>) -> Result<Vec<Removed<'a>>> {
-    let build = impact.of_applications();
+    let build = impact.build_for_applications();
     let below: Vec<_> = parallel::try_map(&impact.subjects, |id| below_parent(impact, id, build))?;
     let shares = impact.before.shares_of(&impact.subjects, build)?;
     let later = impact.after.shared(build)?;

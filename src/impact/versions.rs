@@ -116,7 +116,7 @@ impl<'a> Impact<'a> {
     }
 
     /// How much is built to learn which Applications there are.
-    pub fn of_applications(&self) -> Build {
+    pub fn build_for_applications(&self) -> Build {
         self.build.min(Build::Applications)
     }
 }

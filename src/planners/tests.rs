@@ -7,6 +7,7 @@ use super::{app, remove};
 use crate::argo::Build;
 use crate::copy::FleetCache;
 use crate::files::Change;
+use crate::plan::Plan;
 use crate::request::Inputs;
 
 #[test]
@@ -96,5 +97,48 @@ fn a_copy_is_entered_where_a_shared_file_lists_the_sibling() {
             listing(&["north-1", "west-3", "south-2"]),
             "{shape:?}"
         );
+    }
+}
+
+#[test]
+fn an_element_is_for_the_cluster_that_it_says_and_not_for_one_that_it_mentions() {
+    let set = |elements: &[&str]| {
+        let elements = elements
+            .iter()
+            .map(|element| format!("          - {element}\n"))
+            .join("");
+        format!(
+            "apiVersion: argoproj.io/v1alpha1\nkind: ApplicationSet\nmetadata: {{name: probe}}\n\
+             spec:\n  generators:\n    - list:\n        elements:\n{elements}"
+        )
+    };
+    let others = [
+        "{cluster: north-1-dr}",
+        "{cluster: legacy, peer: north-1}",
+        "{cluster: south-2, peer: north-1}",
+    ];
+    let with_own = |own: &[&str]| set(&[own, &others].concat());
+    let (north, west) = (
+        "{cluster: north-1, peer: south-2}",
+        "{cluster: west-3, peer: south-2}",
+    );
+    for shape in SHAPES {
+        let fleet = with(
+            &shape.fleet(),
+            &[Change::text("shared/probe.yaml", &with_own(&[north]))],
+        );
+        let after = |plan: Plan| {
+            with(&fleet, &plan.changes).branches[0]
+                .index
+                .text("shared/probe.yaml")
+                .to_string()
+        };
+        assert_eq!(
+            after(copy(&fleet, "west-3", &[])),
+            with_own(&[north, west]),
+            "{shape:?}"
+        );
+        let removal = remove::cluster(cluster(&fleet, "north-1"), Build::Nothing).unwrap();
+        assert_eq!(after(removal), with_own(&[]), "{shape:?}");
     }
 }

@@ -18,8 +18,8 @@ pub fn check_change(impact: &Impact<'_>, affected: &Affected) -> Result<Vec<Find
     let found: Vec<_> = parallel::try_map(&clusters, |was| of_cluster(impact, affected, *was))?;
     let mut found = found.concat();
     let graphs = [
-        before.shared(impact.of_applications())?,
-        after.shared(impact.of_applications())?,
+        before.shared(impact.build_for_applications())?,
+        after.shared(impact.build_for_applications())?,
     ];
     let was = Subgraph::shared(before.fleet, before.branch, &graphs[0]);
     let is = Subgraph::shared(after.fleet, after.branch, &graphs[1]);
@@ -39,7 +39,7 @@ fn of_cluster(
     let (id, mut found) = (cluster.id(), Vec::new());
     let Some(build) = affected
         .build_for(id)
-        .map(|build| build.min(impact.of_applications()))
+        .map(|build| build.min(impact.build_for_applications()))
     else {
         return Ok(found);
     };

@@ -58,7 +58,7 @@ pub fn of_app(merge: &Merge<'_>, impact: &Impact<'_>, app: &str) -> Result<Vec<S
     } = Arrivals::of(impact)?;
     let before = impact
         .before
-        .shares_of(&impact.subjects, impact.of_applications())?;
+        .shares_of(&impact.subjects, impact.build_for_applications())?;
     let known: HashSet<_> = before
         .iter()
         .flat_map(|cluster| {
@@ -109,7 +109,7 @@ impl<'a> Arrivals<'a> {
     fn of(impact: &Impact<'a>) -> Result<Self> {
         let shares = impact
             .after
-            .shares_of(&impact.subjects, impact.of_applications())?;
+            .shares_of(&impact.subjects, impact.build_for_applications())?;
         let clusters = shares.iter().map(|share| share.cluster);
         let with_app_list = clusters
             .filter(|cluster| cluster.paths.values.is_some())

@@ -153,3 +153,23 @@ fn a_label_or_a_namespace_with_the_apps_name_is_no_line_of_the_app() {
     assert_eq!(fleet.read(&format!("{own}/project.yaml")), project);
     assert_eq!(fleet.git(&format!("ls-files {own}/mail")).trim(), "");
 }
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn an_app_goes_whole_where_kustomize_builds_the_roots() {
+    let scratch = Dir::sandbox().with_programs(&["kustomize"]);
+    scratch.run("demo fleet --shape overlays").exits(0);
+    let report = scratch.json(0, "-C fleet app remove hello --cluster shop-stg-eu1 --yes");
+    let files = report["changes"][0]["files"].as_array().unwrap().iter();
+    let deleted = files
+        .filter(|file| file["action"] == "delete")
+        .map(|file| file["path"].as_str().unwrap());
+    assert_eq!(
+        deleted.collect::<Vec<_>>(),
+        [
+            "apps/hello/overlays/shop-stg-eu1/kustomization.yaml",
+            "apps/hello/overlays/shop-stg-eu1/settings.yaml",
+            "clusters/shop-stg-eu1/hello.yaml",
+        ]
+    );
+}

@@ -101,9 +101,7 @@ impl Inspector {
     /// Whether `path` may be a manifest with one of `words`. A values file is not read again for this.
     pub(in crate::argo) fn may_have(&self, path: &str, words: &[&str]) -> bool {
         let has_word = |text: SourceText| words.iter().any(|word| text.contains(word));
-        path::without_yaml(path).is_some()
-            && !self.is_known_as_values(path)
-            && has_word(self.index.text(path))
+        path::is_data(path) && !self.is_known_as_values(path) && has_word(self.index.text(path))
     }
 
     fn is_known_as_values(&self, path: &str) -> bool {

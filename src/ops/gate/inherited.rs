@@ -26,7 +26,7 @@ pub(super) fn weighed(
 ) -> Result<Vec<Finding>> {
     let (before, graph) = (
         impact.before.branch,
-        impact.after.shared(impact.of_applications())?,
+        impact.after.shared(impact.build_for_applications())?,
     );
     let broken = graph
         .deployments

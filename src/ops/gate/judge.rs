@@ -143,7 +143,10 @@ fn among_clusters<'a>(
     });
     if !checked.findings.is_empty() {
         let earlier = targets.iter().zip(all).map(|(target, planned)| {
-            target.before(&planned.impact.before, planned.impact.of_applications())
+            target.before(
+                &planned.impact.before,
+                planned.impact.build_for_applications(),
+            )
         });
         let known = rules::check_clusters(
             before.fleet,
@@ -168,7 +171,7 @@ fn in_shared_graph<'a>(
     let of_parents = unknown_parents(impact)?;
     found.retain(|finding| !of_parents.contains(&finding.place.path));
     let known = target
-        .before(&impact.before, impact.of_applications())
+        .before(&impact.before, impact.build_for_applications())
         .check_shared_graph()?
         .findings;
     inherited::weighed(rules::caused_by_change(&known, found), &known, plan, impact)
@@ -185,7 +188,7 @@ fn unknown_parents(impact: &Impact<'_>) -> Result<HashSet<String>> {
             .is_some_and(|owner| owner.is_values_file(file))
             && !after.files.has_file(file)
     };
-    let graph = impact.before.shared(impact.of_applications())?;
+    let graph = impact.before.shared(impact.build_for_applications())?;
     let parents = graph
         .deployments
         .iter()
@@ -203,7 +206,7 @@ fn is_in_stand_in(finding: &Finding, plan: &Plan) -> bool {
 
 /// The Applications that each cluster of the plan has afterwards. One that is gone is left out.
 fn children(Planned { plan, impact }: Planned<'_, '_>) -> Result<Vec<(ClusterId, Vec<Child>)>> {
-    let build = impact.of_applications();
+    let build = impact.build_for_applications();
     let shares = impact.after.shares_of(&impact.subjects, build)?;
     let by_id: HashMap<_, _> = shares.iter().map(|share| (share.id(), share)).collect();
     let mut all = Vec::new();

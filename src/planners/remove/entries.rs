@@ -17,7 +17,7 @@ use crate::{parallel, path};
 /// Drops each entry of `selections` through which another cluster borrows a workload. A kustomization
 /// that `b` deploys may list `../a/config.yaml`, and without that line `b` would prune the ConfigMap. A
 /// file below the kustomization, such as a hub's `zones/a.yaml`, is there for `a` and goes with it.
-pub(super) fn spare_others_workloads(
+pub(super) fn leave_borrowed_workloads(
     before: &BranchGraph<'_>,
     selections: &mut [Selection<'_>],
 ) -> Result<()> {

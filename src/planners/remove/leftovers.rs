@@ -33,6 +33,22 @@ pub(super) fn unproven(selection: &Selection<'_>) -> Vec<Finding> {
     doubtful.map(finding).collect()
 }
 
+/// One finding with all the files that the proof has kept. The plan's notes say why.
+pub(super) fn kept(plan: &Plan, selections: &[Selection<'_>]) -> Option<Finding> {
+    let deleted: HashSet<_> = plan.deleted().into_iter().collect();
+    let proven = selections.iter().flat_map(Selection::proven).unique();
+    let mut places = proven
+        .filter(|file| !deleted.contains(file))
+        .map(Place::file);
+    let finding =
+        copied::SHARED_FILE.at(places.next()?, "this stays, since it may still be needed");
+    Some(
+        finding
+            .related(places)
+            .hint("once nothing needs it, delete it"),
+    )
+}
+
 /// Lists the files that stay and still name the cluster, in their text or their path.
 pub(super) fn list(plan: &mut Plan, selection: &Selection<'_>) -> Result<()> {
     let (cluster, footprint) = (selection.cluster, selection.cluster.footprint());

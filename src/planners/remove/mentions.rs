@@ -36,15 +36,17 @@ pub(super) fn find(
     names: &AhoCorasick,
     files: &HashSet<&str>,
 ) -> Result<Mentions> {
-    // A team's chart may put a folder of its own in front of the paths in a values file.
+    // A path may start in any folder above a cluster's. A team's chart may put that folder in front of
+    // it, and Jsonnet may have it among its `libs`.
     let above_name = files
         .iter()
-        .filter_map(|file| Some(path::folder(&file[..names.find(file)?.start()])));
+        .filter_map(|file| Some(&file[..names.find(file)?.start()]))
+        .flat_map(path::folders_above);
     let starts = above_name
         .chain([&*branch.owners.layout.app_list.chart])
         .unique()
         .collect_vec();
-    let understood = understood_files(graph);
+    let understood = understood_files(branch, graph);
     let searched = branch
         .index
         .paths()?
@@ -108,7 +110,7 @@ fn may_refer(branch: &Branch, file: &str, names: &AhoCorasick) -> bool {
 }
 
 /// The files all of whose Applications are worked out.
-fn understood_files(graph: &Graph) -> HashSet<&str> {
+fn understood_files<'g>(branch: &Branch, graph: &'g Graph) -> HashSet<&'g str> {
     let is_known = |made: &Deployment| {
         !made.may_deploy_more
             && !matches!(
@@ -122,13 +124,31 @@ fn understood_files(graph: &Graph) -> HashSet<&str> {
             )
     };
     let walked = graph.deployments.iter().filter(|made| !made.is_skipped);
-    let by_file = walked.filter_map(|made| {
-        Some((
-            graph.lineage(made).find_map(Deployment::file)?,
-            is_known(made),
-        ))
-    });
-    let by_file = by_file.into_group_map().into_iter();
+    let mut by_file = Vec::new();
+    for (maker, made) in walked.into_group_map_by(|made| made.maker) {
+        let written = made.iter().filter_map(|made| {
+            Some((
+                graph.lineage(made).find_map(Deployment::file)?,
+                is_known(made),
+            ))
+        });
+        by_file.extend(written);
+        // Kustomize does not say from which of its files an Application comes, so they count together.
+        if let Some(maker) = maker.filter(|_| made.iter().any(|made| made.file().is_none())) {
+            let are_known = is_known(&graph[maker]) && made.iter().all(|made| is_known(made));
+            let is_resource = |file: &&str| {
+                chart_of(branch, file).is_none()
+                    && argo::may_deploy(branch.index.text(file).as_bytes())
+            };
+            by_file.extend(
+                graph[maker]
+                    .files()
+                    .filter(is_resource)
+                    .map(|file| (file, are_known)),
+            );
+        }
+    }
+    let by_file = by_file.into_iter().into_group_map().into_iter();
     by_file
         .filter(|(_, known)| !known.contains(&false))
         .map(|(file, _)| file)

@@ -83,13 +83,14 @@ fn take_away(
         .iter()
         .map(|selection| selection.cluster.id().clone())
         .collect();
-    entries::spare_others_workloads(before, selections)?;
+    entries::leave_borrowed_workloads(before, selections)?;
     entries::take_out(&mut plan, before.branch, selections)?;
-    plan.review = rules::apply_levels(
-        &before.fleet.settings,
-        selections.iter().flat_map(leftovers::unproven).collect(),
-    );
     proof::delete_unneeded(&mut plan, before, selections, build)?;
+    let found = selections
+        .iter()
+        .flat_map(leftovers::unproven)
+        .chain(leftovers::kept(&plan, selections));
+    plan.review = rules::apply_levels(&before.fleet.settings, found.collect());
     Ok(plan)
 }
 
@@ -102,7 +103,14 @@ fn require_gone(plan: &Plan, selection: &Selection<'_>) -> Result<()> {
         selection.proven().count(),
         plan.notes.iter().take(MOST_HINTS).cloned(),
     );
-    if plan.changes.is_empty() && all > 0 {
+    if plan.changes.is_empty() && all == 0 {
+        return Err(Error::refused(
+            "in-use",
+            format!("nothing shows that any file or entry is {id}'s own"),
+        )
+        .hint("add the paths of its files to `paths.files` in the settings")
+        .findings(plan.review.clone()));
+    } else if plan.changes.is_empty() {
         return Err(Error::refused(
             "in-use",
             format!("every file of {id} is used by another cluster"),

@@ -22,9 +22,9 @@ use crate::text;
 /// All that is known of who needs the files, in one round.
 struct Needs<'n> {
     branch: &'n Branch,
-    /// `doomed` holds every candidate for deletion, including those that an earlier round has kept.
+    /// `candidates` holds every candidate for deletion, including those that an earlier round has kept.
     /// `going` holds only the candidates that no round has kept so far.
-    doomed: &'n [&'n str],
+    candidates: &'n [&'n str],
     going: &'n HashSet<&'n str>,
     /// The needs of the Applications in the shared graph that still exist once `going` is deleted.
     of_applications: Vec<Need>,
@@ -73,7 +73,8 @@ impl Needs<'_> {
     fn is_unlisted(&self, need: &Need, file: &str) -> bool {
         let kustomization = self.branch.files.kustomization_in(&need.place);
         path::is_kustomization(&need.reader)
-            && kustomization.is_some_and(|own| own != file && !self.doomed.contains(&own.as_str()))
+            && kustomization
+                .is_some_and(|own| own != file && !self.candidates.contains(&own.as_str()))
     }
 
     fn stays(&self, reader: &str) -> bool {
@@ -104,21 +105,21 @@ pub(super) fn delete_unneeded(
     selections: &[Selection<'_>],
     build: Build,
 ) -> Result<()> {
-    let doomed = selections
+    let candidates = selections
         .iter()
         .flat_map(Selection::proven)
         .unique()
         .collect_vec();
     let (Ok(names), false) = (
         AhoCorasick::new(plan.clusters.iter().map(|id| &id.name)),
-        doomed.is_empty(),
+        candidates.is_empty(),
     ) else {
         return Ok(());
     };
     let fleet = before.fleet.with_changes_to(before.branch, &plan.changes)?;
     let changed = plan.changes.iter().map(|change| change.path.as_str());
     let changed = changed
-        .chain(doomed.iter().copied())
+        .chain(candidates.iter().copied())
         .map(str::to_owned)
         .collect();
     let edited = BranchGraph::for_proof(
@@ -127,7 +128,7 @@ pub(super) fn delete_unneeded(
         &plan.clusters,
         changed,
     );
-    let mut going: HashSet<_> = doomed.iter().copied().collect();
+    let mut going: HashSet<_> = candidates.iter().copied().collect();
     let mentions = mentions::find(edited.branch, &*edited.shared(build)?, &names, &going)?;
     let below_parents = readers::below_parents(&edited, &names, &going, build)?;
     let of_files = [below_parents, mentions.followed.clone()].concat();
@@ -137,14 +138,14 @@ pub(super) fn delete_unneeded(
             needs_of_applications(&edited, &plan.clusters, &going, build)?;
         let needs = Needs {
             branch: edited.branch,
-            doomed: &doomed,
+            candidates: &candidates,
             going: &going,
             of_applications,
             of_files: &of_files,
             unreadable: &mentions.unreadable,
         };
-        let candidates = doomed.par_iter().filter(|file| going.contains(**file));
-        let kept: Vec<_> = candidates
+        let open = candidates.par_iter().filter(|file| going.contains(**file));
+        let kept: Vec<_> = open
             .filter_map(|file| Some((*file, needs.why_kept(file)?)))
             .collect();
         if kept.is_empty() {
@@ -158,7 +159,7 @@ pub(super) fn delete_unneeded(
         going.retain(|file| kept.iter().all(|(kept, _)| kept != file));
     }
     plan.changes.extend(deletions(
-        doomed.into_iter().filter(|file| going.contains(file)),
+        candidates.into_iter().filter(|file| going.contains(file)),
     )?);
     Ok(())
 }

@@ -109,8 +109,11 @@ impl SharedReaders<'_> {
                 .lineage(was)
                 .find_map(Deployment::file)
                 .unwrap_or(&was.label);
-            let read = read_by(self.branch, was)
-                .filter(|file| files.contains(file.as_str()) && !self.may_lose(was, file));
+            let is_left_without =
+                count_of_empty_globs(&self.without_files[is]) > count_of_empty_globs(was);
+            let read = read_by(self.branch, was).filter(|file| {
+                files.contains(file.as_str()) && (is_left_without || !self.may_lose(was, file))
+            });
             let places = missed_by(&self.without_files[is])
                 .chain(self.named_by_another(was))
                 .chain(read);
@@ -149,17 +152,25 @@ impl SharedReaders<'_> {
     /// If `deployment` is for a cluster that loses nothing, returns the paths that its sources name
     /// among the files and folders of the `losers`. These count as needed even if the graph shows
     /// no fault without them. The Application may not have been worked out, or it may ignore a
-    /// missing values file.
+    /// missing values file. So do the Jsonnet `libs` of any Application but a loser's own.
     fn named_by_another(&self, deployment: &Deployment) -> Vec<String> {
         let is_theirs = |place: &String| {
             self.losers
                 .iter()
                 .any(|id| self.branch.owners.is_own(id, place))
         };
-        let named = deployment.application.named_paths().filter(is_theirs);
-        named
-            .filter(|_| self.is_of_loser(deployment) == Some(false))
-            .collect()
+        let (application, is_of_loser) = (&deployment.application, self.is_of_loser(deployment));
+        let named = application
+            .named_paths()
+            .filter(|_| is_of_loser == Some(false));
+        let libs = application
+            .sources
+            .iter()
+            .flat_map(|source| source.items_at("directory.jsonnet.libs"));
+        let libs = libs
+            .filter_map(|lib| path::resolve("", lib.text()?))
+            .filter(|_| is_of_loser != Some(true));
+        named.chain(libs).filter(is_theirs).collect()
     }
 
     /// Whether `file` may be deleted although `reader` reads it. That is possible only if `reader`
@@ -194,6 +205,14 @@ pub(super) fn stands_for_cluster(branch: &Branch, file: &str) -> bool {
         |manifest: &Manifest| manifest.kind() == "AppProject" || argo::registers_cluster(manifest);
     argo::may_deploy(branch.index.text(file).as_bytes())
         || branch.checkout.manifests(file).iter().any(is_of_argo_cd)
+}
+
+/// How many globs in the `valueFiles` of `deployment` match no file. It does not render with one.
+fn count_of_empty_globs(deployment: &Deployment) -> usize {
+    let faults = deployment.faults.iter();
+    faults
+        .filter(|(fault, _)| matches!(fault, Fault::NoMatch { .. }))
+        .count()
 }
 
 /// The folders and files that `deployment` cannot do without, and that are not there.

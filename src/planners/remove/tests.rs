@@ -5,15 +5,19 @@ use crate::files::{Change, File, Mode};
 use crate::fleet::Fleet;
 use crate::plan::Plan;
 use crate::planners::fixture::{self, SHAPES, Shape, application, config_map};
-use crate::yaml;
+use crate::yaml::{self, Document};
 
 /// What makes a file of `north-1` needed: the file that refers to it, and that file's text. `DIR`
-/// stands for the folder that `north-1` has for `web`, and `THEIRS` for that of `south-2`.
+/// stands for the folder that `north-1` has for `web`, `BELOW_TOP` for that without its first part,
+/// and `THEIRS` for that of `south-2`.
 fn readers() -> Vec<(&'static str, String)> {
     let by_values = "path: charts/shared, helm: {valueFiles: [/DIR/extra/a.yaml]}";
     let of_south = |source| application("extra", source, "south-2");
     let in_flow = "{apiVersion: argoproj.io/v1alpha1, \"kind\": \"Application\", metadata: {name: extra}, \
         spec: {source: {path: DIR/extra}, destination: {name: south-2}}}";
+    let as_json = Document::parse("", of_south(by_values)).unwrap().roots[0]
+        .to_json()
+        .to_string();
     let too_large = format!(
         "{}import '../DIR/extra/a.yaml'",
         " ".repeat(yaml::MAX_BYTES)
@@ -22,6 +26,23 @@ fn readers() -> Vec<(&'static str, String)> {
         ("shared/extra.yaml", of_south("path: DIR/extra")),
         ("shared/extra.yaml", of_south(by_values)),
         ("shared/extra.yaml", in_flow.into()),
+        (
+            "shared/extra.yaml",
+            format!("{{apiVersion: v1, kind: List, items: [{in_flow}]}}"),
+        ),
+        ("shared/extra.json", as_json),
+        (
+            "shared/extra.yaml",
+            of_south("path: charts/shared, helm: {valueFiles: ['/DIR/extra/*.yaml']}"),
+        ),
+        (
+            "shared/extra.yaml",
+            of_south("path: shared, directory: {jsonnet: {libs: [DIR/extra]}}"),
+        ),
+        (
+            "shared/main.jsonnet",
+            "importstr 'BELOW_TOP/extra/a.yaml'".into(),
+        ),
         (
             "shared/extra.yaml",
             of_south("path: DIR/extra") + "<<<<<<< HEAD\n",
@@ -59,8 +80,10 @@ fn needed(shape: Shape) -> String {
 
 /// The fleet with the `needed` file and `files`. `south-2` deploys the kustomization in `common/`.
 fn fleet_with(shape: Shape, files: &[(&str, &str)]) -> Fleet {
+    let own = shape.folder("north-1", "web");
     let filled = |text: &str| {
-        text.replace("DIR", &shape.folder("north-1", "web"))
+        text.replace("DIR", &own)
+            .replace("BELOW_TOP", own.split_once('/').unwrap().1)
             .replace("THEIRS", &shape.folder("south-2", "web"))
     };
     let change = |(path, text): &(&str, &str)| {

@@ -129,20 +129,25 @@ fn namesakes(shares: &[Share<'_>], found: &mut Vec<Finding>) {
                     deployment.certainty.min(first.deployment.certainty) == Certainty::Known;
                 clashes.push((
                     made,
-                    holder,
+                    (holder, first),
                     is_known && root.is_some() && root == first_root,
                 ));
             }
         }
-        let Some((made, holder, is_certain)) = clashes.first() else {
+        let Some((made, (holder, theirs), is_certain)) = clashes.first() else {
             continue;
         };
+        let more = match clashes.len() - 1 {
+            0 => String::new(),
+            more => format!(", and the same goes for {more} more of {}", share.id()),
+        };
         let message = format!(
-            "{holder} has an Application named {} too",
+            "{holder} has an Application named {} too{more}",
             made.deployment.label
         );
         let finding = APPLICATION
             .at(made.place(), message)
+.related(Some(theirs.place()).filter(|place| *place != made.place()))
             .related(clashes[1..].iter().map(|(more, ..)| more.place()))
             .hint("in one Argo CD they would overwrite each other; rename one, for a new cluster with --replace");
         found.push(if *is_certain {
