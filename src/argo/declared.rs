@@ -6,8 +6,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Checkout, DeclaredClusters, Project, SECRET_TYPE};
-use crate::{index, path};
+use super::set::registers_cluster;
+use super::{Checkout, DeclaredClusters, Manifest, Origin, Project, SECRET_TYPE, may_deploy};
+use crate::index::{self, Index};
+use crate::path;
 
 #[derive(Default)]
 pub struct Declared {
@@ -74,4 +76,15 @@ fn patchable_files(
         .filter(|kustomization| kustomization.may_patch)
         .flat_map_iter(|kustomization| kustomization.files.clone())
         .collect()
+}
+
+/// Whether `file` has an Application, an AppProject or a cluster's Secret, or a template of one. Such a
+/// file stands for a cluster in Argo CD, and is no workload.
+pub fn stands_for_cluster(index: &Index, file: &str) -> bool {
+    let document = index.document_with(file, &["AppProject", SECRET_TYPE]);
+    let mut manifests = document
+        .into_iter()
+        .flat_map(|document| Manifest::all_in(document, &Origin::Written));
+    may_deploy(index.text(file).as_bytes())
+        || manifests.any(|manifest| manifest.kind() == "AppProject" || registers_cluster(&manifest))
 }

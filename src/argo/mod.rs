@@ -40,7 +40,7 @@ pub use application::Application;
 pub use application_file::ApplicationFile;
 pub use build::{builds_so_far, helm, kustomize};
 pub use checkout::Checkout;
-pub use declared::Declared;
+pub use declared::{Declared, stands_for_cluster};
 pub use deployment::{Deployment, DeploymentId, Output, UnknownApplication};
 pub use depth::Build;
 pub use destination::Destination;

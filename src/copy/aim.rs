@@ -106,7 +106,6 @@ pub fn values(
                 rule: &copied::NAME,
                 why,
                 suggestion: None,
-                is_path: false,
             });
         }
         (Some((Destination::Name(name), node)), _) => {
@@ -174,7 +173,8 @@ impl Aimer<'_> {
                 token: word.to_owned(),
                 rule: &copied::NAME,
                 why: format!("is in the names of the Applications of {sibling}, and two of one name would fight"),
-                suggestion: None, is_path: false });
+                suggestion: None,
+            });
         }
     }
 
@@ -262,7 +262,6 @@ impl Aimer<'_> {
             rule: &copied::DESTINATION,
             why: why.replace("{}", &self.name_map.sibling.id().name),
             suggestion: None,
-            is_path: false,
         });
     }
 }

@@ -69,7 +69,6 @@ pub fn doubt(name_map: &NameMap<'_>, revision: &str) -> Doubt {
             name_map.sibling.id().name
         ),
         suggestion: Some(name_map.target.id.env.branch.clone()),
-        is_path: false,
     }
 }
 

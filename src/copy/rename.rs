@@ -14,8 +14,8 @@ use crate::compare::{self, MappedPath, NameMap, NamePart, PathWord, Slot, Votes,
 use crate::index::is_distinctive;
 use crate::layout::{is_ordinary_word, is_word_for_cluster, regions_in};
 use crate::rules::copied;
+use crate::text;
 use crate::yaml::splice::{self, Edit};
-use crate::{path, text};
 
 enum Decision {
     Becomes(String),
@@ -59,12 +59,7 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
         let as_path =
             has_name.then(|| compare::path_word(name_map, &path.path, occurrence.word.text));
         match as_path.flatten() {
-            Some(PathWord::Moved(moved)) => {
-                renaming
-                    .doubts
-                    .extend(occurrence.folder_named_after_sibling(&moved));
-                renaming.edits.push((occurrence.keyed.span, moved));
-            }
+            Some(PathWord::Moved(moved)) => renaming.edits.push((occurrence.keyed.span, moved)),
             Some(PathWord::Shared) => renaming.doubts.extend(occurrence.shared_path()),
             None => {
                 let has = |peer: usize, form: &str| {
@@ -95,31 +90,6 @@ impl Occurrence<'_> {
             rule: &copied::NAME,
             why: format!("is a shared path with the name of {sibling}"),
             suggestion: None,
-            is_path: false,
-        })
-    }
-
-    /// A copy of `local.home` has the folder `overlays/home` too, and its paths still have to lead there.
-    fn folder_named_after_sibling(&self, moved: &str) -> Option<Doubt> {
-        let name_map = self.name_map;
-        let slots = self.word.slots.iter();
-        let parts = slots.filter(|slot| {
-            matches!(slot.part, NamePart::Part(_)) && name_map.is_open(&self.word, slot)
-        });
-        let part = parts.map(|slot| self.word.written(slot)).find(|part| {
-            path::file_name(moved) == *part
-                && !is_word_for_cluster(part)
-                && !name_map.is_family_name(part)
-        })?;
-        (!self.keyed.in_comment).then(|| Doubt {
-            token: moved.to_owned(),
-            rule: &copied::NAME,
-            why: format!(
-                "ends in `{part}`, which may be a part of the name {}",
-                name_map.sibling.id().name
-            ),
-            suggestion: None,
-            is_path: true,
         })
     }
 
@@ -250,7 +220,6 @@ impl Occurrence<'_> {
                 rule: &copied::NAME,
                 why: format!("may be short for {sibling}"),
                 suggestion: Some(self.name_map.target.id.name.clone()),
-                is_path: false,
             };
         }
         let (rule, what) = match slot.part {
@@ -288,7 +257,6 @@ impl Occurrence<'_> {
             rule,
             why,
             suggestion: all.as_deref().map(shown),
-            is_path: false,
         }
     }
 

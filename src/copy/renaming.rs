@@ -14,8 +14,6 @@ pub struct Doubt {
     /// Completes "`token` …".
     pub why: String,
     pub suggestion: Option<String>,
-    /// Whether `token` leads to a copied file. An answer renames no file, so only an edit can change it.
-    pub is_path: bool,
 }
 
 #[derive(Default)]

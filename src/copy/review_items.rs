@@ -49,7 +49,6 @@ impl ReviewItem {
             rule,
             why,
             suggestion: None,
-            is_path: false,
         }
         .into()
     }

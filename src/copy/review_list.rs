@@ -187,7 +187,6 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         rule,
         why,
         suggestion,
-        is_path,
     } = &item.doubt;
     let values: HashSet<_> = item
         .facts
@@ -218,7 +217,6 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         .map(|(file, span)| file.slot(span))
         .collect::<Option<Vec<_>>>()
     {
-        _ if *is_path => Answer::ByHand,
         _ if own.len() == all.len()
             && token.len() <= LONGEST_TOKEN
             && !token.trim_end_matches('=').contains('=') =>

@@ -12,7 +12,7 @@ use crate::index::{is_distinctive, meanings};
 use crate::layout::{ClusterId, is_cluster_key};
 use crate::yaml::edit::Member;
 use crate::yaml::{Document, Node};
-use crate::{names, text};
+use crate::{names, path, text};
 
 #[derive(Clone, Debug)]
 pub struct SharedEntry {
@@ -313,6 +313,22 @@ impl<'a> EntryFinder<'a> {
         mentions
     }
 
+    /// Whether the document, which is some cluster's own, is a kustomization that only takes workloads
+    /// from `path`, as with `../../components/edge-1`. A hub has the files that are for other clusters
+    /// below its kustomization, or else they have Applications.
+    fn borrows(&self, path: &str) -> bool {
+        let (file, index) = (&self.document.path, &self.owners.index);
+        let registers = || {
+            let below = index.files.below(path).unwrap_or_default();
+            below
+                .iter()
+                .map(String::as_str)
+                .chain([path])
+                .any(|file| argo::stands_for_cluster(index, file))
+        };
+        path::is_kustomization(file) && !path::is_under(path, path::folder(file)) && !registers()
+    }
+
     /// Adds what `text`, a value under `key`, says to `mentions`.
     fn note(&self, key: &str, text: &str, mentions: &mut NamedClusters<'a>) {
         let (owners, file) = (self.owners, &self.document.path);
@@ -331,7 +347,8 @@ impl<'a> EntryFinder<'a> {
             .filter(leaves)
             .filter_map(|path| Some((owners.of(&path)?, path)));
         if let Some((cluster, path)) = owned.next() {
-            if !place_of(&path).is_some_and(|place| place.is_peer_of(file)) {
+            let is_peer = place_of(&path).is_some_and(|place| place.is_peer_of(file));
+            if !is_peer && !(here.is_some() && self.borrows(&path)) {
                 mentions.by_path.push((&cluster.id, path));
             }
         } else if owners.names.contains(text)

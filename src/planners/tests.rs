@@ -142,3 +142,24 @@ fn an_element_is_for_the_cluster_that_it_says_and_not_for_one_that_it_mentions()
         assert_eq!(after(removal), with_own(&[]), "{shape:?}");
     }
 }
+
+#[test]
+fn a_cluster_that_borrows_the_siblings_workload_does_not_get_the_copys_too() {
+    let (theirs, lent) = (
+        "apps/dns/overlays/south-2/kustomization.yaml",
+        "clusters/north-1/quota.yaml",
+    );
+    let borrowing = format!("resources:\n  - ../../base\n  - ../../../../{lent}\n");
+    let planted = [
+        Change::text(theirs, &borrowing),
+        Change::text(lent, &fixture::config_map("quota")),
+    ];
+    let fleet = with(&Shape::Overlays.fleet(), &planted);
+    let after = with(&fleet, &copy(&fleet, "west-3", &[]).changes);
+    assert!(
+        after.branches[0]
+            .files
+            .has_file("clusters/west-3/quota.yaml")
+    );
+    assert_eq!(*after.branches[0].index.text(theirs), borrowing);
+}

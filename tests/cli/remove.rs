@@ -1,7 +1,7 @@
 //! `remove`. Real Argo CD follows its printed steps in `argocd/offboarding.rs`.
 
 use crate::support::fleets::{self, NORTH, NORTH_PARENT, NORTH_VALUES, TEAM_TEMPLATE};
-use crate::support::{each, snapshot};
+use crate::support::{Dir, each, snapshot};
 
 #[test]
 fn it_lists_what_is_destroyed_and_the_steps_in_order() {
@@ -266,4 +266,27 @@ fn an_env_that_cannot_be_told_is_a_missing_flag() {
     ] {
         assert_eq!(fleet.json(2, line)["error"]["code"], "missing-flags");
     }
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn a_parent_that_a_kustomization_lists_is_deleted_once() {
+    let root = Dir::sandbox().with_programs(&["kustomize"]);
+    root.run("init fleet --repo-url https://git.example.com/fleet.git")
+        .exits(0);
+    let fleet = root.join("fleet");
+    fleet.merged("add --env prd --cluster edge-1");
+    let listing = "commonAnnotations: {team: sre}\nresources: [incubator-infra-edge-1.yaml]\n";
+    fleet
+        .write("incubator/prd/kustomization.yaml", listing)
+        .commit();
+    let steps =
+        fleet.json(0, "remove --env prd --cluster edge-1 --yes")["changes"][0]["steps"].to_string();
+    assert_eq!(
+        steps
+            .matches("incubator-infra-edge-1 --cascade --yes")
+            .count(),
+        1,
+        "{steps}"
+    );
 }

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::readers::stands_for_cluster;
 use super::selection::Selection;
-use crate::argo::{Build, Deployment};
+use crate::argo::{self, Build, Deployment};
 use crate::error::Result;
 use crate::fleet::{Branch, BranchGraph, served_by};
 use crate::footprint::{SharedEntry, items_referring_to};
@@ -63,7 +62,7 @@ pub(super) fn leave_borrowed_workloads(
                 .any(|listed| path::is_under(file, listed))
                 && !path::is_under(file, path::folder(&entry.file))
                 && !path::is_kustomization(file)
-                && !stands_for_cluster(branch, file)
+                && !argo::stands_for_cluster(&branch.index, file)
         })
     };
     for selection in selections {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::app_list::key_has;
-use crate::argo::{self, Build, Deployment, Fault, Graph, Manifest};
+use crate::argo::{self, Build, Deployment, Fault, Graph};
 use crate::error::Result;
 use crate::fleet::{AppOfApps, Branch, BranchGraph, served_by};
 use crate::index::meanings;
@@ -195,16 +195,9 @@ impl SharedReaders<'_> {
         };
         let is_for_reader =
             is_of_loser == Some(false) && self.with_files.made_by(reader.id).any(runs_there);
-        is_of_loser == Some(true) || (!is_for_reader && stands_for_cluster(self.branch, file))
+        is_of_loser == Some(true)
+            || (!is_for_reader && argo::stands_for_cluster(&self.branch.index, file))
     }
-}
-
-/// Whether `file` has an Application, an AppProject or a cluster's Secret, or a template of one.
-pub(super) fn stands_for_cluster(branch: &Branch, file: &str) -> bool {
-    let is_of_argo_cd =
-        |manifest: &Manifest| manifest.kind() == "AppProject" || argo::registers_cluster(manifest);
-    argo::may_deploy(branch.index.text(file).as_bytes())
-        || branch.checkout.manifests(file).iter().any(is_of_argo_cd)
 }
 
 /// How many globs in the `valueFiles` of `deployment` match no file. It does not render with one.
