@@ -348,7 +348,8 @@ impl<'a> EntryFinder<'a> {
             .filter_map(|path| Some((owners.of(&path)?, path)));
         if let Some((cluster, path)) = owned.next() {
             let is_peer = place_of(&path).is_some_and(|place| place.is_peer_of(file));
-            if !is_peer && !(here.is_some() && self.borrows(&path)) {
+            let is_borrowed = here.is_some() && self.borrows(&path);
+            if !is_peer && !is_borrowed {
                 mentions.by_path.push((&cluster.id, path));
             }
         } else if owners.names.contains(text)

@@ -224,7 +224,8 @@ impl<'a> ClusterFinder<'a> {
         let named = self.name_in(&file);
         if let Some((kind, name)) = &named {
             // Nearly every parent lists its values file in this plain way, and is not parsed.
-            let text = self.index.text(&file);
+            let bytes = self.files.read(&file).ok().flatten().unwrap_or_default();
+            let text = String::from_utf8_lossy(&bytes);
             let plainly_named = |(id, values): &&(ClusterId, String)| {
                 let line = format!("- {}", path::relative(&self.layout.app_list.chart, values));
                 text.lines().any(|written| written.trim() == line)

@@ -185,12 +185,22 @@ impl Layout {
     pub fn matches_for(&self, id: &ClusterId, pattern: &OwnPattern, files: &Files) -> Vec<Match> {
         let [_, kind, folder] = id.env.slots(id.kind);
         let filled = pattern.shape.fill(&[kind, folder, ("cluster", &id.name)]);
-        let mut found = matches(&filled, files).unwrap_or_default();
-        found.retain(|place| {
-            let env = place.slot("env");
-            env.is_none_or(|env| self.envs.called(env) == Some(&id.env))
-                && !self.own_paths.ignored.is_match(&place.path)
-        });
+        let in_env =
+            |env: String| matches(&filled.fill(&[("env", &env)]), files).unwrap_or_default();
+        let spellings = id
+            .env
+            .spellings()
+            .filter(|env| self.envs.called(env) == Some(&id.env));
+        let mut found = if filled.has("env") {
+            spellings
+                .flat_map(in_each_case)
+                .unique()
+                .flat_map(in_env)
+                .collect()
+        } else {
+            matches(&filled, files).unwrap_or_default()
+        };
+        found.retain(|place| !self.own_paths.ignored.is_match(&place.path));
         found
     }
 
@@ -367,4 +377,11 @@ impl Layout {
                     .any(|pattern| pattern.has("env"))
         })
     }
+}
+
+/// The ways in which a folder may be named after `word`: `prod`, `PROD` and `Prod`.
+fn in_each_case(word: &str) -> [String; 4] {
+    let (lower, upper) = (word.to_ascii_lowercase(), word.to_ascii_uppercase());
+    let capitalised = upper.chars().take(1).chain(lower.chars().skip(1)).collect();
+    [word.to_owned(), lower, upper, capitalised]
 }

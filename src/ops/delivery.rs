@@ -77,6 +77,8 @@ impl Delivery<'_> {
             outcome.changes.push(change);
             outcome.failure = outcome.failure.or(result.err());
         }
+        // The command ends here, and freeing the graphs of a large fleet would only delay that.
+        std::mem::forget(effects);
         Ok(outcome)
     }
 

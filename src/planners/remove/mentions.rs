@@ -40,9 +40,9 @@ pub(super) fn find(
     // it, and Jsonnet may have it among its `libs`.
     let above_name = files
         .iter()
-        .filter_map(|file| Some(&file[..names.find(file)?.start()]))
-        .flat_map(path::folders_above);
-    let starts = above_name
+        .filter_map(|file| Some(&file[..names.find(file)?.start()]));
+    let starts = above_name.unique().flat_map(path::folders_above);
+    let starts = starts
         .chain([&*branch.owners.layout.app_list.chart])
         .unique()
         .collect_vec();

@@ -30,21 +30,20 @@ pub fn cluster(cluster: Cluster<'_>, build: Build) -> Result<Plan> {
 }
 
 /// Each of `clusters`, which are on one branch, runs the app.
-pub fn app(clusters: &[Cluster<'_>], app: &str, build: Build) -> Result<Plan> {
+pub fn app<'a>(clusters: &[Cluster<'a>], app: &str, build: Build) -> Result<Plan> {
     if clusters.is_empty() {
         return Ok(Plan::default());
     }
     let before = graph_around(clusters);
     // It is walked here once, and not by each thread.
     before.shares(build)?;
-    let select = |cluster: &Cluster<'_>| {
+    let select = |cluster: &Cluster<'a>| {
         let list = cluster
             .app_list()?
             .map(|values| without_app(*cluster, &values, app));
-        let parts = before.of_cluster(cluster.id(), build)?;
         Ok((
             list.transpose()?,
-            Selection::of_app(parts[0].cluster, &parts, app),
+            Selection::of_app(*cluster, &before, app, build)?,
         ))
     };
     let (lists, mut selections): (Vec<_>, Vec<_>) = parallel::try_map(clusters, select)?;

@@ -224,15 +224,13 @@ fn notes_on_dangling(
         .iter()
         .chain(needs.of_files)
         .chain(&mentions.others);
-    let pairs = all
-        .filter(|need| needs.stays(&need.reader))
-        .flat_map(|need| {
-            let files = needs
-                .going
-                .iter()
-                .filter(|file| need.covers(file) && !needs.is_unlisted(need, file));
-            files.map(|file| (need.reader.as_str(), *file))
-        });
+    let going = needs.going.iter().copied().sorted().collect_vec();
+    let pairs = all.flat_map(|need| {
+        let files = need
+            .covered_among(&going)
+            .filter(|file| !needs.is_unlisted(need, file) && needs.stays(&need.reader));
+        files.map(|file| (need.reader.as_str(), file))
+    });
     let mut notes = Vec::new();
     for (reader, files) in pairs.sorted().dedup().into_group_map().into_iter().sorted() {
         notes.extend(selections.iter().find_map(|selection| unknown_parent(selection.cluster, reader, &files)).map(|name| {

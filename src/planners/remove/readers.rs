@@ -29,6 +29,15 @@ impl Need {
     pub fn covers(&self, file: &str) -> bool {
         path::is_under(file, &self.place) || path::is_under(&self.place, file)
     }
+
+    /// Those of `files`, which are sorted, that it covers.
+    pub fn covered_among<'f>(&self, files: &[&'f str]) -> impl Iterator<Item = &'f str> {
+        let from_there = files[files.partition_point(|file| *file < self.place.as_str())..].iter();
+        let below = from_there.take_while(|file| file.starts_with(&self.place));
+        let above = path::folders_above(&self.place)
+            .filter_map(|link| files.get(files.binary_search(&link).ok()?));
+        above.chain(below).copied().filter(|file| self.covers(file))
+    }
 }
 
 /// Finds which of `files` are read by the parent of a cluster with an app list, or by the

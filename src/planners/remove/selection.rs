@@ -5,9 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::app_list::Values;
-use crate::argo::Deployment;
+use crate::argo::{Build, Deployment};
 use crate::error::Result;
-use crate::fleet::{self, Cluster, ClusterGraph};
+use crate::fleet::{self, BranchGraph, Cluster, ClusterGraph};
 use crate::footprint::{Evidence, Footprint, OwnEntry, OwnFile, PathSet, SharedEntry};
 use crate::path;
 
@@ -70,15 +70,27 @@ impl<'a> Selection<'a> {
         })
     }
 
-    pub fn of_app(cluster: Cluster<'a>, parts: &[ClusterGraph<'_>], app: &str) -> Self {
+    /// The cluster's Applications are only walked if a file of the app needs them as evidence.
+    pub fn of_app(
+        cluster: Cluster<'a>,
+        graph: &BranchGraph<'_>,
+        app: &str,
+        build: Build,
+    ) -> Result<Self> {
         let footprint = cluster.footprint();
-        let mut files = with_evidence(cluster, &footprint, parts);
+        let is_in_doubt = |own: &OwnFile| own.is_for(app) && own.evidence == Evidence::Name;
+        let parts = if footprint.managed().any(is_in_doubt) {
+            graph.of_cluster(cluster.id(), build)?
+        } else {
+            Vec::new()
+        };
+        let mut files = with_evidence(cluster, &footprint, &parts);
         files.retain(|own| own.is_for(app));
         let entries = footprint
             .entries
             .iter()
             .filter(|own| own.app.as_deref() == Some(app));
-        Self {
+        Ok(Self {
             cluster,
             files,
             entries: entries.map(|own| own.entry.clone()).collect(),
@@ -88,7 +100,7 @@ impl<'a> Selection<'a> {
                 |own| own.is_for(app),
                 |of| of == app,
             ),
-        }
+        })
     }
 
     /// The files that are proven to be the cluster's. Only those may be deleted.
