@@ -81,7 +81,7 @@ def since(scratch: Path) -> None:
     sh(repo, f"sed -i 's/unit: north/unit: east/' {SIBLING_FILES[1]}")
     command = f"{INCUBATE} check --since main --render"
     race(7, {"one cluster changed among 1,000": (repo, command)})
-    runs = sh(repo, f"{command} --verbose 2>&1").count("run helm ")
+    runs = sh(repo, f"{command} --verbose 2>&1").count("helm template ")
     print(f"  Helm runs {runs} times")
 
 
