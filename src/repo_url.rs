@@ -3,8 +3,7 @@
 use std::fmt;
 
 use crate::error::{Error, Result};
-use crate::path;
-use crate::{names, text};
+use crate::{names, path, text};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RepoUrl(String);
@@ -114,6 +113,8 @@ impl RepoUrl {
 fn split(url: &str) -> (&str, &str) {
     let (authority, path) = match url.split_once("://") {
         Some((_, rest)) => rest.split_once('/').unwrap_or((rest, "")),
+        // Argo CD takes `git@example.com/fleet` for an SSH address too.
+        None if url.contains('@') => url.split_once([':', '/']).unwrap_or(("", url)),
         None => url.split_once(':').unwrap_or(("", url)),
     };
     let host = authority
@@ -175,6 +176,7 @@ mod tests {
     fn one_repository_has_many_spellings() {
         let url = RepoUrl::parse("https://example.com/a/b.git").unwrap();
         assert!(url.is("git@example.com:A/b") && url.is("ssh://git@example.com:22/a/b.git/"));
+        assert!(url.is("git@example.com/a/b"));
         assert!(!url.is("https://example.com/a/bb") && !url.is("https://example.org/a/b"));
     }
 }

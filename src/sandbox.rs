@@ -3,17 +3,26 @@
 
 use std::path::Path;
 
-/// Runs `work` on a thread whose child processes can run only `program`, read only `folder`, write
-/// nothing and open no socket. `None` if this system cannot enforce that.
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(dead_code, reason = "only Linux confines")
+)]
+pub struct Allowed<'a> {
+    /// What may be run.
+    pub programs: Vec<&'a Path>,
+    /// What may be read.
+    pub folder: &'a Path,
+    /// An empty folder that may be written to.
+    pub scratch: Option<&'a Path>,
+}
+
+/// Runs `work` on a thread whose child processes can do only what is `allowed`, and open no socket.
+/// `None` if this system cannot enforce that.
 #[cfg(target_os = "linux")]
-pub fn confined<T: Send>(
-    program: &Path,
-    folder: &Path,
-    work: impl FnOnce() -> T + Send,
-) -> Option<T> {
+pub fn confined<T: Send>(allowed: &Allowed<'_>, work: impl FnOnce() -> T + Send) -> Option<T> {
     // Both limits hold for one thread and for all that it starts, and cannot be lifted again.
     let confine_and_work = || {
-        linux::limit_files(program, folder)?;
+        linux::limit_files(allowed)?;
         linux::forbid_sockets()?;
         Some(work())
     };
@@ -21,7 +30,7 @@ pub fn confined<T: Send>(
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn confined<T: Send>(_: &Path, _: &Path, _: impl FnOnce() -> T + Send) -> Option<T> {
+pub fn confined<T: Send>(_: &Allowed<'_>, _: impl FnOnce() -> T + Send) -> Option<T> {
     None
 }
 
@@ -53,7 +62,7 @@ mod linux {
     const SYSTEM_FILES: [&str; 2] = ["/etc/ld.so.cache", "/usr/share/zoneinfo"];
 
     /// Landlock needs Linux 5.13.
-    pub fn limit_files(program: &Path, folder: &Path) -> Option<()> {
+    pub fn limit_files(allowed: &crate::sandbox::Allowed<'_>) -> Option<()> {
         let of_architecture = format!("/lib/{ARCH}-linux-gnu");
         let libraries = ["/lib", "/lib64", "/usr/lib", &of_architecture]
             .into_iter()
@@ -61,10 +70,17 @@ mod linux {
             .map(|(folder, library)| Path::new(folder).join(library));
         let (read, write) = (AccessFs::ReadFile, AccessFs::WriteFile);
         let rules = path_beneath_rules(
-            libraries.chain([program.to_owned()]),
+            libraries.chain(allowed.programs.iter().map(|program| program.to_path_buf())),
             read | AccessFs::Execute,
         )
-        .chain(path_beneath_rules([folder], read | AccessFs::ReadDir))
+        .chain(path_beneath_rules(
+            [allowed.folder],
+            read | AccessFs::ReadDir,
+        ))
+        .chain(path_beneath_rules(
+            allowed.scratch,
+            AccessFs::from_write(ABI::V3) | read | AccessFs::ReadDir,
+        ))
         .chain(path_beneath_rules(SYSTEM_FILES, read))
         .chain(path_beneath_rules(["/dev/null"], read | write));
         let status = Ruleset::default()
@@ -110,9 +126,14 @@ mod tests {
                 UdpSocket::bind("127.0.0.1:0").is_ok(),
             ]
         };
+        let allowed = Allowed {
+            programs: Vec::new(),
+            folder: inside.path(),
+            scratch: None,
+        };
         fs::write(&staged, "").and(fs::write(&private, "")).unwrap();
         assert_eq!(
-            confined(Path::new("/none"), inside.path(), attempts),
+            confined(&allowed, attempts),
             Some([true, false, false, false, false])
         );
         assert_eq!(attempts(), [true; 5]);

@@ -103,6 +103,15 @@ impl Form {
         }
     }
 
+    /// What the settings call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::List => "list",
+            Self::Map => "map",
+            Self::Booleans => "booleans",
+        }
+    }
+
     pub fn shape(self) -> &'static str {
         if self.is_keyed() { "a map" } else { "a list" }
     }

@@ -7,6 +7,7 @@ mod form;
 mod key_names;
 mod list;
 pub mod other_kind;
+pub mod toggle;
 mod values;
 
 pub use chart::Chart;

@@ -64,9 +64,11 @@ impl Application {
 
     /// From Argo CD 3.4, the finalizer of such an Application deletes nothing.
     pub fn spares_workloads(&self) -> bool {
-        self.sync_options
-            .iter()
-            .any(|option| option == "Delete=false")
+        self.has_sync_option("Delete=false")
+    }
+
+    pub fn has_sync_option(&self, wanted: &str) -> bool {
+        self.sync_options.iter().any(|option| option == wanted)
     }
 
     pub fn repos(&self) -> impl Iterator<Item = &str> {
@@ -120,7 +122,7 @@ impl Application {
     }
 
     /// `text` with Argo CD's build variables filled in. One that it does not know is empty.
-    pub(super) fn expand(&self, text: &str, source: &Source, commit: Option<Oid>) -> String {
+    pub fn expand(&self, text: &str, source: &Source, commit: Option<Oid>) -> String {
         static VARIABLE: LazyLock<regex::Regex> = LazyLock::new(|| {
             regex::Regex::new(r"\$(?:\{([^}]*)\}|([*#$@!?\-0-9]|[A-Za-z0-9_]+))")
                 .expect("it is valid")

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::source::reference_in;
-use super::{Manifest, Origin, Source};
+use super::{Application, Manifest, Origin, Source};
 use crate::files::{Files, Found};
 use crate::finding::Place;
 use crate::path;
@@ -72,9 +72,9 @@ impl ApplicationFile {
         })
     }
 
-    /// A `valueFiles` entry as a path of this repository, unless it is a URL, a glob, has
-    /// variables, or starts in another.
-    fn local_file<'e>(&self, entry: &'e str) -> Option<&'e str> {
+    /// A `valueFiles` entry as a path of this repository, unless it is a URL or a glob, or starts in
+    /// another repository.
+    fn local_file(&self, entry: &str) -> Option<String> {
         let path = match reference_in(entry) {
             Some((name, rest)) => {
                 let mut sources = Source::nodes_of(self.root()?).iter();
@@ -85,7 +85,20 @@ impl ApplicationFile {
             }
             None => entry,
         };
-        (!path.contains("://") && !path.contains(['$', '*', '?', '[', '{'])).then_some(path)
+        let path = self.expand(path)?;
+        (!path.contains("://") && !path.contains(['*', '?', '[', '{'])).then_some(path)
+    }
+
+    /// `text` with Argo CD's build variables filled in, such as `$ARGOCD_APP_NAME`.
+    fn expand(&self, text: &str) -> Option<String> {
+        if !text.contains('$') {
+            return Some(text.to_owned());
+        }
+        let (application, written) = (Application::of(self.manifest()?), self.source()?.span());
+        let mut sources = application.sources.iter();
+        let source =
+            sources.find(|source| source.node.as_ref().map(Node::span) == Some(written.clone()))?;
+        Some(application.expand(text, source, None))
     }
 
     pub fn repo_url(&self) -> Option<RepoUrl> {
@@ -112,7 +125,7 @@ impl ApplicationFile {
             .unwrap_or_default();
         listed
             .iter()
-            .filter_map(|node| Some((node, path::resolve(&chart, self.local_file(node.text()?)?))))
+            .filter_map(|node| Some((node, path::resolve(&chart, &self.local_file(node.text()?)?))))
             .collect()
     }
 

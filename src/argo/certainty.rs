@@ -10,3 +10,15 @@ pub enum Certainty {
     #[default]
     Known,
 }
+
+/// What is taken for granted about an Application, since the repository does not say it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Assumption {
+    /// That something outside the repository deploys a cluster's values file or folder.
+    Reader,
+    /// That a cluster is registered with Argo CD, and that a generator's selector takes it.
+    Registration,
+    /// That the tree which was read is the one that its source names. It may be one that is
+    /// promoted to the named branch, or what that branch had when it was last fetched.
+    Source,
+}

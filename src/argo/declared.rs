@@ -6,8 +6,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::set::registers_cluster;
-use super::{Checkout, DeclaredClusters, Manifest, Origin, Project, SECRET_TYPE, may_deploy};
+use super::{
+    Checkout, DeclaredClusters, Manifest, Origin, Project, SECRET_TYPE, may_deploy,
+    registers_cluster,
+};
 use crate::index::{self, Index};
 use crate::path;
 
@@ -37,7 +39,15 @@ impl Declared {
             .collect();
         let mut clusters = DeclaredClusters::default();
         manifests.iter().for_each(|manifest| clusters.add(manifest));
-        let projects = manifests.iter().filter_map(Project::of).collect_vec();
+        let mut projects = manifests.iter().filter_map(Project::of).collect_vec();
+        for secret in manifests
+            .iter()
+            .filter(|manifest| manifest.kind() == "Secret")
+        {
+            projects
+                .iter_mut()
+                .for_each(|project| project.take_scoped(secret));
+        }
         let patchable = patchable_files(checkout, &projects, files, may_count);
         let weighed = |project: Project| {
             if patchable.contains(project.path()) {

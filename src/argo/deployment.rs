@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use super::inputs::Input;
 use super::set::cluster_generators;
-use super::{Application, Certainty, Fault, Manifest, Resource, Unknown};
+use super::{
+    Application, Assumption, Certainty, Fault, Manifest, Object, Resource, Source, Unknown,
+};
 use crate::git::Oid;
 use crate::path;
 use crate::yaml::Node;
@@ -42,7 +44,16 @@ pub struct Deployment {
     pub likely_maker: Option<DeploymentId>,
     pub depth: usize,
     pub certainty: Certainty,
+    pub assumption: Option<Assumption>,
+    /// Nothing in the repository says that it exists. `check`, `diff` and `render` tell of it, but no
+    /// command of the next steps may name it.
+    pub is_conjectured: bool,
+    /// Those in the tree at hand.
     pub inputs: Vec<Input>,
+    /// Whether a source of it was read from another revision or repository, or from a remote chart.
+    pub reads_elsewhere: bool,
+    /// Whether it is a set whose policy keeps the controller from deleting what it no longer makes.
+    pub keeps_applications: bool,
     /// Each with how sure it is that the input at fault is read.
     pub faults: Vec<(Fault, Certainty)>,
     pub unknown: Option<Unknown>,
@@ -56,6 +67,8 @@ pub struct Deployment {
     pub resources: Vec<Resource>,
     /// Whether `resources` are all that it deploys beside Applications.
     pub has_all_resources: bool,
+    /// An outline of each of its manifests. It is `None` unless this walk has had all of them.
+    pub objects: Option<Arc<[Object]>>,
     /// Stands for all that its manifests depend on. It is set where anything is built.
     pub fingerprint: Option<Oid>,
 }
@@ -73,6 +86,33 @@ impl Deployment {
         Self::new(manifest.name().to_owned(), Application::of(manifest))
     }
 
+    /// The Application that is assumed to deploy `source`, which is in the tree at hand. `label` is the
+    /// path that it is assumed for.
+    pub fn assumed(label: impl Into<String>, name: Option<&str>, source: Source) -> Self {
+        let application = Application {
+            name: name.map(str::to_owned),
+            sources: vec![Source {
+                is_taken_from_here: true,
+                ..source
+            }],
+            ..Application::default()
+        };
+        Self {
+            certainty: Certainty::Assumed,
+            assumption: Some(Assumption::Reader),
+            ..Self::new(label, application)
+        }
+    }
+
+    /// What stands for the kustomization `file` where no Application is known to deploy it.
+    pub fn of_kustomization(file: &str) -> Self {
+        let source = Source {
+            path: Some(path::join(".", path::folder(file))),
+            ..Source::default()
+        };
+        Self::assumed(file, None, source)
+    }
+
     pub fn manifest(&self) -> Option<&Manifest> {
         self.application.manifest.as_ref()
     }
@@ -86,15 +126,20 @@ impl Deployment {
     /// chart does so with its templates.
     pub fn lists_folder_of(&self, path: &str) -> bool {
         self.inputs.iter().any(|input| match input {
-            Input::Listing(_) => input.depends_on(path),
+            Input::Listing(_) | Input::Folder(_) => input.depends_on(path),
             Input::Chart(chart) => path::is_under(path, &path::join(&chart.folder, "templates")),
-            Input::File(_) => false,
+            Input::File(_) | Input::Values(_) => false,
         })
     }
 
-    /// Whether it stands for a kustomization that no Application deploys.
+    /// Whether it stands for a kustomization, a chart or a folder that no known Application deploys.
     pub fn is_applied_by_hand(&self) -> bool {
         self.maker.is_none() && self.manifest().is_none()
+    }
+
+    /// Whether it is such a kustomization.
+    pub fn is_lone_kustomization(&self) -> bool {
+        self.is_applied_by_hand() && path::is_kustomization(&self.label)
     }
 
     pub fn is_set(&self) -> bool {
@@ -122,6 +167,16 @@ impl Deployment {
     pub fn depends_on(&self, path: &str) -> bool {
         self.manifest().and_then(Manifest::file) == Some(path)
             || self.inputs.iter().any(|input| input.depends_on(path))
+    }
+
+    /// Whether it is written in `path`, or reads that. A folder that it only searches does not count.
+    pub fn reads(&self, path: &str) -> bool {
+        self.file() == Some(path) || self.has_input(path)
+    }
+
+    pub fn has_input(&self, path: &str) -> bool {
+        let mut inputs = self.inputs.iter();
+        inputs.any(|input| !matches!(input, Input::Listing(_)) && input.depends_on(path))
     }
 
     /// What it has to share with another for the two to be one in Argo CD.

@@ -35,6 +35,44 @@ pub fn gone_in<'g>(graph: &'g Graph, later: &Graph) -> Vec<Gone<'g>> {
     lacking.filter_map(with_fate).collect()
 }
 
+/// An Application that another maker takes over.
+pub struct Remade<'g> {
+    pub was: &'g Deployment,
+    pub is: &'g Deployment,
+    /// What its old maker does to it, before the new one makes it again.
+    pub fate: Fate,
+}
+
+/// The Applications of `graph` that have another maker in `later`. The old maker deletes such a one, as
+/// it does any that it no longer makes.
+pub fn remade_in<'g>(graph: &'g Graph, later: &'g Graph) -> Vec<Remade<'g>> {
+    let counterparts = graph.counterparts(later);
+    let remade = |was: &'g Deployment| {
+        let (is, maker) = (&later[counterparts.of(was.id)?], was.maker?);
+        if was.is_set() || is.maker.is_none() || counterparts.of(maker) == is.maker {
+            return None;
+        }
+        let is_gone = |id: DeploymentId| counterparts.of(id).is_none();
+        let going = graph
+            .lineage(was)
+            .take_while_inclusive(|above| above.maker.is_some_and(is_gone));
+        let going = going.collect_vec();
+        let fate = match going
+            .last()?
+            .maker
+            .and_then(|staying| counterparts.of(staying))
+        {
+            Some(staying) if graph[going.last()?.maker?].manifest().is_some() => {
+                fate_when_pruned(&going, Some(&later[staying]))
+            }
+            // Nothing prunes what was applied by hand.
+            _ => return None,
+        };
+        (!fate.stays()).then_some(Remade { was, is, fate })
+    };
+    graph.deployments.iter().filter_map(remade).collect()
+}
+
 /// The counterparts in `later`, less those that their maker no longer lists. Such a one is pruned,
 /// although its file stays.
 fn still_deployed(graph: &Graph, later: &Graph) -> Counterparts {
@@ -60,12 +98,7 @@ pub fn fate_in_cascade(graph: &Graph, deployment: &Deployment) -> Fate {
 
 /// The fate of the first of `lineage`, when `maker` no longer makes the last.
 pub fn fate_when_pruned(lineage: &[&Deployment], maker: Option<&Deployment>) -> Fate {
-    let policy = maker.and_then(|maker| {
-        maker
-            .manifest()?
-            .text_at("spec.syncPolicy.applicationsSync")
-    });
-    if matches!(policy, Some("create-only" | "create-update")) {
+    if maker.is_some_and(|maker| maker.keeps_applications) {
         return Fate::Protected;
     }
     fate_down(lineage, Removal::Pruning, maker)

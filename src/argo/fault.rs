@@ -20,11 +20,22 @@ pub enum Fault {
         written: String,
         path: String,
     },
+    /// `tree`, which is another repository or revision, lacks `path`.
+    MissingElsewhere {
+        written: String,
+        path: String,
+        tree: String,
+    },
     NoMatch {
         glob: String,
     },
     /// A kustomization lists a path that is not there.
     MissingResource {
+        place: Place,
+        path: String,
+    },
+    /// A kustomization lists a file that is not in or below its own folder.
+    OutsideKustomization {
         place: Place,
         path: String,
     },
@@ -65,11 +76,22 @@ pub enum Fault {
 }
 
 impl Fault {
+    pub fn is_missing_input(&self) -> bool {
+        matches!(
+            self,
+            Self::MissingFolder { .. }
+                | Self::MissingFile { .. }
+                | Self::MissingElsewhere { .. }
+                | Self::NoMatch { .. }
+        )
+    }
+
     /// Whether Argo CD gets no manifests because of it.
     pub fn stops_build(&self) -> bool {
         !matches!(
             self,
             Self::RepeatedKey { .. }
+                | Self::OutsideKustomization { .. }
                 | Self::FurtherDocument(_)
                 | Self::StaleLock(_)
                 | Self::ChartAsManifests { .. }
@@ -91,8 +113,20 @@ pub enum Unknown {
     Plugin,
     Jsonnet,
     Hydrator,
-    /// The kustomization needs a build option that Argo CD may or may not have.
-    BuildOption(&'static str),
+    /// A path such as `envs/${env}`, which Terraform or envsubst fills in before it is applied.
+    Placeholder(String),
+    /// The clone that `--repo-map` names lacks this repository's revision.
+    NotInClone(String),
+    /// What was asked for, and what git or Helm said.
+    FetchFailed(String, String),
+    /// Only the change names this repository.
+    NewRepository(String),
+    /// A file of this other tree cannot be read.
+    FaultElsewhere(String),
+    /// No test has shown that Argo CD agrees with us on this part of an ApplicationSet.
+    Construct(String),
+    /// What a program said of an Application that is only assumed, whose real one may pass it more.
+    FailsAsAssumed(String),
     /// A confined build wanted the network, or a file that is none of its inputs.
     ReachesOut,
     /// The build cannot be confined here, and this part of its inputs may lead anywhere.
@@ -111,6 +145,19 @@ pub enum Unknown {
     PastLimit(String),
 }
 
+impl Unknown {
+    /// Whether the cache of `--online` may hold what is lacking.
+    pub fn may_be_fetched(&self) -> bool {
+        matches!(
+            self,
+            Self::OtherRepository(_)
+                | Self::OtherRevision(_)
+                | Self::RemoteChart(_)
+                | Self::RemoteDependency(_)
+        )
+    }
+}
+
 impl fmt::Display for Unknown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -126,7 +173,21 @@ impl fmt::Display for Unknown {
             Self::Plugin => f.write_str("a plugin builds it"),
             Self::Jsonnet => f.write_str("it is Jsonnet"),
             Self::Hydrator => f.write_str("the source hydrator builds it"),
-            Self::BuildOption(option) => write!(f, "it needs Kustomize to run with {option}"),
+            Self::Placeholder(path) => write!(f, "another tool has to fill in its path, {path}"),
+            Self::NotInClone(tree) => write!(f, "the clone that --repo-map names lacks {tree}"),
+            Self::FetchFailed(wanted, said) => write!(f, "cannot fetch {wanted}: {said}"),
+            Self::NewRepository(url) => write!(
+                f,
+                "only the change names {url}, and a change may not choose what is fetched"
+            ),
+            Self::FaultElsewhere(tree) => write!(f, "a file of {tree} cannot be read"),
+            Self::Construct(construct) => write!(f, "it uses {construct}, which is not worked out"),
+            Self::FailsAsAssumed(said) => {
+                write!(
+                    f,
+                    "it is only assumed, and does not build with what is known of it: {said}"
+                )
+            }
             Self::ReachesOut => {
                 f.write_str("its build asks for the network, or for a file outside the repository")
             }

@@ -6,7 +6,7 @@ use crate::path;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
-    /// `valueFiles`: `*` stops at a slash, `**` does not, and braces give alternatives.
+    /// `valueFiles`, and a generator's files under the new globbing: `*` stops at a slash, `**` does not, and braces give alternatives.
     Doublestar,
     /// `include` and `exclude`: `*` crosses slashes, and braces give alternatives.
     Gobwas,

@@ -17,6 +17,8 @@ pub struct Graph {
     pub identity: Identity,
     /// Whether a program has built any of it.
     pub is_built: bool,
+    /// The clusters' own files that should have a reader in it, and have none.
+    pub unread: Vec<String>,
 }
 
 /// For each deployment of one graph, the same one in another.
@@ -160,7 +162,7 @@ impl Graph {
             makers.any(|maker| maker.files().any(|read| read == file))
         };
         let is_unlisted = |root: &&Deployment| {
-            if root.is_applied_by_hand() {
+            if root.is_lone_kustomization() {
                 // The label is the kustomization's file.
                 return !known_labels.contains(&root.label) && read.contains(root.label.as_str());
             }

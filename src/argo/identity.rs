@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Certainty, Source, Unknown};
+use super::{Certainty, Unknown};
 use crate::error::Result;
 use crate::files::{Files, Found};
 use crate::repo_url::RepoUrl;
@@ -18,9 +18,27 @@ pub struct Identity {
     pub branch: String,
     /// How sure it is that `HEAD` stands for `branch`. `None` if it stands for another.
     pub is_head: Option<Certainty>,
+    /// Tells whether the tree at hand may be promoted to a branch, going by that one's name.
+    pub promotion: Option<Promotion>,
+}
+
+/// What tells a branch that the tree at hand is promoted to, such as `release`, from the others.
+#[derive(Clone, Debug)]
+pub struct Promotion {
+    /// Each of these has its own content.
+    pub env_branches: Vec<String>,
+    /// Whether a revision is a branch that a team keeps, and neither a pin nor somebody's work.
+    pub is_lasting: fn(&str) -> bool,
 }
 
 impl Identity {
+    pub(super) fn may_be_promoted_to(&self, revision: &str) -> bool {
+        let branch = revision.trim_start_matches("refs/heads/");
+        self.promotion.as_ref().is_some_and(|promotion| {
+            (promotion.is_lasting)(branch) && promotion.env_branches.iter().all(|env| env != branch)
+        })
+    }
+
     /// How sure it is that `url` at `revision` is the tree at hand, or else why it is not.
     pub fn locate(&self, url: &str, revision: &str) -> Result<Certainty, Unknown> {
         let is = |own: &Option<RepoUrl>| own.as_ref().is_some_and(|own| own.is(url));
@@ -44,14 +62,6 @@ impl Identity {
     /// At whichever revision.
     pub fn is_this_repository(&self, url: &str) -> bool {
         self.locate(url, &self.branch).is_ok()
-    }
-
-    pub(super) fn locate_source(&self, source: &Source) -> Result<Certainty, Unknown> {
-        if source.is_taken_from_here {
-            Ok(Certainty::Known)
-        } else {
-            self.locate(&source.repo_url, &source.revision)
-        }
     }
 
     /// In a clone of a fork or a mirror no source has its URL, so this takes the one most of whose

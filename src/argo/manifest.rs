@@ -16,7 +16,8 @@ pub struct Manifest {
 pub enum Origin {
     /// Its document is a file of the repository.
     Written,
-    /// A program printed it. Helm says from which of the repository's templates.
+    /// A program printed it, or it is written in another tree. Helm says from which of the
+    /// repository's templates.
     Built { template: Option<String> },
 }
 

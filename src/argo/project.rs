@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobMatcher};
+use itertools::Itertools;
 
-use super::{Destination, Manifest};
+use super::{DeclaredClusters, Destination, Manifest, secret_field};
 use crate::finding::Place;
 use crate::names;
 use crate::yaml::Node;
@@ -19,6 +20,10 @@ pub struct Project {
     pub destinations_place: Place,
     repos: Vec<Glob>,
     destinations: Vec<Allowed>,
+    /// The other namespaces whose Applications may use it.
+    source_namespaces: Vec<Glob>,
+    /// Whether its Applications may create a Namespace.
+    pub allows_namespaces: bool,
 }
 
 struct Allowed {
@@ -118,6 +123,12 @@ impl Project {
             server: glob(entry, "server"),
             namespace: glob(entry, "namespace"),
         };
+        let namespace_entries = |list: &str| {
+            let entries = root.items_at(list).iter();
+            entries.filter(|entry| {
+                glob(entry, "group").allows("") && glob(entry, "kind").allows("Namespace")
+            })
+        };
         Some(Self {
             name: root.text_at("metadata.name")?.to_owned(),
             namespace: root.text_at("metadata.namespace").map(str::to_owned),
@@ -135,6 +146,26 @@ impl Project {
                 .iter()
                 .map(allowed)
                 .collect(),
+            source_namespaces: root
+                .texts_at("spec.sourceNamespaces")
+                .iter()
+                // One between slashes is a regular expression, which is taken to match.
+                .map(|pattern| {
+                    Glob::new(
+                        if pattern.starts_with('/') {
+                            "*"
+                        } else {
+                            pattern
+                        },
+                        Star::Anything,
+                    )
+                })
+                .collect(),
+            allows_namespaces: namespace_entries("spec.clusterResourceWhitelist")
+                .next()
+                .is_some()
+                && namespace_entries("spec.clusterResourceBlacklist")
+                    .all(|entry| entry.get("name").is_some()),
         })
     }
 
@@ -145,8 +176,37 @@ impl Project {
         }
     }
 
+    /// Whether it is the project `name` of the Applications in `namespace`. Those of another namespace
+    /// take their projects from Argo CD's own.
     pub fn is(&self, name: &str, namespace: &str) -> bool {
-        self.name == name && self.namespace.as_ref().is_none_or(|own| own == namespace)
+        let admits = || {
+            self.source_namespaces
+                .iter()
+                .any(|glob| glob.allows(namespace))
+        };
+        self.name == name
+            && (self.namespace.as_ref().is_none_or(|own| own == namespace) || admits())
+    }
+
+    /// Adds what a Secret that names this project gives it, as Argo CD does: a repository, or a cluster.
+    pub(super) fn take_scoped(&mut self, secret: &Manifest) {
+        let field = |key| secret_field(secret, key).filter(|text| !text.is_empty());
+        if field("project").as_ref() != Some(&self.name) {
+            return;
+        }
+        self.repos
+            .extend(field("url").map(|url| Glob::new(&normalized(&url), Star::UpToSlash)));
+        let glob = |pattern: &str| Glob::new(pattern, Star::Anything);
+        let Some(server) = field("server") else {
+            return;
+        };
+        let namespaces = field("namespaces").unwrap_or_else(|| "*".to_owned());
+        self.destinations
+            .extend(namespaces.split(',').map(|namespace| Allowed {
+                name: glob(&field("name").unwrap_or_default()),
+                server: glob(&server),
+                namespace: glob(namespace.trim()),
+            }));
     }
 
     pub fn path(&self) -> &str {
@@ -166,7 +226,7 @@ impl Project {
     }
 
     /// Whether it allows `destination` in any namespace that it spells out.
-    pub fn knows_cluster(&self, destination: &Destination) -> bool {
+    pub fn knows_cluster(&self, destination: &Destination, declared: &DeclaredClusters) -> bool {
         let namespaces = self.destinations.iter().map(|entry| {
             if entry.namespace.denies {
                 ""
@@ -176,13 +236,27 @@ impl Project {
         });
         namespaces
             .into_iter()
-            .any(|namespace| self.allows_destination(destination, namespace))
+            .any(|namespace| self.allows_destination(destination, namespace, declared))
     }
 
-    /// A repository tells a cluster's name or its server, not both, so the other counts as
-    /// matching.
-    pub fn allows_destination(&self, destination: &Destination, namespace: &str) -> bool {
+    /// An Application gives a cluster's name or its server. Unless one of the `declared` Secrets gives
+    /// the other, that counts as matching.
+    pub fn allows_destination(
+        &self,
+        destination: &Destination,
+        namespace: &str,
+        declared: &DeclaredClusters,
+    ) -> bool {
+        let secret = declared
+            .at(destination)
+            .exactly_one()
+            .ok()
+            .filter(|_| !destination.is_local());
         let (name, server) = match destination {
+            _ if let Some(secret) = secret => (
+                Some(&*secret.name),
+                Some(secret.server.trim_end_matches('/')),
+            ),
             _ if destination.is_local() => {
                 (Some(names::IN_CLUSTER), Some(names::IN_CLUSTER_SERVER))
             }
@@ -245,7 +319,10 @@ mod tests {
 
     #[test]
     fn a_denied_namespace_vetoes_only_by_server() {
-        let edge = Destination::Name("edge".into());
+        let (edge, none) = (
+            Destination::Name("edge".into()),
+            DeclaredClusters::default(),
+        );
         let by_server = project(
             "{destinations: [{server: '*', namespace: '!kube-*'}, {name: '*', namespace: '*'}]}",
         );
@@ -253,9 +330,9 @@ mod tests {
             "{destinations: [{name: '*', namespace: '!kube-*'}, {name: '*', namespace: '*'}]}",
         );
         assert!(
-            !by_server.allows_destination(&edge, "kube-system")
-                && by_server.allows_destination(&edge, "web")
+            !by_server.allows_destination(&edge, "kube-system", &none)
+                && by_server.allows_destination(&edge, "web", &none)
         );
-        assert!(by_name.allows_destination(&edge, "kube-system"));
+        assert!(by_name.allows_destination(&edge, "kube-system", &none));
     }
 }

@@ -1,5 +1,6 @@
 //! What Argo CD does with a resource whose parent no longer wants it.
 
+use super::object::annotation;
 use crate::yaml::Node;
 
 /// The two ways in which a parent deletes a child.
@@ -14,10 +15,9 @@ pub enum Removal {
 impl Removal {
     /// What a rendered resource is protected from.
     pub fn survived_by(manifest: &Node) -> Vec<Self> {
-        let annotation = |name: &str| manifest.at("metadata.annotations")?.get(name)?.text();
-        let options = annotation("argocd.argoproj.io/sync-options").unwrap_or_default();
+        let options = annotation(manifest, "argocd.argoproj.io/sync-options").unwrap_or_default();
         let outlives_parent = options.contains("Delete=false")
-            || annotation("helm.sh/resource-policy") == Some("keep")
+            || annotation(manifest, "helm.sh/resource-policy") == Some("keep")
             || manifest.text_at("kind") == Some("CustomResourceDefinition");
         let survived = [
             (options.contains("Prune=false"), Self::Pruning),

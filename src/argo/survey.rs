@@ -29,7 +29,14 @@ impl Survey {
             .flat_map_iter(|file| checkout.manifests(file))
             .filter(Manifest::deploys)
             .collect();
-        let mut survey = Self::default();
+        let commented_out = kustomizations
+            .par_iter()
+            .flat_map_iter(|file| commented_out_in(checkout, file))
+            .collect();
+        let mut survey = Self {
+            commented_out,
+            ..Self::default()
+        };
         if manifests.is_empty() {
             return survey;
         }
@@ -48,12 +55,6 @@ impl Survey {
             } else {
                 survey.written.push(manifest);
             }
-        }
-        if !survey.written.is_empty() {
-            survey.commented_out = kustomizations
-                .par_iter()
-                .flat_map_iter(|(file, _)| commented_out_in(checkout, file))
-                .collect();
         }
         let tops = kustomizations.iter().filter(|(file, kustomization)| {
             !kustomization.deploying.is_empty() && !listed.contains(file)

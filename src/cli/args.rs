@@ -214,6 +214,8 @@ pub struct Commit {
     /// Push, and open a pull request with gh or glab
     #[arg(long)]
     pub pr: bool,
+    #[command(flatten)]
+    pub elsewhere: Elsewhere,
 }
 
 #[derive(Args, Default)]
@@ -318,6 +320,18 @@ pub struct AppRemove {
     pub commit: Commit,
 }
 
+/// How what lies outside this repository is read.
+#[derive(Args, Clone, Default)]
+#[command(about = None, long_about = None)]
+pub struct Elsewhere {
+    /// Read the repository at URL from the clone in DIR; may be repeated
+    #[arg(long, value_name = "URL=DIR")]
+    pub repo_map: Vec<String>,
+    /// Let Helm and git fetch the charts and repositories that are missing
+    #[arg(long)]
+    pub online: bool,
+}
+
 #[derive(Args)]
 pub struct Check {
     /// Read REV, in place of the work tree
@@ -347,6 +361,8 @@ pub struct Check {
     /// With --fix, show the diff and change nothing
     #[arg(long, requires = "fix")]
     pub dry_run: bool,
+    #[command(flatten)]
+    pub elsewhere: Elsewhere,
 }
 
 #[derive(Args)]
@@ -360,6 +376,8 @@ pub struct Diff {
     /// Build the workloads too, and show the resources that change
     #[arg(long)]
     pub deep: bool,
+    #[command(flatten)]
+    pub elsewhere: Elsewhere,
 }
 
 #[derive(Args)]
@@ -396,6 +414,8 @@ pub struct Render {
     /// Print all of the cluster's Applications, at any depth, and nothing else
     #[arg(long)]
     pub recursive: bool,
+    #[command(flatten)]
+    pub elsewhere: Elsewhere,
 }
 
 #[derive(Subcommand)]
@@ -424,4 +444,20 @@ pub struct Init {
     pub dir: Option<PathBuf>,
     #[command(flatten)]
     pub commit: Commit,
+}
+
+impl Command {
+    /// It is `None` for a command that builds nothing.
+    pub fn elsewhere(&self) -> Option<&Elsewhere> {
+        Some(match self {
+            Self::Add(Add { commit, .. })
+            | Self::Remove(Remove { commit, .. })
+            | Self::App(App::Add(AppAdd { commit, .. }) | App::Remove(AppRemove { commit, .. }))
+            | Self::Init(Init { commit, .. }) => &commit.elsewhere,
+            Self::Check(Check { elsewhere, .. })
+            | Self::Diff(Diff { elsewhere, .. })
+            | Self::Render(Render { elsewhere, .. }) => elsewhere,
+            _ => return None,
+        })
+    }
 }

@@ -24,9 +24,8 @@ use output::write_stderr;
 use terminal::Terminal;
 
 use crate::error::{Error, Result};
-use crate::ops::Ui;
-use crate::secret;
-use crate::{interrupt, ops};
+use crate::ops::{self, Ui};
+use crate::{interrupt, secret};
 
 pub fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
@@ -36,7 +35,14 @@ pub fn main() -> ExitCode {
     if cli.global.verbose {
         verbose::enable();
     }
-    let terminal = Terminal::new(cli.global.clone());
+    let terminal = Terminal::new(
+        cli.global.clone(),
+        cli.command
+            .as_ref()
+            .and_then(Command::elsewhere)
+            .cloned()
+            .unwrap_or_default(),
+    );
     let is_json = cli.global.format == Format::Json;
     interrupt::install(move || {
         prompt::restore_terminal();

@@ -42,18 +42,28 @@ pub fn log(findings: &[Finding]) -> String {
 
 fn descriptor(rule: &Rule) -> ReportingDescriptor {
     let help = MultiformatMessageString::builder()
-        .text(rule.in_plain_text())
+        .text(without_placeholders(&rule.in_plain_text()))
         .markdown(rule.with_example())
         .build();
     ReportingDescriptor::builder()
         .id(rule.name)
         .short_description(
             MultiformatMessageString::builder()
-                .text(rule.summary())
+                .text(without_placeholders(&rule.summary()))
+                .build(),
+        )
+        .full_description(
+            MultiformatMessageString::builder()
+                .text(without_placeholders(&rule.in_plain_text()))
                 .build(),
         )
         .help(help)
         .build()
+}
+
+/// In SARIF's messages, single braces stand for an argument.
+fn without_placeholders(text: &str) -> String {
+    text.replace('{', "{{").replace('}', "}}")
 }
 
 fn result(finding: &Finding) -> sarif::Result {
@@ -63,7 +73,7 @@ fn result(finding: &Finding) -> sarif::Result {
         Severity::Note => ResultLevel::Note,
     };
     // In SARIF's messages, brackets make a link.
-    let text = findings::in_full(finding)
+    let text = without_placeholders(&findings::in_full(finding))
         .replace('\\', "\\\\")
         .replace('[', "\\[")
         .replace(']', "\\]");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::args::{Format, Global};
+use super::args::{Elsewhere, Format, Global};
 use super::output::{
     BOLD, CYAN, DIM, GREEN, RED, YELLOW, paint, stdout_failure, write_result, write_stderr,
     write_stdout,
@@ -22,6 +22,7 @@ use crate::{secret, text};
 
 pub struct Terminal {
     pub global: Global,
+    elsewhere: Elsewhere,
     start: Option<PathBuf>,
     report: Mutex<Report>,
     confirmation: Mutex<PendingConfirmation>,
@@ -35,9 +36,10 @@ struct PendingConfirmation {
 }
 
 impl Terminal {
-    pub fn new(global: Global) -> Self {
+    pub fn new(global: Global, elsewhere: Elsewhere) -> Self {
         Self {
             global,
+            elsewhere,
             start: std::env::current_dir().ok(),
             report: Mutex::default(),
             confirmation: Mutex::default(),
@@ -48,6 +50,8 @@ impl Terminal {
         Context {
             ui: self,
             config: self.global.config.as_deref(),
+            repo_map: &self.elsewhere.repo_map,
+            is_online: self.elsewhere.online,
             started_in: self.start.as_deref(),
         }
     }

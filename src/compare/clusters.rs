@@ -18,6 +18,9 @@ use crate::path;
 use crate::source_text::SourceText;
 use crate::yaml::Document;
 
+/// The lists whose order changes what is deployed.
+const ORDERED_LISTS: [&str; 2] = ["valueFiles", "additionalValuesFiles"];
+
 #[derive(Serialize)]
 pub struct Difference {
     /// `None` for what concerns the whole cluster.
@@ -264,13 +267,24 @@ fn values_of<'p>(
             let of_entry = app_list
                 .and_then(|values| values.entry_at(fact.span().start))
                 .map(|entry| entry.name.clone());
+            // A later file's values win, so there an item's place is a part of its address.
+            let is_ordered = ORDERED_LISTS.contains(&fact.label());
+            let index = fact
+                .position
+                .numbered
+                .rsplit('.')
+                .next()
+                .filter(|_| is_ordered);
+            // `false` and "false" are written alike, and Helm takes the second for true.
+            let mark = if fact.is_string() { "" } else { "!" };
             found.push(Addressed {
                 address: format!(
-                    "{}:{}",
+                    "{}:{}{}",
                     part.slot,
-                    normalizer.without_name(&fact.position.address)
+                    normalizer.without_name(&fact.position.address),
+                    index.unwrap_or_default()
                 ),
-                value: normalizer.normalized(fact.value()),
+                value: normalizer.normalized(&format!("{}{mark}", fact.value())),
                 item: Compared {
                     part,
                     app: of_entry.or_else(|| part.app.clone()),
@@ -329,7 +343,7 @@ impl Compared<'_> {
             value: self
                 .fact
                 .as_ref()
-                .map_or_else(|| "(the file's text)".to_owned(), Fact::shown),
+                .map_or_else(|| "(the file's text)".to_owned(), Fact::shown_with_type),
         }
     }
 }

@@ -80,6 +80,19 @@ impl Fact {
         secret::shown_scalar(self.verdict, self.value()).into_owned()
     }
 
+    /// Like `shown`, with quotes around a string that would otherwise read as a boolean or a number.
+    pub fn shown_with_type(&self) -> String {
+        let shown = self.shown();
+        let is_ambiguous = self.is_string()
+            && !shown.is_empty()
+            && crate::yaml::scalar::resolve(&shown) != Type::String;
+        if is_ambiguous {
+            format!("\"{shown}\"")
+        } else {
+            shown
+        }
+    }
+
     /// The facts of `yaml`, which is its value, if that holds a map or a list.
     fn inside(&self, yaml: &str) -> Option<Vec<Self>> {
         if !self.value().contains('\n') || self.is_secret() {

@@ -21,7 +21,7 @@ pub enum Change {
 }
 
 /// A secret is hidden on both sides.
-#[derive(Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct FieldChange {
     pub key: String,
     pub old: Option<String>,

@@ -41,7 +41,10 @@ pub fn deployer_of<'b>(
 }
 
 fn written_in<'b>(branch: &'b Branch, deployment: &Deployment) -> Option<&'b ClusterId> {
-    Some(&branch.owners.of(deployment.file()?)?.id)
+    let assumed_for = deployment
+        .is_applied_by_hand()
+        .then_some(&*deployment.label);
+    Some(&branch.owners.of(deployment.file().or(assumed_for)?)?.id)
 }
 
 /// The cluster that owns a folder or a values file of `application`.

@@ -1,12 +1,13 @@
 //! One branch of the fleet, with each cluster's files parsed at most once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::app_list::{Chart, Values};
-use crate::argo::{ApplicationFile, Checkout, Declared, Project, Survey};
+use crate::argo::{ApplicationFile, Checkout, Declared, Project, Registry, Survey};
 use crate::error::Result;
 use crate::files::{Change, Files};
 use crate::footprint::{Entries, Footprint, Owners, ValuesFiles};
@@ -32,7 +33,10 @@ pub struct Branch {
     /// One for each of `clusters`.
     pub(super) caches: Vec<ClusterCache>,
     declared: Lazy<Declared>,
+    with_cluster_secret: Lazy<HashSet<String>>,
     survey: Lazy<Survey>,
+    /// The folders of the charts with each name.
+    charts: Lazy<HashMap<String, Vec<String>>>,
     pub(super) read_in_shared_graph: Lazy<HashSet<String>>,
 }
 
@@ -64,7 +68,9 @@ impl Branch {
             entries: Entries::new(&owners),
             owners,
             declared: Lazy::default(),
+            with_cluster_secret: Lazy::default(),
             survey: Lazy::default(),
+            charts: Lazy::default(),
             read_in_shared_graph: Lazy::default(),
         }))
     }
@@ -148,6 +154,53 @@ impl Branch {
             .filter(|file| self.may_hold_manifests(file) && self.checkout.files.has_file(file))
             .collect();
         Survey::of(&self.checkout, &files)
+    }
+
+    /// The chart in the only folder that is called `name`.
+    pub(super) fn only_chart_called(&self, name: &str) -> Option<&str> {
+        let charts = self.charts.get(|| {
+            let files = self.owners.searched().files.iter();
+            let folders = files.filter_map(|file| file.strip_suffix("/Chart.yaml"));
+            folders
+                .map(|folder| (path::file_name(folder).to_owned(), folder.to_owned()))
+                .into_group_map()
+        });
+        charts
+            .get(name)?
+            .iter()
+            .exactly_one()
+            .ok()
+            .map(String::as_str)
+    }
+
+    /// The names of the clusters that have a Secret here, going by its `name` or its path.
+    fn with_cluster_secret(&self) -> &HashSet<String> {
+        self.with_cluster_secret.get(|| {
+            let secrets = self.declared().clusters.secrets.iter();
+            let texts = secrets.flat_map(|secret| [&*secret.name, &secret.manifest.document.path]);
+            let names = texts.flat_map(|text| self.owners.names.find(text));
+            names.map(|(_, name)| name.to_owned()).collect()
+        })
+    }
+
+    /// Whether the repository is where its clusters are registered. Where no cluster is known, any Secret
+    /// says so.
+    pub fn has_most_cluster_secrets(&self) -> bool {
+        if self.clusters.is_empty() {
+            return !self.declared().clusters.secrets.is_empty();
+        }
+        2 * self.with_cluster_secret().len() > self.owners.count_of_names()
+    }
+
+    /// What a cluster generator finds. Of the clusters without a Secret, only `wanted` are assumed to be
+    /// registered.
+    pub(super) fn registry(&self, wanted: &[&ClusterPaths]) -> Registry {
+        let names = wanted.iter().map(|cluster| &cluster.id.name);
+        let lacking = names.filter(|name| !self.with_cluster_secret().contains(*name));
+        Registry {
+            declared: self.declared().clusters.clone(),
+            assumed: (!self.has_most_cluster_secrets()).then(|| lacking.cloned().collect()),
+        }
     }
 
     pub fn projects(&self) -> &[Project] {

@@ -20,6 +20,8 @@ pub struct ClusterGraph<'a> {
     /// It is set for the part below the cluster's parent, all of which is the cluster's.
     pub app_of_apps: Option<Arc<AppOfApps<'a>>>,
     own: BTreeSet<DeploymentId>,
+    /// Those that are only assumed to exist. They are kept apart, since no step may name one.
+    conjectured: Vec<DeploymentId>,
     /// The clusters of its branch that run an Argo CD.
     hosts: Arc<HashSet<&'a ClusterId>>,
 }
@@ -72,7 +74,13 @@ pub(super) fn divide<'a>(
         {
             return None;
         }
-        Some((served_by(branch, graph, deployment)?, deployment.id))
+        Some((
+            (
+                served_by(branch, graph, deployment)?,
+                deployment.is_conjectured,
+            ),
+            deployment.id,
+        ))
     };
     let served: Vec<_> = graph
         .deployments
@@ -84,7 +92,12 @@ pub(super) fn divide<'a>(
         cluster,
         graph: graph.clone(),
         app_of_apps: None,
-        own: shares.remove(cluster.id()).into_iter().flatten().collect(),
+        own: shares
+            .remove(&(cluster.id(), false))
+            .into_iter()
+            .flatten()
+            .collect(),
+        conjectured: shares.remove(&(cluster.id(), true)).unwrap_or_default(),
         hosts: Arc::default(),
     };
     let mut all = fleet.clusters_of(branch).map(share_of).collect_vec();
@@ -135,9 +148,17 @@ impl<'a> ClusterGraph<'a> {
                 .iter()
                 .map(|made| made.id)
                 .collect(),
+            conjectured: Vec::new(),
             app_of_apps: Some(cluster),
             hosts: Arc::default(),
         }
+    }
+
+    /// The same with the Applications that are only assumed to exist.
+    pub fn with_conjectured(&self) -> Self {
+        let mut all = self.clone();
+        all.own.extend(all.conjectured.drain(..));
+        all
     }
 
     pub fn has(&self, deployment: &Deployment) -> bool {

@@ -10,12 +10,12 @@ use super::Branch;
 use super::branch::{ClusterCache, Parsed};
 use super::neighbours::{Neighbourhoods, Position};
 use crate::app_list::{Chart, Values};
-use crate::argo::{ApplicationFile, Certainty, Identity};
+use crate::argo::{ApplicationFile, Certainty, Elsewhere, Identity, Promotion};
 use crate::error::{Error, Result};
 use crate::files::Change;
 use crate::footprint::{Footprint, FootprintFinder, OwnPlace};
 use crate::index::Names;
-use crate::layout::{ClusterId, ClusterPaths, Kind, Layout};
+use crate::layout::{ClusterId, ClusterPaths, Kind, Layout, RevisionKind};
 use crate::repo_url::RepoUrl;
 use crate::settings::Settings;
 use crate::text;
@@ -31,11 +31,12 @@ pub struct Fleet {
     pub(super) folder_keys: OnceLock<HashSet<&'static str>>,
 }
 
-/// What the clone knows of its remote.
+/// What the clone knows of its remote, and how other repositories are reached.
 #[derive(Clone, Default)]
 pub struct RemoteFacts {
     pub url: Option<RepoUrl>,
     pub default_branch: Option<String>,
+    pub elsewhere: Arc<Elsewhere>,
 }
 
 impl Fleet {
@@ -156,6 +157,15 @@ impl Fleet {
             assumed_url: None,
             branch: branch.to_owned(),
             is_head,
+            promotion: Some(Promotion {
+                env_branches: self
+                    .layout()
+                    .envs
+                    .iter()
+                    .map(|env| env.branch.clone())
+                    .collect(),
+                is_lasting: RevisionKind::is_lasting_branch,
+            }),
         }
     }
 

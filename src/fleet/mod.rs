@@ -4,6 +4,7 @@
 //! (`AppOfApps`), and a shared one for all other Applications. `BranchGraph` gives both.
 
 mod app_of_apps;
+mod assumed_readers;
 mod attribution;
 mod branch;
 mod branch_graph;

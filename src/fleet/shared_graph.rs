@@ -1,14 +1,15 @@
 //! Walks the shared graph of a branch: every Application that is no cluster's parent with an app
 //! list, nor below one.
 
-use std::collections::HashSet;
+use itertools::Itertools;
 
-use rayon::prelude::*;
-
+use super::assumed_readers::AssumedReaders;
 use super::{Branch, Effort, Fleet, Focus, served_by};
-use crate::argo::{self, Deployment, Graph, Identity, Walk};
+use crate::argo::{self, Deployment, FurtherRoots, Graph, Identity, Registry, Survey, Walk};
 use crate::error::Result;
-use crate::layout::ClusterId;
+use crate::layout::ClusterPaths;
+use crate::memo::Lazy;
+use crate::path;
 use crate::repo_url::RepoUrl;
 
 /// Walks the shared graph of `branch`. Without a `focus`, all of the tree is walked, and built as
@@ -39,13 +40,19 @@ pub(super) fn walk(
         Some(seeds) => &branch.survey_of(&seeds.files),
         None => branch.survey()?,
     };
+    let is_in_view =
+        |cluster: &&ClusterPaths| unrelated.is_none_or(|ids| !ids.contains(&cluster.id));
+    let mut in_view = branch.clusters.iter().filter(is_in_view).collect_vec();
+    let registry = Lazy::default();
+    let all_in_view = in_view.clone();
     let walk = Walk {
         checkout: &branch.checkout,
-        clusters: &|| branch.declared().clusters.clone(),
+        elsewhere: &fleet.remote.elsewhere,
+        registry: &|| Registry::clone(registry.get(|| branch.registry(&all_in_view))),
         build: effort.build,
         unchanged: &effort.unchanged,
         keeps_workloads: effort.keeps_workloads,
-        is_elsewhere: &|file| owners.is_main_file(file) || is_unrelated(file),
+        is_of_other_graph: &|file| owners.is_main_file(file) || is_unrelated(file),
         is_spared: &is_spared,
     };
     let name = branch
@@ -56,28 +63,39 @@ pub(super) fn walk(
         assumed_url,
         ..fleet.identity(name.unwrap_or(&fleet.layout().envs[0].branch))
     };
-    argo::graph_of_survey(&walk, identity, survey, &overlays(branch, unrelated))
+    // An app list says what its cluster deploys, so nothing is assumed beside it.
+    in_view.retain(|cluster| cluster.values.is_none());
+    with_assumed_readers(
+        &walk,
+        identity,
+        survey,
+        &AssumedReaders::of(branch, &in_view),
+    )
 }
 
-/// The clusters' own folders that have a kustomization, such as `overlays/edge-1`. The walk is
-/// given these because the Application that deploys one may be in another repository. The
-/// `unrelated` clusters are left out. So are the clusters with an app list, since that list says
-/// what is deployed.
-fn overlays(branch: &Branch, unrelated: Option<&HashSet<ClusterId>>) -> Vec<String> {
-    let clusters = branch.clusters.par_iter().filter(|cluster| {
-        cluster.values.is_none() && unrelated.is_none_or(|ids| !ids.contains(&cluster.id))
-    });
-    let places = clusters.flat_map_iter(|cluster| branch.owners.places_of(&cluster.id));
-    places
-        .filter(|place| {
-            branch
-                .checkout
-                .files
-                .kustomization_in(&place.path)
-                .is_some()
-        })
-        .map(|place| place.path.clone())
-        .collect()
+/// Whatever may make Applications is assumed first, since those may turn out to read the other files.
+fn with_assumed_readers(
+    walk: &Walk<'_>,
+    identity: Identity,
+    survey: &Survey,
+    readers: &AssumedReaders<'_>,
+) -> Result<Graph> {
+    let further: [FurtherRoots<'_>; 5] = [
+        &|graph| readers.overlays(graph),
+        &|graph| readers.charts(graph, |chart| walk.checkout.chart_may_deploy(chart)),
+        &|graph| readers.kustomizations(graph),
+        &|graph| readers.charts(graph, |_| true),
+        &|graph| readers.folders(graph),
+    ];
+    let graph = argo::graph_of_survey(walk, identity, survey, &further)?;
+    let mut unread = readers.lacking_a_reader(&graph);
+    let is_switched_off = |file: &str| {
+        path::folders_above(file)
+            .chain([file])
+            .any(|place| survey.commented_out.contains(place))
+    };
+    unread.retain(|file| !is_switched_off(file));
+    Ok(Graph { unread, ..graph })
 }
 
 /// Whether `file` holds an Application of the shared graph, or one of those reads it.

@@ -11,7 +11,9 @@ use crate::path;
 /// Those roots of `graph`.
 pub fn roots(branch: &Branch, graph: &Graph) -> HashSet<DeploymentId> {
     let all = graph.deployments.iter();
-    let unlisted = all.filter(|root| root.is_applied_by_hand()).collect_vec();
+    let unlisted = all
+        .filter(|root| root.is_lone_kustomization())
+        .collect_vec();
     let left_out = unlisted
         .iter()
         .copied()

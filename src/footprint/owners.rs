@@ -71,6 +71,11 @@ impl Owners {
         self.by_name.get(name).into_iter().flatten().copied()
     }
 
+    /// How many different names the clusters have.
+    pub fn count_of_names(&self) -> usize {
+        self.by_name.len()
+    }
+
     /// The clusters of this name, in any env and of any kind.
     pub fn called(&self, name: &str) -> impl Iterator<Item = &ClusterPaths> + use<'_> {
         self.positions(name)

@@ -13,6 +13,7 @@ mod index;
 mod lfs;
 mod names;
 mod open;
+mod other_repository;
 pub mod patch;
 mod remote;
 mod repo;
@@ -43,6 +44,7 @@ pub use attributes::{attributes_of, encoded_files};
 
 pub use file::Object;
 
+pub use other_repository::{Target, fetch_into, open_other, target};
 pub use repo::Repo;
 
 pub use attributes::{ATTRIBUTES_FILE, ChangeAttributes};

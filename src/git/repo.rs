@@ -64,6 +64,11 @@ impl Repo {
         Self::find(folder, Environment::Inherited)
     }
 
+    /// A second handle. What it finds missing in a partial clone does not count against this one.
+    pub fn reopened(&self) -> Option<Arc<Self>> {
+        Self::find(&self.location.git_dir, Environment::Ignored).ok()?
+    }
+
     /// The submodule at `path`, if it is checked out, or was once.
     pub fn submodule(&self, path: &str) -> Option<Arc<Self>> {
         let checked_out = self

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::comparison::{self, Differences};
-use super::{Affected, ApplicationChange, Impact, affected};
+use super::file_changes::FileChanges;
+use super::{Affected, ApplicationChange, Impact, affected, may_be_deployed};
 use crate::argo::{Build, Graph, UnknownApplication};
+use crate::compare::fields::Change;
 use crate::compare::{Normalized, NormalizedSet, Normalizer};
 use crate::error::Result;
 use crate::fleet::{BranchGraph, Effort};
 use crate::layout::ClusterId;
-use crate::{parallel, path, text};
+use crate::parallel;
 
 #[derive(Default)]
 pub struct Changes {
@@ -21,6 +23,8 @@ pub struct Changes {
     pub applications: Vec<ApplicationChange>,
     /// Those that the change may affect in ways that cannot be told.
     pub unknown: Vec<UnknownApplication>,
+    /// The changed files that may be deployed, and that no Application of the graph reads.
+    pub unexplained: Vec<String>,
 }
 
 /// What `diff` shows of `impact`.
@@ -36,31 +40,51 @@ pub fn changes_of(impact: &Impact<'_>) -> Result<Changes> {
     let ids = clusters
         .map(|cluster| &cluster.id)
         .filter(|id| affected.build_for(id).is_some());
-    let mut parts: Vec<_> =
-        parallel::try_map(&ids.unique().collect_vec(), |id| below_parent(impact, id))?;
+    let files = &FileChanges::of(impact);
+    let mut parts: Vec<_> = parallel::try_map(&ids.unique().collect_vec(), |id| {
+        below_parent(impact, files, id)
+    })?;
     let graphs = both_graphs(impact.build, |effort| {
         Ok([
             impact.before.shared(effort.clone())?,
             impact.after.shared(effort.clone())?,
         ])
     })?;
-    parts.push(comparison::compare(impact, &graphs, None));
-    let (applications, unknown): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-    let unknown = unknown
-        .into_iter()
-        .flatten()
-        .chain(unread_by_cluster(impact, &graphs));
+    parts.push(comparison::compare(impact, files, &graphs, None));
+    let explained: HashSet<_> = parts.iter().flat_map(|part| &part.explained).collect();
+    let is_unexplained = |file: &&String| {
+        let is_main_file = sides
+            .iter()
+            .any(|side| side.branch.owners.is_main_file(file));
+        !explained.contains(file) && !is_main_file && may_be_deployed(file)
+    };
     Ok(Changes {
-        applications: applications
+        unexplained: impact
+            .changed
+            .iter()
+            .filter(is_unexplained)
+            .cloned()
+            .collect(),
+        unknown: parts
+            .iter()
+            .flat_map(|part| &part.unknown)
+            .unique()
+            .cloned()
+            .collect(),
+        applications: parts
             .into_iter()
-            .flatten()
+            .flat_map(|part| part.applications)
             .sorted_by_key(|one| one.change)
             .collect(),
-        unknown: unknown.unique().collect(),
     })
 }
 
 impl Changes {
+    /// Whether all that the change may do has been looked at.
+    pub fn is_complete(&self) -> bool {
+        self.unknown.is_empty() && self.unexplained.is_empty()
+    }
+
     /// The Applications, with those together that have the same change on different clusters.
     pub fn groups(&self) -> Vec<Vec<&ApplicationChange>> {
         let (mut alike, mut groups) = (NormalizedSet::default(), Vec::<Vec<_>>::new());
@@ -71,24 +95,7 @@ impl Changes {
         {
             let blanks = cluster.as_ref().map(Normalizer::of);
             for application in applications {
-                let ApplicationChange {
-                    name,
-                    change,
-                    fields,
-                    files,
-                    resources,
-                    fate,
-                    ..
-                } = application;
-                let whole = serde_json::json!([
-                    name,
-                    change,
-                    fields,
-                    files,
-                    resources,
-                    format!("{fate:?}")
-                ])
-                .to_string();
+                let whole = as_shown(application);
                 let group = alike.group_of(blanks.as_ref().map_or_else(
                     || Normalized::exactly(whole.clone()),
                     |blanks| blanks.normalized(&whole),
@@ -101,41 +108,32 @@ impl Changes {
     }
 }
 
-/// The clusters with changed files that nothing in either graph reads. What deploys them is not in
-/// sight, so it would be wrong to say that nothing changes.
-fn unread_by_cluster(impact: &Impact<'_>, graphs: &[Arc<Graph>; 2]) -> Vec<UnknownApplication> {
-    let deployments = graphs.iter().flat_map(|graph| &graph.deployments);
-    let read: HashSet<_> = deployments
-        .flat_map(|made| made.files().chain(made.file()))
-        .collect();
-    let unread = impact
-        .changed
-        .iter()
-        .filter(|file| path::is_manifest(file) && !read.contains(file.as_str()));
-    let owned = unread.filter_map(|file| {
-        let mut owners = [&impact.before, &impact.after]
-            .into_iter()
-            .map(|side| &side.branch.owners);
-        let owner =
-            owners.find_map(|owners| owners.of(file).filter(|_| !owners.is_for_app_list(file)))?;
-        Some((&owner.id.name, file))
-    });
-    let unknown = |(cluster, files): (&String, Vec<_>)| UnknownApplication {
-        application: cluster.clone(),
-        reason: format!(
-            "no Application here is known to read its {}",
-            text::short_list(files, 2)
-        ),
-    };
-    owned
-        .into_group_map()
-        .into_iter()
-        .sorted()
-        .map(unknown)
-        .collect()
+/// All that has to agree for two changes to be called the same. An Application that comes or goes is
+/// shown without its values, so those may differ.
+fn as_shown(application: &ApplicationChange) -> String {
+    let ApplicationChange {
+        name,
+        change,
+        assumed,
+        fields,
+        files,
+        resources,
+        ..
+    } = application;
+    let values = (*change == Change::Changed).then_some(&application.values);
+    let lines = application.lines.iter().map(|lines| &**lines).collect_vec();
+    let fates = format!("{:?}", [application.fate, application.fate_when_remade]);
+    serde_json::json!([
+        name, change, assumed, fields, files, values, lines, resources, fates
+    ])
+    .to_string()
 }
 
-fn below_parent(impact: &Impact<'_>, id: &ClusterId) -> Result<Differences> {
+fn below_parent(
+    impact: &Impact<'_>,
+    files: &FileChanges<'_>,
+    id: &ClusterId,
+) -> Result<Differences> {
     let (before, after) = (&impact.before, &impact.after);
     let graph_of = |side: &BranchGraph<'_>, effort: &Effort| -> Result<_> {
         Ok(side
@@ -170,9 +168,12 @@ fn below_parent(impact: &Impact<'_>, id: &ClusterId) -> Result<Differences> {
             application: after.fleet.layout().parent_name(id),
             reason: "its values file is missing or cannot be read".to_owned(),
         };
-        return Ok((Vec::new(), vec![unknown]));
+        return Ok(Differences {
+            unknown: vec![unknown],
+            ..Differences::default()
+        });
     }
-    Ok(comparison::compare(impact, &graphs, Some(id)))
+    Ok(comparison::compare(impact, files, &graphs, Some(id)))
 }
 
 /// The graphs before and after, as `walk` gives them. Workloads are built only where they may differ.

@@ -1,20 +1,23 @@
 //! Compares two graphs of Applications. What one of them does not show is unknown, and never taken
 //! for a removal.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::json;
 
 use super::Impact;
+use super::file_changes::{FileChanges, ValueChange};
 use crate::argo::{
-    self, Build, Counterparts, Deployment, Destination, Fate, Fault, Graph, Input, Manifest,
+    self, Build, Counterparts, Deployment, Destination, Fate, Fault, Graph, Manifest, Remade,
     Source, Unknown, UnknownApplication,
 };
 use crate::compare::fields::{self, Change, FieldChange, ResourceChange};
+use crate::files::Found;
 use crate::fleet::{Branch, served_by};
 use crate::layout::ClusterId;
+use crate::path;
 use crate::yaml::Node;
 
 /// The names are the keys of `--format json`.
@@ -24,10 +27,26 @@ pub struct ApplicationChange {
     pub kind: &'static str,
     #[serde(serialize_with = "by_name")]
     pub cluster: Option<ClusterId>,
+    /// The cluster's name, with its env where another cluster has that name too.
+    #[serde(skip)]
+    pub place: Option<String>,
     pub change: Change,
+    /// Whether it rests on something that the repository does not say.
+    pub assumed: bool,
     pub fields: Vec<FieldChange>,
     /// Its inputs that have changed.
     pub files: Vec<String>,
+    /// What differs in those of them that are values files.
+    pub values: Vec<ValueChange>,
+    /// What differs in the others. It only tells which changes are the same.
+    #[serde(skip)]
+    pub lines: Vec<Arc<str>>,
+    /// Whether `resources` has all that changes in its workloads.
+    #[serde(skip)]
+    pub is_built: bool,
+    /// It is set for one that another maker takes over, and says what the old one does to it.
+    #[serde(skip)]
+    pub fate_when_remade: Option<Fate>,
     /// Set where workloads were asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resources: Option<Vec<ResourceChange>>,
@@ -40,8 +59,15 @@ fn by_name<S: serde::Serializer>(id: &Option<ClusterId>, serializer: S) -> Resul
     id.as_ref().map(|id| &id.name).serialize(serializer)
 }
 
-/// The Applications that differ, and those of which it cannot be told.
-pub(super) type Differences = (Vec<ApplicationChange>, Vec<UnknownApplication>);
+/// What differs in one part of the graph.
+#[derive(Default)]
+pub(super) struct Differences {
+    pub applications: Vec<ApplicationChange>,
+    /// Those of which it cannot be told.
+    pub unknown: Vec<UnknownApplication>,
+    /// The changed files that an Application of either graph is written in, or reads.
+    pub explained: Vec<String>,
+}
 
 #[derive(Clone, Copy)]
 struct Side<'a> {
@@ -53,13 +79,14 @@ struct Comparison<'c, 'a> {
     impact: &'c Impact<'a>,
     /// It is set where both graphs are all one cluster's.
     cluster: Option<&'c ClusterId>,
-    applications: Vec<ApplicationChange>,
-    unknown: Vec<UnknownApplication>,
+    files: &'c FileChanges<'c>,
+    found: Differences,
 }
 
 /// `graphs` are one part of the branch's graph, before and after.
 pub(super) fn compare(
     impact: &Impact<'_>,
+    files: &FileChanges<'_>,
     graphs: &[Arc<Graph>; 2],
     cluster: Option<&ClusterId>,
 ) -> Differences {
@@ -71,8 +98,8 @@ pub(super) fn compare(
     let mut comparison = Comparison {
         impact,
         cluster,
-        applications: Vec::new(),
-        unknown: Vec::new(),
+        files,
+        found: Differences::default(),
     };
     let earlier = new.graph.counterparts(old.graph);
     comparison.note_those_only_in(
@@ -86,6 +113,8 @@ pub(super) fn compare(
         let makers = side.graph.deployments.iter().filter_map(|made| made.maker);
         makers.collect::<HashSet<_>>()
     });
+    let remade = argo::remade_in(old.graph, new.graph).into_iter();
+    let remade: HashMap<_, _> = remade.map(|remade| (remade.is.id, remade)).collect();
     for is in new.graph.deployments.iter() {
         if let Some(was) = earlier.of(is.id) {
             let is_maker = made_before.contains(&was) || makes_now.contains(&is.id);
@@ -94,10 +123,38 @@ pub(super) fn compare(
             } else {
                 Makes::Workloads
             };
-            comparison.note_kept(&old.graph[was], is, new, makes);
+            let taken_over = remade
+                .get(&is.id)
+                .map(|remade| (field_of_maker([old, new], remade), remade.fate));
+            comparison.note_kept(&old.graph[was], is, new, makes, taken_over);
         }
     }
-    (comparison.applications, comparison.unknown)
+    let readers = graphs
+        .iter()
+        .flat_map(|graph| &graph.deployments)
+        .filter(|made| !is_unread(made));
+    let explained = impact
+        .changed
+        .iter()
+        .filter(|file| readers.clone().any(|made| made.reads(file)));
+    Differences {
+        explained: explained.cloned().collect(),
+        ..comparison.found
+    }
+}
+
+/// Whether `root` is a kustomization that is walked for its faults, although nothing is taken to deploy it.
+fn is_unread(root: &Deployment) -> bool {
+    root.is_lone_kustomization() && root.assumption.is_none()
+}
+
+fn field_of_maker([old, new]: [Side<'_>; 2], remade: &Remade<'_>) -> FieldChange {
+    let maker = |side: Side<'_>, made| Some(side.graph.maker_of(made)?.label.clone());
+    FieldChange {
+        key: "made by".to_owned(),
+        old: maker(old, remade.was),
+        new: maker(new, remade.is),
+    }
 }
 
 /// A change to the inputs of a maker shows in what it makes.
@@ -108,40 +165,63 @@ enum Makes {
 }
 
 impl Comparison<'_, '_> {
-    fn note_kept(&mut self, was: &Deployment, is: &Deployment, new: Side<'_>, makes: Makes) {
+    /// `taken_over` is set if another maker makes it now, and says what the old one does to it.
+    fn note_kept(
+        &mut self,
+        was: &Deployment,
+        is: &Deployment,
+        new: Side<'_>,
+        makes: Makes,
+        taken_over: Option<(FieldChange, Fate)>,
+    ) {
+        if is_unread(was) && is_unread(is) {
+            return;
+        }
         let (files, mut fields) = (self.changed_inputs(&[was, is]), changed_fields(was, is));
         let is_touched = !files.is_empty() || !fields.is_empty();
         if is_touched || was.is_worked_out() != is.is_worked_out() {
             let doubt = self.doubt_about(is).or_else(|| self.doubt_about(was));
-            self.unknown.extend(doubt);
-        }
-        if is.is_applied_by_hand() {
-            if is_touched && makes == Makes::Workloads && self.cluster.is_none() {
-                let reason = "its inputs change, and no Application here is known to deploy it";
-                self.unknown.push(unknown(is, reason.to_owned()));
-            }
-            return;
+            self.found.unknown.extend(doubt);
         }
         if is.is_set() && was.is_worked_out() && is.is_worked_out() {
             let starts = ["spec.generators.", "spec.template"];
             fields.retain(|field| !starts.iter().any(|start| field.key.starts_with(start)));
         }
-        let has_workloads =
-            self.impact.build == Build::Workloads && was.has_all_resources && is.has_all_resources;
-        let resources = if has_workloads {
+        let fate_when_remade = taken_over.as_ref().map(|(_, fate)| *fate);
+        fields.extend(taken_over.map(|(field, _)| field));
+        // The other resources of a maker are known without `--deep`, and no child shows a change to them.
+        let is_built = was.has_all_resources && is.has_all_resources;
+        let resources = if is_built {
             fields::of_resources(&was.resources, &is.resources)
         } else {
             Vec::new()
         };
-        let shows_through_others = makes == Makes::Applications || is.is_set();
+        let holds_applications = |file: &String| {
+            let versions = [&self.impact.before, &self.impact.after];
+            path::is_kustomization(file)
+                || versions
+                    .iter()
+                    .any(|side| argo::may_deploy(side.branch.index.text(file).as_bytes()))
+        };
+        let shows_through_others = match makes {
+            _ if is.is_set() => true,
+            // The entries of an app list stand for a parent that is not rendered.
+            Makes::Applications => {
+                is_built
+                    || (self.cluster.is_some() && is.maker.is_none())
+                    || files.iter().all(holds_applications)
+            }
+            Makes::Workloads => false,
+        };
         if !fields.is_empty()
             || !resources.is_empty()
             || (!files.is_empty() && !shows_through_others)
         {
-            let change = self.change_of(new, is, Change::Changed, resources);
-            self.applications.push(ApplicationChange {
+            let change = self.change_of(new, &[was, is], Change::Changed, resources);
+            self.found.applications.push(ApplicationChange {
                 fields,
-                files,
+                is_built: is_built && self.impact.build == Build::Workloads,
+                fate_when_remade,
                 ..change
             });
         }
@@ -162,33 +242,19 @@ impl Comparison<'_, '_> {
             let mut makers = side.graph.lineage(deployment).skip(1);
             let common =
                 makers.find_map(|maker| Some((maker, &other.graph[counterparts.of(maker.id)?])));
-            if deployment.is_applied_by_hand() {
-                self.note_kustomization(deployment, side, other, change);
-            } else if common
-                .is_none_or(|(own, theirs)| own.is_worked_out() == theirs.is_worked_out())
-            {
+            let is_comparable =
+                common.is_none_or(|(own, theirs)| own.is_worked_out() == theirs.is_worked_out());
+            // One that is assumed comes and goes with its file. If that is on both sides, a known
+            // Application has taken its place, or left it.
+            let is_stand_in = deployment.is_applied_by_hand()
+                && (is_unread(deployment)
+                    || self.cluster.is_some()
+                    || side.graph.made_by(deployment.id).next().is_some()
+                    || (other.branch.files.find(&deployment.label) != Found::Nothing
+                        && !self.impact.touches(deployment)));
+            if is_comparable && !is_stand_in {
                 self.note_application(deployment, side, other, change);
             }
-        }
-    }
-
-    fn note_kustomization(
-        &mut self,
-        deployment: &Deployment,
-        side: Side<'_>,
-        other: Side<'_>,
-        change: Change,
-    ) {
-        let stands_alone =
-            self.cluster.is_none() && side.graph.made_by(deployment.id).next().is_none();
-        if stands_alone && !other.branch.files.has_file(&deployment.label) {
-            let verb = if change == Change::Added {
-                "added"
-            } else {
-                "removed"
-            };
-            let reason = format!("it is {verb}, and no Application here is known to deploy it");
-            self.unknown.push(unknown(deployment, reason));
         }
     }
 
@@ -204,11 +270,12 @@ impl Comparison<'_, '_> {
             files.find(|file| matches!(other.branch.index.parse(file), Ok(Some(Err(_)))))
         {
             return self
+                .found
                 .unknown
                 .push(unknown(deployment, format!("{file} cannot be read")));
         }
         let doubt = self.doubt_about(deployment);
-        self.unknown.extend(doubt);
+        self.found.unknown.extend(doubt);
         if deployment.is_set() && deployment.is_worked_out() {
             return;
         }
@@ -220,22 +287,34 @@ impl Comparison<'_, '_> {
         // What a team's chart gives a child is not known without Helm.
         let knows_fate =
             change == Change::Removed && deployment.manifest().is_some() && !deployment.is_set();
-        self.applications.push(ApplicationChange {
-            files: self.changed_inputs(&[deployment]),
+        self.found.applications.push(ApplicationChange {
             fate: knows_fate
                 .then(|| argo::fate_when_pruned(&[deployment], side.graph.maker_of(deployment))),
-            ..self.change_of(side, deployment, change, resources)
+            ..self.change_of(side, &[deployment], change, resources)
         });
     }
 
+    /// The last of `versions` is the one in `side`.
     fn change_of(
         &self,
         side: Side<'_>,
-        deployment: &Deployment,
+        versions: &[&Deployment],
         change: Change,
         resources: Vec<ResourceChange>,
     ) -> ApplicationChange {
-        let served = || served_by(side.branch, side.graph, deployment);
+        let (deployment, files) = (versions[versions.len() - 1], self.changed_inputs(versions));
+        let cluster = self
+            .cluster
+            .or_else(|| served_by(side.branch, side.graph, deployment));
+        let place = |id: &ClusterId| match side.branch.owners.only_one_called(&id.name) {
+            Some(_) => id.name.clone(),
+            None => format!("{}/{}", id.env.name, id.name),
+        };
+        let has_values = |file: &&String| {
+            let mut inputs = versions.iter().flat_map(|version| &version.inputs);
+            inputs.any(|input| input.has_values_in(file))
+        };
+        let (values, others): (Vec<_>, Vec<_>) = files.iter().partition(has_values);
         ApplicationChange {
             name: deployment.label.clone(),
             kind: if deployment.is_set() {
@@ -243,27 +322,32 @@ impl Comparison<'_, '_> {
             } else {
                 "Application"
             },
-            cluster: self.cluster.or_else(served).cloned(),
+            cluster: cluster.cloned(),
+            place: cluster.map(place),
             change,
+            assumed: deployment.assumption.is_some(),
             fields: Vec::new(),
-            files: Vec::new(),
+            values: values
+                .into_iter()
+                .flat_map(|file| self.files.values(file).to_vec())
+                .collect(),
+            lines: others
+                .into_iter()
+                .filter(|_| change == Change::Changed)
+                .map(|file| self.files.lines(file))
+                .collect(),
+            files,
+            is_built: false,
+            fate_when_remade: None,
             resources: (self.impact.build == Build::Workloads).then_some(resources),
             fate: None,
         }
     }
 
     fn changed_inputs(&self, versions: &[&Deployment]) -> Vec<String> {
-        // Of a folder that is searched, only what is found there is read.
-        let inputs = || {
-            versions
-                .iter()
-                .flat_map(|version| &version.inputs)
-                .filter(|input| !matches!(input, Input::Listing(_)))
-        };
-        self.impact
-            .changed
-            .iter()
-            .filter(|file| inputs().any(|input| input.depends_on(file)))
+        let changed = self.impact.changed.iter();
+        changed
+            .filter(|file| versions.iter().any(|version| version.has_input(file)))
             .cloned()
             .collect()
     }
@@ -273,10 +357,12 @@ impl Comparison<'_, '_> {
         let lacks_workloads = self.impact.build == Build::Workloads
             && !deployment.has_all_resources
             && !deployment.is_set();
-        if deployment.is_worked_out()
-            && !lacks_workloads
-            && deployment.unknown != Some(Unknown::MayBePatched)
-        {
+        let is_unknown = !matches!(deployment.unknown, None | Some(Unknown::NotBuilt(_)));
+        let has_fault = deployment
+            .faults
+            .iter()
+            .any(|(fault, _)| fault.stops_build());
+        if deployment.is_worked_out() && !lacks_workloads && !is_unknown && !has_fault {
             return None;
         }
         let of_fault = deployment.faults.iter().find_map(|(fault, _)| match fault {
@@ -303,6 +389,7 @@ fn changed_fields(was: &Deployment, is: &Deployment) -> Vec<FieldChange> {
         (Some(Manifest { root: old, .. }), Some(Manifest { root: new, .. })) => {
             fields::between(old, new)
         }
+        (None, None) if is.is_applied_by_hand() => Vec::new(),
         (None, None) => fields::between(&as_predicted(was), &as_predicted(is)),
         _ => Vec::new(),
     }

@@ -47,3 +47,13 @@ pub fn resources(checkout: &Checkout, was: &Deployment, is: &Deployment) -> Vec<
     lost.unique_by(|resource| (resource.label(), resource.namespace.clone()))
         .collect()
 }
+
+/// The Namespaces that are written in the files of `deployment`.
+pub fn namespaces(checkout: &Checkout, deployment: &Deployment) -> Vec<Resource> {
+    let files = deployment
+        .files()
+        .filter(|file| checkout.index.text_with(file, "Namespace").is_some());
+    let manifests = files.flat_map(|file| checkout.manifests(file));
+    let namespaces = manifests.filter(|manifest| manifest.kind() == "Namespace");
+    namespaces.map(|manifest| Resource::of(&manifest)).collect()
+}

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Impact, Removed};
+use super::{Impact, Removed, dropped};
 use crate::argo::{
     Application, Certainty, Deployment, Destination, Fate, Removal, Resource, Unknown,
 };
@@ -71,7 +71,46 @@ fn items(removed: &Removed<'_>) -> Vec<Loss> {
             (!deployment.is_applied_by_hand()).then_some(removal),
         )
     });
-    applications.chain(resources).collect()
+    applications
+        .chain(resources)
+        .chain(shared_namespaces(removed))
+        .collect()
+}
+
+/// The Namespaces that go with an Application, and that another one of the cluster deploys into.
+fn shared_namespaces(removed: &Removed<'_>) -> Vec<Loss> {
+    let staying = removed
+        .from
+        .applications()
+        .filter(|made| !removed.has(made))
+        .collect_vec();
+    let destroyed = removed
+        .listed()
+        .filter(|(_, fate)| *fate == Fate::Destroyed && !staying.is_empty());
+    let of_gone = |(gone, _): (&Deployment, Fate)| {
+        let is_used = |namespace: &Resource| {
+            let mut others = staying.iter().map(|other| &other.application);
+            others.any(|other| {
+                other.namespace.as_ref() == Some(&namespace.name)
+                    && other.destination == gone.application.destination
+            })
+        };
+        let namespaces =
+            dropped::namespaces(&removed.from.cluster.branch.checkout, gone).into_iter();
+        namespaces.filter(is_used).collect_vec()
+    };
+    let loss = |namespace: Resource| match of_resource(&namespace, Some(Removal::Cascade)) {
+        loss if loss.fate == Fate::Destroyed => Loss {
+            outcome: "deleted, with the workloads that other Applications have in it",
+            ..loss
+        },
+        loss => loss,
+    };
+    destroyed
+        .flat_map(of_gone)
+        .unique_by(Resource::label)
+        .map(loss)
+        .collect()
 }
 
 /// Why the list may be short, or long.
@@ -106,8 +145,21 @@ fn doubts(removed: &Removed<'_>) -> Vec<String> {
             parent.label
         )
     });
+    let makers = removed
+        .tops()
+        .filter_map(|top| from.graph.maker_of(top))
+        .unique_by(|maker| maker.id);
+    let of_pruners = makers
+        .filter(|maker| maker.application.has_sync_option("Prune=false"))
+        .map(|maker| {
+            format!(
+                "{} has `Prune=false`, so from Argo CD 3.4 it prunes none of these",
+                maker.label
+            )
+        });
     of_children
         .into_iter()
+        .chain(of_pruners)
         .chain(of_makers)
         .chain(of_parent)
         .collect()

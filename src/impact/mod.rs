@@ -6,9 +6,11 @@ mod affected;
 mod changes;
 mod comparison;
 mod dropped;
+mod file_changes;
 mod installer;
 mod losses;
 mod removed;
+mod unexplained;
 mod versions;
 
 pub use affected::Affected;
@@ -16,4 +18,5 @@ pub use changes::{Changes, changes_of};
 pub use comparison::ApplicationChange;
 pub use losses::{Loss, Losses};
 pub use removed::{Removed, removed_by};
+pub use unexplained::may_be_deployed;
 pub use versions::Impact;

@@ -1,5 +1,7 @@
 //! One branch, before and after a change.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
 use crate::argo::{Build, Deployment};
@@ -38,8 +40,9 @@ impl<'a> Impact<'a> {
         };
         let deployed = changed.iter().filter(|file| !path::is_prose(file));
         // A change to a shared file may reach every cluster.
-        let after = match deployed.map(owner).collect() {
-            Some(clusters) => {
+        let after = match deployed.map(owner).collect::<Option<HashSet<_>>>() {
+            Some(mut clusters) => {
+                clusters.extend(changed.iter().flat_map(|file| with_same_file(new, file)));
                 BranchGraph::around_change(after.0, [new, old], clusters, changed.clone())
             }
             None => BranchGraph::whole(after.0, new),
@@ -119,6 +122,25 @@ impl<'a> Impact<'a> {
     pub fn build_for_applications(&self) -> Build {
         self.build.min(Build::Applications)
     }
+}
+
+/// A few other clusters that have their own version of `file`. Whether theirs is read tells whether a
+/// reader may be assumed for it.
+fn with_same_file(branch: &Branch, file: &str) -> Vec<ClusterId> {
+    const WITNESSES: usize = 2;
+    let Some((owner, place)) = branch.owners.place_of(file) else {
+        return Vec::new();
+    };
+    let others = branch
+        .clusters
+        .iter()
+        .map(|cluster| &cluster.id)
+        .filter(|id| **id != owner.id);
+    let has_it = |id: &&ClusterId| {
+        let inside = file[place.path.len()..].replace(&owner.id.name, &id.name);
+        branch.files.has_file(&(place.path_for(id) + &inside))
+    };
+    others.filter(has_it).take(WITNESSES).cloned().collect()
 }
 
 fn env_branch<'a>(fleet: &'a Fleet, name: &str) -> Result<&'a Branch> {

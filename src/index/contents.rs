@@ -30,7 +30,7 @@ struct Blob {
     document: OnceLock<Option<Document>>,
 }
 
-/// Why a file has no text.
+/// Why a file cannot be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unread {
     /// It is missing, in a submodule or in Git LFS, or a partial clone has not fetched it.
@@ -38,6 +38,8 @@ pub enum Unread {
     TooLarge,
     /// Such as an image, or a file that git-crypt has encrypted.
     NotText,
+    /// It has text, but what it refers to takes more than its words to tell.
+    Unparsable,
 }
 
 impl fmt::Display for Unread {
@@ -46,6 +48,7 @@ impl fmt::Display for Unread {
             Self::NotAtHand => "it is not fetched",
             Self::TooLarge => "it is too large to read",
             Self::NotText => "it is encrypted, or is no text",
+            Self::Unparsable => "it does not parse",
         })
     }
 }

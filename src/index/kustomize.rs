@@ -9,24 +9,31 @@ pub enum PathRole {
     Plugin,
     /// The values of a chart that the kustomization inflates.
     Values,
+    /// A generator's file, which may be given a key, as `key=path`.
+    Keyed,
     Data,
 }
 
 impl PathRole {
-    /// The role of the scalars below `keys`, if those are paths. Lists are passed over.
+    /// The role of the scalars below `keys`, if those are paths. Lists are passed over. Kustomize reads
+    /// its keys in any case.
     pub fn below(keys: &[&str]) -> Option<Self> {
-        Some(match keys {
-            ["resources" | "bases" | "components"] => Self::Resource,
-            ["patchesStrategicMerge" | "patches" | "configurations"]
-            | ["patches" | "patchesJson6902" | "replacements", "path"] => Self::Patch,
-            ["generators" | "transformers" | "validators"] => Self::Plugin,
-            ["crds"]
-            | ["openapi", "path"]
-            | [
-                "configMapGenerator" | "secretGenerator",
-                "files" | "envs" | "env",
-            ] => Self::Data,
-            ["helmCharts", "valuesFile" | "additionalValuesFiles"] => Self::Values,
+        let lower = |key: &&str| key.to_ascii_lowercase();
+        let (top, inner) = match keys {
+            [top] => (lower(top), None),
+            [top, inner] => (lower(top), Some(lower(inner))),
+            _ => return None,
+        };
+        Some(match (&*top, inner.as_deref()) {
+            ("resources" | "bases" | "components", None) => Self::Resource,
+            ("patchesstrategicmerge" | "patches" | "configurations", None)
+            | ("patches" | "patchesjson6902" | "replacements", Some("path")) => Self::Patch,
+            ("generators" | "transformers" | "validators", None) => Self::Plugin,
+            ("configmapgenerator" | "secretgenerator", Some("files")) => Self::Keyed,
+            ("crds", None)
+            | ("openapi", Some("path"))
+            | ("configmapgenerator" | "secretgenerator", Some("envs" | "env")) => Self::Data,
+            ("helmcharts", Some("valuesfile" | "additionalvaluesfiles")) => Self::Values,
             _ => return None,
         })
     }

@@ -12,5 +12,7 @@ pub use commits::Commits;
 pub use contents::{Index, Unread};
 pub use kustomize::PathRole;
 pub use names::{Names, is_distinctive};
-pub use references::{listed_in_kustomization, may_be_path, meanings, references};
+pub use references::{
+    MOST_SEARCHED_BYTES, listed_in_kustomization, may_be_path, meanings, references,
+};
 pub use referrers::{WILDCARDS, with_referrers};

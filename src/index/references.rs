@@ -8,7 +8,7 @@ use crate::yaml::Node;
 use crate::{path, text};
 
 /// A file that is too large to parse is still searched for paths, up to this size.
-const MOST_SEARCHED_BYTES: usize = 256 << 20;
+pub const MOST_SEARCHED_BYTES: usize = 256 << 20;
 
 /// The paths that `written`, a scalar or a word of `file`, may mean: from the file's folder, and
 /// from the repository's root.

@@ -106,6 +106,12 @@ impl Description {
         self.paths.clusters.is_some() || self.cluster_lists.is_some()
     }
 
+    /// Whether it gives one branch or namespace for the whole fleet. Such a fleet has none of the
+    /// convention's envs.
+    pub(super) fn has_own_envs(&self) -> bool {
+        self.finds_clusters_by_pattern() || self.branch.is_some() || self.namespace.is_some()
+    }
+
     /// Each key that `upper` gives takes the place of this one's.
     pub fn overridden_by(self, upper: Self) -> Self {
         if self.finds_clusters_by_pattern() {
@@ -129,6 +135,7 @@ impl Description {
         let paths = self.paths.overridden_by(upper.paths);
         let children = self.children.clone().overridden_by(upper.children);
         let envs = match upper.envs {
+            envs if upper.branch.is_some() || upper.namespace.is_some() => envs,
             Some(envs) => Some(inherited(envs, &self.envs.unwrap_or_default(), &paths)),
             None => self.envs,
         };

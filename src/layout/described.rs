@@ -71,6 +71,7 @@ pub fn described(
             )?,
         },
         argocd_per_cluster: description.argocd_per_cluster.unwrap_or_default(),
+        has_own_envs: description.has_own_envs(),
         by_pattern,
         source,
     })
@@ -169,16 +170,19 @@ impl Reader<'_> {
             namespace,
             ..
         } = description.clone();
-        if description.finds_clusters_by_pattern() {
-            return self.envs_with_defaults(envs, branch, namespace, values);
-        }
-        match branch.map(|_| "branch").or(namespace.map(|_| "namespace")) {
-            Some(key) => self.refuse(
+        let given = branch
+            .as_ref()
+            .map(|_| "branch")
+            .or(namespace.as_ref().map(|_| "namespace"));
+        match given {
+            // The convention's paths have an env in them, and each of its envs has a branch.
+            Some(key) if !description.finds_clusters_by_pattern() && values.has("kind") => self.refuse(
                 &[key],
-                format!("`{key}` goes with paths.clusters or clusterLists"),
+                format!("`{key}` goes with paths.clusters, clusterLists or a paths.values of your own"),
                 "here, each of `envs` has its own",
             ),
-            None => self.envs(envs.unwrap_or_default(), values),
+            _ if description.has_own_envs() => self.envs_with_defaults(envs, branch, namespace, values),
+            _ => self.envs(envs.unwrap_or_default(), values),
         }
     }
 

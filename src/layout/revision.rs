@@ -1,5 +1,7 @@
 //! What a `targetRevision` is, going by its spelling.
 
+use super::words::{WORDS, is_lasting_branch};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RevisionKind {
     /// `HEAD`, a tag, a commit, a version or a placeholder.
@@ -28,6 +30,18 @@ impl RevisionKind {
         } else {
             Self::Unclear
         }
+    }
+
+    /// Whether `revision` is named like a branch that a team keeps, such as `release` or `env/prod`.
+    /// A name of several words, such as `fix-dns`, counts only if one of them is a stage.
+    pub fn is_lasting_branch(revision: &str) -> bool {
+        let is_one_word = revision.chars().all(char::is_alphabetic);
+        let is_lasting = if revision.contains('/') {
+            is_lasting_branch(revision)
+        } else {
+            is_one_word || WORDS.stages.part_of(revision).is_some()
+        };
+        is_lasting && Self::of(revision) != Self::Pin
     }
 }
 

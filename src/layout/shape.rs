@@ -24,6 +24,8 @@ pub struct Layout {
     /// How a team's chart names a child, if the team has said.
     pub(super) child_name: Option<Pattern>,
     pub argocd_per_cluster: bool,
+    /// Whether the settings give the fleet a branch, so that an env need not have one.
+    pub(super) has_own_envs: bool,
     /// It is set where no values file makes a cluster one.
     pub(super) by_pattern: Option<ByPattern>,
     pub source: LayoutSource,
@@ -208,10 +210,10 @@ impl Layout {
         Some(id.fill_app(self.child_name.as_ref()?, app))
     }
 
-    /// Whether a cluster's name, or that of its sibling, may tell its env. Where values files make
-    /// the clusters, the env decides the branch, so the user has to say it.
+    /// Whether a cluster's name, or that of its sibling, may tell its env. Where each env has
+    /// to name its branch, the user has to say the env.
     pub fn takes_env_from_names(&self) -> bool {
-        self.by_pattern.is_some()
+        self.has_own_envs
     }
 
     /// `destination` is where the cluster's children deploy to, if that is known yet.
@@ -360,7 +362,7 @@ impl Layout {
             .array_combinations()
             .filter(move |[one, other]| {
                 let mut shared_kinds = one.kinds.iter().filter(|kind| other.kinds.contains(kind));
-                self.has_app_list()
+                !self.has_own_envs
                     && one.branch == other.branch
                     && shared_kinds.any(|kind| paths(one, *kind) == paths(other, *kind))
             })
@@ -368,14 +370,14 @@ impl Layout {
 
     /// Whether a cluster's env decides where its files go.
     pub fn has_env_in_paths(&self) -> bool {
-        self.by_pattern.as_ref().is_none_or(|telling| {
-            self.envs.branches().len() > 1
-                || telling
-                    .clusters
-                    .iter()
-                    .chain(&self.own_paths.files)
-                    .any(|pattern| pattern.has("env"))
-        })
+        let telling = match &self.by_pattern {
+            Some(telling) => &telling.clusters,
+            None => std::slice::from_ref(&self.own_paths.values),
+        };
+        let mut patterns = telling.iter().chain(&self.own_paths.files);
+        !self.has_own_envs
+            || self.envs.branches().len() > 1
+            || patterns.any(|pattern| pattern.has("env"))
     }
 }
 

@@ -30,6 +30,10 @@ pub fn run(repo: &FleetRepo<'_>, request: &DiffRequest<'_>) -> Result<DiffOutcom
         Some(revision) => (revision.to_owned(), git::revision(&repo.git, revision)?),
         None => base_of(repo, &tree).map(|base| (base.source, base.commit))?,
     };
+    if request.since.is_some() {
+        repo.elsewhere
+            .allow_only_those_named_in(repo.commits.at(commit)?);
+    }
     let changes = between(
         repo,
         tree.fork_from(repo, commit),

@@ -16,6 +16,7 @@ mod delivery;
 pub mod demo;
 pub mod diff;
 mod effect;
+mod elsewhere;
 mod env_branches;
 mod fetch;
 mod find_settings;

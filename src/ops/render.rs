@@ -38,7 +38,11 @@ pub fn run(
     if cluster.app_list()?.is_none() {
         repo.ui().aside(&format!("Rendering {id} from {source}."));
         let graph = BranchGraph::around(&fleet, cluster.branch, [id.clone()].into());
-        return of_share(repo, &graph.of_cluster(id, Build::Applications)?[0], extent);
+        return of_share(
+            repo,
+            &graph.of_cluster(id, Build::Applications)?[0].with_conjectured(),
+            extent,
+        );
     }
     helm::require()?;
     repo.ui().aside(&format!("Rendering {id} from {source}."));

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::{CommitOptions, Context, Network, Ui, find_settings};
+use super::{CommitOptions, Context, Network, Ui, elsewhere, find_settings};
+use crate::argo::Elsewhere;
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::fleet::{Branch, Fleet, RemoteFacts};
@@ -23,6 +24,7 @@ pub struct FleetRepo<'a> {
     pub(super) git: Arc<Repo>,
     pub(super) commits: Arc<Commits>,
     pub(super) remote: Option<Remote>,
+    pub(super) elsewhere: Arc<Elsewhere>,
     batches: OnceLock<Result<Batches>>,
     upstream: OnceLock<Option<Remote>>,
 }
@@ -88,6 +90,7 @@ impl<'a> FleetRepo<'a> {
             return Err(Error::usage("invalid-branch", message).hint("name a new review branch"));
         }
         Ok(Self {
+            elsewhere: Arc::new(elsewhere::of(context, &git, remote.as_ref())?),
             context,
             settings,
             options,
@@ -120,6 +123,7 @@ impl<'a> FleetRepo<'a> {
             git: self.git.clone(),
             commits: self.commits.clone(),
             remote: self.remote.clone(),
+            elsewhere: self.elsewhere.clone(),
             batches: OnceLock::new(),
             upstream: OnceLock::new(),
         })
@@ -189,6 +193,7 @@ impl<'a> FleetRepo<'a> {
             RemoteFacts {
                 url: of_remote,
                 default_branch,
+                elsewhere: self.elsewhere.clone(),
             },
         )
     }

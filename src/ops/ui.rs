@@ -80,6 +80,10 @@ pub struct Context<'a> {
     pub ui: &'a dyn Ui,
     /// `--config`.
     pub config: Option<&'a Path>,
+    /// Each `URL=DIR` of `--repo-map`.
+    pub repo_map: &'a [String],
+    /// `--online`.
+    pub is_online: bool,
     /// Where the user started, before `-C`, `init` or `demo` moved on.
     pub started_in: Option<&'a Path>,
 }

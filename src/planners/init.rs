@@ -20,7 +20,7 @@ const STARTER_CONFIG: &str = "init/config.yaml.tera";
 
 /// All that `branch`, which stands for `env_branch`, lacks.
 pub fn lacking(settings: &Settings, branch: &Branch, env_branch: &str) -> Result<Plan> {
-    if !settings.layout.has_app_list() {
+    if !settings.layout.has_app_list() || settings.inferred_text().is_some() {
         return inferred_settings(settings, branch);
     }
     let mut plans = Vec::new();

@@ -49,11 +49,31 @@ pub fn summary(changes: &Changes) -> String {
     } else {
         format!(", on {}", text::count(clusters, "cluster"))
     };
-    match (text::list(parts).as_str(), changes.unknown.is_empty()) {
+    match (text::list(parts).as_str(), changes.is_complete()) {
         ("", true) => "No Application changes".to_owned(),
         ("", false) => "No Application is known to change".to_owned(),
         (parts, _) => format!("Applications: {parts}{on}"),
     }
+}
+
+/// The sentence on the files that are `unexplained`, if there are any.
+pub fn unexplained(changes: &Changes) -> Option<String> {
+    let (count, pronoun) = match changes.unexplained.len() {
+        0 => return None,
+        1 => ("1 changed file".to_owned(), "it"),
+        count => (format!("{count} changed files"), "them"),
+    };
+    Some(format!(
+        "Unexplained: {count}. No Application here is known to read {pronoun}, but one elsewhere may."
+    ))
+}
+
+/// A line for each of those files.
+pub fn unexplained_lines(changes: &Changes) -> impl Iterator<Item = String> {
+    changes
+        .unexplained
+        .iter()
+        .map(|file| secret::printable(&format!("? {file}")))
 }
 
 fn word(change: Change) -> &'static str {
@@ -74,7 +94,7 @@ pub fn heading(group: &[&ApplicationChange]) -> Line {
     };
     let clusters = group
         .iter()
-        .filter_map(|application| Some(&application.cluster.as_ref()?.name))
+        .filter_map(|application| application.place.as_ref())
         .unique()
         .collect_vec();
     let place = match (&clusters[..], group.len()) {
@@ -92,12 +112,17 @@ pub fn heading(group: &[&ApplicationChange]) -> Line {
         Some(Fate::Orphaned) => " (its workloads stay, unmanaged)",
         Some(Fate::Protected) => " (it is protected from pruning)",
         Some(Fate::Stranded) => " (it stays in Argo CD, unmanaged)",
-        None => "",
+        None => match first.fate_when_remade {
+            Some(Fate::Destroyed) => " (it may be deleted and made again, with its workloads)",
+            Some(_) => " (it may be deleted and made again; its workloads stay)",
+            None => "",
+        },
     };
+    let assumed = if first.assumed { " (assumed)" } else { "" };
     Line {
         change: first.change,
         depth: 0,
-        text: format!("{kind}{}{place}{fate}", first.name),
+        text: format!("{kind}{}{place}{assumed}{fate}", first.name),
     }
 }
 
@@ -108,11 +133,19 @@ pub fn details(application: &ApplicationChange) -> Vec<Line> {
         .map(|field| of_field(field, 1))
         .collect_vec();
     if application.change == Change::Changed {
-        lines.extend(application.files.iter().map(|file| Line {
-            change: Change::Changed,
-            depth: 1,
-            text: format!("reads {file}"),
-        }));
+        for file in &application.files {
+            lines.push(Line {
+                change: Change::Changed,
+                depth: 1,
+                text: format!("reads {file}"),
+            });
+            // Where the chart was built, its resources say more than its values do.
+            let values = application
+                .values
+                .iter()
+                .filter(|value| value.path == *file && !application.is_built);
+            lines.extend(values.map(|value| of_field(&value.field, 2)));
+        }
     }
     for resource in application.resources.iter().flatten() {
         let namespace = resource

@@ -28,10 +28,17 @@ pub fn summary(changes: &Changes) -> String {
             text::count(count, "Application")
         ),
     };
+    let unexplained = changes::unexplained(changes).map(|sentence| {
+        format!(
+            "{sentence}\n\n{}",
+            block(changes::unexplained_lines(changes).collect(), MOST_HEADINGS)
+        )
+    });
     format!(
-        "**{}.**{unknown}\n\n{}",
+        "**{}.**{unknown}\n\n{}{}",
         changes::summary(changes),
-        block(headings, MOST_HEADINGS)
+        block(headings, MOST_HEADINGS),
+        unexplained.unwrap_or_default()
     )
 }
 

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::argo::{Certainty, Deployment, Graph, Input, Manifest, Origin};
+use crate::argo::{Certainty, Deployment, Graph, Input, Manifest, Object, Origin, Project};
 use crate::finding::Place;
 use crate::fleet::{AppOfApps, Branch, ClusterGraph, Fleet};
 use crate::layout::ClusterId;
@@ -49,6 +50,38 @@ impl<'a> Subgraph<'a> {
 
     /// The deployments that rules can judge. A parent is judged with its cluster.
     pub fn deployments(self) -> impl Iterator<Item = Deployed<'a>> {
+        self.with_conjectured()
+            .filter(|deployed| !deployed.deployment.is_conjectured)
+    }
+
+    /// Its Applications, with those together that surely deploy to one cluster from one Argo CD.
+    pub fn by_target(self) -> Vec<Vec<Deployed<'a>>> {
+        let target = |deployment: &'a Deployment| {
+            let mut destinations = self
+                .graph
+                .lineage(deployment)
+                .filter_map(|above| above.application.destination.as_ref());
+            let root = self.graph.lineage(deployment).last().map(|root| root.id);
+            (
+                root,
+                destinations.find(|destination| !destination.is_local()),
+            )
+        };
+        let mut groups = IndexMap::<_, Vec<_>>::new();
+        let is_application = |made: &&Deployment| {
+            !made.is_set() && !made.is_applied_by_hand() && !made.is_conjectured
+        };
+        for deployment in self.graph.deployments.iter().filter(is_application) {
+            groups
+                .entry(target(deployment))
+                .or_default()
+                .push(self.with(deployment));
+        }
+        groups.into_values().collect()
+    }
+
+    /// With those that are only assumed to exist. Their inputs are real, and so are the faults in those.
+    pub fn with_conjectured(self) -> impl Iterator<Item = Deployed<'a>> {
         self.graph
             .deployments
             .iter()
@@ -101,6 +134,32 @@ impl<'a> Deployed<'a> {
     /// Whether it is a child that only its entry tells of.
     pub fn is_predicted(&self) -> bool {
         self.is_child() && self.deployment.manifest().is_none()
+    }
+
+    /// Its manifests, if they are all known. One that is in doubt has none.
+    pub fn objects(&self) -> &'a [Object] {
+        let objects = self.deployment.objects.as_deref();
+        objects
+            .filter(|_| self.deployment.certainty > Certainty::Tentative)
+            .unwrap_or_default()
+    }
+
+    /// The AppProjects of the repository that may be its own. Several Argo CDs may each have one.
+    pub fn projects(&self) -> Vec<&'a Project> {
+        let (
+            Subgraph {
+                branch, cluster, ..
+            },
+            application,
+        ) = (self.subgraph, &self.deployment.application);
+        let namespace = cluster
+            .map(|cluster| &cluster.id().env.namespace)
+            .or(application.argocd_namespace.as_ref());
+        let is_its = |project: &&Project| {
+            application.project.as_ref() == Some(&project.name)
+                && namespace.is_none_or(|namespace| project.is(&project.name, namespace))
+        };
+        branch.projects().iter().filter(is_its).collect()
     }
 
     pub fn made_by(&self) -> Option<Self> {
@@ -274,7 +333,7 @@ impl<'a> Deployed<'a> {
             .take_while_inclusive(|maker| maker.is_set());
         let files = makers
             .flat_map(|maker| &maker.inputs)
-            .filter(|input| matches!(input, Input::File(_)))
+            .filter(|input| matches!(input, Input::File(_) | Input::Values(_)))
             .flat_map(Input::files);
         let others = files
             .filter(|file| !self.subgraph.branch.owners.is_main_file(file))

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::claims::{Claims, Collisions};
 use super::deployed::Subgraph;
@@ -14,11 +15,11 @@ use crate::argo::{Build, Deployment, Graph, Unknown};
 use crate::compare::SideBySide;
 use crate::error::Result;
 use crate::finding::Finding;
-use crate::fleet::{AppOfApps, Branch, BranchGraph, Cluster, Effort, Fleet};
+use crate::fleet::{AppOfApps, BranchGraph, Cluster, Effort, Fleet};
 use crate::impact::{Affected, Impact};
 use crate::layout::ClusterId;
-use crate::parallel;
 use crate::settings::Level;
+use crate::{parallel, path};
 
 /// A branch that is checked.
 #[derive(Clone, Copy)]
@@ -201,13 +202,27 @@ fn check_cluster<'a>(
     Ok((checked, Claims::of(&walked)))
 }
 
-/// Runs the rules that read every file of `branch`. The gate leaves these out.
-pub fn check_whole_tree(branch: &Branch) -> Vec<Finding> {
+/// Runs the rules that read every file of a branch. The gate leaves these out.
+pub fn check_whole_tree(target: &CheckedBranch<'_, '_>) -> Result<Vec<Finding>> {
+    let branch = target.graph.branch;
+    let files = match target.change {
+        Some(change) => &change.impact.changed,
+        None => branch.index.paths()?,
+    };
     let of_scope = |scope: &Scope| match scope {
         Scope::WholeTree(check) => run::check_branch(branch, *check),
+        Scope::File(check) => {
+            let yaml = files
+                .par_iter()
+                .filter(|file| path::without_yaml(file).is_some() || path::is_kustomization(file));
+            on_branch(
+                branch,
+                yaml.filter_map(|file| check(branch, file)).collect(),
+            )
+        }
         _ => Vec::new(),
     };
-    scopes().flat_map(of_scope).collect()
+    Ok(scopes().flat_map(of_scope).collect())
 }
 
 /// Compares the clusters' files with one another.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::deployed::{Share, Subgraph};
 use super::rule::{BranchCheck, Scope};
 use super::table;
-use crate::argo::{ApplicationFile, Certainty};
+use crate::argo::{ApplicationFile, Certainty, Fault};
 use crate::finding::Finding;
 use crate::fleet::{AppOfApps, Branch, ClusterGraph};
 use crate::layout::ClusterId;
@@ -65,32 +65,40 @@ pub(super) fn check_graph(subgraph: Subgraph<'_>, found: &mut Vec<Finding>) {
         .map(|finding| finding.place.to_string())
         .collect();
     let mut said = HashSet::new();
-    for deployed in subgraph.deployments() {
-        let application = deployed
-            .deployment
+    for deployed in subgraph.with_conjectured() {
+        let deployment = deployed.deployment;
+        let application = deployment
             .manifest()
             .filter(|manifest| manifest.is_application());
         let mut own = Vec::new();
         for scope in &on_graphs {
+            let mut more = Vec::new();
             match (scope, application) {
-                (Scope::Deployment(check), _) => check(&deployed, &mut own),
-                (Scope::Manifest(check), Some(manifest)) => check(&deployed, manifest, &mut own),
                 (Scope::Fault(check), _) => {
-                    own.extend(deployed.deployment.faults.iter().filter_map(
-                        |(fault, certainty)| Some(weighed(check(&deployed, fault)?, *certainty)),
-                    ))
+                    own.extend(deployment.faults.iter().filter_map(|(fault, certainty)| {
+                        // A file that does not parse is at fault whoever reads it.
+                        let certainty = match fault {
+                            Fault::Unparsable(_) => Certainty::Known,
+                            _ => deployment.certainty.min(*certainty),
+                        };
+                        Some(weighed(check(&deployed, fault)?, certainty))
+                    }))
                 }
+                _ if deployment.is_conjectured => {}
+                (Scope::Deployment(check), _) => check(&deployed, &mut more),
+                (Scope::Manifest(check), Some(manifest)) => check(&deployed, manifest, &mut more),
                 _ => {}
             }
+            own.extend(
+                more.into_iter()
+                    .map(|finding| weighed(finding, deployment.certainty)),
+            );
         }
         own.retain(|finding| {
             let place = finding.place.to_string();
             !reported.contains(&place) && said.insert((place, finding.message.clone()))
         });
-        found.extend(
-            own.into_iter()
-                .map(|finding| weighed(finding, deployed.deployment.certainty)),
-        );
+        found.extend(own);
     }
     for scope in scopes() {
         if let Scope::Graph(check) = scope {

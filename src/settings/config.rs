@@ -29,7 +29,7 @@ struct ConfigFile {
     forge: Option<Forge>,
     /// The folder of the chart that renders the children.
     chart: Option<String>,
-    /// With paths.clusters or clusterLists: the branch that Argo CD reads, for envs that name none.
+    /// In a layout of your own: the branch that Argo CD reads, for envs that name none.
     branch: Option<String>,
     /// The same for the namespace that Argo CD looks for Applications in.
     namespace: Option<String>,

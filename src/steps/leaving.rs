@@ -68,6 +68,7 @@ pub fn of_cluster(merge: &Merge<'_>, impact: &Impact<'_>, removed: &[Removed<'_>
             .iter()
             .flat_map(|part| keep(part, unregister.as_ref())),
     );
+    steps.extend(confirmation(removed, "DELETE: "));
     steps.extend(parent.iter().flat_map(Offboarding::delete).flatten());
     steps.extend(
         shared
@@ -91,6 +92,7 @@ pub fn of_cluster(merge: &Merge<'_>, impact: &Impact<'_>, removed: &[Removed<'_>
 pub fn of_app(merge: &Merge<'_>, removed: &[Removed<'_>]) -> Vec<Step> {
     let shared = in_shared_graph(removed);
     let mut steps = merge.steps();
+    steps.extend(confirmation(removed, ""));
     steps.extend(app_removal::steps(merge, removed));
     steps.extend(shared.iter().filter_map(|part| spare_argocd(part, "")));
     steps.extend(Step::of(
@@ -105,6 +107,38 @@ pub fn of_app(merge: &Merge<'_>, removed: &[Removed<'_>]) -> Vec<Step> {
         shared.iter().flat_map(|part| prune_resources(part)),
     ));
     steps
+}
+
+/// A confirmation counts only once the deletion has begun, so its command is none to run in turn.
+fn confirmation(removed: &[Removed<'_>], mark: &str) -> Option<Step> {
+    const OPTIONS: [&str; 2] = ["Prune=confirm", "Delete=confirm"];
+    let asks_for_all = |made: &&Deployment| {
+        OPTIONS
+            .iter()
+            .any(|option| made.application.has_sync_option(option))
+    };
+    let is_marked = |made: &Deployment| {
+        let options = made
+            .manifest()
+            .and_then(|own| argo::annotation(&own.root, "argocd.argoproj.io/sync-options"));
+        options.is_some_and(|options| OPTIONS.iter().any(|option| options.contains(option)))
+    };
+    // It is given to the Application that deletes, and not to the one that is deleted.
+    let commands = removed.iter().flat_map(|part| {
+        let deleting = part.gone().flat_map(move |(gone, _)| {
+            let maker = application_above(&part.from, gone)
+                .filter(|maker| is_marked(gone) || asks_for_all(maker));
+            maker.into_iter().chain(Some(gone).filter(asks_for_all))
+        });
+        deleting.map(|made| format!("`{}`", on_application(&part.from, "confirm-deletion", made)))
+    });
+    let commands = commands.unique().collect_vec();
+    let title = format!(
+        "{mark}Argo CD waits for a confirmation before it deletes some of this. While a step below waits, \
+         give it from another terminal: {}.",
+        text::short_list(&commands, 3)
+    );
+    (!commands.is_empty()).then(|| Step::new("delete", title, []))
 }
 
 fn in_shared_graph<'r, 'a>(removed: &'r [Removed<'a>]) -> Vec<&'r Removed<'a>> {

@@ -37,7 +37,7 @@ pub(super) fn apply_by_hand<'g>(
             cluster.graph.maker_of(deployment),
             deployment.manifest().and_then(|manifest| manifest.file()),
         ) {
-            (Some(maker), _) if maker.is_applied_by_hand() => {
+            (Some(maker), _) if maker.is_lone_kustomization() => {
                 let folder = path::folder(&maker.label);
                 let options = build_options(cluster, folder);
                 kustomizations.push(apply_kustomization(&home, folder, options))
@@ -56,15 +56,10 @@ pub(super) fn apply_by_hand<'g>(
 
 /// The flags without which Kustomize refuses the kustomization in `folder`.
 fn build_options(cluster: &ClusterGraph<'_>, folder: &str) -> &'static [&'static str] {
-    match cluster
-        .cluster
-        .branch
-        .checkout
-        .kustomization(folder)
-        .unknown
-    {
+    let kustomization = cluster.cluster.branch.checkout.kustomization(folder);
+    match kustomization.unknown {
         Some(Unknown::Plugin) => &["--enable-alpha-plugins", "--enable-exec"],
-        Some(Unknown::RemoteChart(_) | Unknown::BuildOption("--enable-helm")) => &["--enable-helm"],
+        _ if kustomization.inflates_charts() => &["--enable-helm"],
         _ => &[],
     }
 }
@@ -103,9 +98,9 @@ pub(super) fn move_revisions<'g>(
             .application
             .sources
             .iter()
-            .filter(|source| source.path.is_some());
+            .filter(|source| source.path.is_some() && !source.is_taken_from_here);
         match locate(sources.next()?) {
-            Err(Unknown::OtherRevision(revision)) if maker.unknown.is_some() => {
+            Err(Unknown::OtherRevision(revision)) => {
                 Some(format!("{} follows {revision}", maker.label))
             }
             _ => None,

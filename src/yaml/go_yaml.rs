@@ -13,17 +13,28 @@ pub fn refusal(document: &Document) -> Option<Unreadable> {
         .roots
         .iter()
         .find_map(|root| refused_scalar(document, root, None));
-    let (span, cause) = refusal.or_else(|| {
-        Some((
-            refused_tab(document)?,
-            "Helm and Argo CD take no tab here; use spaces",
-        ))
-    })?;
+    let (span, cause) = refusal
+        .or_else(|| broken_comment(&document.text))
+        .or_else(|| {
+            Some((
+                refused_tab(document)?,
+                "Helm and Argo CD take no tab here; use spaces",
+            ))
+        })?;
     Some(Unreadable {
         place: Box::new(Place::within(&document.path, &document.text, span)),
         cause: cause.to_owned(),
         past_limit: false,
     })
+}
+
+/// To go-yaml, three characters of Unicode end a line too. What follows one in a comment is then no
+/// comment, which matters if it keeps the file from parsing.
+fn broken_comment(text: &str) -> Option<(Range<usize>, &'static str)> {
+    const LINE_BREAKS: [char; 3] = ['\u{85}', '\u{2028}', '\u{2029}'];
+    let (start, found) = (!text.is_ascii()).then(|| text.match_indices(LINE_BREAKS).next())??;
+    let cause = "Helm and Argo CD end the line at this invisible character; delete it";
+    is_refused_by_libyaml(text).then_some((start..start + found.len(), cause))
 }
 
 fn starts_with(document: &Document, node: &Node, marks: &[char]) -> bool {
@@ -42,6 +53,10 @@ fn refused_scalar(
         return None;
     }
     let Value::Scalar { text, bare } = &node.value else {
+        let is_left_out = |key: &&Node| key.is_null() && key.span().is_empty();
+        if let Some(key) = node.pairs().map(|(_, key, _)| key).find(is_left_out) {
+            return Some((key.span(), "Helm and Argo CD need a key before this colon"));
+        }
         let pairs = node.pairs().flat_map(|(_, key, value)| [key, value]);
         // What a merge key brought was written, and is judged, elsewhere.
         let mut inside = pairs
@@ -111,8 +126,11 @@ fn runs_on(document: &Document, scalar: &Node, tab: usize, column: usize) -> boo
 /// Whether libyaml, from which go-yaml descends, refuses `text` too. It forgives more
 /// indentation than our parser does.
 pub fn confirms(unreadable: &Unreadable, text: &str) -> bool {
+    !unreadable.past_limit && is_refused_by_libyaml(text)
+}
+
+fn is_refused_by_libyaml(text: &str) -> bool {
     use serde::Deserialize;
-    !unreadable.past_limit
-        && serde_yaml::Deserializer::from_str(text.trim_start_matches('\u{feff}'))
-            .any(|document| serde_json::Value::deserialize(document).is_err())
+    serde_yaml::Deserializer::from_str(text.trim_start_matches('\u{feff}'))
+        .any(|document| serde_json::Value::deserialize(document).is_err())
 }

@@ -255,7 +255,13 @@ impl Node {
             None if self.is_list() => self.items().iter().map(Self::to_json).collect(),
             None => self
                 .pairs()
-                .map(|(key, _, value)| (key, value.to_json()))
+                .map(|(name, key, value)| {
+                    // A bare `on` or `n` is a boolean as a key too, and becomes "true" or "false".
+                    let name = key
+                        .boolean()
+                        .map_or_else(|| name.to_owned(), |key| key.to_string());
+                    (name, value.to_json())
+                })
                 .collect(),
         }
     }

@@ -71,7 +71,7 @@ fn removals_come_first_and_one_change_on_many_clusters_is_shown_once() {
         json!({
             "name": "dns-north-1", "kind": "Application", "cluster": "north-1", "change": "changed",
             "fields": [{"key": "spec.destination.namespace", "old": "default", "new": "dns"}],
-            "files": [],
+            "assumed": false, "files": [], "values": [],
         })
     );
 }

@@ -14,13 +14,23 @@ fn steps(fleet: &Dir, line: &str) -> Value {
 
 #[test]
 fn what_a_plugin_or_another_revision_deploys_is_not_applied_by_hand() {
+    assert_left_to_the_root(&[]);
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn nor_is_it_once_kustomize_has_built_it() {
+    assert_left_to_the_root(&["kustomize"]);
+}
+
+fn assert_left_to_the_root(programs: &[&str]) {
     let plugin = (
         "    path: \"parents\"\n",
         "    path: parents\n    plugin: {name: vault}\n",
     );
     let tag = ("targetRevision: main", "targetRevision: v1");
     for (old, new) in [plugin, tag] {
-        let fleet = Shape::Overlays.fleet();
+        let fleet = Shape::Overlays.fleet().with_programs(programs);
         fleet
             .edit("bootstrap/root.yaml", old, new)
             .edit(

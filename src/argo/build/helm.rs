@@ -5,15 +5,15 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 
 use super::program::Program;
-use super::workspace::Workspace;
+use super::workspace::{StagedFile, Workspace, files_of};
 use super::{Built, once, understood};
 use crate::argo::inputs::Chart;
 use crate::argo::{Application, Fault, Source, Unknown};
 use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::git::{self, Oid};
+use crate::names;
 use crate::yaml::Node;
-use crate::{names, path};
 
 pub const PROGRAM: &str = "helm";
 const SKIP_SCHEMA: &str = "--skip-schema-validation";
@@ -27,15 +27,17 @@ const ARGO_CD_APIS: [&str; 4] = [
 
 pub struct Job {
     pub chart: Arc<Chart>,
-    pub value_files: Vec<String>,
+    /// Those that were fetched for it.
+    pub dependencies: Vec<Arc<Chart>>,
+    pub value_files: Vec<StagedFile>,
     /// Values written in the Application itself, which win over the files.
     pub inline_values: Option<String>,
     /// Each name, with the file that holds its value.
-    pub file_parameters: Vec<(String, String)>,
+    pub file_parameters: Vec<(String, StagedFile)>,
     pub arguments: Vec<String>,
 }
 
-static INSTALLED: LazyLock<Option<Program>> =
+pub(super) static INSTALLED: LazyLock<Option<Program>> =
     LazyLock::new(|| Program::find(PROGRAM, &["version"]));
 
 pub fn is_installed() -> bool {
@@ -142,19 +144,19 @@ fn with_commas_escaped(value: &str) -> String {
 
 impl Job {
     /// The same for two jobs that differ at most in where their files are.
-    pub(in crate::argo) fn id(&self, files: &Files) -> Oid {
-        let values = self
-            .value_files
-            .iter()
-            .map(|file| files.id(file))
-            .collect_vec();
+    pub(in crate::argo) fn id(&self) -> Oid {
+        let values = self.value_files.iter().map(StagedFile::id).collect_vec();
         let parameters = self
             .file_parameters
             .iter()
-            .map(|(name, file)| (name, files.id(file)))
+            .map(|(name, file)| (name, file.id()))
             .collect_vec();
         let parts = (
-            &self.chart.id,
+            self.dependencies
+                .iter()
+                .chain([&self.chart])
+                .map(|chart| &chart.id)
+                .collect_vec(),
             values,
             &self.inline_values,
             parameters,
@@ -163,28 +165,31 @@ impl Job {
         git::id_of(format!("{parts:?}").as_bytes())
     }
 
-    pub(in crate::argo) fn build(&self, files: &Files) -> Result<Built> {
+    pub(in crate::argo) fn build(&self) -> Result<Built> {
         let Some(helm) = &*INSTALLED else {
             return Ok(Built::Unknown(Unknown::MissingProgram(PROGRAM)));
         };
-        once::for_job(self.id(files), || self.run(helm, files))
+        once::for_job(self.id(), || self.run(helm))
     }
 
-    fn run(&self, helm: &Program, files: &Files) -> Result<Built> {
+    fn run(&self, helm: &Program) -> Result<Built> {
         let workspace = Workspace::new()?;
-        let of_chart = self
-            .chart
-            .files
+        let distinct = self
+            .dependencies
             .iter()
-            .map(|(inside, source)| (path::join("chart", inside), source.as_str()));
+            .unique_by(|chart| &chart.id)
+            .enumerate();
+        let fetched = distinct
+            .flat_map(|(index, chart)| files_of(chart, &format!("chart/charts/fetched-{index}")));
+        let of_chart = files_of(&self.chart, "chart").chain(fetched);
         let given = self
             .value_files
             .iter()
             .chain(self.file_parameters.iter().map(|(_, file)| file));
         let given = given
             .enumerate()
-            .map(|(index, file)| (format!("{index}.yaml"), file.as_str()));
-        if let Some(unknown) = workspace.copy(files, of_chart.chain(given))? {
+            .map(|(index, file)| (format!("{index}.yaml"), file.clone()));
+        if let Some(unknown) = workspace.copy(of_chart.chain(given))? {
             return Ok(Built::Unknown(unknown));
         }
         if let Some(values) = &self.inline_values {
@@ -258,7 +263,11 @@ impl Job {
             None => Built::Failed(Box::new(Fault::BuildFailed {
                 program: "Helm",
                 said,
-                is_certain: !self.chart.asks_cluster,
+                is_certain: !self
+                    .dependencies
+                    .iter()
+                    .chain([&self.chart])
+                    .any(|chart| chart.asks_cluster),
             })),
         }
     }

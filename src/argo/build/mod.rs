@@ -2,9 +2,10 @@
 
 pub mod helm;
 pub mod kustomize;
+mod kustomize_options;
 mod once;
 mod program;
 mod understood;
 mod workspace;
 
-pub use workspace::{Built, builds_so_far};
+pub use workspace::{Built, StagedFile, builds_so_far};

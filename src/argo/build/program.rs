@@ -19,7 +19,9 @@ type Finished = Result<Outcome, PastLimit>;
 
 pub struct Program {
     pub name: &'static str,
-    path: PathBuf,
+    pub path: PathBuf,
+    /// Another program that it may start, as Kustomize starts Helm.
+    helper: Option<PathBuf>,
     /// Arguments with which it succeeds without any input.
     trial: &'static [&'static str],
     /// It is found out only once a confined run has failed.
@@ -31,9 +33,19 @@ impl Program {
         Some(Self {
             name,
             path: std::path::absolute(which::which(name).ok()?).ok()?,
+            helper: None,
             trial,
             can_be_confined: OnceLock::new(),
         })
+    }
+
+    pub fn with_helper(&self, helper: &Self) -> Self {
+        Self {
+            helper: Some(helper.path.clone()),
+            path: self.path.clone(),
+            can_be_confined: self.can_be_confined.clone(),
+            ..*self
+        }
     }
 
     /// `None` if the system cannot confine it, or if it is a shim that starts another program, as
@@ -73,8 +85,26 @@ impl Program {
             .env_clear()
             // Without it, some versions would look for their settings among the staged files.
             .env("HOME", "/nonexistent");
+        // Kustomize hands Helm its values in a temporary file.
+        let scratch = self
+            .helper
+            .as_ref()
+            .map(|_| process::temporary_folder())
+            .transpose()?;
+        let scratch = scratch.as_ref().map(tempfile::TempDir::path);
+        command.envs(scratch.map(|scratch| ("TMPDIR", scratch)));
+        let allowed = sandbox::Allowed {
+            programs: self
+                .helper
+                .iter()
+                .chain([&self.path])
+                .map(PathBuf::as_path)
+                .collect(),
+            folder,
+            scratch,
+        };
         let run = || process::run_within(&mut command, LIMITS);
-        match sandbox::confined(&self.path, folder, run) {
+        match sandbox::confined(&allowed, run) {
             Some(Err(error)) if error.fault == Fault::Interrupted => Err(error),
             finished => Ok(finished.and_then(Result::ok)),
         }

@@ -6,13 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use itertools::Itertools;
 
 use super::program::{LIMITS, Program};
-use crate::argo::inputs::MAX_FILE_BYTES;
+use crate::argo::inputs::{Chart, MAX_FILE_BYTES};
 use crate::argo::{Fault, Unknown};
 use crate::error::Result;
 use crate::files::{self, Files};
+use crate::git::Oid;
 use crate::index::Index;
 use crate::interrupt;
-use crate::path::RepoPath;
+use crate::path::{self, RepoPath};
 use crate::process::{self, PastLimit};
 use crate::secret::{self, SecretFiles};
 
@@ -24,6 +25,26 @@ pub enum Built {
     Manifests(Arc<str>),
     Failed(Box<Fault>),
     Unknown(Unknown),
+}
+
+/// A file that a build is given, from whichever tree.
+#[derive(Clone)]
+pub struct StagedFile {
+    tree: Files,
+    pub path: String,
+}
+
+impl StagedFile {
+    pub fn of(tree: &Files, path: &str) -> Self {
+        Self {
+            tree: tree.clone(),
+            path: path.to_owned(),
+        }
+    }
+
+    pub fn id(&self) -> Option<Oid> {
+        self.tree.id(&self.path)
+    }
 }
 
 static RUNS: AtomicUsize = AtomicUsize::new(0);
@@ -51,16 +72,19 @@ impl Workspace {
         files::write_scratch(self.folder.path(), &RepoPath::new(path)?, bytes)
     }
 
-    /// Copies each file from the second path to the first. Returns one that cannot be copied.
-    pub fn copy<'p>(
+    pub fn staged(&self) -> Files {
+        Files::on_disk(self.folder.path())
+    }
+
+    /// Copies each file to the path that it comes with. Returns one that cannot be copied.
+    pub fn copy(
         &self,
-        files: &Files,
-        paths: impl IntoIterator<Item = (String, &'p str)>,
+        files: impl IntoIterator<Item = (String, StagedFile)>,
     ) -> Result<Option<Unknown>> {
-        for (target, source) in paths {
-            match files.at_hand(source, MAX_FILE_BYTES) {
+        for (target, StagedFile { tree, path }) in files {
+            match tree.at_hand(&path, MAX_FILE_BYTES) {
                 Some(bytes) if RepoPath::new(&target).is_ok() => self.write(&target, &bytes)?,
-                _ => return Ok(Some(Unknown::NotAtHand(source.to_owned()))),
+                _ => return Ok(Some(Unknown::NotAtHand(path))),
             }
         }
         Ok(None)
@@ -80,7 +104,7 @@ impl Workspace {
         let folder = self.folder.path();
         let (outcome, is_confined) = match program.run_confined(arguments, folder)? {
             Some(outcome) => (outcome, true),
-            None => match vet(&Files::on_disk(folder)) {
+            None => match vet(&self.staged()) {
                 Ok(further) => (program.run(&[arguments, &further].concat(), folder)?, false),
                 Err(unknown) => return Ok(Built::Unknown(unknown)),
             },
@@ -105,7 +129,7 @@ impl Workspace {
 
     /// A program may quote a secret of its input without the key that shows what it is.
     fn without_secrets(&self, said: &str, arguments: &[String]) -> String {
-        let index = Index::new(Files::on_disk(self.folder.path()));
+        let index = Index::new(self.staged());
         let secret_files = SecretFiles::of(&index);
         let mut secrets = Vec::new();
         for file in index.files.below("").unwrap_or_default() {
@@ -156,4 +180,15 @@ impl Workspace {
         }
         secret::hide(&cause).into_owned()
     }
+}
+
+/// The files of `chart`, each with its path if the chart is put at `folder`.
+pub fn files_of(chart: &Chart, folder: &str) -> impl Iterator<Item = (String, StagedFile)> + use<> {
+    let staged = |(inside, source): &(String, String)| {
+        (
+            path::join(folder, inside),
+            StagedFile::of(&chart.tree, source),
+        )
+    };
+    chart.files.iter().map(staged).collect_vec().into_iter()
 }

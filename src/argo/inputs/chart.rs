@@ -6,10 +6,10 @@ use std::io::Read;
 
 use itertools::Itertools;
 
-use super::{Inspector, Purpose};
+use super::{Inspector, Purpose, RemoteChart};
 use crate::argo::{Fault, Unknown, manifest};
 use crate::error::Result;
-use crate::files::{self, Found};
+use crate::files::{self, Files, Found};
 use crate::yaml::{Document, Node};
 use crate::{git, path, text};
 
@@ -28,8 +28,8 @@ const PARTS: [&str; 9] = [
     "crds",
 ];
 
-#[derive(Default)]
 pub struct Chart {
+    pub(in crate::argo) tree: Files,
     pub folder: String,
     /// Each file's path inside the chart, and in the repository.
     pub(in crate::argo) files: Vec<(String, String)>,
@@ -38,6 +38,8 @@ pub struct Chart {
     /// The folders of its `file://` dependencies.
     neighbours: Vec<String>,
     dependencies: Vec<Dependency>,
+    /// The dependencies that `helm dependency build` would download.
+    pub(in crate::argo) remote: Vec<RemoteChart>,
     pub(in crate::argo) faults: Vec<Fault>,
     pub(in crate::argo) unknown: Option<Unknown>,
     pub(in crate::argo) may_deploy: bool,
@@ -92,8 +94,19 @@ impl Chart {
 
     pub(in crate::argo) fn read(inspector: &Inspector, folder: &str) -> Result<Self> {
         let mut chart = Self {
+            tree: inspector.files.clone(),
             folder: folder.to_owned(),
-            ..Self::default()
+            files: Vec::new(),
+            id: String::new(),
+            neighbours: Vec::new(),
+            dependencies: Vec::new(),
+            remote: Vec::new(),
+            faults: Vec::new(),
+            unknown: None,
+            may_deploy: false,
+            opens_files: false,
+            asks_cluster: false,
+            own_text: String::new(),
         };
         chart.add_folder(inspector, folder, "")?;
         for name in ["Chart.yaml", "values.yaml"] {
@@ -159,8 +172,9 @@ impl Chart {
                     self.neighbours.push(folder);
                 }
                 _ => {
-                    self.unknown
-                        .get_or_insert(Unknown::RemoteDependency(name.to_owned()));
+                    let version = lock::version(inspector, &self.folder, dependency);
+                    self.remote
+                        .push(RemoteChart::new(repository, name, &version));
                 }
             }
         }

@@ -89,6 +89,24 @@ impl Inspector {
         }
     }
 
+    /// Whether `path` has been inspected already, and has no fault.
+    pub fn is_sound(&self, path: &str) -> bool {
+        let known = |purpose| self.inspected.known(&self.key(path, purpose));
+        let mut inspections = [Purpose::Values, Purpose::Kustomize]
+            .into_iter()
+            .filter_map(known);
+        inspections.any(|inspection| inspection.faults.is_empty())
+    }
+
+    /// Why `path` is no YAML, if it is at hand and is none.
+    pub fn syntax_error(&self, path: &str) -> Option<Unreadable> {
+        let inspection = self.inspect(path, Purpose::Kustomize);
+        inspection.faults.iter().find_map(|fault| match fault {
+            Fault::Unparsable(unreadable) => Some(unreadable.clone()),
+            _ => None,
+        })
+    }
+
     /// Spares parsing a values file again that the caller has found sound.
     pub fn take_as_sound(&self, path: &str) {
         let sound = || Inspection {

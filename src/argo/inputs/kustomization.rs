@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use super::{Inspection, Inspector, Purpose};
+use super::{Chart, Inspection, Inspector, Purpose, RemoteBase, RemoteChart, is_remote};
 use crate::argo::{Fault, Unknown};
 use crate::files::Found;
 use crate::index::PathRole;
@@ -45,13 +45,34 @@ pub struct Kustomization {
     pub(in crate::argo) may_patch: bool,
     /// Whether it reads a file outside its own folder, which Kustomize refuses unless it is told.
     pub(in crate::argo) reaches_out: bool,
+    /// Those of `files` that an inflated chart takes values from.
+    pub(in crate::argo) values_files: IndexSet<String>,
+    /// The charts of the repository that its `helmCharts` inflate.
+    pub(in crate::argo) charts: Vec<Arc<Chart>>,
+    /// The others, each with the folder that Kustomize would pull it to.
+    pub(in crate::argo) remote_charts: Vec<(String, RemoteChart)>,
+    pub(in crate::argo) remote_bases: Vec<(Listed, RemoteBase)>,
+    /// The folders that are listed through a symbolic link, each with its real path.
+    pub(in crate::argo) linked: Vec<(Listed, String)>,
     /// Whether a chart that it inflates may make Applications.
     pub(in crate::argo) may_deploy: bool,
     pub(in crate::argo) faults: Vec<Fault>,
     pub unknown: Option<Unknown>,
 }
 
+/// An item of a kustomization's `resources` or the like.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listed {
+    pub kustomization: String,
+    pub written: String,
+}
+
 impl Kustomization {
+    /// Whether Kustomize needs `--enable-helm` for it.
+    pub fn inflates_charts(&self) -> bool {
+        !self.charts.is_empty() || !self.remote_charts.is_empty()
+    }
+
     pub fn absorb(&mut self, inner: &Self) {
         // What is included twice brings nothing new, and would double at every level.
         if inner
@@ -76,6 +97,11 @@ impl Kustomization {
                 .take(MOST_FAULTS.saturating_sub(self.faults.len()))
                 .cloned(),
         );
+        self.values_files.extend(inner.values_files.iter().cloned());
+        add_new(&mut self.remote_charts, &inner.remote_charts, PartialEq::eq);
+        add_new(&mut self.remote_bases, &inner.remote_bases, PartialEq::eq);
+        add_new(&mut self.linked, &inner.linked, PartialEq::eq);
+        add_new(&mut self.charts, &inner.charts, Arc::ptr_eq);
         self.may_patch |= inner.may_patch;
         self.reaches_out |= inner.reaches_out;
         self.may_deploy |= inner.may_deploy;
@@ -83,14 +109,35 @@ impl Kustomization {
     }
 }
 
+fn add_new<T: Clone>(known: &mut Vec<T>, more: &[T], is_same: fn(&T, &T) -> bool) {
+    for item in more {
+        if !known.iter().any(|other| is_same(other, item)) {
+            known.push(item.clone());
+        }
+    }
+}
+
+/// The value of `key`, which Kustomize reads in any case.
+fn field<'n>(map: &'n Node, key: &str) -> Option<&'n Node> {
+    let mut pairs = map.pairs();
+    pairs
+        .find(|(name, ..)| name.eq_ignore_ascii_case(key))
+        .map(|(.., value)| value)
+}
+
 /// The kustomizations of one tree that have been read, by their folders.
 #[derive(Default)]
 pub struct Kustomizations(Memo<String, Arc<Kustomization>>);
 
 impl Kustomizations {
-    /// The one in `folder`. `outer` are the folders that include it.
+    /// The one in `folder`. `outer` are the folders that include it. Where a link leads to the folder,
+    /// its paths start from the real one.
     pub fn get(&self, inspector: &Inspector, folder: &str, outer: &[&str]) -> Arc<Kustomization> {
         self.0.get(folder.to_owned(), || {
+            let folder = &inspector
+                .files
+                .real_path(folder)
+                .unwrap_or_else(|| folder.to_owned());
             let mut reader = KustomizationReader {
                 inspector,
                 known: self,
@@ -128,21 +175,61 @@ impl KustomizationReader<'_> {
                 self.follow(&document, node, role);
             }
         });
-        if let Some(chart) = root.items_at("helmCharts").first() {
+        let home =
+            field(root, "helmGlobals").and_then(|globals| field(globals, "chartHome")?.text());
+        for chart in field(root, "helmCharts")
+            .map(Node::items)
+            .unwrap_or_default()
+        {
             self.found.may_deploy |= document.text.contains("repoURL");
-            self.cannot_tell(match (chart.text_at("repo"), chart.text_at("name")) {
-                (Some(_), Some(name)) => Unknown::RemoteChart(name.to_owned()),
-                _ => Unknown::BuildOption("--enable-helm"),
-            });
+            self.inflate(&document, chart, home.unwrap_or("charts"));
         }
         self.found.may_patch |= root
             .pairs()
             .any(|(key, _, value)| !HARMLESS_KEYS.contains(&key) && !value.is_empty());
-        if let Some(namespace) = root.text_at("namespace") {
+        if let Some(namespace) = field(root, "namespace").and_then(Node::text) {
             for (_, inner) in &mut self.found.deploying {
                 *inner = Some(namespace.to_owned());
             }
         }
+    }
+
+    /// Kustomize pulls a chart only if it is not in the folder where it would put it.
+    fn inflate(&mut self, document: &Document, chart: &Node, home: &str) {
+        let text = |key| field(chart, key).and_then(Node::text).unwrap_or_default();
+        let (repository, name, version) = (text("repo"), text("name"), text("version"));
+        let folder = match (repository, version) {
+            ("", _) | (_, "") => format!("{home}/{name}"),
+            _ => format!("{home}/{name}-{version}/{name}"),
+        };
+        let Some(folder) = path::resolve(self.folder, &folder).filter(|_| !home.starts_with('/'))
+        else {
+            return self.cannot_tell(Unknown::ReachesOut);
+        };
+        let manifest = path::join(&folder, "Chart.yaml");
+        self.found.reaches_out |= !self.folder.is_empty() && !path::is_under(&folder, self.folder);
+        if self.inspector.files.has_file(&manifest) {
+            let Ok(chart) = Chart::read(self.inspector, &folder) else {
+                return self.cannot_tell(Unknown::NotAtHand(folder));
+            };
+            self.found.may_deploy |= chart.may_deploy;
+            self.found.faults.extend_from_slice(&chart.faults);
+            self.found.charts.push(Arc::new(chart));
+        } else if repository.is_empty() {
+            self.miss(document, chart, manifest);
+        } else {
+            self.found
+                .remote_charts
+                .push((folder, RemoteChart::new(repository, name, version)));
+        }
+    }
+
+    fn miss(&mut self, document: &Document, node: &Node, path: String) {
+        self.found.files.insert(path.clone());
+        self.found.faults.push(Fault::MissingResource {
+            place: document.place(node),
+            path,
+        });
     }
 
     fn cannot_tell(&mut self, unknown: Unknown) {
@@ -161,7 +248,9 @@ impl KustomizationReader<'_> {
     }
 
     fn follow(&mut self, document: &Document, node: &Node, role: PathRole) {
-        let Some(written) = node.text() else { return };
+        let Some(written) = node.text().filter(|text| !text.is_empty()) else {
+            return;
+        };
         if written.contains('\n') || written.starts_with('{') {
             // It is given in line.
             if role == PathRole::Plugin
@@ -171,9 +260,8 @@ impl KustomizationReader<'_> {
             }
             return;
         }
-        // A generator's file may be given a key, as `key=path`.
         let written = match written.split_once('=') {
-            Some((_, path)) if role == PathRole::Data => path,
+            Some((_, path)) if role == PathRole::Keyed => path,
             _ => written,
         };
         let path = if written.starts_with('/') {
@@ -187,37 +275,58 @@ impl KustomizationReader<'_> {
         let path = path.unwrap_or_else(|| written.to_owned());
         let includes_kustomization =
             matches!(role, PathRole::Resource | PathRole::Plugin) && found == Found::Folder;
+        let listed = || Listed {
+            kustomization: document.path.clone(),
+            written: written.to_owned(),
+        };
         match found {
-            Found::File => self.follow_file(&path, role),
+            Found::File => {
+                if self.is_outside(&path) {
+                    let (place, path) = (document.place(node), path.clone());
+                    self.found
+                        .faults
+                        .push(Fault::OutsideKustomization { place, path });
+                }
+                self.follow_file(&path, role)
+            }
             Found::Unknown => self.cannot_tell(Unknown::NotAtHand(path)),
             _ if includes_kustomization
                 && self.inspector.files.kustomization_in(&path).is_some() =>
             {
-                self.include(&path, role)
+                let real = self.inspector.files.real_path(&path).unwrap_or_default();
+                self.include(&real, role);
+                self.found
+                    .linked
+                    .extend((real != path).then(|| (listed(), real)));
             }
-            _ if is_remote(written) => self.cannot_tell(Unknown::RemoteFile(written.to_owned())),
-            _ => {
-                let path = if includes_kustomization {
-                    path::join(&path, KUSTOMIZATIONS[0])
-                } else {
-                    path
-                };
-                self.found.files.insert(path.clone());
-                self.found.faults.push(Fault::MissingResource {
-                    place: document.place(node),
-                    path,
-                });
+            _ if is_remote(written) => {
+                match RemoteBase::of(written).filter(|_| role == PathRole::Resource) {
+                    Some(base) => self.found.remote_bases.push((listed(), base)),
+                    None => self.cannot_tell(Unknown::RemoteFile(written.to_owned())),
+                }
             }
+            _ if includes_kustomization => {
+                self.miss(document, node, path::join(&path, KUSTOMIZATIONS[0]))
+            }
+            _ => self.miss(document, node, path),
         }
     }
 
-    fn follow_file(&mut self, file: &str, role: PathRole) {
+    fn is_outside(&self, file: &str) -> bool {
         let real = self.inspector.files.real_path(file).unwrap_or_default();
-        self.found.reaches_out |= !self.folder.is_empty() && !path::is_under(&real, self.folder);
+        !self.folder.is_empty() && !path::is_under(&real, self.folder)
+    }
+
+    fn follow_file(&mut self, file: &str, role: PathRole) {
+        self.found.reaches_out |= self.is_outside(file);
         match role {
-            PathRole::Data => drop(self.found.files.insert(file.to_owned())),
+            PathRole::Data | PathRole::Keyed => drop(self.found.files.insert(file.to_owned())),
             PathRole::Patch => drop(self.take_file(file, Purpose::Kustomize)),
-            PathRole::Values => drop(self.take_file(file, Purpose::Values)),
+            PathRole::Values => {
+                let names_repository = self.take_file(file, Purpose::Values).names_repository;
+                self.found.may_deploy |= names_repository;
+                self.found.values_files.insert(file.to_owned());
+            }
             PathRole::Resource => {
                 if self.take_file(file, Purpose::Kustomize).may_deploy {
                     self.found.deploying.push((file.to_owned(), None));
@@ -286,16 +395,4 @@ impl KustomizationReader<'_> {
             configurations.for_each(|file| self.read_plugin_file(file));
         }
     }
-}
-
-pub fn is_remote(written: &str) -> bool {
-    let host = written.split('/').next().unwrap_or_default();
-    written.contains("://")
-        || written.contains("?ref=")
-        || written.contains(".git/")
-        || host.contains('@')
-        || (written.contains('/')
-            && [".com", ".org", ".io"]
-                .iter()
-                .any(|ending| host.ends_with(ending)))
 }

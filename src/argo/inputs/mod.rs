@@ -4,9 +4,11 @@ mod chart;
 mod input;
 mod inspect;
 mod kustomization;
+mod remote;
 
 pub use input::Input;
 
 pub use chart::{Chart, MAX_FILE_BYTES, unpacked};
 pub use inspect::{Inspection, Inspector, Purpose};
-pub use kustomization::{Kustomization, Kustomizations, is_remote};
+pub use kustomization::{Kustomization, Kustomizations, Listed};
+pub use remote::{RemoteBase, RemoteChart, is_remote};

@@ -10,10 +10,7 @@ use crate::path;
 const EXTENSIONS: [&str; 4] = [".yaml", ".yml", ".json", ".jsonnet"];
 
 pub(super) fn read_directory(reader: &mut Reader<'_>, folder: &str, source: &Source) -> Result<()> {
-    reader
-        .reading
-        .inputs
-        .push(Input::Listing(folder.to_owned()));
+    reader.input(Input::Listing(folder.to_owned()));
     if reader.files().has_file(&path::join(folder, "Chart.yaml")) {
         let written = source.path.clone().unwrap_or_default();
         reader.fault(Fault::ChartAsManifests { written });
@@ -38,10 +35,15 @@ pub(super) fn read_directory(reader: &mut Reader<'_>, folder: &str, source: &Sou
         if !file.ends_with(".jsonnet") {
             return !reader.take_file(file, Purpose::Manifests).is_skipped;
         }
-        reader.reading.inputs.push(Input::File(file.clone()));
+        reader.input(Input::File(file.clone()));
+        let libraries = source.items_at("directory.jsonnet.libs").iter();
+        let libraries = libraries.filter_map(|library| path::resolve("", library.text()?));
+        for imported in libraries.chain([folder.to_owned()]) {
+            reader.input(Input::Folder(imported));
+        }
         reader.cannot_tell(Unknown::Jsonnet);
         false
     });
-    reader.reading.recipe = Some(Recipe::Files(files));
+    reader.reading.recipe = Some(Recipe::Files(reader.tree.index.clone(), files));
     Ok(())
 }

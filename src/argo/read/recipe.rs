@@ -3,25 +3,25 @@
 use itertools::Itertools;
 
 use crate::argo::{helm, kustomize};
-use crate::files::Files;
 use crate::git::{self, Oid};
+use crate::index::Index;
 
 /// How the manifests of a source are made.
-pub enum Recipe {
+pub(in crate::argo) enum Recipe {
     Helm(helm::Job),
-    Kustomize(kustomize::Job),
+    Kustomize(Box<kustomize::Job>),
     /// They are written in these files.
-    Files(Vec<String>),
+    Files(Index, Vec<String>),
 }
 
 impl Recipe {
     /// The same for two that give the same manifests.
-    pub fn id(&self, files: &Files) -> Oid {
+    pub fn id(&self) -> Oid {
         match self {
-            Self::Helm(job) => job.id(files),
-            Self::Kustomize(job) => job.id(files),
-            Self::Files(paths) => {
-                let ids = paths.iter().map(|path| files.id(path)).collect_vec();
+            Self::Helm(job) => job.id(),
+            Self::Kustomize(job) => job.id(),
+            Self::Files(index, paths) => {
+                let ids = paths.iter().map(|path| index.files.id(path)).collect_vec();
                 git::id_of(format!("{ids:?}").as_bytes())
             }
         }

@@ -6,8 +6,9 @@ use serde_json::{Value as Json, json};
 
 use super::expander::Expander;
 use super::halt::Halt;
-use super::parameters::{Parameters, flattened};
-use super::{clusters, git, selector, template};
+use super::parameters::{NOT_KNOWN, Parameters, flattened, may_have};
+use super::selector::{self, Label};
+use super::{clusters, git, template};
 use crate::argo::Unknown;
 use crate::yaml::scalar::Type;
 use crate::yaml::{Document, Node};
@@ -25,38 +26,87 @@ const ONLINE: [&str; 4] = [
 /// time would cost a run of Helm for each.
 const FILLED_AT_ONCE: usize = 1 << 20;
 
-/// `outer` is what the first generator of a matrix gave, where this is its second.
+/// How many matrix and merge generators may stand above a generator.
+const MAX_NESTING: usize = 2;
+
+/// Where a generator stands among others.
+#[derive(Clone, Copy)]
+pub(super) struct Nesting<'n> {
+    pub depth: usize,
+    /// What the first generator of a matrix gave, where this is its second.
+    pub outer: &'n Parameters,
+}
+
+impl Nesting<'_> {
+    fn inside(self, outer: &Parameters) -> Nesting<'_> {
+        Nesting {
+            depth: self.depth + 1,
+            outer,
+        }
+    }
+}
+
+/// Each kind that `generator` has options for, with its key and those options.
+pub(super) fn kinds_of(generator: &Node) -> impl Iterator<Item = (&str, &Node, &Node)> {
+    let pairs = generator.pairs();
+    pairs.filter(|(kind, _, options)| *kind != "selector" && !options.is_null())
+}
+
 pub(super) fn generate(
     expander: &mut Expander<'_>,
     generator: &Node,
-    outer: &Parameters,
+    nesting: Nesting<'_>,
 ) -> Result<Vec<Parameters>, Halt> {
-    let mut kinds = generator.pairs().filter(|(kind, ..)| *kind != "selector");
-    let Some((kind, key, options)) = kinds.find(|(.., options)| !options.is_null()) else {
-        return Err(Halt::at(generator, "this is no generator"));
+    let (kind, key, options) = match kinds_of(generator).at_most_one() {
+        Ok(Some(only)) => only,
+        Ok(None) => return Err(Halt::at(generator, "this is no generator")),
+        Err(_) => return Err(Halt::untried("several kinds in one generator")),
     };
+    let selector = generator.get("selector");
+    if let Some((expression, cause)) = selector.and_then(selector::refusal) {
+        return Err(Halt::at(expression, cause));
+    }
     let mut all = match kind {
         "list" => list(expander, options)?,
         "git" => git::generate(expander, options)?,
         "clusters" => clusters::generate(expander, options)?,
-        "matrix" => matrix(expander, key, options)?,
-        "merge" => merge(expander, key, options)?,
+        "matrix" | "merge" if nesting.depth >= MAX_NESTING => {
+            return Err(Halt::at(key, "matrix and merge generators nest only once"));
+        }
+        "matrix" => matrix(expander, key, options, nesting)?,
+        "merge" => merge(expander, key, options, nesting)?,
         _ if ONLINE.contains(&kind) => {
             return Err(Halt::Unknown(Unknown::Generator(kind.to_owned())));
         }
         _ => return Err(Halt::at(key, format!("there is no generator `{kind}`"))),
     };
     Halt::unless_within_limit(all.len())?;
-    if let Some(values) = options.get("values").filter(|values| !values.is_empty()) {
-        add_values(expander, values, outer, &mut all)?;
+    if let Some(values) = own_values(generator) {
+        add_values(expander, values, nesting.outer, &mut all)?;
+        expander.string_maps.push("values");
     }
-    if options.is_true_at("flatList") {
+    if kind == "clusters" && options.is_true_at("flatList") {
         all = vec![Parameters::from_iter([("clusters".to_owned(), json!(all))])];
     }
-    if let Some(selector) = generator.get("selector") {
-        all.retain(|parameters| selector::matches(selector, &flattened(parameters)));
+    if let Some(selector) = selector {
+        all.retain(|parameters| is_selected(selector, parameters));
     }
     Ok(all)
+}
+
+/// The `values` that a git or cluster generator adds to each of its results.
+fn own_values(generator: &Node) -> Option<&Node> {
+    let options = generator.get("git").or(generator.get("clusters"))?;
+    options.get("values").filter(|values| !values.is_empty())
+}
+
+fn is_selected(selector: &Node, parameters: &Parameters) -> bool {
+    let flat = flattened(parameters);
+    selector::matches(selector, |key| match flat.get(key).and_then(Json::as_str) {
+        Some(NOT_KNOWN) => Label::NotKnown,
+        None if may_have(parameters, key) => Label::NotKnown,
+        value => value.into(),
+    })
 }
 
 fn add_values(
@@ -65,14 +115,22 @@ fn add_values(
     outer: &Parameters,
     all: &mut [Parameters],
 ) -> Result<(), Halt> {
-    let known = all
+    let with_outer = all
         .iter()
         .map(|own| merged(own.clone(), outer))
         .collect_vec();
-    for (parameters, filled) in all
-        .iter_mut()
-        .zip(template::fill(expander, values, &known)?)
-    {
+    let filled = template::fill(expander, values, &with_outer)?;
+    let is_same_without = |own: Vec<Node>| {
+        own.iter()
+            .map(Node::to_json)
+            .eq(filled.iter().map(Node::to_json))
+    };
+    if !outer.is_empty() && !template::fill(expander, values, all).is_ok_and(is_same_without) {
+        return Err(Halt::untried(
+            "a parameter of a matrix's first generator in the `values` of its second (Argo CD 3.4 no longer fills that in)",
+        ));
+    }
+    for (parameters, filled) in all.iter_mut().zip(filled) {
         let values = Parameters::from_iter([("values".to_owned(), filled.to_json())]);
         parameters.extend(if expander.is_go_template {
             values
@@ -110,8 +168,11 @@ fn list(expander: &Expander<'_>, options: &Node) -> Result<Vec<Parameters>, Halt
             Document::parse("", node.text().unwrap_or_default()).map_err(|unreadable| {
                 Halt::at(node, format!("this is no YAML: {}", unreadable.cause))
             })?;
-        let elements = parsed.root().into_iter().flat_map(Node::items);
-        all.extend(elements.filter_map(|element| element.to_json().as_object().cloned()));
+        match parsed.root().map(Node::to_json).map(serde_json::from_value) {
+            None | Some(Ok(None)) => {}
+            Some(Ok(Some(elements))) => all.extend::<Vec<Parameters>>(elements),
+            Some(Err(_)) => return Err(Halt::at(node, "`elementsYaml` has to be a list of maps")),
+        }
     }
     Ok(all)
 }
@@ -120,27 +181,32 @@ fn matrix(
     expander: &mut Expander<'_>,
     key: &Node,
     options: &Node,
+    nesting: Nesting<'_>,
 ) -> Result<Vec<Parameters>, Halt> {
     let [first, second] = options.items_at("generators") else {
         return Err(Halt::at(key, "a matrix takes exactly two generators"));
     };
-    let firsts = generate(expander, first, &Parameters::new())?;
-    // The second one's `values` may use its own parameters, so they are filled in later.
-    let of_values = |value: &dyn Fn(&Node) -> Json| {
-        let with_values = second.pairs().filter_map(|(kind, _, options)| {
-            Some((kind, json!({"values": value(options.get("values")?)})))
+    let firsts = generate(expander, first, nesting.inside(&Parameters::new()))?;
+    // The second one's `values` may use its own parameters, so they are filled in later. Its selector
+    // is never filled in.
+    let literal_parts = |value: &dyn Fn(&Node) -> Json| {
+        let parts = second.pairs().filter_map(|(kind, _, options)| match kind {
+            "selector" => Some((kind, value(options))),
+            _ => Some((kind, json!({"values": value(options.get("values")?)}))),
         });
-        Node::from_json(&with_values.collect())
+        Node::from_json(&parts.collect())
     };
-    let unfilled = second.patched(&of_values(&|_| Json::Null));
-    let values = of_values(&Node::to_json);
+    let unfilled = second.patched(&literal_parts(&|_| Json::Null));
+    let literal = literal_parts(&Node::to_json);
     let mut all = Vec::new();
     for outers in firsts.chunks((FILLED_AT_ONCE / unfilled.to_flow().len()).max(1)) {
         for (outer, second) in outers
             .iter()
             .zip(template::fill(expander, &unfilled, outers)?)
         {
-            for inner in generate(expander, &second.patched(&values), outer)? {
+            let second = second.patched(&literal);
+            for inner in generate(expander, &second, nesting.inside(outer))? {
+                require_values_of_one_type([(first, outer), (&second, &inner)])?;
                 all.push(combined(expander, key, inner, outer)?);
             }
             Halt::unless_within_limit(all.len())?;
@@ -167,7 +233,12 @@ fn combined(
     }
 }
 
-fn merge(expander: &mut Expander<'_>, key: &Node, options: &Node) -> Result<Vec<Parameters>, Halt> {
+fn merge(
+    expander: &mut Expander<'_>,
+    key: &Node,
+    options: &Node,
+    nesting: Nesting<'_>,
+) -> Result<Vec<Parameters>, Halt> {
     let merge_keys = options.texts_at("mergeKeys");
     let ([base, overrides @ ..], [_, ..]) = (options.items_at("generators"), &merge_keys[..])
     else {
@@ -178,7 +249,7 @@ fn merge(expander: &mut Expander<'_>, key: &Node, options: &Node) -> Result<Vec<
     }
     let mut by_key = |generator: &Node| {
         let mut found = IndexMap::new();
-        for parameters in generate(expander, generator, &Parameters::new())? {
+        for parameters in generate(expander, generator, nesting.inside(&Parameters::new()))? {
             let identity = json!(
                 merge_keys
                     .iter()
@@ -186,7 +257,11 @@ fn merge(expander: &mut Expander<'_>, key: &Node, options: &Node) -> Result<Vec<
                     .collect_vec()
             )
             .to_string();
-            if found.insert(identity.clone(), parameters).is_some() {
+            if identity.contains(NOT_KNOWN)
+                || merge_keys.iter().any(|name| may_have(&parameters, name))
+            {
+                return Err(Halt::Unknown(Unknown::UndeclaredClusters));
+            } else if found.insert(identity.clone(), parameters).is_some() {
                 return Err(Halt::at(
                     generator,
                     format!("this gives the merge keys {identity} twice"),
@@ -198,11 +273,28 @@ fn merge(expander: &mut Expander<'_>, key: &Node, options: &Node) -> Result<Vec<
     let mut all = by_key(base)?;
     for generator in overrides {
         for (identity, winner) in by_key(generator)? {
-            all.entry(identity)
-                .and_modify(|parameters| *parameters = merged(std::mem::take(parameters), &winner));
+            if let Some(parameters) = all.get_mut(&identity) {
+                require_values_of_one_type([(base, parameters), (generator, &winner)])?;
+                *parameters = merged(std::mem::take(parameters), &winner);
+            }
         }
     }
     Ok(all.into_values().collect())
+}
+
+/// In a Go template, a generator's own `values` are a map of another type than those in a list's
+/// element. The controller panics when it lays one over the other.
+fn require_values_of_one_type(results: [(&Node, &Parameters); 2]) -> Result<(), Halt> {
+    let have_values = results
+        .iter()
+        .all(|(_, result)| result.contains_key("values"));
+    let [one, other] = results.map(|(generator, _)| own_values(generator).is_some());
+    if have_values && one != other {
+        return Err(Halt::untried(
+            "a generator's own `values` together with those of an element",
+        ));
+    }
+    Ok(())
 }
 
 /// `base` with `winner` laid over it, map by map.

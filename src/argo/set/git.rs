@@ -8,11 +8,11 @@ use super::expander::Expander;
 use super::halt::Halt;
 use super::parameters::{Parameters, flattened, normalized};
 use crate::argo::glob::{self, Dialect, Glob};
-use crate::argo::{Fault, Input, Unknown};
+use crate::argo::trees::Tree;
+use crate::argo::{Checkout, Fault, Input, Unknown};
 use crate::error::Result;
-use crate::files::{self, Files};
-use crate::path;
 use crate::yaml::{Document, Node, Unreadable, go_yaml};
+use crate::{files, path};
 
 pub(super) fn generate(
     expander: &mut Expander<'_>,
@@ -20,11 +20,12 @@ pub(super) fn generate(
 ) -> Result<Vec<Parameters>, Halt> {
     let [url, revision] =
         ["repoURL", "revision"].map(|key| options.text_at(key).unwrap_or_default());
-    let certainty = expander
-        .identity
-        .locate(url, revision)
+    let tree = &expander
+        .trees
+        .find(url, revision, None)
         .map_err(Halt::Unknown)?;
-    expander.expansion.certainty = expander.expansion.certainty.min(certainty);
+    expander.expansion.certainty = expander.expansion.certainty.min(tree.certainty());
+    expander.expansion.is_source_assumed |= tree.is_stand_in();
     let prefix = options
         .text_at("pathParamPrefix")
         .filter(|prefix| !prefix.is_empty());
@@ -37,8 +38,21 @@ pub(super) fn generate(
             ));
         }
         ([], patterns) => {
-            for file in selected(expander, patterns, files_matching)? {
-                for content in contents(expander, &file)? {
+            let is_absolute = |item: &&Node| {
+                item.text_at("path")
+                    .is_some_and(|path| path.starts_with('/'))
+            };
+            if let Some(item) = patterns.iter().find(is_absolute) {
+                return Err(Halt::at(
+                    item,
+                    "the path of a generator's file cannot start with `/`",
+                ));
+            }
+            for file in selected(expander, tree, patterns, files_matching)? {
+                if tree.is_here() {
+                    expander.expansion.inputs.push(Input::File(file.clone()));
+                }
+                for content in contents(tree, &file)? {
                     let mut parameters = if expander.is_go_template {
                         content
                     } else {
@@ -55,7 +69,7 @@ pub(super) fn generate(
             }
         }
         (patterns, _) => {
-            let folders = selected(expander, patterns, folders_matching)?;
+            let folders = selected(expander, tree, patterns, folders_matching)?;
             all.extend(
                 folders
                     .iter()
@@ -69,63 +83,76 @@ pub(super) fn generate(
 /// What any of `patterns` includes, and none excludes.
 fn selected(
     expander: &mut Expander<'_>,
+    tree: &Tree<'_>,
     patterns: &[Node],
-    matching: fn(&Files, &str) -> Result<Vec<String>>,
+    matching: fn(&Checkout, &str) -> Result<Vec<String>>,
 ) -> Result<BTreeSet<String>> {
     let (mut included, mut excluded) = (BTreeSet::new(), BTreeSet::new());
     for item in patterns {
         let pattern = item.text_at("path").unwrap_or_default();
-        let matches = matching(&expander.checkout.files, pattern)?;
+        let matches = matching(tree, pattern)?;
         if item.is_true_at("exclude") {
             excluded.extend(matches);
         } else {
+            let listing = Input::Listing(glob::root(pattern).to_owned());
             expander
                 .expansion
                 .inputs
-                .push(Input::Listing(glob::root(pattern).to_owned()));
+                .extend(tree.is_here().then_some(listing));
             included.extend(matches);
         }
     }
     Ok(&included - &excluded)
 }
 
-fn folders_matching(files: &Files, pattern: &str) -> Result<Vec<String>> {
+fn folders_matching(checkout: &Checkout, pattern: &str) -> Result<Vec<String>> {
     let glob = Glob::new(pattern, Dialect::GoPath);
     let is_hidden = |folder: &str| folder.split('/').any(|name| name.starts_with('.'));
     let enter = |folder: &str| {
         !is_hidden(folder) && folder.matches('/').count() <= pattern.matches('/').count()
     };
-    let mut folders = files::folders(files, glob::root(pattern), &enter)?;
+    let mut folders = files::folders(&checkout.files, glob::root(pattern), &enter)?;
     folders.retain(|folder| glob.matches(folder));
     Ok(folders)
 }
 
-fn files_matching(files: &Files, pattern: &str) -> Result<Vec<String>> {
-    let pattern = path::resolve("", pattern).unwrap_or_default();
+fn files_matching(checkout: &Checkout, pattern: &str) -> Result<Vec<String>> {
+    let (files, pattern) = (
+        &checkout.files,
+        path::resolve("", pattern).unwrap_or_default(),
+    );
     if files.has_file(&pattern) {
         return Ok(vec![pattern]);
     }
-    if !glob::is_glob(&pattern) {
-        return files.below(&pattern);
-    }
-    let glob = Glob::new(&pattern, Dialect::Pathspec);
-    let mut found = files.below(glob::root(&pattern))?;
-    found.retain(|file| glob.matches(file));
-    Ok(found)
+    let candidates = files.below(glob::root(&format!("{pattern}/")))?;
+    let matching = |dialect| {
+        let glob = Glob::new(&pattern, dialect);
+        // To `git ls-files`, a folder stands for all that is below it.
+        let is_folder = dialect == Dialect::Pathspec && !glob::is_glob(&pattern);
+        let is_match =
+            |file: &&String| glob.matches(file) || (is_folder && path::is_under(file, &pattern));
+        candidates
+            .iter()
+            .filter(is_match)
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    let (old, new) = (matching(Dialect::Pathspec), matching(Dialect::Doublestar));
+    let is_new = old != new && checkout.configuration().has_new_globbing();
+    Ok(if is_new { new } else { old })
 }
 
 /// A file holds one map of parameters, or a list of them.
-fn contents(expander: &mut Expander<'_>, file: &str) -> Result<Vec<Parameters>, Halt> {
-    expander.expansion.inputs.push(Input::File(file.to_owned()));
+fn contents(tree: &Tree<'_>, file: &str) -> Result<Vec<Parameters>, Halt> {
     let not_at_hand = || Halt::Unknown(Unknown::NotAtHand(file.to_owned()));
-    let text = expander
-        .checkout
-        .index
-        .try_text(file)
-        .map_err(|_| not_at_hand())?;
+    let unparsable = |unreadable| match tree {
+        Tree::Here(..) | Tree::Promoted(_) => Halt::from(Fault::Unparsable(unreadable)),
+        Tree::Other(other) => Halt::Unknown(Unknown::FaultElsewhere(other.name.clone())),
+    };
+    let text = tree.index.try_text(file).map_err(|_| not_at_hand())?;
     let document = Document::parse(file, &*text).map_err(|unreadable| {
         if go_yaml::confirms(&unreadable, &text) {
-            Halt::from(Fault::Unparsable(unreadable))
+            unparsable(unreadable)
         } else {
             not_at_hand()
         }
@@ -140,11 +167,12 @@ fn contents(expander: &mut Expander<'_>, file: &str) -> Result<Vec<Parameters>, 
     };
     let parameters = |map: &Node| match map.to_json() {
         Json::Object(parameters) => Ok(parameters),
-        _ => Err(Halt::from(Fault::Unparsable(Unreadable {
+        Json::Null => Ok(Parameters::new()),
+        _ => Err(unparsable(Unreadable {
             place: Box::new(document.place(map)),
             cause: "a generator's file has to hold a map, or a list of maps".to_owned(),
             past_limit: false,
-        }))),
+        })),
     };
     maps.iter().map(parameters).collect()
 }

@@ -35,6 +35,11 @@ impl Halt {
         })
     }
 
+    /// No test has shown that Argo CD agrees with us on `construct`.
+    pub(super) fn untried(construct: impl Into<String>) -> Self {
+        Self::Unknown(Unknown::Construct(construct.into()))
+    }
+
     pub(super) fn unless_within_limit(count: usize) -> Result<(), Self> {
         if count <= MAX_APPLICATIONS {
             return Ok(());

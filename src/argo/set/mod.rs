@@ -1,60 +1,49 @@
 //! Works out the Applications that an ApplicationSet makes.
 
+mod application;
 mod clusters;
 mod expander;
 mod generators;
 mod git;
+mod go_template;
 mod halt;
 mod parameters;
-mod secrets;
-mod selector;
+pub mod selector;
 mod template;
 
-pub use secrets::{DeclaredClusters, SECRET_TYPE, registers_cluster};
-
-pub use expander::Expansion;
-
-use std::sync::Arc;
-
-use serde_json::{Value as Json, json};
+pub use clusters::cluster_generators;
+pub use expander::{Basis, Expansion};
+pub use parameters::NOT_KNOWN;
+pub use template::placeholders;
 
 use self::expander::Expander;
 use self::halt::Halt;
-use self::parameters::Parameters;
-use super::{Build, Certainty, Checkout, Identity, Manifest, glob};
+use super::trees::{Reach, Trees};
+use super::{Build, Certainty, Checkout, Elsewhere, Identity, Manifest, Registry, glob};
 use crate::error::Result;
+use crate::path;
 use crate::repo_url::RepoUrl;
-use crate::yaml::{Document, Node};
-use crate::{names, path};
 
-pub use clusters::cluster_generators;
-pub use template::placeholders;
-
-pub fn expand(
-    checkout: &Checkout,
-    clusters: &(dyn Fn() -> Arc<DeclaredClusters> + Sync),
+pub(super) fn expand(
+    trees: Trees<'_>,
+    registry: &(dyn Fn() -> Registry + Sync),
     build: Build,
-    identity: &Identity,
     set: &Manifest,
 ) -> Result<Expansion> {
-    let expansion = Expansion {
-        applications: Vec::new(),
-        inputs: Vec::new(),
-        faults: Vec::new(),
-        unknown: None,
-        certainty: Certainty::Known,
-    };
     let mut expander = Expander {
-        checkout,
-        clusters,
+        trees,
+        registry,
         build,
-        identity,
         set,
         is_go_template: set.root.is_true_at("spec.goTemplate"),
-        expansion,
+        string_maps: Vec::new(),
+        expansion: Expansion::default(),
     };
-    for generator in set.root.items_at("spec.generators") {
-        match applications_of(&mut expander, generator) {
+    // The controller passes over an item that has no generator.
+    let generators = set.root.items_at("spec.generators").iter();
+    for generator in generators.filter(|item| generators::kinds_of(item).next().is_some()) {
+        expander.string_maps.clear();
+        match application::all_of(&mut expander, generator) {
             Ok(made) => expander.expansion.applications.extend(made),
             Err(Halt::Fault(fault)) => expander.expansion.faults.push(*fault),
             Err(Halt::Unknown(unknown)) => {
@@ -80,9 +69,18 @@ pub fn generated_by(checkout: &Checkout, set: &Manifest) -> Vec<Manifest> {
             identity.branch = generator.text_at("revision").unwrap_or_default().to_owned();
         }
     });
-    expand(checkout, &Arc::default, Build::Nothing, &identity, set)
-        .map(|expansion| expansion.applications)
-        .unwrap_or_default()
+    let trees = Trees {
+        checkout,
+        identity: &identity,
+        elsewhere: &Elsewhere::default(),
+        reach: Reach::Clones,
+    };
+    let expansion = expand(trees, &Registry::default, Build::Nothing, set).unwrap_or_default();
+    expansion
+        .applications
+        .into_iter()
+        .map(|(made, _)| made)
+        .collect()
 }
 
 /// The repository and the folder of each git generator of `set`, and of its template's sources.
@@ -103,79 +101,4 @@ pub fn mentions(set: &Manifest) -> Vec<(&str, String)> {
         found.extend(roots.map(|root| (url, root)));
     });
     found
-}
-
-fn applications_of(expander: &mut Expander<'_>, generator: &Node) -> Result<Vec<Manifest>, Halt> {
-    let all = generators::generate(expander, generator, &Parameters::new())?;
-    let mut template = expander
-        .set
-        .root
-        .at("spec.template")
-        .ok_or_else(|| Halt::at(generator, "there is no template"))?
-        .clone();
-    if let Some(own) = generator
-        .pairs()
-        .find_map(|(.., options)| options.get("template"))
-    {
-        template = template.patched(&without_empty_fields(own));
-    }
-    let mut filled = template::fill(expander, &template, &all)?;
-    if let Some(patch) = expander.set.root.at("spec.templatePatch") {
-        for (application, text) in filled
-            .iter_mut()
-            .zip(template::fill(expander, patch, &all)?)
-        {
-            let parsed =
-                Document::parse("", text.text().unwrap_or_default()).map_err(|unreadable| {
-                    Halt::at(
-                        patch,
-                        format!("the patch gives no YAML: {}", unreadable.cause),
-                    )
-                })?;
-            let Some(mut changes) = parsed.root().map(Node::to_json) else {
-                continue;
-            };
-            // A patch cannot change the project.
-            if let Some(spec) = changes.get_mut("spec").and_then(Json::as_object_mut) {
-                spec.remove("project");
-            }
-            *application = application.patched(&Node::from_json(&changes));
-        }
-    }
-    Ok(filled
-        .iter()
-        .map(|application| completed(expander, application))
-        .collect())
-}
-
-/// With what the controller adds to every Application.
-fn completed(expander: &Expander<'_>, application: &Node) -> Manifest {
-    let mut added = json!({
-        "apiVersion": "argoproj.io/v1alpha1",
-        "kind": "Application",
-        "metadata": {"namespace": expander.set.text_at("metadata.namespace")},
-    });
-    let preserves = expander
-        .set
-        .root
-        .is_true_at("spec.syncPolicy.preserveResourcesOnDeletion");
-    if !preserves && application.items_at("metadata.finalizers").is_empty() {
-        added["metadata"]["finalizers"] = json!([names::FINALIZER]);
-    }
-    expander
-        .set
-        .with_root(application.patched(&Node::from_json(&added)))
-}
-
-/// In a generator's own template, an empty field leaves the set's in force.
-fn without_empty_fields(template: &Node) -> Node {
-    fn strip(json: &mut Json) {
-        if let Json::Object(fields) = json {
-            fields.values_mut().for_each(strip);
-            fields.retain(|_, value| !value.is_null() && value != "");
-        }
-    }
-    let mut json = template.to_json();
-    strip(&mut json);
-    Node::from_json(&json)
 }

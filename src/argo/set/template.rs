@@ -10,8 +10,9 @@ use regex::{Captures, Regex};
 use serde_json::{Value as Json, json};
 
 use super::expander::Expander;
+use super::go_template::{self, MissingKey, Translator, Untranslatable};
 use super::halt::Halt;
-use super::parameters::{Parameters, printed};
+use super::parameters::{NOT_KNOWN, Parameters, is_assumed, may_have, printed};
 use crate::argo::build::Built;
 use crate::argo::{Build, Unknown, helm};
 use crate::yaml::Node;
@@ -43,14 +44,15 @@ pub(super) fn fill(
             template
                 .with_strings(&mut |text| is_template(text).then(|| substituted(text, parameters)))
         };
+        if let Some(node) = find_scalar(template, is_unclosed).filter(|_| !all.is_empty()) {
+            return Err(Halt::at(node, "a `{{` is not closed"));
+        }
         return Ok(all.iter().map(fill).collect());
     }
-    let minds_missing = expander
-        .set
-        .root
-        .texts_at("spec.goTemplateOptions")
-        .iter()
-        .any(|option| option == "missingkey=error");
+    let translator = Translator {
+        missing_key: missing_key(expander, all)?,
+        string_maps: &expander.string_maps,
+    };
     let (mut for_helm, mut missing) = (IndexSet::new(), None);
     let mut filled = Vec::new();
     for (index, parameters) in all.iter().enumerate() {
@@ -58,7 +60,7 @@ pub(super) fn fill(
             if !is_template(text) {
                 return None;
             }
-            let plain = with_plain_fields(text, parameters, |field| {
+            let plain = with_plain_fields(text, parameters, &translator, |field| {
                 missing = Some((text.to_owned(), field.to_owned()))
             });
             if plain.is_none() {
@@ -67,7 +69,9 @@ pub(super) fn fill(
             plain
         }));
     }
-    if minds_missing && let Some((text, field)) = missing {
+    if translator.missing_key == MissingKey::Error
+        && let Some((text, field)) = missing
+    {
         return Err(Halt::at(
             scalar_with(template, &text),
             format!("its generator gives no `{field}`"),
@@ -76,16 +80,7 @@ pub(super) fn fill(
     if for_helm.is_empty() {
         return Ok(filled);
     }
-    let results = evaluate(expander, &for_helm, all).map_err(|halt| match halt {
-        Halt::Unknown(Unknown::Template(said)) => match syntax_error(&said, &for_helm) {
-            Some(cause) => Halt::at(
-                culprit(template, &cause, &for_helm),
-                format!("its Go template does not parse: {cause}"),
-            ),
-            None => Halt::Unknown(Unknown::Template(said)),
-        },
-        other => other,
-    })?;
+    let results = evaluate(expander, &translator, template, &for_helm, all)?;
     let finish = |(index, node): (usize, &Node)| {
         node.with_strings(&mut |text| {
             results
@@ -96,47 +91,61 @@ pub(super) fn fill(
     Ok(filled.iter().enumerate().map(finish).collect())
 }
 
-/// Has Helm fill in each text with the parameters at its index, in one run.
+/// The last of the set's options counts. A cluster whose Secret is not at hand may have any label, so
+/// for it no key is known to be missing.
+fn missing_key(expander: &Expander<'_>, all: &[Parameters]) -> Result<MissingKey, Halt> {
+    let mut chosen = MissingKey::NoValue;
+    for option in expander.set.root.items_at("spec.goTemplateOptions") {
+        let written = option.text().unwrap_or_default();
+        chosen = MissingKey::of_option(written)
+            .ok_or_else(|| Halt::at(option, format!("Go templates have no option `{written}`")))?;
+    }
+    let is_lenient = chosen == MissingKey::Error && all.iter().any(is_assumed);
+    Ok(if is_lenient {
+        MissingKey::NoValue
+    } else {
+        chosen
+    })
+}
+
+/// Has Helm fill in each text of `template` with the parameters at its index, in one run.
 fn evaluate(
     expander: &Expander<'_>,
+    translator: &Translator<'_>,
+    template: &Node,
     texts: &IndexSet<(usize, String)>,
     all: &[Parameters],
 ) -> Result<Vec<String>, Halt> {
-    // Argo CD's own function, which Helm lacks.
-    const NORMALIZE: &str = concat!(
-        r#"{{define "normalize"}}{{regexReplaceAll "[^-a-z0-9.]" (lower .) "-" "#,
-        r#"| trunc 253 | trimAll "-."}}{{end}}"#
-    );
-    static CALL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([\s({|])normalize\b").expect("it is valid"));
+    let distinct: IndexSet<_> = texts.iter().map(|(_, text)| text).collect();
+    let mut definitions = go_template::DEFINITIONS.to_owned();
+    for (number, text) in distinct.iter().enumerate() {
+        let translated = translator.translate(text).map_err(|why| match why {
+            Untranslatable::Fails(cause) => does_not_parse(scalar_with(template, text), &cause),
+            Untranslatable::Differs(construct) => Halt::untried(construct),
+        })?;
+        // The full stop keeps a `{` at the end of the text from running into `{{end}}`.
+        definitions += &format!(r#"{{{{define "{number}"}}}}{translated}.{{{{end}}}}"#);
+    }
     if expander.build == Build::Nothing {
         return Err(Halt::Unknown(Unknown::NotBuilt(helm::PROGRAM)));
     }
     // `include` keeps the `<no value>` that Argo CD prints, and `tpl` would drop it.
-    let distinct: IndexSet<_> = texts.iter().map(|(_, text)| text).collect();
-    let definitions = distinct.iter().enumerate().map(|(number, text)| {
-        let text = ACTION.replace_all(text, |action: &Captures<'_>| {
-            CALL.replace_all(&action[0], r#"${1}include "normalize""#)
-                .into_owned()
-        });
-        format!(r#"{{{{define "{number}"}}}}{text}{{{{end}}}}"#)
-    });
     let results = concat!(
         "results: [{{range .Values.calls}}",
-        r#""{{include .text (index $.Values.all (int .index)) | b64enc}}","#,
+        r#""{{include .text (index $.Values.all (int .index)) | trimSuffix "." | b64enc}}","#,
         "{{end}}]"
     );
     let calls = texts.iter().map(|(index, text)| {
         let name = distinct.get_index_of(text).map(|number| number.to_string());
         json!({"index": index, "text": name})
     });
-    let template = format!("{NORMALIZE}{}{results}", definitions.format(""));
     let printed = match helm::evaluate(
-        &template,
+        &(definitions + results),
         &json!({"all": all, "calls": calls.collect_vec()}),
     )? {
         Built::Manifests(printed) => printed,
         Built::Failed(fault) => return Err(Halt::Fault(fault)),
+        Built::Unknown(Unknown::Template(said)) => return Err(failure(template, said)),
         Built::Unknown(unknown) => return Err(Halt::Unknown(unknown)),
     };
     let decode = |encoded: &str| {
@@ -148,34 +157,42 @@ fn evaluate(
     Ok(printed.split('"').skip(1).step_by(2).map(decode).collect())
 }
 
-/// What Helm has `said` of the syntax of `texts`, if Argo CD would say the same.
-fn syntax_error(said: &str, texts: &IndexSet<(usize, String)>) -> Option<String> {
-    let (_, cause) = said.split_once("parse error at ")?.1.split_once("): ")?;
-    // Helm lacks the one, and takes the other only outside our own definitions.
-    let is_only_helms = texts
-        .iter()
-        .any(|(_, text)| text.contains("slugify") || text.contains("define"));
-    (!is_only_helms).then(|| cause.to_owned())
+/// What Helm has `said` is a fault if Argo CD would say the same.
+fn failure(template: &Node, said: String) -> Halt {
+    let with = |word: &str| find_scalar(template, |text| is_template(text) && text.contains(word));
+    let syntax_error = said
+        .split_once("parse error at ")
+        .and_then(|(_, rest)| rest.split_once("): "));
+    if let Some((_, cause)) = syntax_error {
+        let quoted = cause.split('"').nth(1).unwrap_or_default();
+        does_not_parse(with(quoted).unwrap_or(template), cause)
+    } else if let Some(key) = go_template::missing_key_in(&said) {
+        let node = with(&format!(".{key}")).unwrap_or(template);
+        Halt::at(node, format!("its generator gives no `.{key}`"))
+    } else {
+        Halt::Unknown(Unknown::Template(said))
+    }
 }
 
-/// The scalar of `template` that `cause` is most likely about.
-fn culprit<'n>(template: &'n Node, cause: &str, texts: &IndexSet<(usize, String)>) -> &'n Node {
-    let quoted = cause.split('"').nth(1).unwrap_or_default();
-    let text = texts
-        .iter()
-        .map(|(_, text)| text)
-        .find(|text| text.contains(quoted));
-    scalar_with(template, text.map_or("", String::as_str))
+fn does_not_parse(node: &Node, cause: &str) -> Halt {
+    Halt::at(node, format!("its Go template does not parse: {cause}"))
 }
 
 fn scalar_with<'n>(template: &'n Node, text: &str) -> &'n Node {
-    let mut found = template;
+    find_scalar(template, |own| own == text).unwrap_or(template)
+}
+
+fn find_scalar(template: &Node, is_meant: impl Fn(&str) -> bool) -> Option<&Node> {
+    let mut found = None;
     template.walk(&mut |_, node| {
-        if node.text() == Some(text) {
-            found = node;
-        }
+        found = found.or(Some(node).filter(|node| node.text().is_some_and(&is_meant)));
     });
     found
+}
+
+/// Without goTemplate, a `{{` is plain text unless its line also has a `}}`.
+fn is_unclosed(text: &str) -> bool {
+    text.lines().any(|line| ACTION.is_match(line)) && is_template(&ACTION.replace_all(text, ""))
 }
 
 fn is_template(text: &str) -> bool {
@@ -185,10 +202,16 @@ fn is_template(text: &str) -> bool {
 /// Without goTemplate, `{{name}}` stays as it is where there is no such parameter.
 fn substituted(text: &str, parameters: &Parameters) -> String {
     let replace = |action: &Captures<'_>| {
+        let key = action[1].trim();
+        let otherwise = if may_have(parameters, key) {
+            NOT_KNOWN
+        } else {
+            &action[0]
+        };
         parameters
-            .get(action[1].trim())
+            .get(key)
             .and_then(Json::as_str)
-            .unwrap_or(&action[0])
+            .unwrap_or(otherwise)
             .to_owned()
     };
     ACTION.replace_all(text, replace).into_owned()
@@ -198,15 +221,17 @@ fn substituted(text: &str, parameters: &Parameters) -> String {
 fn with_plain_fields(
     text: &str,
     parameters: &Parameters,
+    translator: &Translator<'_>,
     mut misses: impl FnMut(&str),
 ) -> Option<String> {
     let fields = ACTION
         .captures_iter(text)
-        .map(|action| (field(&action[1], parameters), action))
+        .map(|action| (field(&action[1], parameters, translator), action))
         .collect_vec();
     if fields
         .iter()
         .any(|(field, _)| matches!(field, Field::ForHelm))
+        || is_template(&ACTION.replace_all(text, ""))
     {
         return None;
     }
@@ -225,7 +250,7 @@ fn with_plain_fields(
 }
 
 /// Reads `.a.b`, `index .a 0` and `index .a "b"`.
-fn field(action: &str, parameters: &Parameters) -> Field {
+fn field(action: &str, parameters: &Parameters, translator: &Translator<'_>) -> Field {
     static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"^\s*(?:((?:\.\w+)+)|index\s+((?:\.\w+)+)\s+(?:(\d+)|"([^"\\]*)"))\s*$"#)
             .expect("it is valid")
@@ -233,42 +258,34 @@ fn field(action: &str, parameters: &Parameters) -> Field {
     let Some(parts) = PLAIN.captures(action) else {
         return Field::ForHelm;
     };
-    let mut keys = parts
-        .get(1)
-        .or(parts.get(2))
+    let (is_index, chain) = (parts.get(2).is_some(), parts.get(1).or(parts.get(2)));
+    let chain = chain
         .into_iter()
         .flat_map(|keys| keys.as_str().split('.').skip(1));
-    let top = keys.next().and_then(|key| parameters.get(key));
-    let value = top.and_then(|top| keys.try_fold(top, |holder, key| holder.get(key)));
-    let value = match (parts.get(3), parts.get(4)) {
-        (Some(index), _) => index
-            .as_str()
-            .parse()
-            .ok()
-            .and_then(|index: usize| value?.get(index)),
-        // Labels and annotations are maps of strings, in which Go finds an empty one.
-        (_, Some(key)) if value.is_some() && parts[2].starts_with(".metadata.") => {
-            return Field::Text(
-                value
-                    .and_then(|map| map.get(key.as_str()))
-                    .map(printed)
-                    .unwrap_or_default(),
-            );
-        }
-        (_, Some(key)) => value.and_then(|map| map.get(key.as_str())),
-        _ => value,
+    let keys = chain
+        .chain(parts.get(4).map(|key| key.as_str()))
+        .collect_vec();
+    let at = |keys: &[&str]| {
+        let (top, below) = keys.split_first()?;
+        below
+            .iter()
+            .try_fold(parameters.get(*top)?, |holder, key| holder.get(key))
     };
+    let position = parts
+        .get(3)
+        .map(|index| index.as_str().parse().unwrap_or(usize::MAX));
+    let value = at(&keys).and_then(|value| position.map_or(Some(value), |index| value.get(index)));
+    let above = &keys[..keys.len() - 1];
+    let is_zero = is_index || translator.missing_key == MissingKey::Zero;
     match value {
-        None if parts.get(1).is_some() => Field::Missing,
-        // Go prints a large number with an exponent.
-        Some(Json::Number(number))
-            if number
-                .as_i64()
-                .is_some_and(|number| number.abs() < 1_000_000) =>
-        {
-            Field::Text(number.to_string())
+        Some(scalar @ (Json::String(_) | Json::Bool(_) | Json::Number(_))) => {
+            Field::Text(printed(scalar))
         }
-        Some(scalar @ (Json::String(_) | Json::Bool(_))) => Field::Text(printed(scalar)),
+        None if may_have(parameters, &keys.join(".")) => Field::Text(NOT_KNOWN.to_owned()),
+        None if is_zero && translator.is_string_map(above) && at(above).is_some() => {
+            Field::Text(String::new())
+        }
+        None if !is_index => Field::Missing,
         _ => Field::ForHelm,
     }
 }

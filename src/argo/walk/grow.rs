@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::visit::RootKind;
+use super::visited::RootKind;
 use crate::argo::source::reference_in;
 use crate::argo::{
-    Certainty, Deployment, DeploymentId, Fault, Graph, Identity, Manifest, Output, Unknown, Walk,
-    set,
+    Assumption, Certainty, Deployment, DeploymentId, Fault, Graph, Identity, Manifest, Output,
+    Unknown, Walk, set,
 };
 use crate::error::Result;
 use crate::git::{self, Oid};
@@ -64,7 +64,9 @@ impl Grower {
             let visited: Vec<_> = parallel::try_map(&graph.deployments[start..], |deployment| {
                 let visited = walk.visit(graph, deployment, role)?;
                 let made = visited.made.iter();
-                let digests = made.map(|(manifest, _)| digest_of(manifest)).collect_vec();
+                let digests = made
+                    .map(|made| made.manifest().map(digest_of))
+                    .collect_vec();
                 Ok((visited, digests))
             })?;
             start = graph.deployments.len();
@@ -83,13 +85,8 @@ impl Grower {
         Ok(())
     }
 
-    fn add_made(
-        &mut self,
-        maker: DeploymentId,
-        manifests: Vec<(Manifest, Certainty)>,
-        digests: Vec<Oid>,
-    ) {
-        let is_full = self.graph.deployments.len() + manifests.len() > MAX_DEPLOYMENTS;
+    fn add_made(&mut self, maker: DeploymentId, made: Vec<Deployment>, digests: Vec<Option<Oid>>) {
+        let is_full = self.graph.deployments.len() + made.len() > MAX_DEPLOYMENTS;
         let above = &mut self.graph.deployments[maker.0];
         if is_full {
             let limit = format!("there are more Applications than the limit of {MAX_DEPLOYMENTS}");
@@ -100,22 +97,24 @@ impl Grower {
             (above.output, above.may_deploy_more) = (Output::Incomplete, true);
             return;
         }
-        // What is applied by hand is as certain as what is written by hand.
-        let inherited = if above.manifest().is_some() {
-            above.certainty
+        // What a kustomization lists is as certain as what is written by hand.
+        let (certainty, assumption) = if above.is_lone_kustomization() {
+            (Certainty::Known, None)
         } else {
-            Certainty::Known
+            (above.certainty, above.assumption)
         };
+        let is_conjectured = above.is_conjectured && assumption == Some(Assumption::Reader);
         let depth = above.depth + 1;
-        for ((manifest, certainty), digest) in manifests.into_iter().zip(digests) {
+        for (own, digest) in made.into_iter().zip(digests) {
             let deployment = Deployment {
                 maker: Some(maker),
                 depth,
-                certainty: inherited.min(certainty),
-                unknown: (certainty == Certainty::Tentative).then_some(Unknown::MayBePatched),
-                ..Deployment::of(manifest)
+                certainty: certainty.min(own.certainty),
+                assumption: assumption.or(own.assumption),
+                is_conjectured: is_conjectured || own.is_conjectured,
+                ..own
             };
-            self.add(deployment, Some(digest));
+            self.add(deployment, digest);
         }
     }
 

@@ -21,19 +21,25 @@ pub(super) fn note(graph: &mut Graph, checkout: &Checkout) {
     }
     for index in 0..graph.deployments.len() {
         let deployment = &graph.deployments[index];
-        let has_no_maker = graph
-            .maker_of(deployment)
-            .is_none_or(Deployment::is_applied_by_hand);
-        let maker = deployment
-            .manifest()
-            .and_then(|manifest| makers.get(&manifest.document.path))
-            .filter(|maker| has_no_maker && **maker != deployment.id);
+        let above = graph.maker_of(deployment);
+        // What Kustomize has built is in no file, so it goes by its kustomization's.
+        let files = deployment
+            .file()
+            .into_iter()
+            .chain(above.map(|above| &*above.label));
+        let maker = files
+            .filter(|_| above.is_none_or(Deployment::is_applied_by_hand))
+            .find_map(|file| makers.get(file))
+            .filter(|maker| **maker != deployment.id);
         graph.deployments[index].likely_maker = maker.copied();
     }
 }
 
 fn unfollowed_folders(deployment: &Deployment, identity: &Identity) -> Vec<String> {
-    if deployment.manifest().is_none() || deployment.unknown.is_none() {
+    if deployment.manifest().is_none()
+        || deployment.is_conjectured
+        || (deployment.unknown.is_none() && !deployment.reads_elsewhere)
+    {
         return Vec::new();
     }
     let sources = deployment.application.sources.iter();
@@ -44,13 +50,10 @@ fn unfollowed_folders(deployment: &Deployment, identity: &Identity) -> Vec<Strin
 }
 
 fn files_deployed_from(folder: &str, checkout: &Checkout) -> Vec<String> {
-    if checkout.files.kustomization_in(folder).is_some() {
+    if let Some(top) = checkout.files.kustomization_in(folder) {
         let kustomization = checkout.kustomization(folder);
-        return kustomization
-            .deploying
-            .iter()
-            .map(|(file, _)| file.clone())
-            .collect();
+        let listed = kustomization.deploying.iter().map(|(file, _)| file.clone());
+        return listed.chain([top]).collect();
     }
     let names = checkout.files.names(folder).unwrap_or_default();
     names.iter().map(|name| path::join(folder, name)).collect()

@@ -1,8 +1,11 @@
 //! Follows Applications that make Applications, level by level, into a graph.
 
+mod excuses;
 mod grow;
 mod likely_makers;
+mod manifests;
 mod visit;
+mod visited;
 
 pub use visit::Walk;
 
@@ -10,9 +13,9 @@ use std::collections::HashSet;
 
 use grow::Grower;
 use itertools::Itertools;
-use visit::RootKind;
+use visited::RootKind;
 
-use super::{Application, Certainty, Deployment, Graph, Identity, Manifest, Source, Survey};
+use super::{Certainty, Deployment, Graph, Identity, Manifest, Source, Survey, Unknown};
 use crate::argo::{Build, DeploymentId};
 use crate::error::Result;
 use crate::path;
@@ -26,12 +29,13 @@ pub fn graph_below_parent(
     parent: Deployment,
     predicted: impl FnOnce() -> Vec<Deployment>,
 ) -> Result<Graph> {
-    let mut grower = Grower::new(identity);
+    let (mut grower, assumption) = (Grower::new(identity), parent.assumption);
     grower.grow(walk, vec![parent], RootKind::Parent)?;
     if !grower.graph.deployments[0].is_worked_out() {
         let children = predicted().into_iter().map(|child| Deployment {
             maker: Some(DeploymentId(0)),
             depth: 1,
+            assumption,
             ..child
         });
         let reader = Walk {
@@ -43,13 +47,15 @@ pub fn graph_below_parent(
     Ok(grower.graph)
 }
 
-/// The graph of all that is written in `survey`. The kustomizations in the folders `further`
-/// are in it too, even if they list no Application.
+/// Gives the roots that a graph lacks so far.
+pub type FurtherRoots<'f> = &'f dyn Fn(&Graph) -> Vec<Deployment>;
+
+/// The graph of all that is written in `survey`. Each of `further` then adds to it in turn.
 pub fn graph_of_survey(
     walk: &Walk<'_>,
     identity: Identity,
     survey: &Survey,
-    further: &[String],
+    further: &[FurtherRoots<'_>],
 ) -> Result<Graph> {
     let mut grower = Grower::new(identity);
     grower.grow(
@@ -66,6 +72,8 @@ pub fn graph_of_survey(
         let read: HashSet<_> = graph
             .deployments
             .iter()
+            // A plugin is not followed, so the Applications in its kustomization are still to be found.
+            .filter(|made| made.unknown != Some(Unknown::Plugin))
             .flat_map(Deployment::files)
             .collect();
         let is_deployed = |folder: &str| {
@@ -81,19 +89,8 @@ pub fn graph_of_survey(
             .collect_vec()
     };
     let by_hand = |folder: &String| {
-        let source = Source {
-            path: Some(path::join(".", folder)),
-            is_taken_from_here: true,
-            ..Source::default()
-        };
-        let application = Application {
-            sources: vec![source],
-            ..Application::default()
-        };
-        Deployment {
-            certainty: Certainty::Assumed,
-            ..Deployment::new(path::join(folder, path::KUSTOMIZATIONS[0]), application)
-        }
+        let file = walk.checkout.files.kustomization_in(folder)?;
+        Some(Deployment::of_kustomization(&file))
     };
     // One that only others of them deploy is found there, and then is no root.
     let waiting = undeployed(&grower.graph, &survey.kustomizations.iter().collect_vec());
@@ -101,13 +98,18 @@ pub fn graph_of_survey(
     let (later, first): (Vec<_>, Vec<_>) = waiting
         .iter()
         .partition(|folder| deployed.contains(*folder));
-    for folders in [first, later, further.iter().collect()] {
+    for folders in [first, later] {
         let roots = undeployed(&grower.graph, &folders)
             .iter()
-            .map(by_hand)
+            .filter_map(by_hand)
             .collect();
         grower.grow(walk, roots, RootKind::Other)?;
     }
+    for roots in further {
+        let roots = roots(&grower.graph);
+        grower.grow(walk, roots, RootKind::Other)?;
+    }
+    excuses::apply(&mut grower.graph);
     likely_makers::note(&mut grower.graph, walk.checkout);
     Ok(grower.graph)
 }

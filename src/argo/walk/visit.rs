@@ -1,51 +1,37 @@
 //! Works out one deployment: its inputs, its faults, and the manifests that it gives.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use itertools::Itertools;
-use serde_json::json;
 
-use crate::argo::build::Built;
-use crate::argo::inputs::{Chart, Kustomization};
+use super::manifests;
+use super::visited::{RootKind, Visited, made};
 use crate::argo::read::{self, Reading, Recipe};
-use crate::argo::set::{self, DeclaredClusters, Expansion};
+use crate::argo::set::{self, Basis};
+use crate::argo::trees::{Reach, Trees};
 use crate::argo::{
-    Build, Certainty, Checkout, Deployment, Fault, Graph, Input, Manifest, Origin, Output,
-    Resource, Unknown, helm, kustomize, manifest,
+    Application, Build, Certainty, Checkout, Deployment, Elsewhere, Fault, Graph, Input, Manifest,
+    Object, Output, Registry, Resource, Source, Unknown,
 };
 use crate::error::Result;
 use crate::git::{self, Oid};
-use crate::yaml::{Document, Node};
+use crate::yaml::Node;
 
 /// How many Applications and ApplicationSets may make one another.
 const MAX_DEPTH: usize = 10;
 
-/// Whether a root is built whatever it looks like.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum RootKind {
-    Parent,
-    Other,
-}
-
-/// A deployment that has been looked into, and what it makes.
-pub(super) struct Visited {
-    pub deployment: Deployment,
-    pub made: Vec<(Manifest, Certainty)>,
-    pub is_built: bool,
-}
-
 pub struct Walk<'a> {
     pub checkout: &'a Checkout,
-    /// Gives the cluster Secrets. It is asked only if a generator needs them.
-    pub clusters: &'a (dyn Fn() -> Arc<DeclaredClusters> + Sync),
+    pub elsewhere: &'a Elsewhere,
+    /// Gives the clusters that Argo CD knows. It is asked only if a generator needs them.
+    pub registry: &'a (dyn Fn() -> Registry + Sync),
     pub build: Build,
     /// The fingerprints of workloads that need not be built.
     pub unchanged: &'a HashSet<Oid>,
     /// Whether the workloads that are built stay in the graph. They take much memory.
     pub keeps_workloads: bool,
     /// An Application that is written in such a file, or reads it, is not followed.
-    pub is_elsewhere: &'a (dyn Fn(&str) -> bool + Sync),
+    pub is_of_other_graph: &'a (dyn Fn(&str) -> bool + Sync),
     /// Whether a deployment, whose makers are in the graph, is only read and not built.
     pub is_spared: &'a (dyn Fn(&Deployment, &Graph) -> bool + Sync),
 }
@@ -66,7 +52,7 @@ impl Walk<'_> {
         let manifest = deployment.manifest();
         if manifest
             .and_then(Manifest::file)
-            .is_some_and(self.is_elsewhere)
+            .is_some_and(self.is_of_other_graph)
         {
             visited.deployment.is_skipped = true;
             return Ok(visited);
@@ -79,13 +65,7 @@ impl Walk<'_> {
                 Certainty::Known,
             );
         } else if let Some(set) = manifest.filter(|manifest| manifest.is_application_set()) {
-            visited.take_expansion(set::expand(
-                self.checkout,
-                self.clusters,
-                self.build,
-                &graph.identity,
-                set,
-            )?);
+            self.visit_set(graph, &mut visited, set)?;
         } else if manifest.is_some_and(|manifest| manifest.root.at("spec.sourceHydrator").is_some())
         {
             visited.cannot_tell(Unknown::Hydrator);
@@ -95,38 +75,129 @@ impl Walk<'_> {
         Ok(visited)
     }
 
+    fn trees<'t>(&'t self, graph: &'t Graph, reach: Reach) -> Trees<'t> {
+        Trees {
+            checkout: self.checkout,
+            identity: &graph.identity,
+            elsewhere: self.elsewhere,
+            reach,
+        }
+    }
+
+    fn read(&self, graph: &Graph, application: &Application, reach: Reach) -> Result<Vec<Reading>> {
+        let read = |source| read::read(self.trees(graph, reach), application, source);
+        application.sources.iter().map(read).collect()
+    }
+
+    fn visit_set(&self, graph: &Graph, visited: &mut Visited, set: &Manifest) -> Result<()> {
+        let reach = if self.build > Build::Nothing {
+            Reach::Downloads
+        } else {
+            Reach::Clones
+        };
+        let mut expansion = set::expand(self.trees(graph, reach), self.registry, self.build, set)?;
+        // That an Application would lack its files is the best sign that its cluster is not selected.
+        let is_plausible = |(manifest, basis): &(Manifest, Basis)| {
+            let is_complete = |readings: Vec<Reading>| {
+                !readings
+                    .iter()
+                    .flat_map(|reading| &reading.faults)
+                    .any(Fault::is_missing_input)
+            };
+            *basis != Basis::Possible
+                || self
+                    .read(graph, &Application::of(manifest.clone()), Reach::Clones)
+                    .is_ok_and(is_complete)
+        };
+        expansion.applications.retain(is_plausible);
+        let policy = set.text_at("spec.syncPolicy.applicationsSync");
+        let policy = policy.map(|own| self.checkout.configuration().policy(own));
+        visited.deployment.keeps_applications =
+            matches!(policy, Some("create-only" | "create-update"));
+        visited.take_expansion(expansion);
+        Ok(())
+    }
+
     fn visit_sources(&self, graph: &Graph, visited: &mut Visited, role: RootKind) -> Result<()> {
         let application = visited.deployment.application.clone();
-        let read = |source| read::read(self.checkout, &graph.identity, &application, source);
-        let readings: Vec<_> = application.sources.iter().map(read).try_collect()?;
-        for reading in &readings {
-            visited.deployment.inputs.extend_from_slice(&reading.inputs);
-            reading
-                .faults
-                .iter()
-                .for_each(|fault| visited.fault(fault.clone(), reading.certainty));
-        }
+        let mut readings = self.read(graph, &application, Reach::Clones)?;
+        visited.take_inputs(&readings);
         let is_values_file =
-            |input: &Input| matches!(input, Input::File(file) if (self.is_elsewhere)(file));
+            |input: &Input| matches!(input, Input::Values(file) if (self.is_of_other_graph)(file));
         if readings.iter().any(|reading| {
             matches!(reading.recipe, Some(Recipe::Helm(_)))
                 && reading.inputs.iter().any(is_values_file)
         }) {
+            visited.take_faults(&readings);
             return Ok(());
         }
         let is_spared = self.build > Build::Nothing && (self.is_spared)(&visited.deployment, graph);
-        let build = if is_spared {
-            Build::Nothing
-        } else {
-            self.build
+        let walk = Walk {
+            build: if is_spared {
+                Build::Nothing
+            } else {
+                self.build
+            },
+            ..*self
         };
-        Walk { build, ..*self }.gather_manifests(readings, visited, role)
+        if walk.build > Build::Nothing {
+            visited.deployment.fingerprint = Some(self.fingerprint(&application, &readings));
+        }
+        let is_wanted = walk.wants_manifests(&visited.deployment, &readings, role);
+        let may_be_fetched = |reading: &Reading| {
+            reading
+                .unknown
+                .as_ref()
+                .is_some_and(Unknown::may_be_fetched)
+        };
+        if is_wanted && walk.build > Build::Nothing && readings.iter().any(may_be_fetched) {
+            readings = self.read(graph, &application, Reach::Downloads)?;
+            visited.take_inputs(&readings);
+        }
+        visited.take_faults(&readings);
+        if is_wanted {
+            return walk.gather_manifests(readings, visited, role);
+        }
+        let unknown = readings.into_iter().find_map(|reading| reading.unknown);
+        visited.deployment.unknown = unknown.or(visited.deployment.unknown.take());
+        visited.deployment.output = Output::Workloads;
+        Ok(())
     }
 
-    /// The same for two deployments whose sources give the same manifests.
-    fn fingerprint(&self, readings: &[Reading]) -> Oid {
-        let id = |reading: &Reading| Some(reading.recipe.as_ref()?.id(&self.checkout.files));
-        git::id_of(format!("{:?}", readings.iter().map(id).collect_vec()).as_bytes())
+    /// The same for two deployments whose sources give the same manifests. A source that is not at hand
+    /// goes by how it is written, and by the files that it reads from here.
+    fn fingerprint(&self, application: &Application, readings: &[Reading]) -> Oid {
+        let id = |(reading, source): (&Reading, &Source)| {
+            let as_written = reading.unknown.as_ref().map(|_| {
+                let files = reading.inputs.iter().flat_map(Input::files);
+                let ids = files.map(|file| self.checkout.files.id(file)).collect_vec();
+                (
+                    &application.name,
+                    &application.namespace,
+                    source.node.as_ref().map(Node::to_flow),
+                    ids,
+                )
+            });
+            (reading.recipe.as_ref().map(Recipe::id), as_written)
+        };
+        let ids = readings.iter().zip(&application.sources).map(id);
+        git::id_of(format!("{:?}", ids.collect_vec()).as_bytes())
+    }
+
+    /// Plain files cost no build, so they are read even if they are unchanged. Rules compare them with
+    /// other Applications' manifests.
+    fn wants_manifests(
+        &self,
+        deployment: &Deployment,
+        readings: &[Reading],
+        role: RootKind,
+    ) -> bool {
+        let is_unchanged = deployment
+            .fingerprint
+            .is_some_and(|id| self.unchanged.contains(&id));
+        let is_plain = |reading: &Reading| matches!(reading.recipe, Some(Recipe::Files(..)));
+        makes_applications(readings, role)
+            || (self.build == Build::Workloads && (!is_unchanged || readings.iter().all(is_plain)))
     }
 
     fn gather_manifests(
@@ -135,27 +206,11 @@ impl Walk<'_> {
         visited: &mut Visited,
         role: RootKind,
     ) -> Result<()> {
-        if self.build > Build::Nothing {
-            visited.deployment.fingerprint = Some(self.fingerprint(&readings));
-        }
-        let is_unchanged = visited
-            .deployment
-            .fingerprint
-            .is_some_and(|id| self.unchanged.contains(&id));
-        let makes_applications =
-            role == RootKind::Parent || readings.iter().any(|reading| reading.may_deploy);
-        if !makes_applications && (self.build < Build::Workloads || is_unchanged) {
-            visited.deployment.unknown = readings
-                .into_iter()
-                .find_map(|reading| reading.unknown)
-                .or(visited.deployment.unknown.take());
-            visited.deployment.output = Output::Workloads;
-            return Ok(());
-        }
-
+        let (makes_applications, mut has_workloads) = (makes_applications(&readings, role), true);
         let (mut manifests, mut printed, mut is_whole) = (Vec::new(), None::<String>, true);
         for reading in readings {
-            let made = self.manifests_of(&reading, visited, role)?;
+            let made = manifests::of_source(self.build, &reading, visited, role)?;
+            has_workloads &= made.has_workloads;
             let certainty = reading.certainty.min(made.certainty);
             if made.is_whole {
                 printed = made
@@ -180,8 +235,12 @@ impl Walk<'_> {
             Some(text) => Output::Built(text.into()),
             None => Output::Read,
         };
+        if is_whole && has_workloads && self.build > Build::Nothing {
+            let objects = manifests.iter().map(|(manifest, _)| Object::of(manifest));
+            visited.deployment.objects = Some(objects.collect());
+        }
         if makes_applications || self.keeps_workloads {
-            visited.deployment.has_all_resources = is_whole;
+            visited.deployment.has_all_resources = is_whole && has_workloads;
             let others = manifests
                 .iter()
                 .filter(|(manifest, _)| !manifest.is_application());
@@ -191,211 +250,12 @@ impl Walk<'_> {
         visited.made = manifests
             .into_iter()
             .filter(|(manifest, _)| manifest.deploys())
+            .map(|(manifest, certainty)| made(manifest, certainty))
             .collect();
         Ok(())
     }
-
-    /// What is known of a source that was not built: only a kustomization's files can be read.
-    fn without_build(&self, reading: &Reading) -> Made {
-        match &reading.recipe {
-            Some(Recipe::Kustomize(job)) => self.as_written(&job.kustomization),
-            _ => Made::default(),
-        }
-    }
-
-    /// The manifests of one source, as far as they can be had.
-    fn manifests_of(
-        &self,
-        reading: &Reading,
-        visited: &mut Visited,
-        role: RootKind,
-    ) -> Result<Made> {
-        if let Some(unknown) = &reading.unknown {
-            visited.deployment.unknown.get_or_insert(unknown.clone());
-        }
-        let stops = |fault: &Fault| {
-            fault.stops_build()
-                && (role == RootKind::Other || matches!(fault, Fault::Unparsable(_)))
-        };
-        let is_sound = reading.unknown.is_none() && !reading.faults.iter().any(stops);
-        let may_build = is_sound
-            && self.build > Build::Nothing
-            && visited.deployment.certainty > Certainty::Tentative;
-        let (built, chart, program) = match &reading.recipe {
-            // A source that others only refer to deploys nothing.
-            None => {
-                return Ok(Made {
-                    is_whole: is_sound && reading.faults.is_empty(),
-                    ..Made::default()
-                });
-            }
-            Some(Recipe::Files(files)) => {
-                let manifests = files
-                    .iter()
-                    .flat_map(|file| self.checkout.manifests(file))
-                    .collect();
-                return Ok(Made {
-                    manifests,
-                    is_whole: is_sound,
-                    ..Made::default()
-                });
-            }
-            Some(Recipe::Helm(job)) => (
-                may_build.then(|| job.build(&self.checkout.files)),
-                Some(&*job.chart),
-                helm::PROGRAM,
-            ),
-            Some(Recipe::Kustomize(job)) => (
-                may_build.then(|| job.build(self.checkout)),
-                None,
-                kustomize::PROGRAM,
-            ),
-        };
-        let unknown = match built.transpose()? {
-            Some(Built::Manifests(text)) => {
-                visited.is_built = true;
-                return Ok(visited.parse(text, chart, reading.certainty));
-            }
-            Some(Built::Failed(fault)) => {
-                visited.fault(*fault, reading.certainty);
-                None
-            }
-            Some(Built::Unknown(unknown)) => Some(unknown),
-            None => is_sound.then_some(Unknown::NotBuilt(program)),
-        };
-        let mut made = self.without_build(reading);
-        made.is_whole &= is_sound && unknown.is_some();
-        // A kustomization's Applications say for themselves whether they are in doubt.
-        if made.manifests.is_empty()
-            && let Some(unknown) = unknown
-        {
-            visited.deployment.unknown.get_or_insert(unknown);
-        }
-        Ok(made)
-    }
-
-    /// The Applications that a kustomization lists, without building it.
-    fn as_written(&self, kustomization: &Kustomization) -> Made {
-        let in_namespace = |(file, namespace): &(String, Option<String>)| {
-            let patch = namespace
-                .as_ref()
-                .map(|namespace| Node::from_json(&json!({"metadata": {"namespace": namespace}})));
-            self.checkout
-                .manifests(file)
-                .into_iter()
-                .map(move |manifest| match &patch {
-                    Some(patch) => manifest.with_root(manifest.root.patched(patch)),
-                    None => manifest,
-                })
-        };
-        Made {
-            manifests: kustomization
-                .deploying
-                .iter()
-                .flat_map(in_namespace)
-                .collect(),
-            certainty: if kustomization.may_patch {
-                Certainty::Tentative
-            } else {
-                Certainty::Known
-            },
-            is_whole: !kustomization.may_patch && !kustomization.deploying.is_empty(),
-            printed: None,
-        }
-    }
 }
 
-/// The manifests of one source.
-#[derive(Default)]
-struct Made {
-    manifests: Vec<Manifest>,
-    certainty: Certainty,
-    /// Whether they are all of them, or at least all of its Applications.
-    is_whole: bool,
-    printed: Option<Arc<str>>,
-}
-
-impl Visited {
-    fn fault(&mut self, fault: Fault, certainty: Certainty) {
-        if let Fault::PastLimit(limit) = &fault {
-            self.cannot_tell(Unknown::PastLimit(limit.clone()));
-        }
-        self.deployment.faults.push((fault, certainty));
-    }
-
-    fn cannot_tell(&mut self, unknown: Unknown) {
-        self.deployment.unknown.get_or_insert(unknown);
-        self.deployment.may_deploy_more = true;
-    }
-
-    fn take_expansion(&mut self, expansion: Expansion) {
-        let Expansion {
-            applications,
-            inputs,
-            faults,
-            unknown,
-            certainty,
-        } = expansion;
-        self.deployment.may_deploy_more = unknown.is_some() || !faults.is_empty();
-        if !self.deployment.may_deploy_more {
-            self.deployment.output = Output::Read;
-        }
-        self.deployment.inputs = inputs;
-        self.deployment.unknown = self.deployment.unknown.take().or(unknown);
-        faults
-            .into_iter()
-            .for_each(|fault| self.fault(fault, certainty));
-        self.made = applications
-            .into_iter()
-            .map(|manifest| (manifest, certainty))
-            .collect();
-    }
-
-    /// Each document is parsed by itself, since together they may be past the size of any file.
-    fn parse(&mut self, printed: Arc<str>, chart: Option<&Chart>, certainty: Certainty) -> Made {
-        let mut made = Made {
-            is_whole: true,
-            ..Made::default()
-        };
-        for text in printed.split("\n---\n") {
-            let template = text
-                .lines()
-                .find_map(|line| line.strip_prefix("# Source: ")?.split_once('/'));
-            let template = chart
-                .zip(template)
-                .and_then(|(chart, (_, inside))| chart.source_of(inside));
-            match Document::parse("", format!("{text}\n")) {
-                Ok(document) => {
-                    let is_at_top = |key: &Node| document.text[..key.span().start].ends_with('\n');
-                    if document
-                        .repeated_keys
-                        .iter()
-                        .any(|(_, key)| key.text() == Some("kind") && is_at_top(key))
-                    {
-                        self.fault(
-                            Fault::RunTogether {
-                                template: template.clone(),
-                            },
-                            certainty,
-                        );
-                    }
-                    made.manifests
-                        .extend(Manifest::all_in(document, &Origin::Built { template }));
-                }
-                // The program has read it, so only our parser is at a loss.
-                Err(_) if manifest::may_deploy(text.as_bytes()) => {
-                    self.cannot_tell(Unknown::NotAtHand(format!(
-                        "the output of {}",
-                        template.as_deref().unwrap_or("its build")
-                    )));
-                    made.is_whole = false;
-                }
-                Err(_) => {}
-            }
-        }
-        Made {
-            printed: Some(printed),
-            ..made
-        }
-    }
+fn makes_applications(readings: &[Reading], role: RootKind) -> bool {
+    role == RootKind::Parent || readings.iter().any(|reading| reading.may_deploy)
 }

@@ -37,8 +37,18 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
     terminal.report().findings = findings;
     terminal.report().add(
         "checked",
-        json!({"clusters": clusters, "rendered": coverage.is_built}),
+        json!({
+            "clusters": clusters,
+            "rendered": coverage.is_built,
+            "applications": coverage.applications,
+            "built": coverage.built,
+            "assumed": coverage.assumed,
+        }),
     );
+    terminal.say(&format!(
+        "Applications: {} found, {} built, {} assumed.",
+        coverage.applications, coverage.built, coverage.assumed
+    ));
     terminal.unknown(&coverage.unknown);
     if clusters == 0 {
         terminal.warn(
@@ -63,7 +73,12 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
     if errors > 0 || (args.strict && warnings > 0) {
         return Err(Error::refused("findings", summary));
     }
-    terminal.done(&summary);
+    // An empty graph has no faults, and a tick would say that something was looked at.
+    if coverage.applications == 0 && args.since.is_none() {
+        terminal.say(&summary);
+    } else {
+        terminal.done(&summary);
+    }
     Ok(())
 }
 

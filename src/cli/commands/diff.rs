@@ -25,17 +25,23 @@ pub fn run(terminal: &Terminal, args: &args::Diff) -> Result<()> {
     let DiffOutcome { changes, since } =
         ops::diff::run(&FleetRepo::open_to_read(terminal.context())?, &request)?;
     match terminal.global.format {
-        Format::Json => terminal.report().add("applications", &changes.applications),
+        Format::Json => {
+            terminal.report().add("applications", &changes.applications);
+            terminal.report().add("unexplained", &changes.unexplained);
+        }
         Format::Markdown => terminal.data(&markdown::changes(&changes)),
         _ => terminal.painted_data(&painted(&changes)),
     }
     terminal.unknown(&changes.unknown);
+    if let Some(sentence) = changes::unexplained(&changes) {
+        terminal.aside(&sentence);
+    }
     let summary = format!("{}, since {since}", changes::summary(&changes));
-    // A tick would read as "this has no effect".
-    if changes.applications.is_empty() && !changes.unknown.is_empty() {
-        terminal.say(&summary);
-    } else {
+    // A tick says that all of the change has been looked at.
+    if changes.is_complete() {
         terminal.done(&summary);
+    } else {
+        terminal.say(&summary);
     }
     Ok(())
 }
@@ -58,5 +64,6 @@ fn painted(changes: &Changes) -> String {
                 .chain(changes::details(group[0]))
         })
         .map(line)
+        .chain(changes::unexplained_lines(changes).map(|line| paint(YELLOW, &line) + "\n"))
         .collect()
 }

@@ -72,11 +72,12 @@ impl<'a> AppOfApps<'a> {
             .take_as_sound(self.paths().values_file());
         let walk = Walk {
             checkout: &branch.checkout,
-            clusters: &|| branch.declared().clusters.clone(),
+            elsewhere: &self.fleet().remote.elsewhere,
+            registry: &|| branch.registry(&[]),
             build: effort.build,
             unchanged: &effort.unchanged,
             keeps_workloads: effort.keeps_workloads,
-            is_elsewhere: &|_| false,
+            is_of_other_graph: &|_| false,
             is_spared: &|_, _| false,
         };
         let identity = self.fleet().identity(&self.id().env.branch);

@@ -1,8 +1,9 @@
 //! The parent as the root of a cluster's graph, and whether Helm has rendered it.
 
-use crate::argo::{Application, ApplicationFile, Deployment, Fault, Source, Unknown};
+use crate::argo::{Application, ApplicationFile, Assumption, Deployment, Fault, Source, Unknown};
 use crate::files::Found;
 use crate::fleet::Cluster;
+use crate::layout::LayoutSource;
 use crate::path;
 use crate::yaml::Node;
 
@@ -41,7 +42,11 @@ pub(super) fn root(cluster: Cluster<'_>, parent: Option<&ApplicationFile>) -> De
             && (&other.repo_url, &other.revision) == (&chart.repo_url, &chart.revision);
     }
     application.sources[index] = chart;
-    Deployment::new(name, application)
+    let is_inferred = matches!(cluster.layout().source, LayoutSource::Inferred { .. });
+    Deployment {
+        assumption: (is_inferred && parent.is_none()).then_some(Assumption::Reader),
+        ..Deployment::new(name, application)
+    }
 }
 
 /// `source`, made to read the chart and the cluster's values file from this branch.
@@ -63,7 +68,8 @@ fn with_own_files(
     let named = parent
         .map(|parent| parent.value_files(&folder, files))
         .unwrap_or_default();
-    if named.iter().all(|(_, path)| *path != cluster.paths.values) {
+    let is_own = |path: &Option<String>| *path == cluster.paths.values;
+    if !named.iter().any(|(_, path)| is_own(path)) {
         source
             .value_files
             .retain(|entry| named.iter().all(|(node, _)| node.text() != Some(entry)));

@@ -94,6 +94,13 @@ impl Evidence {
         Ok(all)
     }
 
+    /// Whether an Application or an ApplicationSet that is written in the repository names `folder`.
+    pub fn is_named_as_source(&self, folder: &str) -> bool {
+        self.readers
+            .as_ref()
+            .is_some_and(|readers| readers.name(folder))
+    }
+
     /// Adds the Applications of each folder to the counts of all folders above it.
     fn count_upwards(&mut self) {
         for (folder, count) in self.applications_below.clone() {

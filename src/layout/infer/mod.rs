@@ -3,6 +3,7 @@
 //!
 //! Evidence from manifests comes first, the shape of paths second, and lists of words last.
 
+mod app_list;
 mod candidates;
 mod evidence;
 mod patterns;
@@ -91,8 +92,12 @@ pub fn infer(index: &Index, branch: &str, example: Option<&str>) -> Result<Optio
         }
     }
     let found = patterns::find(&index.files, &paths, &members, &lists, &evidence)?;
+    let app_list = lists
+        .is_empty()
+        .then(|| app_list::find(index, &paths, &members, &found, &evidence))
+        .flatten();
     Ok(Some(Inference {
-        settings: settings::write(&found, &lists, branch, &evidence),
+        settings: settings::write(&found, &lists, app_list.as_ref(), branch, &evidence),
         rivals,
     }))
 }

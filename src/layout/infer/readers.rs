@@ -58,6 +58,19 @@ impl Readers {
         folders
     }
 
+    /// Whether one of them has `folder` as a source, or a set's template has.
+    pub fn name(&self, folder: &str) -> bool {
+        let files = self
+            .files
+            .iter()
+            .filter(|file| self.checkout.index.text(file).contains(folder));
+        let mut manifests = files.flat_map(|file| self.checkout.manifests(file));
+        manifests.any(|manifest| {
+            let application = manifest.root.at("spec.template").unwrap_or(&manifest.root);
+            Source::folders_of(application).any(|source| source == folder)
+        })
+    }
+
     /// Whether an Application that is written below `folder` deploys that folder.
     pub fn deploys_itself(&self, folder: &str) -> bool {
         let mut readers = self.by_folder().get(folder).into_iter().flatten();

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::app_list::FoundAppList;
 use super::evidence::Evidence;
 use super::patterns::Patterns;
 use crate::layout::config::ClusterList;
@@ -11,6 +12,7 @@ use crate::yaml::scalar::{self, Style};
 pub fn write(
     patterns: &Patterns,
     lists: &[(&ClusterList, &[String])],
+    app_list: Option<&FoundAppList>,
     branch: &str,
     evidence: &Evidence,
 ) -> String {
@@ -35,29 +37,10 @@ pub fn write(
             quoted(&list.key)
         )
     });
-    let items = |paths: &[String]| {
-        paths
-            .iter()
-            .map(|path| format!("- {}", quoted(path)))
-            .collect_vec()
+    let paths = match app_list {
+        Some(found) => paths_with_app_list(patterns, found),
+        None => paths_by_pattern(patterns),
     };
-    let paths = [
-        section(
-            "Each folder or file that these match is a cluster.",
-            "clusters",
-            items(&patterns.clusters),
-        ),
-        section(
-            "A cluster's further folders and files.",
-            "files",
-            items(&patterns.files),
-        ),
-        section(
-            "These match, and are no cluster's.",
-            "ignore",
-            items(&patterns.ignore),
-        ),
-    ];
     let sections = [
         vec!["version: 1".to_owned()],
         head,
@@ -71,10 +54,68 @@ pub fn write(
             "clusterLists",
             lists,
         ),
-        section("Where a cluster's own files are.", "paths", paths.concat()),
+        section("Where a cluster's own files are.", "paths", paths),
+        app_list.map(children).unwrap_or_default(),
     ];
     let written = sections.iter().filter(|lines| !lines.is_empty());
     written.map(|lines| lines.join("\n") + "\n").join("\n")
+}
+
+fn paths_by_pattern(patterns: &Patterns) -> Vec<String> {
+    let clusters = section(
+        "Each folder or file that these match is a cluster.",
+        "clusters",
+        items(&patterns.clusters),
+    );
+    [clusters, further_paths(&patterns.files, &patterns.ignore)].concat()
+}
+
+fn paths_with_app_list(patterns: &Patterns, found: &FoundAppList) -> Vec<String> {
+    let main = vec![
+        "# No Application here deploys the chart, so it is taken to be applied from elsewhere."
+            .to_owned(),
+        "parent: none".to_owned(),
+        "# Each file that this matches is a cluster, and lists its apps.".to_owned(),
+        format!("values: {}", quoted(&found.values)),
+    ];
+    let others = patterns.clusters.iter().chain(&patterns.files);
+    let files = others
+        .filter(|pattern| **pattern != found.values)
+        .cloned()
+        .collect_vec();
+    [main, further_paths(&files, &found.ignore)].concat()
+}
+
+fn further_paths(files: &[String], ignore: &[String]) -> Vec<String> {
+    let files = section(
+        "A cluster's further folders and files.",
+        "files",
+        items(files),
+    );
+    [
+        files,
+        section(
+            "These match, and are no cluster's.",
+            "ignore",
+            items(ignore),
+        ),
+    ]
+    .concat()
+}
+
+fn children(found: &FoundAppList) -> Vec<String> {
+    vec![
+        "# The chart that makes each cluster's Applications, and the key of its values that lists them.".to_owned(),
+        format!("chart: {}", quoted(&found.chart)),
+        format!("children: {{key: {}, form: {}}}", quoted(&found.key), found.form.name()),
+    ]
+}
+
+fn items(paths: &[String]) -> Vec<String> {
+    paths
+        .iter()
+        .map(|path| format!("- {}", quoted(path)))
+        .collect()
 }
 
 fn quoted(text: &str) -> String {

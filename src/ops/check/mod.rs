@@ -50,6 +50,10 @@ fn of_files(
         .as_deref()
         .map(|revision| git::revision(&repo.git, revision))
         .transpose()?;
+    if let Some(base) = since {
+        repo.elsewhere
+            .allow_only_those_named_in(repo.commits.at(base)?);
+    }
     let trees = Trees::read(
         &repo,
         &request.target,
@@ -115,7 +119,7 @@ fn require_checkable(repo: &FleetRepo<'_>, trees: &Trees, build: Build) -> Resul
     {
         return Err(Error::refused(
             "no-fleet",
-            "there is nothing to check here: no settings, no chart of the convention, and \
+            "there is nothing to check here: no settings, no chart of the convention, no cluster and \
              no Application",
         )
         .hint("run this in your fleet's repository, or name it with -C DIR")
@@ -140,7 +144,7 @@ fn is_fleet(repo: &FleetRepo<'_>, branch: &Branch) -> bool {
     };
     repo.settings.team.is_some()
         || branch.chart.exists
-        || has_values_files(branch)
+        || !branch.clusters.is_empty()
         || has_application()
 }
 

@@ -48,10 +48,16 @@ impl<'a> Pass<'a> {
                 .any(|branch| branch.name == finding.place.branch)
         });
         for target in targets {
-            checked
-                .findings
-                .extend(rules::check_whole_tree(target.graph.branch));
             checked.extend(target.check_shared_graph()?);
+            // What the graph has read is parsed by now, and what is wrong with it reported.
+            let reported: HashSet<_> = checked
+                .findings
+                .iter()
+                .map(|known| (known.rule, known.place.to_string()))
+                .collect();
+            let mut of_files = rules::check_whole_tree(target)?;
+            of_files.retain(|new| !reported.contains(&(new.rule, new.place.to_string())));
+            checked.findings.extend(of_files);
             progress.step();
         }
         drop(progress);

@@ -11,7 +11,7 @@ use super::readers::Need;
 use crate::argo::{self, Deployment, Graph, Unknown};
 use crate::error::Result;
 use crate::fleet::Branch;
-use crate::index::{Unread, references};
+use crate::index::{MOST_SEARCHED_BYTES, Unread, references};
 use crate::path;
 
 #[derive(Default)]
@@ -55,10 +55,11 @@ pub(super) fn find(
     let scanned: Vec<_> = searched
         .filter(|file| may_refer(branch, file, names))
         .map(|file| {
+            let broken_set = why_set_is_unread(branch, file, names);
             (
                 file,
-                is_opened_unasked(branch, file),
-                references(&branch.index, file, &starts),
+                is_opened_unasked(branch, file) || broken_set.is_some(),
+                broken_set.map_or_else(|| references(&branch.index, file, &starts), Err),
             )
         })
         .collect();
@@ -113,6 +114,7 @@ fn may_refer(branch: &Branch, file: &str, names: &AhoCorasick) -> bool {
 fn understood_files<'g>(branch: &Branch, graph: &'g Graph) -> HashSet<&'g str> {
     let is_known = |made: &Deployment| {
         !made.may_deploy_more
+            && !made.reads_elsewhere
             && !matches!(
                 made.unknown,
                 Some(
@@ -162,6 +164,25 @@ fn chart_of<'f>(branch: &Branch, file: &'f str) -> Option<&'f str> {
         (inside.starts_with("templates/") || inside == "values.yaml")
             && branch.files.has_file(&path::join(folder, "Chart.yaml"))
     })
+}
+
+/// An ApplicationSet builds its paths from parts, such as `apps/{{cluster}}`, so its words do not tell
+/// what it reads. This gives the cause if `file` is one that has one of `names`, and cannot be parsed.
+fn why_set_is_unread(branch: &Branch, file: &str, names: &AhoCorasick) -> Option<Unread> {
+    if !path::is_data(file) || chart_of(branch, file).is_some() || branch.owners.is_sample(file) {
+        return None;
+    }
+    let is_meant = |text: &str| {
+        argo::may_deploy(text.as_bytes()) && text.contains("ApplicationSet") && names.is_match(text)
+    };
+    match branch.index.try_text(file) {
+        Ok(text) => {
+            (is_meant(&text) && branch.index.document(file).is_none()).then_some(Unread::Unparsable)
+        }
+        Err(why) => {
+            is_meant(&branch.index.read_up_to(file, MOST_SEARCHED_BYTES).ok()?).then_some(why)
+        }
+    }
 }
 
 /// Whether `file` may be opened without any known Application naming it. An Application that does

@@ -21,7 +21,7 @@ pub static MISSING: Rule = Rule {
     scopes: &[Scope::Values(missing), Scope::Fault(missing_input)],
     explanation: "A folder, a values file or a Jsonnet library that an Application needs is \
          not on this branch, or a kustomization lists a path that is not. \
-         Paths in another repository or revision [are not checked](check.md#what-is-worked-out).",
+         Paths in another repository or revision are checked [where that is at hand](check.md#what-lies-elsewhere).",
 };
 
 fn missing(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
@@ -57,6 +57,17 @@ fn missing(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
     }
 }
 
+fn follows_another_env(deployed: &Deployed<'_>) -> bool {
+    deployed.subgraph.cluster.is_some_and(|cluster| {
+        let sources = deployed.deployment.application.sources.iter();
+        let mut own = sources.filter(|source| cluster.is_own_repo(&source.repo_url));
+        let branches = cluster.layout().envs.branches();
+        own.any(|source| {
+            source.revision != cluster.id().env.branch && branches.contains(&&*source.revision)
+        })
+    })
+}
+
 fn missing_input(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
     let subgraph = deployed.subgraph;
     let (written, path) = match fault {
@@ -66,6 +77,20 @@ fn missing_input(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
                 format!("{path} is not on this branch, and this kustomization lists it"),
             );
             return Some(with_remedy(finding, subgraph, "", path));
+        }
+        // That is `foreign-revision`, which is the likelier cause.
+        Fault::MissingElsewhere { .. } if follows_another_env(deployed) => return None,
+        Fault::MissingElsewhere {
+            written,
+            path,
+            tree,
+        } => {
+            let message = format!(
+                "{path} is not in {tree}, and {} needs it",
+                deployed.deployment.label
+            );
+            let finding = MISSING.at(deployed.place_of_text(written), message);
+            return Some(finding.hint("correct the path or the revision, or add it there"));
         }
         Fault::MissingFolder { written, path } | Fault::MissingFile { written, path } => {
             (written, path)

@@ -1,12 +1,8 @@
-//! Files that an Application reads in vain, or that none reads.
+//! Files that an Application reads in vain, or may not read.
 
-use std::collections::HashSet;
-
-use crate::app_list::Values;
-use crate::argo::{Certainty, Deployment, Fault, Unknown};
+use crate::argo::{Certainty, Deployment, Fault};
 use crate::finding::{Finding, Place, Severity};
-use crate::fleet::{self, AppOfApps, Branch};
-use crate::footprint::{Evidence, Role};
+use crate::fleet::Branch;
 use crate::rules::Rule;
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
@@ -168,74 +164,31 @@ fn links(branch: &Branch, found: &mut Vec<Finding>) {
     }
 }
 
-pub static UNREAD: Rule = Rule {
-    name: "file-unread",
+pub static LOAD_RESTRICTOR: Rule = Rule {
+    name: "load-restrictor",
     severity: Severity::Warning,
-    scopes: &[Scope::Rendered(unread)],
-    explanation: "A YAML file is the cluster's own, and no Application reads it. \
-         This needs `--render`, \
-         and is said only where all of the cluster's Applications are known.",
+    scopes: &[Scope::Fault(outside_kustomization)],
+    explanation: "A kustomization lists a file outside its own folder. Kustomize refuses that unless \
+         Argo CD's `kustomize.buildOptions` has `--load-restrictor LoadRestrictionsNone`, and the repository \
+         does not set that. If you set it elsewhere, switch this rule off in the [settings](settings.md).",
 };
 
-fn unread(cluster: &AppOfApps<'_>, values: &Values, found: &mut Vec<Finding>) {
-    let reads_unseen = |deployment: &Deployment| {
-        !matches!(
-            deployment.unknown,
-            None | Some(Unknown::RemoteChart(_) | Unknown::RemoteDependency(_))
-        ) || deployment
-            .faults
-            .iter()
-            .any(|(fault, _)| fault.stops_build())
+fn outside_kustomization(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
+    let Fault::OutsideKustomization { place, path } = fault else {
+        return None;
     };
-    // Whatever is wrong already is the likelier cause.
-    if found.iter().any(Finding::is_error)
-        || cluster.cluster.twin().is_some()
-        || !cluster.graph.is_complete()
-        || cluster.graph.deployments.iter().any(reads_unseen)
+    if deployed
+        .subgraph
+        .branch
+        .checkout
+        .configuration()
+        .lifts_load_restrictor()
     {
-        return;
+        return None;
     }
-    let files = &cluster.branch().files;
-    let read: HashSet<_> = cluster
-        .graph
-        .deployments
-        .iter()
-        .flat_map(Deployment::files)
-        .flat_map(|file| files.real_path(file).into_iter().chain([file.to_owned()]))
-        .collect();
-    // Its entry is switched off, or has a rule of its own.
-    let deployed: HashSet<_> = cluster
-        .graph
-        .deployments
-        .iter()
-        .filter_map(|deployment| cluster.app_of(deployment))
-        .collect();
-    let is_switched_off =
-        |app: &String| values.entry(app).is_some() && !deployed.contains(app.as_str());
-    let mut unread = cluster.cluster.footprint().files.clone();
-    fleet::prove_by_reading(
-        cluster.cluster,
-        &mut unread,
-        fleet::read_below_parent(cluster),
+    let message = format!(
+        "{path} is outside this kustomization's folder, so Kustomize refuses it by default"
     );
-    unread.retain(|file| {
-        file.role == Role::Input
-            && file.evidence > Evidence::Name
-            && path::without_yaml(&file.path).is_some()
-            && !read.contains(&file.path)
-            && !file.app.as_ref().is_some_and(is_switched_off)
-    });
-    for file in unread.iter().filter(|file| {
-        !fleet::is_read_in_shared_graph(cluster.fleet(), cluster.branch(), &file.path)
-    }) {
-        let top = Place::within(&file.path, cluster.branch().index.text(&file.path), 0..0);
-        found.push(
-            UNREAD
-                .at(
-                    top,
-                    format!("no Application of {} reads this file", cluster.id()),
-                )
-                .hint("check its name and its folder, or delete it"),
-        );
-    }
+    let hint = "list a folder with a kustomization of its own, or lift the restriction in Argo CD's settings";
+    Some(LOAD_RESTRICTOR.at(place.clone(), message).hint(hint))
 }

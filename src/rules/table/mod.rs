@@ -44,8 +44,14 @@ table! {
     "Any Application"
     "These see every Application that is [worked out](check.md#what-is-worked-out), at any depth." {
         application_spec: [INVALID, SOURCE_TYPES, OCI_CHART, SYNC_OPTION, EMPTY_FIELD],
-        inputs: [NO_MATCH, NO_MANIFEST, STALE_LOCK, CHART_AS_MANIFESTS, NOT_NESTED, LINK, UNREAD],
+        inputs: [NO_MATCH, NO_MANIFEST, STALE_LOCK, CHART_AS_MANIFESTS, NOT_NESTED, LINK, LOAD_RESTRICTOR],
+        unread: [RULE],
         builds: [WORKLOAD, SEPARATOR, GENERATOR, LIMITS],
+    }
+    "A fresh cluster" "" {
+        registration: [UNREGISTERED, MISPLACED, REPEATED],
+        first_sync: [NO_STEP, NAMESPACE, CRD_LATER, CRD_MISSING],
+        shared_resources: [RULE],
     }
     "With `--render`" "The rules on names, projects and paths then see the real children too." {
         rendering: [FAILED, NO_CHILDREN, NO_CHILD],
@@ -53,7 +59,7 @@ table! {
     }
     "With `--since`" "" {
         removals: [CLUSTER, APP, PROJECT],
-        moves: [RULE],
+        moves: [RULE, REMADE],
     }
     "Only with a change that incubate makes"
     "Most make up [the review list](siblings.md#the-review-list). \

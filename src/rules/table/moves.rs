@@ -1,8 +1,9 @@
-//! An Application that keeps its name, and deploys to another place.
+//! An Application that keeps its name, and gets another place or another maker.
 
 use indexmap::IndexMap;
 
-use crate::argo::Certainty;
+use super::removals;
+use crate::argo::{self, Certainty, Fate, Remade};
 use crate::finding::{Finding, Severity};
 use crate::rules::Rule;
 use crate::rules::deployed::Subgraph;
@@ -62,5 +63,36 @@ fn moved(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>) {
         found.push(finding.hint(format!(
             "if that is another cluster, the workloads in {from} stay there, unmanaged"
         )));
+    }
+}
+
+pub static REMADE: Rule = Rule {
+    name: "application-remade",
+    severity: Severity::Warning,
+    scopes: &[Scope::GraphChange(remade)],
+    explanation: "An Application moves to another parent or ApplicationSet, or its own is renamed. The old \
+         one deletes it, with its workloads, and the new one makes it again.",
+};
+
+fn remade(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>) {
+    let destroyed = argo::remade_in(was.graph, is.graph)
+        .into_iter()
+        .filter(|remade| remade.fate == Fate::Destroyed);
+    for Remade {
+        was: old, is: new, ..
+    } in destroyed
+    {
+        let (Some(from), Some(to)) = (was.graph.maker_of(old), is.graph.maker_of(new)) else {
+            continue;
+        };
+        let message = format!(
+            "{} moves from {} to {}, so Argo CD may delete its workloads before it makes them again",
+            new.label, from.label, to.label
+        );
+        found.push(
+            REMADE
+                .at(is.with(new).place(), message)
+                .hint(removals::how_to_keep(from)),
+        );
     }
 }

@@ -11,7 +11,11 @@ use crate::rules::rule::Scope;
 pub static INVALID: Rule = Rule {
     name: "invalid-name",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(invalid), Scope::Manifest(invalid_of_other)],
+    scopes: &[
+        Scope::Cluster(invalid),
+        Scope::Manifest(invalid_of_other),
+        Scope::Manifest(invalid_release),
+    ],
     explanation: "Kubernetes does not accept this as the name of an Application, a \
         release or a namespace.",
 };
@@ -121,6 +125,21 @@ fn invalid_of_other(deployed: &Deployed<'_>, manifest: &Manifest, found: &mut Ve
             invalid_as(deployed.place_of_text(namespace), "a namespace", namespace)
                 .at_most_warning(),
         );
+    }
+}
+
+/// The cluster's own rule has the release of its parent.
+fn invalid_release(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>) {
+    let sources = deployed.deployment.application.sources.iter();
+    let releases = sources.filter_map(|source| source.text_at("helm.releaseName"));
+    for release in releases.filter(|name| !deployed.is_parent() && !names::is_subdomain(name)) {
+        let finding = invalid_as(deployed.place_of_text(release), "a Helm release", release);
+        // A placeholder may be for a script to fill in.
+        found.push(if deployed.deployment.maker.is_some() {
+            finding
+        } else {
+            finding.at_most_warning()
+        });
     }
 }
 

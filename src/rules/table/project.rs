@@ -1,10 +1,8 @@
 //! A child's project is an allowed one, and admits the child.
 
-use itertools::Itertools;
-
 use crate::argo::{Application, Manifest, Project};
 use crate::finding::{Finding, Place, Severity};
-use crate::fleet::{AppOfApps, Child};
+use crate::fleet::{AppOfApps, Branch, Child};
 use crate::layout::Layout;
 use crate::rules::Rule;
 use crate::rules::deployed::{Deployed, Share, Subgraph};
@@ -66,8 +64,8 @@ pub static REFUSES: Rule = Rule {
     severity: Severity::Error,
     scopes: &[Scope::Cluster(refuses), Scope::Manifest(refuses_other)],
     explanation: "The repository has the Application's AppProject, and that does not allow its \
-        repository, cluster or namespace. The kinds of resource that it allows are not \
-        checked. Outside the clusters it is a warning, since the project may be another Argo CD's.",
+        repository, cluster or namespace. A cluster's Secret in the repository counts, with its name, its \
+        server and its `project`. Outside the clusters it is a warning, since the project may be another Argo CD's.",
 };
 
 fn refuses(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
@@ -97,9 +95,13 @@ fn refusal(cluster: &AppOfApps<'_>, child: &Child, name: &str) -> Option<Finding
         .branch()
         .project(name, &cluster.id().env.namespace)?;
     let repos = child.repos.iter().map(String::as_str);
-    let finding = refusal_by(project, &child.application, repos, |text| {
-        cluster.origin(child, text)
-    })?;
+    let finding = refusal_by(
+        cluster.branch(),
+        project,
+        &child.application,
+        repos,
+        |text| cluster.origin(child, text),
+    )?;
     Some(if project.may_be_patched {
         finding.at_most_warning()
     } else {
@@ -115,26 +117,14 @@ fn refuses_other(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>
         },
         application,
     ) = (deployed.subgraph, &deployed.deployment.application);
-    let Some(name) = &application.project else {
-        return;
-    };
-    let namespace = cluster
-        .map(|cluster| &cluster.id().env.namespace)
-        .or(application.argocd_namespace.as_ref());
-    let projects = branch
-        .projects()
-        .iter()
-        .filter(|project| {
-            project.name == *name && namespace.is_none_or(|namespace| project.is(name, namespace))
-        })
-        .collect_vec();
+    let projects = deployed.projects();
     if deployed.is_child() || projects.iter().any(|project| project.may_be_patched) {
         return;
     }
     let refusals: Option<Vec<_>> = projects
         .iter()
         .map(|project| {
-            refusal_by(project, application, application.repos(), |text| {
+            refusal_by(branch, project, application, application.repos(), |text| {
                 deployed.place_of_text(text)
             })
         })
@@ -154,12 +144,13 @@ fn refuses_other(deployed: &Deployed<'_>, _: &Manifest, found: &mut Vec<Finding>
 }
 
 fn refusal_by<'u>(
+    branch: &Branch,
     project: &Project,
     application: &Application,
     mut repos: impl Iterator<Item = &'u str>,
     origin: impl Fn(&str) -> Place,
 ) -> Option<Finding> {
-    let name = &project.name;
+    let (name, declared) = (&project.name, &branch.declared().clusters);
     if let Some(url) = repos.find(|url| !url.contains("{{") && !project.allows_repo(url)) {
         let finding = REFUSES.at(
             origin(url),
@@ -175,13 +166,13 @@ fn refusal_by<'u>(
         application.destination.as_ref()?,
         application.namespace.as_deref()?,
     );
-    if project.allows_destination(destination, namespace)
+    if project.allows_destination(destination, namespace, declared)
         || namespace.contains("{{")
         || destination.as_str().contains("{{")
     {
         return None;
     }
-    let finding = if project.knows_cluster(destination) {
+    let finding = if project.knows_cluster(destination, declared) {
         REFUSES.at(
             origin(namespace),
             format!("the project {name} does not allow the namespace {namespace} on {destination}"),

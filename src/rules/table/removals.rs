@@ -128,6 +128,10 @@ fn others_removed(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>)
             None => String::new(),
         };
         let (outcome, hint) = match fate {
+            Some(Fate::Protected) if old.made_by().is_some_and(|set| set.deployment.keeps_applications) => (
+                "the policy of its ApplicationSet protects it, unless the controller has a policy of its own".to_owned(),
+                "see `applicationsetcontroller.policy` in argocd-cmd-params-cm".to_owned(),
+            ),
             Some(fate) => (
                 consequence(&old.deployment.application, fate, &when),
                 was.graph
@@ -159,7 +163,7 @@ fn others_removed(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>)
 
 /// Stripping a finalizer by hand does not last: a set restores it within seconds, and an Application
 /// at its next sync.
-fn how_to_keep(maker: &Deployment) -> String {
+pub(super) fn how_to_keep(maker: &Deployment) -> String {
     let change = if maker.is_set() {
         format!(
             "gives {} `preserveResourcesOnDeletion: true`, and its template no finalizer",

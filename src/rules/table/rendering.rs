@@ -27,7 +27,19 @@ fn failed(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
         .first()
         .is_some_and(|parent| parent.faults.iter().any(is_unparsable))
     {
-        found.extend(failure(cluster));
+        // A parent that is only assumed may be given more values than the cluster's file has.
+        let is_assumed = cluster
+            .graph
+            .deployments
+            .first()
+            .is_some_and(|parent| parent.assumption.is_some());
+        found.extend(failure(cluster).map(|finding| {
+            if is_assumed {
+                finding.at_most_warning()
+            } else {
+                finding
+            }
+        }));
     }
 }
 

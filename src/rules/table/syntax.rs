@@ -1,22 +1,31 @@
 //! YAML that cannot be read, or that is read with a part silently lost.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::app_list::Values;
-use crate::argo::{ApplicationFile, Fault};
+use crate::argo::{self, ApplicationFile, Fault};
 use crate::finding::{Finding, Place, Severity};
-use crate::fleet::AppOfApps;
+use crate::fleet::{AppOfApps, Branch};
 use crate::rules::deployed::Deployed;
 use crate::rules::rule::Scope;
 use crate::rules::{Rule, slips};
 use crate::yaml::{self, Document, splice};
+use crate::{impact, path};
 
 pub static INVALID: Rule = Rule {
     name: "invalid-yaml",
     severity: Severity::Error,
-    scopes: &[Scope::Cluster(invalid), Scope::Fault(invalid_input)],
-    explanation: "A cluster's file, or one that an Application reads, \
-         does not parse or is not UTF-8. `{{ }}` needs quotes around it.",
+    scopes: &[
+        Scope::Cluster(invalid),
+        Scope::Fault(invalid_input),
+        Scope::File(invalid_file),
+    ],
+    explanation: "A cluster's file, a kustomization, a manifest for Argo CD, or any file that an \
+         Application reads does not parse or is not UTF-8. `{{ }}` needs quotes around it. \
+         Conflict markers are reported in any YAML file that may be deployed.",
 };
 
 fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
@@ -36,6 +45,39 @@ fn invalid_input(_: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
             .into_finding(INVALID.name)
             .hint("no Application that reads it can sync until it parses"),
     )
+}
+
+/// A file that no Application is known to read. A template need not parse until it is filled in.
+fn invalid_file(branch: &Branch, file: &str) -> Option<Finding> {
+    let owners = &branch.owners;
+    if owners.is_main_file(file)
+        || !impact::may_be_deployed(file)
+        || branch.checkout.inspector.is_sound(file)
+    {
+        return None;
+    }
+    let text = branch.index.try_text(file).ok()?;
+    let has_conflict = text.lines().any(|line| line.starts_with("<<<<<<<"));
+    let has_to_parse = || {
+        !owners.is_sample(file)
+            && (owners.of(file).is_some()
+                || path::is_kustomization(file)
+                || argo::may_deploy(text.as_bytes()))
+    };
+    let unreadable = (has_conflict || has_to_parse())
+        .then(|| branch.checkout.inspector.syntax_error(file))??;
+    let fails_on_placeholder = !has_conflict && has_bare_placeholder(&text);
+    let finding = unreadable.into_finding(INVALID.name);
+    (!fails_on_placeholder).then(|| finding.hint("whatever reads it fails until it parses"))
+}
+
+/// Whether `{{` or `{%` stands outside quotes, or has quotes inside it, as in a template of a whole file.
+/// An ApplicationSet usually has its own between quotes.
+fn has_bare_placeholder(text: &str) -> bool {
+    static BARE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)^[^'"\n#]*\{[{%]|\{\{[^}\n]*"[^}\n]*\}\}"#).expect("it is valid")
+    });
+    BARE.is_match(text)
 }
 
 pub static LIMITS: Rule = Rule {

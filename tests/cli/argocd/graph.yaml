@@ -182,6 +182,42 @@ agreed:
           components: [../part, ../gone]
           ignoreMissingComponents: true
           patches: [{target: {kind: Application}, patch: '- {op: add, path: /spec/destination/namespace, value: patched}'}]
+  kustomize-merged-options:
+    makes: 1
+    files:
+      in/a.yaml: "@LEAF(merged)"
+      in/web.yaml: |
+        apiVersion: apps/v1
+        kind: Deployment
+        metadata: {name: web, annotations: {config.kubernetes.io/local-config: "true"}}
+        spec: {template: {spec: {containers: [{name: a, image: "a:1"}, {name: b, image: "b:1"}, {name: c, image: "c:1"}]}}}
+      in/kustomization.yaml: |
+        resources: [a.yaml, web.yaml]
+        commonAnnotations: {owner: file}
+        images: [{name: a, newName: mirror/a, newTag: "2"}, {name: b, newName: mirror/b, newTag: "2"}]
+        replacements:
+          - source: {kind: Deployment, fieldPath: spec.template.spec.containers.0.image}
+            targets: [{select: {kind: Application}, fieldPaths: [metadata.annotations.a], options: {create: true}}]
+          - source: {kind: Deployment, fieldPath: spec.template.spec.containers.1.image}
+            targets: [{select: {kind: Application}, fieldPaths: [metadata.annotations.b], options: {create: true}}]
+          - source: {kind: Deployment, fieldPath: spec.template.spec.containers.2.image}
+            targets: [{select: {kind: Application}, fieldPaths: [metadata.annotations.c], options: {create: true}}]
+    spec:
+      source:
+        kustomize:
+          images: ["a:3", "b=*:3", "c@sha256:0123"]
+          commonLabels: {tier: edge}
+          labelWithoutSelector: true
+          commonAnnotations: {owner: $ARGOCD_APP_NAME}
+          commonAnnotationsEnvsubst: true
+          forceCommonAnnotations: true
+  kustomize-keys-in-any-case:
+    makes: 1
+    files: {in/a.yaml: "@LEAF(any-case)", in/kustomization.yaml: "{Resources: [a.yaml], nameprefix: in-}"}
+  kustomize-linked-folder:
+    makes: 1
+    files: {base/a.yaml: "@LEAF(behind-a-link)", base/kustomization.yaml: "resources: [a.yaml]", in/kustomization.yaml: "resources: [linked]"}
+    links: {in/linked: ../base}
   directory:
     makes: 4
     files:
@@ -240,6 +276,48 @@ agreed:
             elements: [{name: patched, limit: 5}]
             template: {metadata: {name: "{{.name}}", labels: {b: own}}, spec: {project: "", destination: {namespace: own}}}
       templatePatch: "spec: {project: ignored, {{ with .limit }}revisionHistoryLimit: {{ . }}{{ end }}}"
+  template-of-a-generator:
+    makes: 2
+    shows: {name: "own-{{name}}"}
+    set:
+      template: {spec: {revisionHistoryLimit: 3, syncPolicy: {automated: {}}, source: {path: probe, helm: {skipCrds: true, valueFiles: [values.yaml], valuesObject: {lost: 1}}}}}
+      generators:
+        - list:
+            elements: [{name: a}]
+            template:
+              metadata: {}
+              spec: {project: "", destination: {}, source: {repoURL: "", helm: {skipCrds: false, valueFiles: [], valuesObject: {own: false}}}}
+  patched-finalizers:
+    makes: 3
+    shows: {name: "finalizers-{{.name}}"}
+    set:
+      goTemplate: true
+      generators:
+        - list:
+            elements:
+              - {name: added, patch: "metadata: {finalizers: [example.com/a]}"}
+              - {name: removed, patch: "metadata: {finalizers: null}"}
+              - {name: untouched, patch: "spec: {info: [{name: a, value: b}]}"}
+      templatePatch: "{{.patch}}"
+  missing-keys:
+    makes: 1
+    shows:
+      name: missing-keys
+      annotations: {plain: "{{.gone}} {{.gone.deeper}}", helm: '{{.gone.deeper | default "none"}} {{if .a.gone}}x{{end}} {{print .a.b}}'}
+    set: {goTemplate: true, generators: [{list: {elements: [{a: {b: c}}]}}]}
+  missing-keys-refused:
+    makes: 1
+    shows: {name: missing-keys-refused, annotations: {a: '{{.a.b | upper}} {{dig "a" "gone" "none" .}} {{index .a "gone"}} {{range $k, $v := .a}}{{$k}}{{end}}'}}
+    set: {goTemplate: true, goTemplateOptions: [missingkey=error], generators: [{list: {elements: [{a: {b: c}}]}}]}
+  numbers:
+    makes: 1
+    files: {in/c.yaml: "{small: 0.00001, plain: 999999, large: 111122223333, fraction: 1.50, none: null, on: yes}"}
+    shows: {name: numbers, annotations: {a: "{{small}} {{plain}} {{large}} {{fraction}} {{none}} {{true}}"}}
+    set: {generators: [{git: {repoURL: "@URL", revision: main, files: [{path: "@HERE/in/c.yaml"}]}}]}
+  numbers-go:
+    makes: 1
+    shows: {name: numbers-go, annotations: {plain: "{{.large}} {{.plain}}", helm: "{{print .large}} {{int .large}}"}}
+    set: {goTemplate: true, generators: [{list: {elements: [{plain: 999999, large: 111122223333}]}}]}
   git-directories:
     makes: 2
     files: {in/One_A/x/a.txt: "", in/two/a.txt: "", in/old/a.txt: "", in/.hidden/a.txt: "", in/file.txt: ""}
@@ -275,6 +353,24 @@ agreed:
             generators:
               - list: {elements: [{site: x}, {site: z}]}
               - git: {repoURL: "@URL", revision: main, directories: [{path: "@HERE/in/{{.site}}/*"}]}
+  matrix-with-values:
+    makes: 1
+    files: {in/x/a/a.txt: ""}
+    shows: {name: "valued-{{.site}}-{{.values.own}}"}
+    set:
+      goTemplate: true
+      generators:
+        - matrix:
+            generators:
+              - list: {elements: [{site: x}]}
+              - git: {repoURL: "@URL", revision: main, directories: [{path: "@HERE/in/{{.site}}/*"}], values: {own: "{{.path.basename}}"}}
+  selectors:
+    makes: 2
+    shows: {name: "selected-{{id}}"}
+    set:
+      generators:
+        - list: {elements: [{id: a, tier: edge}, {id: b}, {id: c, tier: core, old: "yes"}, {id: d, tier: core}]}
+          selector: {matchExpressions: [{key: tier, operator: Exists}, {key: old, operator: DoesNotExist}]}
   merge:
     makes: 2
     shows: {name: "merge-{{id}}", annotations: {size: "{{size}}"}}
@@ -300,6 +396,18 @@ agreed:
     makes: 1
     shows: {name: "edge-{{.nameNormalized}}", annotations: {a: '{{.metadata.annotations.zone}} {{index .metadata.labels "gone"}} {{.values.v}}'}}
     set: {goTemplate: true, generators: [{clusters: {selector: {matchLabels: {tier: edge}}, values: {v: "{{.name}}"}}}]}
+  clusters-string-maps:
+    makes: 1
+    shows:
+      name: string-maps
+      annotations:
+        plain: "{{.metadata.labels.gone}}."
+        helm: '{{index .metadata.labels "gone" | len}} {{.metadata.labels.gone | upper}}. {{range $k, $v := .metadata.labels}}{{$v}} {{end}}'
+    set: {goTemplate: true, goTemplateOptions: [missingkey=zero], generators: [{clusters: {selector: {matchLabels: {tier: edge}}}}]}
+  clusters-in-one-list:
+    makes: 1
+    shows: {name: flat-list, annotations: {a: "{{range .clusters}}{{.name}} {{.values.v}}{{end}}"}}
+    set: {goTemplate: true, generators: [{clusters: {flatList: true, values: {v: own}, selector: {matchLabels: {tier: edge}}}}]}
 
 refused:
   two-types:
@@ -376,3 +484,42 @@ refused:
     set: {generators: [{matrix: {generators: [{list: {elements: [{a: a}]}}, {list: {elements: [{a: b}]}}]}}]}
   made-twice:
     {rule: duplicate-application, says: duplicate name, shows: {name: twice, labels: {a: "{{a}}"}}, set: {generators: [{list: {elements: [{a: a}, {a: b}]}}]}}
+  function-of-helm:
+    rule: generator-failed
+    says: not defined
+    shows: {name: '{{required "a" .a}}'}
+    set: {goTemplate: true, generators: [{list: {elements: [{a: a}]}}]}
+  missing-key-in-a-pipeline:
+    rule: generator-failed
+    says: map has no entry for key
+    shows: {name: '{{.b | default "a"}}'}
+    set: {goTemplate: true, goTemplateOptions: [missingkey=error], generators: [{list: {elements: [{a: a}]}}]}
+  selector-without-values:
+    rule: generator-failed
+    says: values set can't be empty
+    shows: {name: a}
+    set: {generators: [{list: {elements: [{a: a}]}, selector: {matchExpressions: [{key: a, operator: In}]}}]}
+  patch-is-no-yaml:
+    rule: generator-failed
+    says: error while converting template to json
+    shows: {name: a}
+    set: {goTemplate: true, templatePatch: "spec: [{{.a}}", generators: [{list: {elements: [{a: a}]}}]}
+  annotation-is-there:
+    rule: workload-failed
+    says: already in kustomization file
+    files: {in/a.yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", in/kustomization.yaml: "{resources: [a.yaml], commonAnnotations: {a: b}}"}
+    spec: {source: {kustomize: {commonAnnotations: {a: c}}}}
+  outside-the-kustomization:
+    rule: load-restrictor
+    says: is not in or below
+    files: {a.yaml: "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}", in/kustomization.yaml: "resources: [../a.yaml]"}
+  unknown-cluster:
+    rule: cluster-unregistered
+    says: there are no clusters with this name
+    files:
+      secret.yaml: |
+        apiVersion: v1
+        kind: Secret
+        metadata: {name: hub, namespace: argocd, labels: {argocd.argoproj.io/secret-type: cluster}}
+        stringData: {name: hub-1, server: "https://127.0.0.1:6444", config: "{}"}
+    spec: {source: {path: nothing}, destination: {name: hub-2}}

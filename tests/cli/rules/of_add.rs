@@ -52,7 +52,10 @@ const IN_FOLDERS: &[Case] = &[
 
 #[rustfmt::skip]
 const LISTED: &[Case] = &[
-    hinted("entry-not-copied", Edit("bootstrap/dns.yaml", "cluster: north-1", "cluster: &first north-1"), Nothing),
+    hinted("entry-not-copied", All(&[
+        Edit("bootstrap/dns.yaml", "cluster: north-1", "cluster: &first north-1"),
+        Write(".incubate/config.yaml", "version: 1\nrules: {file-unread: off}\n"),
+    ]), Nothing),
 ];
 
 const GRAFANA: Change = Flags("--app grafana --set grafana.host=grafana.example.com");

@@ -1,9 +1,9 @@
 //! The rules that `check` runs.
 
-use super::Change::{Edit, Nothing, Sh, With};
+use super::Change::{All, Edit, Nothing, Sh, With, Write};
 use super::{Case, Table, case, hinted, mended};
 use crate::support::fleets::{self, NORTH_PARENT as PARENT, NORTH_VALUES as VALUES, TEAM_TEMPLATE};
-use crate::support::shapes::Shape;
+use crate::support::shapes::{self, Shape};
 use crate::support::{Dir, URL, each};
 
 const REFERENCE: &str = "../values/prd/incubator-infra-k8s-north-prd-eu1-values.yaml";
@@ -263,7 +263,93 @@ const GENERATED: &[Case] = &[
     case("generator-failed", Edit("bootstrap/dns.yaml", "name: \"{{cluster}}\"", "name: \"{{clsuter}}\""), Edit("bootstrap/dns.yaml", "name: \"{{cluster}}\"", "name: \"{{ cluster }}\"")),
     case("not-a-manifest", Edit("apps/dns/north-1/settings.yaml", "data:\n  owner", "---\ndata:\n  owner"), Sh("echo 'replicas: 2' > apps/dns/north-1/notes.yaml")),
     hinted("build-limits", With(|fleet| cross_lists(fleet, 101)), With(|fleet| cross_lists(fleet, 3))),
+    mended("no-rollout-step", With(|fleet| roll_out_to(fleet, "north-1")), With(|fleet| roll_out_to(fleet, "north-1, south-1"))),
 ];
+
+fn roll_out_to(fleet: &Dir, clusters: &str) {
+    let step =
+        format!("{{matchExpressions: [{{key: cluster, operator: In, values: [{clusters}]}}]}}");
+    let strategy = format!(
+        "  strategy:\n    type: RollingSync\n    rollingSync:\n      steps:\n        - {step}\n  template:\n"
+    );
+    fleet
+        .edit("bootstrap/dns.yaml", "  template:\n", &strategy)
+        .edit(
+            "bootstrap/dns.yaml",
+            "      finalizers:",
+            "      labels: {cluster: '{{cluster}}'}\n      finalizers:",
+        );
+}
+
+#[rustfmt::skip]
+const REGISTERED: &[Case] = &[
+    case("cluster-unregistered", Edit("clusters/north-1/dns.yaml", "name: \"north-1\"", "name: nroth-1"), Edit("clusters/north-1/dns.yaml", "name: \"north-1\"", "server: https://north-1.example.com")),
+    case("cluster-secret-namespace", Edit("registry/north-1.yaml", "namespace: argocd", "namespace: default"), Edit("registry/north-1.yaml", "  namespace: argocd\n", "")),
+    case("duplicate-cluster-secret", Edit("registry/spare-1.yaml", "https://spare-1", "https://north-1"), Edit("registry/spare-1.yaml", "https://spare-1", "https://north-1.spare")),
+    mended("namespace-forbidden", With(|fleet| create_namespace_under(fleet, "[]")), With(|fleet| create_namespace_under(fleet, "[{group: '', kind: Namespace}]"))),
+];
+
+fn with_cluster_secrets() -> Dir {
+    let fleet = Shape::PlainFolders.fleet();
+    for name in ["north-1", "south-1", "spare-1"] {
+        fleet.write(
+            &format!("registry/{name}.yaml"),
+            shapes::cluster_secret(name),
+        );
+    }
+    fleet.commit().clone()
+}
+
+fn create_namespace_under(fleet: &Dir, whitelist: &str) {
+    let project = format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {{name: tools, namespace: argocd}}\nspec:\n  \
+         sourceRepos: ['*']\n  destinations: [{{name: '*', namespace: '*'}}]\n  clusterResourceWhitelist: {whitelist}\n"
+    );
+    let dns = "clusters/north-1/dns.yaml";
+    fleet
+        .write("projects/tools.yaml", project)
+        .edit(dns, "project: default", "project: tools")
+        .edit(dns, "namespace: default", "namespace: dns")
+        .edit(
+            dns,
+            "automated: {}",
+            "automated: {}\n    syncOptions: [CreateNamespace=true]",
+        );
+}
+
+#[rustfmt::skip]
+const IN_OVERLAYS: &[Case] = &[
+    case("load-restrictor", Edit("apps/dns/overlays/north-1/kustomization.yaml", "../../base", "../../base/settings.yaml"), All(&[
+        Edit("apps/dns/overlays/north-1/kustomization.yaml", "../../base", "../../base/settings.yaml"),
+        Write("argocd/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {kustomize.buildOptions: --load-restrictor LoadRestrictionsNone}}\n"),
+    ])),
+];
+
+#[rustfmt::skip]
+const ON_A_FRESH_CLUSTER: &[Case] = &[
+    mended("crd-in-later-wave", With(|fleet| define_zones_in_wave(fleet, 1)), With(|fleet| define_zones_in_wave(fleet, -1))),
+    case("crd-missing", Sh("git rm -q manifests/dns/north-1/crd.yaml"), Sh("git mv manifests/dns/north-1/crd.yaml manifests/logs/north-1")),
+    case("shared-resource", Edit("manifests/logs/north-1/settings.yaml", "name: logs", "name: dns"), Edit("manifests/logs/north-1/settings.yaml", "name: logs", "name: dns\n  namespace: logs")),
+];
+
+fn with_custom_resources() -> Dir {
+    let fleet = Shape::PlainFolders.fleet().with_helm();
+    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: zones.example.com\n\
+        spec: {group: example.com, scope: Namespaced, names: {kind: Zone, plural: zones}}\n";
+    let zone = "apiVersion: example.com/v1\nkind: Zone\nmetadata: {name: shop}\n";
+    for cluster in shapes::CLUSTERS {
+        fleet
+            .write(&format!("manifests/dns/{cluster}/crd.yaml"), crd)
+            .write(&format!("manifests/dns/{cluster}/zone.yaml"), zone);
+    }
+    fleet.commit().clone()
+}
+
+fn define_zones_in_wave(fleet: &Dir, wave: i32) {
+    let annotated =
+        format!("metadata:\n  annotations: {{argocd.argoproj.io/sync-wave: '{wave}'}}\n");
+    fleet.edit("manifests/dns/north-1/crd.yaml", "metadata:\n", &annotated);
+}
 
 /// An ApplicationSet that crosses two lists of `length` elements.
 fn cross_lists(fleet: &Dir, length: usize) {
@@ -299,7 +385,14 @@ const SINCE: &[Case] = &[
 #[rustfmt::skip]
 const SINCE_IN_FOLDERS: &[Case] = &[
     case("application-moved", Edit("clusters/north-1/dns.yaml", "namespace: default", "namespace: dns"), Edit("clusters/north-1/dns.yaml", "namespace: default", "namespace: 'default'")),
+    hinted("application-remade", All(&[PRUNES, Sh("git commit -qam Prune; git mv clusters/north-1/dns.yaml clusters/south-1/north-dns.yaml")]), Sh("git mv clusters/north-1/dns.yaml clusters/north-1/names.yaml")),
 ];
+
+const PRUNES: super::Change = Edit(
+    "bootstrap/north-1.yaml",
+    "automated: {}",
+    "automated: {prune: true}",
+);
 
 #[rustfmt::skip]
 const BUILT: &[Case] = &[
@@ -371,6 +464,16 @@ pub const WITHOUT_HELM: &[Table] = &[
         cases: GENERATED,
     },
     Table {
+        fleet: with_cluster_secrets,
+        command: "check",
+        cases: REGISTERED,
+    },
+    Table {
+        fleet: || Shape::Overlays.fleet(),
+        command: "check",
+        cases: IN_OVERLAYS,
+    },
+    Table {
         fleet: fleets::team,
         command: "check --since HEAD^",
         cases: SINCE,
@@ -397,6 +500,11 @@ pub const WITH_HELM: &[Table] = &[
         fleet: || fleets::team().with_helm(),
         command: "check --deep",
         cases: BUILT,
+    },
+    Table {
+        fleet: with_custom_resources,
+        command: "check --deep",
+        cases: ON_A_FRESH_CLUSTER,
     },
 ];
 

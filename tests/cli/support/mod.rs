@@ -1,6 +1,7 @@
 //! A sandbox with its own home, git configuration and PATH, and repositories in it.
 
 pub mod fleets;
+pub mod servers;
 pub mod shapes;
 
 use std::fmt;

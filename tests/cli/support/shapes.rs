@@ -52,6 +52,22 @@ pub fn config_map(name: &str, owner: &str) -> String {
     format!("apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {name}\ndata:\n  owner: {owner}\n")
 }
 
+/// The Secret that registers a cluster with Argo CD.
+pub fn cluster_secret(name: &str) -> String {
+    format!(
+        "apiVersion: v1
+kind: Secret
+metadata:
+  name: {name}
+  namespace: argocd
+  labels: {{argocd.argoproj.io/secret-type: cluster}}
+stringData:
+  name: {name}
+  server: https://{name}.example.com
+"
+    )
+}
+
 pub fn kustomization(resources: &[&str]) -> String {
     resources
         .iter()

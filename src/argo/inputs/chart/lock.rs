@@ -1,10 +1,12 @@
-//! Whether a Chart.lock still belongs to its Chart.yaml, by Helm's own digest of the two.
+//! A Chart.lock: the versions that it pins, and whether it still belongs to its Chart.yaml.
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use crate::argo::Fault;
+use crate::argo::inputs::{Inspector, RemoteChart};
+use crate::path;
 use crate::yaml::{Document, Node};
 
 /// A dependency's fields, in the order of Helm's JSON.
@@ -19,6 +21,30 @@ const FIELDS: [&str; 8] = [
     "alias",
 ];
 
+/// The version of `dependency` that the chart in `folder` is built with: the locked one, unless the
+/// dependency itself names a single version.
+pub fn version(inspector: &Inspector, folder: &str, dependency: &Node) -> String {
+    let wanted = dependency.text_at("version").unwrap_or_default();
+    let is_same = |locked: &&Node| {
+        ["name", "repository"]
+            .iter()
+            .all(|key| locked.text_at(key) == dependency.text_at(key))
+    };
+    let lock = inspector.index.document(&path::join(folder, "Chart.lock"));
+    let locked = lock
+        .iter()
+        .filter_map(Document::root)
+        .flat_map(|root| root.items_at("dependencies"));
+    let versions = locked
+        .filter(is_same)
+        .filter_map(|locked| locked.text_at("version"));
+    let only = versions.exactly_one().ok();
+    only.filter(|_| !RemoteChart::new("", "", wanted).is_pinned())
+        .unwrap_or(wanted)
+        .to_owned()
+}
+
+/// Helm keeps a digest of the two files' dependencies in the lock.
 pub fn staleness(chart: &Document, lock: &Document) -> Option<Fault> {
     let wanted = chart.root()?.items_at("dependencies");
     // Only the machine that runs Helm knows which URL such a name stands for.
