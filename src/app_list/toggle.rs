@@ -1,4 +1,4 @@
-//! Finds the key of a chart's values that switches its Applications, from the text of its templates.
+//! Finds the key of a chart's values that switches its Applications, and their namespace, from the text of its templates.
 
 use std::sync::LazyLock;
 
@@ -7,8 +7,9 @@ use regex::Regex;
 
 use super::Form;
 use crate::index::Index;
+use crate::source_text::SourceText;
 use crate::yaml::Node;
-use crate::{argo, path};
+use crate::{argo, names, path};
 
 /// How a template of an Application depends on the values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,15 +29,18 @@ impl Toggle {
 
 /// The switch of each template of the chart in `folder` that makes an Application.
 pub fn toggles_of(index: &Index, folder: &str) -> Vec<Toggle> {
-    let templates = index
-        .files
-        .below(&path::join(folder, "templates"))
-        .unwrap_or_default();
-    let texts = templates.iter().map(|file| index.text(file));
-    texts
-        .filter(|text| argo::may_deploy(text.as_bytes()))
+    templates_of_applications(index, folder)
         .filter_map(|text| toggle_in(&text))
         .collect()
+}
+
+fn templates_of_applications(index: &Index, folder: &str) -> impl Iterator<Item = SourceText> {
+    let templates = index.files.below(&path::join(folder, "templates"));
+    let texts = templates
+        .into_iter()
+        .flatten()
+        .map(|file| index.text(&file));
+    texts.filter(|text| argo::may_deploy(text.as_bytes()))
 }
 
 /// Of the blocks that are open where the Application starts, a loop counts before a condition.
@@ -86,6 +90,32 @@ fn keys_in(pipeline: &str) -> Vec<&str> {
         .step_by(2)
         .filter(|_| !text(1).is_empty());
     text(2).split('.').skip(1).chain(indexed).collect()
+}
+
+/// The namespace that most templates of the chart in `folder` give their Application. One that comes from
+/// the values is looked up in `values`, and then in the chart's own.
+pub fn namespace_of(index: &Index, folder: &str, values: &Node) -> Option<String> {
+    static LINE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)^metadata:\s*\n(?:[ {].*\n)*?  namespace: *["']?(.*?)["']?\s*$"#)
+            .expect("it is valid")
+    });
+    let defaults = index.document(&path::join(folder, "values.yaml"));
+    let namespace_in = |template: SourceText| {
+        let last = LINE.captures_iter(&template).last()?;
+        let key = keys_in(&last[1]).join(".");
+        let given = values
+            .text_at(&key)
+            .or_else(|| defaults.as_ref()?.root()?.text_at(&key));
+        let namespace = if key.is_empty() { &last[1] } else { given? };
+        names::is_label(namespace).then(|| namespace.to_owned())
+    };
+    let counts = templates_of_applications(index, folder)
+        .filter_map(namespace_in)
+        .counts();
+    let commonest = counts
+        .into_iter()
+        .max_by(|one, other| (one.1, &one.0).cmp(&(other.1, &other.0)));
+    commonest.map(|(namespace, _)| namespace)
 }
 
 /// The form of `list`, if that can be an app list.

@@ -108,6 +108,8 @@ pub enum Unknown {
     OtherRevision(String),
     RemoteChart(String),
     RemoteDependency(String),
+    /// It is assumed for a values file, and no chart here is that file's.
+    NoChart,
     /// A base, a values file or the like, by its URL.
     RemoteFile(String),
     Plugin,
@@ -170,6 +172,9 @@ impl fmt::Display for Unknown {
                 write!(f, "the chart's dependency {name} is not in the repository")
             }
             Self::RemoteFile(url) => write!(f, "it reads {url}, which is not in the repository"),
+            Self::NoChart => {
+                f.write_str("it is assumed for a values file, whose chart is not known")
+            }
             Self::Plugin => f.write_str("a plugin builds it"),
             Self::Jsonnet => f.write_str("it is Jsonnet"),
             Self::Hydrator => f.write_str("the source hydrator builds it"),

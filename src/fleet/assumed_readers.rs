@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::Branch;
-use crate::argo::{self, Certainty, Deployment, Graph, Manifest, Source};
+use crate::argo::{self, Certainty, Deployment, Graph, Manifest, Source, Unknown};
 use crate::footprint::OwnPlace;
 use crate::layout::{ClusterId, ClusterPaths, is_output};
 use crate::path;
@@ -211,10 +211,7 @@ impl<'b> AssumedReaders<'b> {
                 .map(|file| (*file).to_owned());
             files.retain(|file| path::file_name(file) != "Chart.yaml");
             let source = Source {
-                value_files: files
-                    .iter()
-                    .map(|file| format!("/{}", file.replace('$', "$$")))
-                    .collect(),
+                value_files: files.iter().map(|file| from_root(file)).collect(),
                 path: Some(path::join(".", &chart)),
                 ..Source::default()
             };
@@ -263,6 +260,31 @@ impl<'b> AssumedReaders<'b> {
             names.find_map(|name| self.branch.only_chart_called(name))
         };
         holder.or_else(named).map(str::to_owned)
+    }
+
+    /// An Application for each values file that is left. Its chart lies elsewhere, so only the values can
+    /// be told.
+    pub fn remote_charts(&self, graph: &Graph) -> Vec<Deployment> {
+        let is_values = |own: &&OwnFile<'_>| {
+            let name = path::file_name(&own.path);
+            name.split(['-', '.', '_']).any(|word| word == "values")
+                && !is_output(&own.path)
+                && self.branch.checkout.manifests(&own.path).is_empty()
+        };
+        let root = |own: &OwnFile<'_>| {
+            let source = Source {
+                value_files: vec![from_root(&own.path)],
+                ..Source::default()
+            };
+            Deployment {
+                unknown: Some(Unknown::NoChart),
+                ..conjectured(Deployment::assumed(&own.path, None, source))
+            }
+        };
+        self.without_any_reader(graph)
+            .filter(is_values)
+            .map(root)
+            .collect()
     }
 
     /// An Application for each folder of a cluster's plain manifests. Applications among those are roots
@@ -363,6 +385,11 @@ impl<'b> AssumedReaders<'b> {
             .cloned()
             .collect()
     }
+}
+
+/// The entry of `valueFiles` for `file`.
+fn from_root(file: &str) -> String {
+    format!("/{}", file.replace('$', "$$"))
 }
 
 fn conjectured(root: Deployment) -> Deployment {

@@ -80,12 +80,13 @@ fn with_assumed_readers(
     survey: &Survey,
     readers: &AssumedReaders<'_>,
 ) -> Result<Graph> {
-    let further: [FurtherRoots<'_>; 5] = [
+    let further: [FurtherRoots<'_>; 6] = [
         &|graph| readers.overlays(graph),
         &|graph| readers.charts(graph, |chart| walk.checkout.chart_may_deploy(chart)),
         &|graph| readers.kustomizations(graph),
         &|graph| readers.charts(graph, |_| true),
         &|graph| readers.folders(graph),
+        &|graph| readers.remote_charts(graph),
     ];
     let graph = argo::graph_of_survey(walk, identity, survey, &further)?;
     let mut unread = readers.lacking_a_reader(&graph);

@@ -209,7 +209,7 @@ impl Comparison<'_, '_> {
             Makes::Applications => {
                 is_built
                     || (self.cluster.is_some() && is.maker.is_none())
-                    || files.iter().all(holds_applications)
+                    || (is.is_worked_out() && files.iter().all(holds_applications))
             }
             Makes::Workloads => false,
         };

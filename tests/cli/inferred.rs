@@ -472,8 +472,8 @@ fn values_that_no_known_application_reads_are_not_passed_over() {
         .ok()
         .says("north-1 switches logs on here");
     assert_eq!(
-        fleet.json(0, "diff --ref more")["unexplained"],
-        serde_json::json!(["applications/logs/values-south-1.yaml"])
+        each(&fleet.json(0, "diff --ref more")["unknown"], "application"),
+        ["applications/logs/values-south-1.yaml"]
     );
 }
 

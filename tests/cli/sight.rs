@@ -350,3 +350,87 @@ fn files_that_every_cluster_keeps_for_another_tool_are_not_unread() {
         ["applications/mail/values-north-1.yaml"]
     );
 }
+
+#[test]
+fn values_for_a_chart_that_lies_elsewhere_show_their_changed_keys_and_give_no_tick() {
+    let fleet = without_applications();
+    for cluster in CLUSTERS {
+        fleet.write(
+            &format!("clusters/{cluster}/web.values.yaml"),
+            "image: {tag: v1}\n",
+        );
+    }
+    fleet
+        .commit()
+        .edit("clusters/north-1/web.values.yaml", "v1", "v2");
+    fleet
+        .run("diff")
+        .ok()
+        .prints("on north-1 (assumed)")
+        .prints("image.tag: v1 → v2");
+    assert!(!has_tick(&fleet, "diff"));
+}
+
+#[test]
+fn a_chart_that_opens_files_needs_another_clusters_only_if_it_can_find_them() {
+    let opens = "{{ .Files.Get (printf \"tags/%s/dns\" .Values.name) }}";
+    for (template, is_kept) in [
+        (opens, false),
+        ("{{ .Files.Get \"tags/north-1/dns\" }}", true),
+        ("{{ .Files.Glob \"tags/**\" }}", true),
+    ] {
+        let fleet = without_root();
+        for cluster in CLUSTERS {
+            fleet.write(&format!("environments/tags/{cluster}/dns"), "v1\n");
+        }
+        fleet
+            .write(
+                "environments/templates/tags.yaml",
+                format!("# {template}\n"),
+            )
+            .commit();
+        let patch = fleet.run("remove --cluster north-1 --dry-run").ok().stdout;
+        assert_eq!(
+            !patch.contains("environments/tags/north-1/dns"),
+            is_kept,
+            "{template}\n{patch}"
+        );
+    }
+}
+
+#[test]
+fn a_template_of_an_undeployed_chart_does_not_hide_the_app_list() {
+    let fleet = without_root();
+    let root = shapes::application(&fleet, "root", "environments", "in-cluster");
+    fleet
+        .write(
+            "bootstrap/Chart.yaml",
+            "apiVersion: v2\nname: bootstrap\nversion: 1.0.0\n",
+        )
+        .write("bootstrap/templates/root.yaml", root)
+        .commit();
+    fleet.run("init --dry-run").ok().prints("key: applications");
+}
+
+#[test]
+fn the_namespace_of_the_applications_comes_from_their_chart() {
+    let fleet = without_root();
+    for app in ["dns", "logs"] {
+        let from_values = "namespace: {{ $.Values.argo.namespace | default .Release.Namespace }}";
+        fleet.edit(
+            &format!("environments/templates/{app}.yaml"),
+            "namespace: argocd",
+            from_values,
+        );
+    }
+    fleet.edit(
+        "environments/values.yaml",
+        "applications:",
+        "argo: {namespace: gitops}\napplications:",
+    );
+    fleet
+        .commit()
+        .run("init --dry-run")
+        .ok()
+        .prints("namespace: gitops");
+}

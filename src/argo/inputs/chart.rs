@@ -4,7 +4,7 @@ mod lock;
 
 use std::io::Read;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::{Inspector, Purpose, RemoteChart};
 use crate::argo::{Fault, Unknown, manifest};
@@ -66,6 +66,17 @@ impl Chart {
             .iter()
             .filter(move |(inside, _)| is_needed(inside))
             .map(|(_, source)| source.as_str())
+    }
+
+    /// Those of its files that Helm reads only if a template opens them, and then all the others.
+    pub fn data_and_parts(&self) -> (Vec<&str>, Vec<&str>) {
+        self.files.iter().partition_map(|(inside, source)| {
+            if is_part(inside) {
+                Either::Right(&**source)
+            } else {
+                Either::Left(&**source)
+            }
+        })
     }
 
     pub(in crate::argo) fn has_dependencies(&self) -> bool {

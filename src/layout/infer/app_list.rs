@@ -22,6 +22,8 @@ pub struct FoundAppList {
     pub values: String,
     pub key: String,
     pub form: Form,
+    /// The one that the chart puts its Applications in.
+    pub namespace: Option<String>,
     /// The files that match that pattern, and are no cluster's.
     pub ignore: Vec<String>,
 }
@@ -122,6 +124,7 @@ impl Finder<'_> {
             .filter(|(name, file)| !self.names_itself(&files, name, file));
         let found = FoundAppList {
             chart: chart.to_owned(),
+            namespace: toggle::namespace_of(self.index, chart, &files.of_clusters.first()?.1),
             ignore: strangers.map(|(_, file)| file.clone()).collect(),
             values: files.pattern,
             key: key.to_owned(),

@@ -94,11 +94,19 @@ impl Evidence {
         Ok(all)
     }
 
-    /// Whether an Application or an ApplicationSet that is written in the repository names `folder`.
+    /// Whether an Application or an ApplicationSet that is written in the repository names `folder`. A
+    /// chart's template does not count, since nothing says that the chart is deployed.
     pub fn is_named_as_source(&self, folder: &str) -> bool {
-        self.readers
-            .as_ref()
-            .is_some_and(|readers| readers.name(folder))
+        let is_template = |file: &str| {
+            self.charts
+                .iter()
+                .any(|chart| path::is_under(file, &path::join(chart, "templates")))
+        };
+        let mut files = self
+            .readers
+            .iter()
+            .flat_map(|readers| readers.files_that_name(folder));
+        files.any(|file| !is_template(file))
     }
 
     /// Adds the Applications of each folder to the counts of all folders above it.

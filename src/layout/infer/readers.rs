@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::argo::{self, Checkout, Source};
+use crate::argo::{self, Checkout, Manifest, Source};
 use crate::memo::Lazy;
 use crate::path;
 
@@ -58,16 +58,16 @@ impl Readers {
         folders
     }
 
-    /// Whether one of them has `folder` as a source, or a set's template has.
-    pub fn name(&self, folder: &str) -> bool {
-        let files = self
-            .files
-            .iter()
-            .filter(|file| self.checkout.index.text(file).contains(folder));
-        let mut manifests = files.flat_map(|file| self.checkout.manifests(file));
-        manifests.any(|manifest| {
+    /// The files of those that have `folder` as a source, in themselves or in a set's template.
+    pub fn files_that_name(&self, folder: &str) -> impl Iterator<Item = &str> {
+        let names_it = move |manifest: &Manifest| {
             let application = manifest.root.at("spec.template").unwrap_or(&manifest.root);
             Source::folders_of(application).any(|source| source == folder)
+        };
+        let files = self.files.iter().map(|file| &**file);
+        files.filter(move |file| {
+            self.checkout.index.text(file).contains(folder)
+                && self.checkout.manifests(file).iter().any(names_it)
         })
     }
 

@@ -20,7 +20,9 @@ pub fn write(
         .namespaces
         .iter()
         .max_by_key(|(name, count)| (**count, *name));
-    let namespace = commonest.map_or(names::ARGOCD_NAMESPACE, |(name, _)| name);
+    let of_chart = app_list.and_then(|found| found.namespace.as_ref());
+    let namespace = of_chart.or(commonest.map(|(name, _)| name));
+    let namespace = namespace.map_or(names::ARGOCD_NAMESPACE, String::as_str);
     let head = vec![
         "# The branch that Argo CD reads, and the namespace of its Applications.".to_owned(),
         format!("branch: {}", quoted(branch)),

@@ -135,7 +135,7 @@ pub(super) fn delete_unneeded(
     // A file that is kept keeps what it needs, so this runs until nothing more is kept.
     loop {
         let (of_applications, unknown) =
-            needs_of_applications(&edited, &plan.clusters, &going, build)?;
+            needs_of_applications(&edited, &plan.clusters, &names, &going, build)?;
         let needs = Needs {
             branch: edited.branch,
             candidates: &candidates,
@@ -165,10 +165,12 @@ pub(super) fn delete_unneeded(
 }
 
 /// What the Applications of the shared graph need that outlast the deletion of `going`, and a note if
-/// some of them are unknown. `losers` are the clusters from which something is removed.
+/// some of them are unknown. `losers` are the clusters from which something is removed, and `names`
+/// matches them.
 fn needs_of_applications(
     edited: &BranchGraph<'_>,
     losers: &[ClusterId],
+    names: &AhoCorasick,
     going: &HashSet<&str>,
     build: Build,
 ) -> Result<(Vec<Need>, Option<String>)> {
@@ -183,6 +185,7 @@ fn needs_of_applications(
         with_files: &with_files,
         without_files: &without_files,
         losers,
+        names,
     };
     Ok((readers.needs(going), note_on_unknown(&without_files)))
 }

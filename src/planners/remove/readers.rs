@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::app_list::key_has;
-use crate::argo::{self, Build, Deployment, Fault, Graph};
+use crate::argo::{self, Build, Chart, Deployment, Fault, Graph, Input};
 use crate::error::Result;
 use crate::fleet::{AppOfApps, Branch, BranchGraph, served_by};
 use crate::index::meanings;
@@ -72,7 +72,9 @@ pub(super) fn below_parents(
             } else {
                 paths.values_file()
             };
-            let read = read_by(branch, deployment).filter(|file| files.contains(file.as_str()));
+            let read = read_by(branch, deployment, names)
+                .into_iter()
+                .filter(|file| files.contains(file.as_str()));
             needs.extend(read.map(|file| need(file, reader)));
         }
         needs.extend(
@@ -86,11 +88,49 @@ pub(super) fn below_parents(
     Ok(needs.concat())
 }
 
-/// The files that `deployment` reads, as git stores them.
-fn read_by(branch: &Branch, deployment: &Deployment) -> impl Iterator<Item = String> {
-    deployment
-        .files()
+/// The files that `deployment` reads, as git stores them. `names` matches the clusters that lose files.
+fn read_by(branch: &Branch, deployment: &Deployment, names: &AhoCorasick) -> Vec<String> {
+    let files = deployment.inputs.iter().flat_map(|input| {
+        let unreached = match input {
+            Input::Chart(chart) => out_of_reach(branch, deployment, chart, names),
+            _ => HashSet::new(),
+        };
+        input.files().filter(move |file| !unreached.contains(file))
+    });
+    files
         .filter_map(|file| branch.files.real_path(file))
+        .collect()
+}
+
+/// A template may open any file of its chart, such as `tags/edge-1/web`. But it finds one with a
+/// cluster's name only by a glob, or if the chart or the Application has that name. This gives the files
+/// that `deployment` cannot find.
+fn out_of_reach<'c>(
+    branch: &Branch,
+    deployment: &Deployment,
+    chart: &'c Chart,
+    names: &AhoCorasick,
+) -> HashSet<&'c str> {
+    let (mut data, parts) = chart.data_and_parts();
+    data.retain(|file| names.is_match(file.strip_prefix(&chart.folder).unwrap_or(file)));
+    let others = deployment
+        .inputs
+        .iter()
+        .filter(|input| !matches!(input, Input::Chart(_)));
+    let mut written = parts.into_iter().chain(others.flat_map(Input::files));
+    let may_lead_there = |text: &str| names.is_match(text) || text.contains(".Glob");
+    let is_reached = data.is_empty()
+        || deployment
+            .manifest()
+            .is_some_and(|manifest| may_lead_there(&manifest.root.to_flow()))
+        || names.is_match(&deployment.label)
+        || written.any(|file| {
+            branch
+                .index
+                .try_text(file)
+                .map_or(true, |text| may_lead_there(&text))
+        });
+    data.into_iter().filter(|_| !is_reached).collect()
 }
 
 /// The shared graph, with and without the files that are to be deleted.
@@ -100,6 +140,8 @@ pub(super) struct SharedReaders<'g> {
     pub without_files: &'g Graph,
     /// The clusters that lose the files.
     pub losers: &'g [ClusterId],
+    /// It matches their names.
+    pub names: &'g AhoCorasick,
 }
 
 impl SharedReaders<'_> {
@@ -120,9 +162,11 @@ impl SharedReaders<'_> {
                 .unwrap_or(&was.label);
             let is_left_without =
                 count_of_empty_globs(&self.without_files[is]) > count_of_empty_globs(was);
-            let read = read_by(self.branch, was).filter(|file| {
-                files.contains(file.as_str()) && (is_left_without || !self.may_lose(was, file))
-            });
+            let read = read_by(self.branch, was, self.names)
+                .into_iter()
+                .filter(|file| {
+                    files.contains(file.as_str()) && (is_left_without || !self.may_lose(was, file))
+                });
             let places = missed_by(&self.without_files[is])
                 .chain(self.named_by_another(was))
                 .chain(read);

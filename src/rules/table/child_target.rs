@@ -4,6 +4,7 @@ use crate::app_list::Values;
 use crate::argo::Destination;
 use crate::finding::{Finding, Severity};
 use crate::fleet::AppOfApps;
+use crate::layout::LayoutSource;
 use crate::rules::Rule;
 use crate::rules::rule::{Scope, push_once};
 use crate::text;
@@ -66,6 +67,10 @@ pub static NAMESPACE: Rule = Rule {
 
 fn namespaces(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
     let id = cluster.id();
+    // An inferred namespace is only taken from these very children.
+    if matches!(cluster.layout().source, LayoutSource::Inferred { .. }) {
+        return;
+    }
     for child in &cluster.children {
         if let Some(namespace) = child
             .application

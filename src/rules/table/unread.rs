@@ -38,7 +38,7 @@ fn finding(cluster: Cluster<'_>, file: &str) -> Finding {
 fn reads_unseen(deployment: &Deployment) -> bool {
     let is_only_chart_unknown = matches!(
         deployment.unknown,
-        None | Some(Unknown::RemoteChart(_) | Unknown::RemoteDependency(_))
+        None | Some(Unknown::RemoteChart(_) | Unknown::RemoteDependency(_) | Unknown::NoChart)
     );
     !is_only_chart_unknown
         || deployment.may_deploy_more
