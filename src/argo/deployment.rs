@@ -209,5 +209,8 @@ impl Deployment {
 #[derive(Clone, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct UnknownApplication {
     pub application: String,
+    /// It is set below a cluster's parent, where every cluster may have one of that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<String>,
     pub reason: String,
 }

@@ -153,13 +153,14 @@ impl Graph {
         let made = made
             .into_iter()
             .into_group_map_by(|made| made.label.as_str());
+        let made_here = self.deployments.iter().filter(|made| made.maker.is_some());
+        let made_here = made_here.counts_by(|made| made.label.as_str());
         let was_deployed = |(label, file): (String, String)| {
-            let mut makers = made
-                .get(label.as_str())
-                .into_iter()
-                .flatten()
-                .filter_map(|made| other.maker_of(made));
-            makers.any(|maker| maker.files().any(|read| read == file))
+            let namesakes = made.get(label.as_str()).map_or(&[][..], Vec::as_slice);
+            let mut makers = namesakes.iter().filter_map(|made| other.maker_of(made));
+            // Its file may also have moved out of the folder that was deployed.
+            namesakes.len() > made_here.get(label.as_str()).copied().unwrap_or_default()
+                || makers.any(|maker| maker.files().any(|read| read == file))
         };
         let is_unlisted = |root: &&Deployment| {
             if root.is_lone_kustomization() {

@@ -111,10 +111,15 @@ impl Terminal {
         self.report().add("unknown", unknown);
         for UnknownApplication {
             application,
+            cluster,
             reason,
         } in unknown
         {
-            log::debug!("{application} is unknown: {reason}");
+            let place = cluster
+                .as_ref()
+                .map(|name| format!(" on {name}"))
+                .unwrap_or_default();
+            log::debug!("{application}{place} is unknown: {reason}");
         }
         match unknown {
             [] => {}

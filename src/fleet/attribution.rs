@@ -69,3 +69,20 @@ pub fn at_destination_of<'b>(
         Destination::Server(url) => branch.entries.cluster_at(url),
     }
 }
+
+/// A root that deploys to `in-cluster` runs wherever it is applied. So it goes to another cluster when its
+/// file moves into that one's folder, although no field changes. This gives the two clusters.
+pub fn other_host<'b>(
+    was: (&'b Branch, &Graph, &Deployment),
+    is: (&'b Branch, &Graph, &Deployment),
+) -> Option<[&'b ClusterId; 2]> {
+    let host = |(branch, graph, made): (&'b Branch, &Graph, &Deployment)| {
+        let is_local = made.application.destination.as_ref()?.is_local();
+        let is_root = graph
+            .maker_of(made)
+            .is_none_or(Deployment::is_applied_by_hand);
+        served_by(branch, graph, made).filter(|_| is_local && is_root)
+    };
+    let (from, to) = (host(was)?, host(is)?);
+    (!from.is_same_cluster(to)).then_some([from, to])
+}

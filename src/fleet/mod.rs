@@ -20,7 +20,7 @@ mod shared_graph;
 mod switched_off;
 
 pub use app_of_apps::{AppOfApps, Child, Rendering, folders};
-pub use attribution::{at_destination_of, deployer_of, read_by, served_by};
+pub use attribution::{at_destination_of, deployer_of, other_host, read_by, served_by};
 pub use branch::Branch;
 pub use branch_graph::BranchGraph;
 pub use cluster_graph::{ClusterGraph, Host};

@@ -68,7 +68,6 @@ pub fn changes_of(impact: &Impact<'_>) -> Result<Changes> {
         unknown: parts
             .iter()
             .flat_map(|part| &part.unknown)
-            .unique()
             .cloned()
             .collect(),
         applications: parts
@@ -166,6 +165,7 @@ fn below_parent(
     if is_unreadable.get() {
         let unknown = UnknownApplication {
             application: after.fleet.layout().parent_name(id),
+            cluster: Some(id.name.clone()),
             reason: "its values file is missing or cannot be read".to_owned(),
         };
         return Ok(Differences {

@@ -15,7 +15,7 @@ use crate::argo::{
 };
 use crate::compare::fields::{self, Change, FieldChange, ResourceChange};
 use crate::files::Found;
-use crate::fleet::{Branch, served_by};
+use crate::fleet::{Branch, other_host, served_by};
 use crate::layout::ClusterId;
 use crate::path;
 use crate::yaml::Node;
@@ -123,10 +123,8 @@ pub(super) fn compare(
             } else {
                 Makes::Workloads
             };
-            let taken_over = remade
-                .get(&is.id)
-                .map(|remade| (field_of_maker([old, new], remade), remade.fate));
-            comparison.note_kept(&old.graph[was], is, new, makes, taken_over);
+            let (was, remade) = (&old.graph[was], remade.get(&is.id));
+            comparison.note_kept([(old, was), (new, is)], makes, remade);
         }
     }
     let readers = graphs
@@ -137,6 +135,9 @@ pub(super) fn compare(
         .changed
         .iter()
         .filter(|file| readers.clone().any(|made| made.reads(file)));
+    for unknown in &mut comparison.found.unknown {
+        unknown.cluster = cluster.map(|id| id.name.clone());
+    }
     Differences {
         explained: explained.cloned().collect(),
         ..comparison.found
@@ -165,14 +166,12 @@ enum Makes {
 }
 
 impl Comparison<'_, '_> {
-    /// `taken_over` is set if another maker makes it now, and says what the old one does to it.
+    /// `remade` is set if another maker makes it now.
     fn note_kept(
         &mut self,
-        was: &Deployment,
-        is: &Deployment,
-        new: Side<'_>,
+        [(old, was), (new, is)]: [(Side<'_>, &Deployment); 2],
         makes: Makes,
-        taken_over: Option<(FieldChange, Fate)>,
+        remade: Option<&Remade<'_>>,
     ) {
         if is_unread(was) && is_unread(is) {
             return;
@@ -187,8 +186,14 @@ impl Comparison<'_, '_> {
             let starts = ["spec.generators.", "spec.template"];
             fields.retain(|field| !starts.iter().any(|start| field.key.starts_with(start)));
         }
-        let fate_when_remade = taken_over.as_ref().map(|(_, fate)| *fate);
-        fields.extend(taken_over.map(|(field, _)| field));
+        let fate_when_remade = remade.map(|remade| remade.fate);
+        fields.extend(remade.map(|remade| field_of_maker([old, new], remade)));
+        let hosts = other_host((old.branch, old.graph, was), (new.branch, new.graph, is));
+        fields.extend(hosts.map(|[from, to]| FieldChange {
+            key: "cluster".to_owned(),
+            old: Some(from.name.clone()),
+            new: Some(to.name.clone()),
+        }));
         // The other resources of a maker are known without `--deep`, and no child shows a change to them.
         let is_built = was.has_all_resources && is.has_all_resources;
         let resources = if is_built {
@@ -369,7 +374,7 @@ impl Comparison<'_, '_> {
             Fault::BuildFailed { said, .. } => Some(format!("it fails to build: {said}")),
             _ => fault
                 .stops_build()
-                .then(|| "it has a fault, which `incubate check` shows".to_owned()),
+                .then(|| "it has a fault, which `incubate check --deep` shows".to_owned()),
         });
         of_fault
             .or_else(|| Some(deployment.unknown.as_ref()?.to_string()))
@@ -380,6 +385,7 @@ impl Comparison<'_, '_> {
 fn unknown(deployment: &Deployment, reason: String) -> UnknownApplication {
     UnknownApplication {
         application: deployment.label.clone(),
+        cluster: None,
         reason,
     }
 }

@@ -28,6 +28,7 @@ impl Coverage {
             let reason = deployment.unknown.as_ref()?;
             matters(deployment).then(|| UnknownApplication {
                 application: deployment.label.clone(),
+                cluster: None,
                 reason: reason.to_string(),
             })
         });
@@ -56,10 +57,14 @@ impl Coverage {
 
     /// That a parent was not rendered goes without saying, and a guess at a child tells nothing.
     pub(super) fn of_cluster(cluster: &AppOfApps<'_>) -> Self {
-        Self::of(&cluster.graph, |deployment| match deployment.depth {
+        let mut coverage = Self::of(&cluster.graph, |deployment| match deployment.depth {
             0 => !matches!(deployment.unknown, Some(Unknown::NotBuilt(_))),
             _ => deployment.manifest().is_some() || cluster.chart().is_ours(),
-        })
+        });
+        for unknown in &mut coverage.unknown {
+            unknown.cluster = Some(cluster.id().name.clone());
+        }
+        coverage
     }
 
     pub fn extend(&mut self, more: Self) {

@@ -18,8 +18,8 @@ use crate::finding::Finding;
 use crate::fleet::{AppOfApps, BranchGraph, Cluster, Effort, Fleet};
 use crate::impact::{Affected, Impact};
 use crate::layout::ClusterId;
+use crate::parallel;
 use crate::settings::Level;
-use crate::{parallel, path};
 
 /// A branch that is checked.
 #[derive(Clone, Copy)]
@@ -212,13 +212,8 @@ pub fn check_whole_tree(target: &CheckedBranch<'_, '_>) -> Result<Vec<Finding>> 
     let of_scope = |scope: &Scope| match scope {
         Scope::WholeTree(check) => run::check_branch(branch, *check),
         Scope::File(check) => {
-            let yaml = files
-                .par_iter()
-                .filter(|file| path::without_yaml(file).is_some() || path::is_kustomization(file));
-            on_branch(
-                branch,
-                yaml.filter_map(|file| check(branch, file)).collect(),
-            )
+            let found = files.par_iter().filter_map(|file| check(branch, file));
+            on_branch(branch, found.collect())
         }
         _ => Vec::new(),
     };

@@ -96,8 +96,17 @@ fn kustomize_stays_inside(program: &str, installed: Installed, reason: &str) {
         "Patches: [{path: WEB/patch.yaml}]",
     ] {
         let report = scene.diff_with(OVERLAY, &format!("{start}{rest}\n"));
+        assert_eq!(
+            each(&report["unknown"], "application"),
+            ["dns-north-1"],
+            "{rest}"
+        );
+    }
+    // Go takes the long `ſ` for an `s`, so only Kustomize sees these patches.
+    for path in ["WEB/patch.yaml", "OUTSIDE"] {
+        let report = scene.diff_with(OVERLAY, &format!("{start}patcheſ: [{{path: '{path}'}}]\n"));
         let reasons = each(&report["unknown"], "reason").concat();
-        assert!(reasons.contains(reason), "{rest}: {report:#}");
+        assert!(reasons.contains(reason), "{path}: {report:#}");
     }
 }
 

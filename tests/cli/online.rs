@@ -220,6 +220,8 @@ fn a_remote_base_is_fetched() {
 #[ignore = "needs Helm"]
 fn a_failed_fetch_makes_the_application_unknown_and_gives_no_tick() {
     let (fleet, helm) = with_helm_repository();
+    fleet.root().git("init --quiet served/charts");
+    fleet.root().join("served/charts").commit();
     let git = Server::of_repositories(&fleet.root().join("served"));
     let failures = [
         (
@@ -239,6 +241,13 @@ fn a_failed_fetch_makes_the_application_unknown_and_gives_no_tick() {
                 git.url
             ),
             "no such repository",
+        ),
+        (
+            format!(
+                "repoURL: '{}/charts', path: web, targetRevision: v9",
+                git.url
+            ),
+            "no such revision",
         ),
     ];
     for (chart, cause) in failures {

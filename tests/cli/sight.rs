@@ -142,6 +142,7 @@ fn conflict_markers_fail_whoever_reads_the_file() {
     let fleets = [
         (without_applications(), "clusters/north-1/plain/logs.yaml"),
         (without_applications(), "clusters/north-1/notes.yaml"),
+        (without_applications(), "clusters/north-1/tags/web"),
         (without_root(), "applications/dns/values-north-1.yaml"),
         (Shape::Overlays.fleet(), "clusters/north-1/dns.yaml"),
         (Shape::ListGenerator.fleet(), "bootstrap/dns.yaml"),
@@ -433,4 +434,74 @@ fn the_namespace_of_the_applications_comes_from_their_chart() {
         .run("init --dry-run")
         .ok()
         .prints("namespace: gitops");
+}
+
+#[test]
+fn an_application_whose_file_leaves_the_deployed_folder_is_removed() {
+    let fleet = Shape::PlainFolders.fleet();
+    fleet.write(
+        "clusters/north-1/later/dns.yaml",
+        fleet.read("clusters/north-1/dns.yaml"),
+    );
+    fleet.git("rm -q clusters/north-1/dns.yaml");
+    fleet.run("diff").ok().prints("- dns-north-1 on north-1");
+}
+
+#[test]
+fn a_root_that_moves_to_another_clusters_folder_moves_to_that_cluster() {
+    let fleet = without_applications();
+    let root = |name| shapes::application(&fleet, name, "shared", "in-cluster");
+    fleet.write("shared/a.yaml", config_map("a", "us"));
+    for (cluster, name) in [("north-1", "db"), ("north-1", "web"), ("south-1", "web")] {
+        fleet.write(&format!("clusters/{cluster}/{name}.yaml"), root(name));
+    }
+    fleet
+        .commit()
+        .git("mv clusters/north-1/db.yaml clusters/south-1");
+    fleet.run("diff").ok().prints("cluster: north-1 → south-1");
+    assert_eq!(
+        each(&fleet.findings("check --since HEAD"), "rule"),
+        ["application-moved"]
+    );
+}
+
+#[test]
+fn removing_what_is_assumed_to_be_deployed_is_reported() {
+    let fleet = without_applications();
+    fleet.git("rm -rq clusters/north-1/apps");
+    assert_eq!(
+        each(&fleet.findings("check --since HEAD"), "rule"),
+        ["app-removed"]
+    );
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn an_assumed_parent_that_fails_gives_no_tick_and_one_that_does_not_parse_is_an_error() {
+    let fleet = without_root().with_helm();
+    fleet.write(
+        "environments/templates/more.yaml",
+        "{{ required \"it needs a region\" .Values.region }}",
+    );
+    assert!(!has_tick(&fleet, "check --render"));
+    fleet.write("environments/templates/more.yaml", "{{ if }");
+    fleet
+        .run("check --render")
+        .exits(1)
+        .prints("error[render-failed]");
+}
+
+#[test]
+#[ignore = "needs Helm"]
+fn namesakes_on_several_clusters_each_count_as_unknown() {
+    let fleet = without_root().with_helm();
+    let dependency = "dependencies: [{name: a, version: 1.0.0, repository: 'https://charts.example.com'}]\nversion:";
+    fleet.edit("applications/dns/Chart.yaml", "version:", dependency);
+    for line in ["check --deep", "diff --deep"] {
+        assert_eq!(
+            each(&fleet.json(0, line)["unknown"], "cluster"),
+            CLUSTERS,
+            "{line}"
+        );
+    }
 }

@@ -95,6 +95,8 @@ impl Cache {
         };
         match outcomes.entry(wanted.to_owned()).or_insert_with(attempt) {
             Ok(()) => Ok(Certainty::Known),
+            // git says nothing when a shallow fetch finds no ref that matches.
+            Err(said) if said.trim().is_empty() => Ok(Certainty::Known),
             Err(said) => Err(Unknown::FetchFailed(
                 format!("{wanted} from {url}").trim_start().to_owned(),
                 secret::hide(&said.split_whitespace().join(" ")).into_owned(),

@@ -12,6 +12,7 @@ use crate::finding::{Finding, Severity};
 use crate::ops::check::fix::Fixing;
 use crate::ops::check::{CheckOutcome, CheckRequest};
 use crate::ops::{self, Target, Ui};
+use crate::rules::rendering;
 use crate::text;
 
 pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
@@ -33,6 +34,9 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
             .count()
     };
     let (errors, warnings) = (count(Severity::Error), count(Severity::Warning));
+    let is_blind = findings
+        .iter()
+        .any(|finding| finding.rule == rendering::FAILED.name);
     show(terminal, args, &findings);
     terminal.report().findings = findings;
     terminal.report().add(
@@ -73,8 +77,9 @@ pub fn run(terminal: &Terminal, args: &args::Check) -> Result<()> {
     if errors > 0 || (args.strict && warnings > 0) {
         return Err(Error::refused("findings", summary));
     }
-    // An empty graph has no faults, and a tick would say that something was looked at.
-    if coverage.applications == 0 && args.since.is_none() {
+    // An empty graph has no faults, and neither has what a failed build hides. A tick would say that
+    // they were looked at.
+    if is_blind || (coverage.applications == 0 && args.since.is_none()) {
         terminal.say(&summary);
     } else {
         terminal.done(&summary);

@@ -75,7 +75,7 @@ fn of_files(
     };
     let Checked {
         mut findings,
-        mut coverage,
+        coverage,
         ..
     } = match since {
         Some(since) => since::caused_since(&repo, request, &trees, since, pass)?,
@@ -103,7 +103,6 @@ fn of_files(
              and what rests on that is a warning; `repoURL` in the settings makes it certain"
         ));
     }
-    coverage.unknown = coverage.unknown.into_iter().unique().collect();
     Ok(CheckOutcome {
         findings,
         clusters,

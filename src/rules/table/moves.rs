@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::removals;
 use crate::argo::{self, Certainty, Fate, Remade};
 use crate::finding::{Finding, Severity};
+use crate::fleet::other_host;
 use crate::rules::Rule;
 use crate::rules::deployed::Subgraph;
 use crate::rules::rule::Scope;
@@ -38,6 +39,18 @@ fn moved(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>) {
             && from.is_other_than(to)
         {
             to_cluster.entry((from, to)).or_default().push(new);
+        } else if let Some([from, to]) = other_host(
+            (was.branch, was.graph, old),
+            (is.branch, is.graph, new.deployment),
+        ) {
+            let message = format!(
+                "{} moves from the files of {from} to those of {to}",
+                old.label
+            );
+            let hint = format!(
+                "it starts afresh in {to}; see that {from} deletes or keeps its workloads, as you want"
+            );
+            found.push(RULE.at(new.place(), message).hint(hint));
         } else if let (Some(from), Some(to)) = (&before.namespace, &after.namespace)
             && from != to
         {

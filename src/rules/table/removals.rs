@@ -1,6 +1,7 @@
 //! What a change takes away, and what Argo CD deletes because of it.
 
 use crate::argo::{self, Application, Deployment, Fate, Gone, Manifest, Project, Removal};
+use crate::files::Found;
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{AppOfApps, Child, Cluster};
 use crate::layout::ClusterId;
@@ -108,6 +109,7 @@ fn others_removed(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>)
     }
     for Gone { deployment, fate } in argo::gone_in(was.graph, is.graph) {
         let old = was.with(deployment);
+        found.extend(assumed_source_removed(old, is));
         let is_in_parent_file = old
             .deployment
             .manifest()
@@ -131,6 +133,10 @@ fn others_removed(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>)
             Some(Fate::Protected) if old.made_by().is_some_and(|set| set.deployment.keeps_applications) => (
                 "the policy of its ApplicationSet protects it, unless the controller has a policy of its own".to_owned(),
                 "see `applicationsetcontroller.policy` in argocd-cmd-params-cm".to_owned(),
+            ),
+            Some(fate @ Fate::Orphaned) => (
+                consequence(&old.deployment.application, fate, &when),
+                "delete them by hand, if they are to go".to_owned(),
             ),
             Some(fate) => (
                 consequence(&old.deployment.application, fate, &when),
@@ -159,6 +165,26 @@ fn others_removed(was: Subgraph<'_>, is: Subgraph<'_>, found: &mut Vec<Finding>)
             .hint(hint),
         );
     }
+}
+
+/// An Application that is only assumed goes with the last of its files.
+fn assumed_source_removed(old: Deployed<'_>, is: Subgraph<'_>) -> Option<Finding> {
+    let Deployment {
+        label, assumption, ..
+    } = old.deployment;
+    let is_removed = old.deployment.is_applied_by_hand()
+        && assumption.is_some()
+        && old
+            .subgraph
+            .graph
+            .made_by(old.deployment.id)
+            .next()
+            .is_none()
+        && is.branch.files.find(label) == Found::Nothing;
+    let message =
+        format!("{label} is removed, and an Application outside this repository may deploy it");
+    let hint = "that one would prune its workloads, or fail to sync; delete it first, with a cascade or without";
+    is_removed.then(|| APP.at(Place::file(label), message).hint(hint))
 }
 
 /// Stripping a finalizer by hand does not last: a set restores it within seconds, and an Application

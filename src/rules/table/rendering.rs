@@ -27,12 +27,14 @@ fn failed(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
         .first()
         .is_some_and(|parent| parent.faults.iter().any(is_unparsable))
     {
-        // A parent that is only assumed may be given more values than the cluster's file has.
+        // A parent that is only assumed may be given more values than the cluster's file has. No value
+        // mends a template that does not parse.
         let is_assumed = cluster
             .graph
             .deployments
             .first()
-            .is_some_and(|parent| parent.assumption.is_some());
+            .is_some_and(|parent| parent.assumption.is_some())
+            && !matches!(&cluster.rendering, Rendering::Failed(said) if said.contains("parse error"));
         found.extend(failure(cluster).map(|finding| {
             if is_assumed {
                 finding.at_most_warning()

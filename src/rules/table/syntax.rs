@@ -25,7 +25,7 @@ pub static INVALID: Rule = Rule {
     ],
     explanation: "A cluster's file, a kustomization, a manifest for Argo CD, or any file that an \
          Application reads does not parse or is not UTF-8. `{{ }}` needs quotes around it. \
-         Conflict markers are reported in any YAML file that may be deployed.",
+         Conflict markers are reported in any YAML file, and any file of a cluster, that may be deployed.",
 };
 
 fn invalid(cluster: &AppOfApps<'_>, found: &mut Vec<Finding>) {
@@ -50,7 +50,10 @@ fn invalid_input(_: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
 /// A file that no Application is known to read. A template need not parse until it is filled in.
 fn invalid_file(branch: &Branch, file: &str) -> Option<Finding> {
     let owners = &branch.owners;
-    if owners.is_main_file(file)
+    // A template may open a file of any name as YAML, such as `tags/edge-1/web`.
+    let is_yaml = path::without_yaml(file).is_some() || path::is_kustomization(file);
+    if !(is_yaml || owners.of(file).is_some())
+        || owners.is_main_file(file)
         || !impact::may_be_deployed(file)
         || branch.checkout.inspector.is_sound(file)
     {
@@ -59,7 +62,8 @@ fn invalid_file(branch: &Branch, file: &str) -> Option<Finding> {
     let text = branch.index.try_text(file).ok()?;
     let has_conflict = text.lines().any(|line| line.starts_with("<<<<<<<"));
     let has_to_parse = || {
-        !owners.is_sample(file)
+        is_yaml
+            && !owners.is_sample(file)
             && (owners.of(file).is_some()
                 || path::is_kustomization(file)
                 || argo::may_deploy(text.as_bytes()))

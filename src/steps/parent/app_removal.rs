@@ -38,12 +38,12 @@ pub fn steps(merge: &Merge<'_>, removed: &[Removed<'_>]) -> Vec<Step> {
         ),
         Step::of(
             "delete",
-            "There is no parent in this env. If no tooling of yours prunes it, delete the child.",
+            "There is no parent in this repository. If it has one elsewhere, sync that with pruning. If not, delete the child.",
             deletions,
         ),
         Step::of(
             "delete",
-            "There is no parent in this env. If no tooling of yours does, \
+            "There is no parent in this repository. If it has one elsewhere, sync that. If not, \
              apply the ApplicationSet, which deletes the child.",
             with_sets.map(|(cluster, _)| render(cluster, &merge.merged()).pipe(apply(cluster))),
         ),

@@ -123,8 +123,8 @@ pub fn create_children(merge: &Merge<'_>, clusters: &[AppOfApps<'_>]) -> Vec<Ste
     let parentless = clusters.iter().filter(|cluster| !cluster.has_parent());
     let apply_children =
         |cluster| render(cluster, &merge.merged()).pipe(apply(cluster).with(["-f", "-"]));
-    let by_hand = "There is no parent in this env. \
-         If no tooling of yours reads its values files, apply the children.";
+    let by_hand = "There is no parent in this repository. If the other clusters get theirs from elsewhere, \
+         such as Terraform, add one there for this cluster. If nothing reads its values file, apply the children.";
 
     let sync = Step::of(
         "sync",
