@@ -58,6 +58,18 @@ pub struct Suggestion {
     pub answer: Answer,
     /// What other clusters have in its place.
     pub others: Vec<String>,
+    /// It is set for a value that two clusters cannot both have.
+    pub claim: Option<ClaimKind>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClaimKind {
+    /// Only the user can tell the new value.
+    Open,
+    /// The new cluster's name will do.
+    Derivable,
+    /// A marker stands in its place already.
+    Marked,
 }
 
 /// What changes a copied value, and nothing else.
@@ -139,6 +151,12 @@ impl Finding {
     pub fn at_most_warning(mut self) -> Self {
         self.severity = self.severity.max(Severity::Warning);
         self
+    }
+
+    pub fn is_claim(&self) -> bool {
+        self.suggestion
+            .as_ref()
+            .is_some_and(|suggestion| suggestion.claim.is_some())
     }
 
     pub fn is_error(&self) -> bool {

@@ -11,12 +11,16 @@ pub const MAX_RELEASE: usize = 53;
 const MAX_SUBDOMAIN: usize = 253;
 const MAX_ANSWER: usize = 1024;
 
-/// Argo CD's name for the cluster that it runs in.
 pub const SETTINGS_FOLDER: &str = ".incubate";
 pub const ARGOCD_NAMESPACE: &str = "argocd";
+/// Argo CD's name for the cluster that it runs in.
 pub const IN_CLUSTER: &str = "in-cluster";
 pub const IN_CLUSTER_SERVER: &str = "https://kubernetes.default.svc";
 pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+/// Stands in a copy for a value that two clusters cannot both have, until somebody gives one.
+pub const MARKER: &str = "INCUBATE_TODO";
+/// The same for an API server. No host ends in `.invalid`, so nothing can be deployed there.
+pub const MARKER_SERVER: &str = "https://INCUBATE_TODO.invalid";
 
 fn is_dns_part(part: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';

@@ -13,7 +13,7 @@ use crate::fleet::Cluster;
 use crate::footprint::{OwnPlace, SharedEntry};
 use crate::layout::{ClusterId, Layout, is_ordinary_word};
 use crate::yaml::splice;
-use crate::{compare, text};
+use crate::{compare, path, text};
 
 /// A path of the sibling's, and the slots in it that follow the cluster.
 pub struct MappedPath {
@@ -43,12 +43,7 @@ impl MappedPath {
 /// Which slots of `path` follow the cluster. A place follows its pattern. For the rest of the path,
 /// the files that the peers have decide.
 pub fn map_path(map: &NameMap<'_>, path: &str) -> MappedPath {
-    let place = map
-        .sibling
-        .branch
-        .owners
-        .place_of(path)
-        .map(|(_, place)| place);
+    let place = place_that_moves(map, path);
     let rest = &path[place.map_or(0, |place| place.path.len())..];
     let word = map.word(rest);
     let is_name = |slot: &Slot| matches!(slot.part, NamePart::Name(_));
@@ -92,6 +87,26 @@ pub fn map_path(map: &NameMap<'_>, path: &str) -> MappedPath {
             .filter(follows)
             .collect(),
     }
+}
+
+/// The place whose pattern gives `path` its new start. A hub may keep a file for each cluster in its own
+/// folder, such as `kafka/hub/{cluster}.yaml`. The hub's own file moves with that folder, whose list has it.
+fn place_that_moves<'a>(map: &NameMap<'a>, path: &str) -> Option<&'a OwnPlace> {
+    let owners = &map.sibling.branch.owners;
+    let (owner, inner) = owners.place_of(path)?;
+    let would_stay_in = |outer: &&OwnPlace| {
+        outer.path.len() < inner.path.len()
+            && path::is_under(&inner.path, &outer.path)
+            && !map.target.id.is_same_cluster(&owner.id)
+            && path::is_under(&owners.counterpart(inner, &map.target.id), &outer.path)
+    };
+    Some(
+        owners
+            .places_of(&owner.id)
+            .iter()
+            .find(would_stay_in)
+            .unwrap_or(inner),
+    )
 }
 
 pub fn path_for(map: &NameMap<'_>, mapped: &MappedPath, name: &MappedName) -> String {

@@ -1,31 +1,42 @@
 //! What has been read of the fleet, so that a batch reads each sibling and peer once.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use crate::argo::Build;
 use crate::compare::{PeerFiles, peers};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Cluster, Fleet};
+use crate::fleet::{Branch, Cluster, Fleet, Whereabouts};
 use crate::footprint::Role;
 use crate::index::is_distinctive;
 use crate::layout::{ClusterId, Kind, is_ordinary_word};
 use crate::memo::Memo;
+use crate::plan::{EntryId, Placements};
 use crate::{path, rules};
 
 pub struct FleetCache<'a> {
     pub fleet: &'a Fleet,
+    /// The most that is built to learn what an edit does.
+    pub build: Build,
+    /// By the entries that a plan repeats, and the files in which one of them has a marker.
+    pub placements: Memo<(Vec<EntryId>, Vec<String>), Result<Placements>>,
     pub(super) peer_files: PeerFiles,
+    whereabouts: Memo<ClusterId, Result<Arc<Whereabouts>>>,
     sound: Memo<ClusterId, bool>,
     mentions: Memo<(Option<String>, String), Vec<Place>>,
     named: Memo<ClusterId, Vec<String>>,
 }
 
 impl<'a> FleetCache<'a> {
-    pub fn new(fleet: &'a Fleet) -> Self {
+    pub fn new(fleet: &'a Fleet, build: Build) -> Self {
         Self {
             fleet,
+            build,
+            placements: Memo::default(),
+            whereabouts: Memo::default(),
             peer_files: PeerFiles::default(),
             sound: Memo::default(),
             mentions: Memo::default(),
@@ -51,6 +62,16 @@ impl<'a> FleetCache<'a> {
             .or(candidates.first());
         best.copied()
             .ok_or_else(|| no_sibling(self.fleet.branch(&id.env.branch)))
+    }
+
+    /// An app list has a key for the destination, so it takes no walk.
+    pub fn whereabouts(&self, cluster: Cluster<'_>) -> Result<Arc<Whereabouts>> {
+        if cluster.paths.values.is_some() {
+            return Ok(Arc::default());
+        }
+        self.whereabouts.get(cluster.id().clone(), || {
+            Whereabouts::of(cluster, self.build).map(Arc::new)
+        })
     }
 
     /// The files with the name of `cluster` in their paths that are not its own, or are another tool's.

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::renaming::Doubt;
+use super::renaming::{Claim, Doubt};
 use crate::compare::{self, MappedPath, NameMap, PeerFile};
+use crate::fleet::Branch;
 
 pub struct CopiedText<'a> {
     pub name_map: Arc<NameMap<'a>>,
@@ -15,6 +16,8 @@ pub struct CopiedText<'a> {
     pub original: String,
     pub text: String,
     pub doubts: Vec<Doubt>,
+    /// The sibling's destinations and Application names that `text` no longer has.
+    pub claims: Vec<Claim>,
     /// The old texts of `--replace` that were found in it.
     pub replaced: Vec<&'a str>,
     /// The passwords in `text`.
@@ -29,6 +32,12 @@ impl CopiedText<'_> {
             .sibling
             .id()
             .is_same_cluster(&self.name_map.target.id)
+    }
+
+    /// Whether it is an entry of a shared file.
+    pub fn is_entry(&self) -> bool {
+        let Branch { files, owners, .. } = self.name_map.sibling.branch;
+        files.has_file(&self.path) && owners.of(&self.path).is_none()
     }
 
     pub fn counterparts(&self) -> Vec<Option<Arc<PeerFile>>> {

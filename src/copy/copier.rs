@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::selection::{self, Selection};
 use super::texts::Texts;
 use super::written_file::WrittenFile;
-use super::{FleetCache, entries, files, not_copied, review_list, values_file};
+use super::{FleetCache, claims, entries, files, not_copied, review_list, values_file};
 use crate::app_list::Values;
 use crate::compare::{self, NameMap};
 use crate::error::Result;
@@ -16,7 +16,7 @@ use crate::finding::Finding;
 use crate::fleet::{Branch, Cluster};
 use crate::layout::ClusterId;
 use crate::path;
-use crate::plan::Plan;
+use crate::plan::{Placements, Plan};
 use crate::request::{Inputs, UnusedInput};
 
 pub struct Copier<'a> {
@@ -30,12 +30,15 @@ impl<'a> Copier<'a> {
         branch: &'a Branch,
         id: &'a ClusterId,
         inputs: &'a Inputs,
+        placements: Placements,
     ) -> Self {
         let texts = Texts {
             branch,
             id,
             inputs,
             destination: None,
+            whereabouts: Arc::default(),
+            placements,
             copies: Vec::new(),
         };
         Self { cache, texts }
@@ -50,6 +53,22 @@ impl<'a> Copier<'a> {
         Arc::new(NameMap::new(&self.cache.peer_files, sibling, self.texts.id))
     }
 
+    /// Notes that what is copied from now on is of `sibling`, and must not deploy where that does.
+    fn take_after(&mut self, plan: &mut Plan, sibling: Cluster<'a>) -> Result<()> {
+        plan.siblings.push(sibling.id().clone());
+        let texts = &mut self.texts;
+        texts.whereabouts = self.cache.whereabouts(sibling)?;
+        let claimed = texts.whereabouts.claim().map(|to| to.as_str().to_owned());
+        let is_wanted = |to: &String| {
+            texts.inputs.keeps_claim(to)
+                || texts.destination.as_ref() == Some(to)
+                || *to == texts.id.name
+        };
+        plan.claimed_destinations
+            .extend(claimed.filter(|to| !is_wanted(to)));
+        Ok(())
+    }
+
     /// Copies all that `sibling` has, but for the apps `without` and what makes it a hub. If it has an
     /// app list, the new cluster's is returned, for the caller to add to and to write.
     pub fn copy(
@@ -60,7 +79,7 @@ impl<'a> Copier<'a> {
     ) -> Result<Option<Values>> {
         let (id, name_map) = (self.texts.id, self.name_map(sibling));
         let theirs = sibling.app_list()?;
-        plan.siblings.push(sibling.id().clone());
+        self.take_after(plan, sibling)?;
         if sibling.id().kind != id.kind {
             let copy = |theirs: Arc<Values>| {
                 values_file::of_other_kind(&mut self.texts, plan, &name_map, &theirs)
@@ -140,7 +159,7 @@ impl<'a> Copier<'a> {
         into: Option<&Values>,
     ) -> Result<Option<String>> {
         let (name_map, selection) = (self.name_map(lender), Selection::of_app(lender, app));
-        plan.siblings.push(lender.id().clone());
+        self.take_after(plan, lender)?;
         plan.notes
             .push(format!("Borrowed {app} from {}.", lender.id()));
         let snippet = into
@@ -177,8 +196,14 @@ impl<'a> Copier<'a> {
         self.texts.unmatched()
     }
 
-    /// The review list.
-    pub fn review(&self, plan: &Plan) -> Vec<Finding> {
+    /// Gives `plan` its review list, and takes the claims out of its files.
+    pub fn review(&self, plan: &mut Plan) {
+        let items = self.review_list(plan);
+        let items = claims::settle(&self.texts, plan, items);
+        plan.review.extend(items);
+    }
+
+    fn review_list(&self, plan: &Plan) -> Vec<Finding> {
         let Texts {
             id, inputs, copies, ..
         } = &self.texts;

@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use super::texts::Texts;
-use super::{aim, generators};
+use super::{generators, twins};
 use crate::compare::{self, MappedPath, NameMap};
 use crate::error::Result;
 use crate::finding::{Finding, Place};
 use crate::fleet::Cluster;
 use crate::footprint::{SharedEntry, items_referring_to};
-use crate::plan::Plan;
+use crate::plan::{EntryId, Placement, Plan};
 use crate::rules::copied;
 use crate::yaml::Document;
-use crate::yaml::edit::{self, Member};
+use crate::yaml::edit::{self, After, Member};
 use crate::{path, secret};
 
-/// Puts a renamed copy of the sibling's `entry` after it.
+/// Puts a renamed copy of the sibling's `entry` after it, unless a trial has found a better place.
 pub(super) fn repeat<'a>(
     texts: &mut Texts<'a>,
     plan: &mut Plan,
@@ -31,12 +31,7 @@ pub(super) fn repeat<'a>(
         sibling.branch.index.text(&entry.file),
         MappedPath::of_entry(entry),
     );
-    let mut renaming = aim::applications(
-        name_map,
-        &mapped_path,
-        &entry.text,
-        texts.destination.as_deref(),
-    );
+    let mut renaming = texts.aim(name_map, &mapped_path, &entry.file, &entry.text);
     let key = sibling
         .fleet
         .names
@@ -57,11 +52,22 @@ pub(super) fn repeat<'a>(
         entries.any(|known| known.text == copy.text)
             || (text.contains(&copy.text) && copy.text.ends_with('\n'))
     };
-    let obstacle = match obstacle(texts, sibling, entry, &copy.text) {
+    let id = EntryId {
+        file: entry.file.clone(),
+        start: entry.item.span.start,
+    };
+    let (after, harm) = match texts.placements.get(&id) {
+        None => (After::Itself, None),
+        Some(Placement::Last) => (After::Last, None),
+        Some(Placement::Untouched(harm)) => (After::Itself, Some(format!("it would {harm}"))),
+    };
+    let obstacle = match harm.or_else(|| obstacle(texts, sibling, entry, &copy.text)) {
         Some(obstacle) => obstacle,
         None if is_there() => return Ok(()),
-        None => match edit::repeat(&document, &entry.item, &copy.text) {
+        None => match edit::repeat(&document, &entry.item, &copy.text, after) {
             Ok(edit) => {
+                plan.doubtful_entries
+                    .extend(entry.is_doubtful().then_some(id));
                 texts.keep(copy);
                 return plan.insert(&branch.files, &entry.file, edit);
             }
@@ -95,6 +101,10 @@ fn obstacle(
         ))
     } else if let Some(reason) = secret::reason("", entry.text.as_bytes()) {
         Some(format!("it {reason}"))
+    } else if let Some(resource) = twins::brought_twice(texts, entry) {
+        Some(format!(
+            "Kustomize would get a second {resource}, and build nothing"
+        ))
     } else if generators::is_in_own_matrix(sibling.branch, entry) {
         Some("its matrix would give one cluster the other's files".to_owned())
     } else if generators::keeps_application_names(sibling.branch, entry, copy) {
@@ -186,12 +196,7 @@ fn append<'a>(
         &theirs.text[item.span.clone()],
     );
     let mapped_path = compare::map_path(name_map, &theirs.path);
-    let renaming = aim::applications(
-        name_map,
-        &mapped_path,
-        original,
-        texts.destination.as_deref(),
-    );
+    let renaming = texts.aim(name_map, &mapped_path, &theirs.path, original);
     let copy = texts.copy_text(name_map, mapped_path, &path, "", original, renaming);
     let own = texts.branch.index.document(&path);
     let edit = own.and_then(|own| edit::transplant(&own, keys, item, &copy.text));

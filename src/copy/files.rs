@@ -9,7 +9,7 @@ use super::renaming::Renaming;
 use super::selection::Selection;
 use super::texts::Texts;
 use super::validity::require_valid;
-use super::{aim, not_copied, rename};
+use super::{not_copied, rename};
 use crate::compare::{self, NameMap};
 use crate::error::Result;
 use crate::files::{Change, File, Mode};
@@ -146,12 +146,7 @@ fn renamed<'a>(
     // A link's target is a path, whatever the link is called.
     let name = if file.mode == Mode::Link { "" } else { path };
     let mapped_path = compare::map_path(name_map, source);
-    let renaming = aim::applications(
-        name_map,
-        &mapped_path,
-        original,
-        texts.destination.as_deref(),
-    );
+    let renaming = texts.aim(name_map, &mapped_path, source, original);
     let copy = texts.copy_text(name_map, mapped_path, name, "", original, renaming);
     require_valid(name, original, &copy.text, texts.id)?;
     Ok(FileCopy::Renamed(Box::new(copy), file.mode))

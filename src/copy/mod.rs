@@ -3,6 +3,7 @@
 
 mod aim;
 mod cache;
+mod claims;
 mod copied_text;
 mod copier;
 mod entries;
@@ -22,6 +23,7 @@ mod selection;
 #[cfg(test)]
 mod tests;
 mod texts;
+mod twins;
 mod validity;
 mod value;
 mod values_file;

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::FleetCache;
+use super::copied_text::CopiedText;
 use super::selection::Selection;
 use super::texts::Texts;
 use crate::compare::{self, NameMap, peers};
@@ -126,7 +127,60 @@ pub(super) fn all(
     let message = format!("this shared file mentions {name}, so {new} may need a line in it");
     let mentions = copied::SHARED_FILE.at_each(places, &message).into_iter();
     found.extend(mentions.map(|finding| finding.hint("if it does, add that line on the branch")));
+    found.extend(lists_of_peers(texts, plan, sibling));
     found
+}
+
+/// The other clusters' own files that name `sibling`, as the peers of a mesh or a dashboard's rows do. Where
+/// the sibling has the same file, its copy lacks the sibling in turn.
+fn lists_of_peers(texts: &Texts<'_>, plan: &Plan, sibling: Cluster<'_>) -> Vec<Finding> {
+    let (branch, name, new) = (sibling.branch, &sibling.id().name, &texts.id.name);
+    if name == new || !is_distinctive(name) {
+        return Vec::new();
+    }
+    let mention = |file: &str| {
+        let (owner, place) = branch.owners.place_of(file)?;
+        let text = branch
+            .index
+            .text_with(file, name)
+            .filter(|_| owner.id.name != *name && !plan.insertions.contains_key(file))?;
+        let at = branch.checkout.secret_files.place(
+            file,
+            &text,
+            sibling.fleet.names.first(&text, name)?,
+        );
+        let own = place.path_for(texts.id)
+            + &compare::moved(&file[place.path.len()..], &owner.id, texts.id);
+        let lists_owner = |copy: &&CopiedText<'_>| {
+            copy.path == own && sibling.fleet.names.mentions(&copy.original, &owner.id.name)
+        };
+        Some((
+            at,
+            texts
+                .copies
+                .iter()
+                .find(lists_owner)
+                .map(|copy| copy.path.as_str()),
+        ))
+    };
+    let (places, copies): (Vec<_>, Vec<_>) = branch
+        .owners
+        .files_with_whole(&[name])
+        .into_iter()
+        .filter_map(mention)
+        .unzip();
+    let theirs = copied::SHARED_FILE.at_each(
+        places,
+        &format!("this file of another cluster names {name}, so {new} may need a line in it"),
+    );
+    let message =
+        format!("the other clusters name {name} in this file, and the copy of its own does not");
+    let own = finding(copies.into_iter().flatten().unique(), message);
+    theirs
+        .into_iter()
+        .chain(own)
+        .map(|finding| finding.hint("if it needs one, add that line on the branch"))
+        .collect()
 }
 
 /// Where the shared files name `sibling`, outside the entries that `plan` repeats.

@@ -21,6 +21,15 @@ pub struct Renaming {
     /// In order of priority: of two that overlap, the earlier is made.
     pub edits: Vec<Edit>,
     pub doubts: Vec<Doubt>,
+    /// They come before `edits`, unless the user keeps or replaces the value.
+    pub claims: Vec<Claim>,
+}
+
+/// A value that two clusters cannot both have, with what takes its place: a marker, or a derived value.
+#[derive(Clone)]
+pub struct Claim {
+    pub old: String,
+    pub edit: Edit,
 }
 
 impl Renaming {

@@ -16,6 +16,7 @@ use crate::compare::facts::{self, Fact};
 use crate::compare::identity::{self, QUORUM};
 use crate::compare::tokens::{self, Found, Token};
 use crate::compare::{NormalizedSet, Normalizer, PeerFile, parts};
+use crate::finding::ClaimKind;
 use crate::index::is_distinctive;
 use crate::layout::{self, RevisionKind};
 use crate::rules::{Rule, copied};
@@ -29,6 +30,7 @@ pub struct ReviewItem {
     pub facts: Vec<Fact>,
     /// The other addresses of the same list, which are one decision with it.
     pub companions: Vec<String>,
+    pub claim: Option<ClaimKind>,
 }
 
 impl From<Doubt> for ReviewItem {
@@ -38,6 +40,7 @@ impl From<Doubt> for ReviewItem {
             others: IndexSet::new(),
             facts: Vec::new(),
             companions: Vec::new(),
+            claim: None,
         }
     }
 }
@@ -147,7 +150,7 @@ impl ItemFinder<'_, '_> {
         let items = found.iter().filter_map(|found| self.identity(found));
         // An address is one of many if its key is, or if its value lists them.
         let holder = |item: &ReviewItem| {
-            if item.doubt.rule.name != copied::ADDRESS.name {
+            if item.doubt.rule.name != copied::ADDRESS.name || item.claim.is_some() {
                 return None;
             }
             let fact = item.facts.first()?;
@@ -223,10 +226,45 @@ impl ItemFinder<'_, '_> {
             .iter()
             .flat_map(|fact| self.beside(fact))
             .filter_map(of_same_kind);
-        Some(
-            ReviewItem::new(token, rule, format!("is {what} of {}", self.sibling()))
-                .found_in(fact.as_ref(), others),
-        )
+        let is_derivable = |fact: &Fact| {
+            let flag = fact
+                .value()
+                .split_once(&format!("={token}"))
+                .map(|(flag, _)| flag);
+            layout::is_derived_key(flag.unwrap_or(fact.label()))
+        };
+        let claim = match kind {
+            Token::Owner if fact.as_ref().is_some_and(is_derivable) => Some(ClaimKind::Derivable),
+            Token::Address if is_claimed_alone => Some(ClaimKind::Open),
+            _ => None,
+        };
+        let item = ReviewItem::new(token, rule, format!("is {what} of {}", self.sibling()));
+        Some(ReviewItem {
+            claim,
+            ..item.found_in(fact.as_ref(), others)
+        })
+    }
+
+    /// A value that is the cluster's alone by its key, such as its id in a mesh, and that no other cluster has.
+    fn whole_claim(&self, fact: &Fact) -> Option<ReviewItem> {
+        let is_number = fact.value().parse::<u32>().is_ok();
+        let is_listed_id = fact.label() == "id" && is_number && self.copy.is_entry();
+        let is_template = fact.value().contains(['{', '$']) || fact.value().is_empty();
+        if !(is_listed_id || layout::is_identity_key(fact.key()))
+            || is_template
+            || !self.original.has_value(fact.value())
+        {
+            return None;
+        }
+        let theirs = self
+            .values_beside(fact)
+            .map(|(_, value)| value)
+            .collect_vec();
+        let why = format!("is the `{}` of {}", fact.label(), self.sibling());
+        (!theirs.contains(&fact.value())).then(|| ReviewItem {
+            claim: Some(ClaimKind::Open),
+            ..ReviewItem::new(fact.value(), &copied::ID, why).found_in(Some(fact), theirs)
+        })
     }
 
     /// What clusters share identifies none of them, whatever it looks like.
@@ -291,7 +329,8 @@ impl ItemFinder<'_, '_> {
             }
             // The items of a list have no places by which to line them up.
             let is_alone = neighbours[&fact.position.address] == 1;
-            self.other_env(fact)
+            self.whole_claim(fact)
+                .or_else(|| self.other_env(fact))
                 .or_else(|| self.part_of_name(fact))
                 .or_else(|| self.part_in_capitals(fact))
                 .or_else(|| {

@@ -15,14 +15,15 @@ use super::passwords::{Holder, Password};
 use super::renaming::Doubt;
 use super::review_items::{self, ReviewItem};
 use super::written_file::WrittenFile;
+use crate::argo::Destination;
 use crate::compare::NameMap;
 use crate::compare::facts::Fact;
 use crate::compare::identity::QUORUM;
-use crate::finding::{Answer, Finding, Suggestion, ValueSlot};
+use crate::finding::{Answer, ClaimKind, Finding, Suggestion, ValueSlot};
 use crate::index::{PathRole, is_distinctive, meanings};
 use crate::request::{self, Inputs};
 use crate::rules::copied;
-use crate::{path, secret, text};
+use crate::{names, path, secret, text};
 
 /// A longer token is cut in messages, and changed by its place.
 const LONGEST_TOKEN: usize = 80;
@@ -34,11 +35,12 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
     let Some(CopiedText { name_map, .. }) = copies.first() else {
         return Vec::new();
     };
-    let doubts = copies
-        .iter()
-        .flat_map(|copy| &copy.doubts)
-        .cloned()
-        .map(ReviewItem::from);
+    let doubts = copies.iter().flat_map(|copy| {
+        copy.doubts.iter().map(|doubt| ReviewItem {
+            claim: is_marked(copy, &doubt.token).then_some(ClaimKind::Marked),
+            ..doubt.clone().into()
+        })
+    });
     let found: Vec<_> = copies
         .par_iter()
         .filter(|copy| copy.is_foreign())
@@ -55,6 +57,7 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
                 known.others.extend(item.others);
                 known.facts.extend(item.facts);
                 known.companions.extend(item.companions);
+                known.claim = known.claim.or(item.claim);
                 if item.doubt.rule.name == copied::OWNER.name {
                     known.doubt = item.doubt;
                 }
@@ -63,13 +66,22 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
     }
     fold_into_domains(&mut items, copies);
     drop_those_that_hold_another(&mut items);
-    let spots = spots_of(
+    let mut spots = spots_of(
         items
             .values()
             .flat_map(|item| item.companions.iter().chain([&item.doubt.token])),
         name_map,
         files,
     );
+    for item in items
+        .values()
+        .filter(|item| item.claim == Some(ClaimKind::Marked))
+    {
+        spots.insert(
+            &item.doubt.token,
+            markers_for(&item.doubt.token, copies, files),
+        );
+    }
     let open = items
         .values()
         .filter(|item| !inputs.keeps(&item.doubt.token));
@@ -79,6 +91,32 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
     open.filter_map(|item| finding(item, &spots))
         .chain(secrets)
         .collect()
+}
+
+fn is_marked(copy: &CopiedText<'_>, token: &str) -> bool {
+    let mut claims = copy.claims.iter();
+    claims.any(|claim| claim.old == token && claim.edit.1.contains(names::MARKER))
+}
+
+/// Where markers stand for the sibling's destination `token`.
+fn markers_for<'f>(
+    token: &str,
+    copies: &[CopiedText<'_>],
+    files: &'f [WrittenFile<'f>],
+) -> Vec<Spot<'f>> {
+    let marker = if token.contains("://") {
+        names::MARKER_SERVER
+    } else {
+        names::MARKER
+    };
+    let marked = files.iter().filter(|file| {
+        copies
+            .iter()
+            .any(|copy| copy.path == file.path && is_marked(copy, token))
+    });
+    let spots =
+        marked.flat_map(|file| text::find_whole(&file.text, marker).map(move |span| (file, span)));
+    spots.filter(|(file, span)| file.is_copied(span)).collect()
 }
 
 /// Hosts in a domain that is the sibling's alone are one item, since one `--replace` changes them
@@ -129,11 +167,12 @@ fn drop_those_that_hold_another(items: &mut IndexMap<String, ReviewItem>) {
                 .all(|rule| [copied::NAME.name, copied::HOST.name].contains(rule)),
         };
         let mut held = finder.find_overlapping_iter(token.as_str());
-        !held.any(|found| {
-            found.len() < token.len()
-                && text::is_whole(token, &found.range())
-                && covers(inner[found.pattern()].1)
-        })
+        item.claim.is_some()
+            || !held.any(|found| {
+                found.len() < token.len()
+                    && text::is_whole(token, &found.range())
+                    && covers(inner[found.pattern()].1)
+            })
     });
 }
 
@@ -193,7 +232,10 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         .iter()
         .map(|fact| (fact.label(), fact.value()))
         .collect();
-    let is_meant = |spot: &&Spot<'_>| stands_for(item, &values, spot);
+    let is_marked = item.claim == Some(ClaimKind::Marked);
+    let is_meant = |spot: &&Spot<'_>| is_marked || stands_for(item, &values, spot);
+    // A name, or Argo CD's own server, may stand in the sibling's files for other things too.
+    let is_unambiguous = !is_marked || Destination::remote_server(token).is_some();
 
     let all = spots.get(token.as_str())?;
     let own = all
@@ -218,6 +260,7 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         .collect::<Option<Vec<_>>>()
     {
         _ if own.len() == all.len()
+            && is_unambiguous
             && token.len() <= LONGEST_TOKEN
             && !token.trim_end_matches('=').contains('=') =>
         {
@@ -237,14 +280,23 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         .cloned()
         .collect_vec();
     let hint = hint(item, &answer, &others);
+    let outcome = if is_marked {
+        format!(", so {} stands in its place", names::MARKER)
+    } else {
+        String::new()
+    };
     let finding = rule
-        .at(places.next()?, format!("`{shown}` {why}"))
+        .at(places.next()?, format!("`{shown}` {why}{outcome}"))
         .related(places)
         .hint(hint);
     Some(Finding {
         token: Some(token.clone()),
         expected: suggestion.clone(),
-        ..finding.suggest(Suggestion { answer, others })
+        ..finding.suggest(Suggestion {
+            answer,
+            others,
+            claim: item.claim,
+        })
     })
 }
 
@@ -272,10 +324,14 @@ fn hint(item: &ReviewItem, answer: &Answer, others: &[String]) -> String {
         (!others.is_empty())
             .then(|| format!("other clusters have {}", text::short_list(others, 3))),
     );
-    hint.push(how_to_change(
-        answer,
-        suggestion.as_deref().unwrap_or("NEW"),
-    ));
+    if item.claim == Some(ClaimKind::Marked) {
+        hint.push("give the new one with --destination".to_owned());
+    } else {
+        hint.push(how_to_change(
+            answer,
+            suggestion.as_deref().unwrap_or("NEW"),
+        ));
+    }
     if !item.companions.is_empty() {
         hint.push(format!(
             "keep them all with {}",
@@ -376,6 +432,7 @@ fn copied_secrets(
             ..finding.suggest(Suggestion {
                 answer,
                 others: Vec::new(),
+                claim: None,
             })
         });
     }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{Copier, FleetCache};
+use crate::argo::Build;
 use crate::files::File;
 use crate::fleet::fixture::{self, URL};
 use crate::plan::Plan;
@@ -43,7 +44,10 @@ impl Run<'_> {
             "['config/{cluster}/{app}']",
             self.clusters.iter().flat_map(of_cluster).chain(further),
         );
-        let (cache, id) = (FleetCache::new(&fleet), fixture::id(&fleet, self.new));
+        let (cache, id) = (
+            FleetCache::new(&fleet, Build::Nothing),
+            fixture::id(&fleet, self.new),
+        );
         let inputs = Inputs::parse(
             &[],
             &self.replace.iter().map(ToString::to_string).collect_vec(),
@@ -52,7 +56,13 @@ impl Run<'_> {
         .unwrap();
         let without: BTreeSet<_> = self.without.iter().map(ToString::to_string).collect();
 
-        let mut copier = Copier::new(&cache, fleet.branch(&id.env.branch).unwrap(), &id, &inputs);
+        let mut copier = Copier::new(
+            &cache,
+            fleet.branch(&id.env.branch).unwrap(),
+            &id,
+            &inputs,
+            Default::default(),
+        );
         let mut plan = Plan::default();
         let values = copier
             .copy(
@@ -68,9 +78,8 @@ impl Run<'_> {
             Some(File::plain(&values.document.text)),
         )
         .unwrap();
-        let items = copier.review(&plan);
+        copier.review(&mut plan);
         plan.changes.pop();
-        plan.review.extend(items);
         plan
     }
 

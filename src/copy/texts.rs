@@ -4,14 +4,15 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use super::aim::{self, Aim};
 use super::copied_text::CopiedText;
 use super::renaming::Renaming;
 use super::{env_branch, git_sources, passwords, rename, value};
 use crate::compare::{MappedPath, NameMap};
 use crate::error::{Error, Result};
-use crate::fleet::Branch;
+use crate::fleet::{Branch, Whereabouts};
 use crate::layout::ClusterId;
-use crate::plan::Plan;
+use crate::plan::{Placements, Plan};
 use crate::request::{Inputs, UnusedInput};
 use crate::yaml::Document;
 use crate::{secret, text};
@@ -23,6 +24,9 @@ pub(super) struct Texts<'a> {
     pub inputs: &'a Inputs,
     /// `--destination`, or where the cluster is known to deploy to.
     pub destination: Option<String>,
+    /// Those of the cluster that is being copied from.
+    pub whereabouts: Arc<Whereabouts>,
+    pub placements: Placements,
     pub copies: Vec<CopiedText<'a>>,
 }
 
@@ -36,6 +40,22 @@ impl<'a> Texts<'a> {
 
     pub fn has_copied_into(&self, path: &str) -> bool {
         self.copies.iter().any(|copy| copy.path == path)
+    }
+
+    /// The edits that point `text`, which is in the sibling's file `source`, at this cluster.
+    pub fn aim(
+        &self,
+        name_map: &NameMap<'_>,
+        mapped_path: &MappedPath,
+        source: &str,
+        text: &str,
+    ) -> Renaming {
+        let aim = Aim {
+            given: self.destination.as_deref(),
+            sibling: &self.whereabouts,
+            source,
+        };
+        aim::applications(name_map, mapped_path, text, aim)
     }
 
     /// `--replace` goes first, on the text as the sibling has it, or else on the text as renamed.
@@ -64,16 +84,22 @@ impl<'a> Texts<'a> {
         let (early, late): (Vec<_>, Vec<_>) = pairs
             .into_iter()
             .partition(|(_, old, _)| !name_map.replaceable(original, old).is_empty());
-        renaming.edits.splice(..0, edits_for(original, &early));
+        let mut claims = std::mem::take(&mut renaming.claims);
+        claims.retain(|claim| !self.inputs.keeps_claim(&claim.old));
+        let settled = claims.iter().map(|claim| claim.edit.clone());
+        renaming
+            .edits
+            .splice(..0, edits_for(original, &early).into_iter().chain(settled));
         env_branch::rename(name_map, &mapped_path, address, original, &mut renaming);
         git_sources::rename(name_map, &mapped_path, original, &mut renaming);
         rename::words(name_map, &mapped_path, original, &mut renaming);
         let renamed = renaming.apply(path, original);
         let text = Renaming {
             edits: edits_for(&renamed, &late),
-            doubts: Vec::new(),
+            ..Renaming::default()
         }
         .apply(path, &renamed);
+        claims.retain(|claim| text.contains(&claim.edit.1));
         let path = self
             .branch
             .files
@@ -91,6 +117,7 @@ impl<'a> Texts<'a> {
                 .collect(),
             text,
             doubts: renaming.doubts,
+            claims,
             replaced,
         }
     }

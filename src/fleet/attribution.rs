@@ -1,9 +1,11 @@
 //! Which cluster an Application of the shared graph is for.
 
+use itertools::Itertools;
+
 use super::Branch;
 use crate::argo::{Application, Deployment, Destination, Graph};
 use crate::layout::{ClusterId, is_ordinary_word};
-use crate::names;
+use crate::{names, text};
 
 /// The cluster whose paths `deployment` reads, that it deploys to, or in whose files it is written.
 /// Failing those, it is its maker's cluster.
@@ -17,7 +19,18 @@ pub fn served_by<'b>(
         let by_name = || {
             graph.maker_of(made).filter(|maker| maker.is_set())?;
             let (_, name) = branch.owners.names.find(&made.label).last()?;
-            Some(&branch.owners.only_one_called(name)?.id)
+            // Where two envs have a cluster of that name, `test-edge-machines` tells which is meant.
+            let in_named_env = || {
+                let ids = branch.owners.called(name).map(|cluster| &cluster.id);
+                ids.filter(|id| text::contains_whole(&made.label, &id.env.name))
+                    .exactly_one()
+                    .ok()
+            };
+            branch
+                .owners
+                .only_one_called(name)
+                .map(|cluster| &cluster.id)
+                .or_else(in_named_env)
         };
         let by_destination = || at_destination_of(branch, &made.application);
         // One that is generated for each cluster may deploy to the hub.

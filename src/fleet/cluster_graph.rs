@@ -255,6 +255,20 @@ impl<'a> ClusterGraph<'a> {
             .map(|(to, _)| to)
     }
 
+    /// Whether an Application of another cluster deploys to its `remote_destination` too.
+    pub fn shares_destination(&self) -> bool {
+        let remote = self.remote_destination();
+        let mut there = self
+            .graph
+            .deployments
+            .iter()
+            .filter(|made| remote.is_some() && made.application.destination.as_ref() == remote);
+        there.any(|made| {
+            self.served_by(made)
+                .is_some_and(|id| !id.is_same_cluster(self.id()))
+        })
+    }
+
     /// Applications that all deploy to `in-cluster` are in the cluster's own Argo CD, unless
     /// something that other clusters share makes each of them.
     fn runs_argocd(&self) -> bool {

@@ -18,6 +18,7 @@ mod own_reads;
 mod seeds;
 mod shared_graph;
 mod switched_off;
+mod whereabouts;
 
 pub use app_of_apps::{AppOfApps, Child, Rendering, folders};
 pub use attribution::{at_destination_of, deployer_of, other_host, read_by, served_by};
@@ -28,3 +29,4 @@ pub use clusters::{Cluster, Fleet, RemoteFacts};
 pub use effort::{Effort, Focus};
 pub use own_reads::{prove_by_reading, read_below_parent};
 pub use shared_graph::is_read_in_shared_graph;
+pub use whereabouts::Whereabouts;

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::parts::AppBase;
-use super::{OwnEntry, OwnFile, OwnPlace, Owners, Role, SharedEntry};
+use super::{OwnEntry, OwnFile, OwnPlace, Owners, Role, SharedEntry, elements};
 use crate::app_list::{Chart, Values};
 use crate::argo::{self, Application, Manifest, Origin};
 use crate::files::Found;
@@ -174,7 +174,49 @@ impl<'a> Apps<'a> {
                 .then(|| self.deployed_by(&entry.file))
                 .flatten()
         });
+        // An exclusion is what keeps the cluster from running that app.
+        let app = app.filter(|_| !entry.is_exclusion);
         OwnEntry { entry, app }
+    }
+
+    /// The apps that the cluster's own ApplicationSets list. Such a set serves the whole cluster, and a file
+    /// that one element refers to is for that element's app.
+    pub fn listed_in_sets(&self, files: &mut [OwnFile]) -> Vec<String> {
+        let is_general = |own: &&OwnFile| {
+            self.known.is_none()
+                && self
+                    .owners
+                    .place_of(&own.path)
+                    .is_some_and(|(_, place)| place.app().is_none())
+        };
+        let sets = files
+            .iter()
+            .filter(is_general)
+            .filter(|own| path::is_data(&own.path));
+        let sets = sets
+            .filter_map(|own| {
+                self.owners
+                    .index
+                    .document_with(&own.path, &["ApplicationSet"])
+            })
+            .collect_vec();
+        let mut apps = Vec::new();
+        for set in &sets {
+            let mut elements = elements::in_document(set);
+            elements.retain(|element| !self.owners.names.contains(element.app));
+            for own in files.iter_mut().filter(|_| !elements.is_empty()) {
+                let readers = elements
+                    .iter()
+                    .filter(|element| element.refers_to(&own.path));
+                match readers.map(|element| element.app).all_equal_value() {
+                    _ if own.path == set.path => own.app = None,
+                    Ok(app) if own.app.is_none() => own.app = Some(app.to_owned()),
+                    _ => {}
+                }
+            }
+            apps.extend(elements.iter().map(|element| element.app.to_owned()));
+        }
+        apps
     }
 
     /// Gives a file without an app that of the Applications which read it, if those agree.

@@ -130,8 +130,9 @@ impl Entries {
     fn find_in(&self, file: &str, servers: &Servers) -> Vec<SharedEntry> {
         let (owners, name) = (&*self.owners, path::file_name(file));
         let text = owners.index.text(file);
-        // CI's lists and other tools' settings are no manifests, values or parameters.
+        // CI's lists and other tools' settings are no manifests, patches, values or parameters.
         let is_for_argo_cd = text.contains("apiVersion")
+            || text.contains("/spec/generators/")
             || path::is_kustomization(file)
             || name.contains("values")
             || is_cluster_key(path::stem(name).trim_end_matches(".json"));

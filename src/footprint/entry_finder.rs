@@ -26,8 +26,20 @@ pub struct SharedEntry {
     pub paths: Vec<String>,
     /// Whether it is a part of an ApplicationSet's generator.
     pub is_generated_from: bool,
+    /// Whether it keeps the cluster out of an ApplicationSet, as a value of `NotIn` does.
+    pub is_exclusion: bool,
     /// The API servers that it names.
     pub(super) servers: Vec<String>,
+}
+
+impl SharedEntry {
+    /// Whether only the graph can tell what it does. A kustomization's line, a project's destination and a
+    /// whole resource say that themselves.
+    pub fn is_doubtful(&self) -> bool {
+        !path::is_kustomization(&self.file)
+            && !self.keys.is_empty()
+            && self.keys != ["spec", "destinations"]
+    }
 }
 
 /// Each API server that only one cluster has, with that cluster.
@@ -288,6 +300,7 @@ impl<'a> EntryFinder<'a> {
             keys: keys.iter().map(|key| (*key).to_owned()).collect(),
             paths: mentions.by_path.into_iter().map(|(_, path)| path).collect(),
             is_generated_from: keys.starts_with(&["spec", "generators"]),
+            is_exclusion: node.is_true_at("exclude") || is_ruled_out(self.document, node),
             servers: servers_in(node),
         });
     }
@@ -379,6 +392,25 @@ impl<'a> NamedClusters<'a> {
             .find(|clusters| !clusters.is_empty())?;
         strongest.iter().copied().all_equal_value().ok()
     }
+}
+
+/// Whether `node` is among the values of a selector's `NotIn`.
+fn is_ruled_out(document: &Document, node: &Node) -> bool {
+    let mut is_found = false;
+    for root in document
+        .roots
+        .iter()
+        .filter(|_| node.text().is_some() && document.text.contains("NotIn"))
+    {
+        root.walk(&mut |_, expression| {
+            is_found |= expression.text_at("operator") == Some("NotIn")
+                && expression
+                    .items_at("values")
+                    .iter()
+                    .any(|value| value.span() == node.span());
+        });
+    }
+    is_found
 }
 
 /// The addresses of remote API servers in `node`.

@@ -62,6 +62,7 @@ impl FootprintFinder<'_> {
     pub fn footprint(&self) -> Footprint {
         let apps = self.apps();
         let mut files = self.own_files(&apps);
+        let listed_apps = apps.listed_in_sets(&mut files);
         let bases = apps.bases_in(&files);
         apps.follow_applications(&mut files, &bases);
         let entries = self.entries.of_cluster(&self.cluster.id).into_iter();
@@ -84,6 +85,7 @@ impl FootprintFinder<'_> {
             files,
             entries,
             bases,
+            listed_apps,
             app_list: self.values.clone(),
         }
     }

@@ -4,6 +4,7 @@
 
 mod apps;
 mod by_name;
+mod elements;
 mod entries;
 mod entry_finder;
 mod finder;

@@ -15,6 +15,8 @@ pub struct Footprint {
     pub entries: Vec<OwnEntry>,
     /// The shared folders that its kustomizations list, such as `apps/dns/base`.
     pub bases: Vec<AppBase>,
+    /// The apps that are elements of its own ApplicationSets.
+    pub listed_apps: Vec<String>,
     /// Its values file, if it has one and that parses.
     pub app_list: Option<Arc<Values>>,
 }
@@ -108,7 +110,10 @@ impl Footprint {
         let of_files = self.managed().filter_map(|own| own.app.as_ref());
         let of_entries = self.entries.iter().filter_map(|own| own.app.as_ref());
         let of_bases = self.bases.iter().map(|base| &base.app);
-        let all = of_files.chain(of_entries).chain(of_bases);
+        let all = of_files
+            .chain(of_entries)
+            .chain(of_bases)
+            .chain(&self.listed_apps);
         all.unique().sorted().cloned().collect()
     }
 
@@ -140,5 +145,11 @@ impl Footprint {
             others.iter().map(|own| own.path.as_str()),
         )
         .with(bases.map(|base| base.path.clone()))
+        .with_listed_apps(
+            self.listed_apps
+                .iter()
+                .filter(|app| is_app_meant(app))
+                .cloned(),
+        )
     }
 }

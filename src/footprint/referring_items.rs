@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Owners;
+use super::{Owners, elements};
 use crate::index::{may_be_path, meanings};
 use crate::path;
 use crate::yaml::edit::Member;
@@ -15,8 +15,12 @@ pub struct ReferringItem {
 }
 
 /// Some of a cluster's files, and the folders that hold none of its others.
-#[derive(Default)]
-pub struct PathSet(HashSet<String>);
+#[derive(Clone, Default)]
+pub struct PathSet {
+    paths: HashSet<String>,
+    /// The apps whose elements in the cluster's own ApplicationSets come and go with them.
+    listed_apps: HashSet<String>,
+}
 
 impl PathSet {
     /// `others` are the rest of the cluster's files.
@@ -28,25 +32,33 @@ impl PathSet {
         let shared: HashSet<_> = others.flat_map(path::folders_above).collect();
         let places = files.flat_map(|file| path::folders_above(file).chain([file]));
         let own = places.filter(|place| !shared.contains(place) && owners.of(place).is_some());
-        Self(own.map(str::to_owned).collect())
+        Self {
+            paths: own.map(str::to_owned).collect(),
+            ..Self::default()
+        }
     }
 
     pub(super) fn with(mut self, more: impl Iterator<Item = String>) -> Self {
-        self.0.extend(more);
+        self.paths.extend(more);
+        self
+    }
+
+    pub(super) fn with_listed_apps(mut self, apps: impl Iterator<Item = String>) -> Self {
+        self.listed_apps.extend(apps);
         self
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.0.contains(path)
+        self.paths.contains(path)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.paths.is_empty() && self.listed_apps.is_empty()
     }
 }
 
 /// The innermost list items of `document` that refer to `paths`, and the pairs that are named
-/// after the folder which they refer to.
+/// after the folder which they refer to. So are the elements of the apps that `paths` stand for.
 pub fn items_referring_to(paths: &PathSet, document: &Document) -> Vec<ReferringItem> {
     let targets = |root: &Node, above: &[&str], item: &Node| {
         let mut found = Vec::new();
@@ -95,6 +107,15 @@ pub fn items_referring_to(paths: &PathSet, document: &Document) -> Vec<Referring
                 });
             }
         });
+    }
+    for element in elements::in_document(document) {
+        if paths.listed_apps.contains(element.app) {
+            found.retain(|inner| !element.item.span.contains(&inner.item.span.start));
+            found.push(ReferringItem {
+                item: element.item,
+                keys: element.keys,
+            });
+        }
     }
     found
 }

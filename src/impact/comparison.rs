@@ -390,7 +390,7 @@ fn unknown(deployment: &Deployment, reason: String) -> UnknownApplication {
     }
 }
 
-fn changed_fields(was: &Deployment, is: &Deployment) -> Vec<FieldChange> {
+pub(super) fn changed_fields(was: &Deployment, is: &Deployment) -> Vec<FieldChange> {
     match (was.manifest(), is.manifest()) {
         (Some(Manifest { root: old, .. }), Some(Manifest { root: new, .. })) => {
             fields::between(old, new)

@@ -11,6 +11,7 @@ mod installer;
 mod losses;
 mod removed;
 mod unexplained;
+mod verdict;
 mod versions;
 
 pub use affected::Affected;
@@ -19,4 +20,5 @@ pub use comparison::ApplicationChange;
 pub use losses::{Loss, Losses};
 pub use removed::{Removed, removed_by};
 pub use unexplained::may_be_deployed;
+pub use verdict::{Deviation, Direction, Verdict};
 pub use versions::Impact;

@@ -1,16 +1,20 @@
-//! Finds the clusters of a fleet without values files: whatever `paths.clusters` matches, and the
-//! elements of `clusterLists`.
+//! Finds the clusters of a fleet without values files: whatever `paths.clusters` matches, the
+//! elements of `clusterLists`, and the destinations that `paths.files` has files for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::config::ClusterList;
-use super::matching::matches;
+use super::matching::{Match, matches};
 use super::shape::ByPattern;
 use super::{ClusterId, ClusterPaths, Kind, Layout};
+use crate::argo::{self, Application, Checkout, Destination, Manifest};
 use crate::error::Result;
-use crate::index::Index;
+use crate::index::{Index, Names};
+use crate::path;
+use crate::source_text::SourceText;
 use crate::yaml::Node;
 
 /// The clusters, in the order of their names.
@@ -42,6 +46,7 @@ pub(super) fn clusters(
         }));
         Some(())
     };
+    let mut known = HashSet::new();
     for pattern in telling
         .clusters
         .iter()
@@ -49,20 +54,87 @@ pub(super) fn clusters(
     {
         for place in matches(pattern, &index.files)? {
             if !layout.own_paths.ignored.is_match(&place.path) {
-                add(
-                    place.slot("cluster").unwrap_or_default(),
-                    place.slot("env"),
-                    &place.path,
-                );
+                let name = place.slot("cluster").unwrap_or_default();
+                add(name, place.slot("env"), &place.path);
+                known.insert(name.to_owned());
             }
         }
     }
     for list in &telling.lists {
         for name in names_in(list, index) {
             add(&name, None, &list.file);
+            known.insert(name);
+        }
+    }
+    let mut strays = Vec::new();
+    for pattern in &layout.own_paths.files {
+        strays.extend(matches(pattern, &index.files)?);
+    }
+    strays.retain(|place| {
+        place
+            .slot("cluster")
+            .is_some_and(|name| !known.contains(name))
+            && !layout.own_paths.ignored.is_match(&place.path)
+    });
+    let deployed_to = destinations_among(&strays, index)?;
+    for place in &strays {
+        if let Some(name) = place
+            .slot("cluster")
+            .filter(|name| deployed_to.contains(*name))
+        {
+            add(name, place.slot("env"), &place.path);
         }
     }
     Ok(found.into_values().flatten().collect())
+}
+
+/// Those names in `places` that are the destination of an Application which reads that place. Such a name is
+/// a cluster, even if none of the files that `paths.clusters` matches is left.
+fn destinations_among(places: &[Match], index: &Index) -> Result<HashSet<String>> {
+    if places.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let checkout = Checkout::new(index)?;
+    let by_name = places
+        .iter()
+        .into_group_map_by(|place| place.slot("cluster").unwrap_or_default());
+    let names = Names::new(by_name.keys().copied());
+    let may_tell = |file: &&String| {
+        let text = if path::is_data(file) {
+            index.text(file)
+        } else {
+            SourceText::default()
+        };
+        argo::may_deploy(text.as_bytes()) && names.find(&text).next().is_some()
+    };
+    let name_of = |application: Application| {
+        let Some(Destination::Name(name)) =
+            application.destination.as_ref().filter(|to| !to.is_local())
+        else {
+            return None;
+        };
+        let own = by_name.get(name.as_str())?;
+        let is_own = |read: String| own.iter().any(|place| path::is_under(&read, &place.path));
+        application.named_paths().any(is_own).then(|| name.clone())
+    };
+    let with_generated = |manifest: Manifest| {
+        if manifest.is_application_set() {
+            argo::generated_by(&checkout, &manifest)
+        } else {
+            vec![manifest]
+        }
+    };
+    let manifests = index
+        .paths()?
+        .par_iter()
+        .filter(may_tell)
+        .flat_map_iter(|file| checkout.manifests(file));
+    Ok(manifests
+        .flat_map_iter(with_generated)
+        .filter(Manifest::is_application)
+        .map(Application::of)
+        .filter_map(name_of)
+        .collect())
 }
 
 fn names_in(list: &ClusterList, index: &Index) -> Vec<String> {

@@ -26,6 +26,8 @@ pub struct Words {
     pub ordinary: List,
     owners: List,
     claims: List,
+    identities: List,
+    derived: List,
     public: List,
     regions: Vec<String>,
     argocd: List,
@@ -126,6 +128,16 @@ pub fn is_owner_key(key: &str) -> bool {
 /// Whether `key` takes an address for the cluster, and does not merely refer to one.
 pub fn is_claiming_key(key: &str) -> bool {
     WORDS.claims.has_ending_of(key)
+}
+
+/// Whether the whole value under the dotted `key` is one that no two clusters may share.
+pub fn is_identity_key(key: &str) -> bool {
+    WORDS.identities.has_ending_of(key)
+}
+
+/// Whether a cluster's name will do as the value under `key`.
+pub fn is_derived_key(key: &str) -> bool {
+    WORDS.derived.has_ending_of(key)
 }
 
 /// Whether `host` is in a domain that serves everybody.

@@ -59,8 +59,11 @@ pub fn run(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request) -> R
     let (branch, stage) = match earlier_run(repo, branches, request)? {
         Some(found) => found,
         None => {
-            let plan =
-                planners::add::plan(&FleetCache::new(&branches.fleet), request)?.complete()?;
+            let plan = planners::add::plan(
+                &FleetCache::new(&branches.fleet, repo.options.build()),
+                request,
+            )?
+            .complete()?;
             (
                 repo.review_branch(branch_names::onboarding(id)),
                 Stage::Planned(plan),
@@ -136,7 +139,10 @@ pub(super) fn earlier_run(
     };
     let Some(found) = found else { return Ok(None) };
     review::require_same_secrets(&history, &branch, &found, &request.inputs, || {
-        planners::add::plan(&FleetCache::new(&branches.fleet), request)
+        planners::add::plan(
+            &FleetCache::new(&branches.fleet, repo.options.build()),
+            request,
+        )
     })?;
     if request.strict {
         review::require_reviewed(&history, &branch, &found)?;
@@ -159,7 +165,10 @@ pub fn shown_answers(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Req
     let secrets = if request.inputs.given_flags().is_empty() {
         BTreeSet::new()
     } else {
-        match planners::add::plan(&FleetCache::new(&branches.fleet), request) {
+        match planners::add::plan(
+            &FleetCache::new(&branches.fleet, repo.options.build()),
+            request,
+        ) {
             Ok(plan) => plan.secret_answers,
             Err(_) => replace
                 .values()

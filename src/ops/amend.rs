@@ -46,7 +46,7 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
     let branches =
         env_branches::env_branches_at(repo, branches.bases.into_iter().map(at_fork).collect())?;
     let replanner = Replanner {
-        cache: &FleetCache::new(&branches.fleet),
+        cache: &FleetCache::new(&branches.fleet, repo.options.build()),
         forked: &Files::of_commit(&repo.git, fork)?,
         committed: &Files::of_commit(&repo.git, found.commit.id)?,
         on_branch: &Files::of_commit(&repo.git, found.tip)?,

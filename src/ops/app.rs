@@ -103,7 +103,7 @@ impl<'a> RollOut<'a> {
             request,
             base: branches.base(repo, &request.clusters.env.branch)?,
             branch: repo.review_branch(branch_names::roll_out(request)),
-            cache: FleetCache::new(&branches.fleet),
+            cache: FleetCache::new(&branches.fleet, repo.options.build()),
             clusters: clusters.into_iter().flatten().collect(),
         })
     }

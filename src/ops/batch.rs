@@ -46,7 +46,7 @@ pub fn run(
     let mut planner = Planner {
         repo,
         branches: &branches,
-        cache: FleetCache::new(&branches.fleet),
+        cache: FleetCache::new(&branches.fleet, repo.options.build()),
         progress: repo.ui().progress("Planning", rows.len()),
         refused: Vec::new(),
     };

@@ -129,7 +129,7 @@ impl<'a> Choices<'a> {
         Self {
             repo,
             branches,
-            cache: FleetCache::new(&branches.fleet),
+            cache: FleetCache::new(&branches.fleet, repo.options.build()),
         }
     }
 

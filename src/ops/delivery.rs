@@ -162,6 +162,11 @@ impl Delivery<'_> {
         let (report, attributes) = self.check_and_ask_git(&with_impact, &commits.collect_vec());
         git.require_nothing_missed()?;
         let report = report?;
+        for (proposal, effect) in proposals.iter().zip(effects) {
+            if let Some((plan, effect)) = proposal.plan().zip(effect.as_ref()) {
+                effect.prove(plan, &report.findings)?;
+            }
+        }
         // A removal's files are sorted by app as they were, and all others as they will be.
         let Impact { before, after, .. } = with_impact[0].impact;
         let fleet = if self.intent.removal().is_some() {
@@ -173,7 +178,14 @@ impl Delivery<'_> {
         if let Some(committer) = committer {
             self.show_losses(&losses);
             self.confirm(&new_branches)?;
-            self.commit(proposals, attributes?, &committer, &report, &losses)?;
+            self.commit(
+                proposals,
+                effects,
+                attributes?,
+                &committer,
+                &report,
+                &losses,
+            )?;
         }
         Ok(())
     }
@@ -263,6 +275,7 @@ impl Delivery<'_> {
     fn commit(
         &self,
         proposals: &mut [Proposal<'_>],
+        effects: &[Option<Effect<'_>>],
         attributes: Vec<ChangeAttributes>,
         committer: &Committer,
         report: &GateReport,
@@ -271,8 +284,9 @@ impl Delivery<'_> {
         let mut written = Vec::new();
         let planned = proposals
             .iter_mut()
-            .filter(|proposal| proposal.plan().is_some());
-        for (proposal, attributes) in planned.zip(attributes) {
+            .zip(effects)
+            .filter(|(proposal, _)| proposal.plan().is_some());
+        for ((proposal, effect), attributes) in planned.zip(attributes) {
             let Some((plan, (parent, changes))) = proposal.plan().zip(proposal.next_commit())
             else {
                 continue;
@@ -288,6 +302,7 @@ impl Delivery<'_> {
                 plan,
                 &report.children,
                 losses,
+                effect.as_ref().and_then(|effect| effect.proof.get()),
                 &proposal.invocations,
             );
             let tip = git::commit(

@@ -9,6 +9,7 @@ use super::init::{FirstCommits, Foundation};
 use super::repo::not_a_repository;
 use super::ui::enter;
 use super::{CommitOptions, Context, FleetRepo, find_settings};
+use crate::argo::Build;
 use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
 use crate::files::{self, Files, FolderLock};
@@ -190,7 +191,7 @@ fn of_convention(
             .iter()
             .filter(|request| request.id.env.branch == first.branch)
         {
-            let plan = planners::add::plan(&FleetCache::new(&fleet), request)?;
+            let plan = planners::add::plan(&FleetCache::new(&fleet, Build::Nothing), request)?;
             first.plans.push((format!("Onboard {}", request.id), plan));
         }
     }

@@ -67,10 +67,10 @@ impl Publisher<'_> {
             change.files = self.repo.commits.at(parent)?.files.describe(changes);
         }
         let files = text::count(change.files.len(), "file");
-        self.repo.ui().done(&format!(
+        self.repo.ui().done(&effect.with_proof(format!(
             "Dry run: {files} would go to {}, from {}.",
             proposal.branch, proposal.base.source
-        ));
+        )));
         self.give_steps(proposal, effect, change)
     }
 
@@ -83,12 +83,12 @@ impl Publisher<'_> {
     ) -> Result<()> {
         let ui = self.repo.ui();
         self.describe(proposal, made, change)?;
-        ui.done(&format!(
+        ui.done(&effect.with_proof(format!(
             "Committed {} to {}, from {}.",
             git::short(made.tip),
             proposal.branch,
             proposal.base.source
-        ));
+        )));
         ui.show(Event::Files(&change.files));
         self.publish(proposal, made, effect, change)
     }
@@ -194,7 +194,11 @@ impl Publisher<'_> {
         let url = match client.existing()? {
             Some(url) => url,
             None => {
-                let steps = effect.steps(merge)?;
+                let steps = [
+                    Vec::from_iter(effect.step_to_answer()?),
+                    effect.steps(merge)?,
+                ]
+                .concat();
                 let changes = diff::of_review_branch(self.repo, merge.base, branch.tip)?;
                 let text = message::pull_request(
                     &branch.commit.message,
@@ -221,7 +225,13 @@ impl Publisher<'_> {
                 .commands
                 .insert(0, Command::new(["cd", &here.to_string_lossy()]));
         }
-        steps.splice(..0, change.steps.drain(..));
+        steps.splice(
+            ..0,
+            effect
+                .step_to_answer()?
+                .into_iter()
+                .chain(change.steps.drain(..)),
+        );
         // A removal's steps are what its dry run is for.
         if !self.repo.options.dry_run || self.intent.removal().is_some() {
             self.repo.ui().show(Event::Steps(&steps));

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::gate::{self, Planned};
 use super::{Context, Event, FleetRepo, Ui, env_branches};
+use crate::argo::Build;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{self, Action, Change, FileChange, Files, Patch};
@@ -63,7 +64,10 @@ pub fn test(
 ) -> Result<Tested> {
     let repo = FleetRepo::open_to_read(context)?;
     let (folder, fleet) = (SettingsFolder::of(&repo)?, sample_fleet(&repo)?);
-    let (cache, on_disk) = (FleetCache::new(&fleet), Files::on_disk(&folder.root));
+    let (cache, on_disk) = (
+        FleetCache::new(&fleet, Build::Nothing),
+        Files::on_disk(&folder.root),
+    );
 
     let (mut findings, mut snapshots) = (Vec::new(), Vec::new());
     for (env, kind) in repo.layout().envs.with_kinds() {

@@ -12,9 +12,9 @@ use crate::files::{Change, File, Files, Mode};
 use crate::finding::{Finding, Place};
 use crate::layout::ClusterId;
 use crate::path::RepoPath;
-use crate::request;
 use crate::settings::Question;
 use crate::yaml::splice::Edit;
+use crate::{names, request};
 
 pub use insertions::Insertions;
 
@@ -38,7 +38,31 @@ pub struct Plan {
     /// What `--set` could answer and has not. If one has no default, the plan is not complete.
     pub questions: Vec<OpenQuestion>,
     pub unique_answers: Vec<UniqueAnswer>,
+    /// The entries that it repeats or removes, and whose effect only the graph can tell.
+    pub doubtful_entries: Vec<EntryId>,
+    /// The siblings' claims that a marker or a derived value has replaced, each after its file.
+    pub settled_claims: Vec<(String, String)>,
+    /// The destinations of the siblings, which no new Application may have.
+    pub claimed_destinations: Vec<String>,
 }
+
+/// An entry of a shared file on the base.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EntryId {
+    pub file: String,
+    pub start: usize,
+}
+
+/// What to do with an entry whose plain edit would do harm.
+#[derive(Clone, Debug)]
+pub enum Placement {
+    /// Its copy goes to the end of the list, where it moves no other item.
+    Last,
+    /// It is neither repeated nor removed. The text says what that would do.
+    Untouched(String),
+}
+
+pub type Placements = BTreeMap<EntryId, Placement>;
 
 /// An answer that no other cluster may have.
 #[derive(Clone)]
@@ -75,6 +99,23 @@ impl Plan {
             .filter(|change| change.file.is_none())
             .map(|change| change.path.as_str())
             .collect()
+    }
+
+    /// The files that it writes a marker into.
+    pub fn marked(&self) -> impl Iterator<Item = &str> {
+        let has_marker = |change: &&Change| {
+            let text = change.file.as_ref().and_then(File::text);
+            text.is_some_and(|text| text.contains(names::MARKER))
+        };
+        self.changes
+            .iter()
+            .filter(has_marker)
+            .map(|change| change.path.as_str())
+    }
+
+    /// Its changes, with a stand-in for each file that the user has yet to add.
+    pub fn with_awaited(&self) -> Vec<Change> {
+        [&self.changes[..], &self.awaited].concat()
     }
 
     fn required(&self) -> impl Iterator<Item = &OpenQuestion> {
@@ -229,6 +270,9 @@ impl Plan {
             all.notes.extend(plan.notes);
             all.questions.extend(plan.questions);
             all.unique_answers.extend(plan.unique_answers);
+            all.doubtful_entries.extend(plan.doubtful_entries);
+            all.settled_claims.extend(plan.settled_claims);
+            all.claimed_destinations.extend(plan.claimed_destinations);
         }
         all.notes = all.notes.into_iter().unique().collect();
         Ok(all)

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
+use super::borrowing::{self, Loan};
 use super::draft::Draft;
-use super::{borrowing, questions, with_app_list};
+use super::{questions, trial, with_app_list};
 use crate::compare::peers;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::fleet::{Branch, Cluster, Fleet};
 use crate::footprint::OwnFile;
-use crate::plan::Plan;
+use crate::plan::{Placements, Plan};
 use crate::request::{self, Request, UnusedInput};
 use crate::rules::copied;
 use crate::settings::template;
@@ -68,12 +69,12 @@ pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
         names::require_portable("invalid-cluster", &id.name)?;
     }
     let sibling = sibling(cache, request)?;
-    let plan = match sibling {
+    let plan = trial::of_copy(cache, branch, |placements| match sibling {
         Some(sibling) if sibling.paths.values.is_none() => {
-            as_copy(cache, branch, sibling, request)?
+            as_copy(cache, branch, sibling, request, placements)
         }
-        _ => with_app_list::plan(cache, branch, sibling, request)?,
-    };
+        _ => with_app_list::plan(cache, branch, sibling, request, placements),
+    })?;
     if request.strict && plan.missing_flags().is_empty() {
         super::require_reviewed(&plan)?;
     }
@@ -86,9 +87,10 @@ fn as_copy<'a>(
     branch: &'a Branch,
     sibling: Cluster<'a>,
     request: &'a Request,
+    placements: &Placements,
 ) -> Result<Plan> {
     let (id, apps) = (&request.id, sibling.apps());
-    let mut draft = Draft::new(cache, branch, id, &id.name, &request.inputs)?;
+    let mut draft = Draft::new(cache, branch, id, &id.name, &request.inputs, placements)?;
     for app in request.without.iter().filter(|app| !apps.contains(app)) {
         borrowing::lender(draft.app_finder(), app, None)
             .map_err(|_| draft.app_finder().unknown("leave out", app))?;
@@ -112,18 +114,23 @@ fn as_copy<'a>(
     let mut unused = vec![unused];
     for app in request.apps.iter().filter(|app| !apps.contains(app)) {
         let so_far = cache.fleet.with_changes_to(branch, &plan.changes)?;
-        let (cache, branch) = (FleetCache::new(&so_far), so_far.version_of(branch));
-        let (more, idle) = borrowing::borrow(
-            &cache,
-            branch,
-            id,
+        let (cache, branch) = (
+            FleetCache::new(&so_far, cache.build),
+            so_far.version_of(branch),
+        );
+        let loan = Loan {
             app,
-            None,
-            request.destination.as_deref(),
-            &request.inputs,
-        )?;
+            like: None,
+            destination: request.destination.as_deref(),
+            inputs: &request.inputs,
+        };
+        let (more, idle) = borrowing::borrow(&cache, branch, id, loan)?;
         unused.push(idle);
-        plan = plan.followed_by(more)?;
+        // Its entries were tried on the files as they are by now, and not on the base.
+        plan = plan.followed_by(Plan {
+            doubtful_entries: Vec::new(),
+            ..more
+        })?;
     }
     UnusedInput::require_each_used_once(&unused).map(|()| plan)
 }

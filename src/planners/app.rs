@@ -2,17 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
-
+use super::borrowing::{self, Loan};
 use super::draft::Draft;
-use super::{borrowing, questions};
+use super::questions;
 use crate::app_list::Values;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::fleet::{AppOfApps, Cluster, Fleet};
 use crate::layout::ClusterId;
 use crate::parallel;
-use crate::plan::Plan;
+use crate::plan::{Placements, Plan};
 use crate::request::{Inputs, UnusedInput};
 
 /// The clusters of `pattern`'s env and kind whose name its name matches, as a glob.
@@ -74,12 +73,23 @@ pub fn add<'a>(
 ) -> Result<Plan> {
     let one = |cluster: &Cluster<'a>| {
         let Some(values) = cluster.app_list()? else {
-            let (branch, id) = (cluster.branch, cluster.id());
-            let server = branch.entries.servers_of(id).into_iter().exactly_one().ok();
-            return borrowing::borrow(cache, branch, id, typed, like, server, inputs);
+            let loan = Loan {
+                app: typed,
+                like,
+                destination: None,
+                inputs,
+            };
+            return borrowing::borrow(cache, cluster.branch, cluster.id(), loan);
         };
         let destination = AppOfApps::load(*cluster)?.destination_name();
-        let mut draft = Draft::new(cache, cluster.branch, cluster.id(), &destination, inputs)?;
+        let mut draft = Draft::new(
+            cache,
+            cluster.branch,
+            cluster.id(),
+            &destination,
+            inputs,
+            &Placements::new(),
+        )?;
         let origins = match like {
             Some(like) => {
                 draft.require_not_on_twin([typed].into_iter(), "do without")?;

@@ -1,32 +1,65 @@
 //! Gives a cluster without an app list one more app, as another cluster has it.
 
+use std::cell::RefCell;
+
+use itertools::Itertools;
+
 use super::draft::Draft;
-use super::{AppFinder, questions};
+use super::{AppFinder, questions, trial};
+use crate::argo::Destination;
 use crate::compare::peers;
 use crate::copy::FleetCache;
 use crate::error::Result;
 use crate::fleet::{Branch, Cluster};
 use crate::layout::ClusterId;
+use crate::names;
 use crate::plan::Plan;
 use crate::request::{Inputs, UnusedInput};
 
-/// Adds `app` to the cluster `id`, as the cluster `like` or the closest one has it.
+/// An app to borrow.
+#[derive(Clone, Copy)]
+pub struct Loan<'a> {
+    pub app: &'a str,
+    /// The lender. Without one, it is the closest cluster that runs the app.
+    pub like: Option<&'a str>,
+    /// Where it is to deploy to. Without one, that is where the cluster's other Applications do.
+    pub destination: Option<&'a str>,
+    pub inputs: &'a Inputs,
+}
+
+/// Adds the app of `loan` to the cluster `id`.
 pub fn borrow<'a>(
     cache: &'a FleetCache<'a>,
     branch: &'a Branch,
     id: &'a ClusterId,
-    app: &str,
-    like: Option<&str>,
-    destination: Option<&'a str>,
-    inputs: &'a Inputs,
+    loan: Loan<'a>,
 ) -> Result<(Plan, Vec<UnusedInput>)> {
-    let mut draft = Draft::new(cache, branch, id, &id.name, inputs)?;
-    let lender = lender(draft.app_finder(), app, like)?;
-    draft.copier.aim_at(destination);
-    draft.copier.borrow(&mut draft.plan, lender, app, None)?;
-    draft.review_copies()?;
-    let unused = questions::unused_inputs(&draft);
-    Ok((draft.finish(), unused))
+    let own = cache
+        .fleet
+        .cluster_on(branch, id)
+        .filter(|_| loan.destination.is_none());
+    let own = own.map(|cluster| cache.whereabouts(cluster)).transpose()?;
+    let usual = own
+        .as_ref()
+        .and_then(|own| own.remote.as_ref())
+        .map(Destination::as_str);
+    let registered = || branch.entries.servers_of(id).into_iter().exactly_one().ok();
+    let destination = loan.destination.or(usual).or_else(registered);
+    let unused = RefCell::default();
+    let plan = trial::of_copy(cache, branch, |placements| {
+        let mut draft = Draft::new(cache, branch, id, &id.name, loan.inputs, placements)?;
+        let lender = lender(draft.app_finder(), loan.app, loan.like)?;
+        draft
+            .copier
+            .aim_at(destination.filter(|to| !to.contains(names::MARKER)));
+        draft
+            .copier
+            .borrow(&mut draft.plan, lender, loan.app, None)?;
+        draft.review_copies()?;
+        unused.replace(questions::unused_inputs(&draft));
+        Ok(draft.finish())
+    })?;
+    Ok((plan, unused.into_inner()))
 }
 
 pub fn lender<'a>(finder: AppFinder<'a, '_>, app: &str, like: Option<&str>) -> Result<Cluster<'a>> {

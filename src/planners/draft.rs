@@ -12,7 +12,7 @@ use crate::files::File;
 use crate::finding::Place;
 use crate::fleet::{Branch, Fleet};
 use crate::layout::{ClusterId, Kind};
-use crate::plan::Plan;
+use crate::plan::{Placements, Plan};
 use crate::request::{Inputs, app_name};
 use crate::settings::template::{self, Variables};
 use crate::{names, path, rules, secret, text};
@@ -38,6 +38,7 @@ impl<'a> Draft<'a> {
         id: &'a ClusterId,
         destination: &str,
         inputs: &'a Inputs,
+        placements: &Placements,
     ) -> Result<Self> {
         let fleet = cache.fleet;
         let layout = fleet.layout();
@@ -70,7 +71,7 @@ impl<'a> Draft<'a> {
             clusters: vec![id.clone()],
             ..Plan::default()
         };
-        let copier = Copier::new(cache, branch, id, inputs);
+        let copier = Copier::new(cache, branch, id, inputs, placements.clone());
         let on_twin = fleet
             .twin(branch, id)
             .map(|twin| twin.apps())
@@ -263,11 +264,10 @@ impl<'a> Draft<'a> {
             .unwrap_or_else(|| self.fleet.layout().app_values_path(self.id, app))
     }
 
-    /// Makes the changes of `--value`, and lists what is left to review of the copied text.
+    /// Makes the changes of `--value`, settles the claims, and lists what is left to review of the copied text.
     pub fn review_copies(&mut self) -> Result<()> {
         self.copier.set_values(&mut self.plan)?;
-        let items = self.copier.review(&self.plan);
-        self.plan.review.extend(items);
+        self.copier.review(&mut self.plan);
         Ok(())
     }
 

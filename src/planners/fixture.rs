@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use crate::argo::Build;
 use crate::copy::FleetCache;
 use crate::files::{Change, Files};
 use crate::fleet::{Branch, Cluster, Fleet};
@@ -199,7 +200,8 @@ fn by_templates(fleet: &Fleet) -> Fleet {
                 without: fleet.settings.default_apps.iter().cloned().collect(),
                 ..Request::bare(id(&fleet, name))
             };
-            let plan = super::add::plan(&FleetCache::new(&fleet), &request).unwrap();
+            let plan =
+                super::add::plan(&FleetCache::new(&fleet, Build::Nothing), &request).unwrap();
             with(&fleet, &plan.changes)
         })
 }
@@ -227,7 +229,7 @@ pub fn copy(fleet: &Fleet, name: &str, without: &[&str]) -> Plan {
         without: without.iter().map(|app| (*app).to_owned()).collect(),
         ..Request::bare(id(fleet, name))
     };
-    super::add::plan(&FleetCache::new(fleet), &request).unwrap()
+    super::add::plan(&FleetCache::new(fleet, Build::Nothing), &request).unwrap()
 }
 
 /// Each file of `fleet`, with its text.

@@ -11,6 +11,7 @@ mod questions;
 pub mod remove;
 #[cfg(test)]
 mod tests;
+mod trial;
 pub mod with_app_list;
 
 pub use origin::AppFinder;
@@ -23,8 +24,10 @@ use crate::text;
 
 /// For `--strict`: refuses while anything that `plan` copied is left to review.
 pub fn require_reviewed(plan: &Plan) -> Result<()> {
-    let is_copied_value =
-        |item: &&Finding| rules::named(item.rule).is_some_and(Rule::is_about_copied_values);
+    let is_copied_value = |item: &&Finding| {
+        item.severity != Severity::Note
+            && rules::named(item.rule).is_some_and(Rule::is_about_copied_values)
+    };
     let open: Vec<_> = plan.review.iter().filter(is_copied_value).collect();
     if open.is_empty() {
         return Ok(());

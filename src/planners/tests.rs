@@ -56,7 +56,7 @@ fn an_app_that_is_removed_can_be_borrowed_back() {
             ["dns", "web"],
             "{shape:?}"
         );
-        let (cache, inputs) = (FleetCache::new(&fewer), Inputs::default());
+        let (cache, inputs) = (FleetCache::new(&fewer, Build::Nothing), Inputs::default());
         let plan = app::add(
             &cache,
             &[cluster(&fewer, "south-2")],

@@ -11,7 +11,7 @@ use crate::files::{File, Mode};
 use crate::finding::{Finding, Place};
 use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
 use crate::layout::{ClusterId, Env, Kind};
-use crate::plan::Plan;
+use crate::plan::{Placements, Plan};
 use crate::request::{self, Request, app_name};
 use crate::rules::copied;
 use crate::settings::template;
@@ -51,6 +51,7 @@ pub(super) fn plan<'a>(
     branch: &'a Branch,
     sibling: Option<Cluster<'a>>,
     request: &'a Request,
+    placements: &Placements,
 ) -> Result<Plan> {
     let (fleet, id) = (cache.fleet, &request.id);
     let destination = given_destination(fleet, branch, request);
@@ -61,7 +62,7 @@ pub(super) fn plan<'a>(
         &id.name
     };
     let target = destination.as_deref().unwrap_or(usual_destination);
-    let mut draft = Draft::new(cache, branch, id, target, &request.inputs)?;
+    let mut draft = Draft::new(cache, branch, id, target, &request.inputs, placements)?;
     draft.copier.aim_at(destination.as_deref());
     questions::ask_variables(&mut draft, |_| true)?;
     let defaults = if sibling.is_none() {

@@ -1,6 +1,6 @@
 //! The answers that are pairs: `--set`, `--replace` and `--value`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
 use crate::finding::Answer;
@@ -13,6 +13,8 @@ pub struct Inputs {
     pub replace: BTreeMap<String, Unmasked>,
     /// By `FILE:KEY`.
     pub value: BTreeMap<String, Unmasked>,
+    /// The claims that a review branch has as the sibling does. They stay on the review list, and get no marker.
+    pub unmarked_claims: BTreeSet<String>,
 }
 
 /// The flags that take a pair.
@@ -150,6 +152,11 @@ impl Inputs {
     pub fn keeps(&self, token: &str) -> bool {
         self.replacements(token)
             .any(|(_, old, new)| old == token && new == token)
+    }
+
+    /// Whether the sibling's claim `token` is to stay in the text.
+    pub fn keeps_claim(&self, token: &str) -> bool {
+        self.keeps(token) || self.unmarked_claims.contains(token)
     }
 
     /// Each key of `file` that `--value` sets, with its new value.

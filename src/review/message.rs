@@ -19,6 +19,7 @@ use crate::{secret, text};
 const MOST_ITEMS: usize = 100;
 const CHILDREN: &str = "Children:";
 const LOSSES: &str = "Children that go:";
+const PROOF: &str = "What was proved:";
 const CHECKLIST: &str = "To review before the merge:";
 
 pub fn commit(
@@ -26,6 +27,7 @@ pub fn commit(
     plan: &Plan,
     children: &HashMap<ClusterId, Vec<Child>>,
     losses: &Losses,
+    proof: Option<&String>,
     invocations: &[Invocation],
 ) -> String {
     let notes = plan.notes.iter().map(|note| secret::printable(note));
@@ -80,6 +82,10 @@ pub fn commit(
         section("", notes.collect()),
         section(CHILDREN, children),
         section(LOSSES, lost.chain(doubts).collect()),
+        section(
+            PROOF,
+            Vec::from_iter(proof.map(|proof| format!("- {}", inert(proof)))),
+        ),
         section(CHECKLIST, checklist.collect()),
         invocations
             .iter()
@@ -143,7 +149,7 @@ pub fn pull_request(
 ) -> PullRequestText {
     let title = message.lines().next().unwrap_or_default().to_owned();
     let is_ours = |paragraph: &&str| {
-        [LOSSES, CHECKLIST]
+        [LOSSES, PROOF, CHECKLIST]
             .iter()
             .any(|heading| paragraph.starts_with(heading))
     };

@@ -1,6 +1,8 @@
 //! Plans an onboarding that is in review twice: with the recorded answers, and with further ones. What
 //! differs between the two plans is the new commit.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
 use super::{amendment, hidden_answers};
@@ -8,8 +10,8 @@ use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{Change, Files};
 use crate::plan::Plan;
-use crate::planners;
 use crate::request::{HiddenAnswer, Inputs, Request};
+use crate::{planners, text};
 
 pub struct Replanner<'r, 'a> {
     /// Of the fleet as it was when the review branch began.
@@ -36,6 +38,36 @@ pub struct Replanned {
 
 impl Replanner<'_, '_> {
     pub fn with(&self, further: &Request) -> Result<Replanned> {
+        let mut recorded = self.recorded.clone();
+        recorded.inputs.unmarked_claims = self.unmarked_claims()?;
+        Replanner {
+            recorded: &recorded,
+            ..*self
+        }
+        .replan(further)
+    }
+
+    /// The claims that the commit has as the sibling does, where a plan now has a marker or a derived value.
+    /// An earlier release has made such a commit, and nobody has edited it.
+    fn unmarked_claims(&self) -> Result<BTreeSet<String>> {
+        let plan = self.plan(&self.recorded_with(&hidden_answers::stand_ins(self.hidden, 0)?))?;
+        let planned = self.forked.with(&plan.changes)?;
+        let is_unmarked = |(file, old): &&(String, String)| {
+            let count = |files: &Files| {
+                let bytes = files.read(file).ok().flatten().unwrap_or_default();
+                text::find_whole(&String::from_utf8_lossy(&bytes), old).count()
+            };
+            count(self.committed) > count(&planned)
+        };
+        Ok(plan
+            .settled_claims
+            .iter()
+            .filter(is_unmarked)
+            .map(|(_, old)| old.clone())
+            .collect())
+    }
+
+    fn replan(&self, further: &Request) -> Result<Replanned> {
         let secrets = self.read_back()?;
         let mut replanned = self.with_stand_ins(further, &secrets, 0)?;
         let is_missing = |answer: &&HiddenAnswer| {

@@ -5,10 +5,9 @@ use itertools::Itertools;
 
 use super::table;
 use crate::error::Result;
-use crate::finding::SILENCER;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, SILENCER, Severity};
 use crate::settings::{Level, Settings};
-use crate::text;
+use crate::{names, text};
 
 /// Refuses settings that give a level to a rule that does not exist.
 pub fn require_known_names(settings: &Settings) -> Result<()> {
@@ -34,7 +33,7 @@ pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Find
             Some(Level::Error) => finding.severity = Severity::Error,
             None => {}
         }
-        !is_silenced(finding)
+        !is_silenced(finding) && !judges_marker(finding)
     });
     findings.sort_by(|a, b| {
         (&a.place.branch, &a.place.path, a.place.line).cmp(&(
@@ -58,11 +57,28 @@ pub fn apply_levels(settings: &Settings, mut findings: Vec<Finding>) -> Vec<Find
     findings
 }
 
-/// Like `apply_levels`, for a review list: the greatest risks come first.
+/// Like `apply_levels`, for a review list: the claims come first, and then the greatest risks.
 pub fn in_order_of_risk(settings: &Settings, findings: Vec<Finding>) -> Vec<Finding> {
     let mut findings = apply_levels(settings, findings);
-    findings.sort_by_cached_key(|finding| table::all().position(|rule| rule.name == finding.rule));
+    findings.sort_by_cached_key(|finding| {
+        (
+            !finding.is_claim(),
+            table::all().position(|rule| rule.name == finding.rule),
+        )
+    });
     findings
+}
+
+/// A marker is no value, so only `unanswered` and the review list speak of it.
+fn judges_marker(finding: &Finding) -> bool {
+    let is_at_marker = finding
+        .place
+        .excerpt
+        .as_ref()
+        .is_some_and(|excerpt| excerpt.meant().contains(names::MARKER));
+    (is_at_marker || finding.message.contains(names::MARKER))
+        && finding.token.is_none()
+        && finding.rule != table::unanswered::RULE.name
 }
 
 /// `# incubate: ignore RULE, RULE` on either line that the finding points at.

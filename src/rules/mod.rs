@@ -20,4 +20,4 @@ pub use engine::{Checked, CheckedBranch, check_clusters, check_side_by_side, che
 pub use levels::{apply_levels, caused_by_change, in_order_of_risk, require_known_names};
 pub use rule::Rule;
 pub use run::check_graph_of;
-pub use table::{all, copied, entry_paths, named, project, rendering};
+pub use table::{all, builds, copied, entry_paths, named, project, rendering};

@@ -50,7 +50,7 @@ pub enum Scope {
     /// Each branch that `check` is asked about. The gate leaves these out, since they read all of
     /// it.
     WholeTree(BranchCheck),
-    /// Each YAML file of such a branch or, with `--since`, each that has changed.
+    /// Each file of such a branch or, with `--since`, each that has changed.
     File(fn(&Branch, &str) -> Option<Finding>),
     /// The files of all clusters, lined up. Only `check` runs these, since they read every cluster.
     SideBySide(fn(&SideBySide<'_>, &mut Vec<Finding>)),

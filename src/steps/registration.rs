@@ -72,7 +72,7 @@ fn add(home: &impl Managed, name: &str) -> Command {
 
 fn name_in_argocd<'g>(share: &'g ClusterGraph<'_>) -> &'g str {
     match share.remote_destination() {
-        Some(Destination::Name(name)) => name,
+        Some(Destination::Name(name)) if name != names::MARKER => name,
         _ => &share.id().name,
     }
 }
@@ -123,12 +123,13 @@ fn selected_labels(cluster: &ClusterGraph<'_>) -> Vec<String> {
 }
 
 /// The command that removes the cluster's Secret, unless Argo CD needs none for it, or still needs it
-/// for the cluster's other kind.
+/// for the cluster's other kind or for another env.
 pub fn unregister(from: &ClusterGraph<'_>) -> Option<Command> {
     let home = Home::of_registration(from);
     let name = match &from.app_of_apps {
         Some(parent) if parent.argocd().is_own() || parent.cluster.twin().is_some() => return None,
         Some(parent) => parent.destination_name(),
+        None if from.shares_destination() => return None,
         None => from.remote_destination()?.to_string(),
     };
     let remove = argocd(&home, &["cluster", "rm"])

@@ -4,6 +4,8 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::programs;
+use crate::layout::ClusterId;
+use crate::names::MARKER;
 use crate::plan::Plan;
 use crate::shell::Command;
 use crate::text;
@@ -28,6 +30,23 @@ impl Step {
             title: title.into() + &programs::context_notes(&commands),
             commands,
         }
+    }
+
+    /// The step for the `files` that have a marker, if there are any. `amendable` is the cluster, if `--amend`
+    /// can answer them.
+    pub fn to_answer(files: &[&String], amendable: Option<&ClusterId>) -> Option<Self> {
+        let amend = amendable.map(|id| {
+            format!(
+                "Run `{}` with the flags that its warning gives, or edit",
+                id.command(&["add", "--amend"])
+            )
+        });
+        let title = format!(
+            "Before the merge, give a value for each {MARKER} in {}. {} the files on the branch. `incubate check` fails until then.",
+            text::short_list(files, 3),
+            amend.as_deref().unwrap_or("Edit"),
+        );
+        (!files.is_empty()).then(|| Self::new("answer", title, []))
     }
 
     /// The step for the files that `plan` has held back, if there are any.

@@ -57,6 +57,12 @@ owners: [ownerid]
 # Under a key that ends in one of these, a cluster takes an address for itself. Elsewhere, others may well refer to it.
 claims: [loadbalancerip, loadbalancerips]
 
+# Under a key that ends in one of these, the whole value is one cluster's alone: its id in a mesh or among routers, or where its backups go.
+identities: [cluster.id, routerid, destinationpath]
+
+# An owner id under a key that ends in one of these may be any text, so a new cluster gets its own name.
+derived: [txtownerid]
+
 # Domains that serve everybody, and so are no cluster's own.
 public:
   [github.com, githubusercontent.com, github.io, gitlab.com, bitbucket.org, docker.io, quay.io, ghcr.io, gcr.io,

@@ -245,14 +245,15 @@ fn equal_workloads_are_built_once() {
 
 #[test]
 #[ignore = "needs Helm"]
-fn the_gate_warns_of_a_workload_that_does_not_build() {
+fn the_gate_refuses_a_workload_that_builds_for_the_sibling_only() {
     let fleet = fleets::team().with_helm();
     fleet.write(
         "charts/dns/templates/owner.yaml",
         r#"{{ if contains "east" .Values.owner }}{{ fail "no zone there" }}{{ end }}"#,
     );
     fleet.commit().run("check --deep --strict").ok();
-    let report = fleet.json(0, "add --env prd --cluster k8s-east-prd-eu1 --dry-run");
+    let report = fleet.json(1, "add --env prd --cluster k8s-east-prd-eu1 --dry-run");
+    assert_eq!(report["error"]["code"], "unintended-change");
     let failed = report["findings"]
         .as_array()
         .unwrap()

@@ -87,20 +87,6 @@ fn an_application_that_a_kustomization_above_passes_over_is_not_applied() {
 }
 
 #[test]
-fn an_app_that_no_application_reads_is_not_said_to_be_picked_up() {
-    let fleet = Shape::PlainFolders.fleet();
-    fleet
-        .write(
-            "manifests/mail/north-1/settings.yaml",
-            config_map("mail", "north-1"),
-        )
-        .commit()
-        .run("app add mail --cluster south-1")
-        .ok()
-        .says("No Application in this repository is known to read what south-1 gains");
-}
-
-#[test]
 fn deleting_says_which_workloads_it_leaves() {
     let fleet = Shape::Overlays.fleet();
     let titles = |line: &str| each(&steps(&fleet, line), "title").join("\n");

@@ -102,7 +102,8 @@ impl Review {
             self.typed
                 .borrow_mut()
                 .insert(item.id.clone(), answer.to_owned());
-            if answer.is_empty() || answer == item.token {
+            // A claim is kept only by typing it again.
+            if answer.is_empty() || (answer == item.token && !item.finding.is_claim()) {
                 return Ok(None);
             }
             let inputs = self.inputs.with_answer(&item.suggestion.answer, answer)?;
@@ -192,6 +193,11 @@ impl<'f> OpenItem<'f> {
         } else {
             ""
         };
+        let keys = if finding.is_claim() {
+            "Enter: leave the marker · ↑: edit the sibling's · Tab: leave all the rest"
+        } else {
+            "Enter: keep it · ↑: edit it · Tab: keep all the rest"
+        };
         let details = [
             Some(prompt::end_of(
                 &text::short_list([&finding.place].into_iter().chain(&finding.related), 1),
@@ -204,8 +210,7 @@ impl<'f> OpenItem<'f> {
                 .expected
                 .as_ref()
                 .map(|value| format!("perhaps {value}, which ↑ fills in")),
-            (number == 1)
-                .then(|| format!("Enter: keep it · ↑: edit it · Tab: keep all the rest{back}")),
+            (number == 1 || finding.is_claim()).then(|| format!("{keys}{back}")),
         ];
         let details: String = details
             .into_iter()

@@ -41,8 +41,7 @@ pub fn with_plans<'p>(
     fleet: &Fleet,
     plans: impl IntoIterator<Item = (&'p str, &'p Plan)>,
 ) -> Result<Fleet> {
-    let with_awaited =
-        |(branch, plan): (_, &Plan)| (branch, [&plan.changes[..], &plan.awaited].concat());
+    let with_awaited = |(branch, plan): (_, &Plan)| (branch, plan.with_awaited());
     let changes: HashMap<_, _> = plans.into_iter().map(with_awaited).collect();
     fleet.with(|branch| changes.get(branch.name.as_deref()?).map(Vec::as_slice))
 }

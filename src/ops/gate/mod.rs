@@ -2,6 +2,7 @@
 
 mod answers;
 mod inherited;
+pub mod intent;
 mod judge;
 mod peers;
 #[cfg(test)]

@@ -7,9 +7,10 @@ use itertools::Itertools;
 use super::selection::Selection;
 use crate::argo::{self, Build, Deployment};
 use crate::error::Result;
+use crate::finding::Place;
 use crate::fleet::{Branch, BranchGraph, served_by};
 use crate::footprint::{SharedEntry, items_referring_to};
-use crate::plan::Plan;
+use crate::plan::{EntryId, Placement, Placements, Plan};
 use crate::yaml::{Document, edit};
 use crate::{parallel, path};
 
@@ -77,9 +78,31 @@ pub(super) fn take_out(
     plan: &mut Plan,
     branch: &Branch,
     selections: &[Selection<'_>],
+    placements: &Placements,
 ) -> Result<()> {
     let going: HashSet<_> = selections.iter().flat_map(Selection::proven).collect();
-    let entries = selections.iter().flat_map(|selection| &selection.entries);
+    let mut entries = Vec::new();
+    for entry in selections.iter().flat_map(|selection| &selection.entries) {
+        let id = EntryId {
+            file: entry.file.clone(),
+            start: entry.item.span.start,
+        };
+        if let Some(Placement::Untouched(harm)) = placements.get(&id) {
+            let place = Place::within(
+                &entry.file,
+                branch.index.text(&entry.file),
+                entry.item.span.clone(),
+            );
+            plan.notes.push(format!(
+                "Left {place} as it is, since removing it would {harm}."
+            ));
+        } else {
+            plan.doubtful_entries
+                .extend(entry.is_doubtful().then_some(id));
+            entries.push(entry);
+        }
+    }
+    let entries = entries.into_iter();
     let texts: HashSet<_> = entries
         .clone()
         .map(|entry| (&*entry.file, entry.text.trim_end()))

@@ -6,7 +6,9 @@ use crate::app_list::{self, Values};
 use crate::argo::Build;
 use crate::error::{Error, Result};
 use crate::fleet::{BranchGraph, Cluster};
-use crate::plan::Plan;
+use crate::impact::Direction;
+use crate::plan::{Placements, Plan};
+use crate::planners::trial::Trial;
 use crate::{parallel, rules, text};
 
 /// A refusal shows so many of the notes on kept files.
@@ -83,14 +85,43 @@ fn take_away(
         .map(|selection| selection.cluster.id().clone())
         .collect();
     entries::leave_borrowed_workloads(before, selections)?;
-    entries::take_out(&mut plan, before.branch, selections)?;
-    proof::delete_unneeded(&mut plan, before, selections, build)?;
+    let selections = &*selections;
+    let attempt = |placements: &Placements| {
+        let mut plan = plan.clone();
+        entries::take_out(&mut plan, before.branch, selections, placements)?;
+        proof::delete_unneeded(&mut plan, before, selections, build).map(|()| plan)
+    };
+    let mut plan = with_harmless_entries(before, build, attempt)?;
     let found = selections
         .iter()
         .flat_map(leftovers::unproven)
         .chain(leftovers::kept(&plan, selections));
     plan.review = rules::apply_levels(&before.fleet.settings, found.collect());
     Ok(plan)
+}
+
+/// What `attempt` gives, less the removals of entries that would do harm.
+fn with_harmless_entries(
+    before: &BranchGraph<'_>,
+    build: Build,
+    attempt: impl Fn(&Placements) -> Result<Plan>,
+) -> Result<Plan> {
+    let first = attempt(&Placements::new())?;
+    if first.doubtful_entries.is_empty() {
+        return Ok(first);
+    }
+    let trial = Trial {
+        fleet: before.fleet,
+        branch: before.branch,
+        build,
+        direction: Direction::Removes,
+    };
+    let placements = trial.placements(&first, &attempt)?;
+    if placements.is_empty() {
+        Ok(first)
+    } else {
+        attempt(&placements)
+    }
 }
 
 /// Refuses a plan that keeps so many files that the cluster is not really removed. A plan passes if

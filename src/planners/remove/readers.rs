@@ -156,10 +156,7 @@ impl SharedReaders<'_> {
             let is = counterparts
                 .of(was.id)
                 .filter(|_| !was.is_set() && !self.goes_when_unregistered(was))?;
-            let reader = graph
-                .lineage(was)
-                .find_map(Deployment::file)
-                .unwrap_or(&was.label);
+            let reader = where_written(self.branch, graph, was);
             let is_left_without =
                 count_of_empty_globs(&self.without_files[is]) > count_of_empty_globs(was);
             let read = read_by(self.branch, was, self.names)
@@ -251,6 +248,22 @@ impl SharedReaders<'_> {
         is_of_loser == Some(true)
             || (!is_for_reader && argo::stands_for_cluster(&self.branch.index, file))
     }
+}
+
+/// The file to name for `deployment`. Kustomize does not say from which file an Application comes, so that
+/// is the one of its maker's which has its path.
+fn where_written<'g>(branch: &Branch, graph: &'g Graph, deployment: &'g Deployment) -> &'g str {
+    let with_its_path = || {
+        let path = deployment.application.named_paths().next()?;
+        let mut files = graph.maker_of(deployment)?.files();
+        files.find(|file| branch.index.text_with(file, &path).is_some())
+    };
+    let of_maker = || graph.lineage(deployment).find_map(Deployment::file);
+    deployment
+        .file()
+        .or_else(with_its_path)
+        .or_else(of_maker)
+        .unwrap_or(&deployment.label)
 }
 
 /// How many globs in the `valueFiles` of `deployment` match no file. It does not render with one.

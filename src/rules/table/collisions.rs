@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::argo::Certainty;
+use crate::argo::{Certainty, Destination};
 use crate::finding::{Finding, Severity};
 use crate::rules::Rule;
 use crate::rules::claims::{Clash, Collisions, Holder};
@@ -191,7 +191,7 @@ pub static DESTINATION: Rule = Rule {
     ],
     explanation: "Two clusters of one Argo CD deploy to the same destination, by name or by \
         server. Envs that keep to namespaces of their own may share one. Without an app list, it is a \
-        warning.",
+        warning unless they have one server.",
 };
 
 fn destinations(collisions: &mut Collisions<'_>, found: &mut Vec<Finding>) {
@@ -241,11 +241,18 @@ fn remote_destinations(shares: &[Share<'_>], found: &mut Vec<Finding>) {
                 share.id()
             );
             let finding = DESTINATION.at(there[0].place_of_text(destination.as_str()), message);
-            found.push(
+            let finding =
+                finding.hint("give each cluster its own; for a new one, --destination sets it");
+            // A name may mean another cluster in each of two Argo CDs, and a server cannot.
+            let is_certain = matches!(destination, Destination::Server(_))
+                && there
+                    .iter()
+                    .all(|made| made.deployment.certainty == Certainty::Known);
+            found.push(if is_certain {
                 finding
-                    .hint("give each cluster its own; for a new one, --destination sets it")
-                    .at_most_warning(),
-            );
+            } else {
+                finding.at_most_warning()
+            });
         }
         earlier.push((share.id(), own));
     }

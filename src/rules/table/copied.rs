@@ -16,7 +16,7 @@ pub static DESTINATION: Rule = Rule {
     name: "review-destination",
     severity: Severity::Warning,
     scopes: &[Scope::CopiedValue],
-    explanation: "The copy deploys to the sibling's API server, or to a guess at its own. \
+    explanation: "The copy has a marker in place of the sibling's destination, or a guess at its own. \
          `--destination` sets it.",
 };
 
@@ -24,7 +24,7 @@ pub static OWNER: Rule = Rule {
     name: "review-owner",
     severity: Severity::Warning,
     scopes: &[Scope::CopiedValue],
-    explanation: "The sibling's owner id, such as external-dns's `txtOwnerId`, was copied. \
+    explanation: "The sibling's owner id, such as external-dns's `txtOwnerId`, was copied or replaced. \
         Two clusters with one id delete each other's records.",
 };
 

@@ -36,6 +36,7 @@ table! {
     "Leftovers of a copy" "" {
         foreign: [REVISION, WORKING_BRANCH, NAMESPACE, DESTINATION, NAME],
         identities: [SHARED, COPIED_NAME],
+        unanswered: [RULE],
     }
     "Names" "" {
         name_limits: [INVALID, RELEASE, LABEL],

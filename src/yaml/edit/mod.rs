@@ -27,13 +27,30 @@ use super::splice::{self, Edit};
 use super::{Document, Node};
 use crate::error::Error;
 
-/// The edit that puts `copy`, a changed copy of the text of `member`, after it.
-pub fn repeat(document: &Document, member: &Member, copy: &str) -> Result<Edit, Refusal> {
+/// What a copy of a member is put after.
+#[derive(Clone, Copy)]
+pub enum After {
+    Itself,
+    /// The last member of its list or map.
+    Last,
+}
+
+/// The edit that adds `copy`, a changed copy of the text of `member`.
+pub fn repeat(
+    document: &Document,
+    member: &Member,
+    copy: &str,
+    after: After,
+) -> Result<Edit, Refusal> {
     let outline = Outline::of(&document.text);
     let located = outline.locate(member)?;
     if outline.defines_anchor(&located) {
         return Err(Refusal::RepeatsAnchor);
     }
+    let located = match after {
+        After::Itself => located,
+        After::Last => outline.last_in(located.holder).unwrap_or(located),
+    };
     insert(document, &outline, &located, copy, block::Spacing::AsAround).map(|(edit, _)| edit)
 }
 
@@ -45,12 +62,12 @@ pub fn transplant(
     original: &Member,
     copy: &str,
 ) -> Option<Edit> {
-    let holder = document
-        .roots
-        .iter()
-        .find_map(|root| keys.iter().try_fold(root, |node, key| node.get(key)))?;
+    let mut holder = None;
+    for root in &document.roots {
+        root.walk(&mut |above, node| holder = holder.or((above == keys).then_some(node)));
+    }
     let outline = Outline::of(&document.text);
-    let last = outline.last_in(outline.holder_at(holder).ok()?)?;
+    let last = outline.last_in(outline.holder_at(holder?).ok()?)?;
     let written = match (original.is_flow(), last.member.is_flow()) {
         (true, true) => copy.to_owned(),
         (true, false) if !original.is_pair() => restyled(document, &last, &format!("- {copy}"))?,

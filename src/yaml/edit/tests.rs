@@ -20,6 +20,7 @@ fn repeated(text: &str) -> Result<String, Refusal> {
         &document,
         &first,
         &text[first.span.clone()].replace('x', "z"),
+        After::Itself,
     )?;
     Ok(splice::plain(text, &[edit]))
 }
@@ -138,7 +139,7 @@ fn an_edit_that_would_change_anything_else_is_refused() {
         (&of_b, "  y\n"),
     ] {
         assert_eq!(
-            repeat(&document, member, copy),
+            repeat(&document, member, copy, After::Itself),
             Err(Refusal::Unintended),
             "{copy}"
         );

@@ -102,3 +102,49 @@ fn deleting_leaves_what_installs_argocd_running() {
     assert_eq!(controller["kind"], "StatefulSet");
     assert_eq!(controller["metadata"]["deletionTimestamp"], Value::Null);
 }
+
+#[test]
+#[ignore = "needs Argo CD: merges a copy with its markers open, beside a running sibling"]
+fn a_marker_keeps_a_copy_off_its_sibling_until_it_is_answered() {
+    const TARGET: &str = "https://127.0.0.1:6444";
+    // The lab has one target, so the sibling's API server is the host's, under another address.
+    const SIBLING: &str = "https://localhost:6443";
+    let fleet = crate::claims::with_servers().with_programs(&["kustomize"]);
+    for app in APPS {
+        fleet.edit(
+            &format!("clusters/north-1/{app}.yaml"),
+            "https://k1.example.com",
+            SIBLING,
+        );
+    }
+    let mut lab = Lab::start(fleet.commit(), "argocd", CLUSTER);
+    lab.sh(&format!(
+        "argocd cluster add {CLUSTER} --name {CLUSTER} --yes
+         kubectl config view --raw | sed 's|https://127.0.0.1:6443|{SIBLING}|' > ../sibling
+         argocd cluster add \"$(kubectl config current-context)\" --kubeconfig ../sibling --name north-1 --yes
+         kubectl apply --filename bootstrap/north-1.yaml"
+    ));
+    lab.await_synced("dns-north-1");
+    let running = lab.in_host("--namespace default configmap dns");
+
+    let add = format!("add --cluster {CLUSTER} --like north-1");
+    fleet.run(&add).ok();
+    fleet.git(&format!("merge --quiet onboard/{CLUSTER}"));
+    lab.sh(&format!(
+        "kubectl apply --filename bootstrap/{CLUSTER}.yaml"
+    ));
+    lab.await_error(&format!("dns-{CLUSTER}"), "INCUBATE_TODO");
+    assert_eq!(lab.in_host("--namespace default configmap dns"), running);
+
+    fleet.git("reset --quiet --hard HEAD^");
+    fleet
+        .run(&format!(
+            "add --cluster {CLUSTER} --amend --destination {TARGET}"
+        ))
+        .ok();
+    fleet.git(&format!("merge --quiet onboard/{CLUSTER}"));
+    lab.sh(REFRESH);
+    lab.await_synced(&format!("dns-{CLUSTER}"));
+    assert_eq!(lab.in_target("configmap dns")["data"]["owner"], CLUSTER);
+    assert_eq!(lab.in_host("--namespace default configmap dns"), running);
+}

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
 use serde_json::{Value, json};
 
+use super::hazards::{Hazards, hazards};
 use super::style::{Style, styles};
 use crate::support::{Dir, URL};
 
@@ -76,20 +77,24 @@ pub struct Fleet {
     pub new: &'static str,
     pub apps: Vec<&'static str>,
     pub style: Style,
+    pub hazards: Hazards,
 }
 
 pub fn fleets(shape: Shape) -> impl Strategy<Value = Fleet> {
     let names = subsequence(NAMES.to_vec(), 3..=5).prop_shuffle();
     let apps = select(vec![APPS[..2].to_vec(), APPS.to_vec()]);
     // The first parts are shrunk first.
-    (styles(), apps, any::<Index>(), names).prop_map(move |(style, apps, sibling, names)| Fleet {
-        shape,
-        sibling: names[1 + sibling.index(names.len() - 1)],
-        new: names[0],
-        clusters: names[1..].to_vec(),
-        apps,
-        style,
-    })
+    (styles(), hazards(), apps, any::<Index>(), names).prop_map(
+        move |(style, hazards, apps, sibling, names)| Fleet {
+            shape,
+            hazards,
+            sibling: names[1 + sibling.index(names.len() - 1)],
+            new: names[0],
+            clusters: names[1..].to_vec(),
+            apps,
+            style,
+        },
+    )
 }
 
 /// The files of a fleet, by their paths. A string is a file's text, and any other value its YAML.
@@ -129,7 +134,7 @@ impl Fleet {
         let mut tree = Tree::new();
         for (number, cluster) in self.clusters.iter().enumerate() {
             for app in &self.apps {
-                self.add_workload(&mut tree, cluster, app, &format!("192.0.2.{}", number + 1));
+                self.add_workload(&mut tree, cluster, app, number + 1);
             }
         }
         match self.shape {
@@ -137,6 +142,7 @@ impl Fleet {
             shape if shape.has_chart() => self.add_chart(&mut tree),
             _ => self.add_application_sets(&mut tree),
         }
+        self.hazards.add_to(&mut tree, self);
         tree
     }
 
@@ -150,8 +156,12 @@ impl Fleet {
         }
     }
 
-    fn add_workload(&self, tree: &mut Tree, cluster: &str, app: &str, address: &str) {
-        let values = json!({"clusterName": cluster, "gateway": address});
+    fn add_workload(&self, tree: &mut Tree, cluster: &str, app: &str, number: usize) {
+        let mut values = json!({"clusterName": cluster, "gateway": format!("192.0.2.{number}")});
+        if app == APPS[0] {
+            values["loadBalancerIP"] = format!("198.51.100.{number}").into();
+            values["txtOwnerId"] = format!("heron{number}").into();
+        }
         if self.shape.has_chart() {
             let chart = json!({"apiVersion": "v2", "name": app, "version": "1.0.0"});
             tree.insert(format!("charts/{app}/Chart.yaml"), chart);
@@ -368,12 +378,12 @@ spec:
 {{- end }}{{ end }}
 ";
 
-fn manifest(kind: &str, body: Value) -> Value {
+pub fn manifest(kind: &str, body: Value) -> Value {
     json!({"apiVersion": "argoproj.io/v1alpha1", "kind": kind, "metadata": body["metadata"], "spec": body["spec"]})
 }
 
 /// The `metadata` and the `spec` of an Application.
-fn application(name: &str, path: &str, destination: &str) -> Value {
+pub fn application(name: &str, path: &str, destination: &str) -> Value {
     let namespace = if destination == "in-cluster" {
         "argocd"
     } else {
@@ -390,7 +400,7 @@ fn application(name: &str, path: &str, destination: &str) -> Value {
     })
 }
 
-fn config_map(name: &str, data: Value) -> Value {
+pub fn config_map(name: &str, data: Value) -> Value {
     json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data})
 }
 

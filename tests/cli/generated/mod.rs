@@ -4,6 +4,7 @@
 //! many of each shape. A failure is shrunk to the plainest fleet that still has it.
 
 mod fleet;
+mod hazards;
 mod secrets;
 mod style;
 
@@ -79,6 +80,14 @@ impl<'f> Trial<'f> {
         self.repository.json(0, line)
     }
 
+    /// Whether `line` has made its branch. Only a removal from under a patch may be refused.
+    fn commits(&self, line: &str) -> bool {
+        let report = self.repository.run(&format!("{line} --format json")).json();
+        let may_be_refused = line.starts_with("remove") && self.fleet.hazards.has_patch(self.fleet);
+        assert!(report["error"].is_null() || may_be_refused, "{report:#}");
+        report["error"].is_null()
+    }
+
     fn clusters(&self) -> BTreeSet<String> {
         each(&self.json("list")["clusters"], "cluster")
             .into_iter()
@@ -107,13 +116,14 @@ impl<'f> Trial<'f> {
         paths.into_iter().map(meaning).collect()
     }
 
+    /// A marker is the one error that a branch may add.
     fn errors_at(&self, revision: &str, flags: &str) -> BTreeSet<String> {
         let findings = self
             .repository
             .findings(&format!("check --ref {revision} {flags}"));
         let errors = findings.as_array().unwrap().iter();
         errors
-            .filter(|finding| finding["severity"] == "error")
+            .filter(|finding| finding["severity"] == "error" && finding["rule"] != "unanswered")
             .map(|error| format!("{} {} {}", error["rule"], error["path"], error["message"]))
             .collect()
     }
@@ -153,12 +163,17 @@ fn spares_the_others(fleet: &Fleet, programs: &[&str]) {
             "removed",
         ),
     ] {
-        trial.json(&line);
+        if !trial.commits(&line) {
+            continue;
+        }
         let report = trial.json(&format!("diff --ref {branch}"));
         // A shared parent is listed for its changed inputs, with no field of its own changed.
         let applications = report["applications"].as_array().unwrap().iter();
         let changed: Vec<_> = applications
-            .filter(|made| made["change"] != "changed" || made["fields"] != json!([]))
+            .filter(|made| {
+                made["change"] != "changed"
+                    || (made["fields"] != json!([]) && made["kind"] != "ApplicationSet")
+            })
             .map(|made| [&made["cluster"], &made["change"]])
             .collect();
         assert!(
@@ -185,6 +200,30 @@ fn no_application_of_another_cluster_changes() {
     holds_for_all("others", 3, fleets, |fleet| spares_the_others(&fleet, &[]));
 }
 
+#[test]
+fn the_new_cluster_shares_no_claim_with_another() {
+    holds_for_all("claims", 2, fleets, |fleet| {
+        let trial = Trial::of(&fleet, &fleet.tree(), &[]);
+        trial.json(&trial.addition());
+        for claim in ["198[.]51[.]100[.][0-9]", "heron[0-9]"] {
+            let found = trial
+                .repository
+                .git(&format!("grep -h --only-matching '{claim}' added"));
+            assert_eq!(found.lines().count(), fleet.clusters.len(), "{found}");
+        }
+        let rendered = trial.json("diff --ref added")["applications"].take();
+        let mut added = rendered
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|made| made["change"] == "added");
+        assert!(
+            added.all(|made| made["cluster"] == fleet.new),
+            "{rendered:#}"
+        );
+    });
+}
+
 fn breaks_nothing(fleet: &Fleet, programs: &[&str], flags: &str) {
     let trial = Trial::of(fleet, &fleet.tree(), programs);
     let known = trial.errors_at("main", flags);
@@ -192,7 +231,9 @@ fn breaks_nothing(fleet: &Fleet, programs: &[&str], flags: &str) {
         (trial.addition(), "added"),
         (trial.removal(fleet.sibling), "removed"),
     ] {
-        trial.json(&line);
+        if !trial.commits(&line) {
+            continue;
+        }
         let written = trial.written_by(branch);
         assert!(branch == "removed" || !written.is_empty());
         assert_eq!(&trial.errors_at(branch, flags) - &known, BTreeSet::new());

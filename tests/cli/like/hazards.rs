@@ -158,10 +158,10 @@ fn a_cluster_that_is_addressed_by_its_server_needs_its_own() {
     }
     fleet.commit().run("check --render").ok();
     fleet
-        .run(ADD)
-        .exits(1)
-        .says("both deploy to https://192.0.2.0")
-        .says("--destination sets it");
+        .run(&format!("{ADD} --dry-run"))
+        .ok()
+        .prints("+    server: https://INCUBATE_TODO.invalid\n")
+        .says("give the new one with --destination");
     fleet
         .run(&format!("{ADD} --destination https://192.0.2.9"))
         .ok();

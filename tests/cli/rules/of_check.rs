@@ -175,6 +175,7 @@ const ON_MAIN: &[Case] = &[
     case("foreign-destination", Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-west-prd-eu1"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-north-prd-eu1")),
     case("foreign-name", Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu1-client"), Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu12")),
     case("shared-identity", Edit(GATEWAY, "113.40", "113.41"), Edit(GATEWAY, "113.40", "113.49")),
+    case("unanswered", Edit(GATEWAY, "203.0.113.40", "INCUBATE_TODO"), Edit(GATEWAY, "203.0.113.40", "203.0.113.49 # It was INCUBATE_TODO.")),
     case("copied-name", Edit(OVERRIDE, "k8s-north", "k8s-west"), Edit(OVERRIDE, "zones:", "hub: k8s-west-prd-eu1\nzones:")),
     case("invalid-name", Edit(VALUES, "- name: dns", "- name: DNS_1"), Edit(VALUES, "- name: dns", "- name: dns.v2")),
     case("invalid-name", Edit(VALUES, "namespace: dns", "namespace: dns.v2"), Edit(VALUES, "namespace: dns", "namespace: dns-v2")),

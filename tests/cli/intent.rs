@@ -1,0 +1,385 @@
+//! Each command does what was asked and nothing else, or refuses.
+
+use crate::support::shapes::{self, CLUSTERS, Shape, config_map, kustomization};
+use crate::support::{Dir, each};
+
+const ADD: &str = "add --cluster east-2 --like north-1";
+
+/// An ApplicationSet called `name`, with one generator in flow style.
+fn write_set(fleet: &Dir, file: &str, generator: &str, [name, path, destination]: [&str; 3]) {
+    let (set, url) = (name.replace(['{', '}'], ""), fleet.url());
+    let text = format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {{name: {set}, namespace: argocd}}
+spec:
+  generators:
+    - {generator}
+  template:
+    metadata: {{name: '{name}'}}
+    spec:
+      project: default
+      source: {{repoURL: '{url}', targetRevision: main, path: '{path}'}}
+      destination: {{name: '{destination}', namespace: default}}
+"
+    );
+    fleet
+        .write(file, text)
+        .write("common/a.yaml", config_map("a", "us"));
+}
+
+fn refusal(fleet: &Dir, line: &str) -> String {
+    let state = fleet.state();
+    let error = fleet.json(1, line)["error"].take();
+    assert_eq!(error["code"], "unintended-change", "{error}");
+    assert_eq!(fleet.state(), state);
+    error.to_string()
+}
+
+#[test]
+fn each_command_says_what_it_has_proved() {
+    let fleet = Shape::PlainFolders.fleet();
+    for (line, said) in [
+        (
+            ADD,
+            "It adds 3 Applications, and changes no other cluster. Nothing was built",
+        ),
+        (
+            "remove --cluster north-1 --yes",
+            "It removes 3 Applications, and changes no other cluster.",
+        ),
+        (
+            "app remove dns --cluster '*' --yes",
+            "It removes 2 Applications, and changes no other cluster.",
+        ),
+    ] {
+        let branch = fleet.run(line).ok().says(said).stdout;
+        assert!(
+            fleet
+                .git(&format!("log -1 --format=%B {branch}"))
+                .contains(said)
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn an_element_goes_where_it_shifts_no_patch_and_is_not_removed_from_under_one() {
+    let fleet = Shape::ListGenerator.fleet().with_programs(&["kustomize"]);
+    let patch = "patches:\n  - target: {name: dns}\n    patch: '- {op: replace, path: /spec/generators/0/list/elements/1/zone, value: b}'\n";
+    for cluster in CLUSTERS {
+        fleet.edit(
+            "bootstrap/dns.yaml",
+            &format!("cluster: {cluster}"),
+            &format!("{{cluster: {cluster}, zone: a}}"),
+        );
+    }
+    fleet
+        .edit(
+            "bootstrap/dns.yaml",
+            "namespace: default",
+            "namespace: '{{zone}}'",
+        )
+        .write(
+            "bootstrap/kustomization.yaml",
+            kustomization(&["dns.yaml", "logs.yaml"]) + patch,
+        )
+        .commit()
+        .merged(ADD);
+    let order = |file| {
+        ["north-1", "south-1", "east-2"]
+            .map(|name| fleet.read(file).find(name).unwrap())
+            .is_sorted()
+    };
+    assert_eq!(
+        ["bootstrap/dns.yaml", "bootstrap/logs.yaml"].map(order),
+        [true, false]
+    );
+
+    let said = refusal(&fleet, "remove --cluster north-1 --yes");
+    assert!(
+        said.contains("dns-south-1") && said.contains("bootstrap/dns.yaml"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_tenant_that_is_called_like_a_cluster_is_left_alone() {
+    let fleet = Shape::PlainFolders.fleet();
+    fleet.merged("add --cluster test --like north-1");
+    let tenants = "list: {elements: [{tenant: alice}, {tenant: test}]}";
+    write_set(
+        &fleet,
+        "tenants.yaml",
+        tenants,
+        ["tenant-{{tenant}}", "common", "south-1"],
+    );
+    fleet.commit();
+    for (line, said) in [
+        (
+            "remove --cluster test --dry-run",
+            "Left tenants.yaml:6 as it is, since removing it would delete an Application on south-1",
+        ),
+        (
+            "add --cluster qa --like test --dry-run",
+            "not repeated, since it would create an Application on south-1",
+        ),
+    ] {
+        let run = fleet.run(line).ok().says(said);
+        assert!(!run.stdout.contains("tenants.yaml"), "{run}");
+    }
+}
+
+#[test]
+fn an_exclusion_is_copied_with_its_cluster_and_is_no_app() {
+    let fleet = Shape::PlainFolders.fleet();
+    let selector = "clusters: {selector: {matchExpressions: [{key: name, operator: NotIn, values: [north-1]}]}}";
+    write_set(
+        &fleet,
+        "mesh.yaml",
+        selector,
+        ["mesh-{{name}}", "common", "{{name}}"],
+    );
+    fleet.commit();
+    assert_eq!(
+        fleet.json(0, "list --app mesh")["clusters"],
+        serde_json::json!([])
+    );
+    fleet
+        .run(&format!("{ADD} --dry-run"))
+        .ok()
+        .prints("values: [north-1, east-2]");
+    // Kubernetes refuses a `NotIn` without values.
+    fleet
+        .run("remove --cluster north-1 --dry-run")
+        .ok()
+        .says("would make the ApplicationSet mesh-name fail");
+}
+
+#[test]
+fn an_element_of_the_clusters_own_set_is_an_app() {
+    let fleet = Dir::repository();
+    for (cluster, apps) in [("north-1", &["dns", "logs"][..]), ("south-1", &["dns"])] {
+        let elements: String = apps
+            .iter()
+            .map(|app| format!("\n          - app: {app}"))
+            .collect();
+        let name = format!("{{{{app}}}}-{cluster}");
+        write_set(
+            &fleet,
+            &format!("clusters/{cluster}/apps.yaml"),
+            &format!("list:\n        elements:{elements}"),
+            [&name, "apps/{{app}}", cluster],
+        );
+    }
+    for app in ["dns", "logs"] {
+        fleet.write(&format!("apps/{app}/a.yaml"), config_map(app, "us"));
+    }
+    let before = fleet.commit().git("rev-parse HEAD:");
+    fleet.merged("app add logs --cluster south-1");
+    assert_eq!(
+        each(&fleet.json(0, "list --app logs")["clusters"], "cluster"),
+        CLUSTERS
+    );
+    fleet.merged("app remove logs --cluster south-1 --yes");
+    assert_eq!(fleet.git("rev-parse HEAD:"), before);
+
+    let copy = fleet
+        .run(&format!("{ADD} --without logs --dry-run"))
+        .ok()
+        .says("It adds 1 Application,");
+    assert!(!copy.stdout.contains("logs"), "{copy}");
+}
+
+#[test]
+fn an_app_of_the_hub_deploys_to_the_cluster_that_borrows_it() {
+    let fleet = crate::claims::with_servers();
+    let local = |name: &str, app: &str| {
+        shapes::application(&fleet, name, &format!("manifests/{app}/hub-1"), "hub-1")
+            .replace("name: \"hub-1\"", "name: in-cluster")
+    };
+    for app in ["dns", "db"] {
+        fleet
+            .write(
+                &format!("clusters/hub-1/{app}.yaml"),
+                local(&format!("{app}-hub-1"), app),
+            )
+            .write(
+                &format!("manifests/{app}/hub-1/settings.yaml"),
+                config_map(app, "hub-1"),
+            );
+    }
+    fleet
+        .commit()
+        .run("app add db --cluster south-1 --dry-run")
+        .ok()
+        .prints("+    server: https://k2.example.com\n");
+}
+
+#[test]
+fn an_app_that_no_application_would_deploy_is_refused() {
+    let fleet = Shape::PlainFolders.fleet();
+    fleet
+        .write(
+            "manifests/mail/north-1/settings.yaml",
+            config_map("mail", "north-1"),
+        )
+        .commit();
+    let said = refusal(&fleet, "app add mail --cluster south-1");
+    assert!(
+        said.contains("no Application of south-1 would deploy mail"),
+        "{said}"
+    );
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn what_built_before_has_to_build_after_and_an_old_fault_stops_nothing() {
+    let fleet = Dir::repository().with_programs(&["kustomize"]);
+    for app in ["dns", "logs"] {
+        fleet
+            .write(
+                &format!("apps/{app}/base/kustomization.yaml"),
+                kustomization(&["a.yaml"]),
+            )
+            .write(
+                &format!("apps/{app}/base/a.yaml"),
+                config_map(app, "nobody"),
+            );
+    }
+    for cluster in CLUSTERS {
+        let patch = "patches: [{patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: logs}, data: {a: b}}'}]\n";
+        let list = kustomization(&["../../apps/dns/base", "../../apps/logs/base"]) + patch;
+        fleet
+            .write(&format!("clusters/{cluster}/kustomization.yaml"), list)
+            .write(
+                &format!("bootstrap/{cluster}.yaml"),
+                shapes::application(&fleet, cluster, &format!("clusters/{cluster}"), cluster),
+            );
+    }
+    fleet.commit();
+    for line in [
+        "app remove logs --cluster north-1 --yes",
+        &format!("{ADD} --without logs"),
+    ] {
+        let said = refusal(&fleet, line);
+        assert!(
+            said.contains("unable to build") && said.contains("patch"),
+            "{said}"
+        );
+    }
+    fleet
+        .edit("apps/logs/base/a.yaml", "name: logs", "name: other")
+        .commit()
+        .run(ADD)
+        .ok();
+}
+
+#[test]
+fn an_element_in_a_json_patch_is_repeated_whatever_the_file_is_called() {
+    let fleet = Shape::ListGenerator.fleet();
+    let patch = "- op: add\n  path: /spec/generators/0/list/elements\n  value:\n    - name: north-1\n    - name: south-1\n";
+    fleet.write("patches/ring-patch.yaml", patch).commit();
+    fleet
+        .run(&format!("{ADD} --dry-run"))
+        .ok()
+        .prints("+    - name: east-2\n");
+}
+
+#[test]
+fn the_files_in_which_other_clusters_list_the_sibling_are_named() {
+    let fleet = Shape::PlainFolders.fleet();
+    for (own, peer) in [("north-1", "south-1"), ("south-1", "north-1")] {
+        fleet.write(
+            &format!("manifests/dns/{own}/peers.yaml"),
+            config_map("peers", &format!("mesh.{peer}.example.com")),
+        );
+    }
+    let findings = fleet.commit().json(0, ADD)["findings"].take();
+    let notes = findings
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|finding| finding["rule"] == "shared-file");
+    assert_eq!(
+        each(&notes.cloned().collect(), "path"),
+        [
+            "manifests/dns/east-2/peers.yaml",
+            "manifests/dns/south-1/peers.yaml"
+        ]
+    );
+}
+
+#[test]
+fn a_cluster_is_one_without_the_app_whose_files_define_the_others() {
+    let fleet = Shape::ListGenerator.fleet();
+    let settings = "version: 1\npaths:\n  clusters: ['apps/logs/{cluster}']\n  files: ['apps/{app}/{cluster}']\n";
+    fleet
+        .write(".incubate/config.yaml", settings)
+        .write("apps/dns/base/a.yaml", config_map("a", "us"))
+        .commit();
+    fleet.merged(&format!("{ADD} --without logs"));
+    assert_eq!(
+        each(&fleet.json(0, "list")["clusters"], "cluster"),
+        ["east-2", "north-1", "south-1"]
+    );
+}
+
+#[test]
+fn a_line_that_would_bring_a_resource_twice_is_left_out_and_named() {
+    let fleet = Shape::PlainFolders.fleet();
+    let folders = CLUSTERS.map(|cluster| format!("./{cluster}"));
+    for (app, name) in [("access", "reader"), ("keys", "key-#")] {
+        fleet.write(
+            &format!("hub/{app}/kustomization.yaml"),
+            kustomization(&[&folders[0], &folders[1]]),
+        );
+        for (cluster, name) in CLUSTERS.into_iter().zip([name, "other-#"]) {
+            fleet
+                .write(
+                    &format!("hub/{app}/{cluster}/kustomization.yaml"),
+                    kustomization(&["a.yaml"]),
+                )
+                .write(
+                    &format!("hub/{app}/{cluster}/a.yaml"),
+                    config_map(&name.replace('#', cluster), cluster),
+                );
+        }
+    }
+    fleet
+        .commit()
+        .run(ADD)
+        .ok()
+        .says("a second ConfigMap `reader`");
+    let lists_it = |app| {
+        fleet
+            .show("onboard/east-2", &format!("hub/{app}/kustomization.yaml"))
+            .contains("east-2")
+    };
+    assert_eq!(["access", "keys"].map(lists_it), [false, true]);
+}
+
+#[test]
+fn a_hubs_file_for_itself_moves_with_the_hubs_folder() {
+    let fleet = Shape::PlainFolders.fleet();
+    let settings = "version: 1\npaths:\n  clusters: ['clusters/{cluster}']\n  files: ['manifests/{app}/{cluster}', 'manifests/logs/north-1/{cluster}-topic.yaml']\n";
+    for cluster in CLUSTERS {
+        fleet.write(
+            &format!("manifests/logs/north-1/{cluster}-topic.yaml"),
+            config_map(cluster, cluster),
+        );
+    }
+    fleet
+        .write(".incubate/config.yaml", settings)
+        .commit()
+        .run(ADD)
+        .ok();
+    let topics = fleet
+        .changed("onboard/east-2")
+        .into_iter()
+        .filter(|file| file.contains("topic"));
+    assert_eq!(
+        topics.collect::<Vec<_>>(),
+        ["manifests/logs/east-2/east-2-topic.yaml"]
+    );
+}
