@@ -1,17 +1,14 @@
-//! Points a copy at the new cluster: the destination in an app list, and the names and destinations
-//! of Applications.
+//! Points a copy at the new cluster: the names and the destinations of its Applications.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::rename;
 use super::renaming::{Claim, Doubt, Renaming};
-use crate::app_list::Values;
 use crate::argo::Destination;
 use crate::compare::{self, MappedPath, NameMap, PeerFile, parts};
-use crate::error::{Error, Result};
 use crate::fleet::Whereabouts;
-use crate::plan::Plan;
 use crate::rules::copied;
 use crate::yaml::splice::{Edit, set_scalar};
 use crate::yaml::{Document, Node};
@@ -25,6 +22,8 @@ pub struct Aim<'a> {
     pub sibling: &'a Whereabouts,
     /// The sibling's file that the text is in.
     pub source: &'a str,
+    /// If the text is an element of a list generator: the key under which it alone has its destination.
+    pub element_key: Option<&'a str>,
 }
 
 impl<'a> Aim<'a> {
@@ -58,7 +57,12 @@ pub fn applications(
         .iter()
         .filter(|setter| setter.file == aim.source)
         .collect_vec();
-    let is_worth_parsing = !setters.is_empty() || text.contains("argoproj.io/");
+    let has_affix =
+        aim.sibling.affixing.iter().any(|file| file == aim.source) && !mapped_path.is_entry();
+    let is_worth_parsing = !setters.is_empty()
+        || has_affix
+        || aim.element_key.is_some()
+        || text.contains("argoproj.io/");
     let document = is_worth_parsing
         .then(|| Document::parse("", text).ok())
         .flatten();
@@ -68,6 +72,13 @@ pub fn applications(
             .is_some_and(|api| api.starts_with("argoproj.io/"))
         {
             aimer.manifest(root);
+        }
+        if has_affix {
+            aimer.affixes(root);
+        }
+        let element = root.items().first().unwrap_or(root);
+        if let Some(node) = aim.element_key.and_then(|key| element.get(key)) {
+            aimer.element_destination(node);
         }
         root.walk(&mut |keys, node| {
             let is_setter = setters
@@ -81,101 +92,8 @@ pub fn applications(
     aimer.renaming
 }
 
-/// The edits to `values`, which are the sibling's. `given` is `--destination`.
-pub fn values(
-    name_map: &NameMap<'_>,
-    values: &Values,
-    given: Option<&str>,
-    plan: &mut Plan,
-) -> Result<Renaming> {
-    let (layout, sibling, own) = (
-        name_map.sibling.layout(),
-        &name_map.sibling.id().name,
-        &name_map.target.id.name,
-    );
-    let set = |node, value: &str| set_scalar(&values.document.text, node, value);
-    let mut renaming = Renaming::default();
-    // A chart may address clusters by their server, with or without a name beside it.
-    let server = values
-        .server()
-        .zip(given.filter(|given| given.starts_with("https://")));
-    renaming
-        .edits
-        .extend(server.map(|(node, url)| set(node, url)));
-    if let (Some(node), None) = (values.server(), server) {
-        let written = node.text().and_then(Destination::remote_server);
-        let is_claimed = |url: &&str| {
-            name_map.with_new_name(url).is_none() && is_only_the_siblings(name_map, values, url)
-        };
-        if let Some(url) = written.filter(is_claimed) {
-            mark(
-                &mut renaming,
-                url,
-                set(node, names::MARKER_SERVER),
-                format!("is the API server of {sibling}"),
-            );
-        }
-    }
-    let given_name = if server.is_some() { None } else { given };
-    match (values.destination(), given_name) {
-        (Some((Destination::Name(_), node)), Some(given)) => renaming.edits.push(set(node, given)),
-        (_, Some(given)) if given != own => {
-            return Err(Error::refused(
-                "no-destination-key",
-                format!("--destination: nothing in the values of {sibling} names a destination"),
-            )
-            .hint("change the value that your chart reads with --replace OLD=NEW"));
-        }
-        (Some((to, _)), _)
-            if to.as_str().contains("{{")
-                || (to.is_local() && layout.argocd(&name_map.target.id, Some(&to)).is_own()) => {}
-        (Some((Destination::Name(name), node)), _)
-            if name != *sibling && text::contains_whole(&name, sibling) =>
-        {
-            let token = name_map.with_new_name(&name).unwrap_or(name);
-            renaming.edits.push(set(node, &token));
-            let why = format!(
-                "is a guess at the destination, from that of {sibling}; --destination sets it"
-            );
-            renaming.doubts.push(Doubt {
-                token,
-                rule: &copied::NAME,
-                why,
-                suggestion: None,
-            });
-        }
-        (Some((Destination::Name(name), node)), _) => {
-            renaming.edits.push(set(node, own));
-            plan.notes.extend((name != *sibling).then(|| {
-                format!(
-                    "It deploys to {own}, not to {name} as the sibling \
-                     does; --destination changes that."
-                )
-            }));
-        }
-        _ => {}
-    }
-    renaming
-        .edits
-        .extend(values.own_name().map(|node| set(node, own)));
-    Ok(renaming)
-}
-
-/// Whether no other cluster's values have `url`. Those of the cluster's other kind are its own.
-fn is_only_the_siblings(name_map: &NameMap<'_>, values: &Values, url: &str) -> bool {
-    let counterparts = compare::peer_files(
-        name_map,
-        &compare::map_path(name_map, &values.document.path),
-    );
-    !name_map.sibling.id().is_same_cluster(&name_map.target.id)
-        && counterparts
-            .iter()
-            .flatten()
-            .all(|file| !text::contains_whole(&file.text, url))
-}
-
 /// Has `edit` write a marker for the destination `old`, and lists that. `why` completes "`old` …".
-fn mark(renaming: &mut Renaming, old: &str, edit: Edit, why: String) {
+pub(super) fn mark(renaming: &mut Renaming, old: &str, edit: Edit, why: String) {
     renaming.claims.push(Claim {
         old: old.to_owned(),
         edit,
@@ -261,7 +179,81 @@ impl Aimer<'_> {
                 .as_ref()
                 .is_some_and(|to| written.contains(&Some(to.as_str())))
         };
-        is_whole && written.is_some_and(|name| !self.is_shared(name)) && is_remote()
+        let is_affixed = !self.aim.sibling.affixing.is_empty();
+        is_whole && !is_affixed && written.is_some_and(|name| !self.is_shared(name)) && is_remote()
+    }
+
+    /// With `nameSuffix: -test`, a kustomization names all its Applications. If renaming leaves that suffix,
+    /// or makes another cluster's of it, the new cluster's whole name takes its place.
+    fn affixes(&mut self, root: &Node) {
+        let mut renaming = Renaming::default();
+        rename::words(self.name_map, self.mapped_path, self.text, &mut renaming);
+        let renamed = renaming.apply(self.aim.source, self.text);
+        let (name, counterparts) = (&self.name_map.target.id.name, self.counterparts());
+        for (key, new) in [
+            ("namePrefix", format!("{name}-")),
+            ("nameSuffix", format!("-{name}")),
+        ] {
+            let affix_in = |text: &str| {
+                Some(
+                    Document::parse("", text)
+                        .ok()?
+                        .root()?
+                        .text_at(key)?
+                        .to_owned(),
+                )
+            };
+            let Some((node, old)) = root.get(key).and_then(|node| Some((node, node.text()?)))
+            else {
+                continue;
+            };
+            let theirs = counterparts
+                .iter()
+                .filter_map(|file| affix_in(&file.text))
+                .collect_vec();
+            let is_taken =
+                affix_in(&renamed).is_none_or(|affix| affix == old || theirs.contains(&affix));
+            if is_taken
+                && self.aim.sibling.remote.is_some()
+                && theirs.iter().all(|affix| affix != old)
+            {
+                self.renaming.claims.push(Claim {
+                    old: old.to_owned(),
+                    edit: set_scalar(self.text, node, &new),
+                });
+            }
+        }
+    }
+
+    /// The graph does not reach an ApplicationSet below a plugin or a failed build, so there the template
+    /// tells which value is the destination. Where the graph knows that value, `Whereabouts` leads to it.
+    fn element_destination(&mut self, node: &Node) {
+        let is_open = |written: &&str| {
+            !written.is_empty()
+                && !LOCAL.contains(written)
+                && self.aim.sibling.remote.is_none()
+                && self.name_map.with_new_name(written).is_none()
+        };
+        let Some(written) = node.text().filter(is_open) else {
+            return;
+        };
+        let (given, marker) = if written.contains("://") {
+            (self.aim.server(), names::MARKER_SERVER)
+        } else {
+            (self.aim.name(), names::MARKER)
+        };
+        match given {
+            Some(new) => self.set(node, new),
+            None => {
+                let why = format!("is where {} deploys to", self.sibling());
+                mark(
+                    &mut self.renaming,
+                    written,
+                    set_scalar(self.text, node, marker),
+                    why,
+                );
+            }
+        }
     }
 
     /// Of `dns-h1`, where the others have `dns-h2` and `dns-h3`, `dns` stays, and the new name follows.

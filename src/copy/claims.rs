@@ -175,7 +175,12 @@ fn notes_on_names(texts: &Texts<'_>, plan: &Plan) -> Vec<Finding> {
         let text = change.file.as_ref()?.text()?;
         let place = Place::within(&copy.path, text, crate::text::find_whole(text, new).next()?);
         let sibling = &copy.name_map.sibling.id().name;
-        let message = format!("`metadata.name` is `{old}` on {sibling}, and two of one name would fight, so it became `{new}`");
+        let key = match (path::is_kustomization(&copy.path), new.starts_with('-')) {
+            (false, _) => "metadata.name",
+            (true, true) => "nameSuffix",
+            (true, false) => "namePrefix",
+        };
+        let message = format!("`{key}` is `{old}` on {sibling}, and two Applications of one name would fight, so it became `{new}`");
         let finding = copied::NAME.at(place, message).hint(format!("--replace {old}=NEW gives it another"));
         Some(Finding { severity: Severity::Note, ..finding })
     });

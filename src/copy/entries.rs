@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::aim::{self, Aim};
 use super::texts::Texts;
 use super::{generators, twins};
 use crate::compare::{self, MappedPath, NameMap};
@@ -31,7 +32,12 @@ pub(super) fn repeat<'a>(
         sibling.branch.index.text(&entry.file),
         MappedPath::of_entry(entry),
     );
-    let mut renaming = texts.aim(name_map, &mapped_path, &entry.file, &entry.text);
+    let element_key = generators::own_destination_key(sibling.branch, entry);
+    let aim = Aim {
+        element_key: element_key.as_deref(),
+        ..texts.aim_from(&entry.file)
+    };
+    let mut renaming = aim::applications(name_map, &mapped_path, &entry.text, aim);
     let key = sibling
         .fleet
         .names

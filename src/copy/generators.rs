@@ -1,4 +1,4 @@
-//! Generators that can serve no second cluster, so that an entry in them must not be repeated.
+//! What a generator makes of an entry, as its ApplicationSet is written. Some can serve no second cluster.
 
 use std::collections::HashMap;
 
@@ -62,6 +62,32 @@ pub fn is_in_own_matrix(branch: &Branch, entry: &SharedEntry) -> bool {
         });
     }
     is_found
+}
+
+/// The key of the element `entry` that its template makes the destination of, if no other element has that value.
+pub fn own_destination_key(branch: &Branch, entry: &SharedEntry) -> Option<String> {
+    entry
+        .keys
+        .last()
+        .filter(|key| entry.is_generated_from && *key == "elements")?;
+    let document = branch.index.document(&entry.file)?;
+    let set = document.roots.iter().find(|root| holds(root, entry))?;
+    let destination = set.at("spec.template.spec.destination")?;
+    let template = ["name", "server"]
+        .iter()
+        .filter_map(|key| destination.text_at(key))
+        .find(|text| !text.is_empty())?;
+    let key = template
+        .strip_prefix("{{")?
+        .strip_suffix("}}")?
+        .trim()
+        .trim_start_matches('.');
+    let own = fields_of(&entry.text).remove(key)?;
+    let mut holders = 0;
+    set.walk(&mut |keys, node| {
+        holders += usize::from(keys.ends_with(&["elements", key]) && node.to_flow() == own)
+    });
+    (holders == 1).then(|| key.to_owned())
 }
 
 /// How `set` names its Applications, unless a generator has a template that says otherwise.

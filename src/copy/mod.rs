@@ -2,6 +2,7 @@
 //! lists what is particular to the sibling. The other clusters show which is which.
 
 mod aim;
+mod aim_app_list;
 mod cache;
 mod claims;
 mod copied_text;

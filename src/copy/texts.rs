@@ -50,12 +50,16 @@ impl<'a> Texts<'a> {
         source: &str,
         text: &str,
     ) -> Renaming {
-        let aim = Aim {
+        aim::applications(name_map, mapped_path, text, self.aim_from(source))
+    }
+
+    pub fn aim_from<'s>(&'s self, source: &'s str) -> Aim<'s> {
+        Aim {
             given: self.destination.as_deref(),
             sibling: &self.whereabouts,
             source,
-        };
-        aim::applications(name_map, mapped_path, text, aim)
+            element_key: None,
+        }
     }
 
     /// `--replace` goes first, on the text as the sibling has it, or else on the text as renamed.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::aim;
+use super::aim_app_list;
 use super::renaming::Renaming;
 use super::texts::Texts;
 use crate::app_list::{self, Values, other_kind};
@@ -70,7 +70,7 @@ pub(super) fn copy<'a>(
     if let Some((error, apps)) = lacking_charts(texts, sibling, kept, &kept.apps) {
         return Err(error.hint(format!("or leave it out: --without {apps}")));
     }
-    let renaming = aim::values(name_map, kept, texts.destination.as_deref(), plan)?;
+    let renaming = aim_app_list::edits(name_map, kept, texts.destination.as_deref(), plan)?;
     let path = sibling.layout().values_path(texts.id);
     let copy = texts.copy_text(
         name_map,

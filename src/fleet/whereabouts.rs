@@ -9,11 +9,13 @@ use super::{BranchGraph, Cluster, ClusterGraph};
 use crate::argo::{Build, Deployment, Destination};
 use crate::error::Result;
 use crate::files::{Change, File};
-use crate::path::RepoPath;
+use crate::path::{self, RepoPath};
 use crate::yaml::{Node, splice};
 
 /// Each value that may set the destination is replaced by this and a number.
 const PROBE: &str = "incubate-probe-";
+
+const AFFIXES: [&str; 2] = ["namePrefix", "nameSuffix"];
 
 #[derive(Default)]
 pub struct Whereabouts {
@@ -25,6 +27,8 @@ pub struct Whereabouts {
     pub is_hub: bool,
     /// The places whose change moves its Applications, if `remote` is a name that is not the cluster's.
     pub setters: Vec<Setter>,
+    /// Its own kustomizations that put a prefix or a suffix on the names of its Applications.
+    pub affixing: Vec<String>,
 }
 
 /// A value that an ApplicationSet, a chart or a patch makes a destination of.
@@ -63,6 +67,7 @@ impl Whereabouts {
                 && 2 * theirs.iter().flatten().count() > theirs.len(),
             remote: remote.cloned(),
             setters,
+            affixing: affixing_kustomizations(own),
         })
     }
 
@@ -70,6 +75,28 @@ impl Whereabouts {
     pub fn claim(&self) -> Option<&Destination> {
         self.remote.as_ref().filter(|_| !self.is_shared)
     }
+}
+
+fn affixing_kustomizations(own: &ClusterGraph<'_>) -> Vec<String> {
+    let makers = own
+        .applications()
+        .filter_map(|made| own.graph.maker_of(made));
+    let files = makers
+        .unique_by(|maker| maker.id)
+        .flat_map(Deployment::files);
+    let has_affix = |file: &&str| {
+        let document = own.cluster.branch.index.document_with(file, &AFFIXES);
+        document.is_some_and(|document| {
+            document
+                .root()
+                .is_some_and(|root| AFFIXES.iter().any(|key| root.get(key).is_some()))
+        })
+    };
+    files
+        .filter(|file| path::is_kustomization(file) && own.cluster.owns(file))
+        .filter(has_affix)
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Gives each value that equals `name`, in the files that make the Applications of `own`, a text of its

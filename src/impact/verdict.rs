@@ -54,6 +54,8 @@ pub struct Verdict {
     pub readers: BTreeSet<String>,
     /// How many of the Applications that it reaches cannot be worked out.
     pub unknown: usize,
+    /// Whether one of those reads a changed file and is not the clusters' own, so that it may hide a deviation.
+    pub is_partial: bool,
 }
 
 impl Verdict {
@@ -87,6 +89,7 @@ impl Verdict {
             all.kept += part.kept;
             all.changed += part.changed;
             all.unknown += part.unknown;
+            all.is_partial |= part.is_partial;
         }
         Ok(all)
     }
@@ -296,6 +299,7 @@ impl<'j, 'a> Judge<'j, 'a> {
             self.verdict.changed += usize::from(is_touched);
             return;
         }
+        self.verdict.is_partial |= is_touched && is_unknown(is);
         let place = on(whose);
         let runs_workloads =
             !is.is_set() && !is.may_deploy_more && new.made_by(is.id).next().is_none();

@@ -1,6 +1,6 @@
 //! A copy never has what only its sibling may have.
 
-use crate::support::shapes::{CLUSTERS, Shape, config_map};
+use crate::support::shapes::{self, CLUSTERS, Shape, config_map, kustomization};
 use crate::support::{Dir, each};
 
 const ADD: &str = "add --cluster east-2 --like north-1";
@@ -229,12 +229,7 @@ fn no_marker_goes_where_another_cluster_would_read_it() {
             "clusters:\n  - {name: north-1, id: 1}\n  - {name: south-1, id: 2}\n",
         );
     for cluster in CLUSTERS {
-        let mesh = crate::support::shapes::application(
-            &fleet,
-            &format!("mesh-{cluster}"),
-            "charts/mesh",
-            cluster,
-        );
+        let mesh = shapes::application(&fleet, &format!("mesh-{cluster}"), "charts/mesh", cluster);
         fleet.write(&format!("clusters/{cluster}/mesh.yaml"), mesh);
     }
     let report = fleet.commit().json(0, ADD);
@@ -251,7 +246,7 @@ fn no_marker_goes_where_another_cluster_would_read_it() {
     answered
         .ok()
         .prints("{name: east-2, id: 3}")
-        .says("other clusters read: north-1, south-1");
+        .says("are read by north-1, south-1");
 }
 
 #[test]
@@ -278,4 +273,62 @@ fn a_branch_of_an_earlier_release_is_unchanged_on_a_rerun_and_can_be_amended() {
         .run("add --cluster east-2 --amend --replace 192.0.2.1=192.0.2.9")
         .ok();
     assert!(fleet.show(BRANCH, SETTINGS).ends_with(": 192.0.2.9\n"));
+}
+
+#[test]
+fn the_suffix_of_a_clusters_applications_is_its_own() {
+    let fleet = Shape::PlainFolders.fleet();
+    for (cluster, suffix) in CLUSTERS.into_iter().zip(["heron", "otter"]) {
+        let list = kustomization(&["dns.yaml", "logs.yaml"]) + &format!("nameSuffix: -{suffix}\n");
+        fleet
+            .write(&format!("clusters/{cluster}/kustomization.yaml"), list)
+            .edit(
+                &format!("clusters/{cluster}/dns.yaml"),
+                &format!("name: \"dns-{cluster}\""),
+                &format!("name: {suffix}s"),
+            );
+    }
+    fleet
+        .commit()
+        .run(ADD)
+        .ok()
+        .says("`nameSuffix` is `-heron` on north-1");
+    let read = |file| fleet.show(BRANCH, &format!("clusters/east-2/{file}"));
+    let list: serde_json::Value = serde_yaml::from_str(&read("kustomization.yaml")).unwrap();
+    assert_eq!(list["nameSuffix"], "-east-2");
+    assert!(read("dns.yaml").contains("name: herons\n"));
+}
+
+#[test]
+fn an_element_is_aimed_where_the_graph_does_not_reach_its_set() {
+    let fleet = Shape::ListGenerator.fleet();
+    for set in ["bootstrap/dns.yaml", "bootstrap/logs.yaml"] {
+        fleet
+            .edit(set, "cluster: north-1", "{cluster: north-1, target: heron}")
+            .edit(set, "cluster: south-1", "{cluster: south-1, target: otter}")
+            .edit(set, "name: \"{{cluster}}\"", "name: \"{{target}}\"");
+    }
+    // Kustomize is not there to build these, so the sets are two steps from what is known.
+    let patched = |resources: &[&str]| kustomization(resources) + "patches: [{path: patch.yaml}]\n";
+    fleet
+        .write(
+            "bootstrap/kustomization.yaml",
+            patched(&["dns.yaml", "logs.yaml"]),
+        )
+        .write("top/kustomization.yaml", patched(&["root.yaml"]))
+        .write(
+            "top/root.yaml",
+            shapes::application(&fleet, "root", "bootstrap", "in-cluster"),
+        );
+    for folder in ["bootstrap", "top"] {
+        fleet.write(&format!("{folder}/patch.yaml"), config_map("a", "us"));
+    }
+    fleet.commit();
+    for (flags, target) in [("", "INCUBATE_TODO"), ("--destination stork", "stork")] {
+        fleet
+            .run(&format!("{ADD} --dry-run {flags}"))
+            .ok()
+            .prints(&format!("{{cluster: east-2, target: {target}}}"))
+            .says("but edits what an unknown Application reads");
+    }
 }

@@ -383,3 +383,34 @@ fn a_hubs_file_for_itself_moves_with_the_hubs_folder() {
         ["manifests/logs/east-2/east-2-topic.yaml"]
     );
 }
+
+#[test]
+fn a_second_overlay_of_one_base_stays_out_of_the_hubs_kustomization() {
+    let fleet = Shape::PlainFolders.fleet();
+    fleet
+        .write(
+            "manifests/argocd/base/kustomization.yaml",
+            kustomization(&["a.yaml"]),
+        )
+        .write("manifests/argocd/base/a.yaml", config_map("a", "us"))
+        .write(
+            "hub/kustomization.yaml",
+            kustomization(&["../manifests/argocd/north-1"]),
+        );
+    for cluster in CLUSTERS {
+        fleet.write(
+            &format!("manifests/argocd/{cluster}/kustomization.yaml"),
+            kustomization(&["../base"]),
+        );
+    }
+    fleet
+        .commit()
+        .run(ADD)
+        .ok()
+        .says("a second copy of manifests/argocd/base");
+    assert!(
+        !fleet
+            .show("onboard/east-2", "hub/kustomization.yaml")
+            .contains("east-2")
+    );
+}

@@ -94,6 +94,8 @@ impl Review {
     ) -> Result<Self> {
         let (echo, prompt) = if item.token == secret::HIDDEN {
             (Echo::Hidden, "New secret")
+        } else if item.finding.is_claim() {
+            (Echo::Shown, "New value (Enter leaves the marker)")
         } else {
             (Echo::Shown, "New value")
         };

@@ -148,11 +148,14 @@ pub fn proof(verdict: &Verdict, direction: Direction, build: Build) -> String {
         (0, changed) => format!("changes {}", text::count(changed, "Application")),
         (meant, _) => format!("{verb} {}", text::count(meant, "Application")),
     };
-    let others = if verdict.readers.is_empty() {
+    let others = if verdict.readers.is_empty() && verdict.is_partial {
+        "changes no other cluster that is known, but edits what an unknown Application reads"
+            .to_owned()
+    } else if verdict.readers.is_empty() {
         "changes no other cluster".to_owned()
     } else {
         format!(
-            "edits a shared file that other clusters read: {}",
+            "edits shared files that are read by {}",
             text::short_list(&verdict.readers, 5)
         )
     };
