@@ -17,7 +17,7 @@ mod neighbours;
 mod own_reads;
 mod seeds;
 mod shared_graph;
-mod switched_off;
+pub mod switched_off;
 mod whereabouts;
 
 pub use app_of_apps::{AppOfApps, Child, Rendering, folders};

@@ -11,7 +11,7 @@ use super::{Affected, Impact};
 use crate::argo::{Build, Certainty, Deployment, Fault, Graph, Unknown};
 use crate::compare::fields::FieldChange;
 use crate::error::Result;
-use crate::fleet::{Branch, deployer_of, served_by};
+use crate::fleet::{Branch, deployer_of, served_by, switched_off};
 use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::{names, parallel, text};
@@ -144,10 +144,10 @@ impl<'j, 'a> Judge<'j, 'a> {
 
     fn of(mut self, [old, new]: [&Graph; 2]) -> Verdict {
         let (before, after) = (self.impact.before.branch, self.impact.after.branch);
-        for was in only_in(old, new) {
+        for was in only_in(before, old, new) {
             self.judge_lone(before, old, was, Direction::Removes);
         }
-        for is in only_in(new, old) {
+        for is in only_in(after, new, old) {
             self.judge_lone(after, new, is, Direction::Adds);
         }
         let earlier = new.counterparts(old);
@@ -368,14 +368,17 @@ impl<'j, 'a> Judge<'j, 'a> {
     }
 }
 
-/// The Applications and ApplicationSets of `graph` that `other` is known to lack.
-fn only_in<'g>(graph: &'g Graph, other: &Graph) -> Vec<&'g Deployment> {
+/// The Applications and ApplicationSets of `graph` that `other` is known to lack. Those that are
+/// switched off on `branch` run nowhere, and do not count.
+fn only_in<'g>(branch: &Branch, graph: &'g Graph, other: &Graph) -> Vec<&'g Deployment> {
+    let off = switched_off::roots(branch, graph);
     let (counterparts, unlisted) = (graph.counterparts(other), graph.unlisted_since(other));
     let is_alone = |made: &&Deployment| {
         let mut makers = graph.lineage(made).skip(1);
         let common = makers.find_map(|maker| Some((maker, &other[counterparts.of(maker.id)?])));
         counterparts.of(made.id).is_none()
             && !unlisted.contains(&made.id)
+            && !graph.lineage(made).any(|above| off.contains(&above.id))
             && !made.is_skipped
             && !made.is_lone_kustomization()
             && common.is_none_or(|(own, theirs)| own.is_worked_out() == theirs.is_worked_out())

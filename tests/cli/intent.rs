@@ -414,3 +414,30 @@ fn a_second_overlay_of_one_base_stays_out_of_the_hubs_kustomization() {
             .contains("east-2")
     );
 }
+
+#[test]
+fn an_application_that_is_switched_off_is_not_counted() {
+    let fleet = Dir::repository();
+    for cluster in CLUSTERS {
+        fleet.write(
+            &format!("clusters/{cluster}/kustomization.yaml"),
+            kustomization(&["dns"]),
+        );
+        for app in ["dns", "logs"] {
+            let application =
+                shapes::application(&fleet, &format!("{app}-{cluster}"), "common", cluster);
+            fleet
+                .write(
+                    &format!("clusters/{cluster}/{app}/kustomization.yaml"),
+                    kustomization(&["app.yaml"]),
+                )
+                .write(&format!("clusters/{cluster}/{app}/app.yaml"), application);
+        }
+    }
+    fleet
+        .write("common/a.yaml", config_map("a", "us"))
+        .commit()
+        .run(ADD)
+        .ok()
+        .says("It adds 1 Application,");
+}
