@@ -532,12 +532,13 @@ fn an_app_that_is_left_out_is_named_where_the_copy_still_mentions_it() {
 fn a_copy_that_breaks_what_all_clusters_share_is_refused() {
     let fleet = Shape::Overlays.fleet().with_programs(&["kustomize"]);
     // Both clusters have a folder in the root's kustomization, and one holds what only one may.
+    // The folders set a namespace, so only a build shows what their resources are called.
     for (cluster, name) in [("north-1", "only-once"), ("south-1", "access-south-1")] {
         let folder = format!("parents/access/{cluster}");
         fleet
             .write(
                 &format!("{folder}/kustomization.yaml"),
-                shapes::kustomization(&["account.yaml"]),
+                shapes::kustomization(&["account.yaml"]) + "namespace: argocd\n",
             )
             .write(
                 &format!("{folder}/account.yaml"),
