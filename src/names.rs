@@ -22,6 +22,15 @@ pub const MARKER: &str = "INCUBATE_TODO";
 /// The same for an API server. No host ends in `.invalid`, so nothing can be deployed there.
 pub const MARKER_SERVER: &str = "https://INCUBATE_TODO.invalid";
 
+/// The marker that stands for `destination`, which is a cluster's name or its server.
+pub fn marker_for(destination: &str) -> &'static str {
+    if destination.contains("://") {
+        MARKER_SERVER
+    } else {
+        MARKER
+    }
+}
+
 fn is_dns_part(part: &str) -> bool {
     let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
     !part.is_empty() && !part.starts_with('-') && !part.ends_with('-') && part.bytes().all(allowed)

@@ -142,6 +142,16 @@ impl Deployment {
         self.is_applied_by_hand() && path::is_kustomization(&self.label)
     }
 
+    /// Whether it is such a kustomization that is walked for its faults, although nothing is taken to deploy it.
+    pub fn is_unread_kustomization(&self) -> bool {
+        self.is_lone_kustomization() && self.assumption.is_none()
+    }
+
+    /// Whether it is unknown for another reason than that nothing was built.
+    pub fn is_unknown(&self) -> bool {
+        !matches!(self.unknown, None | Some(Unknown::NotBuilt(_)))
+    }
+
     pub fn is_set(&self) -> bool {
         self.manifest().is_some_and(Manifest::is_application_set)
     }

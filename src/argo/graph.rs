@@ -133,6 +133,19 @@ impl Graph {
             .into_group_map()
     }
 
+    /// Whether it means anything that `other` lacks `made`. It does not if their closest common maker is
+    /// worked out in only one of the two graphs.
+    pub fn is_comparable(
+        &self,
+        made: &Deployment,
+        other: &Self,
+        counterparts: &Counterparts,
+    ) -> bool {
+        let mut makers = self.lineage(made).skip(1);
+        let common = makers.find_map(|maker| Some((maker, &other[counterparts.of(maker.id)?])));
+        common.is_none_or(|(own, theirs)| own.is_worked_out() == theirs.is_worked_out())
+    }
+
     /// The roots that something deploys in `other`, and all below them. Their files
     /// are still there, but what listed them does so no longer, and prunes them.
     pub fn unlisted_since(&self, other: &Self) -> HashSet<DeploymentId> {

@@ -237,23 +237,25 @@ impl Aimer<'_> {
         let Some(written) = node.text().filter(is_open) else {
             return;
         };
-        let (given, marker) = if written.contains("://") {
-            (self.aim.server(), names::MARKER_SERVER)
+        let given = if written.contains("://") {
+            self.aim.server()
         } else {
-            (self.aim.name(), names::MARKER)
+            self.aim.name()
         };
         match given {
             Some(new) => self.set(node, new),
-            None => {
-                let why = format!("is where {} deploys to", self.sibling());
-                mark(
-                    &mut self.renaming,
-                    written,
-                    set_scalar(self.text, node, marker),
-                    why,
-                );
-            }
+            None => self.mark_destination(node, written, names::marker_for(written)),
         }
+    }
+
+    fn mark_destination(&mut self, node: &Node, written: &str, marker: &str) {
+        let why = format!("is where {} deploys to", self.sibling());
+        mark(
+            &mut self.renaming,
+            written,
+            set_scalar(self.text, node, marker),
+            why,
+        );
     }
 
     /// Of `dns-h1`, where the others have `dns-h2` and `dns-h3`, `dns` stays, and the new name follows.
@@ -368,15 +370,7 @@ impl Aimer<'_> {
             Some(new) if renamed.is_some() || is_siblings => self.set(node, &new),
             _ if is_anothers || is_common() => {}
             Some(new) => self.set(node, &new),
-            None => {
-                let why = format!("is where {} deploys to", self.sibling());
-                mark(
-                    &mut self.renaming,
-                    written,
-                    set_scalar(self.text, node, names::MARKER),
-                    why,
-                );
-            }
+            None => self.mark_destination(node, written, names::MARKER),
         }
     }
 

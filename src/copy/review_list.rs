@@ -104,11 +104,7 @@ fn markers_for<'f>(
     copies: &[CopiedText<'_>],
     files: &'f [WrittenFile<'f>],
 ) -> Vec<Spot<'f>> {
-    let marker = if token.contains("://") {
-        names::MARKER_SERVER
-    } else {
-        names::MARKER
-    };
+    let marker = names::marker_for(token);
     let marked = files.iter().filter(|file| {
         copies
             .iter()

@@ -378,7 +378,7 @@ impl<'b> AssumedReaders<'b> {
         let overlays = graph
             .deployments
             .iter()
-            .filter(|root| root.is_lone_kustomization() && root.assumption.is_none());
+            .filter(|root| root.is_unread_kustomization());
         lacking
             .map(|(own, _)| &own.path)
             .chain(overlays.map(|root| &root.label))

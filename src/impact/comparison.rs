@@ -11,7 +11,7 @@ use super::Impact;
 use super::file_changes::{FileChanges, ValueChange};
 use crate::argo::{
     self, Build, Counterparts, Deployment, Destination, Fate, Fault, Graph, Manifest, Remade,
-    Source, Unknown, UnknownApplication,
+    Source, UnknownApplication,
 };
 use crate::compare::fields::{self, Change, FieldChange, ResourceChange};
 use crate::files::Found;
@@ -130,7 +130,7 @@ pub(super) fn compare(
     let readers = graphs
         .iter()
         .flat_map(|graph| &graph.deployments)
-        .filter(|made| !is_unread(made));
+        .filter(|made| !made.is_unread_kustomization());
     let explained = impact
         .changed
         .iter()
@@ -142,11 +142,6 @@ pub(super) fn compare(
         explained: explained.cloned().collect(),
         ..comparison.found
     }
-}
-
-/// Whether `root` is a kustomization that is walked for its faults, although nothing is taken to deploy it.
-fn is_unread(root: &Deployment) -> bool {
-    root.is_lone_kustomization() && root.assumption.is_none()
 }
 
 fn field_of_maker([old, new]: [Side<'_>; 2], remade: &Remade<'_>) -> FieldChange {
@@ -173,7 +168,7 @@ impl Comparison<'_, '_> {
         makes: Makes,
         remade: Option<&Remade<'_>>,
     ) {
-        if is_unread(was) && is_unread(is) {
+        if was.is_unread_kustomization() && is.is_unread_kustomization() {
             return;
         }
         let (files, mut fields) = (self.changed_inputs(&[was, is]), changed_fields(was, is));
@@ -244,15 +239,13 @@ impl Comparison<'_, '_> {
         let is_alone =
             |made: &&Deployment| counterparts.of(made.id).is_none() && !unlisted.contains(&made.id);
         for deployment in side.graph.deployments.iter().filter(is_alone) {
-            let mut makers = side.graph.lineage(deployment).skip(1);
-            let common =
-                makers.find_map(|maker| Some((maker, &other.graph[counterparts.of(maker.id)?])));
-            let is_comparable =
-                common.is_none_or(|(own, theirs)| own.is_worked_out() == theirs.is_worked_out());
+            let is_comparable = side
+                .graph
+                .is_comparable(deployment, other.graph, counterparts);
             // One that is assumed comes and goes with its file. If that is on both sides, a known
             // Application has taken its place, or left it.
             let is_stand_in = deployment.is_applied_by_hand()
-                && (is_unread(deployment)
+                && (deployment.is_unread_kustomization()
                     || self.cluster.is_some()
                     || side.graph.made_by(deployment.id).next().is_some()
                     || (other.branch.files.find(&deployment.label) != Found::Nothing
@@ -362,12 +355,12 @@ impl Comparison<'_, '_> {
         let lacks_workloads = self.impact.build == Build::Workloads
             && !deployment.has_all_resources
             && !deployment.is_set();
-        let is_unknown = !matches!(deployment.unknown, None | Some(Unknown::NotBuilt(_)));
         let has_fault = deployment
             .faults
             .iter()
             .any(|(fault, _)| fault.stops_build());
-        if deployment.is_worked_out() && !lacks_workloads && !is_unknown && !has_fault {
+        if deployment.is_worked_out() && !lacks_workloads && !deployment.is_unknown() && !has_fault
+        {
             return None;
         }
         let of_fault = deployment.faults.iter().find_map(|(fault, _)| match fault {

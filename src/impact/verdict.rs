@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::comparison::changed_fields;
 use super::{Affected, Impact};
-use crate::argo::{Build, Certainty, Deployment, Fault, Graph, Unknown};
+use crate::argo::{Build, Certainty, Deployment, Fault, Graph};
 use crate::compare::fields::FieldChange;
 use crate::error::Result;
 use crate::fleet::{Branch, deployer_of, served_by, switched_off};
@@ -196,7 +196,7 @@ impl<'j, 'a> Judge<'j, 'a> {
         let is_real = !made.is_conjectured;
         let is_meant = change == self.direction && !matches!(whose, Whose::Other(_));
         if is_meant {
-            self.verdict.unknown += usize::from(is_unknown(made));
+            self.verdict.unknown += usize::from(made.is_unknown());
             let is_counted = !made.is_set()
                 && (made.application.name.is_some() || made.maker.is_some())
                 && (is_real || made.maker.is_some());
@@ -294,12 +294,12 @@ impl<'j, 'a> Judge<'j, 'a> {
             .filter(|file| is.has_input(file) || was.has_input(file))
             .collect_vec();
         let is_touched = !fields.is_empty() || !read.is_empty();
-        self.verdict.unknown += usize::from((is_touched || is.is_set()) && is_unknown(is));
+        self.verdict.unknown += usize::from((is_touched || is.is_set()) && is.is_unknown());
         if is_own {
             self.verdict.changed += usize::from(is_touched);
             return;
         }
-        self.verdict.is_partial |= is_touched && is_unknown(is);
+        self.verdict.is_partial |= is_touched && is.is_unknown();
         let place = on(whose);
         let runs_workloads =
             !is.is_set() && !is.may_deploy_more && new.made_by(is.id).next().is_none();
@@ -374,14 +374,12 @@ fn only_in<'g>(branch: &Branch, graph: &'g Graph, other: &Graph) -> Vec<&'g Depl
     let off = switched_off::roots(branch, graph);
     let (counterparts, unlisted) = (graph.counterparts(other), graph.unlisted_since(other));
     let is_alone = |made: &&Deployment| {
-        let mut makers = graph.lineage(made).skip(1);
-        let common = makers.find_map(|maker| Some((maker, &other[counterparts.of(maker.id)?])));
         counterparts.of(made.id).is_none()
             && !unlisted.contains(&made.id)
             && !graph.lineage(made).any(|above| off.contains(&above.id))
             && !made.is_skipped
             && !made.is_lone_kustomization()
-            && common.is_none_or(|(own, theirs)| own.is_worked_out() == theirs.is_worked_out())
+            && graph.is_comparable(made, other, &counterparts)
     };
     graph.deployments.iter().filter(is_alone).collect()
 }
@@ -391,10 +389,6 @@ fn on(whose: Whose<'_>) -> String {
         Whose::Other(id) => format!(" on {}", id.name),
         Whose::Subject | Whose::Shared => String::new(),
     }
-}
-
-fn is_unknown(made: &Deployment) -> bool {
-    !matches!(made.unknown, None | Some(Unknown::NotBuilt(_)))
 }
 
 fn fails(made: &Deployment) -> bool {

@@ -53,6 +53,15 @@ fn has_tick(fleet: &Dir, line: &str) -> bool {
     fleet.run(line).ok().stderr.contains('✔')
 }
 
+fn assert_edit_reaches_assumed_dns(fleet: &Dir, settings: &str) {
+    fleet.edit(settings, "owner: north-1", "owner: us");
+    let changed = &fleet.json(0, "diff")["applications"];
+    assert_eq!(
+        (&changed[0]["name"], &changed[0]["assumed"]),
+        (&json!("dns-north-1"), &json!(true))
+    );
+}
+
 #[test]
 #[ignore = "needs Helm"]
 fn a_chart_of_applications_is_the_parent_although_no_root_is_written() {
@@ -216,16 +225,7 @@ fn a_branch_that_the_base_is_promoted_to_is_read_as_the_base() {
             "targetRevision: release",
         )
         .commit();
-    fleet.edit(
-        "manifests/dns/north-1/settings.yaml",
-        "owner: north-1",
-        "owner: us",
-    );
-    let changed = &fleet.json(0, "diff")["applications"];
-    assert_eq!(
-        (&changed[0]["name"], &changed[0]["assumed"]),
-        (&json!("dns-north-1"), &json!(true))
-    );
+    assert_edit_reaches_assumed_dns(&fleet, "manifests/dns/north-1/settings.yaml");
 }
 
 #[test]
@@ -254,16 +254,7 @@ fn one_secret_does_not_make_its_cluster_the_only_one_of_a_generator() {
     fleet
         .write("registry/south-1.yaml", shapes::cluster_secret("south-1"))
         .commit();
-    fleet.edit(
-        "apps/dns/north-1/settings.yaml",
-        "owner: north-1",
-        "owner: us",
-    );
-    let changed = &fleet.json(0, "diff")["applications"];
-    assert_eq!(
-        (&changed[0]["name"], &changed[0]["assumed"]),
-        (&json!("dns-north-1"), &json!(true))
-    );
+    assert_edit_reaches_assumed_dns(&fleet, "apps/dns/north-1/settings.yaml");
 }
 
 #[test]
