@@ -108,12 +108,30 @@ impl Graph {
         let mut theirs = other.by_identity(self);
         let mut found = vec![None; self.deployments.len()];
         for (identity, ours) in self.by_identity(other) {
-            let candidates = theirs.remove(&identity).unwrap_or_default().into_iter();
-            let mut by_descent = candidates.rev().into_group_map_by(|id| other.descent(*id));
-            for id in &ours {
-                found[id.0] = by_descent.get_mut(&self.descent(*id)).and_then(Vec::pop);
+            let mut candidates = theirs.remove(&identity).unwrap_or_default();
+            // A set may have made several of one name, for the labels that a cluster may have.
+            for heeds_sources in [true, false] {
+                let folders = |made: &Deployment| {
+                    let sources = made.application.sources.iter().filter(|_| heeds_sources);
+                    sources.map(|source| source.path.clone()).collect_vec()
+                };
+                let mut by_key = candidates
+                    .into_iter()
+                    .rev()
+                    .into_group_map_by(|id| (other.descent(*id), folders(&other[*id])));
+                for id in &ours {
+                    found[id.0] = found[id.0].or_else(|| {
+                        by_key
+                            .get_mut(&(self.descent(*id), folders(&self[*id])))?
+                            .pop()
+                    });
+                }
+                candidates = by_key
+                    .into_values()
+                    .flatten()
+                    .sorted_by_key(|id| id.0)
+                    .collect();
             }
-            let candidates = by_descent.into_values().flatten().collect_vec();
             let unmatched = ours.iter().filter(|id| found[id.0].is_none()).collect_vec();
             if let ([one], [other]) = (&unmatched[..], &candidates[..]) {
                 found[one.0] = Some(*other);
