@@ -85,6 +85,17 @@ pub fn stem(path: &str) -> &str {
     file_name(without_yaml(path).unwrap_or(path))
 }
 
+/// `path` with `new` in place of each folder in it that is called `old`.
+pub fn with_folder(path: &str, old: &str, new: &str) -> String {
+    let Some((folders, last)) = path.rsplit_once('/') else {
+        return path.to_owned();
+    };
+    let renamed = folders
+        .split('/')
+        .map(|name| if name == old { new } else { name });
+    renamed.chain([last]).collect::<Vec<_>>().join("/")
+}
+
 /// Whether `path` is `folder` or lies below it.
 pub fn is_under(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder)

@@ -66,7 +66,7 @@ pub use object::{GroupKind, Object, annotation, is_built_in_namespace, wave_of};
 pub use project::Project;
 pub use removal::{Fate, Removal};
 pub use resource::Resource;
-pub use set::{cluster_generators, generated_by, placeholders, selector};
+pub use set::{cluster_generators, generated_by, merged_with_clusters, placeholders, selector};
 pub use source::Source;
 pub use survey::Survey;
 pub use walk::{FurtherRoots, Walk, graph_below_parent, graph_of_survey};

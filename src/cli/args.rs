@@ -146,7 +146,8 @@ Examples:
     #[command(after_help = "\
 Examples:
   incubate init fleet --repo-url https://git.example.com/platform/fleet.git
-  incubate init --dry-run")]
+  incubate init --dry-run
+  incubate init --like clusters/edge-1")]
     Init(Init),
     /// Run the wizard on a throw-away fleet
     #[command(after_help = "\
@@ -442,6 +443,9 @@ Examples:
 pub struct Init {
     /// A new or empty folder, or a repository [default: here]
     pub dir: Option<PathBuf>,
+    /// Propose the settings that find this cluster, given as NAME or its path, and those like it
+    #[arg(long, value_name = "CLUSTER")]
+    pub like: Option<String>,
     #[command(flatten)]
     pub commit: Commit,
 }

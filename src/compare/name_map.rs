@@ -25,6 +25,8 @@ pub struct NameMap<'a> {
     pub sibling: Cluster<'a>,
     pub target: MappedName,
     pub peers: Vec<Peer<'a>>,
+    /// The folders above the cluster that `--replace` renames, as OLD and NEW.
+    pub moves: Vec<(&'a str, &'a str)>,
     spellings: Vec<String>,
     /// Names that are one thing however many hyphens they hold: of apps, branches and namespaces.
     fixed: Names,
@@ -79,6 +81,7 @@ impl<'a> NameMap<'a> {
             sibling,
             target: MappedName::new(name, target),
             peers,
+            moves: Vec::new(),
             spellings,
             fixed,
         }

@@ -134,7 +134,15 @@ pub fn path_for(map: &NameMap<'_>, mapped: &MappedPath, name: &MappedName) -> St
 
 /// Where the new cluster gets the sibling's file at `path`.
 pub fn new_path(map: &NameMap<'_>, path: &str) -> String {
-    path_for(map, &map_path(map, path), &map.target)
+    let mapped = map_path(map, path);
+    let new = path_for(map, &mapped, &map.target);
+    let Some(place) = mapped.place.map(|place| place.path_for(&map.target.id)) else {
+        return new;
+    };
+    let moves = map.moves.iter();
+    moves.fold(place.clone(), |moved, (old, new)| {
+        path::with_folder(&moved, old, new)
+    }) + &new[place.len()..]
 }
 
 /// A peer's counterpart of a file of the sibling's.

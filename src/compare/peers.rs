@@ -1,8 +1,10 @@
 //! Which cluster is closest to a new one.
 
+use itertools::Itertools;
+
 use crate::error::{Error, Result};
 use crate::fleet::{Cluster, Fleet};
-use crate::layout::{ClusterId, Kind};
+use crate::layout::{ClusterId, Kind, LayoutSource};
 use crate::{path, text};
 
 pub fn parts(name: &str) -> Vec<&str> {
@@ -64,7 +66,6 @@ pub fn to_compare<'a>(sibling: Cluster<'a>, id: &ClusterId) -> Vec<Cluster<'a>> 
 
 /// The cluster that `--like` means.
 pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Cluster<'a>> {
-    let name = path::file_name(typed.trim_end_matches('/'));
     let is_meant = |cluster: &Cluster<'_>| cluster.is_called(typed) && cluster.id() != id;
     if let Some((env, _)) = typed.split_once('/')
         && !fleet.layout().takes_env_from_names()
@@ -72,35 +73,57 @@ pub fn named<'a>(fleet: &'a Fleet, typed: &str, id: &ClusterId) -> Result<Cluste
     {
         fleet.layout().envs.get(env)?;
     }
-    let found = fleet
+    let closest = fleet
         .clusters()
         .filter(is_meant)
-        .min_by_key(|cluster| (cluster.id().kind != id.kind, env_distance(id, cluster.id())));
-    found.ok_or_else(|| {
-        let unread: Vec<_> = fleet
-            .layout()
-            .envs
-            .branches()
-            .into_iter()
-            .filter(|branch| fleet.branch(branch).is_none())
-            .collect();
-        Error::usage(
-            "unknown-sibling",
-            format!("--like {typed}: there is no such cluster"),
+        .min_set_by_key(|cluster| (cluster.id().kind != id.kind, env_distance(id, cluster.id())));
+    match closest[..] {
+        [] => Err(unknown(fleet, typed)),
+        [_, _, ..] if fleet.layout().takes_env_from_names() => {
+            let ids = closest.iter().map(|cluster| cluster.id().clone());
+            Err(ambiguous("--like", typed, &ids.collect_vec()))
+        }
+        [first, ..] => Ok(first),
+    }
+}
+
+/// The error for a name that fits the clusters of several envs.
+pub fn ambiguous(flag: &str, typed: &str, ids: &[ClusterId]) -> Error {
+    let whole = ids
+        .iter()
+        .map(|id| format!("{}/{}", id.env.name, id.name))
+        .collect_vec();
+    let message = format!(
+        "{flag} {typed} fits {}: {}",
+        text::count(ids.len(), "cluster"),
+        text::list(&whole)
+    );
+    Error::usage("missing-flags", message).hint(format!("say which, as in {flag} {}", whole[0]))
+}
+
+/// The error for a `--like` that names no cluster.
+pub fn unknown(fleet: &Fleet, typed: &str) -> Error {
+    let (layout, name) = (fleet.layout(), path::file_name(typed.trim_end_matches('/')));
+    let branches = layout.envs.branches().into_iter();
+    let unread = branches
+        .filter(|branch| layout.doubt.is_none() && fleet.branch(branch).is_none())
+        .collect_vec();
+    let others = fleet
+        .clusters()
+        .map(|cluster| &cluster.id().name)
+        .filter(|other| *other != name);
+    let is_guessed = layout.source == LayoutSource::Inferred || layout.is_unknown();
+    Error::usage(
+        "unknown-sibling",
+        format!("--like {typed}: there is no such cluster"),
+    )
+    .hints(text::did_you_mean(name, others))
+    .hints((!unread.is_empty()).then(|| {
+        format!(
+            "this clone lacks {}; --fetch brings every env branch",
+            text::list(&unread)
         )
-        .hints(text::did_you_mean(
-            name,
-            fleet
-                .clusters()
-                .map(|cluster| &cluster.id().name)
-                .filter(|other| *other != name),
-        ))
-        .hints((!unread.is_empty()).then(|| {
-            format!(
-                "this clone lacks {}; --fetch brings every env branch",
-                text::list(&unread)
-            )
-        }))
-        .hint("`incubate list` shows the clusters")
-    })
+    }))
+    .hints(is_guessed.then(|| "if it is one, or a skeleton beside them, give its path".to_owned()))
+    .hint("`incubate list` shows the clusters")
 }

@@ -50,7 +50,15 @@ impl<'a> Copier<'a> {
     }
 
     fn name_map(&self, sibling: Cluster<'a>) -> Arc<NameMap<'a>> {
-        Arc::new(NameMap::new(&self.cache.peer_files, sibling, self.texts.id))
+        let Texts {
+            id, inputs, branch, ..
+        } = self.texts;
+        let mut map = NameMap::new(&self.cache.peer_files, sibling, id);
+        // A cluster that is there already stays where it is.
+        if !sibling.layout().has_app_list() && sibling.fleet.cluster_on(branch, id).is_none() {
+            map.moves = inputs.folder_moves().collect();
+        }
+        Arc::new(map)
     }
 
     /// Notes that what is copied from now on is of `sibling`, and must not deploy where that does.

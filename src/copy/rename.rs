@@ -59,7 +59,11 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
         let as_path =
             has_name.then(|| compare::path_word(name_map, &path.path, occurrence.word.text));
         match as_path.flatten() {
-            Some(PathWord::Moved(moved)) => renaming.edits.push((occurrence.keyed.span, moved)),
+            Some(PathWord::Moved(moved)) => {
+                renaming
+                    .edits
+                    .extend(by_segment(text, occurrence.keyed.span, &moved))
+            }
             Some(PathWord::Shared) => renaming.doubts.extend(occurrence.shared_path()),
             None => {
                 let has = |peer: usize, form: &str| {
@@ -71,6 +75,22 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
             }
         }
     }
+}
+
+/// The edits that turn the path at `span` into `moved`, which has as many segments. A `--replace` of one
+/// segment then leaves the others to be renamed.
+fn by_segment(text: &str, span: Range<usize>, moved: &str) -> Vec<Edit> {
+    let mut start = span.start;
+    let edit = |(old, new): (&str, &str)| {
+        let segment = start..start + old.len();
+        start = segment.end + 1;
+        (old != new).then(|| (segment, new.to_owned()))
+    };
+    text[span]
+        .split('/')
+        .zip(moved.split('/'))
+        .filter_map(edit)
+        .collect()
 }
 
 /// One word with slots, at one place in the text.
@@ -111,6 +131,20 @@ impl Occurrence<'_> {
                 Decision::Stays | Decision::Unjudged | Decision::Unsure(_) => None,
             });
         let sure = sure.collect_vec();
+        let mut slots = decisions.iter().map(|(slot, _)| slot.part);
+        if slots.all(|part| part != NamePart::Env) && self.would_lead_nowhere(&sure) {
+            let name_map = self.name_map;
+            return renaming.doubts.push(Doubt {
+                token: self.word.text.to_owned(),
+                rule: &copied::NAME,
+                why: format!(
+                    "is a shared path with a part of the name {}, and none has that of {}",
+                    name_map.sibling.id().name,
+                    name_map.target.id.name
+                ),
+                suggestion: None,
+            });
+        }
         let mut unsure = decisions
             .iter()
             .filter(|(_, decision)| matches!(decision, Decision::Unsure(_)));
@@ -131,6 +165,15 @@ impl Occurrence<'_> {
             sure.into_iter()
                 .map(|(span, value)| (start + span.start..start + span.end, value)),
         );
+    }
+
+    /// Whether the word is a shared path such as `../groups/west`, and would be none after `edits`.
+    fn would_lead_nowhere(&self, edits: &[Edit]) -> bool {
+        let as_path = |word: &str| compare::path_word(self.name_map, &self.path.path, word);
+        !edits.is_empty()
+            && !self.keyed.in_comment
+            && matches!(as_path(self.word.text), Some(PathWord::Shared))
+            && as_path(&splice::plain(self.word.text, edits)).is_none()
     }
 
     /// Renaming only some parts of a region, or of a piece of the sibling's name, would invent a

@@ -300,8 +300,10 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
 fn stands_for(item: &ReviewItem, values: &HashSet<(&str, &str)>, (file, span): &Spot<'_>) -> bool {
     let is_word_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| "-_./".contains(c));
     match file.fact_at(span) {
-        // An answer renames no file, so it must not change what refers to one.
-        Some(fact) if refers_to_file(file, fact) => false,
+        // An answer renames no file, so it must not change a part of what refers to one.
+        Some(fact) if refers_to_file(file, fact) => {
+            fact.value() == item.doubt.token && fact.value().contains('/')
+        }
         _ if is_meant_everywhere(item) => true,
         Some(fact) if !values.is_empty() => values.contains(&(fact.label(), fact.value())),
         _ => {

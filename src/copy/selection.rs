@@ -129,7 +129,7 @@ impl Selection {
         let mut notes = Vec::new();
         for place in sibling.places() {
             let new = place.path_for(id);
-            if branch.files.find(&new) != Found::Nothing {
+            if branch.files.find(&new) != Found::Nothing && !branch.files.is_placeholder(&new) {
                 self.files
                     .retain(|own| !path::is_under(&own.path, &place.path));
                 notes.push(format!("Left {new} as it is, since it is there already."));

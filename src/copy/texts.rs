@@ -15,7 +15,7 @@ use crate::layout::ClusterId;
 use crate::plan::{Placements, Plan};
 use crate::request::{Inputs, UnusedInput};
 use crate::yaml::Document;
-use crate::{secret, text};
+use crate::{path, secret, text};
 
 /// The texts that are copied for one cluster, with the answers that change them.
 pub(super) struct Texts<'a> {
@@ -72,7 +72,15 @@ impl<'a> Texts<'a> {
         original: &str,
         mut renaming: Renaming,
     ) -> CopiedText<'a> {
-        let mut replaced = Vec::new();
+        let is_in_path = |(old, new): &&(&str, &str)| {
+            path::with_folder(&mapped_path.path, old, new) != mapped_path.path
+        };
+        let mut replaced: Vec<_> = name_map
+            .moves
+            .iter()
+            .filter(is_in_path)
+            .map(|(old, _)| *old)
+            .collect();
         let mut pairs: Vec<_> = self.inputs.replacements(original).collect();
         pairs.sort_by_key(|(_, old, _)| std::cmp::Reverse(old.len()));
         let mut edits_for = |text: &str, pairs: &[(&'a str, String, &str)]| {

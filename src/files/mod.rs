@@ -352,6 +352,15 @@ impl Files {
         }
     }
 
+    /// Whether `path` is a folder that only holds its place, with a `.gitkeep` or a README.
+    pub fn is_placeholder(&self, path: &str) -> bool {
+        let is_filler = |name: &&str| {
+            name.starts_with(".git") || name.starts_with(".keep") || crate::path::is_prose(name)
+        };
+        self.names(path)
+            .is_ok_and(|names| !names.is_empty() && names.iter().all(is_filler))
+    }
+
     /// The files and links below `folder`, in the folders that `enter` accepts.
     pub fn walk(&self, folder: &str, enter: impl Fn(&str) -> bool) -> Result<Vec<String>> {
         let mut found = Vec::new();

@@ -52,7 +52,7 @@ pub(super) struct ClusterCache {
 
 impl Branch {
     pub fn read(layout: &Arc<Layout>, name: Option<&str>, index: Index) -> Result<Arc<Self>> {
-        let Discovered { clusters, strays } = layout::discover(layout, &index)?;
+        let Discovered { clusters, strays } = layout::discover(layout, name, &index)?;
         let (clusters, checkout): (Arc<[_]>, _) = (clusters.into(), Checkout::new(&index)?);
         let chart = Chart::read(&layout.app_list, &checkout.index, &layout.app_list.chart);
         let owners = Arc::new(Owners::new(layout, &index, &clusters));

@@ -280,7 +280,12 @@ impl<'a> EntryFinder<'a> {
             .filter_map(|item| self.mentions_in(item).by_name.first().copied())
             .unique()
             .count();
-        keys.last().is_some_and(|key| is_cluster_key(key))
+        // A container's `env` holds variables.
+        let is_of_variables = list
+            .items()
+            .iter()
+            .any(|item| item.get("name").is_some() && item.get("value").is_some());
+        (!is_of_variables && keys.last().is_some_and(|key| is_cluster_key(key)))
             || (named > 1 && 2 * named > list.items().len())
     }
 

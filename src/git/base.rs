@@ -1,5 +1,7 @@
 //! Finds branches and revisions.
 
+use std::collections::BTreeSet;
+
 use git2::{BranchType, ErrorCode, Oid};
 
 use super::{Remote, Repo, history};
@@ -61,14 +63,14 @@ pub fn base(repo: &Repo, remote: Option<&Remote>, branch: &str) -> Result<Option
     })
 }
 
-/// The local and remote branches whose name starts with `prefix`, each with its `review_tip`.
-pub fn branches_starting(
+/// The names of the local and remote branches that start with `prefix`.
+pub fn branch_names(
     repo: &Repo,
     remote: Option<&Remote>,
     prefix: &str,
-) -> Result<Vec<(String, Oid)>> {
-    let names = repo.with(|repo| {
-        let mut found = std::collections::BTreeSet::new();
+) -> Result<BTreeSet<String>> {
+    repo.with(|repo| {
+        let mut found = BTreeSet::new();
         for root in remote
             .map(|remote| remote.tracking_ref(""))
             .into_iter()
@@ -81,7 +83,16 @@ pub fn branches_starting(
             }
         }
         Ok(found)
-    })?;
+    })
+}
+
+/// Those branches, each with its `review_tip`.
+pub fn branches_starting(
+    repo: &Repo,
+    remote: Option<&Remote>,
+    prefix: &str,
+) -> Result<Vec<(String, Oid)>> {
+    let names = branch_names(repo, remote, prefix)?;
     let with_tip = |name: String| Ok(review_tip(repo, remote, &name)?.map(|tip| (name, tip)));
     names
         .into_iter()

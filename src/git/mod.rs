@@ -36,8 +36,8 @@ pub use create::{configure, create, created_in, resume, start};
 pub use commit::{advance_branch, checked_out_in, commit, committer};
 
 pub use base::{
-    base, branch_in_the_way, branches_starting, default_base, default_branch, has_commits,
-    head_branch, local_tip, remote_tip, review_tip, revision,
+    base, branch_in_the_way, branch_names, branches_starting, default_base, default_branch,
+    has_commits, head_branch, local_tip, remote_tip, review_tip, revision,
 };
 
 pub use attributes::{attributes_of, encoded_files};

@@ -9,6 +9,8 @@ use foldhash::HashSet;
 pub struct Names {
     all: HashSet<String>,
     lengths: BTreeSet<usize>,
+    /// Whether a name starts with a sign, as the skeleton `_template` does.
+    may_start_with_sign: bool,
 }
 
 /// Whether a name is unlikely to be an ordinary word or a number: `eu-1` is, `base` is not.
@@ -26,6 +28,7 @@ impl Names {
     pub fn add(&mut self, name: &str) {
         if !name.is_empty() {
             self.lengths.insert(name.len());
+            self.may_start_with_sign |= !name.starts_with(|c: char| c.is_ascii_alphanumeric());
             self.all.insert(name.to_owned());
         }
     }
@@ -42,8 +45,9 @@ impl Names {
             .checked_sub(self.lengths.first().copied().unwrap_or(usize::MAX));
         let mut position = 0;
         std::iter::from_fn(move || {
-            let mut starts = (position..=last_start?)
-                .filter(|&start| in_word(start) && (start == 0 || !in_word(start - 1)));
+            let mut starts = (position..=last_start?).filter(|&start| {
+                (self.may_start_with_sign || in_word(start)) && (start == 0 || !in_word(start - 1))
+            });
             let found = starts.find_map(|start| {
                 let mut spans = self
                     .lengths

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::config::ClusterList;
-use super::matching::{Match, matches};
+use super::matching::{Match, is_of_shorter_name, matches};
 use super::shape::ByPattern;
 use super::{ClusterId, ClusterPaths, Kind, Layout};
 use crate::argo::{self, Application, Checkout, Destination, Manifest};
@@ -21,14 +21,19 @@ use crate::yaml::Node;
 pub(super) fn clusters(
     telling: &ByPattern,
     layout: &Layout,
+    branch: Option<&str>,
     index: &Index,
 ) -> Result<Vec<ClusterPaths>> {
+    let mut envs = layout.envs.iter();
+    let usual_env = envs
+        .find(|env| Some(&*env.branch) == branch)
+        .unwrap_or(&layout.envs[0]);
     let mut found: BTreeMap<String, Vec<ClusterPaths>> = BTreeMap::new();
     let mut add = |name: &str, env: Option<&str>, path: &str| {
         let id = ClusterId {
             env: match env {
                 Some(env) => layout.envs.called(env)?.clone(),
-                None => layout.envs.in_name(name).unwrap_or(&layout.envs[0]).clone(),
+                None => layout.envs.in_name(name).unwrap_or(usual_env).clone(),
             },
             name: name.to_owned(),
             kind: Kind::Infra,
@@ -46,18 +51,29 @@ pub(super) fn clusters(
         }));
         Some(())
     };
-    let mut known = HashSet::new();
+    let mut places = Vec::new();
     for pattern in telling
         .clusters
         .iter()
         .sorted_by_key(|pattern| !pattern.has("env"))
     {
-        for place in matches(pattern, &index.files)? {
-            if !layout.own_paths.ignored.is_match(&place.path) {
-                let name = place.slot("cluster").unwrap_or_default();
-                add(name, place.slot("env"), &place.path);
-                known.insert(name.to_owned());
-            }
+        places.extend(matches(pattern, &index.files)?);
+    }
+    places.retain(|place| !layout.own_paths.ignored.is_match(&place.path));
+    let names = places.iter().filter_map(|place| place.slot("cluster"));
+    let mut known: HashSet<_> = names.map(str::to_owned).collect();
+    let by_name = places
+        .iter()
+        .filter(|place| !index.files.is_placeholder(&place.path));
+    let by_name = by_name.unique_by(|place| (place.slot("cluster"), place.slot("env")));
+    for place in by_name {
+        let patterns = telling.clusters.iter().chain(&layout.own_paths.files);
+        if !is_of_shorter_name(place, patterns, |name| known.contains(name)) {
+            add(
+                place.slot("cluster").unwrap_or_default(),
+                place.slot("env"),
+                &place.path,
+            );
         }
     }
     for list in &telling.lists {

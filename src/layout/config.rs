@@ -76,7 +76,7 @@ fn null_is_none<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D
 }
 
 /// The list generators of one file, each of whose elements is a cluster.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ClusterList {

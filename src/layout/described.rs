@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::config::{Description, EnvConfig, EnvList, NONE, Paths};
 use super::env::{Env, Envs, Kind};
 use super::pattern::Pattern;
-use super::shape::{ByPattern, OwnPaths, Parents, Projects};
+use super::shape::{ByPattern, Ignored, OwnPaths, Parents, Projects};
 use super::{Layout, LayoutSource, OwnPattern, Trust};
 use crate::app_list::{AppList, Keys};
 use crate::error::Result;
@@ -74,6 +74,7 @@ pub fn described(
         has_own_envs: description.has_own_envs(),
         by_pattern,
         source,
+        doubt: None,
     })
 }
 
@@ -84,7 +85,7 @@ fn own_patterns(
     source: &LayoutSource,
 ) -> Vec<Arc<OwnPattern>> {
     let of_files = match source {
-        LayoutSource::Inferred { .. } => Trust::Guessed,
+        LayoutSource::Inferred => Trust::Guessed,
         LayoutSource::Settings | LayoutSource::Convention => Trust::Stated,
     };
     let telling = by_pattern.iter().flat_map(|telling| &telling.clusters);
@@ -159,7 +160,10 @@ impl Reader<'_> {
                 &["cluster", "app"],
             )?,
             all: Vec::new(),
-            ignored: self.globs(paths.ignore.as_deref().unwrap_or_default())?,
+            ignored: Ignored {
+                globs: self.globs(paths.ignore.as_deref().unwrap_or_default())?,
+                skeleton: None,
+            },
         })
     }
 

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::pattern::Pattern;
@@ -19,12 +20,13 @@ pub struct Discovered {
     pub strays: Vec<String>,
 }
 
-pub fn discover(layout: &Layout, index: &Index) -> Result<Discovered> {
+/// `branch` is the env branch that `index` stands for. It tells the env of a cluster whose path does not.
+pub fn discover(layout: &Layout, branch: Option<&str>, index: &Index) -> Result<Discovered> {
     let Some(telling) = &layout.by_pattern else {
-        return by_values_files(layout, index);
+        return by_values_files(layout, branch, index);
     };
     Ok(Discovered {
-        clusters: by_pattern::clusters(telling, layout, index)?,
+        clusters: by_pattern::clusters(telling, layout, branch, index)?,
         strays: Vec::new(),
     })
 }
@@ -32,11 +34,11 @@ pub fn discover(layout: &Layout, index: &Index) -> Result<Discovered> {
 /// Whether the tree has the chart of `layout`, or one of its clusters.
 pub fn is_used_in(layout: &Layout, index: &Index) -> bool {
     index.files.find(&layout.app_list.chart) != Found::Nothing
-        || discover(layout, index).is_ok_and(|found| !found.clusters.is_empty())
+        || discover(layout, None, index).is_ok_and(|found| !found.clusters.is_empty())
 }
 
-fn by_values_files(layout: &Layout, index: &Index) -> Result<Discovered> {
-    let finder = ClusterFinder::new(layout, index)?;
+fn by_values_files(layout: &Layout, branch: Option<&str>, index: &Index) -> Result<Discovered> {
+    let finder = ClusterFinder::new(layout, branch, index)?;
     let paired: Vec<_> = finder
         .parent_files()?
         .into_par_iter()
@@ -100,7 +102,7 @@ struct ClusterFinder<'a> {
 }
 
 impl<'a> ClusterFinder<'a> {
-    fn new(layout: &'a Layout, index: &'a Index) -> Result<Self> {
+    fn new(layout: &'a Layout, branch: Option<&str>, index: &'a Index) -> Result<Self> {
         let mut finder = Self {
             layout,
             index,
@@ -108,7 +110,8 @@ impl<'a> ClusterFinder<'a> {
             values: BTreeMap::new(),
             parent_names: Vec::new(),
         };
-        for (env, kind) in layout.envs.with_kinds() {
+        let envs = layout.envs.with_kinds();
+        for (env, kind) in envs.sorted_by_key(|(env, _)| Some(&*env.branch) != branch) {
             for (name, file) in finder.matching(&layout.own_paths.values.fill(&env.slots(kind)))? {
                 finder.values.entry(name.clone()).or_default().push((
                     ClusterId {

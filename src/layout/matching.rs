@@ -53,6 +53,21 @@ impl Match {
     }
 }
 
+/// Whether one of `patterns` gives `place` to a cluster whose name is only a part of the one that it was
+/// matched with. With `{cluster}` and `{cluster}-charts`, `dev-charts` is a folder of `dev`, and no cluster.
+pub(super) fn is_of_shorter_name<'p>(
+    place: &Match,
+    patterns: impl IntoIterator<Item = &'p Pattern>,
+    is_cluster: impl Fn(&str) -> bool,
+) -> bool {
+    let name = place.slot("cluster").unwrap_or_default();
+    let patterns = patterns
+        .into_iter()
+        .filter(|pattern| !pattern.joins("cluster", "app"));
+    let mut others = patterns.filter_map(|pattern| pattern.capture(&place.path, "cluster"));
+    others.any(|other| other.len() < name.len() && is_cluster(other))
+}
+
 pub(super) fn matches(pattern: &Pattern, files: &Files) -> Result<Vec<Match>> {
     let mut found = vec![Match::default()];
     for segment in pattern.segments() {

@@ -12,7 +12,7 @@ use crate::argo::Destination;
 use crate::error::Result;
 use crate::files::Files;
 use crate::names::ClusterName;
-use crate::path;
+use crate::{path, text};
 
 pub struct Layout {
     pub envs: Envs,
@@ -29,16 +29,23 @@ pub struct Layout {
     /// It is set where no values file makes a cluster one.
     pub(super) by_pattern: Option<ByPattern>,
     pub source: LayoutSource,
+    pub doubt: Option<Doubt>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LayoutSource {
     Settings,
     Convention,
-    /// With an example of each rival reading, where the evidence is split.
-    Inferred {
-        rivals: Vec<String>,
-    },
+    Inferred,
+}
+
+/// Why inference is not certain.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// The convention then stands in for a layout.
+    NoCluster { has_applications: bool },
+    /// A path or a name of one cluster under each reading. The first is the one that was taken.
+    Candidates(Vec<String>),
 }
 
 /// The patterns for the files of one cluster.
@@ -51,7 +58,20 @@ pub(super) struct OwnPaths {
     /// Every pattern that gives a cluster a folder or a further file.
     pub all: Vec<Arc<OwnPattern>>,
     /// Files that match a pattern and are no cluster's.
-    pub ignored: globset::GlobSet,
+    pub ignored: Ignored,
+}
+
+pub(super) struct Ignored {
+    pub globs: globset::GlobSet,
+    /// The name of a skeleton that `--like` has made a cluster for this run.
+    pub skeleton: Option<String>,
+}
+
+impl Ignored {
+    pub fn is_match(&self, path: &str) -> bool {
+        let is_skeleton = |name: &String| text::contains_whole(path, name);
+        self.globs.is_match(path) && !self.skeleton.as_ref().is_some_and(is_skeleton)
+    }
 }
 
 #[derive(Debug)]
@@ -165,11 +185,46 @@ impl Layout {
         }
     }
 
-    /// A path of one cluster under each reading of the repository, where the user has to choose.
-    pub fn rivals(&self) -> &[String] {
-        match &self.source {
-            LayoutSource::Inferred { rivals } => rivals,
-            LayoutSource::Settings | LayoutSource::Convention => &[],
+    /// A path or a name of one cluster under each reading, where inference is not certain.
+    pub fn candidates(&self) -> &[String] {
+        match &self.doubt {
+            Some(Doubt::Candidates(candidates)) => candidates,
+            Some(Doubt::NoCluster { .. }) | None => &[],
+        }
+    }
+
+    /// Whether the repository has Applications, of which inference could make nothing.
+    pub fn is_unknown(&self) -> bool {
+        self.doubt
+            == Some(Doubt::NoCluster {
+                has_applications: true,
+            })
+    }
+
+    /// The name of the skeleton that counts as a cluster in this run.
+    pub fn skeleton(&self) -> Option<&str> {
+        self.own_paths.ignored.skeleton.as_deref()
+    }
+
+    pub fn with_skeleton(mut self, name: Option<String>) -> Self {
+        self.own_paths.ignored.skeleton = name;
+        self
+    }
+
+    /// The name in `path`, if that lies where a cluster does and the settings ignore it.
+    pub fn ignored_name<'p>(&self, path: &'p str) -> Option<&'p str> {
+        let name = self
+            .telling_patterns()
+            .iter()
+            .find_map(|pattern| pattern.capture(path, "cluster"));
+        name.filter(|_| self.own_paths.ignored.is_match(path))
+    }
+
+    /// The patterns that make a cluster one.
+    fn telling_patterns(&self) -> &[Pattern] {
+        match &self.by_pattern {
+            Some(telling) => &telling.clusters,
+            None => std::slice::from_ref(&self.own_paths.values),
         }
     }
 
@@ -370,11 +425,7 @@ impl Layout {
 
     /// Whether a cluster's env decides where its files go.
     pub fn has_env_in_paths(&self) -> bool {
-        let telling = match &self.by_pattern {
-            Some(telling) => &telling.clusters,
-            None => std::slice::from_ref(&self.own_paths.values),
-        };
-        let mut patterns = telling.iter().chain(&self.own_paths.files);
+        let mut patterns = self.telling_patterns().iter().chain(&self.own_paths.files);
         !self.has_own_envs
             || self.envs.branches().len() > 1
             || patterns.any(|pattern| pattern.has("env"))

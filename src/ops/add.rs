@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::delivery::Delivery;
 use super::proposal::{Intent, Proposal, Stage};
-use super::{EnvBranches, FleetRepo, Outcome, env_branches, fetch};
+use super::{EnvBranches, FleetRepo, Outcome, env_branches, fetch, findable, naming};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::layout::{Env, Kind};
@@ -23,6 +23,9 @@ pub struct Onboarding {
 /// For a run that asks nothing.
 pub fn from_flags(repo: &FleetRepo<'_>, answers: &Answers) -> Result<(EnvBranches, Request)> {
     answers.require_no_fault(repo.layout())?;
+    if answers.env.is_none() {
+        naming::require_sibling(repo, answers.like.as_deref())?;
+    }
     if !answers.missing().is_empty() {
         return Err(all_missing(repo, answers));
     }
@@ -64,9 +67,15 @@ pub fn run(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request) -> R
                 request,
             )?
             .complete()?;
+            let branch = planners::add::branch_for(&branches.fleet, &id.env.branch)?;
             (
                 repo.review_branch(branch_names::onboarding(id)),
-                Stage::Planned(plan),
+                Stage::Planned(findable::with_settings(
+                    repo,
+                    &branches.fleet,
+                    branch,
+                    plan,
+                )?),
             )
         }
     };

@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::add::{self, Onboarding};
 use super::proposal::{Amendment, Proposal, Stage};
-use super::{Event, FleetRepo, env_branches, naming};
+use super::{Event, FleetRepo, env_branches, find_settings, naming};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{Change, Files};
 use crate::git::{self, Base, Oid};
 use crate::layout::ClusterId;
-use crate::path::RepoPath;
+use crate::path::{self, RepoPath};
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::request::{self, Answers, RecordedAnswers, Request};
@@ -19,6 +19,7 @@ use crate::text;
 
 /// Returns the request that all answers make.
 pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboarding)> {
+    take_recorded_layout(repo, &further)?;
     let further = with_env(repo, further)?;
     let (branches, further) = add::from_flags(repo, &further)?;
     let base = branches.base(repo, &further.id.env.branch)?.clone();
@@ -28,9 +29,11 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
         repo.set_url(RepoUrl::parse(url)?)?;
     }
     let hidden = recorded.hidden;
+    let answers = naming::complete(repo, recorded.answers)?;
+    naming::make_room(repo, answers.like.as_deref(), &recorded.inputs)?;
     let recorded = Request {
         inputs: recorded.inputs,
-        ..naming::complete(repo, recorded.answers)?.validate(repo.layout())?
+        ..answers.validate(repo.layout())?
     };
     let repo = &*repo;
 
@@ -110,6 +113,45 @@ fn amending(
             changes,
         },
     ))
+}
+
+/// The first run may have got its envs from `--like` and `--replace`, and the branch is named after one.
+fn take_recorded_layout(repo: &mut FleetRepo<'_>, further: &Answers) -> Result<()> {
+    let (Some(name), true) = (
+        &further.cluster,
+        repo.layout().takes_env_from_names() || repo.layout().doubt.is_some(),
+    ) else {
+        return Ok(());
+    };
+    let prefix = repo
+        .options
+        .branch
+        .as_deref()
+        .unwrap_or(branch_names::ONBOARD);
+    let branches = git::branches_starting(&repo.git, repo.remote.as_ref(), prefix)?;
+    let is_own = |branch: &str| branch == prefix || path::file_name(branch) == name;
+    let default = find_settings::base_to_infer_from(&repo.git, repo.remote.as_ref())?;
+    let Ok((_, tip)) = branches
+        .iter()
+        .filter(|(branch, _)| is_own(branch))
+        .exactly_one()
+    else {
+        return Ok(());
+    };
+    let commits = git::commits(&repo.git, *tip, default.map(|base| base.commit))?;
+    let mut recorded = commits
+        .iter()
+        .flat_map(review::invocations_in)
+        .filter_map(RecordedAnswers::parse);
+    if let Some(recorded) =
+        recorded.find(|recorded| recorded.answers.cluster.as_ref() == Some(name))
+    {
+        let like = recorded.answers.like.as_deref();
+        like.into_iter()
+            .try_for_each(|like| naming::take_example(repo, like))?;
+        naming::make_room(repo, like, &recorded.inputs)?;
+    }
+    Ok(())
 }
 
 fn with_env(repo: &FleetRepo<'_>, mut answers: Answers) -> Result<Answers> {

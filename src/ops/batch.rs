@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::proposal::{Proposal, Stage};
-use super::{EnvBranches, FleetRepo, Outcome, Progress, add, env_branches, fetch};
+use super::{EnvBranches, FleetRepo, Outcome, Progress, add, env_branches, fetch, findable};
 use crate::copy::FleetCache;
 use crate::error::{Error, Fault, Result};
 use crate::finding::Finding;
@@ -183,7 +183,9 @@ impl<'a> Planner<'a> {
         )? {
             return self.in_review(base, &branch, rows, found);
         }
-        let plan = self.plan(rows)?;
+        let (plan, fleet) = (self.plan(rows)?, &self.branches.fleet);
+        let onto = planners::add::branch_for(fleet, &base.branch)?;
+        let plan = findable::with_settings(self.repo, fleet, onto, plan)?;
         Ok(self.proposal(base, &branch, rows, Stage::Planned(plan)))
     }
 

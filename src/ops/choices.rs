@@ -48,7 +48,7 @@ pub fn layout_in_brief(repo: &FleetRepo<'_>) -> Result<[String; 2]> {
     let source = match layout.source {
         LayoutSource::Settings => "from the settings",
         LayoutSource::Convention => "the built-in convention",
-        LayoutSource::Inferred { .. } => "inferred",
+        LayoutSource::Inferred => "inferred",
     };
     let clusters = env_branches::env_branches(repo)?.fleet.clusters().count();
     Ok([

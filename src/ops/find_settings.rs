@@ -9,7 +9,8 @@ use crate::error::{Error, Result};
 use crate::files::Files;
 use crate::git::{self, Base, Remote, Repo};
 use crate::index::Commits;
-use crate::layout::{self, infer};
+use crate::layout;
+use crate::layout::infer::{self, BranchTree};
 use crate::repo_url::RepoUrl;
 use crate::rules;
 use crate::settings::{self, Flags, Layer, Settings};
@@ -100,17 +101,7 @@ pub fn with_layout(
     {
         return Ok(convention);
     }
-    let head = git::head_branch(git)
-        .and_then(|head| git::base(git, remote, &head).transpose())
-        .transpose()?;
-    let detached = || {
-        Some(Base {
-            branch: "main".to_owned(),
-            source: "HEAD".to_owned(),
-            commit: git::revision(git, "HEAD").ok()?,
-        })
-    };
-    let Some(base) = git::default_base(git, remote)?.or(head).or_else(detached) else {
+    let Some(base) = base_to_infer_from(git, remote)? else {
         return Ok(convention);
     };
     let of_envs: Vec<_> = layout
@@ -130,8 +121,48 @@ pub fn with_layout(
             return Ok(convention);
         }
     }
-    match infer::infer(&commits.at(base.commit)?, &base.branch, example)? {
-        Some(inference) => settings.with_inferred(inference).map(Arc::new),
-        None => Ok(convention),
-    }
+    let trees = trees_from(base, git, commits, remote)?;
+    settings
+        .with_inferred(infer::infer(&trees[0], &trees[1..], example)?)
+        .map(Arc::new)
+}
+
+/// The default branch, else whatever is checked out.
+pub fn base_to_infer_from(git: &Repo, remote: Option<&Remote>) -> Result<Option<Base>> {
+    let head = git::head_branch(git)
+        .and_then(|head| git::base(git, remote, &head).transpose())
+        .transpose()?;
+    let detached = || {
+        Some(Base {
+            branch: "main".to_owned(),
+            source: "HEAD".to_owned(),
+            commit: git::revision(git, "HEAD").ok()?,
+        })
+    };
+    Ok(git::default_base(git, remote)?.or(head).or_else(detached))
+}
+
+/// What inference reads: `first`, and then each other branch that may be an env's.
+pub fn trees_from(
+    first: Base,
+    git: &Repo,
+    commits: &Commits,
+    remote: Option<&Remote>,
+) -> Result<Vec<BranchTree>> {
+    let names = git::branch_names(git, remote, "")?;
+    let others = names
+        .iter()
+        .filter(|name| **name != first.branch && BranchTree::is_eligible(name));
+    let others = others
+        .filter_map(|name| git::base(git, remote, name).ok()?)
+        .collect_vec();
+    let tree = |base: Base| {
+        Ok(BranchTree {
+            index: commits.at(base.commit)?,
+            name: base.branch,
+        })
+    };
+    // A partial clone may lack another branch's tree, which must not stop the work on this one.
+    let others = others.into_iter().map(tree).filter(Result::is_ok);
+    [tree(first)].into_iter().chain(others).collect()
 }

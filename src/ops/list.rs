@@ -32,6 +32,7 @@ pub fn run(context: Context<'_>, env: Option<&str>, app: Option<&str>) -> Result
     let branches = env_branches::env_branches(&repo)?;
     match &env {
         Some(env) => drop(branches.base(&repo, &env.branch)?),
+        None if repo.layout().is_unknown() => {}
         None => {
             env_branches::warn_of_missing(&repo, branches.bases.iter().map(|base| &*base.branch))
         }

@@ -20,6 +20,7 @@ mod elsewhere;
 mod env_branches;
 mod fetch;
 mod find_settings;
+mod findable;
 mod gate;
 pub mod init;
 pub mod list;

@@ -1,25 +1,61 @@
 //! `incubate remove`.
 
+use itertools::Itertools;
+
 use super::delivery::Delivery;
 use super::proposal::{Intent, Proposal, Stage};
-use super::{FleetRepo, Outcome, env_branches, fetch};
+use super::{FleetRepo, Outcome, env_branches, fetch, naming};
 use crate::error::Result;
-use crate::fleet::Cluster;
-use crate::layout::ClusterId;
+use crate::files::Found;
+use crate::fleet::{Cluster, Fleet};
+use crate::index::Index;
+use crate::layout::{ClusterId, Kind, LayoutSource};
 use crate::plan::Plan;
-use crate::planners;
-use crate::request::Inputs;
+use crate::request::{self, Inputs, Invocation};
 use crate::review::{self, branch_names};
+use crate::{planners, text};
 
-pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
+/// `typed` is the cluster's name or path. If inference has not found it, that settles the layout.
+pub fn run(
+    repo: &mut FleetRepo<'_>,
+    env: Option<&str>,
+    typed: &str,
+    kind: Kind,
+) -> Result<Outcome> {
+    request::word("--cluster", typed)?;
+    let is_guessed =
+        repo.layout().source == LayoutSource::Inferred || repo.layout().doubt.is_some();
+    if is_guessed && !naming::is_cluster(repo, typed)? && !was_removed(repo, env, typed, kind) {
+        naming::take_example(repo, typed)?;
+    }
+    offboard(repo, &naming::existing_cluster(repo, env, typed, kind)?)
+}
+
+/// Whether a removal of it is merged. The files that it kept do not make the name a cluster's again.
+fn was_removed(repo: &FleetRepo<'_>, env: Option<&str>, typed: &str, kind: Kind) -> bool {
+    let is_recorded = |id: ClusterId| {
+        let branches = env_branches::env_branches(repo)?;
+        let history = repo.history(branches.base(repo, &id.env.branch)?);
+        history.once_had(None, &invocation(repo, &id))
+    };
+    naming::existing_cluster(repo, env, typed, kind)
+        .and_then(is_recorded)
+        .unwrap_or_default()
+}
+
+fn invocation(repo: &FleetRepo<'_>, id: &ClusterId) -> Invocation {
+    repo.invocation(
+        [vec!["remove".to_owned()], id.flags()].concat(),
+        &Inputs::default(),
+    )
+}
+
+fn offboard(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
     let branch = repo.review_branch(branch_names::offboarding(id));
     fetch::fetch(repo, &[&id.env.branch], std::slice::from_ref(&branch))?;
     let branches = env_branches::env_branches_to_change(repo, &[&id.env.branch])?;
     let base = branches.base(repo, &id.env.branch)?;
-    let invocation = repo.invocation(
-        [vec!["remove".to_owned()], id.flags()].concat(),
-        &Inputs::default(),
-    );
+    let invocation = invocation(repo, id);
     let history = repo.history(base);
     let (plan, stage) = match branches.fleet.require(id) {
         Ok(cluster) => {
@@ -38,12 +74,27 @@ pub fn run(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
             };
             (plan, stage)
         }
-        Err(_) if history.once_had(repo.layout().key_file(id).as_deref(), &invocation)? => (
-            Plan::default(),
-            Stage::Merged(format!("{id} is gone from {} already.", base.source)),
-        ),
-        // A name that was never there is more likely a slip than a job done.
-        Err(unknown) => return Err(unknown),
+        Err(unknown) => {
+            let (key_file, index) = (repo.layout().key_file(id), repo.commits.at(base.commit)?);
+            let left = paths_named_after(id, &branches.fleet, &index)?;
+            let is_there = key_file
+                .iter()
+                .any(|file| index.files.find(file) != Found::Nothing);
+            let said = (!left.is_empty())
+                .then(|| format!("these paths have its name: {}", text::short_list(&left, 5)));
+            // A name that was never there is more likely a slip than a job done.
+            if is_there || !history.once_had(key_file.as_deref(), &invocation)? {
+                return Err(unknown.hints(said));
+            }
+            let how = match said {
+                Some(said) => format!(
+                    "{id} is no cluster of {} any more, but {said}.",
+                    base.source
+                ),
+                None => format!("{id} is gone from {} already.", base.source),
+            };
+            (Plan::default(), Stage::Merged(how))
+        }
     };
     let proposal = Proposal {
         base,
@@ -68,4 +119,25 @@ fn key_file(cluster: Cluster<'_>) -> &str {
         Some(_) => cluster.paths.values_file(),
         None => cluster.paths.main_file(),
     }
+}
+
+/// The outermost folders and files that have the name of `id`, and are no other cluster's.
+fn paths_named_after(id: &ClusterId, fleet: &Fleet, index: &Index) -> Result<Vec<String>> {
+    let mut names = fleet.names.clone();
+    names.add(&id.name);
+    let is_owned = |file: &str| {
+        fleet
+            .branch(&id.env.branch)
+            .is_some_and(|branch| branch.owners.of(file).is_some())
+    };
+    let places = index.paths()?.iter().filter_map(|file| {
+        let end = names.first(file, &id.name).filter(|_| !is_owned(file))?.end;
+        Some(
+            file[..file[end..]
+                .find('/')
+                .map_or(file.len(), |slash| end + slash)]
+                .to_owned(),
+        )
+    });
+    Ok(places.dedup().collect())
 }

@@ -116,7 +116,11 @@ impl<'a> FleetRepo<'a> {
                 None,
             )?,
         };
-        Ok(Self {
+        Ok(self.with_settings(settings))
+    }
+
+    pub(super) fn with_settings(&self, settings: Arc<Settings>) -> Self {
+        Self {
             context: self.context,
             settings,
             options: self.options.clone(),
@@ -126,7 +130,7 @@ impl<'a> FleetRepo<'a> {
             elsewhere: self.elsewhere.clone(),
             batches: OnceLock::new(),
             upstream: OnceLock::new(),
-        })
+        }
     }
 
     /// Makes `url` the repository's, as `--repo-url` would have.

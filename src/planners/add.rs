@@ -47,14 +47,12 @@ pub fn sibling<'a>(cache: &FleetCache<'a>, request: &Request) -> Result<Option<C
     let (fleet, id) = (cache.fleet, &request.id);
     match &request.like {
         Some(name) => peers::named(fleet, name, id).map(Some),
-        None if !fleet.layout().rivals().is_empty() => {
-            Err(
-                request::missing_flags(&["--like PATH".to_owned()]).hint(format!(
-                    "the evidence is split; the new cluster may resemble any of {}",
-                    text::list(fleet.layout().rivals())
-                )),
-            )
-        }
+        None if let candidates @ [_, _, ..] = fleet.layout().candidates() => Err(
+            request::missing_flags(&["--like PATH".to_owned()]).hint(format!(
+                "it is not certain which the clusters are; the new one may resemble any of {}",
+                text::list(candidates)
+            )),
+        ),
         None if follows_siblings(fleet, branch_for(fleet, &id.env.branch)?)? => {
             cache.best_sibling(id).map(Some)
         }

@@ -176,7 +176,17 @@ paths: {parent: 'roots/{cluster}.yaml', values: 'clusters/{cluster}.yaml', appVa
         .unwrap();
         if self == Self::Overlays {
             settings = settings
-                .with_inferred(layout::infer::infer(&index, "main", None).unwrap().unwrap())
+                .with_inferred(
+                    layout::infer::infer(
+                        &layout::infer::BranchTree {
+                            name: "main".to_owned(),
+                            index: index.clone(),
+                        },
+                        &[],
+                        None,
+                    )
+                    .unwrap(),
+                )
                 .unwrap();
         }
         let branch = Branch::read(&settings.layout, Some("main"), index).unwrap();

@@ -35,7 +35,7 @@ pub fn lacking(settings: &Settings, branch: &Branch, env_branch: &str) -> Result
 }
 
 /// What was inferred, as settings for the team to correct and keep.
-fn inferred_settings(settings: &Settings, branch: &Branch) -> Result<Plan> {
+pub fn inferred_settings(settings: &Settings, branch: &Branch) -> Result<Plan> {
     let mut plan = Plan::default();
     if let Some(text) = settings.inferred_text() {
         let file = path::join(settings::FOLDER, settings::CONFIG);
@@ -56,10 +56,14 @@ fn inferred_settings(settings: &Settings, branch: &Branch) -> Result<Plan> {
             }
             None => plan.create(&branch.files, &file, File::plain(text))?,
         }
-        let names = text::short_list(branch.clusters.iter().map(|cluster| &cluster.id.name), 10);
+        let names = branch.clusters.iter().map(|cluster| &*cluster.id.name);
+        let names = names
+            .filter(|name| settings.layout.skeleton() != Some(name))
+            .collect_vec();
         plan.notes.push(format!(
-            "These settings find {}: {names}. Correct them on the branch.",
-            text::count(branch.clusters.len(), "cluster")
+            "These settings find {}: {}. Correct them on the branch.",
+            text::count(names.len(), "cluster"),
+            text::short_list(&names, 10)
         ));
     }
     Ok(plan)

@@ -102,6 +102,14 @@ impl Inputs {
         Ok(())
     }
 
+    /// Each `--replace` that could rename a folder, as OLD and NEW.
+    pub fn folder_moves(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.replace.iter().map(|(old, new)| (&**old, &**new));
+        pairs.filter(|(old, new)| {
+            old != new && names::is_subdomain(&new.to_lowercase().replace('_', "-"))
+        })
+    }
+
     /// Each `--replace` as it applies to `text`: its key, OLD and NEW.
     /// In `YQ===NEW`, OLD takes as many `=` as end that word in the text.
     pub fn replacements(&self, text: &str) -> impl Iterator<Item = (&str, String, &str)> {

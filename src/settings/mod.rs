@@ -4,6 +4,7 @@ pub mod catalog;
 mod config;
 mod layer;
 mod loops;
+mod moves;
 mod question;
 pub mod template;
 
@@ -19,7 +20,7 @@ use template::Templates;
 use crate::error::{Error, Result};
 use crate::forge::Forge;
 use crate::layout::infer::Inference;
-use crate::layout::{self, Layout, LayoutSource};
+use crate::layout::{self, Doubt, Layout, LayoutSource};
 use crate::names;
 use crate::repo_url::RepoUrl;
 use crate::yaml::{Document, Node, typed};
@@ -46,39 +47,76 @@ pub struct Settings {
     pub team: Option<Layer>,
     /// The topmost config.yaml, for pointing at its lines.
     document: Document,
-    /// The layout as the text of a config.yaml, if it was inferred.
-    inferred: Option<Document>,
+    sources: Sources,
     templates: OnceLock<Result<Templates>>,
     catalog: OnceLock<Result<Catalog>>,
+}
+
+/// What lies over the built-in settings, apart from the flags.
+#[derive(Clone, Default)]
+struct Sources {
+    team_file: Option<Document>,
+    /// The text of `team_file` as it is stored, if this run has added to it.
+    unedited: Option<String>,
+    /// The layout as a config.yaml, if it was inferred.
+    inferred: Option<Document>,
+    doubt: Option<Doubt>,
+    skeleton: Option<String>,
 }
 
 impl Settings {
     /// Merges the layers, once: the built-in one, then the team's, then the flags.
     pub fn load(team: Option<Layer>, flags: Flags) -> Result<Self> {
-        let file = team
-            .as_ref()
-            .map(|team| team.document("config"))
-            .transpose()?
-            .flatten();
-        let source = if team.is_some() {
-            LayoutSource::Settings
-        } else {
-            LayoutSource::Convention
+        let team_file = team.as_ref().map(|team| team.document("config"));
+        let sources = Sources {
+            team_file: team_file.transpose()?.flatten(),
+            ..Sources::default()
         };
-        Self::merged(team, file, None, source, flags)
+        Self::merged(team, sources, flags)
     }
 
     /// These settings, with what was inferred in place of the convention.
-    pub fn with_inferred(&self, Inference { settings, rivals }: Inference) -> Result<Self> {
-        Self::merged(
-            self.team.clone(),
-            self.team.as_ref().map(|_| self.document.clone()),
-            Some(Document::parse("the inferred settings", settings)?),
-            LayoutSource::Inferred { rivals },
-            Flags {
-                repo_url: self.repo_url.clone(),
-            },
-        )
+    pub fn with_inferred(&self, inference: Inference) -> Result<Self> {
+        let parse = |text| Document::parse("the inferred settings", text);
+        self.remade(Sources {
+            inferred: inference.settings.map(parse).transpose()?,
+            doubt: inference.doubt,
+            skeleton: inference.skeleton,
+            ..self.sources.clone()
+        })
+    }
+
+    /// These settings, with a cluster where they ignore the skeleton called `name`.
+    pub fn with_skeleton(&self, name: &str) -> Result<Self> {
+        self.remade(Sources {
+            skeleton: Some(name.to_owned()),
+            ..self.sources.clone()
+        })
+    }
+
+    /// These settings, which also find clusters below the folder `new` wherever they do below `old`.
+    pub fn with_folder_like(&self, old: &str, new: &str) -> Result<Self> {
+        let mut sources = self.sources.clone();
+        if let Some(inferred) = &mut sources.inferred {
+            *inferred = moves::with_folder_like(inferred, old, new)?;
+        } else if let Some(stored) = &mut sources.team_file {
+            sources
+                .unedited
+                .get_or_insert_with(|| stored.text.to_string());
+            *stored = moves::with_folder_like(stored, old, new)?;
+        }
+        self.remade(sources)
+    }
+
+    /// The team's config.yaml as it is stored and as this run needs it, if those differ.
+    pub fn edit(&self) -> Option<[&str; 2]> {
+        let (before, after) = (self.sources.unedited.as_deref()?, &*self.document.text);
+        (before != after).then_some([before, after])
+    }
+
+    fn remade(&self, sources: Sources) -> Result<Self> {
+        let repo_url = self.repo_url.clone();
+        Self::merged(self.team.clone(), sources, Flags { repo_url })
     }
 
     /// Whether a team's settings say which layout it has. Templates and apps are for the convention.
@@ -90,16 +128,15 @@ impl Settings {
 
     /// The text of the settings, if they were inferred.
     pub fn inferred_text(&self) -> Option<&str> {
-        Some(&self.inferred.as_ref()?.text)
+        Some(&self.sources.inferred.as_ref()?.text)
     }
 
-    fn merged(
-        team: Option<Layer>,
-        team_file: Option<Document>,
-        inferred: Option<Document>,
-        source: LayoutSource,
-        flags: Flags,
-    ) -> Result<Self> {
+    fn merged(team: Option<Layer>, sources: Sources, flags: Flags) -> Result<Self> {
+        let Sources {
+            team_file,
+            inferred,
+            ..
+        } = &sources;
         let built_in_file = Layer::built_in()
             .document("config")?
             .expect("the built-in settings are embedded");
@@ -112,18 +149,21 @@ impl Settings {
         };
         let merged = built_in
             .clone()
-            .overridden_by(read(&inferred)?)
-            .overridden_by(read(&team_file)?)
+            .overridden_by(read(inferred)?)
+            .overridden_by(read(team_file)?)
             .overridden_by(of_flags);
 
-        let document = team_file.unwrap_or(built_in_file);
+        let document = team_file.clone().unwrap_or(built_in_file);
+        let source = match (inferred, &team) {
+            (Some(_), _) => LayoutSource::Inferred,
+            (None, Some(_)) => LayoutSource::Settings,
+            (None, None) => LayoutSource::Convention,
+        };
+        let describing = inferred.as_ref().unwrap_or(&document);
+        let mut layout = layout::described(&merged.layout, &built_in.layout, describing, source)?;
+        layout.doubt = sources.doubt.clone();
         Ok(Self {
-            layout: Arc::new(layout::described(
-                &merged.layout,
-                &built_in.layout,
-                inferred.as_ref().unwrap_or(&document),
-                source,
-            )?),
+            layout: Arc::new(layout.with_skeleton(sources.skeleton.clone())),
             repo_url: merged.repo_url,
             forge: merged.forge,
             default_apps: merged.default_apps.unwrap_or_default(),
@@ -131,7 +171,7 @@ impl Settings {
             rule_levels: merged.rules.unwrap_or_default(),
             team,
             document,
-            inferred,
+            sources,
             templates: OnceLock::new(),
             catalog: OnceLock::new(),
         })

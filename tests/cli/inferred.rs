@@ -151,7 +151,10 @@ fn clusters_are_told_from_what_looks_like_them() {
 fn one_path_is_enough_to_go_on() {
     let fleet = with_files(&["kube/worker/x.yaml", "tools/lint/x.yaml"]);
     fleet.run("add --cluster second --like kube/worker").ok();
-    assert_eq!(fleet.changed("onboard/second"), ["kube/second/x.yaml"]);
+    assert_eq!(
+        fleet.changed("onboard/second"),
+        [".incubate/config.yaml", "kube/second/x.yaml"]
+    );
 }
 
 #[test]
@@ -159,17 +162,19 @@ fn split_evidence_takes_one_answer() {
     let fleet = with_files(&[
         "a/clusters/eu-1/x.yaml",
         "a/clusters/eu-2/x.yaml",
-        "b/clusters/us-1/x.yaml",
-        "b/clusters/us-2/x.yaml",
+        "b/c/clusters/us-1/x.yaml",
+        "b/c/clusters/us-2/x.yaml",
     ]);
     fleet
         .run("add --cluster us-3")
         .exits(2)
         .says("--like PATH")
         .says("a/clusters/eu-1")
-        .says("b/clusters/us-1");
-    fleet.run("add --cluster us-3 --like b/clusters/us-1").ok();
-    assert_eq!(fleet.changed("onboard/us-3"), ["b/clusters/us-3/x.yaml"]);
+        .says("b/c/clusters/us-1");
+    fleet
+        .run("add --cluster us-3 --like b/c/clusters/us-1")
+        .ok();
+    assert_eq!(fleet.changed("onboard/us-3"), ["b/c/clusters/us-3/x.yaml"]);
 }
 
 #[test]

@@ -89,7 +89,8 @@ fn clusters_of_one_name_in_two_envs_are_two_clusters() {
         assert!(
             changed
                 .iter()
-                .all(|file| file.starts_with("clusters/prod/batch/")),
+                .all(|file| file.starts_with("clusters/prod/batch/")
+                    || file.starts_with(".incubate/")),
             "{changed:?}"
         );
     }

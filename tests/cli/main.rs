@@ -39,6 +39,7 @@ mod like;
 mod losses;
 mod manual;
 mod modules;
+mod one_name;
 mod online;
 mod ownership;
 mod per_cluster;

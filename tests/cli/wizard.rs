@@ -420,3 +420,23 @@ fn a_password_is_asked_for_and_never_on_the_screen() {
         "password: hush3\ntoken: hush2\nurl: amqp://app:hush5@queue\n"
     );
 }
+
+#[test]
+fn a_cluster_that_is_not_offered_can_be_typed() {
+    let fleet = Shape::Overlays.fleet();
+    fleet
+        .write("edge/red/dns.yaml", shapes::config_map("dns", "red"))
+        .commit();
+    let screen = Terminal::start(&fleet, "add --cluster pink")
+        .answer("Model it on", &[DOWN, DOWN, ENTER])
+        .answer("a cluster to copy", &["rod", ENTER])
+        .answer("no such cluster", &["red", ENTER])
+        .answer("Apps", &[ENTER])
+        .answer("Commit", &[ENTER])
+        .exits(0);
+    assert_eq!(
+        fleet.changed("onboard/pink"),
+        [".incubate/config.yaml", "edge/pink/dns.yaml"]
+    );
+    assert_command_gives_the_same(&fleet, &screen, "onboard/pink");
+}

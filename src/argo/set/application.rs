@@ -18,7 +18,7 @@ pub(super) fn all_of(
 ) -> Result<Vec<(Manifest, Basis)>, Halt> {
     let outer = &Parameters::new();
     let all = generators::generate(expander, generator, Nesting { depth: 0, outer })?;
-    let (set, listed) = (expander.set, clusters::listed_in(expander.set));
+    let (set, listed) = (expander.set, clusters::merged_with_clusters(expander.set));
     let filled = template::fill(expander, &template_of(set, generator)?, &all)?;
     let mut made = filled
         .iter()

@@ -29,7 +29,7 @@ pub fn cluster_generators(set: &Manifest) -> Vec<&Node> {
 
 /// The clusters that a merge generator of `set` overrides by name. The set's author knows that they
 /// are registered.
-pub(super) fn listed_in(set: &Manifest) -> Vec<&str> {
+pub fn merged_with_clusters(set: &Manifest) -> Vec<&str> {
     let mut names = Vec::new();
     set.root.walk(&mut |_, merge| {
         let keys = merge.items_at("mergeKeys").iter().filter_map(Node::text);
@@ -114,7 +114,7 @@ fn assumed_names(registry: &Registry, set: &Manifest) -> Vec<String> {
     let Some(of_fleet) = &registry.assumed else {
         return Vec::new();
     };
-    let names = listed_in(set)
+    let names = merged_with_clusters(set)
         .into_iter()
         .chain(of_fleet.iter().map(String::as_str));
     let mut declared = registry

@@ -24,23 +24,20 @@ pub fn run(terminal: &Terminal, args: &args::List) -> Result<()> {
     let source = match layout.source {
         LayoutSource::Settings => "settings",
         LayoutSource::Convention => "convention",
-        LayoutSource::Inferred { .. } => "inferred",
+        LayoutSource::Inferred => "inferred",
     };
     terminal.report().add(
         "layout",
-        json!({"source": source, "patterns": layout.patterns()}),
+        json!({"source": source, "patterns": layout.patterns(), "certain": layout.doubt.is_none(), "candidates": layout.candidates()}),
     );
-    if settings.inferred_text().is_some() {
+    if layout.source == LayoutSource::Inferred {
         terminal.aside(&format!(
             "Inferred: {}. --verbose says why, and `incubate init` keeps it as settings.",
             text::short_list(layout.patterns(), 4)
         ));
     }
-    if let rivals @ [_, ..] = layout.rivals() {
-        terminal.warn(&format!(
-            "the evidence is split: a cluster may be any of {}; `add --like PATH` settles it",
-            text::list(rivals)
-        ));
+    if let Some(doubt) = doubt_about(layout) {
+        terminal.warn(&doubt);
     }
     if clusters.is_empty() {
         terminal.say(&guess.map_or_else(
@@ -59,6 +56,27 @@ pub fn run(terminal: &Terminal, args: &args::List) -> Result<()> {
         .collect_vec();
     terminal.data(&(preview::table(&rows).join("\n") + "\n"));
     Ok(())
+}
+
+fn doubt_about(layout: &Layout) -> Option<String> {
+    if layout.is_unknown() {
+        let said = "this repository has Applications, but no cluster was found in it; \
+                    name one, or give its path: incubate init --like CLUSTER";
+        return Some(said.to_owned());
+    }
+    let (taken, rivals) = layout.candidates().split_first()?;
+    let instead = if rivals.is_empty() {
+        "little speaks for them".to_owned()
+    } else {
+        format!(
+            "they may as well be those like {}",
+            rivals.join(", or like ")
+        )
+    };
+    Some(format!(
+        "it is not certain that these are the clusters, since {instead}; name a real one to settle it, as in: {}",
+        text::shell(["incubate", "init", "--like", taken])
+    ))
 }
 
 fn as_json(ListedCluster { paths, apps }: &ListedCluster) -> serde_json::Value {

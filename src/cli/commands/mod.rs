@@ -26,8 +26,13 @@ use crate::text;
 use crate::yaml::Node;
 
 pub fn remove(terminal: &Terminal, args: &args::Remove) -> Result<()> {
-    let repo = open(terminal, &args.commit)?;
-    terminal.conclude(ops::remove::run(&repo, &cluster(&repo, &args.which)?)?)
+    let (mut repo, which) = (open(terminal, &args.commit)?, &args.which);
+    terminal.conclude(ops::remove::run(
+        &mut repo,
+        which.env.as_deref(),
+        &which.cluster,
+        which.kind,
+    )?)
 }
 
 pub fn app_add(terminal: &Terminal, args: &args::AppAdd) -> Result<()> {
@@ -64,6 +69,7 @@ pub fn init(terminal: &Terminal, args: &args::Init) -> Result<()> {
     terminal.conclude(ops::init::run(
         terminal.context(),
         args.dir.as_deref(),
+        args.like.as_deref(),
         commit_options(terminal, &args.commit)?,
     )?)
 }

@@ -9,7 +9,7 @@ use super::review::Review;
 use crate::cli::output::{DIM, paint, write_stderr};
 use crate::cli::prompt::{self, Asker, Echo};
 use crate::error::{Error, Result};
-use crate::layout::{ClusterId, Env};
+use crate::layout::{ClusterId, Env, Layout, LayoutSource};
 use crate::ops::choices::{self, AppChoice, Choices, EnvChoice, SiblingChoice};
 use crate::ops::{self, EnvBranches, FleetRepo, naming};
 use crate::repo_url::RepoUrl;
@@ -22,6 +22,8 @@ pub struct ClusterWizard<'t> {
     read: Option<(Arc<Env>, EnvBranches)>,
     /// After going back, a list opens as it was left.
     last_chosen: Chosen,
+    /// Whether the user has typed a sibling that was not offered. The layout then rests on `--like`.
+    has_example: bool,
 }
 
 #[derive(Default)]
@@ -76,18 +78,11 @@ impl<'t> ClusterWizard<'t> {
         finish: impl Fn(&FleetRepo<'t>, &EnvBranches, &Request, Asker) -> Result<T>,
         on_error: impl FnOnce(Error, &FleetRepo<'t>, &EnvBranches, &Request) -> Error,
     ) -> Result<T> {
-        // Where the repository can be read in several ways, one cluster says which is right.
-        if let (rivals @ [_, ..], None) = (repo.layout().rivals(), &answers.like) {
-            let rows = rivals.iter().map(|path| vec![path.clone()]).collect_vec();
-            answers.like = Some(
-                rivals[prompt::select(
-                    Asker::default(),
-                    "Which cluster should the new one resemble?",
-                    &rows,
-                    0,
-                )?]
-                .clone(),
-            );
+        // Where it is not certain which the clusters are, one of them settles it.
+        if answers.like.is_none()
+            && (repo.layout().is_unknown() || !repo.layout().candidates().is_empty())
+        {
+            answers.like = Some(ask_candidate(&repo)?);
         }
         let answers = naming::complete(&mut repo, answers)?;
         choices::prepare(&repo, &answers)?;
@@ -104,6 +99,7 @@ impl<'t> ClusterWizard<'t> {
                 repo,
                 read: None,
                 last_chosen: Chosen::default(),
+                has_example: false,
             },
             Trail::new(Draft {
                 answers,
@@ -132,7 +128,14 @@ impl<'t> ClusterWizard<'t> {
 
     fn ask_next(&mut self, draft: &Draft, asker: Asker) -> Result<Option<Draft>> {
         let (repo, answers) = (&mut self.repo, &draft.answers);
-        let Some(env) = &answers.env else {
+        // After going back, the env may be one of the layout that the example has replaced.
+        let is_known =
+            |env: &&String| !self.has_example || repo.layout().envs.called(env).is_some();
+        let Some(env) = answers.env.as_ref().filter(is_known) else {
+            if let [only] = &repo.layout().envs[..] {
+                let draft = draft.then(draft.next, |answers| answers.env = Some(only.name.clone()));
+                return draft.map_or(Ok(None), |draft| self.ask_next(&draft, asker));
+            }
             let env = ask_env(asker, &choices::envs(repo, answers)?, &mut self.last_chosen)?;
             return Ok(draft.then(Step::Name, |answers| answers.env = Some(env.name.clone())));
         };
@@ -175,7 +178,15 @@ impl<'t> ClusterWizard<'t> {
         if draft.next <= Step::Sibling
             && let siblings @ [_, ..] = &choices.siblings(&request)?[..]
         {
-            let like = ask_sibling(asker, siblings, &mut self.last_chosen)?;
+            let Some(chosen) = ask_sibling(asker, siblings, repo.layout(), &mut self.last_chosen)?
+            else {
+                let like = ask_example(asker, repo)?;
+                return self.with_example(draft, like);
+            };
+            let like = chosen
+                .like
+                .clone()
+                .or(self.has_example.then(|| chosen.id.name.clone()));
             return Ok(draft.then(Step::Apps, |answers| answers.like = like));
         }
         if draft.next <= Step::Apps
@@ -197,6 +208,50 @@ impl<'t> ClusterWizard<'t> {
             review,
         }))
     }
+
+    fn with_example(&mut self, draft: &Draft, like: String) -> Result<Option<Draft>> {
+        let answers = Answers {
+            like: Some(like),
+            env: None,
+            ..draft.answers.clone()
+        };
+        let completed = naming::complete(&mut self.repo, answers)?;
+        (self.read, self.has_example) = (None, true);
+        Ok(draft.then(Step::Apps, |answers| *answers = completed))
+    }
+}
+
+const ANOTHER: &str = "another cluster…";
+
+fn ask_candidate(repo: &FleetRepo<'_>) -> Result<String> {
+    let candidates = repo.layout().candidates();
+    let offers = candidates.iter().map(String::as_str).chain([ANOTHER]);
+    let rows = offers.map(|offer| vec![offer.to_owned()]).collect_vec();
+    let question = "Which cluster should the new one resemble?";
+    let chosen = if candidates.is_empty() {
+        write_stderr(
+            &(paint(
+                DIM,
+                "This repository has Applications, but no cluster was found in it.",
+            ) + "\n"),
+        );
+        None
+    } else {
+        candidates.get(prompt::select(Asker::default(), question, &rows, 0)?)
+    };
+    chosen
+        .cloned()
+        .map_or_else(|| ask_example(Asker::default(), repo), Ok)
+}
+
+fn ask_example(asker: Asker, repo: &FleetRepo<'_>) -> Result<String> {
+    prompt::input(
+        asker,
+        Echo::Shown,
+        "The name or the path of a cluster to copy",
+        None,
+        |typed| naming::settings_with(repo, typed).map(|_| typed.to_owned()),
+    )
 }
 
 fn ask_env(asker: Asker, envs: &[EnvChoice], last: &mut Chosen) -> Result<Arc<Env>> {
@@ -271,11 +326,13 @@ fn ask_destination(asker: Asker, id: &ClusterId) -> Result<Option<String>> {
     Ok((chosen == 1).then(|| names::IN_CLUSTER.to_owned()))
 }
 
-fn ask_sibling(
+/// It is `None` if the user wants another one than those offered.
+fn ask_sibling<'s>(
     asker: Asker,
-    siblings: &[SiblingChoice],
+    siblings: &'s [SiblingChoice],
+    layout: &Layout,
     last: &mut Chosen,
-) -> Result<Option<String>> {
+) -> Result<Option<&'s SiblingChoice>> {
     let row = |SiblingChoice { id, apps, .. }: &SiblingChoice| {
         vec![
             id.name.clone(),
@@ -287,16 +344,15 @@ fn ask_sibling(
         .iter()
         .position(|choice| Some(&choice.id) == last.sibling.as_ref())
         .unwrap_or_default();
-    let chosen = &siblings[prompt::select(
-        asker,
-        "Model it on",
-        &siblings.iter().map(row).collect_vec(),
-        default,
-    )?];
-    if last.sibling.replace(chosen.id.clone()).as_ref() != Some(&chosen.id) {
+    let another = (layout.source == LayoutSource::Inferred)
+        .then(|| vec![ANOTHER.to_owned(), String::new(), String::new()]);
+    let rows = siblings.iter().map(row).chain(another).collect_vec();
+    let chosen = siblings.get(prompt::select(asker, "Model it on", &rows, default)?);
+    let id = chosen.map(|chosen| chosen.id.clone());
+    if std::mem::replace(&mut last.sibling, id.clone()) != id {
         last.apps = Default::default();
     }
-    Ok(chosen.like.clone())
+    Ok(chosen)
 }
 
 /// The apps for `--app`, and those for `--without`.

@@ -42,7 +42,7 @@ pub(super) fn root(cluster: Cluster<'_>, parent: Option<&ApplicationFile>) -> De
             && (&other.repo_url, &other.revision) == (&chart.repo_url, &chart.revision);
     }
     application.sources[index] = chart;
-    let is_inferred = matches!(cluster.layout().source, LayoutSource::Inferred { .. });
+    let is_inferred = cluster.layout().source == LayoutSource::Inferred;
     Deployment {
         assumption: (is_inferred && parent.is_none()).then_some(Assumption::Reader),
         ..Deployment::new(name, application)

@@ -5,9 +5,8 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::candidates::Member;
-use super::evidence::Evidence;
-use super::patterns::Patterns;
+use super::envs::EnvNames;
+use super::survey::Survey;
 use crate::app_list::Form;
 use crate::app_list::toggle::{self, Toggle};
 use crate::index::{Index, Names};
@@ -32,31 +31,29 @@ pub struct FoundAppList {
 struct ValuesFiles {
     pattern: String,
     of_clusters: Vec<(String, Node)>,
-    /// With their paths.
-    of_others: Vec<(String, String)>,
+    /// The paths of those that are no cluster's.
+    of_others: Vec<String>,
 }
 
 struct Finder<'a> {
     index: &'a Index,
     paths: &'a [String],
     names: BTreeSet<&'a str>,
-    envs: &'a BTreeSet<String>,
+    envs: &'a EnvNames,
 }
 
 /// Where several charts qualify, the one that makes the most Applications is the parent.
-pub fn find(
-    index: &Index,
-    paths: &[String],
-    members: &[Member],
-    patterns: &Patterns,
-    evidence: &Evidence,
-) -> Option<FoundAppList> {
-    let finder = Finder {
+pub(super) fn find(survey: &Survey<'_>, envs: &EnvNames) -> Option<FoundAppList> {
+    let (index, evidence) = (&survey.branch.index, &survey.evidence);
+    let mut finder = Finder {
         index,
-        paths,
-        names: members.iter().map(|member| &*member.name).collect(),
-        envs: &patterns.envs,
+        paths: &survey.paths,
+        names: survey.clusters.names(),
+        envs,
     };
+    finder
+        .names
+        .retain(|name| survey.skeleton.as_deref() != Some(name));
     // Such a name could not stand in a parent's.
     if !finder.names.iter().all(|name| names::is_subdomain(name)) {
         return None;
@@ -95,12 +92,10 @@ impl Finder<'_> {
         let files = patterns
             .filter_map(|pattern| self.values_files(pattern))
             .find(|files| {
-                2 * files
+                files
                     .of_clusters
                     .iter()
-                    .filter(|(_, root)| root.at(key).is_some())
-                    .count()
-                    > files.of_clusters.len()
+                    .any(|(_, root)| root.at(key).is_some())
             })?;
         let lists = files
             .of_clusters
@@ -116,16 +111,12 @@ impl Finder<'_> {
         let size = match toggle {
             Toggle::Each(_) => longest,
             // A lone condition is some setting of one Application's, and no list of apps.
-            Toggle::One(_) => Some(count).filter(|count| *count > 1 && 2 * count >= longest)?,
+            Toggle::One(_) => Some(count).filter(|count| *count > 1)?,
         };
-        let strangers = files
-            .of_others
-            .iter()
-            .filter(|(name, file)| !self.names_itself(&files, name, file));
         let found = FoundAppList {
             chart: chart.to_owned(),
             namespace: toggle::namespace_of(self.index, chart, &files.of_clusters.first()?.1),
-            ignore: strangers.map(|(_, file)| file.clone()).collect(),
+            ignore: files.of_others,
             values: files.pattern,
             key: key.to_owned(),
             form,
@@ -150,7 +141,7 @@ impl Finder<'_> {
         let pattern = |file: &String| {
             let (span, _) = names.find(file).last()?;
             let segments = file[..span.start].split('/').map(|name| {
-                if self.envs.contains(name) {
+                if self.envs.are_folders && self.envs.has(name) {
                     "{env}"
                 } else {
                     name
@@ -188,7 +179,7 @@ impl Finder<'_> {
                     root.unwrap_or_else(|| Node::from_json(&serde_json::Value::Null)),
                 ));
             } else {
-                of_others.push((name, found.path));
+                of_others.push(found.path);
             }
         }
         let covered: BTreeSet<_> = of_clusters.iter().map(|(name, _)| &**name).collect();
@@ -196,23 +187,6 @@ impl Finder<'_> {
             pattern,
             of_clusters,
             of_others,
-        })
-    }
-
-    /// Whether `file` has `name` at a key where every cluster has its own. Such a file is a cluster's, even if
-    /// that is called `base`.
-    fn names_itself(&self, files: &ValuesFiles, name: &str, file: &str) -> bool {
-        let document = self.index.document(file);
-        let mut keys = document
-            .iter()
-            .filter_map(|document| document.root())
-            .flat_map(Node::pairs);
-        keys.any(|(key, _, value)| {
-            value.text() == Some(name)
-                && files
-                    .of_clusters
-                    .iter()
-                    .all(|(own, root)| root.text_at(key) == Some(own))
         })
     }
 }

@@ -1,46 +1,40 @@
 //! What a repository's manifests say about its clusters and its apps.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
 use rayon::prelude::*;
-use regex::Regex;
 
+use super::lists::{self, Column, Holds};
 use super::readers::Readers;
 use super::sample;
-use crate::app_list::key_has;
-use crate::argo::{self, Checkout, DeclaredClusters, Manifest, Source};
+use crate::argo::{self, Application, Checkout, DeclaredClusters, Manifest, Source};
 use crate::error::Result;
 use crate::index::Index;
-use crate::layout::by_pattern::list_elements;
-use crate::layout::config::ClusterList;
-use crate::layout::words::{WORDS, is_cluster_key};
 use crate::yaml::Node;
-use crate::{names, path, text};
+use crate::{names, path};
 
 #[derive(Default)]
 pub struct Evidence {
     /// The names that Applications deploy to, that cluster Secrets register, and that are a label
     /// of an API server's host.
     pub clusters: HashSet<String>,
-    /// The names that a list generator calls envs, and deploys to one and the same cluster.
-    pub envs: HashSet<String>,
-    /// The folders that a git generator names below a wildcard, as in `apps/*/overlays/NAME`.
-    pub picked: HashSet<String>,
     /// The names of Applications, charts and namespaces.
     pub apps: HashSet<String>,
     /// The folders of charts.
     pub charts: HashSet<String>,
-    /// How a path starts that a generator fills with the name of a cluster.
-    pub before_cluster: HashSet<String>,
+    /// The folders that have Terraform, and no Application.
+    terraform: HashSet<String>,
+    /// Those of the charts that make Applications.
+    app_of_apps: HashSet<String>,
+    /// Where the Applications deploy to that read a folder or a file, by each name in its path.
+    destinations: HashMap<String, BTreeSet<String>>,
     /// How many Applications are written below each folder.
-    pub applications_below: HashMap<String, usize>,
+    applications_below: HashMap<String, usize>,
     /// How many Applications are in each namespace.
     pub namespaces: HashMap<String, usize>,
     readers: Option<Readers>,
-    lists: Vec<(ClusterList, Vec<String>)>,
+    pub columns: Vec<Column>,
 }
 
 impl Evidence {
@@ -83,14 +77,32 @@ impl Evidence {
             checkout,
             files.iter().map(|(file, _)| (*file).to_owned()).collect(),
         ));
-        all.count_upwards();
-        for folder in paths
+        let charts = paths
             .iter()
-            .filter_map(|file| file.strip_suffix("/Chart.yaml"))
-        {
-            all.apps.insert(path::file_name(folder).to_owned());
-            all.charts.insert(folder.to_owned());
+            .filter_map(|file| file.strip_suffix("/Chart.yaml"));
+        all.charts = charts.map(str::to_owned).collect();
+        let templates = files
+            .iter()
+            .map(|(file, _)| *file)
+            .filter(|file| file.contains("/templates/"));
+        for file in templates.filter(|file| argo::may_deploy(index.text(file).as_bytes())) {
+            let chart = path::folders_above(file)
+                .filter(|folder| all.charts.contains(*folder))
+                .last();
+            all.app_of_apps.extend(chart.map(str::to_owned));
         }
+        let of_workloads = all.charts.difference(&all.app_of_apps);
+        all.apps
+            .extend(of_workloads.map(|chart| path::file_name(chart).to_owned()));
+        all.count_upwards();
+        let of_terraform = paths
+            .iter()
+            .filter(|file| file.ends_with(".tf") || file.ends_with(".hcl"));
+        let folders = of_terraform.map(|file| path::folder(file));
+        all.terraform = folders
+            .filter(|folder| !folder.is_empty() && all.applications_in(folder) == 0)
+            .map(str::to_owned)
+            .collect();
         Ok(all)
     }
 
@@ -120,11 +132,11 @@ impl Evidence {
 
     fn joined(mut self, other: Self) -> Self {
         self.clusters.extend(other.clusters);
-        self.envs.extend(other.envs);
-        self.picked.extend(other.picked);
         self.apps.extend(other.apps);
-        self.before_cluster.extend(other.before_cluster);
-        self.lists.extend(other.lists);
+        self.columns.extend(other.columns);
+        for (name, more) in other.destinations {
+            self.destinations.entry(name).or_default().extend(more);
+        }
         for (own, more) in [
             (&mut self.applications_below, other.applications_below),
             (&mut self.namespaces, other.namespaces),
@@ -147,13 +159,13 @@ impl Evidence {
             }
         }
         if manifest.is_application() {
-            self.add_application(&manifest.root);
+            self.add_application(manifest.clone());
             self.apps.insert(manifest.name().to_owned());
         } else if manifest.is_application_set() {
             self.add_set(manifest);
             argo::generated_by(checkout, manifest)
-                .iter()
-                .for_each(|made| self.add_application(&made.root));
+                .into_iter()
+                .for_each(|made| self.add_application(made));
         } else if manifest.kind() == "AppProject" {
             manifest
                 .root
@@ -167,7 +179,8 @@ impl Evidence {
         }
     }
 
-    fn add_application(&mut self, application: &Node) {
+    fn add_application(&mut self, manifest: Manifest) {
+        let application = &manifest.root;
         if let Some(destination) = application.at("spec.destination") {
             self.add_destination(destination);
             self.apps
@@ -179,6 +192,23 @@ impl Evidence {
                 .filter_map(|source| source.text_at("chart"))
                 .map(str::to_owned),
         );
+        let application = Application::of(manifest);
+        let Some(to) = &application.destination else {
+            return;
+        };
+        let to = if to.is_local() {
+            names::IN_CLUSTER
+        } else {
+            to.as_str()
+        };
+        for read in application.named_paths() {
+            for name in read.split('/') {
+                self.destinations
+                    .entry(name.to_owned())
+                    .or_default()
+                    .insert(to.to_owned());
+            }
+        }
     }
 
     fn add_destination(&mut self, destination: &Node) {
@@ -202,76 +232,52 @@ impl Evidence {
     }
 
     fn add_set(&mut self, set: &Manifest) {
-        static NAME: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\{\{\s*\.?name(Normalized)?\s*\}\}").expect("it is valid")
-        });
-        let Some(spec) = set.root.get("spec") else {
-            return;
+        for column in lists::columns_of(set) {
+            if column.holds == Holds::Clusters {
+                self.clusters.extend(column.names.iter().cloned());
+            }
+            self.columns.push(column);
+        }
+    }
+
+    /// How many Applications and ApplicationSets are written below `folder`.
+    pub fn applications_in(&self, folder: &str) -> usize {
+        self.applications_below
+            .get(folder)
+            .copied()
+            .unwrap_or_default()
+    }
+
+    /// Whether several Applications are written at `place`, or come from it: it is a chart that makes them,
+    /// or a values file of one.
+    pub fn holds_applications(&self, place: &str) -> bool {
+        let chart = if path::is_data(place) {
+            path::folder(place)
+        } else {
+            place
         };
-        if !argo::cluster_generators(set).is_empty() {
-            spec.walk(&mut |_, node| {
-                let start = node
-                    .text()
-                    .and_then(|text| Some(&text[..NAME.find(text)?.start()]))
-                    .filter(|start| start.contains('/'));
-                // What comes before the last placeholder is not known.
-                let known = start.map(|start| {
-                    start
-                        .rsplit("}}")
-                        .next()
-                        .unwrap_or(start)
-                        .trim_start_matches("$values")
-                });
-                self.before_cluster.extend(
-                    known
-                        .map(|known| known.trim_start_matches(['.', '/']).to_owned())
-                        .filter(|known| !known.is_empty()),
-                );
-            });
-        }
-        spec.walk(&mut |keys, node| {
-            if let ([.., "git", "files" | "directories", "path"], Some(glob)) = (keys, node.text())
-            {
-                self.picked.extend(
-                    glob.split('/')
-                        .skip_while(|segment| !segment.contains('*'))
-                        .map(str::to_owned),
-                );
-            }
-        });
-        let elements = list_elements(&set.root);
-        if let Some(key) = cluster_key(&set.root, &elements) {
-            let names = elements
-                .iter()
-                .filter_map(|element| element.text_at(key))
-                .filter(|name| *name != names::IN_CLUSTER && !name.contains(['{', '/', ' ']));
-            let names = names.map(str::to_owned).collect_vec();
-            let destination = set.root.at("spec.template.spec.destination");
-            let varies = |field: &str| {
-                destination
-                    .and_then(|destination| destination.text_at(field))
-                    .is_some_and(|text| text.contains("{{"))
-            };
-            if varies("name") || varies("server") || key_has(key, "cluster") {
-                &mut self.clusters
-            } else {
-                &mut self.envs
-            }
-            .extend(names.iter().cloned());
-            self.lists.push((
-                ClusterList {
-                    file: set.document.path.clone(),
-                    key: key.to_owned(),
-                },
-                names,
-            ));
-        }
+        self.applications_in(place) > 1 || self.app_of_apps.contains(chart)
+    }
+
+    /// Whether `place` is Terraform's, whatever YAML it has.
+    pub fn is_of_terraform(&self, place: &str) -> bool {
+        let mut folders = path::folders_above(place).chain([place]);
+        !self.terraform.is_empty() && folders.any(|folder| self.terraform.contains(folder))
+    }
+
+    pub fn has_applications(&self) -> bool {
+        self.applications_in("") > 0 || !self.app_of_apps.is_empty()
+    }
+
+    /// Where the Applications deploy to that read `place`, or another one of its name.
+    pub fn destinations_of(&self, place: &str) -> Option<&BTreeSet<String>> {
+        self.destinations.get(path::file_name(place))
     }
 
     /// Whether `folder` holds Applications, and one of them deploys the folder itself, as the root
     /// of a cluster with an Argo CD of its own does.
     pub fn has_root_application(&self, folder: &str) -> bool {
-        self.applications_below.get(folder) > Some(&1)
+        self.applications_in(folder) > 1
             && self
                 .readers
                 .iter()
@@ -284,81 +290,4 @@ impl Evidence {
             .iter()
             .any(|readers| readers.are_all_of(cluster, place))
     }
-
-    /// The list generators that name clusters beyond those that have paths of their own. Where
-    /// there are such, a list has to agree with them for the most part, and a name has to be in
-    /// half of those lists: any other is a leftover.
-    pub fn cluster_lists(&self, with_paths: &BTreeSet<&str>) -> Vec<(&ClusterList, &[String])> {
-        let agrees = |names: &[String]| {
-            with_paths.is_empty()
-                || 2 * names
-                    .iter()
-                    .filter(|name| with_paths.contains(name.as_str()))
-                    .count()
-                    >= names.len()
-        };
-        let mut lists = self
-            .lists
-            .iter()
-            .filter(|(list, names)| {
-                agrees(names) && !list.file.split('/').any(|folder| WORDS.samples.has(folder))
-            })
-            .collect_vec();
-        lists.sort_by_key(|(list, names)| (std::cmp::Reverse(names.len()), &list.file));
-        let (support, total) = (
-            lists.iter().flat_map(|(_, names)| names).counts(),
-            lists.len(),
-        );
-        let mut known = with_paths.clone();
-        lists.retain(|(_, names)| {
-            let new = names
-                .iter()
-                .filter(|name| !WORDS.shared.has(name) && !known.contains(name.as_str()))
-                .collect_vec();
-            let counts = !new.is_empty()
-                && (with_paths.is_empty() || new.iter().all(|name| 2 * support[name] >= total));
-            if counts {
-                known.extend(new.into_iter().map(String::as_str));
-            }
-            counts
-        });
-        lists
-            .into_iter()
-            .map(|(list, names)| (list, names.as_slice()))
-            .collect()
-    }
-}
-
-/// The key of `elements` that holds a cluster's name: one that says so, the one that the
-/// destination is filled from, or a name beside a server of its own.
-fn cluster_key<'n>(set: &Node, elements: &[&'n Node]) -> Option<&'n str> {
-    let keys = elements
-        .first()?
-        .pairs()
-        .filter(|(.., value)| value.text().is_some())
-        .map(|(key, ..)| key)
-        .collect_vec();
-    let fills = |field: &str, key: &str| {
-        let template = set
-            .at("spec.template.spec.destination")
-            .and_then(|destination| destination.text_at(field));
-        template
-            .is_some_and(|template| template.contains("{{") && text::contains_whole(template, key))
-    };
-    let is_unique = |key: &&str| {
-        elements
-            .iter()
-            .map(|element| element.text_at(key))
-            .all_unique()
-    };
-    let has_own_server = keys
-        .iter()
-        .any(|key| fills("server", key) && is_unique(key));
-    let by_word = keys.iter().copied().find(|key| is_cluster_key(key));
-    let by_destination = keys.iter().copied().find(|key| fills("name", key));
-    by_word.or(by_destination).or_else(|| {
-        keys.iter()
-            .copied()
-            .find(|key| *key == "name" && has_own_server)
-    })
 }

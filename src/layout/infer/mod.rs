@@ -1,103 +1,127 @@
 //! Works out a layout for a repository that has no settings and does not follow the convention.
 //! The result is a settings file, so that a team can keep it and correct it.
 //!
-//! Evidence from manifests comes first, the shape of paths second, and lists of words last.
+//! `holes` finds the spots in paths that names fill, `readings` joins them, `witnesses` rates each reading,
+//! and `members` completes the best. `clusters` does that unasked, and `example` from one name.
 
 mod app_list;
-mod candidates;
+mod branches;
+mod clusters;
+mod envs;
 mod evidence;
+mod example;
+mod groups;
+mod holes;
+mod likeness;
+mod lists;
+mod members;
 mod patterns;
-mod rating;
 mod readers;
+mod readings;
 mod sample;
 mod settings;
-mod union;
+mod shares;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod tree;
+mod witnesses;
 
-use candidates::Candidate;
-use evidence::Evidence;
+pub use branches::BranchTree;
+use clusters::Clusters;
+use envs::EnvNames;
 use itertools::Itertools;
+use patterns::Patterns;
+use rayon::prelude::*;
+use survey::Survey;
 
 use crate::error::Result;
-use crate::index::Index;
-use crate::layout::is_vendored;
-use crate::path;
-
-/// The least score at which a set of folders is taken for clusters.
-const ENOUGH: f64 = 3.0;
-/// Two readings whose scores are this close need a person to choose.
-const TOO_CLOSE: f64 = 0.5;
+use crate::layout::{Doubt, RevisionKind};
 
 pub struct Inference {
-    /// The text of a config.yaml.
-    pub settings: String,
-    /// A path of one cluster under each reading, where the evidence is split.
-    pub rivals: Vec<String>,
+    /// The text of a config.yaml. It is `None` if no cluster was found.
+    pub settings: Option<String>,
+    pub doubt: Option<Doubt>,
+    /// The name of the example, if that is a skeleton. The settings ignore it.
+    pub skeleton: Option<String>,
 }
 
-/// `index` is that of `branch`. `example` is the name or a path of one cluster, if the user has
-/// given that.
-pub fn infer(index: &Index, branch: &str, example: Option<&str>) -> Result<Option<Inference>> {
-    let paths = index.files.walk_in_parallel(|folder| {
-        !path::file_name(folder).starts_with('.') && !is_vendored(folder)
-    })?;
-    let evidence = Evidence::gather(index, &paths)?;
-    let mut candidates = candidates::all(&paths, &evidence);
-    rating::rate(&mut candidates, &paths, &evidence);
-    candidates.sort_by(|a, b| {
-        b.score
-            .total_cmp(&a.score)
-            .then(b.members.len().cmp(&a.members.len()))
-    });
-    for candidate in candidates.iter().take(5) {
-        log::debug!(
-            "{} scores {:.1}: {}",
-            candidate.pattern(),
-            candidate.score,
-            candidate.reasons.join("; ")
-        );
-    }
-    let given = example.and_then(|example| Candidate::around(example, &candidates, &paths));
-    let best = given
-        .as_ref()
-        .or(candidates.first().filter(|best| best.score >= ENOUGH));
-    let members = best
-        .map(|best| union::widened(best, &candidates, &evidence))
-        .unwrap_or_default();
-    let lists =
-        evidence.cluster_lists(&members.iter().map(|member| member.name.as_str()).collect());
-    if best.is_none() && lists.is_empty() {
-        return Ok(None);
-    }
-    let mut rivals = Vec::new();
-    if let (None, Some(best)) = (&given, best) {
-        let is_rival = |other: &&Candidate| {
-            best.score - other.score < TOO_CLOSE
-                && other
-                    .members
-                    .iter()
-                    .all(|one| members.iter().all(|known| known.name != one.name))
+/// `others` are the further branches that may be an env's. `example` is the name or a path of one
+/// cluster, if the user has given that.
+pub fn infer(
+    default: &BranchTree,
+    others: &[BranchTree],
+    example: Option<&str>,
+) -> Result<Inference> {
+    let mut surveys = vec![Survey::of(default, example)?];
+    let known = &surveys[0].clusters;
+    let followed = others
+        .par_iter()
+        .filter(|other| other.follows_itself(default, known));
+    let mut followed: Vec<_> = followed.collect();
+    // A working branch may be cut from an env's, whose clusters it then has too.
+    followed.sort_by_key(|other| !RevisionKind::is_lasting_branch(&other.name));
+    for other in followed {
+        let survey = Survey::of(other, example)?;
+        let is_own = |name: &&str| {
+            surveys
+                .iter()
+                .all(|earlier| !earlier.clusters.names().contains(name))
         };
-        let others = candidates
-            .iter()
-            .filter(is_rival)
-            .unique_by(|other| other.names())
-            .take(4)
-            .collect_vec();
-        if !others.is_empty() {
-            rivals = [best]
-                .into_iter()
-                .chain(others)
-                .map(|reading| reading.members[0].path.clone())
-                .collect();
+        if survey.clusters.names().iter().any(is_own) {
+            surveys.push(survey);
         }
     }
-    let found = patterns::find(&index.files, &paths, &members, &lists, &evidence)?;
+    let has_applications = surveys[0].evidence.has_applications();
+    surveys.retain(|survey| !survey.clusters.names().is_empty());
+    if surveys.is_empty() {
+        return Ok(Inference {
+            settings: None,
+            doubt: Some(Doubt::NoCluster { has_applications }),
+            skeleton: None,
+        });
+    }
+    Ok(Inference {
+        settings: Some(settings_of(&surveys)?),
+        doubt: doubt_of(&surveys),
+        skeleton: surveys.into_iter().find_map(|survey| survey.skeleton),
+    })
+}
+
+/// Branches that follow themselves bear each other out, so only a rival casts doubt on them.
+fn doubt_of(surveys: &[Survey<'_>]) -> Option<Doubt> {
+    let is_doubtful = |clusters: &&Clusters| {
+        !clusters.is_certain() && (surveys.len() == 1 || !clusters.rivals.is_empty())
+    };
+    let doubtful = surveys
+        .iter()
+        .map(|survey| &survey.clusters)
+        .find(is_doubtful)?;
+    let rivals = doubtful.rivals.iter().map(|rival| rival.example.clone());
+    Some(Doubt::Candidates(
+        doubtful.example().into_iter().chain(rivals).collect(),
+    ))
+}
+
+fn settings_of(surveys: &[Survey<'_>]) -> Result<String> {
+    let found = surveys
+        .iter()
+        .map(|survey| (&*survey.branch.name, &survey.clusters));
+    let envs = EnvNames::of(&found.collect_vec());
+    let mut patterns = surveys.iter().map(|survey| patterns::find(survey, &envs));
+    let patterns = patterns.fold_ok(Patterns::default(), Patterns::joined)?;
+    let lists = surveys.iter().flat_map(|survey| &survey.clusters.lists);
+    let lists = lists.map(|column| &column.list).unique().collect_vec();
+    let first = &surveys[0];
     let app_list = lists
         .is_empty()
-        .then(|| app_list::find(index, &paths, &members, &found, &evidence))
+        .then(|| app_list::find(first, &envs))
         .flatten();
-    Ok(Some(Inference {
-        settings: settings::write(&found, &lists, app_list.as_ref(), branch, &evidence),
-        rivals,
-    }))
+    Ok(settings::write(
+        first,
+        &envs,
+        &patterns,
+        &lists,
+        app_list.as_ref(),
+    ))
 }

@@ -7,26 +7,41 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::candidates::Member;
+use super::envs::EnvNames;
 use super::evidence::Evidence;
+use super::survey::Survey;
+use super::tree::fits_a_pattern;
 use crate::error::Result;
 use crate::files::Files;
 use crate::index::{Names, is_distinctive};
-use crate::layout::config::ClusterList;
-use crate::layout::matching::matches;
+use crate::layout::matching::{is_of_shorter_name, matches};
 use crate::layout::pattern::Pattern;
 use crate::layout::words::WORDS;
 use crate::layout::{is_ordinary_word, is_output};
 use crate::yaml::splice;
-use crate::{names, path, text};
+use crate::{path, text};
 
+#[derive(Default)]
 pub struct Patterns {
-    pub envs: BTreeSet<String>,
     /// Whatever one of these matches is a cluster.
     pub clusters: Vec<String>,
     pub files: Vec<String>,
     /// What those would match, and is no cluster.
     pub ignore: Vec<String>,
+}
+
+impl Patterns {
+    pub fn joined(self, other: Self) -> Self {
+        let both = |one: Vec<String>, other| one.into_iter().chain(other).unique().collect_vec();
+        let clusters = both(self.clusters, other.clusters);
+        let mut files = both(self.files, other.files);
+        files.retain(|pattern| !clusters.contains(pattern));
+        Self {
+            clusters,
+            files,
+            ignore: both(self.ignore, other.ignore),
+        }
+    }
 }
 
 /// A folder or a file with a cluster's name in the last segment of its path.
@@ -36,28 +51,26 @@ struct Mention<'p> {
     pattern: String,
 }
 
-pub fn find(
-    files: &Files,
-    paths: &[String],
-    members: &[Member],
-    lists: &[(&ClusterList, &[String])],
-    evidence: &Evidence,
-) -> Result<Patterns> {
-    let listed = lists
-        .iter()
-        .flat_map(|(_, names)| names.iter().map(String::as_str));
-    let all: BTreeSet<&str> = members
-        .iter()
-        .map(|member| member.name.as_str())
-        .chain(listed)
-        .collect();
+pub(super) fn find(survey: &Survey<'_>, envs: &EnvNames) -> Result<Patterns> {
+    let Survey {
+        paths, evidence, ..
+    } = survey;
+    let (files, members) = (&survey.branch.index.files, &survey.clusters.members);
+    let mut all = survey.clusters.names();
     let names = Names::new(all.iter().copied());
-    let envs = envs_of(members, &all);
     let of_members: HashSet<&str> = members.iter().map(|member| member.path.as_str()).collect();
     let is_member = |mention: &Mention<'_>| of_members.contains(mention.place);
-    let mentions = mentions(paths, &names, &envs, &evidence.charts);
+    let mentions = mentions(paths, &names, envs, evidence, &of_members);
     let own = own_places(&mentions, files, &names, evidence, is_member)?;
-    let general = generalised(&own, &names, is_member);
+    let groups = members.iter().filter_map(|member| member.group.as_deref());
+    let no_apps = all.iter().copied().chain(groups).collect();
+    let general = with_apps(
+        own.iter()
+            .map(|mention| &*mention.pattern)
+            .dedup()
+            .collect(),
+        &no_apps,
+    );
     let patterns_of = |is_meant: &dyn Fn(&Mention<'_>) -> bool| {
         let meant = own.iter().filter(|mention| is_meant(mention));
         let patterns = meant.map(|mention| &general[&*mention.pattern]).dedup();
@@ -68,10 +81,11 @@ pub fn find(
         .first()
         .and_then(|first| own.iter().find(|mention| mention.place == first.path));
     clusters.sort_by_key(|pattern| first.is_none_or(|first| *pattern != general[&*first.pattern]));
+    let further = patterns_of(&|mention| !clusters.contains(&general[&*mention.pattern]));
+    all.retain(|name| survey.skeleton.as_deref() != Some(name));
     Ok(Patterns {
-        envs: envs.all,
-        files: patterns_of(&|mention| !clusters.contains(&general[&*mention.pattern])),
-        ignore: strangers(&clusters, &all, files)?,
+        ignore: strangers(&clusters, &further, &all, files)?,
+        files: further,
         clusters,
     })
 }
@@ -121,40 +135,26 @@ fn own_places<'m, 'p>(
     Ok(own)
 }
 
-/// For each pattern of the `own` places, the one that stands for it in the settings.
-fn generalised<'m>(
-    own: &[&'m Mention<'_>],
-    names: &Names,
-    is_member: impl Fn(&Mention<'_>) -> bool,
-) -> HashMap<&'m str, String> {
-    let patterns = own.iter().map(|mention| mention.pattern.as_str()).dedup();
-    let mut general = with_apps(patterns.collect(), names);
-    // `values-{cluster}.yaml` would read `values-tls-NAME.yaml` as a cluster of its own.
-    for member in own
+/// A glob for each name that one of the `telling` patterns matches, and that is none of the `clusters`.
+fn strangers(
+    telling: &[String],
+    further: &[String],
+    clusters: &BTreeSet<&str>,
+    files: &Files,
+) -> Result<Vec<String>> {
+    let all = telling
         .iter()
-        .filter(|mention| is_member(mention))
-        .unique_by(|mention| &mention.pattern)
-    {
-        let pattern = parsed(&general[&*member.pattern]);
-        let is_misread = |other: &&Mention<'_>| {
-            pattern
-                .capture(other.place, "cluster")
-                .is_some_and(|name| name != other.name)
-        };
-        if own.par_iter().any(is_misread) {
-            general.insert(&member.pattern, member.pattern.clone());
-        }
-    }
-    general
-}
-
-/// A glob for each name that one of `patterns` matches, and that is none of the `clusters`.
-fn strangers(patterns: &[String], clusters: &BTreeSet<&str>, files: &Files) -> Result<Vec<String>> {
+        .chain(further)
+        .map(|pattern| parsed(pattern))
+        .collect_vec();
     let mut globs = BTreeSet::new();
-    for pattern in patterns.iter().map(|pattern| parsed(pattern)) {
-        for place in matches(&pattern, files)? {
+    for pattern in &all[..telling.len()] {
+        for place in matches(pattern, files)? {
             let name = place.slot("cluster").unwrap_or_default();
-            if !clusters.contains(name) {
+            if !clusters.contains(name)
+                && !files.is_placeholder(&place.path)
+                && !is_of_shorter_name(&place, &all, |name| clusters.contains(name))
+            {
                 let glob = pattern.fill(&[
                     ("cluster", &globset::escape(name)),
                     ("app", "*"),
@@ -172,68 +172,25 @@ fn parsed(pattern: &str) -> Pattern {
         .expect("no path with a brace gives a pattern")
 }
 
-#[derive(Default)]
-struct EnvNames {
-    all: BTreeSet<String>,
-    /// Whether they are folders, and not only parts of the clusters' names.
-    are_folders: bool,
-}
-
-/// The envs, if every cluster is in a folder that is named like one, or has one in its name.
-fn envs_of(members: &[Member], names: &BTreeSet<&str>) -> EnvNames {
-    let by_folder: Option<BTreeSet<_>> = members
-        .iter()
-        .map(|member| {
-            path::folder(&member.path)
-                .rsplit('/')
-                .take(2)
-                .find(|folder| {
-                    WORDS.stages.has(folder) && names::is_label(folder) && !names.contains(folder)
-                })
-        })
-        .collect();
-    let by_name: Option<BTreeSet<_>> = names
-        .iter()
-        .map(|name| WORDS.stages.part_of(name).filter(|env| env != name))
-        .collect();
-    let owned = |envs: BTreeSet<&str>| envs.into_iter().map(str::to_owned).collect();
-    match (by_folder, by_name) {
-        (Some(envs), _) if envs.len() > 1 => EnvNames {
-            all: owned(envs),
-            are_folders: true,
-        },
-        (_, Some(envs)) if envs.len() > 1 && envs.len() < names.len() => EnvNames {
-            all: owned(envs),
-            are_folders: false,
-        },
-        _ => EnvNames::default(),
-    }
-}
-
 /// Each place that has a cluster's name, and manifests or values in it.
 fn mentions<'p>(
     paths: &'p [String],
     names: &Names,
     envs: &EnvNames,
-    charts: &HashSet<String>,
+    evidence: &Evidence,
+    of_members: &HashSet<&str>,
 ) -> Vec<Mention<'p>> {
-    let is_sample = |folder: &str| {
-        WORDS.samples.has(folder) && !names.contains(folder) && !envs.all.contains(folder)
-    };
+    let is_sample =
+        |folder: &str| WORDS.samples.has(folder) && !names.contains(folder) && !envs.has(folder);
     // A chart's templates can read any of its files, and those for data often have no extension.
     let is_data_of_a_chart = |file: &str| {
         !path::file_name(file).contains('.')
-            && path::folders_above(file).any(|folder| charts.contains(folder))
+            && path::folders_above(file).any(|folder| evidence.charts.contains(folder))
     };
     let manifests = paths
         .iter()
         .filter(|file| path::is_manifest(file) || is_data_of_a_chart(file))
-        .filter(|file| !file.contains(['{', '}', '\\']) && !is_output(file));
-    let terraform: HashSet<_> = paths
-        .iter()
-        .filter(|file| file.ends_with(".tf") || file.ends_with(".hcl"))
-        .map(|file| path::folder(file))
-        .collect();
+        .filter(|file| fits_a_pattern(file));
     let mut seen = HashSet::default();
     let places =
         manifests.flat_map(|file| path::folders_above(file).skip(1).chain([file.as_str()]));
@@ -241,16 +198,13 @@ fn mentions<'p>(
     let mention = |place: &'p str| {
         let (folder, last) = (path::folder(place), path::file_name(place));
         let (span, name) = names.find(last).last()?;
-        if folder.split('/').any(is_sample)
-            || path::folders_above(place)
-                .chain([place])
-                .skip(1)
-                .any(|above| terraform.contains(above))
-        {
+        let is_undeployed =
+            folder.split('/').any(is_sample) || is_output(place) || evidence.is_of_terraform(place);
+        if is_undeployed && !of_members.contains(place) {
             return None;
         }
         let has_env = |segment: &str| {
-            envs.all.contains(segment) && (envs.are_folders || text::contains_whole(name, segment))
+            envs.has(segment) && (envs.are_folders || text::contains_whole(name, segment))
         };
         let folder = folder
             .split('/')
@@ -307,12 +261,12 @@ fn is_own(
             .any(|list| list.has(folder));
     Ok(match named.len() {
         1 => is_whole && is_for_clusters && (others == 0 || !is_in_a_cluster),
-        several => several >= others || is_for_clusters,
+        several => (several >= others) || is_for_clusters,
     })
 }
 
 /// For each of `patterns`, itself, or the one with `{app}` that stands for it and for others.
-fn with_apps<'p>(patterns: Vec<&'p str>, names: &Names) -> HashMap<&'p str, String> {
+fn with_apps<'p>(patterns: Vec<&'p str>, no_apps: &HashSet<&str>) -> HashMap<&'p str, String> {
     let holed = |pattern: &str| {
         let segments = pattern.split('/').collect_vec();
         let may_be_app = |index: &usize| {
@@ -323,7 +277,7 @@ fn with_apps<'p>(patterns: Vec<&'p str>, names: &Names) -> HashMap<&'p str, Stri
             let is_group = segments[..*index].iter().any(|above| {
                 WORDS.variants.has(above) || WORDS.clusters.has(above) || WORDS.envs.has(above)
             });
-            !segment.contains('{') && !is_word && !is_group && !names.contains(segment)
+            !segment.contains('{') && !is_word && !is_group && !no_apps.contains(segment)
         };
         let with_hole = |index: usize| {
             [&segments[..index], &["{app}"], &segments[index + 1..]]

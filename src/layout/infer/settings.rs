@@ -3,19 +3,22 @@
 use itertools::Itertools;
 
 use super::app_list::FoundAppList;
-use super::evidence::Evidence;
+use super::envs::EnvNames;
 use super::patterns::Patterns;
+use super::survey::Survey;
 use crate::layout::config::ClusterList;
 use crate::names;
 use crate::yaml::scalar::{self, Style};
 
-pub fn write(
+/// `first` is the survey of the default branch, or else of the first one that has clusters.
+pub(super) fn write(
+    first: &Survey<'_>,
+    envs: &EnvNames,
     patterns: &Patterns,
-    lists: &[(&ClusterList, &[String])],
+    lists: &[&ClusterList],
     app_list: Option<&FoundAppList>,
-    branch: &str,
-    evidence: &Evidence,
 ) -> String {
+    let (branch, evidence) = (&first.branch.name, &first.evidence);
     let commonest = evidence
         .namespaces
         .iter()
@@ -28,11 +31,11 @@ pub fn write(
         format!("branch: {}", quoted(branch)),
         format!("namespace: {}", quoted(namespace)),
     ];
-    let envs = patterns
-        .envs
-        .iter()
-        .map(|env| format!("{}: {{}}", quoted(env)));
-    let lists = lists.iter().map(|(list, _)| {
+    let envs = envs.branches.iter().map(|(env, own)| {
+        let own = (own != branch).then(|| format!("branch: {}", quoted(own)));
+        format!("{}: {{{}}}", quoted(env), own.unwrap_or_default())
+    });
+    let lists = lists.iter().map(|list| {
         format!(
             "- {{file: {}, key: {}}}",
             quoted(&list.file),

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::outcome::Status;
 use super::ui::enter;
 use super::{
-    BranchChange, CommitOptions, Context, Event, FleetRepo, Network, Outcome, find_settings,
+    BranchChange, CommitOptions, Context, Event, FleetRepo, Network, Outcome, find_settings, naming,
 };
 use crate::error::{Error, Result};
 use crate::files::{self, Action, FileChange, FolderLock};
@@ -29,7 +29,12 @@ enum Target {
     Resumed(Arc<Repo>, Vec<NewBranch>),
 }
 
-pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -> Result<Outcome> {
+pub fn run(
+    context: Context<'_>,
+    named: Option<&Path>,
+    like: Option<&str>,
+    options: CommitOptions,
+) -> Result<Outcome> {
     options.validate()?;
     let folder = named.unwrap_or(Path::new("."));
     let lock = (!options.dry_run).then(|| FolderLock::take(folder));
@@ -42,6 +47,16 @@ pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -
         Repo::discover(folder)?
     };
 
+    if like.is_some()
+        && !found
+            .as_ref()
+            .map_or(Ok(false), |git| git::has_commits(git))?
+    {
+        return Err(
+            Error::usage("usage", "--like names a cluster, and a new fleet has none")
+                .hint("leave it out, or run this in your fleet's repository"),
+        );
+    }
     let Some(git) = found else {
         if is_empty {
             return create(context, folder, Target::NewFolder, &options);
@@ -64,7 +79,11 @@ pub fn run(context: Context<'_>, named: Option<&Path>, options: CommitOptions) -
     }
     drop(lock);
     enter(folder)?;
-    proposals::run(&FleetRepo::open(context, options)?)
+    let mut repo = FleetRepo::open(context, options)?;
+    if let Some(like) = like {
+        repo.settings = naming::settings_with(&repo, like)?;
+    }
+    proposals::run(&repo)
 }
 
 fn create(

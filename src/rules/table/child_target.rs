@@ -68,7 +68,7 @@ pub static NAMESPACE: Rule = Rule {
 fn namespaces(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
     let id = cluster.id();
     // An inferred namespace is only taken from these very children.
-    if matches!(cluster.layout().source, LayoutSource::Inferred { .. }) {
+    if cluster.layout().source == LayoutSource::Inferred {
         return;
     }
     for child in &cluster.children {
