@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::facts::{self, Fact};
+use super::leaves::{self, Leaf};
 use super::normalizer::Normalizer;
 use super::pairing::{self, Addressed, Order};
 use super::{counterpart, moved};
@@ -54,7 +54,7 @@ struct Part {
 struct Compared<'p> {
     part: &'p Part,
     app: Option<String>,
-    fact: Option<Fact>,
+    leaf: Option<Leaf>,
 }
 
 pub fn between(left: Cluster<'_>, right: Cluster<'_>) -> Result<Vec<Difference>> {
@@ -244,14 +244,14 @@ fn values_of<'p>(
             })
         };
         let stands_alone = !paired.contains(&part.slot) && is_data && is_manifest();
-        let Some(facts) = (is_data && !is_template && !stands_alone)
-            .then(|| facts::opened(text, ""))
+        let Some(leaves) = (is_data && !is_template && !stands_alone)
+            .then(|| leaves::opened(text, ""))
             .flatten()
         else {
             let item = Compared {
                 part,
                 app: part.app.clone(),
-                fact: None,
+                leaf: None,
             };
             found.push(Addressed {
                 address: part.slot.clone(),
@@ -263,32 +263,32 @@ fn values_of<'p>(
         let app_list = values
             .as_ref()
             .filter(|_| cluster.paths.is_values_file(&part.path));
-        for fact in facts {
+        for leaf in leaves {
             let of_entry = app_list
-                .and_then(|values| values.entry_at(fact.span().start))
+                .and_then(|values| values.entry_at(leaf.span().start))
                 .map(|entry| entry.name.clone());
             // A later file's values win, so there an item's place is a part of its address.
-            let is_ordered = ORDERED_LISTS.contains(&fact.label());
-            let index = fact
+            let is_ordered = ORDERED_LISTS.contains(&leaf.label());
+            let index = leaf
                 .position
                 .numbered
                 .rsplit('.')
                 .next()
                 .filter(|_| is_ordered);
             // `false` and "false" are written alike, and Helm takes the second for true.
-            let mark = if fact.is_string() { "" } else { "!" };
+            let mark = if leaf.is_string() { "" } else { "!" };
             found.push(Addressed {
                 address: format!(
                     "{}:{}{}",
                     part.slot,
-                    normalizer.without_name(&fact.position.address),
+                    normalizer.without_name(&leaf.position.address),
                     index.unwrap_or_default()
                 ),
-                value: normalizer.normalized(&format!("{}{mark}", fact.value())),
+                value: normalizer.normalized(&format!("{}{mark}", leaf.value())),
                 item: Compared {
                     part,
                     app: of_entry.or_else(|| part.app.clone()),
-                    fact: Some(fact),
+                    leaf: Some(leaf),
                 },
             });
         }
@@ -318,7 +318,7 @@ fn place_of_app(cluster: Cluster<'_>, parts: &[Part], app: &str) -> Value {
 
 impl Compared<'_> {
     fn key(&self) -> String {
-        let key = self.fact.as_ref().map_or("", Fact::key);
+        let key = self.leaf.as_ref().map_or("", Leaf::key);
         if self.part.keys.is_empty() {
             return key.to_owned();
         }
@@ -335,15 +335,15 @@ impl Compared<'_> {
     }
 
     fn shown(self) -> Value {
-        let start = self.part.span.start + self.fact.as_ref().map_or(0, |fact| fact.span().start);
+        let start = self.part.span.start + self.leaf.as_ref().map_or(0, |leaf| leaf.span().start);
         Value {
             path: self.part.path.clone(),
             line: Place::within(&self.part.path, &self.part.file, start..start).line,
             // No key says whether a line of another kind of file is a secret.
             value: self
-                .fact
+                .leaf
                 .as_ref()
-                .map_or_else(|| "(the file's text)".to_owned(), Fact::shown_with_type),
+                .map_or_else(|| "(the file's text)".to_owned(), Leaf::shown_with_type),
         }
     }
 }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::facts::{self, Fact};
+use super::leaves::{self, Leaf};
 use super::normalizer::Normalized;
 use super::pairing::{self, Addressed, Order};
 use crate::argo::Resource;
@@ -38,13 +38,13 @@ pub struct ResourceChange {
 }
 
 pub fn between(old: &Node, new: &Node) -> Vec<FieldChange> {
-    let addressed = |fact: Fact| Addressed {
-        address: fact.position.address.clone(),
-        value: Normalized::exactly(format!("{}:{}", fact.is_string(), fact.value())),
-        item: fact,
+    let addressed = |leaf: Leaf| Addressed {
+        address: leaf.position.address.clone(),
+        value: Normalized::exactly(format!("{}:{}", leaf.is_string(), leaf.value())),
+        item: leaf,
     };
     let [old, new] = [old, new].map(|root| {
-        facts::of_manifest(root)
+        leaves::of_manifest(root)
             .into_iter()
             .map(addressed)
             .collect()
@@ -55,12 +55,12 @@ pub fn between(old: &Node, new: &Node) -> Vec<FieldChange> {
             let key = pair.as_ref().reduce(|_, new| new).key().to_owned();
             let (old, new) = pair.left_and_right();
             // Where only the type changes, quotes show which is the string.
-            let is_retyped = old.as_ref().map(Fact::value) == new.as_ref().map(Fact::value);
-            let shown = |fact: Fact| {
-                if is_retyped && fact.is_string() {
-                    format!("\"{}\"", fact.shown())
+            let is_retyped = old.as_ref().map(Leaf::value) == new.as_ref().map(Leaf::value);
+            let shown = |leaf: Leaf| {
+                if is_retyped && leaf.is_string() {
+                    format!("\"{}\"", leaf.shown())
                 } else {
-                    fact.shown()
+                    leaf.shown()
                 }
             };
             FieldChange {

@@ -1,6 +1,6 @@
 //! A value that is different on each cluster is an identity, whatever its key is called.
 
-use super::facts::Fact;
+use super::leaves::Leaf;
 use super::normalizer::{Normalized, NormalizedSet};
 use crate::app_list::{is_repo_key, is_revision_key};
 
@@ -9,9 +9,9 @@ pub const QUORUM: usize = 3;
 
 /// False for what differs between clusters without identifying one: sizes, counts, versions,
 /// switches, sentences, and what a manifest is or is made of.
-pub fn could_identify(fact: &Fact) -> bool {
+pub fn could_identify(leaf: &Leaf) -> bool {
     const SHORTEST_SERIAL: usize = 8;
-    let (label, value) = (fact.label(), fact.value());
+    let (label, value) = (leaf.label(), leaf.value());
     let start = value
         .trim_start_matches('v')
         .split('.')
@@ -22,7 +22,7 @@ pub fn could_identify(fact: &Fact) -> bool {
     let is_serial = value.len() >= SHORTEST_SERIAL
         && value.bytes().all(|byte| byte.is_ascii_digit())
         && !value.ends_with("000");
-    let is_word = fact.is_string() && !is_size_or_version && value.contains(char::is_alphabetic);
+    let is_word = leaf.is_string() && !is_size_or_version && value.contains(char::is_alphabetic);
     let is_structure = matches!(
         label,
         "kind" | "apiVersion" | "op" | "path" | "resources" | "components" | "bases"
@@ -33,7 +33,7 @@ pub fn could_identify(fact: &Fact) -> bool {
         && !is_repo_key(label)
         && !is_revision_key(label)
         && !matches!(label, "image" | "newTag")
-        && !fact.holds_secret()
+        && !leaf.holds_secret()
 }
 
 /// Whether it looks drawn from a series or at random, as `lon1` and `40411122330` do.

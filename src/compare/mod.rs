@@ -2,9 +2,9 @@
 //! `compare` all line values up here.
 
 pub mod clusters;
-pub mod facts;
 pub mod fields;
 pub mod identity;
+pub mod leaves;
 mod mapped_name;
 mod name_map;
 mod normalizer;

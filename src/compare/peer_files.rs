@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
-use super::facts::{self, Fact};
+use super::leaves::{self, Leaf};
 use super::{Normalizer, tokens, words};
 use crate::fleet::Cluster;
 use crate::layout::{self, ClusterId};
@@ -22,19 +22,19 @@ pub struct PeerFile {
     pub normalizer: Arc<Normalizer>,
     words: OnceLock<HashSet<(String, String)>>,
     /// By their addresses, without the cluster's name.
-    facts: OnceLock<HashMap<String, Vec<Fact>>>,
+    leaves: OnceLock<HashMap<String, Vec<Leaf>>>,
     tokens: OnceLock<HashSet<String>>,
     values: OnceLock<HashSet<String>>,
 }
 
 impl PeerFile {
     pub fn new(text: String, normalizer: Arc<Normalizer>) -> Arc<Self> {
-        let (words, facts, tokens, values) = Default::default();
+        let (words, leaves, tokens, values) = Default::default();
         Arc::new(Self {
             text: text.into(),
             normalizer,
             words,
-            facts,
+            leaves,
             tokens,
             values,
         })
@@ -53,28 +53,28 @@ impl PeerFile {
                 .contains(&(lead.to_owned(), word.to_owned()))
     }
 
-    pub fn facts(&self) -> &HashMap<String, Vec<Fact>> {
-        self.facts.get_or_init(|| {
-            let facts = facts::opened(&self.text, "")
+    pub fn leaves(&self) -> &HashMap<String, Vec<Leaf>> {
+        self.leaves.get_or_init(|| {
+            let leaves = leaves::opened(&self.text, "")
                 .into_iter()
                 .flatten()
-                .filter(|fact| !fact.holds_secret());
-            facts.into_group_map_by(|fact| self.normalizer.without_name(&fact.position.address))
+                .filter(|leaf| !leaf.holds_secret());
+            leaves.into_group_map_by(|leaf| self.normalizer.without_name(&leaf.position.address))
         })
     }
 
     /// `address` is without the name of its cluster.
-    pub fn facts_at(&self, address: &str) -> &[Fact] {
-        self.facts().get(address).map_or(&[], Vec::as_slice)
+    pub fn leaves_at(&self, address: &str) -> &[Leaf] {
+        self.leaves().get(address).map_or(&[], Vec::as_slice)
     }
 
     /// Whether `value` is written in it as it is, under any key.
     pub fn has_value(&self, value: &str) -> bool {
         let all = || {
-            self.facts()
+            self.leaves()
                 .values()
                 .flatten()
-                .map(|fact| fact.value().to_owned())
+                .map(|leaf| leaf.value().to_owned())
                 .collect()
         };
         self.values.get_or_init(all).contains(value)

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::facts::Fact;
+use super::leaves::Leaf;
 use super::{Normalizer, PeerFile, counterpart};
 use crate::finding::Place;
 use crate::fleet::{Cluster, Fleet};
@@ -29,7 +29,7 @@ pub struct ClusterFile<'a> {
 }
 
 /// What clusters have at one address of one file.
-pub type Column<'l, 'a> = Vec<(&'l ClusterFile<'a>, &'l Fact)>;
+pub type Column<'l, 'a> = Vec<(&'l ClusterFile<'a>, &'l Leaf)>;
 
 impl<'a> ClusterFile<'a> {
     fn read(cluster: Cluster<'a>, normalizer: &Arc<Normalizer>, path: String) -> Option<Self> {
@@ -43,10 +43,10 @@ impl<'a> ClusterFile<'a> {
         })
     }
 
-    pub fn place(&self, fact: &Fact) -> Place {
+    pub fn place(&self, leaf: &Leaf) -> Place {
         Place {
             branch: self.cluster.branch.name.clone(),
-            ..Place::within(&self.path, &self.file.text, fact.span())
+            ..Place::within(&self.path, &self.file.text, leaf.span())
         }
     }
 }
@@ -122,7 +122,7 @@ impl<'a> SideBySide<'a> {
                     ClusterFile::read(*cluster, normalizer, counterpart(path, *model, *cluster))
                 })??;
                 // It is parsed here, on all cores.
-                (is_suspect(&file) && !file.file.facts().is_empty()).then_some(file)
+                (is_suspect(&file) && !file.file.leaves().is_empty()).then_some(file)
             };
             let rest: Vec<_> = self.clusters.par_iter().filter_map(read).collect();
             let all = columns(
@@ -147,10 +147,10 @@ fn columns<'l, 'a>(
 ) -> HashMap<&'l str, Column<'l, 'a>> {
     let cells = files.flat_map(|file| {
         file.file
-            .facts()
+            .leaves()
             .iter()
-            .filter_map(move |(address, facts)| {
-                Some((address.as_str(), (file, facts.iter().exactly_one().ok()?)))
+            .filter_map(move |(address, leaves)| {
+                Some((address.as_str(), (file, leaves.iter().exactly_one().ok()?)))
             })
     });
     cells.into_group_map()

@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use super::facts::{self, Fact};
+use super::leaves::{self, Leaf};
 use super::words;
 use crate::app_list::{is_repo_key, key_has};
 use crate::layout::{is_owner_key, is_public_host};
@@ -18,21 +18,21 @@ pub enum Token {
     Bucket,
 }
 
-/// A token, and the value that holds it. A line of a file that is not YAML is no fact.
+/// A token, and the value that holds it. A line of a file that is not YAML is no leaf.
 pub struct Found {
     pub kind: Token,
     pub text: String,
-    pub fact: Option<Fact>,
+    pub leaf: Option<Leaf>,
 }
 
 /// The tokens of a file that are no secret. `address` is that of the text, if it is a part of a file.
 pub fn in_text(text: &str, address: &str) -> Vec<Found> {
-    let found = |(kind, text): (Token, &str), fact: Option<&Fact>| Found {
+    let found = |(kind, text): (Token, &str), leaf: Option<&Leaf>| Found {
         kind,
         text: text.to_owned(),
-        fact: fact.cloned(),
+        leaf: leaf.cloned(),
     };
-    let Some(facts) = facts::opened(text, address) else {
+    let Some(leaves) = leaves::opened(text, address) else {
         return text
             .lines()
             .filter(|line| !line.trim_start().starts_with('#'))
@@ -40,20 +40,20 @@ pub fn in_text(text: &str, address: &str) -> Vec<Found> {
             .map(|token| found(token, None))
             .collect();
     };
-    let open = facts
+    let open = leaves
         .iter()
-        .filter(|fact| !fact.is_secret() || is_sealed(fact.value()));
-    open.flat_map(|fact| {
-        of(fact)
+        .filter(|leaf| !leaf.is_secret() || is_sealed(leaf.value()));
+    open.flat_map(|leaf| {
+        of(leaf)
             .into_iter()
-            .map(move |token| found(token, Some(fact)))
+            .map(move |token| found(token, Some(leaf)))
     })
     .collect()
 }
 
-pub fn of(fact: &Fact) -> Vec<(Token, &str)> {
-    let mut found = find(fact.label(), fact.value());
-    found.retain(|(kind, _)| *kind != Token::Bucket || fact.is_string());
+pub fn of(leaf: &Leaf) -> Vec<(Token, &str)> {
+    let mut found = find(leaf.label(), leaf.value());
+    found.retain(|(kind, _)| *kind != Token::Bucket || leaf.is_string());
     found
 }
 

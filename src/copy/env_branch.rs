@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::renaming::{Doubt, Renaming};
 use crate::app_list::may_be_revision_key;
-use crate::compare::facts::{self, Fact};
+use crate::compare::leaves::{self, Leaf};
 use crate::compare::{self, MappedPath, NameMap, Normalizer};
 use crate::layout::ClusterId;
 use crate::rules::copied;
@@ -27,36 +27,36 @@ pub fn rename(
     if old == new || !text::contains_whole(text, old) {
         return;
     }
-    let all = facts::opened(text, address).unwrap_or_default();
-    let is_url = |fact: &&Fact| fact.value().contains("://") || fact.value().starts_with("git@");
+    let all = leaves::opened(text, address).unwrap_or_default();
+    let is_url = |leaf: &&Leaf| leaf.value().contains("://") || leaf.value().starts_with("git@");
     let with_url: HashSet<_> = all.iter().filter(is_url).map(holder_of).collect();
     // `git_sources` decides on the keys that are known to hold a revision.
-    let may_be_revision = |fact: &Fact| {
-        fact.value() == old
-            && !may_be_revision_key(fact.label())
-            && with_url.contains(holder_of(fact))
+    let may_be_revision = |leaf: &Leaf| {
+        leaf.value() == old
+            && !may_be_revision_key(leaf.label())
+            && with_url.contains(holder_of(leaf))
     };
     let with_branch = all
         .iter()
-        .filter(|fact| !fact.holds_secret() && text::contains_whole(fact.value(), old));
-    for fact in with_branch {
-        match follows_env(name_map, mapped_path, fact) {
+        .filter(|leaf| !leaf.holds_secret() && text::contains_whole(leaf.value(), old));
+    for leaf in with_branch {
+        match follows_env(name_map, mapped_path, leaf) {
             Some(true) => {
-                let span = fact.span();
+                let span = leaf.span();
                 let places = text::find_whole(&text[span.clone()], old);
                 renaming.edits.extend(
                     places.map(|at| (span.start + at.start..span.start + at.end, new.clone())),
                 );
             }
-            None if may_be_revision(fact) => renaming.doubts.push(doubt(name_map, old)),
+            None if may_be_revision(leaf) => renaming.doubts.push(doubt(name_map, old)),
             _ => {}
         }
     }
 }
 
-/// The key of the map that `fact` is in.
-fn holder_of(fact: &Fact) -> &str {
-    fact.key().rsplit_once('.').map_or("", |(above, _)| above)
+/// The key of the map that `leaf` is in.
+fn holder_of(leaf: &Leaf) -> &str {
+    leaf.key().rsplit_once('.').map_or("", |(above, _)| above)
 }
 
 /// The item of the review list for a `revision` that was left as the sibling has it.
@@ -72,21 +72,21 @@ pub fn doubt(name_map: &NameMap<'_>, revision: &str) -> Doubt {
     }
 }
 
-/// `None` if no cluster on another branch than the sibling's has a value in the place of `fact`.
+/// `None` if no cluster on another branch than the sibling's has a value in the place of `leaf`.
 /// Where clusters on the new one's branch have one, only those count.
-fn follows_env(name_map: &NameMap<'_>, mapped_path: &MappedPath, fact: &Fact) -> Option<bool> {
+fn follows_env(name_map: &NameMap<'_>, mapped_path: &MappedPath, leaf: &Leaf) -> Option<bool> {
     let (sibling, normalizer) = (name_map.sibling.id(), Normalizer::of(name_map.sibling.id()));
     let (old, address) = (
         &sibling.env.branch,
-        normalizer.without_name(&fact.position.address),
+        normalizer.without_name(&leaf.position.address),
     );
     let on_branch_of = |id: &ClusterId| {
-        let places = text::find_whole(fact.value(), old).map(|span| (span, id.env.branch.clone()));
-        normalizer.without_name(&splice::plain(fact.value(), &places.collect_vec()))
+        let places = text::find_whole(leaf.value(), old).map(|span| (span, id.env.branch.clone()));
+        normalizer.without_name(&splice::plain(leaf.value(), &places.collect_vec()))
     };
     let vote = |(index, id): (usize, &ClusterId)| {
         let file = compare::peer_file(name_map, mapped_path, index)?;
-        let (theirs, wanted) = (file.facts_at(&address), on_branch_of(id));
+        let (theirs, wanted) = (file.leaves_at(&address), on_branch_of(id));
         let follows = theirs
             .iter()
             .any(|other| file.normalizer.without_name(other.value()) == wanted);

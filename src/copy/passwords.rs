@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::compare::facts::{self, Fact};
+use crate::compare::leaves::{self, Leaf};
 use crate::secret::{self, Secrecy, Secret};
 
 pub struct Password {
@@ -42,11 +42,11 @@ pub fn find(source: &str) -> Vec<Password> {
     if spans.is_empty() {
         return Vec::new();
     }
-    let facts = facts::opened(source, "").into_iter().flatten();
+    let leaves = leaves::opened(source, "").into_iter().flatten();
     // An alias of a map gives its scalars again, under other keys.
-    let written = facts.unique_by(|fact| fact.span());
+    let written = leaves.unique_by(|leaf| leaf.span());
     let scalars = written
-        .sorted_by_key(|fact| fact.span().start)
+        .sorted_by_key(|leaf| leaf.span().start)
         .collect_vec();
     let holder_of = |span: &Range<usize>| {
         let after = scalars.partition_point(|scalar| scalar.span().start <= span.start);
@@ -69,7 +69,7 @@ pub fn find(source: &str) -> Vec<Password> {
     found
 }
 
-fn password(source: &str, span: Range<usize>, scalar: Option<&Fact>) -> Password {
+fn password(source: &str, span: Range<usize>, scalar: Option<&Leaf>) -> Password {
     let (value, holder) = match scalar {
         Some(whole) if whole.is_secret() => {
             let value = whole.value().trim_end();

@@ -12,8 +12,8 @@ use itertools::Itertools;
 use super::copied_text::CopiedText;
 use super::renaming::Doubt;
 use crate::app_list::is_revision_key;
-use crate::compare::facts::{self, Fact};
 use crate::compare::identity::{self, QUORUM};
+use crate::compare::leaves::{self, Leaf};
 use crate::compare::tokens::{self, Found, Token};
 use crate::compare::{NormalizedSet, Normalizer, PeerFile, parts};
 use crate::finding::ClaimKind;
@@ -27,7 +27,7 @@ pub struct ReviewItem {
     /// What other clusters have in its place.
     pub others: IndexSet<String>,
     /// The values that it was found in.
-    pub facts: Vec<Fact>,
+    pub leaves: Vec<Leaf>,
     /// The other addresses of the same list, which are one decision with it.
     pub companions: Vec<String>,
     pub claim: Option<ClaimKind>,
@@ -38,7 +38,7 @@ impl From<Doubt> for ReviewItem {
         Self {
             doubt,
             others: IndexSet::new(),
-            facts: Vec::new(),
+            leaves: Vec::new(),
             companions: Vec::new(),
             claim: None,
         }
@@ -58,7 +58,7 @@ impl ReviewItem {
 
     fn found_in(
         mut self,
-        fact: Option<&Fact>,
+        leaf: Option<&Leaf>,
         others: impl IntoIterator<Item = impl Into<String>>,
     ) -> Self {
         const MOST_OTHERS: usize = 8;
@@ -67,7 +67,7 @@ impl ReviewItem {
             .map(Into::into)
             .filter(|other| *other != self.doubt.token);
         self.others = others.take(MOST_OTHERS).collect();
-        self.facts.extend(fact.cloned());
+        self.leaves.extend(leaf.cloned());
         self
     }
 }
@@ -107,11 +107,11 @@ struct ItemFinder<'f, 'a> {
     counterparts: LazyCell<Counterparts, Box<dyn FnOnce() -> Counterparts + 'f>>,
 }
 
-/// What one other cluster has at the address of a fact.
+/// What one other cluster has at the address of a leaf.
 struct Theirs<'f> {
     peer: usize,
     file: &'f PeerFile,
-    facts: &'f [Fact],
+    leaves: &'f [Leaf],
 }
 
 impl ItemFinder<'_, '_> {
@@ -123,8 +123,8 @@ impl ItemFinder<'_, '_> {
         self.copy.name_map.peers[peer].name.id.env == self.copy.name_map.target.id.env
     }
 
-    fn beside(&self, fact: &Fact) -> impl Iterator<Item = Theirs<'_>> {
-        let address = self.normalizer.without_name(&fact.position.address);
+    fn beside(&self, leaf: &Leaf) -> impl Iterator<Item = Theirs<'_>> {
+        let address = self.normalizer.without_name(&leaf.position.address);
         let files = self
             .counterparts
             .iter()
@@ -134,14 +134,14 @@ impl ItemFinder<'_, '_> {
             .map(move |(peer, file)| Theirs {
                 peer,
                 file,
-                facts: file.facts_at(&address),
+                leaves: file.leaves_at(&address),
             })
-            .filter(|theirs| !theirs.facts.is_empty())
+            .filter(|theirs| !theirs.leaves.is_empty())
     }
 
-    fn values_beside(&self, fact: &Fact) -> impl Iterator<Item = (usize, &str)> {
-        self.beside(fact)
-            .map(|theirs| (theirs.peer, theirs.facts[0].value()))
+    fn values_beside(&self, leaf: &Leaf) -> impl Iterator<Item = (usize, &str)> {
+        self.beside(leaf)
+            .map(|theirs| (theirs.peer, theirs.leaves[0].value()))
     }
 
     /// Addresses, ids, hosts and buckets.
@@ -153,13 +153,13 @@ impl ItemFinder<'_, '_> {
             if item.doubt.rule.name != copied::ADDRESS.name || item.claim.is_some() {
                 return None;
             }
-            let fact = item.facts.first()?;
-            let is_list = fact.value().contains([',', ' ', '\n']);
+            let leaf = item.leaves.first()?;
+            let is_list = leaf.value().contains([',', ' ', '\n']);
             Some(
                 if is_list {
-                    fact.key()
+                    leaf.key()
                 } else {
-                    fact.key().rsplit_once('.')?.0
+                    leaf.key().rsplit_once('.')?.0
                 }
                 .to_owned(),
             )
@@ -167,8 +167,8 @@ impl ItemFinder<'_, '_> {
         let mut all = Vec::new();
         for (holder, chunk) in &items.chunk_by(holder) {
             let mut chunk = chunk.collect_vec();
-            let is_map = chunk[0].facts.first().is_some_and(|fact| {
-                !fact.position.is_listed && Some(fact.key()) != holder.as_deref()
+            let is_map = chunk[0].leaves.first().is_some_and(|leaf| {
+                !leaf.position.is_listed && Some(leaf.key()) != holder.as_deref()
             });
             // A map of a few addresses gives each a meaning of its own.
             let least = if is_map { 3 * QUORUM } else { QUORUM };
@@ -193,7 +193,7 @@ impl ItemFinder<'_, '_> {
         Found {
             kind,
             text: token,
-            fact,
+            leaf,
         }: &Found,
     ) -> Option<ReviewItem> {
         // Skip text that a rename or --replace has put there.
@@ -207,63 +207,63 @@ impl ItemFinder<'_, '_> {
             Token::Host => (&copied::HOST, "a host"),
             Token::Bucket => (&copied::HOST, "a bucket"),
         };
-        let is_claimed_alone = fact.as_ref().is_some_and(|fact| {
-            layout::is_claiming_key(fact.key())
+        let is_claimed_alone = leaf.as_ref().is_some_and(|leaf| {
+            layout::is_claiming_key(leaf.key())
                 && !self
-                    .values_beside(fact)
+                    .values_beside(leaf)
                     .any(|(_, value)| text::contains_whole(value, token))
         });
         if !is_claimed_alone && self.is_shared(*kind, token) {
             return None;
         }
         let of_same_kind = |theirs: Theirs<'_>| {
-            tokens::of(&theirs.facts[0])
+            tokens::of(&theirs.leaves[0])
                 .into_iter()
                 .find(|(other, _)| other == kind)
                 .map(|(_, token)| token.to_owned())
         };
-        let others = fact
+        let others = leaf
             .iter()
-            .flat_map(|fact| self.beside(fact))
+            .flat_map(|leaf| self.beside(leaf))
             .filter_map(of_same_kind);
-        let is_derivable = |fact: &Fact| {
-            let flag = fact
+        let is_derivable = |leaf: &Leaf| {
+            let flag = leaf
                 .value()
                 .split_once(&format!("={token}"))
                 .map(|(flag, _)| flag);
-            layout::is_derived_key(flag.unwrap_or(fact.label()))
+            layout::is_derived_key(flag.unwrap_or(leaf.label()))
         };
         let claim = match kind {
-            Token::Owner if fact.as_ref().is_some_and(is_derivable) => Some(ClaimKind::Derivable),
+            Token::Owner if leaf.as_ref().is_some_and(is_derivable) => Some(ClaimKind::Derivable),
             Token::Address if is_claimed_alone => Some(ClaimKind::Open),
             _ => None,
         };
         let item = ReviewItem::new(token, rule, format!("is {what} of {}", self.sibling()));
         Some(ReviewItem {
             claim,
-            ..item.found_in(fact.as_ref(), others)
+            ..item.found_in(leaf.as_ref(), others)
         })
     }
 
     /// A value that is the cluster's alone by its key, such as its id in a mesh, and that no other cluster has.
-    fn whole_claim(&self, fact: &Fact) -> Option<ReviewItem> {
-        let is_number = fact.value().parse::<u32>().is_ok();
-        let is_listed_id = fact.label() == "id" && is_number && self.copy.is_entry();
-        let is_template = fact.value().contains(['{', '$']) || fact.value().is_empty();
-        if !(is_listed_id || layout::is_identity_key(fact.key()))
+    fn whole_claim(&self, leaf: &Leaf) -> Option<ReviewItem> {
+        let is_number = leaf.value().parse::<u32>().is_ok();
+        let is_listed_id = leaf.label() == "id" && is_number && self.copy.is_entry();
+        let is_template = leaf.value().contains(['{', '$']) || leaf.value().is_empty();
+        if !(is_listed_id || layout::is_identity_key(leaf.key()))
             || is_template
-            || !self.original.has_value(fact.value())
+            || !self.original.has_value(leaf.value())
         {
             return None;
         }
         let theirs = self
-            .values_beside(fact)
+            .values_beside(leaf)
             .map(|(_, value)| value)
             .collect_vec();
-        let why = format!("is the `{}` of {}", fact.label(), self.sibling());
-        (!theirs.contains(&fact.value())).then(|| ReviewItem {
+        let why = format!("is the `{}` of {}", leaf.label(), self.sibling());
+        (!theirs.contains(&leaf.value())).then(|| ReviewItem {
             claim: Some(ClaimKind::Open),
-            ..ReviewItem::new(fact.value(), &copied::ID, why).found_in(Some(fact), theirs)
+            ..ReviewItem::new(leaf.value(), &copied::ID, why).found_in(Some(leaf), theirs)
         })
     }
 
@@ -307,63 +307,63 @@ impl ItemFinder<'_, '_> {
     }
 
     fn whole_values(&self) -> Vec<ReviewItem> {
-        let facts = facts::opened(&self.copy.text, &self.copy.address).unwrap_or_default();
+        let leaves = leaves::opened(&self.copy.text, &self.copy.address).unwrap_or_default();
         let mut copied = NormalizedSet::default();
-        for fact in self.original.facts().values().flatten() {
-            copied.insert(self.original.normalizer.normalized(fact.value()));
+        for leaf in self.original.leaves().values().flatten() {
+            copied.insert(self.original.normalizer.normalized(leaf.value()));
         }
         let values = self.copy.name_map.sibling.values();
-        let neighbours = facts.iter().map(|fact| &fact.position.address).counts();
-        let item = |fact: &Fact| {
+        let neighbours = leaves.iter().map(|leaf| &leaf.position.address).counts();
+        let item = |leaf: &Leaf| {
             let is_app = values
                 .as_ref()
-                .is_some_and(|values| values.is_bare_entry(fact.label(), fact.value()));
+                .is_some_and(|values| values.is_bare_entry(leaf.label(), leaf.value()));
             if is_app
-                || fact.holds_secret()
-                || !copied.contains(&self.normalizer.normalized(fact.value()))
+                || leaf.holds_secret()
+                || !copied.contains(&self.normalizer.normalized(leaf.value()))
             {
                 return None;
             }
-            if is_revision_key(fact.label()) {
-                return self.working_branch(fact);
+            if is_revision_key(leaf.label()) {
+                return self.working_branch(leaf);
             }
             // The items of a list have no places by which to line them up.
-            let is_alone = neighbours[&fact.position.address] == 1;
-            self.whole_claim(fact)
-                .or_else(|| self.other_env(fact))
-                .or_else(|| self.part_of_name(fact))
-                .or_else(|| self.part_in_capitals(fact))
+            let is_alone = neighbours[&leaf.position.address] == 1;
+            self.whole_claim(leaf)
+                .or_else(|| self.other_env(leaf))
+                .or_else(|| self.part_of_name(leaf))
+                .or_else(|| self.part_in_capitals(leaf))
                 .or_else(|| {
                     is_alone
-                        .then(|| self.by_env(fact).or_else(|| self.own_value(fact)))
+                        .then(|| self.by_env(leaf).or_else(|| self.own_value(leaf)))
                         .flatten()
                 })
         };
-        facts.iter().filter_map(item).collect()
+        leaves.iter().filter_map(item).collect()
     }
 
     /// A revision that is no env's branch, tag or commit, and that most clusters do not follow.
-    fn working_branch(&self, fact: &Fact) -> Option<ReviewItem> {
-        let (name_map, value) = (&self.copy.name_map, fact.value());
-        let is_branch = RevisionKind::of(value) != RevisionKind::Pin && fact.is_string();
+    fn working_branch(&self, leaf: &Leaf) -> Option<ReviewItem> {
+        let (name_map, value) = (&self.copy.name_map, leaf.value());
+        let is_branch = RevisionKind::of(value) != RevisionKind::Pin && leaf.is_string();
         let is_lasting = ["HEAD", "main", "master"].contains(&value)
             || name_map.sibling.layout().envs.branches().contains(&value);
         if !is_branch || is_lasting {
             return None;
         }
         let theirs = self
-            .values_beside(fact)
+            .values_beside(leaf)
             .map(|(_, value)| value)
             .collect_vec();
         let is_usual = 2 * theirs.iter().filter(|other| **other == value).count() > theirs.len();
         let why = format!("is a branch that {} follows", self.sibling());
-        (!is_usual).then(|| ReviewItem::new(value, &copied::ENV, why).found_in(Some(fact), theirs))
+        (!is_usual).then(|| ReviewItem::new(value, &copied::ENV, why).found_in(Some(leaf), theirs))
     }
 
     /// A value, or the end of a path, that is a word of the sibling's name in any case, and that no
     /// other cluster has there.
-    fn part_of_name(&self, fact: &Fact) -> Option<ReviewItem> {
-        let word = path::file_name(fact.value());
+    fn part_of_name(&self, leaf: &Leaf) -> Option<ReviewItem> {
+        let word = path::file_name(leaf.value());
         let is_word_of = |name: &str| {
             parts(name)
                 .iter()
@@ -375,21 +375,21 @@ impl ItemFinder<'_, '_> {
             && is_word_of(self.sibling())
             && !is_word_of(&new.name)
             && !is_word_of(&new.env.name);
-        if !is_suspect || !identity::could_identify(fact) && !fact.value().contains('/') {
+        if !is_suspect || !identity::could_identify(leaf) && !leaf.value().contains('/') {
             return None;
         }
         let theirs = self
-            .values_beside(fact)
+            .values_beside(leaf)
             .map(|(_, value)| path::file_name(value))
             .collect_vec();
         let why = format!("may be a part of the name {}", self.sibling());
         (!theirs.is_empty() && !theirs.contains(&word))
-            .then(|| ReviewItem::new(word, &copied::NAME, why).found_in(Some(fact), theirs))
+            .then(|| ReviewItem::new(word, &copied::NAME, why).found_in(Some(leaf), theirs))
     }
 
     /// A word of the sibling's name in capitals, inside a value. Renaming sees the others.
-    fn part_in_capitals(&self, fact: &Fact) -> Option<ReviewItem> {
-        let (name_map, value) = (&self.copy.name_map, fact.value());
+    fn part_in_capitals(&self, leaf: &Leaf) -> Option<ReviewItem> {
+        let (name_map, value) = (&self.copy.name_map, leaf.value());
         let is_own = |part: &&str| {
             part.len() > 2
                 && !parts(&name_map.target.id.name).contains(part)
@@ -406,29 +406,29 @@ impl ItemFinder<'_, '_> {
             .map(str::to_uppercase)
             .find(|word| word.contains(char::is_uppercase) && text::contains_whole(value, word))?;
         let is_usual = self
-            .values_beside(fact)
+            .values_beside(leaf)
             .any(|(_, theirs)| text::contains_whole(theirs, &word));
         let why = format!("may be a part of the name {}", self.sibling());
         (!is_usual)
-            .then(|| ReviewItem::new(&word, &copied::NAME, why).found_in(Some(fact), [""; 0]))
+            .then(|| ReviewItem::new(&word, &copied::NAME, why).found_in(Some(leaf), [""; 0]))
     }
 
     /// A value that is different on each cluster, beyond its name.
-    fn own_value(&self, fact: &Fact) -> Option<ReviewItem> {
-        if !identity::could_identify(fact) {
+    fn own_value(&self, leaf: &Leaf) -> Option<ReviewItem> {
+        if !identity::could_identify(leaf) {
             return None;
         }
-        let (own, mut all) = (self.normalizer.normalized(fact.value()), Vec::new());
+        let (own, mut all) = (self.normalizer.normalized(leaf.value()), Vec::new());
         // Most values are the same on the first peer, and so cost one file.
-        for Theirs { file, facts, .. } in self.beside(fact) {
-            let value = file.normalizer.normalized(facts[0].value());
-            if facts.len() > 1 || value.is_like(&own) {
+        for Theirs { file, leaves, .. } in self.beside(leaf) {
+            let value = file.normalizer.normalized(leaves[0].value());
+            if leaves.len() > 1 || value.is_like(&own) {
                 return None;
             }
             all.push(value);
         }
         let is_enough = all.len() + 1 >= QUORUM
-            || (all.len() == 1 && identity::is_opaque(&self.normalizer.without_name(fact.value())));
+            || (all.len() == 1 && identity::is_opaque(&self.normalizer.without_name(leaf.value())));
         if !is_enough || !identity::are_mostly_unlike(all.into_iter().chain([own])) {
             return None;
         }
@@ -443,28 +443,28 @@ impl ItemFinder<'_, '_> {
         let why = format!(
             "is from {}, and `{}` is different on each cluster",
             self.sibling(),
-            fact.label()
+            leaf.label()
         );
-        let others = self.values_beside(fact).map(|(_, value)| last_part(value));
+        let others = self.values_beside(leaf).map(|(_, value)| last_part(value));
         Some(
-            ReviewItem::new(&last_part(fact.value()), &copied::WORD, why)
-                .found_in(Some(fact), others),
+            ReviewItem::new(&last_part(leaf.value()), &copied::WORD, why)
+                .found_in(Some(leaf), others),
         )
     }
 
     /// Across envs, a switch or a word on which each of the two envs agrees, differently.
-    fn by_env(&self, fact: &Fact) -> Option<ReviewItem> {
-        let (name_map, value) = (&self.copy.name_map, fact.value());
+    fn by_env(&self, leaf: &Leaf) -> Option<ReviewItem> {
+        let (name_map, value) = (&self.copy.name_map, leaf.value());
         let is_copied = || self.original.has_value(value);
         if !name_map.crosses_envs()
-            || !(identity::could_identify(fact) || fact.node.boolean().is_some())
+            || !(identity::could_identify(leaf) || leaf.node.boolean().is_some())
             || !is_copied()
         {
             return None;
         }
         let (old_env, new_env) = (&name_map.sibling.id().env, &name_map.target.id.env);
         let of_env = |env| {
-            self.values_beside(fact)
+            self.values_beside(leaf)
                 .filter(|(peer, _)| name_map.peers[*peer].name.id.env == env)
                 .map(|(_, value)| value)
                 .collect_vec()
@@ -480,20 +480,20 @@ impl ItemFinder<'_, '_> {
         let why = format!(
             "is how {} has `{}`; every cluster read in {} has `{wanted}`",
             old_env.name,
-            fact.label(),
+            leaf.label(),
             new_env.name
         );
         // A switch by itself would match every other one, so its key is a part of the token.
-        let with_key = |value: &str| format!("{}: {value}", fact.label());
+        let with_key = |value: &str| format!("{}: {value}", leaf.label());
         let (mut item, wanted) =
-            if fact.node.boolean().is_some() && self.copy.text.contains(&with_key(value)) {
+            if leaf.node.boolean().is_some() && self.copy.text.contains(&with_key(value)) {
                 (
                     ReviewItem::new(&with_key(value), &copied::ENV, why),
                     with_key(wanted),
                 )
             } else {
                 (
-                    ReviewItem::new(value, &copied::ENV, why).found_in(Some(fact), [""; 0]),
+                    ReviewItem::new(value, &copied::ENV, why).found_in(Some(leaf), [""; 0]),
                     wanted.to_owned(),
                 )
             };
@@ -503,9 +503,9 @@ impl ItemFinder<'_, '_> {
 
     /// A value that names an env which is neither the sibling's nor, as on other clusters, a fixed
     /// name.
-    fn other_env(&self, fact: &Fact) -> Option<ReviewItem> {
-        let (name_map, value) = (&self.copy.name_map, fact.value());
-        if !identity::could_identify(fact) || value.starts_with('/') || value.contains('=') {
+    fn other_env(&self, leaf: &Leaf) -> Option<ReviewItem> {
+        let (name_map, value) = (&self.copy.name_map, leaf.value());
+        if !identity::could_identify(leaf) || value.starts_with('/') || value.contains('=') {
             return None;
         }
         let (layout, whole, new) = (
@@ -536,8 +536,8 @@ impl ItemFinder<'_, '_> {
         if !self.original.has_value(value) || text::contains_whole(value, &new.name) {
             return None;
         }
-        let is_usual = self.beside(fact).any(|theirs| {
-            theirs.facts.iter().any(|other| other.value() == value)
+        let is_usual = self.beside(leaf).any(|theirs| {
+            theirs.leaves.iter().any(|other| other.value() == value)
                 && (self.is_in_new_env(theirs.peer) || !name_map.crosses_envs())
         });
         let why = format!(
@@ -546,10 +546,10 @@ impl ItemFinder<'_, '_> {
             name_map.sibling.id()
         );
         let others = self
-            .values_beside(fact)
+            .values_beside(leaf)
             .filter(|(peer, _)| self.is_in_new_env(*peer))
             .map(|(_, value)| value);
-        (!is_usual).then(|| ReviewItem::new(value, &copied::ENV, why).found_in(Some(fact), others))
+        (!is_usual).then(|| ReviewItem::new(value, &copied::ENV, why).found_in(Some(leaf), others))
     }
 
     /// The sibling's name, wherever renaming passed over it without a doubt of its own.

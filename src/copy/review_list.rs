@@ -17,8 +17,8 @@ use super::review_items::{self, ReviewItem};
 use super::written_file::WrittenFile;
 use crate::argo::Destination;
 use crate::compare::NameMap;
-use crate::compare::facts::Fact;
 use crate::compare::identity::QUORUM;
+use crate::compare::leaves::Leaf;
 use crate::finding::{Answer, ClaimKind, Finding, Suggestion, ValueSlot};
 use crate::index::{PathRole, is_distinctive, meanings};
 use crate::request::{self, Inputs};
@@ -55,7 +55,7 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
             Entry::Occupied(known) => {
                 let known = known.into_mut();
                 known.others.extend(item.others);
-                known.facts.extend(item.facts);
+                known.leaves.extend(item.leaves);
                 known.companions.extend(item.companions);
                 known.claim = known.claim.or(item.claim);
                 if item.doubt.rule.name == copied::OWNER.name {
@@ -176,14 +176,14 @@ fn drop_those_that_hold_another(items: &mut IndexMap<String, ReviewItem>) {
 fn is_meant_everywhere(
     ReviewItem {
         doubt: Doubt { token, .. },
-        facts,
+        leaves,
         ..
     }: &ReviewItem,
 ) -> bool {
     const LONG: usize = 7;
     let is_particular =
         token.len() >= LONG && token.contains(|c: char| c.is_ascii_digit() || c == '.');
-    is_particular || (facts.is_empty() && is_distinctive(token))
+    is_particular || (leaves.is_empty() && is_distinctive(token))
 }
 
 /// For each of `tokens`, all that `--replace` would change.
@@ -224,9 +224,9 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         suggestion,
     } = &item.doubt;
     let values: HashSet<_> = item
-        .facts
+        .leaves
         .iter()
-        .map(|fact| (fact.label(), fact.value()))
+        .map(|leaf| (leaf.label(), leaf.value()))
         .collect();
     let is_marked = item.claim == Some(ClaimKind::Marked);
     let is_meant = |spot: &&Spot<'_>| is_marked || stands_for(item, &values, spot);
@@ -296,16 +296,16 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
     })
 }
 
-/// Whether the token of `item` means the same at this spot. `values` are its facts' labels and values.
+/// Whether the token of `item` means the same at this spot. `values` are its leaves' labels and values.
 fn stands_for(item: &ReviewItem, values: &HashSet<(&str, &str)>, (file, span): &Spot<'_>) -> bool {
     let is_word_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| "-_./".contains(c));
-    match file.fact_at(span) {
+    match file.leaf_at(span) {
         // An answer renames no file, so it must not change a part of what refers to one.
-        Some(fact) if refers_to_file(file, fact) => {
-            fact.value() == item.doubt.token && fact.value().contains('/')
+        Some(leaf) if refers_to_file(file, leaf) => {
+            leaf.value() == item.doubt.token && leaf.value().contains('/')
         }
         _ if is_meant_everywhere(item) => true,
-        Some(fact) if !values.is_empty() => values.contains(&(fact.label(), fact.value())),
+        Some(leaf) if !values.is_empty() => values.contains(&(leaf.label(), leaf.value())),
         _ => {
             values.is_empty()
                 && is_word_edge(file.text[..span.start].chars().next_back())
@@ -339,12 +339,12 @@ fn hint(item: &ReviewItem, answer: &Answer, others: &[String]) -> String {
     hint.join("; ")
 }
 
-fn refers_to_file(file: &WrittenFile<'_>, fact: &Fact) -> bool {
-    let is_path = PathRole::below(&[fact.label()]) == Some(PathRole::Resource)
-        || path::without_yaml(fact.value()).is_some();
+fn refers_to_file(file: &WrittenFile<'_>, leaf: &Leaf) -> bool {
+    let is_path = PathRole::below(&[leaf.label()]) == Some(PathRole::Resource)
+        || path::without_yaml(leaf.value()).is_some();
     path::is_kustomization(file.path)
         && is_path
-        && meanings(file.path, fact.value()).next().is_some()
+        && meanings(file.path, leaf.value()).next().is_some()
 }
 
 fn how_to_change(answer: &Answer, new: &str) -> String {

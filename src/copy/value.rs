@@ -4,29 +4,29 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::compare::facts::{self, Fact};
+use crate::compare::leaves::{self, Leaf};
 use crate::error::{Error, Result};
 use crate::text;
 use crate::yaml::{Document, splice};
 
 /// The scalars of the file, and then those of the YAML in its strings.
-fn scalars(document: &Document) -> Vec<Fact> {
-    let embedded = facts::opened(&document.text, "")
+fn scalars(document: &Document) -> Vec<Leaf> {
+    let embedded = leaves::opened(&document.text, "")
         .into_iter()
         .flatten()
-        .filter(|fact| fact.embedded_in.is_some());
-    facts::of(document, "")
+        .filter(|leaf| leaf.embedded_in.is_some());
+    leaves::of(document, "")
         .into_iter()
         .chain(embedded)
-        .filter(|fact| fact.node.text().is_some())
+        .filter(|leaf| leaf.node.text().is_some())
         .collect()
 }
 
 /// The index of the one of `all`, which are those of `file`, that `key` means.
-fn index_of(all: &[Fact], file: &str, key: &str) -> Result<usize> {
+fn index_of(all: &[Leaf], file: &str, key: &str) -> Result<usize> {
     match all
         .iter()
-        .positions(|fact| fact.key() == key || fact.position.numbered == key)
+        .positions(|leaf| leaf.key() == key || leaf.position.numbered == key)
         .collect_vec()[..]
     {
         [only] => Ok(only),
@@ -34,7 +34,7 @@ fn index_of(all: &[Fact], file: &str, key: &str) -> Result<usize> {
             "unmatched-value",
             format!("--value: {file} has no value at `{key}`"),
         )
-        .hints(text::did_you_mean(key, all.iter().map(Fact::key)))
+        .hints(text::did_you_mean(key, all.iter().map(Leaf::key)))
         .hint("join the keys with dots; a list item goes by its name, or by its position from 0")),
         _ => Err(Error::usage(
             "unmatched-value",

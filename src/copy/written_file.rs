@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::passwords::{self, Password};
 use super::value;
-use crate::compare::facts::{self, Fact};
+use crate::compare::leaves::{self, Leaf};
 use crate::finding::{Place, ValueSlot};
 use crate::plan::Insertions;
 use crate::request::Inputs;
@@ -25,7 +25,7 @@ pub struct WrittenFile<'t> {
     /// The parts of it that were copied, unless all of it was.
     inserted: Option<Vec<Range<usize>>>,
     /// In the order of the text, and the keys that mean several of them.
-    facts: OnceCell<(Vec<Fact>, HashSet<String>)>,
+    leaves: OnceCell<(Vec<Leaf>, HashSet<String>)>,
 }
 
 impl<'t> WrittenFile<'t> {
@@ -47,7 +47,7 @@ impl<'t> WrittenFile<'t> {
             passwords: passwords::find(text),
             answered: set.chain(replaced).collect(),
             inserted: insertions.map(|inserted| inserted.spans().collect()),
-            facts: OnceCell::new(),
+            leaves: OnceCell::new(),
         }
     }
 
@@ -74,42 +74,42 @@ impl<'t> WrittenFile<'t> {
         Place::within(self.path, &self.text, span)
     }
 
-    fn facts(&self) -> &(Vec<Fact>, HashSet<String>) {
-        self.facts.get_or_init(|| {
-            let facts = facts::opened(&self.text, "")
+    fn leaves(&self) -> &(Vec<Leaf>, HashSet<String>) {
+        self.leaves.get_or_init(|| {
+            let leaves = leaves::opened(&self.text, "")
                 .into_iter()
                 .flatten()
-                .sorted_by_key(|fact| fact.span().start)
+                .sorted_by_key(|leaf| leaf.span().start)
                 .collect_vec();
-            let ambiguous = facts
+            let ambiguous = leaves
                 .iter()
-                .map(Fact::key)
+                .map(Leaf::key)
                 .duplicates()
                 .map(str::to_owned)
                 .collect();
-            (facts, ambiguous)
+            (leaves, ambiguous)
         })
     }
 
     /// The value that `span` is a part of.
-    pub fn fact_at(&self, span: &Range<usize>) -> Option<&Fact> {
-        let (facts, _) = self.facts();
-        facts[..facts.partition_point(|fact| fact.span().start <= span.start)]
+    pub fn leaf_at(&self, span: &Range<usize>) -> Option<&Leaf> {
+        let (leaves, _) = self.leaves();
+        leaves[..leaves.partition_point(|leaf| leaf.span().start <= span.start)]
             .last()
-            .filter(|fact| span.end <= fact.span().end)
+            .filter(|leaf| span.end <= leaf.span().end)
     }
 
     /// How `--value` changes `span` and nothing else, if it can.
     pub fn slot(&self, span: &Range<usize>) -> Option<ValueSlot> {
-        let fact = self
-            .fact_at(span)
-            .filter(|fact| !fact.holds_secret() && !fact.value().contains('\n'))?;
-        let [found] = text::find_whole(fact.value(), &self.text[span.clone()]).collect_array()?;
-        let is_settable = !self.facts().1.contains(fact.key()) && !fact.key().contains('=');
+        let leaf = self
+            .leaf_at(span)
+            .filter(|leaf| !leaf.holds_secret() && !leaf.value().contains('\n'))?;
+        let [found] = text::find_whole(leaf.value(), &self.text[span.clone()]).collect_array()?;
+        let is_settable = !self.leaves().1.contains(leaf.key()) && !leaf.key().contains('=');
         is_settable.then(|| ValueSlot {
-            place: format!("{}:{}", self.path, fact.key()),
-            before: fact.value()[..found.start].to_owned(),
-            after: fact.value()[found.end..].to_owned(),
+            place: format!("{}:{}", self.path, leaf.key()),
+            before: leaf.value()[..found.start].to_owned(),
+            after: leaf.value()[found.end..].to_owned(),
         })
     }
 }

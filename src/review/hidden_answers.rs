@@ -1,7 +1,7 @@
 //! A commit does not record its secret answers, so `--amend` reads them back from the files that
 //! they went into.
 
-use crate::compare::facts;
+use crate::compare::leaves;
 use crate::copy::passwords;
 use crate::error::{Error, Result};
 use crate::files::{Change, File, Files};
@@ -115,10 +115,10 @@ impl Versions {
 
 /// In a file that is no YAML, each line is a value, and has no key.
 fn values_of(text: &str) -> Vec<(String, String)> {
-    match facts::opened(text, "") {
-        Some(facts) => facts
+    match leaves::opened(text, "") {
+        Some(leaves) => leaves
             .iter()
-            .map(|fact| (fact.key().to_owned(), fact.value().to_owned()))
+            .map(|leaf| (leaf.key().to_owned(), leaf.value().to_owned()))
             .collect(),
         None => text
             .lines()

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::compare::facts::Fact;
 use crate::compare::identity::{self, QUORUM};
+use crate::compare::leaves::Leaf;
 use crate::compare::tokens::{self, Token};
 use crate::compare::{ClusterFile, Column, SideBySide};
 use crate::finding::{Finding, Severity};
@@ -20,26 +20,26 @@ pub static SHARED: Rule = Rule {
         external-dns's `txtOwnerId`, is never to be shared.",
 };
 
-fn is_owner_id(fact: &Fact) -> bool {
-    tokens::of(fact)
+fn is_owner_id(leaf: &Leaf) -> bool {
+    tokens::of(leaf)
         .iter()
         .any(|(kind, _)| *kind == Token::Owner)
 }
 
 fn is_identity(column: &Column<'_, '_>) -> bool {
     let (_, first) = column[0];
-    let has_shape = |fact| {
-        !tokens::of(fact).is_empty()
-            || (identity::could_identify(fact) && identity::is_opaque(fact.value()))
+    let has_shape = |leaf| {
+        !tokens::of(leaf).is_empty()
+            || (identity::could_identify(leaf) && identity::is_opaque(leaf.value()))
     };
     let values = || {
         column
             .iter()
-            .map(|(file, fact)| file.file.normalizer.normalized(fact.value()))
+            .map(|(file, leaf)| file.file.normalizer.normalized(leaf.value()))
     };
     is_owner_id(first)
         || (column.len() > QUORUM
-            && column.iter().all(|(_, fact)| has_shape(fact))
+            && column.iter().all(|(_, leaf)| has_shape(leaf))
             && identity::are_mostly_unlike(values()))
 }
 
@@ -49,7 +49,7 @@ fn shared(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
         if !is_identity(column) {
             return findings;
         }
-        for (value, cells) in column.iter().into_group_map_by(|(_, fact)| fact.value()) {
+        for (value, cells) in column.iter().into_group_map_by(|(_, leaf)| leaf.value()) {
             // More than two are a group that means to share it, unless it is an owner id.
             if cells.len() < 2
                 || (cells.len() > 2 && !is_owner_id(cells[0].1))
@@ -79,17 +79,17 @@ fn shared(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
                     )
                 })
                 .collect_vec();
-            let (first, its_fact) = cells[0];
-            findings.extend(cells[1..].iter().map(|(file, fact)| {
+            let (first, its_leaf) = cells[0];
+            findings.extend(cells[1..].iter().map(|(file, leaf)| {
                 let message = format!(
                     "{} has the same `{}` as {}",
                     file.cluster.id().name,
-                    fact.label(),
+                    leaf.label(),
                     first.cluster.id().name
                 );
                 SHARED
-                    .at(file.place(fact), message)
-                    .related([first.place(its_fact)])
+                    .at(file.place(leaf), message)
+                    .related([first.place(its_leaf)])
                     .hint("if one was copied from the other, give it a value of its own")
             }));
         }
@@ -109,11 +109,11 @@ fn has_own_names(column: &Column<'_, '_>) -> bool {
     let (file, _) = column[0];
     let with_own = column
         .iter()
-        .filter(|(file, fact)| {
+        .filter(|(file, leaf)| {
             file.cluster
                 .fleet
                 .names
-                .mentions(fact.value(), &file.cluster.id().name)
+                .mentions(leaf.value(), &file.cluster.id().name)
         })
         .count();
     // The convention's rules see the parent and the values file.
@@ -124,17 +124,17 @@ fn has_own_names(column: &Column<'_, '_>) -> bool {
 
 fn copied_name(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
     let strangers = |column: &Column<'_, '_>| {
-        let finding = |(file, fact): &(&ClusterFile<'_>, &Fact)| {
+        let finding = |(file, leaf): &(&ClusterFile<'_>, &Leaf)| {
             let (names, own, value) = (
                 &file.cluster.fleet.names,
                 &file.cluster.id().name,
-                fact.value(),
+                leaf.value(),
             );
             let (span, other) = names
                 .find(value)
                 .find(|(_, name)| is_distinctive(name) && !names.mentions(value, own))?;
             let finding = COPIED_NAME.at(
-                file.place(fact),
+                file.place(leaf),
                 format!(
                     "this file of {own} names the cluster {other}, where others name themselves"
                 ),

@@ -10,7 +10,7 @@ use crate::yaml::{Document, Node};
 
 /// A scalar, or an empty list or map.
 #[derive(Clone)]
-pub struct Fact {
+pub struct Leaf {
     pub position: Position,
     pub node: Node,
     /// Where the YAML that holds it is in the file, if that is itself a string of the file.
@@ -33,7 +33,7 @@ pub struct Position {
     pub is_listed: bool,
 }
 
-impl Fact {
+impl Leaf {
     pub fn key(&self) -> &str {
         &self.position.key
     }
@@ -93,7 +93,7 @@ impl Fact {
         }
     }
 
-    /// The facts of `yaml`, which is its value, if that holds a map or a list.
+    /// The leaves of `yaml`, which is its value, if that holds a map or a list.
     fn inside(&self, yaml: &str) -> Option<Vec<Self>> {
         if !self.value().contains('\n') || self.is_secret() {
             return None;
@@ -118,7 +118,7 @@ impl Fact {
 
 /// Where a file has several documents, a key starts with the index of its own. `address` is that of
 /// the document itself, if it is a part of a file.
-pub fn of(document: &Document, address: &str) -> Vec<Fact> {
+pub fn of(document: &Document, address: &str) -> Vec<Leaf> {
     let roots = document
         .roots
         .iter()
@@ -154,21 +154,21 @@ pub fn of(document: &Document, address: &str) -> Vec<Fact> {
 
 /// Like `of`, with each block of YAML in a string, such as a Kustomize patch, opened. `None` if
 /// `text` is not YAML.
-pub fn opened(text: &str, address: &str) -> Option<Vec<Fact>> {
+pub fn opened(text: &str, address: &str) -> Option<Vec<Leaf>> {
     let document = Document::parse("", text)
         .ok()
         .filter(|file| file.roots.iter().all(|root| root.text().is_none()))?;
-    let block = |fact: &Fact| {
-        let span = Some(fact.span()).filter(|_| fact.value().contains('\n'))?;
+    let block = |leaf: &Leaf| {
+        let span = Some(leaf.span()).filter(|_| leaf.value().contains('\n'))?;
         let start = span.end - text[span.clone()].trim_start().len();
         let region = text[..start].trim_end_matches(' ').len()..span.end;
         if !text[..region.start].ends_with('\n') {
             return None;
         }
-        let inside = fact.inside(&text[region.clone()])?.into_iter();
+        let inside = leaf.inside(&text[region.clone()])?.into_iter();
         Some(
             inside
-                .map(|inner| Fact {
+                .map(|inner| Leaf {
                     embedded_in: Some(region.clone()),
                     ..inner
                 })
@@ -178,22 +178,22 @@ pub fn opened(text: &str, address: &str) -> Option<Vec<Fact>> {
     Some(
         of(&document, address)
             .into_iter()
-            .flat_map(|fact| block(&fact).unwrap_or_else(|| vec![fact]))
+            .flat_map(|leaf| block(&leaf).unwrap_or_else(|| vec![leaf]))
             .collect(),
     )
 }
 
-/// The opened facts of a manifest that may be written nowhere, so that their spans mean nothing.
-pub fn of_manifest(root: &Node) -> Vec<Fact> {
+/// The opened leaves of a manifest that may be written nowhere, so that their spans mean nothing.
+pub fn of_manifest(root: &Node) -> Vec<Leaf> {
     let mut found = Vec::new();
     collect(root, Position::default(), &Verdicts::of([root]), &mut found);
     found
         .into_iter()
-        .flat_map(|fact| fact.inside(fact.value()).unwrap_or_else(|| vec![fact]))
+        .flat_map(|leaf| leaf.inside(leaf.value()).unwrap_or_else(|| vec![leaf]))
         .collect()
 }
 
-fn collect(node: &Node, here: Position, verdicts: &Verdicts, found: &mut Vec<Fact>) {
+fn collect(node: &Node, here: Position, verdicts: &Verdicts, found: &mut Vec<Leaf>) {
     let dotted = |above: &str, step: &str| {
         if above.is_empty() {
             step.to_owned()
@@ -243,7 +243,7 @@ fn collect(node: &Node, here: Position, verdicts: &Verdicts, found: &mut Vec<Fac
     }
     let is_empty = node.scalar_type().is_none() && node.is_empty() && !here.key.is_empty();
     if node.text().is_some() || is_empty {
-        found.push(Fact {
+        found.push(Leaf {
             position: here,
             node: node.clone(),
             embedded_in: None,
@@ -306,7 +306,7 @@ mod tests {
                 opened(text, "")
                     .unwrap()
                     .iter()
-                    .all(|fact| !fact.shown().contains("hush")),
+                    .all(|leaf| !leaf.shown().contains("hush")),
                 "{text}"
             );
         }
