@@ -33,6 +33,10 @@ impl Names {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
     pub fn contains(&self, name: &str) -> bool {
         self.all.contains(name)
     }

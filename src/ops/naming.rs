@@ -34,14 +34,49 @@ fn settings_around(repo: &FleetRepo<'_>, example: &str) -> Result<Arc<Settings>>
         return Ok(settings.clone());
     }
     let (remote, url) = (repo.remote.as_ref(), repo.options.repo_url.as_ref());
-    find_settings::with_layout(
+    let around = find_settings::with_layout(
         settings.team.clone(),
         &repo.git,
         &repo.commits,
         remote,
         url,
         Some(example),
-    )
+    )?;
+    let is_slip = is_slip(repo, &repo.with_settings(around.clone()), example)?;
+    Ok(if is_slip { settings.clone() } else { around })
+}
+
+/// Whether the bare `name` is that of an app, an env or a group of the clusters that `repo` has found: the
+/// folders that `around` gives it hold theirs, or lie in those of several. It then takes a path to say that
+/// it is meant.
+fn is_slip(repo: &FleetRepo<'_>, around: &FleetRepo<'_>, name: &str) -> Result<bool> {
+    let is_weak =
+        repo.layout().source != LayoutSource::Inferred || repo.layout().candidates().len() == 1;
+    if name.contains('/') || is_weak || is_cluster(repo, name)? {
+        return Ok(false);
+    }
+    let [known, found] = [repo, around].map(env_branches::env_branches);
+    let (known, found) = (known?.fleet, found?.fleet);
+    let own = found
+        .clusters()
+        .filter(|cluster| cluster.id().name == name)
+        .flat_map(|cluster| cluster.places())
+        .collect_vec();
+    let theirs = || {
+        known.clusters().flat_map(|cluster| {
+            cluster
+                .places()
+                .iter()
+                .map(move |place| (cluster.id(), place))
+        })
+    };
+    let is_inside = |inner: &OwnPlace, outer: &OwnPlace| {
+        inner.path != outer.path && path::is_under(&inner.path, &outer.path)
+    };
+    let hosts = theirs().filter(|(_, place)| own.iter().any(|own| is_inside(own, place)));
+    Ok(repo.layout().envs.called(name).is_some()
+        || theirs().any(|(_, place)| own.iter().any(|own| is_inside(place, own)))
+        || !hosts.map(|(id, _)| id).all_equal())
 }
 
 /// Like `settings_around`. It is an error if they do not find that cluster either.
@@ -216,7 +251,22 @@ pub fn existing_cluster(
         }
         _ => {
             let in_name = envs.in_name(name).filter(|_| layout.takes_env_from_names());
-            (in_name.cloned().ok_or_else(|| missing_env(envs))?, name)
+            let nearest = || {
+                let fleet = env_branches::env_branches(repo).ok()?.fleet;
+                text::did_you_mean(
+                    name,
+                    fleet
+                        .clusters()
+                        .map(|cluster| &cluster.id().name)
+                        .filter(|other| *other != name),
+                )
+            };
+            (
+                in_name
+                    .cloned()
+                    .ok_or_else(|| missing_env(envs).hints(nearest()))?,
+                name,
+            )
         }
     };
     envs.require_kind(&env, kind)?;

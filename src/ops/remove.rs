@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::delivery::Delivery;
 use super::proposal::{Intent, Proposal, Stage};
 use super::{FleetRepo, Outcome, env_branches, fetch, naming};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::files::Found;
 use crate::fleet::{Cluster, Fleet};
+use crate::footprint::SharedEntry;
 use crate::index::Index;
 use crate::layout::{ClusterId, Kind, LayoutSource};
 use crate::plan::Plan;
@@ -25,10 +26,66 @@ pub fn run(
     request::word("--cluster", typed)?;
     let is_guessed =
         repo.layout().source == LayoutSource::Inferred || repo.layout().doubt.is_some();
+    let mut listed = None;
     if is_guessed && !naming::is_cluster(repo, typed)? && !was_removed(repo, env, typed, kind) {
+        listed = Some(env_branches::env_branches(repo)?.fleet);
         naming::take_example(repo, typed)?;
     }
-    offboard(repo, &naming::existing_cluster(repo, env, typed, kind)?)
+    offboard(
+        repo,
+        &naming::existing_cluster(repo, env, typed, kind)?,
+        listed.as_ref(),
+    )
+}
+
+/// Refuses to take a name that `list` lacks for a cluster's, if it is an app of those that it has, or if
+/// its removal would touch their files. One that lies inside such a cluster shows that to be a group.
+fn require_apart(cluster: Cluster<'_>, plan: &Plan, listed: &Fleet) -> Result<()> {
+    let name = &cluster.id().name;
+    let Some(branch) = listed.branch(&cluster.id().env.branch) else {
+        return Ok(());
+    };
+    let host = branch
+        .owners
+        .of(cluster.paths.main_file())
+        .map(|host| &host.id);
+    let host = host.filter(|host| !cluster.fleet.names.contains(&host.name));
+    let of_file = plan.changes.iter().find_map(|change| {
+        let owner = branch
+            .owners
+            .of(change.path.as_str())
+            .filter(|owner| Some(&owner.id) != host)?;
+        let is_edit = change.file.is_some()
+            && cluster
+                .branch
+                .entries
+                .of_cluster_in(cluster.id(), change.path.as_str())
+                .iter()
+                .any(SharedEntry::is_doubtful);
+        (!is_edit).then(|| format!("{} is a file of {}", change.path.as_str(), owner.id))
+    });
+    let of_app = || {
+        let mut others = listed
+            .clusters_of(branch)
+            .filter(|other| Some(other.id()) != host);
+        let other = others.find(|other| other.apps().contains(name))?;
+        Some(format!("it is an app of {}", other.id()))
+    };
+    let Some(reason) = of_app().or(of_file) else {
+        return Ok(());
+    };
+    Err(Error::refused(
+        "unknown-cluster",
+        format!(
+            "{} has no cluster {name}: {reason}",
+            cluster.id().env.branch
+        ),
+    )
+    .hint("`incubate list` shows the clusters, and `incubate app remove` takes an app away")
+    .hint(format!(
+        "if it is a cluster, settle the layout first: {}",
+        text::shell(["incubate", "init", "--like", cluster.paths.main_file()])
+    )))
 }
 
 /// Whether a removal of it is merged. The files that it kept do not make the name a cluster's again.
@@ -50,7 +107,8 @@ fn invocation(repo: &FleetRepo<'_>, id: &ClusterId) -> Invocation {
     )
 }
 
-fn offboard(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
+/// `listed` is the fleet as `list` has it, if that lacks the cluster.
+fn offboard(repo: &FleetRepo<'_>, id: &ClusterId, listed: Option<&Fleet>) -> Result<Outcome> {
     let branch = repo.review_branch(branch_names::offboarding(id));
     fetch::fetch(repo, &[&id.env.branch], std::slice::from_ref(&branch))?;
     let branches = env_branches::env_branches_to_change(repo, &[&id.env.branch])?;
@@ -60,6 +118,7 @@ fn offboard(repo: &FleetRepo<'_>, id: &ClusterId) -> Result<Outcome> {
     let (plan, stage) = match branches.fleet.require(id) {
         Ok(cluster) => {
             let plan = planners::remove::cluster(cluster, repo.options.build())?;
+            listed.map_or(Ok(()), |listed| require_apart(cluster, &plan, listed))?;
             let stage = match review::find_exactly(
                 &history,
                 &branch,

@@ -174,7 +174,10 @@ fn split_evidence_takes_one_answer() {
     fleet
         .run("add --cluster us-3 --like b/c/clusters/us-1")
         .ok();
-    assert_eq!(fleet.changed("onboard/us-3"), ["b/c/clusters/us-3/x.yaml"]);
+    assert_eq!(
+        fleet.changed("onboard/us-3"),
+        [".incubate/config.yaml", "b/c/clusters/us-3/x.yaml"]
+    );
 }
 
 #[test]

@@ -170,7 +170,7 @@ fn list_names_the_candidates_and_the_command_that_settles_it() {
         .says("incubate init --like a/clusters/eu-1");
     fleet.merged("init --like us-2");
     assert_eq!(fleet.json(0, "list")["layout"]["certain"], true);
-    assert_eq!(listed(&fleet), ["us-1", "us-2"]);
+    assert_eq!(listed(&fleet), ["eu-1", "eu-2", "us-1", "us-2"]);
 }
 
 #[test]
@@ -341,4 +341,54 @@ fn a_containers_variable_does_not_make_a_hub() {
         .write("apps/dns/overlays/south-1/pod.yaml", pod)
         .commit();
     fleet.run("remove --cluster south-1 --yes").ok();
+}
+
+#[test]
+fn the_name_of_an_app_or_an_account_is_no_clusters() {
+    let fleet = with_accounts(&[("111", "shop"), ("222", "mail")]);
+    for name in ["111", "dns"] {
+        fleet
+            .run(&format!("remove --cluster {name} --yes"))
+            .exits(1)
+            .says("has no cluster");
+        fleet
+            .run(&format!("add --cluster pay --like {name}"))
+            .exits(2)
+            .says("no such cluster");
+    }
+}
+
+#[test]
+fn what_a_listed_cluster_builds_is_no_cluster_to_remove() {
+    let fleet = Dir::repository();
+    fleet
+        .write("dns/bases/upstream/kustomization.yaml", "resources: []\n")
+        .write(
+            "dns/overlays/kind/kustomization.yaml",
+            "resources:\n  - ../../bases/upstream\n",
+        )
+        .write("logs/overlays/kind/kustomization.yaml", "resources: []\n")
+        .write(
+            "argo/dns.yaml",
+            application(&fleet, "names", "dns/overlays/kind", "in-cluster"),
+        )
+        .commit();
+    for name in ["upstream", "logs"] {
+        fleet
+            .run(&format!("remove --cluster {name} --yes"))
+            .exits(1);
+    }
+    assert_eq!(fleet.git("branch --list offboard/*"), "");
+}
+
+#[test]
+fn a_skeleton_that_lies_elsewhere_is_refused() {
+    let fleet = Shape::GitGenerator.fleet();
+    fleet
+        .write("skel/cluster/dns/settings.yaml", config_map("dns", "NAME"))
+        .commit();
+    fleet
+        .run("add --cluster east-2 --like skel/cluster")
+        .exits(2)
+        .says("a skeleton beside them");
 }

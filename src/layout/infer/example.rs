@@ -10,6 +10,7 @@ use super::members::{MemberFinder, is_skeleton, names_of};
 use super::readings::Reading;
 use super::tree::{Member, Tree, is_name};
 use super::{likeness, witnesses};
+use crate::layout::words::WORDS;
 use crate::{path, text};
 
 /// What the user has typed, as far as the tree has it.
@@ -25,10 +26,10 @@ impl Example {
     /// `typed` is a name, a path, or the end of a path such as `prod/worker`. `unasked` is what inference
     /// finds by itself.
     pub fn of(tree: &Tree<'_>, unasked: &Clusters, typed: &str) -> Self {
+        let is_path = typed.contains('/') || path::is_data(typed);
         let typed = typed.trim_start_matches("./").trim_end_matches('/');
         let last = path::file_name(typed);
         let known = unasked.members.iter().find(|member| member.path == typed);
-        let is_path = typed != last || path::is_data(typed);
         let name = match known {
             Some(member) => &member.name,
             None if path::is_data(last) => holes::usual_split(last).0,
@@ -43,10 +44,10 @@ impl Example {
 
     /// Whether it is there to be copied, and is no cluster. By its name alone, even `example` is one.
     pub fn is_skeleton(&self, unasked: &Clusters) -> bool {
+        let has_word =
+            |place: &String| is_skeleton(&self.name) || holes::holds_samples(path::folder(place));
         !is_name(&self.name)
-            || (self.place.is_some()
-                && is_skeleton(&self.name)
-                && !unasked.names().contains(&*self.name))
+            || (self.place.as_ref().is_some_and(has_word) && !unasked.names().contains(&*self.name))
     }
 
     fn is(&self, member: &Member) -> bool {
@@ -74,9 +75,7 @@ impl Example {
             is_convincing: true,
             ..Clusters::default()
         };
-        if found.members.is_empty()
-            && (self.place.is_some() || (self.is_app && unasked.is_certain()))
-        {
+        if found.members.is_empty() && (self.place.is_some() || self.is_slip(&unasked)) {
             return Err(unasked);
         }
         let columns = &tree.evidence.columns;
@@ -104,10 +103,15 @@ impl Example {
         Ok(found)
     }
 
-    /// Whether the `unasked` clusters are still clusters. They are not if the user has chosen their rival,
-    /// if little spoke for them, or if they turn out to be groups or parts of those that were `found`.
+    /// Whether the `unasked` clusters are still clusters. They are not if nothing deploys them and little
+    /// else spoke for them, or if they turn out to be envs, groups or parts of those that were `found`.
     fn leaves_standing(&self, found: &Clusters, unasked: &Clusters, tree: &Tree<'_>) -> bool {
-        let holds_applications = |member: &Member| tree.evidence.holds_applications(&member.path);
+        let is_deployed = |member: &Member| {
+            tree.evidence.holds_applications(&member.path)
+                || tree.evidence.destinations_of(&member.path).is_some()
+        };
+        let are_envs =
+            |clusters: &Clusters| clusters.names().iter().all(|name| WORDS.stages.has(name));
         let is_nested = |own: &Member| {
             let mut others = unasked.members.iter();
             self.is(own) && others.any(|other| are_nested(own, other))
@@ -123,11 +127,8 @@ impl Example {
                     .iter()
                     .any(|name| unasked.names().contains(name.as_str()))
         };
-        (unasked.is_convincing || unasked.members.iter().all(holds_applications))
-            && !unasked
-                .rivals
-                .iter()
-                .any(|rival| rival.names.contains(&self.name))
+        (unasked.is_convincing || unasked.members.iter().all(is_deployed))
+            && !(self.is_rival_of(unasked) && (are_envs(unasked) || are_envs(found)))
             && !found.members.iter().any(is_nested)
             && !tree.evidence.columns.iter().any(is_beside_in_element)
     }
@@ -140,10 +141,7 @@ impl Example {
             .iter()
             .find(|reading| reading.members().any(|member| self.is(member)))?;
         let is_beside_known = best.shared_with(&unasked.names()) > 0;
-        if unasked.is_certain()
-            && !is_beside_known
-            && (self.is_app || self.is_slip(&holes, unasked))
-        {
+        if !is_beside_known && self.is_slip(unasked) {
             return None;
         }
         // A skeleton that lies elsewhere does not show where its copy belongs.
@@ -158,14 +156,16 @@ impl Example {
         Some(finder.from(best, self.peers_in(tree, best)))
     }
 
-    /// Whether the name is that of an app or an env of the `unasked` clusters: its folders lie in those of
-    /// several of them, or hold several. It then takes a path to say that it is meant.
-    fn is_slip(&self, holes: &[Hole], unasked: &Clusters) -> bool {
-        let members = holes.iter().flat_map(|hole| &hole.members);
-        let own = members.filter(|member| self.is(member)).collect_vec();
-        let touches = |other: &&Member| own.iter().any(|own| are_nested(own, other));
-        let touched = unasked.members.iter().filter(touches);
-        self.place.is_none() && !touched.map(|member| &member.name).all_equal()
+    fn is_rival_of(&self, unasked: &Clusters) -> bool {
+        unasked
+            .rivals
+            .iter()
+            .any(|rival| rival.names.contains(&self.name))
+    }
+
+    /// Whether it is an app's name in a repository that has other clusters.
+    fn is_slip(&self, unasked: &Clusters) -> bool {
+        self.is_app && !unasked.names().is_empty() && !self.is_rival_of(unasked)
     }
 
     /// The holes around the name wherever it stands, as in `apps_NAME`, that `known` lacks. A part of a
@@ -213,15 +213,23 @@ impl Example {
                 .find(|own| path::folder(&own.path) == path::folder(&member.path));
             let own = beside.unwrap_or(&own[0]);
             reading.word() > Word::None
+                || Word::of(path::folder(path::folder(&member.path))) == Word::Clusters
+                    && likeness::have_same_paths(tree, own, member)
                 || tree.is_declared(&member.name)
                 || (!witnesses::is_app(tree, &member.name)
                     && ((holds_applications(own) && holds_applications(member))
                         || likeness::are_alike(tree, own, member)))
         };
-        let peers = reading.members().filter(is_peer).map(|member| &member.name);
-        let peers: foldhash::HashSet<_> = peers.collect();
-        reading
-            .members()
+        // Files that are alike bear out a name that only one hole has.
+        let all = reading.holes.iter().flat_map(|hole| &hole.members);
+        let beside = all
+            .filter(|member| reading.word() == Word::None || reading.names.contains(&*member.name));
+        let peers: foldhash::HashSet<_> = beside
+            .clone()
+            .filter(is_peer)
+            .map(|member| &member.name)
+            .collect();
+        beside
             .filter(|member| peers.contains(&member.name))
             .cloned()
             .collect()

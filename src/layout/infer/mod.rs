@@ -36,7 +36,7 @@ use rayon::prelude::*;
 use survey::Survey;
 
 use crate::error::Result;
-use crate::layout::{Doubt, RevisionKind};
+use crate::layout::{Doubt, RevisionKind, WORDS};
 
 pub struct Inference {
     /// The text of a config.yaml. It is `None` if no cluster was found.
@@ -68,7 +68,15 @@ pub fn infer(
                 .iter()
                 .all(|earlier| !earlier.clusters.names().contains(name))
         };
-        if survey.clusters.names().iter().any(is_own) {
+        let (own, carried): (Vec<_>, Vec<_>) =
+            survey.clusters.names().into_iter().partition(is_own);
+        // A branch on which someone tries out a new cluster has the others too. An env's has them only if the
+        // names tell whose they are.
+        let mut names = own.iter().chain(&carried);
+        let is_apart = carried.is_empty()
+            || (RevisionKind::is_lasting_branch(&other.name)
+                && names.all(|name| WORDS.stages.part_of(name).is_some()));
+        if !own.is_empty() && is_apart {
             surveys.push(survey);
         }
     }

@@ -121,7 +121,10 @@ fn own_places<'m, 'p>(
             .any(|mention| outer(mention) != Some(mention.name));
         let host = mentions.iter().find_map(|mention| outer(mention));
         let is_read_by_its_cluster = |mention: &&Mention<'_>| {
-            !is_ordinary_word(mention.name) && evidence.is_read_only_by(mention.name, mention.place)
+            let is_its_folder = path::file_name(mention.place) == mention.name && host.is_none();
+            (is_its_folder && evidence.holds_applications(mention.place))
+                || (!is_ordinary_word(mention.name)
+                    && evidence.is_read_only_by(mention.name, mention.place))
         };
         if mentions.iter().any(|mention| is_member(mention))
             || (adds_something
@@ -261,6 +264,7 @@ fn is_own(
             .any(|list| list.has(folder));
     Ok(match named.len() {
         1 => is_whole && is_for_clusters && (others == 0 || !is_in_a_cluster),
+        several if last == "{cluster}" && several == names.count() && !is_of_others => true,
         several => (several >= others) || is_for_clusters,
     })
 }
@@ -296,9 +300,10 @@ fn with_apps<'p>(patterns: Vec<&'p str>, no_apps: &HashSet<&str>) -> HashMap<&'p
         .counts();
     let general = |pattern: &str| {
         let is_below_apps = |holed: &str| {
-            holed
-                .split_once("/{app}")
-                .is_some_and(|(above, _)| WORDS.apps.has(path::file_name(above)))
+            holed.split_once("/{app}").is_some_and(|(above, below)| {
+                WORDS.apps.has(path::file_name(above))
+                    && !below.split('/').any(|name| WORDS.clusters.has(name))
+            })
         };
         holed(pattern)
             .filter(|holed| counts[holed] > 1 || is_below_apps(holed))

@@ -208,6 +208,10 @@ mod holes {
                 .settings()
                 .contains("keys/{cluster}.yaml")
         );
+        let beside_others = clusters()
+            .unlike("{red,blue,pink,grey,teal}/a.yaml")
+            .settings();
+        assert!(beside_others.contains("- \"{cluster}\""), "{beside_others}");
         assert!(
             !clusters()
                 .alike("themes/{red,blue,pink,grey,teal}.yaml")
@@ -294,11 +298,11 @@ mod one_name {
         it_may_stand_behind_a_prefix: fleet().alike("apps_{red,blue}/a.yaml"), like "red" => "blue red";
         it_may_stand_under_any_key_of_a_list: fleet().listing("set.yaml", "{zone: red}, {zone: blue}"), like "red" => "blue red";
         it_joins_the_clusters_that_were_certain: overlays().unlike("edge/red/a.yaml"), like "red" => "north-1 red south-1";
-        it_displaces_the_rival: fleet()
-            .alike("a/clusters/{red,blue}/a.yaml").alike("b/c/sites/{pink,teal}/a.yaml"), like "teal" => "pink teal";
+        it_displaces_envs_that_were_its_rival: fleet()
+            .alike("{dns,logs}/envs/{dev,prod}/a.yaml").applications("argo/{red,blue}/{dns,logs}.yaml"), like "red" => "blue red";
         it_displaces_the_folders_above_it: fleet()
             .alike("clusters/{dev,prod}/{red,blue}/a.yaml"), like "clusters/prod/red" => "blue red";
-        the_name_of_an_app_is_a_slip: overlays(), like "dns" => "north-1 south-1";
+        the_name_of_an_app_is_a_slip: overlays().applications("argo/dns.yaml"), like "dns" => "north-1 south-1";
         a_part_of_a_name_is_a_slip: overlays(), like "north" => "north-1 south-1";
     }
 }
@@ -351,6 +355,14 @@ mod branches {
         );
         assert_eq!(
             envs_with(&[("trial", following("trial", "a-prd,b-prd"))]),
+            ""
+        );
+        assert_eq!(
+            envs_with(&[(
+                "try-qa",
+                following("main", "a-prd,b-prd")
+                    .with("clusters/red/dns.yaml", "targetRevision: try-qa\n")
+            )]),
             ""
         );
         let cut_from_develop = [
