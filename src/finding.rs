@@ -44,6 +44,9 @@ pub struct Finding {
     /// Copied text that `--replace` can change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
+    /// The name by which `--set` answers it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fact: Option<String>,
     #[serde(skip)]
     pub suggestion: Option<Box<Suggestion>>,
 }
@@ -60,6 +63,41 @@ pub struct Suggestion {
     pub others: Vec<String>,
     /// It is set for a value that two clusters cannot both have.
     pub claim: Option<ClaimKind>,
+    /// The names that it may go by, the best first.
+    pub names: Vec<String>,
+    /// The other ways in which it is written.
+    pub spellings: Vec<Spelling>,
+    /// Its places, as far as `--value` can set them.
+    pub slots: Vec<ValueSlot>,
+}
+
+/// Another way to write a value such as `cedar.example.com`.
+#[derive(Clone, Copy, Debug)]
+pub enum Spelling {
+    /// As in the name of a certificate: `cedar-example-com`.
+    Hyphens,
+    Underscores,
+    /// As in a regular expression: `cedar\.example\.com`.
+    EscapedDots,
+    Capitals,
+}
+
+impl Spelling {
+    pub const ALL: [Self; 4] = [
+        Self::Hyphens,
+        Self::Underscores,
+        Self::EscapedDots,
+        Self::Capitals,
+    ];
+
+    pub fn of(self, value: &str) -> String {
+        match self {
+            Self::Hyphens => value.replace('.', "-"),
+            Self::Underscores => value.replace(['.', '-'], "_"),
+            Self::EscapedDots => value.replace('.', "\\."),
+            Self::Capitals => value.to_uppercase(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,6 +152,7 @@ impl Finding {
             related: Vec::new(),
             fix: None,
             token: None,
+            fact: None,
             suggestion: None,
         }
     }
@@ -151,6 +190,11 @@ impl Finding {
     pub fn at_most_warning(mut self) -> Self {
         self.severity = self.severity.max(Severity::Warning);
         self
+    }
+
+    /// Its own place, and then the related ones.
+    pub fn places(&self) -> impl Iterator<Item = &Place> + Clone {
+        std::iter::once(&self.place).chain(&self.related)
     }
 
     pub fn is_claim(&self) -> bool {

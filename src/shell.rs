@@ -18,6 +18,8 @@ enum Token {
     Name(String),
     Variable(&'static str),
     Assignment(&'static str, Command),
+    /// A whole line from a team's template, whose values are quoted already.
+    Written(String),
     Pipe,
     And,
 }
@@ -25,6 +27,10 @@ enum Token {
 impl Command {
     pub fn new(words: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         Self(Vec::new()).with(words)
+    }
+
+    pub fn written(line: &str) -> Self {
+        Self(vec![Token::Written(line.to_owned())])
     }
 
     /// Keeps what `self` prints in `variable`.
@@ -117,6 +123,7 @@ impl fmt::Display for Token {
             Self::Word(word) | Self::Name(word) => f.write_str(&text::shell_word(word)),
             Self::Variable(name) => write!(f, "\"${name}\""),
             Self::Assignment(name, command) => write!(f, "{name}=$({command})"),
+            Self::Written(line) => f.write_str(line),
             Self::Pipe => f.write_str("|"),
             Self::And => f.write_str("&&"),
         }
@@ -127,6 +134,18 @@ impl Serialize for Command {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
+}
+
+/// `value` as it is written after `before` on a command line. A quote that is open there is closed around it.
+pub fn word_after(before: &str, value: &str) -> String {
+    let word = text::shell_word(value).to_string();
+    let closes = |quote: &&str| shlex::split(&format!("{before}{quote}")).is_some();
+    let quote = ["", "'", "\""]
+        .into_iter()
+        .find(closes)
+        .filter(|_| word != value)
+        .unwrap_or_default();
+    format!("{quote}{word}{quote}")
 }
 
 #[cfg(test)]
@@ -140,6 +159,20 @@ mod tests {
             delete("a").and(delete("--all")).to_string(),
             "rm a -f && rm -f -- --all"
         );
+    }
+
+    #[test]
+    fn a_value_stays_text_inside_any_quotes() {
+        for quote in ["", "'", "\""] {
+            let before = format!("echo {quote}a-");
+            let line = format!("{before}{}-b{quote}", word_after(&before, "$(x) 'y'"));
+            assert_eq!(
+                shlex::split(&line).unwrap(),
+                ["echo", "a-$(x) 'y'-b"],
+                "{line}"
+            );
+        }
+        assert_eq!(word_after("echo \"", "$x"), "\"'$x'\"");
     }
 
     #[test]

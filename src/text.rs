@@ -122,6 +122,18 @@ pub fn contains_whole(text: &str, needle: &str) -> bool {
     find_whole(text, needle).next().is_some()
 }
 
+/// Whether `text` has `word`, and not as a part of a longer name: `a.example.com` is not in `b.a.example.com`.
+pub fn stands_alone(text: &str, word: &str) -> bool {
+    find_whole(text, word).any(|span| is_alone(text, &span))
+}
+
+pub fn is_alone(text: &str, span: &Range<usize>) -> bool {
+    let joints = ['.', '-', '_'];
+    is_whole(text, span)
+        && !text[..span.start].ends_with(joints)
+        && !text[span.end..].starts_with(joints)
+}
+
 /// The longest runs of characters that `belongs` accepts.
 pub fn runs(text: &str, belongs: impl Fn(char) -> bool) -> impl Iterator<Item = Range<usize>> {
     let mut position = 0;

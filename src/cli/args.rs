@@ -63,8 +63,9 @@ pub enum Command {
 Examples:
   incubate add
   incubate add --env prd --cluster edge-1 --app traefik --without external-dns --dry-run
-  incubate add --env prd --cluster edge-2 --like edge-1 --replace 192.0.2.7=192.0.2.8 --pr
-  incubate add --cluster edge-2 --amend --replace 192.0.2.9=192.0.2.10
+  incubate add --env prd --cluster edge-2 --like edge-1 --set fqdn=edge-2.example.com --pr
+  incubate add --cluster edge-2 --amend --set loadBalancerIP=192.0.2.10
+  incubate add --cluster edge-2 --refresh
   incubate add --from clusters.csv --format json")]
     Add(Add),
     /// Offboard a cluster, on a new review branch
@@ -232,6 +233,9 @@ pub struct Add {
     /// Add these answers to the cluster's review branch, as a new commit
     #[arg(long, conflicts_with = "from")]
     pub amend: bool,
+    /// Bring the cluster's review branch up to date with its base and the sibling, as a new commit
+    #[arg(long, conflicts_with = "from")]
+    pub refresh: bool,
     #[command(flatten)]
     pub commit: Commit,
 }

@@ -9,6 +9,7 @@ mod preview;
 mod progress;
 mod prompt;
 mod report;
+mod review_list;
 mod sarif;
 mod summary;
 mod terminal;

@@ -1,20 +1,18 @@
-//! Shows that long work goes on: a bar on a terminal, and in a log a line every few seconds.
+//! Shows that long work goes on, with a bar. A log gets nothing.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::output::write_stderr;
 use crate::ops::Progress;
 use crate::{argo, text};
 
 /// Work that ends sooner shows nothing.
 const TICK: Duration = Duration::from_millis(300);
-const BETWEEN_LINES: Duration = Duration::from_secs(3);
 
 pub struct Bar {
     steps: Arc<AtomicU64>,
@@ -33,7 +31,6 @@ impl Bar {
             let bar = ProgressBar::new(total as u64)
                 .with_style(style)
                 .with_prefix(what);
-            let mut last_line = Instant::now();
             while receiver.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
                 // One cluster alone may take many builds.
                 let builds = match argo::builds_so_far() {
@@ -41,10 +38,6 @@ impl Bar {
                     count => format!(", {}", text::count(count, "build")),
                 };
                 bar.set_position(done.load(Ordering::Relaxed));
-                if bar.is_hidden() && last_line.elapsed() > BETWEEN_LINES {
-                    last_line = Instant::now();
-                    write_stderr(&format!("{what} {}/{total}{builds}\n", bar.position()));
-                }
                 bar.set_message(builds);
             }
             bar.finish_and_clear();

@@ -1,11 +1,13 @@
-//! A change that waits for a yes, in few enough lines to fit on the screen with the question.
+//! A change in few enough lines to fit on the screen, before the question or after the commit.
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 
 use super::output::{BOLD, DIM, YELLOW, paint};
 use super::prompt::{self, fitted};
 use super::{findings, preview};
-use crate::files::FileChange;
+use crate::files::{Action, FileChange};
 use crate::finding::{Finding, Severity};
 use crate::fleet::Child;
 use crate::ops::{AppFiles, Preview};
@@ -15,6 +17,74 @@ use crate::{path, secret, text};
 const MOST_FILES: usize = 6;
 /// The line above the summary, the blank ones around it, the two counts, and the question.
 const OTHER_LINES: usize = 6;
+
+/// So many files or children still get a line each after a commit.
+const MOST_ROWS: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Brief,
+    All,
+}
+
+pub fn new_children(all: &[Child], detail: Detail) -> String {
+    if all.len() <= MOST_ROWS || detail == Detail::All {
+        format!("{}\n", preview::children(all))
+    } else {
+        format!("{}\n\n", children(all))
+    }
+}
+
+/// The files of a commit: how many each app has, and which shared ones were edited.
+pub fn committed(by_app: &AppFiles, detail: Detail) -> String {
+    let all = by_app
+        .values()
+        .flatten()
+        .sorted_by_key(|file| &file.path)
+        .cloned()
+        .collect_vec();
+    if all.len() <= MOST_ROWS || detail == Detail::All {
+        return preview::files(&all);
+    }
+    let (created, edited): (Vec<_>, Vec<_>) =
+        all.iter().partition(|file| file.action == Action::Create);
+    let counts = by_app.iter().filter_map(|(app, files)| {
+        let count = files
+            .iter()
+            .filter(|file| file.action == Action::Create)
+            .count();
+        (count > 0).then(|| (app.as_deref().unwrap_or("of no app"), count))
+    });
+    let counts = counts
+        .sorted_by_key(|(_, count)| Reverse(*count))
+        .map(|(app, count)| format!("{app} {count}"));
+    let lines = [
+        (
+            Action::Create,
+            created.len(),
+            text::short_list(counts, MOST_ROWS),
+        ),
+        (
+            Action::Update,
+            edited.len(),
+            text::short_list(edited.iter().map(|file| &file.path), 3),
+        ),
+    ];
+    let line = |(action, count, which): (Action, usize, String)| {
+        let line = format!(
+            "  {} {}: {}",
+            preview::sign(action),
+            text::count(count, "file"),
+            secret::printable(&which)
+        );
+        prompt::wrapped(&line, 4) + "\n"
+    };
+    lines
+        .into_iter()
+        .filter(|(_, count, _)| *count > 0)
+        .map(line)
+        .collect()
+}
 
 /// All of it, for the user who asks.
 pub fn whole(change: &Preview<'_>) -> String {
@@ -40,7 +110,7 @@ pub fn brief(change: &Preview<'_>) -> String {
 
 fn files(by_app: &AppFiles) -> Vec<String> {
     const ROW_WIDTH: usize = 72;
-    const MOST_ROWS: usize = 5;
+    const MOST_LINES: usize = 5;
     let count = by_app.values().map(Vec::len).sum();
     let apps = by_app
         .iter()
@@ -56,7 +126,7 @@ fn files(by_app: &AppFiles) -> Vec<String> {
         // What changes in a file that was there matters more than a new one.
         let files = files
             .into_iter()
-            .sorted_by_key(|file| file.action == crate::files::Action::Create)
+            .sorted_by_key(|file| file.action == Action::Create)
             .take(MOST_FILES);
         files
             .map(|file| {
@@ -80,10 +150,10 @@ fn files(by_app: &AppFiles) -> Vec<String> {
             _ => rows.push(vec![app]),
         }
     }
-    let more = rows.iter().skip(MOST_ROWS).flatten().count();
+    let more = rows.iter().skip(MOST_LINES).flatten().count();
     let rows = rows
         .iter()
-        .take(MOST_ROWS)
+        .take(MOST_LINES)
         .map(|row| secret::printable(&format!("  {}", text::list(row))));
     [
         heading(format!("{}, by app", text::count(count, "file"))),
@@ -129,7 +199,7 @@ fn open_findings(all: &[Finding], mut room: usize) -> Vec<String> {
     }
     if !items.is_empty() {
         lines.push(
-            paint(BOLD, &text::count(items.len(), "copied value"))
+            paint(BOLD, &text::count(items.len(), "fact"))
                 + " left to review, as a checklist in the commit",
         );
     }

@@ -13,10 +13,12 @@ use super::output::{
 use super::progress::Bar;
 use super::prompt::{Asker, Echo, OnEnter};
 use super::report::Report;
-use super::{findings, losses, preview, summary};
+use super::summary::Detail;
+use super::{findings, losses, preview, review_list, summary};
 use crate::argo::UnknownApplication;
 use crate::cli::prompt;
 use crate::error::{Error, Fault, Result};
+use crate::finding::Severity;
 use crate::ops::{Confirmation, Context, Event, Outcome, Progress, Ui};
 use crate::{secret, text};
 
@@ -65,6 +67,14 @@ impl Terminal {
     /// Whether a person is there to answer.
     pub fn is_attended(&self) -> bool {
         io::stdin().is_terminal() && io::stderr().is_terminal()
+    }
+
+    fn detail(&self) -> Detail {
+        if self.global.verbose {
+            Detail::All
+        } else {
+            Detail::Brief
+        }
     }
 
     pub fn is_json(&self) -> bool {
@@ -157,7 +167,12 @@ impl Terminal {
         if self.global.format == Format::Github {
             write_stdout(&findings::github(&error.findings));
         }
-        write_stderr(&findings::annotated(&error.findings));
+        let are_facts = error.findings.iter().all(|finding| finding.token.is_some());
+        write_stderr(&if are_facts && !self.global.verbose {
+            review_list::brief(&error.findings, None)
+        } else {
+            findings::annotated(&error.findings)
+        });
         if !error.repeats_finding {
             write_stderr(&format!(
                 "{} {}\n",
@@ -207,10 +222,26 @@ impl Ui for Terminal {
             }
             Event::StaleSnapshot(patch) => self.painted_data(&preview::patch(patch)),
             Event::Children(children) => {
-                write_stderr(&format!("{}\n", preview::children(children)))
+                write_stderr(&summary::new_children(children, self.detail()))
             }
             Event::Findings(found) => {
                 write_stderr(&findings::annotated(found));
+                self.report().findings.extend_from_slice(found);
+            }
+            Event::ReviewList(found, _) | Event::LeftToReview(found, _) if self.global.verbose => {
+                self.show(Event::Findings(found))
+            }
+            Event::ReviewList(found, command) => {
+                write_stderr(&review_list::brief(found, command));
+                self.report().findings.extend_from_slice(found);
+            }
+            Event::LeftToReview(found, command) => {
+                let open: Vec<_> = found
+                    .iter()
+                    .filter(|finding| finding.token.is_some() || finding.severity != Severity::Note)
+                    .cloned()
+                    .collect();
+                write_stderr(&review_list::brief(&open, command));
                 self.report().findings.extend_from_slice(found);
             }
             Event::Losses(losses, cause) => {
@@ -219,8 +250,9 @@ impl Ui for Terminal {
                 self.report().add("destroys", losses.destroyed());
             }
             // The summary has just shown them.
-            Event::Files(_) if !self.confirmation().details.is_empty() => {}
+            Event::Files(_) | Event::FilesByApp(_) if !self.confirmation().details.is_empty() => {}
             Event::Files(files) => write_stderr(&preview::files(files)),
+            Event::FilesByApp(by_app) => write_stderr(&summary::committed(by_app, self.detail())),
             // A person has just read the name; a script needs it alone.
             Event::Branch(_) if io::stdout().is_terminal() => {}
             Event::Branch(name) => self.data(&format!("{name}\n")),

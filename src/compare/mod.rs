@@ -1,6 +1,7 @@
 //! What differs among clusters beyond their names. The review list, the rules on copied values and
 //! `compare` all line values up here.
 
+mod claim_keys;
 pub mod clusters;
 pub mod fields;
 pub mod identity;
@@ -13,11 +14,13 @@ mod path_words;
 mod paths;
 mod peer_files;
 pub mod peers;
+pub mod shapes;
 mod side_by_side;
 pub mod tokens;
 mod votes;
 pub mod words;
 
+pub use claim_keys::CLAIM_KEYS;
 pub use votes::vote;
 
 pub use path_words::path_word;

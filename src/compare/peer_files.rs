@@ -40,17 +40,30 @@ impl PeerFile {
         })
     }
 
-    pub fn has_word(&self, lead: &str, word: &str) -> bool {
-        let all = || {
+    fn words(&self) -> &HashSet<(String, String)> {
+        self.words.get_or_init(|| {
             words::of(&self.text)
                 .map(|site| (site.lead.to_owned(), self.text[site.span].to_owned()))
                 .collect()
-        };
+        })
+    }
+
+    pub fn has_word(&self, lead: &str, word: &str) -> bool {
         (self.text.len() > SEARCHED_BYTES || self.text.contains(word))
+            && self.words().contains(&(lead.to_owned(), word.to_owned()))
+    }
+
+    /// Whether it has a word after `lead` that starts with `before` and ends with `after`.
+    pub fn has_word_around(&self, lead: &str, before: &str, after: &str) -> bool {
+        let has_affixes = |word: &str| {
+            word.strip_prefix(before)
+                .is_some_and(|rest| rest.ends_with(after))
+        };
+        self.text.contains(before)
             && self
-                .words
-                .get_or_init(all)
-                .contains(&(lead.to_owned(), word.to_owned()))
+                .words()
+                .iter()
+                .any(|(own, word)| own == lead && has_affixes(word))
     }
 
     pub fn leaves(&self) -> &HashMap<String, Vec<Leaf>> {

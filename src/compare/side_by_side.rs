@@ -96,6 +96,27 @@ impl<'a> SideBySide<'a> {
         }
     }
 
+    /// Only the `files` of `model`, beside their counterparts on all other clusters.
+    pub fn around(model: Cluster<'a>, files: &[String]) -> Self {
+        let clusters = model
+            .fleet
+            .clusters()
+            .filter(|cluster| cluster.id().kind == model.id().kind);
+        let clusters = clusters
+            .map(|cluster| (cluster.in_passing(), Arc::new(Normalizer::of(cluster.id()))))
+            .collect_vec();
+        let row = |file: &String| {
+            let read = |(cluster, normalizer): &(Cluster<'a>, _)| {
+                ClusterFile::read(*cluster, normalizer, counterpart(file, model, *cluster))
+            };
+            clusters.par_iter().filter_map(read).collect::<Vec<_>>()
+        };
+        Self {
+            rows: files.iter().map(row).filter(|row| row.len() > 1).collect(),
+            clusters: Vec::new(),
+        }
+    }
+
     /// Gives `judge` all clusters' values at each address that `is_telling` accepts in the sample.
     /// Beyond the sample, only files that `is_suspect` accepts are parsed.
     pub fn judge<T: Send>(

@@ -3,9 +3,9 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use super::leaves::{self, Leaf};
-use super::words;
+use super::{CLAIM_KEYS, words};
 use crate::app_list::{is_repo_key, key_has};
-use crate::layout::{is_owner_key, is_public_host};
+use crate::layout::is_public_host;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,12 +36,21 @@ pub fn in_text(text: &str, address: &str) -> Vec<Found> {
         return text
             .lines()
             .filter(|line| !line.trim_start().starts_with('#'))
-            .flat_map(|line| find("", line))
+            .flat_map(|line| find(software_key(line), line))
             .map(|token| found(token, None))
             .collect();
     };
+    // What describes a CRD or a chart quotes hosts and addresses that are nobody's.
+    let has = |key: &str, values: &[&str]| {
+        leaves
+            .iter()
+            .any(|leaf| leaf.key() == key && values.contains(&leaf.value()))
+    };
+    let is_chart =
+        has("apiVersion", &["v1", "v2"]) && leaves.iter().all(|leaf| leaf.key() != "kind");
     let open = leaves
         .iter()
+        .filter(|leaf| !is_chart && !leaf.key().contains("openAPIV3Schema"))
         .filter(|leaf| !leaf.is_secret() || is_sealed(leaf.value()));
     open.flat_map(|leaf| {
         of(leaf)
@@ -51,12 +60,35 @@ pub fn in_text(text: &str, address: &str) -> Vec<Found> {
     .collect()
 }
 
+/// The key of a `line` in a template, if that names software, as `apiVersion` does.
+fn software_key(line: &str) -> &str {
+    let key = line
+        .trim_start_matches([' ', '-'])
+        .split_once(": ")
+        .map(|(key, _)| key);
+    key.filter(|key| ends_in_word(key, &SOFTWARE_KEYS))
+        .unwrap_or_default()
+}
+
 pub fn of(leaf: &Leaf) -> Vec<(Token, &str)> {
     let mut found = find(leaf.label(), leaf.value());
     found.retain(|(kind, _)| *kind != Token::Bucket || leaf.is_string());
     found
 }
 
+const SOFTWARE_KEYS: [&str; 11] = [
+    "image",
+    "repository",
+    "registry",
+    "repo",
+    "version",
+    "tag",
+    "group",
+    "groups",
+    "finalizers",
+    "provisioner",
+    "driver",
+];
 const ID_OWNERS: [&str; 6] = [
     "client",
     "account",
@@ -79,11 +111,15 @@ fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
     let is_one_word = !value.contains(char::is_whitespace)
         && !value.contains("{{")
         && !value.contains('$')
+        && !value.starts_with('.')
         && value.len() > 2;
-    if is_one_word && is_owner_key(key) {
+    if is_one_word && CLAIM_KEYS.owners.has(key) {
         return vec![(Token::Owner, value)];
     }
-    let owners = words::of(value).filter(|word| is_owner_key(word.lead));
+    let is_variable =
+        |word: &words::KeyedWord<'_>| value[..word.span.start].ends_with(['$', '(', '{']);
+    let owners =
+        words::of(value).filter(|word| CLAIM_KEYS.owners.has(word.lead) && !is_variable(word));
     found.extend(owners.map(|word| (Token::Owner, &value[word.span])));
     if is_one_word && (is_id_key(key) || is_digest(value) || is_sealed(value)) {
         found.push((Token::Id, value));
@@ -109,22 +145,7 @@ fn find<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
 /// The ids, buckets, IPv4 addresses and hosts among the words of `value`.
 fn in_words<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
     let is_path = value.starts_with(['.', '/']) && value.contains('/');
-    let names_software = is_path
-        || is_repo_key(key)
-        || ends_in_word(
-            key,
-            &[
-                "image",
-                "repository",
-                "registry",
-                "repo",
-                "version",
-                "tag",
-                "group",
-                "groups",
-                "finalizers",
-            ],
-        );
+    let names_software = is_path || is_repo_key(key) || ends_in_word(key, &SOFTWARE_KEYS);
     let names_host = ends_in_word(
         key,
         &["host", "hosts", "hostname", "domain", "endpoint", "server"],
@@ -138,11 +159,14 @@ fn in_words<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
         );
         found.extend(
             uuid_in(word)
-                .or(is_resource_id(word).then_some(word))
+                .or((is_resource_id(word) || is_access_key_id(word)).then_some(word))
                 .map(|id| (Token::Id, id)),
         );
         let is_annotation_key =
             after.starts_with('/') && before.is_empty() && word.ends_with(".io");
+        // `net.ipv4.ip_forward` is a setting, and `tls.ca` a file.
+        let is_other_word = after.starts_with('_')
+            || ends_in_word(key, &["key", "path", "file"]) && word.matches('.').count() == 1;
         let is_email = before.ends_with('@') && !value.contains(':');
         let first_label = word.split('.').next().unwrap_or(word);
         let is_aws_account = first_label.len() == 12
@@ -165,6 +189,7 @@ fn in_words<'v>(key: &str, value: &'v str) -> Vec<(Token, &'v str)> {
             && !is_public_host(word)
             && !is_email
             && !is_annotation_key
+            && !is_other_word
         {
             found.push((Token::Host, word));
         }
@@ -183,9 +208,12 @@ fn addresses_with_colons(value: &str) -> impl Iterator<Item = &str> {
                 !address.is_loopback() && address.segments()[0] >= 0x2000
             })
     };
-    let is_mac =
-        |word: &&str| word.split(':').count() == 6 && word.split(':').all(|pair| pair.len() == 2);
     colons.filter(move |word| is_ipv6(word) || is_mac(word))
+}
+
+pub(super) fn is_mac(word: &str) -> bool {
+    let is_pair = |pair: &str| pair.len() == 2 && pair.bytes().all(|byte| byte.is_ascii_hexdigit());
+    word.split(':').count() == 6 && word.split(':').all(is_pair)
 }
 
 /// An IPv4 address, unless it is a netmask or means the same everywhere.
@@ -250,12 +278,17 @@ fn is_digest(value: &str) -> bool {
 }
 
 /// As AWS writes them: `vpc-`, `subnet-` or the like, and 17 hex digits.
-fn is_resource_id(word: &str) -> bool {
+pub(super) fn is_resource_id(word: &str) -> bool {
     word.split_once('-').is_some_and(|(kind, serial)| {
         is_lower_case(kind)
             && serial.len() == 17
             && serial.bytes().all(|byte| byte.is_ascii_hexdigit())
     })
+}
+
+/// The public half of an AWS access key.
+fn is_access_key_id(word: &str) -> bool {
+    word.len() == 20 && word.starts_with("AKIA") && !word.contains(char::is_lowercase)
 }
 
 fn is_id_key(key: &str) -> bool {
@@ -264,7 +297,7 @@ fn is_id_key(key: &str) -> bool {
         .is_some_and(|start| ID_OWNERS.iter().any(|owner| start.ends_with(owner)))
 }
 
-fn uuid_in(word: &str) -> Option<&str> {
+pub(super) fn uuid_in(word: &str) -> Option<&str> {
     const LENGTH: usize = 36;
     let is_uuid = |text: &&str| {
         text.bytes().enumerate().all(|(at, byte)| {
@@ -281,7 +314,7 @@ fn uuid_in(word: &str) -> Option<&str> {
 }
 
 /// Whether `word` is a host by its ending alone.
-fn is_host(word: &str) -> bool {
+pub(super) fn is_host(word: &str) -> bool {
     let Some((name, ending)) = word.rsplit_once('.') else {
         return false;
     };

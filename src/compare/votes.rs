@@ -12,7 +12,9 @@ pub struct Votes {
     pub follows: usize,
     /// The peers that have the sibling's.
     pub stays: usize,
-    /// Whether a cluster of the new one's env is among the latter.
+    /// The peers that have a third thing there, as `letsencrypt-staging` beside `letsencrypt-prod`.
+    pub differs: usize,
+    /// Whether a cluster of the new one's env is among those that have the sibling's.
     pub stays_in_new_env: bool,
     /// What a cluster of the new one's env writes for the env here.
     pub env_spelling: Option<String>,

@@ -23,8 +23,9 @@ pub(super) fn settle(texts: &Texts<'_>, plan: &mut Plan, mut items: Vec<Finding>
         let Some((old, new)) = item.token.as_ref().zip(new.as_ref()) else {
             continue;
         };
-        for (place, span) in
-            places_of(item).filter_map(|place| Some((place, place.excerpt.as_ref()?.span())))
+        for (place, span) in item
+            .places()
+            .filter_map(|place| Some((place, place.excerpt.as_ref()?.span())))
         {
             edits.push((place.path.clone(), (span, new.clone())));
             plan.settled_claims.push((place.path.clone(), old.clone()));
@@ -67,10 +68,6 @@ pub(super) fn settle(texts: &Texts<'_>, plan: &mut Plan, mut items: Vec<Finding>
     });
     plan.settled_claims.extend(aimed);
     all
-}
-
-fn places_of(item: &Finding) -> impl Iterator<Item = &Place> {
-    item.related.iter().chain([&item.place])
 }
 
 /// For each of `items`, what takes its place if it is a claim that is still in the text.

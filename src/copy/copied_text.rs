@@ -16,6 +16,7 @@ pub struct CopiedText<'a> {
     pub original: String,
     pub text: String,
     pub doubts: Vec<Doubt>,
+    pub guesses: Vec<[String; 2]>,
     /// The sibling's destinations and Application names that `text` no longer has.
     pub claims: Vec<Claim>,
     /// The old texts of `--replace` that were found in it.

@@ -71,7 +71,19 @@ pub fn words(name_map: &NameMap<'_>, path: &MappedPath, text: &str, renaming: &m
                         .as_ref()
                         .is_some_and(|file| file.has_word(occurrence.keyed.lead, form))
                 };
-                occurrence.rename(compare::vote(name_map, &occurrence.word, has), renaming);
+                let mut votes = compare::vote(name_map, &occurrence.word, has);
+                for (slot, votes) in occurrence.word.slots.iter().zip(&mut votes) {
+                    if votes.follows + votes.stays == 0 && occurrence.may_mean_something_else(slot)
+                    {
+                        let (word, lead) = (occurrence.word.text, occurrence.keyed.lead);
+                        let (before, after) = (&word[..slot.span.start], &word[slot.span.end..]);
+                        let files = counterparts.iter().flatten();
+                        votes.differs = files
+                            .filter(|file| file.has_word_around(lead, before, after))
+                            .count();
+                    }
+                }
+                occurrence.rename(votes, renaming);
             }
         }
     }
@@ -113,7 +125,28 @@ impl Occurrence<'_> {
         })
     }
 
+    /// Whether `slot` has a name such as `prod` or `us-east-1`, inside a longer value.
+    fn may_mean_something_else(&self, slot: &Slot) -> bool {
+        let piece = self.word.written(slot);
+        let is_region = || regions_in(piece).any(|region| region == (0..piece.len()));
+        slot.part == NamePart::Name(0)
+            && piece != self.word.text
+            && !self.keyed.in_comment
+            && !self.path.is_entry()
+            && (!is_distinctive(piece) || is_region())
+    }
+
     fn rename(&self, votes: Vec<Votes>, renaming: &mut Renaming) {
+        let is_unvouched = |(slot, votes): &(&Slot, &Votes)| {
+            votes.follows == 0 && self.may_mean_something_else(slot)
+        };
+        let unvouched = self
+            .word
+            .slots
+            .iter()
+            .zip(&votes)
+            .find(is_unvouched)
+            .map(|(slot, _)| slot.span.clone());
         let open = self
             .word
             .slots
@@ -159,6 +192,15 @@ impl Occurrence<'_> {
                     Decision::Stays | Decision::Unjudged => None,
                 });
             renaming.doubts.push(self.doubt(slot, &sure, all.collect()));
+        }
+        if sure
+            .iter()
+            .any(|(span, _)| Some(span) == unvouched.as_ref())
+        {
+            renaming.guesses.push([
+                self.word.text.to_owned(),
+                splice::plain(self.word.text, &sure),
+            ]);
         }
         let start = self.keyed.span.start;
         renaming.edits.extend(
@@ -328,6 +370,7 @@ impl Occurrence<'_> {
         let (most_keep_it, most_change_it) =
             (votes.stays > votes.follows, votes.follows > votes.stays);
         match slot.part {
+            NamePart::Name(_) if votes.differs > 0 => unsure,
             // Where every cluster names the sibling, it may be their hub or their log store.
             NamePart::Name(_) if is_distinctive(&id.name) && most_keep_it && !keyed.in_comment => {
                 unsure

@@ -21,6 +21,8 @@ pub struct Renaming {
     /// In order of priority: of two that overlap, the earlier is made.
     pub edits: Vec<Edit>,
     pub doubts: Vec<Doubt>,
+    /// The words that were renamed although no other cluster bears that out, as they were and as they are.
+    pub guesses: Vec<[String; 2]>,
     /// They come before `edits`, unless the user keeps or replaces the value.
     pub claims: Vec<Claim>,
 }
@@ -45,7 +47,11 @@ impl Renaming {
                 edits.insert(span.start, edit);
             }
         }
-        let edits: Vec<_> = edits.into_values().cloned().collect();
+        // An edit that keeps its text has done its job by now, which is to keep others away.
+        let changing = edits
+            .into_values()
+            .filter(|(span, new)| text[span.clone()] != *new);
+        let edits: Vec<_> = changing.cloned().collect();
         if path::without_yaml(file).is_some() {
             splice::yaml(text, &edits)
         } else {

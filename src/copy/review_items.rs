@@ -15,7 +15,7 @@ use crate::app_list::is_revision_key;
 use crate::compare::identity::{self, QUORUM};
 use crate::compare::leaves::{self, Leaf};
 use crate::compare::tokens::{self, Found, Token};
-use crate::compare::{NormalizedSet, Normalizer, PeerFile, parts};
+use crate::compare::{CLAIM_KEYS, NormalizedSet, Normalizer, PeerFile, parts};
 use crate::finding::ClaimKind;
 use crate::index::is_distinctive;
 use crate::layout::{self, RevisionKind};
@@ -31,6 +31,8 @@ pub struct ReviewItem {
     /// The other addresses of the same list, which are one decision with it.
     pub companions: Vec<String>,
     pub claim: Option<ClaimKind>,
+    /// The name that the settings give it.
+    pub name: Option<String>,
 }
 
 impl From<Doubt> for ReviewItem {
@@ -41,6 +43,7 @@ impl From<Doubt> for ReviewItem {
             leaves: Vec::new(),
             companions: Vec::new(),
             claim: None,
+            name: None,
         }
     }
 }
@@ -71,6 +74,9 @@ impl ReviewItem {
         self
     }
 }
+
+/// What stands between the pieces of a value such as `project:region:database`.
+const JOINTS: [char; 3] = [':', ',', ';'];
 
 type Counterparts = Vec<Option<Arc<PeerFile>>>;
 
@@ -196,9 +202,9 @@ impl ItemFinder<'_, '_> {
             leaf,
         }: &Found,
     ) -> Option<ReviewItem> {
-        // Skip text that a rename or --replace has put there.
+        // A rename or --replace has put it there.
         if !self.original.has_token(token) {
-            return None;
+            return self.domain_behind_name(token, leaf.as_ref().filter(|_| *kind == Token::Host)?);
         }
         let (rule, what) = match kind {
             Token::Owner => (&copied::OWNER, "the owner id"),
@@ -208,7 +214,7 @@ impl ItemFinder<'_, '_> {
             Token::Bucket => (&copied::HOST, "a bucket"),
         };
         let is_claimed_alone = leaf.as_ref().is_some_and(|leaf| {
-            layout::is_claiming_key(leaf.key())
+            CLAIM_KEYS.addresses.has(leaf.key())
                 && !self
                     .values_beside(leaf)
                     .any(|(_, value)| text::contains_whole(value, token))
@@ -231,7 +237,7 @@ impl ItemFinder<'_, '_> {
                 .value()
                 .split_once(&format!("={token}"))
                 .map(|(flag, _)| flag);
-            layout::is_derived_key(flag.unwrap_or(leaf.label()))
+            CLAIM_KEYS.derived.has(flag.unwrap_or(leaf.label()))
         };
         let claim = match kind {
             Token::Owner if leaf.as_ref().is_some_and(is_derivable) => Some(ClaimKind::Derivable),
@@ -245,12 +251,40 @@ impl ItemFinder<'_, '_> {
         })
     }
 
+    /// Of `api.NAME.x7k2.example.com`, what follows the new name, if no other cluster has that here.
+    fn domain_behind_name(&self, host: &str, leaf: &Leaf) -> Option<ReviewItem> {
+        let (_, domain) = host.split_once(&format!("{}.", self.copy.name_map.target.id.name))?;
+        let of_peer = |(peer, value): (usize, &str)| {
+            let (_, rest) =
+                value.split_once(&format!("{}.", self.copy.name_map.peers[peer].name.id.name))?;
+            rest.split(['/', ':']).next().map(str::to_owned)
+        };
+        let theirs = self.values_beside(leaf).filter_map(of_peer).collect_vec();
+        let is_shared = || {
+            self.counterparts
+                .iter()
+                .flatten()
+                .any(|file| file.text.contains(domain))
+        };
+        let is_own = domain.contains('.')
+            && self.copy.original.contains(domain)
+            && !theirs.is_empty()
+            && !is_shared();
+        let why = format!("is a domain of {}", self.sibling());
+        is_own.then(|| ReviewItem::new(domain, &copied::HOST, why).found_in(Some(leaf), theirs))
+    }
+
     /// A value that is the cluster's alone by its key, such as its id in a mesh, and that no other cluster has.
-    fn whole_claim(&self, leaf: &Leaf) -> Option<ReviewItem> {
+    fn whole_claim(&self, leaf: &Leaf, all: &[Leaf]) -> Option<ReviewItem> {
         let is_number = leaf.value().parse::<u32>().is_ok();
         let is_listed_id = leaf.label() == "id" && is_number && self.copy.is_entry();
         let is_template = leaf.value().contains(['{', '$']) || leaf.value().is_empty();
-        if !(is_listed_id || layout::is_identity_key(leaf.key()))
+        // A prefix in a bucket that renaming has made the new cluster's own is no claim.
+        let scope = CLAIM_KEYS
+            .scope_of(leaf.key())
+            .and_then(|key| all.iter().find(|other| other.key() == key));
+        let is_in_same_scope = scope.is_some_and(|scope| self.original.has_value(scope.value()));
+        if !(is_listed_id || is_in_same_scope || CLAIM_KEYS.identities.has(leaf.key()))
             || is_template
             || !self.original.has_value(leaf.value())
         {
@@ -318,28 +352,42 @@ impl ItemFinder<'_, '_> {
             let is_app = values
                 .as_ref()
                 .is_some_and(|values| values.is_bare_entry(leaf.label(), leaf.value()));
-            if is_app
-                || leaf.holds_secret()
-                || !copied.contains(&self.normalizer.normalized(leaf.value()))
-            {
+            if is_app || leaf.holds_secret() {
                 return None;
+            }
+            if !copied.contains(&self.normalizer.normalized(leaf.value())) {
+                // An answer for one piece of it has left the others as they were.
+                let whole = leaf
+                    .value()
+                    .contains(JOINTS)
+                    .then(|| self.own_value(leaf))
+                    .flatten();
+                return whole.filter(|whole| !self.pieces_of(whole).is_empty());
             }
             if is_revision_key(leaf.label()) {
                 return self.working_branch(leaf);
             }
             // The items of a list have no places by which to line them up.
             let is_alone = neighbours[&leaf.position.address] == 1;
-            self.whole_claim(leaf)
+            self.whole_claim(leaf, &leaves)
                 .or_else(|| self.other_env(leaf))
                 .or_else(|| self.part_of_name(leaf))
                 .or_else(|| self.part_in_capitals(leaf))
                 .or_else(|| {
                     is_alone
-                        .then(|| self.by_env(leaf).or_else(|| self.own_value(leaf)))
+                        .then(|| {
+                            self.by_env(leaf)
+                                .or_else(|| self.own_value(leaf))
+                                .or_else(|| self.unshared_value(leaf))
+                        })
                         .flatten()
                 })
         };
-        leaves.iter().filter_map(item).collect()
+        let in_pieces = |whole| match self.pieces_of(&whole) {
+            pieces if pieces.is_empty() => vec![whole],
+            pieces => pieces,
+        };
+        leaves.iter().filter_map(item).flat_map(in_pieces).collect()
     }
 
     /// A revision that is no env's branch, tag or commit, and that most clusters do not follow.
@@ -450,6 +498,63 @@ impl ItemFinder<'_, '_> {
             ReviewItem::new(&last_part(leaf.value()), &copied::WORD, why)
                 .found_in(Some(leaf), others),
         )
+    }
+
+    /// A value that no other cluster has, under a key that often differs from place to place, or that says
+    /// what the cluster is called. So is a path on a node where the others agree on another.
+    fn unshared_value(&self, leaf: &Leaf) -> Option<ReviewItem> {
+        let (value, label) = (leaf.value(), leaf.label());
+        let is_known = CLAIM_KEYS.local.has(label) || CLAIM_KEYS.names.has(leaf.key());
+        let is_plain = leaf.node.text().is_some()
+            && leaf.node.boolean().is_none()
+            && !value.is_empty()
+            && !value.contains(['{', '$', '\n']);
+        let is_path = value.starts_with('/') && identity::could_identify(leaf);
+        if !(is_known || is_path) || !is_plain || !self.original.has_value(value) {
+            return None;
+        }
+        let mut counterparts = self.counterparts.iter().flatten();
+        let theirs = self
+            .values_beside(leaf)
+            .map(|(_, value)| value)
+            .collect_vec();
+        let is_shared =
+            counterparts.any(|file| file.has_value(value)) || (!is_known && theirs.is_empty());
+        let why = format!(
+            "is the `{label}` of {}, which no other cluster has",
+            self.sibling()
+        );
+        (!is_shared)
+            .then(|| ReviewItem::new(value, &copied::WORD, why).found_in(Some(leaf), theirs))
+    }
+
+    /// A value such as `project:region:database` is one item for each piece that no other cluster has there, so
+    /// that an answer for the project leaves the database open.
+    fn pieces_of(&self, item: &ReviewItem) -> Vec<ReviewItem> {
+        let pieces = |value: &str| value.split(JOINTS).map(str::to_owned).collect_vec();
+        let (own, theirs) = (
+            pieces(&item.doubt.token),
+            item.others.iter().map(|other| pieces(other)).collect_vec(),
+        );
+        let is_lined_up = own.len() > 1
+            && !theirs.is_empty()
+            && theirs.iter().all(|other| other.len() == own.len());
+        let piece = |(index, piece): (usize, &String)| {
+            let others = theirs.iter().map(|other| &other[index]);
+            let is_own = piece.len() > 2
+                && !piece.starts_with('/')
+                && others.clone().all(|other| other != piece)
+                && self.copy.original.contains(piece);
+            is_own.then(|| {
+                ReviewItem::new(piece, &copied::WORD, item.doubt.why.clone())
+                    .found_in(item.leaves.first(), others)
+            })
+        };
+        let split = own
+            .iter()
+            .enumerate()
+            .filter(|_| is_lined_up && item.doubt.rule.name == copied::WORD.name);
+        split.filter_map(piece).collect()
     }
 
     /// Across envs, a switch or a word on which each of the two envs agrees, differently.

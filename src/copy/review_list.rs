@@ -11,6 +11,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::copied_text::CopiedText;
+use super::fact_names;
 use super::passwords::{Holder, Password};
 use super::renaming::Doubt;
 use super::review_items::{self, ReviewItem};
@@ -19,7 +20,7 @@ use crate::argo::Destination;
 use crate::compare::NameMap;
 use crate::compare::identity::QUORUM;
 use crate::compare::leaves::Leaf;
-use crate::finding::{Answer, ClaimKind, Finding, Suggestion, ValueSlot};
+use crate::finding::{Answer, ClaimKind, Finding, Severity, Spelling, Suggestion, ValueSlot};
 use crate::index::{PathRole, is_distinctive, meanings};
 use crate::request::{self, Inputs};
 use crate::rules::copied;
@@ -64,15 +65,18 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
             }
         }
     }
+    add_named_facts(&mut items, name_map, files);
     fold_into_domains(&mut items, copies);
     drop_those_that_hold_another(&mut items);
-    let mut spots = spots_of(
-        items
-            .values()
-            .flat_map(|item| item.companions.iter().chain([&item.doubt.token])),
-        name_map,
-        files,
-    );
+    let spelt = items
+        .values()
+        .flat_map(spellings_of)
+        .map(|(_, text)| text)
+        .collect_vec();
+    let tokens = items
+        .values()
+        .flat_map(|item| item.companions.iter().chain([&item.doubt.token]));
+    let mut spots = spots_of(tokens.chain(&spelt), name_map, files);
     for item in items
         .values()
         .filter(|item| item.claim == Some(ClaimKind::Marked))
@@ -88,8 +92,76 @@ pub fn list(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>], inputs: &Input
     let secrets = files
         .iter()
         .flat_map(|file| copied_secrets(copies, file, inputs));
-    open.filter_map(|item| finding(item, &spots))
+    open.filter_map(|item| finding(item, &spots, copies))
         .chain(secrets)
+        .chain(guessed_renames(copies, files))
+        .collect()
+}
+
+/// One note on the words in which a plain name, such as `prod`, was renamed on no evidence.
+fn guessed_renames(copies: &[CopiedText<'_>], files: &[WrittenFile<'_>]) -> Option<Finding> {
+    let guesses = copies
+        .iter()
+        .flat_map(|copy| copy.guesses.iter().map(move |guess| (copy, guess)));
+    let placed = guesses
+        .unique_by(|(_, guess)| *guess)
+        .filter_map(|(copy, [old, new])| {
+            let file = files.iter().find(|file| file.path == copy.path)?;
+            let span = text::find_whole(&file.text, new).find(|span| file.is_open(span))?;
+            Some((old, file.place(span)))
+        });
+    let (words, places): (Vec<_>, Vec<_>) = placed.unzip();
+    let message = format!(
+        "`{}` was renamed in {}, where no other cluster shows that it is the name",
+        copies.first()?.name_map.sibling.id().name,
+        text::short_list(words.iter().map(|word| format!("`{word}`")), 3)
+    );
+    let mut places = places.into_iter();
+    let finding = copied::NAME.at(places.next()?, message).related(places);
+    Some(Finding {
+        severity: Severity::Note,
+        ..finding.hint("--replace OLD=OLD keeps one as it was")
+    })
+}
+
+/// The values that the settings name are facts, whatever they look like.
+fn add_named_facts(
+    items: &mut IndexMap<String, ReviewItem>,
+    name_map: &NameMap<'_>,
+    files: &[WrittenFile<'_>],
+) {
+    for (name, place) in &name_map.sibling.fleet.settings.facts {
+        let pattern = place.file().ok().map(|file| name_map.target.id.fill(&file));
+        let file = files.iter().find(|file| {
+            pattern
+                .iter()
+                .any(|pattern| pattern.matches(file.path).is_some())
+        });
+        let Some(leaf) = file
+            .and_then(|file| file.leaf_with_key(&place.key))
+            .filter(|leaf| !leaf.holds_secret())
+        else {
+            continue;
+        };
+        let why = format!("is the {name} of {}", name_map.sibling.id().name);
+        let item = items
+            .entry(leaf.value().to_owned())
+            .or_insert_with(|| ReviewItem::new(leaf.value(), &copied::WORD, why));
+        item.leaves.push(leaf.clone());
+        item.name = Some(name.clone());
+    }
+}
+
+/// The other ways to write the token of `item`, if it is particular enough to be known in them.
+fn spellings_of(item: &ReviewItem) -> Vec<(Spelling, String)> {
+    let token = &item.doubt.token;
+    let is_telling =
+        is_meant_everywhere(item) && item.claim.is_none() && token.contains(char::is_alphabetic);
+    let all = Spelling::ALL
+        .map(|spelling| (spelling, spelling.of(token)))
+        .into_iter();
+    all.filter(|(_, spelt)| is_telling && spelt != token)
+        .unique_by(|(_, spelt)| spelt.clone())
         .collect()
 }
 
@@ -147,12 +219,26 @@ fn fold_into_domains(items: &mut IndexMap<String, ReviewItem>, copies: &[CopiedT
 
 /// The answer to the shorter token changes the longer one too.
 fn drop_those_that_hold_another(items: &mut IndexMap<String, ReviewItem>) {
+    // `cedar-example-com` is a spelling of `cedar.example.com`, and not the other way round.
+    let spelt: HashSet<_> = items
+        .values()
+        .flat_map(spellings_of)
+        .map(|(_, spelt)| spelt)
+        .collect();
+    items.retain(|token, item| {
+        !spelt.contains(token) || item.claim.is_some() || item.name.is_some()
+    });
     let inner = items
         .values()
         .filter(|item| is_meant_everywhere(item))
-        .map(|item| (item.doubt.token.clone(), item.doubt.rule.name))
+        .flat_map(|item| {
+            let spelt = spellings_of(item).into_iter().map(|(_, spelt)| spelt);
+            spelt
+                .chain([item.doubt.token.clone()])
+                .map(|token| (token, item.doubt.rule.name, item.name.is_some()))
+        })
         .collect_vec();
-    let Ok(finder) = AhoCorasick::new(inner.iter().map(|(token, _)| token)) else {
+    let Ok(finder) = AhoCorasick::new(inner.iter().map(|(token, ..)| token)) else {
         return;
     };
     items.retain(|token, item| {
@@ -164,10 +250,11 @@ fn drop_those_that_hold_another(items: &mut IndexMap<String, ReviewItem>) {
         };
         let mut held = finder.find_overlapping_iter(token.as_str());
         item.claim.is_some()
+            || item.name.is_some()
             || !held.any(|found| {
                 found.len() < token.len()
                     && text::is_whole(token, &found.range())
-                    && covers(inner[found.pattern()].1)
+                    && (covers(inner[found.pattern()].1) || inner[found.pattern()].2)
             })
     });
 }
@@ -216,7 +303,11 @@ fn spots_of<'t, 'f>(
     spots
 }
 
-fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Finding> {
+fn finding(
+    item: &ReviewItem,
+    spots: &HashMap<&str, Vec<Spot<'_>>>,
+    copies: &[CopiedText<'_>],
+) -> Option<Finding> {
     let Doubt {
         token,
         rule,
@@ -239,12 +330,42 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
         .filter(is_meant)
         .filter(|(file, span)| file.is_open(span))
         .collect_vec();
+    let mut spellings = spellings_of(item);
+    spellings.retain(|(_, spelt)| own.len() == all.len() && spots.contains_key(spelt.as_str()));
     let companions = item
         .companions
         .iter()
+        .chain(spellings.iter().map(|(_, spelt)| spelt))
         .filter_map(|companion| spots.get(companion.as_str()))
         .flatten()
         .filter(|(file, span)| file.is_open(span));
+    // Where the token is a whole value, the key says best what it is.
+    let key_length = |(file, span): &Spot<'_>| {
+        let leaf = file.leaf_at(span);
+        leaf.map_or((2, 0), |leaf| {
+            (
+                usize::from(leaf.value() != &file.text[span.clone()]),
+                leaf.key().matches('.').count(),
+            )
+        })
+    };
+    let mut own = own;
+    let best = own.iter().position_min_by_key(|spot| key_length(spot))?;
+    own[..=best].rotate_right(1);
+    let (file, span) = own[0];
+    let names = match &item.name {
+        Some(name) => vec![name.clone()],
+        // The key of a host would be a misleading name for its domain.
+        None if rule.name == copied::HOST.name && file.text[..span.start].ends_with('.') => {
+            fact_names::of(copies, file.path, None, "domain")
+        }
+        None => fact_names::of(
+            copies,
+            file.path,
+            file.leaf_at(span),
+            rule.name.trim_start_matches("review-"),
+        ),
+    };
     let mut places = own
         .iter()
         .copied()
@@ -292,6 +413,12 @@ fn finding(item: &ReviewItem, spots: &HashMap<&str, Vec<Spot<'_>>>) -> Option<Fi
             answer,
             others,
             claim: item.claim,
+            names,
+            spellings: spellings.iter().map(|(spelling, _)| *spelling).collect(),
+            slots: own
+                .iter()
+                .filter_map(|(file, span)| file.slot(span))
+                .collect(),
         })
     })
 }
@@ -425,12 +552,20 @@ fn copied_secrets(
         let finding = copied::PASSWORD
             .at(place, message)
             .hint(how_to_change(&answer, "NEW"));
+        let slots = if let Answer::Values(slots) = &answer {
+            slots.clone()
+        } else {
+            Vec::new()
+        };
         found.push(Finding {
             token: Some(secret::HIDDEN.to_owned()),
             ..finding.suggest(Suggestion {
                 answer,
                 others: Vec::new(),
                 claim: None,
+                names: fact_names::of(copies, file.path, file.leaf_at(span), "secret"),
+                spellings: Vec::new(),
+                slots,
             })
         });
     }

@@ -88,7 +88,15 @@ impl<'a> Texts<'a> {
             for (key, old, new) in pairs {
                 for span in name_map.replaceable(text, old) {
                     replaced.push(*key);
-                    edits.extend((old != new).then(|| (span, (*new).to_owned())));
+                    // Keeping the name itself, or a part of it, only takes it off the list.
+                    let is_name = || {
+                        name_map
+                            .word(old)
+                            .slots
+                            .iter()
+                            .any(|slot| slot.span == (0..old.len()))
+                    };
+                    edits.extend((old != new || !is_name()).then(|| (span, (*new).to_owned())));
                 }
             }
             edits
@@ -129,6 +137,7 @@ impl<'a> Texts<'a> {
                 .collect(),
             text,
             doubts: renaming.doubts,
+            guesses: renaming.guesses,
             claims,
             replaced,
         }

@@ -99,6 +99,15 @@ impl<'t> WrittenFile<'t> {
             .filter(|leaf| span.end <= leaf.span().end)
     }
 
+    pub fn leaf_with_key(&self, key: &str) -> Option<&Leaf> {
+        let mut scalars = self
+            .leaves()
+            .0
+            .iter()
+            .filter(|leaf| leaf.node.text().is_some());
+        scalars.find(|leaf| leaf.key() == key || leaf.position.numbered == key)
+    }
+
     /// How `--value` changes `span` and nothing else, if it can.
     pub fn slot(&self, span: &Range<usize>) -> Option<ValueSlot> {
         let leaf = self

@@ -58,20 +58,21 @@ fn require_identity(repo: &Repo) -> Result<()> {
     Ok(())
 }
 
-/// The commit is on no branch yet, so a failure after this leaves nothing that anyone sees.
+/// The commit is on no branch yet, so a failure after this leaves nothing that anyone sees. Its tree is
+/// that of the last of `parents`, with `changes`.
 pub fn commit(
     repo: &Repo,
     committer: &Committer,
-    parent: Option<Oid>,
+    parents: &[Oid],
     changes: &[Change],
     attributes: ChangeAttributes,
     message: &str,
 ) -> Result<Oid> {
     let _whole = interrupt::hold();
-    let tree = trees::write_tree(repo, parent, changes, attributes)?.to_string();
-    let parent = parent.map(|parent| parent.to_string());
+    let tree = trees::write_tree(repo, parents, changes, attributes)?.to_string();
+    let parents: Vec<_> = parents.iter().map(Oid::to_string).collect();
     let mut arguments = vec!["commit-tree", &tree];
-    arguments.extend(parent.iter().flat_map(|parent| ["-p", parent]));
+    arguments.extend(parents.iter().flat_map(|parent| ["-p", parent]));
     arguments.extend(committer.signs.then_some("-S"));
     let commit = repo.git(&arguments, Some(message))?.map_err(|said| {
         let (code, hint) = if committer.signs {

@@ -15,6 +15,8 @@ const MAX_COMMITS: usize = 5000;
 pub struct Recorded {
     pub id: Oid,
     pub parent: Option<Oid>,
+    /// The second parent of a merge.
+    pub merged: Option<Oid>,
     pub author: String,
     pub message: String,
 }
@@ -31,6 +33,7 @@ impl Recorded {
         Ok(Self {
             id,
             parent: commit.parent_id(0).ok(),
+            merged: commit.parent_id(1).ok(),
             author,
             message: text(commit.message_bytes()),
         })

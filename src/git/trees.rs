@@ -7,7 +7,7 @@ use git2::{FileMode, ObjectType, Oid};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::history::tree_or_empty;
+use super::history::{entry_at, tree_or_empty};
 use super::{Change, ChangeAttributes, Mode, Repo, attributes};
 use crate::error::Result;
 
@@ -40,16 +40,28 @@ pub(super) fn blobs_of(repo: &Repo, commit: Oid) -> Result<Vec<(String, Oid)>> {
     })
 }
 
-/// Writes the tree of `parent` with `changes` made to it, each file as `git add` would store
-/// it.
+/// Writes the tree of the last of `parents` with `changes` made to it, each file as `git add` would store it.
 pub(super) fn write_tree(
     repo: &Repo,
-    parent: Option<Oid>,
+    parents: &[Oid],
     changes: &[Change],
     attributes: ChangeAttributes,
 ) -> Result<Oid> {
-    let start = tree_or_empty(repo, parent)?;
-    let converted = converted(repo, start, changes, attributes)?;
+    let start = tree_or_empty(repo, parents.last().copied())?;
+    // A file that a merge takes over as it is stored has been through its filter, such as git-crypt's.
+    let is_stored = |change: &&Change| match (parents, &change.file) {
+        ([first, _], Some(file)) => {
+            entry_at(repo, *first, change.path.as_str())
+                == Oid::hash_object(ObjectType::Blob, &file.bytes).ok()
+        }
+        _ => false,
+    };
+    let converted = converted(
+        repo,
+        start,
+        changes.iter().filter(|change| !is_stored(change)),
+        attributes,
+    )?;
     // What a filter converts must not be stored as it is.
     let plain = changes
         .iter()
@@ -85,12 +97,10 @@ pub(super) fn write_tree(
 fn converted<'c>(
     repo: &Repo,
     tree: Oid,
-    changes: &'c [Change],
+    changes: impl Iterator<Item = &'c Change>,
     ChangeAttributes(mut attributes): ChangeAttributes,
 ) -> Result<HashMap<&'c str, Oid>> {
-    let files = changes
-        .iter()
-        .filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?)));
+    let files = changes.filter_map(|change| Some((change.path.as_str(), change.file.as_ref()?)));
     let mut converted = HashMap::new();
     for (path, file) in files.filter(|(_, file)| file.mode != Mode::Link) {
         let own = attributes.remove(path);

@@ -28,7 +28,6 @@ pub use pattern::Pattern;
 pub use revision::RevisionKind;
 pub use shape::{Doubt, Layout, LayoutSource, OwnPattern, Trust};
 pub use words::{
-    WORDS, is_claiming_key, is_cluster_key, is_derived_key, is_identity_key, is_lasting_branch,
-    is_ordinary_word, is_output, is_owner_key, is_public_host, is_vendored, is_word_for_cluster,
-    names_argocd, regions_in,
+    WORDS, is_cluster_key, is_lasting_branch, is_ordinary_word, is_output, is_public_host,
+    is_vendored, is_word_for_cluster, names_argocd, regions_in,
 };

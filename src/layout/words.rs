@@ -24,10 +24,6 @@ pub struct Words {
     pub stages: List,
     pub places: List,
     pub ordinary: List,
-    owners: List,
-    claims: List,
-    identities: List,
-    derived: List,
     public: List,
     regions: Vec<String>,
     argocd: List,
@@ -74,11 +70,6 @@ impl List {
             || (word.contains(char::is_uppercase) && self.0.contains(&word.to_lowercase()))
     }
 
-    fn has_ending_of(&self, key: &str) -> bool {
-        let word = key.to_lowercase().replace(['-', '_'], "");
-        self.0.iter().any(|ending| word.ends_with(ending))
-    }
-
     /// The first part of `name` that it has, with or without a number after it.
     pub fn part_of<'n>(&self, name: &'n str) -> Option<&'n str> {
         let mut parts = name
@@ -118,26 +109,6 @@ pub fn is_ordinary_word(name: &str) -> bool {
         &WORDS.places,
     ];
     name.len() < 3 || !name.contains(char::is_alphabetic) || lists.iter().any(|list| list.has(name))
-}
-
-/// Whether `key` holds the id by which a controller, such as external-dns, claims what it has made.
-pub fn is_owner_key(key: &str) -> bool {
-    WORDS.owners.has_ending_of(key)
-}
-
-/// Whether `key` takes an address for the cluster, and does not merely refer to one.
-pub fn is_claiming_key(key: &str) -> bool {
-    WORDS.claims.has_ending_of(key)
-}
-
-/// Whether the whole value under the dotted `key` is one that no two clusters may share.
-pub fn is_identity_key(key: &str) -> bool {
-    WORDS.identities.has_ending_of(key)
-}
-
-/// Whether a cluster's name will do as the value under `key`.
-pub fn is_derived_key(key: &str) -> bool {
-    WORDS.derived.has_ending_of(key)
 }
 
 /// Whether `host` is in a domain that serves everybody.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::delivery::Delivery;
+use super::in_review::InReview;
 use super::proposal::{Intent, Proposal, Stage};
 use super::{EnvBranches, FleetRepo, Outcome, env_branches, fetch, findable, naming};
 use crate::copy::FleetCache;
@@ -141,7 +142,11 @@ pub(super) fn earlier_run(
             let how = format!("{id} is on {} already{idle}.", history.base.source);
             return Ok(Some((own_branch, Stage::Merged(how))));
         }
-        Some(EarlierRun::OnOwnBranch(found)) => (own_branch, Some(*found)),
+        Some(EarlierRun::OnOwnBranch(found)) => {
+            InReview::of(repo, branches, history.base, &found)
+                .warn_if_outdated(&own_branch, request)?;
+            (own_branch, Some(*found))
+        }
         Some(EarlierRun::InBatch(batch)) => {
             (batch.to_owned(), review::find_batch(&history, batch, id)?)
         }
@@ -170,7 +175,12 @@ pub(super) fn idle_flags(given: impl IntoIterator<Item = &'static str>) -> Strin
 /// The answers as a command line. Where no plan can tell which are secrets, any replacement may be
 /// one.
 pub fn shown_answers(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request) -> String {
-    let Inputs { replace, value, .. } = &request.inputs;
+    let Inputs {
+        set,
+        replace,
+        value,
+        ..
+    } = &request.inputs;
     let secrets = if request.inputs.given_flags().is_empty() {
         BTreeSet::new()
     } else {
@@ -182,6 +192,7 @@ pub fn shown_answers(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Req
             Err(_) => replace
                 .values()
                 .chain(value.values())
+                .chain(set.values())
                 .map(|answer| answer.to_string())
                 .chain(replace.keys().cloned())
                 .collect(),

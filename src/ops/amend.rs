@@ -1,10 +1,11 @@
-//! `incubate add --amend`: further answers for a cluster that is in review.
+//! `incubate add --amend` and `--refresh`: a further commit for a cluster that is in review.
 
 use itertools::Itertools;
 
 use super::add::{self, Onboarding};
+use super::in_review::InReview;
 use super::proposal::{Amendment, Proposal, Stage};
-use super::{Event, FleetRepo, env_branches, find_settings, naming};
+use super::{Event, FleetRepo, find_settings, naming};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{Change, Files};
@@ -14,45 +15,64 @@ use crate::path::{self, RepoPath};
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::request::{self, Answers, RecordedAnswers, Request};
-use crate::review::{self, Replanned, Replanner, ReviewBranch, branch_names};
+use crate::review::{self, Footing, Replanned, Replanner, ReviewBranch, amendment, branch_names};
 use crate::text;
 
-/// Returns the request that all answers make.
-pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboarding)> {
+/// What the commit is for, apart from further answers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Amend,
+    /// It also brings the branch up to date with the base and the sibling.
+    Refresh,
+}
+
+impl Purpose {
+    fn flag(self) -> &'static str {
+        match self {
+            Self::Amend => "--amend",
+            Self::Refresh => "--refresh",
+        }
+    }
+}
+
+/// Returns the request that all answers make. `repeating` gives the whole command line for some answers.
+pub fn run(
+    repo: &mut FleetRepo<'_>,
+    further: Answers,
+    purpose: Purpose,
+    repeating: impl Fn(&str, &Request) -> String,
+) -> Result<(Request, Onboarding)> {
     take_recorded_layout(repo, &further)?;
     let further = with_env(repo, further)?;
-    let (branches, further) = add::from_flags(repo, &further)?;
-    let base = branches.base(repo, &further.id.env.branch)?.clone();
+    let (today, further) = add::from_flags(repo, &further)?;
+    let base = today.base(repo, &further.id.env.branch)?;
     let branch = repo.review_branch(branch_names::onboarding(&further.id));
-    let (found, recorded) = find(repo, &base, &branch, &further.id)?;
-    if let (None, Some(url)) = (&repo.options.repo_url, &recorded.repo_url) {
-        repo.set_url(RepoUrl::parse(url)?)?;
-    }
-    let hidden = recorded.hidden;
-    let answers = naming::complete(repo, recorded.answers)?;
-    naming::make_room(repo, answers.like.as_deref(), &recorded.inputs)?;
-    let recorded = Request {
-        inputs: recorded.inputs,
-        ..answers.validate(repo.layout())?
-    };
+    let (found, recorded) = find(repo, base, &branch, &further.id, purpose)?;
+    let hidden = recorded.hidden.clone();
+    let recorded = take_recorded_request(repo, recorded)?;
     let repo = &*repo;
 
-    let fork = git::merge_base(&repo.git, found.tip, base.commit).unwrap_or(base.commit);
-    let at_fork = |other: Base| Base {
-        commit: if other.branch == base.branch {
-            fork
-        } else {
-            other.commit
-        },
-        ..other
-    };
-    let branches =
-        env_branches::env_branches_at(repo, branches.bases.into_iter().map(at_fork).collect())?;
+    // The recorded answers may have changed the layout.
+    let today = super::env_branches::env_branches_at(repo, today.bases.clone())?;
+    let in_review = InReview::of(repo, &today, base, &found);
+    let (read, build) = (in_review.as_read()?, repo.options.build());
+    let files_of = |commit| Files::of_commit(&repo.git, commit);
+    let caches = [&read, &today].map(|branches| FleetCache::new(&branches.fleet, build));
+    let files = [
+        files_of(read.base(repo, &base.branch)?.commit)?,
+        files_of(base.commit)?,
+    ];
+    let [then, now] = [0, 1].map(|side| Footing {
+        cache: &caches[side],
+        files: &files[side],
+    });
+    let is_refresh = purpose == Purpose::Refresh;
+    let on_branch = files_of(found.tip)?;
     let replanner = Replanner {
-        cache: &FleetCache::new(&branches.fleet, repo.options.build()),
-        forked: &Files::of_commit(&repo.git, fork)?,
-        committed: &Files::of_commit(&repo.git, found.commit.id)?,
-        on_branch: &Files::of_commit(&repo.git, found.tip)?,
+        then,
+        now: is_refresh.then_some(now),
+        committed: &files_of(found.commit.id)?,
+        on_branch: &on_branch,
         recorded: &recorded,
         hidden: &hidden,
     };
@@ -60,27 +80,73 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
         earlier,
         request,
         plan,
-        changes,
+        files,
+        news,
     } = replanner.with(&further)?;
+    if !is_refresh {
+        in_review.warn_if_outdated(&branch, &request)?;
+    }
 
-    let invocation = repo.invocation_of(&request);
-    let answers = invocation.shown(&plan.secret_answers);
-    let is_new = !changes.is_empty() || !repo.invocation_of(&earlier).is(&answers);
-    let stage = if !is_new {
-        repo.ui().show(Event::Findings(&plan.review));
-        Stage::InReview(found)
+    let (branches, invocation) = (
+        if is_refresh {
+            &today
+        } else {
+            &in_review.at_fork()?
+        },
+        repo.invocation_of(&request),
+    );
+    let base = branches.base(repo, &base.branch)?;
+    let (answers, changes) = (
+        invocation.shown(&plan.secret_answers),
+        amendment::differing(&files, &on_branch)?,
+    );
+    let merges_base = is_refresh && in_review.fork != base.commit;
+    let is_new = merges_base || !changes.is_empty() || !repo.invocation_of(&earlier).is(&answers);
+    let stage = if is_new {
+        let again = format!(
+            "{} {}",
+            repo.invocation_of(&further).shown(&plan.secret_answers),
+            purpose.flag()
+        );
+        require_not_checked_out(repo, &branch, &repeating(&again, &further))?;
+        let amendment = Amendment {
+            tip: found.tip,
+            local_tip: tip_to_advance(repo, &branch, found.tip)?,
+            changes,
+            merges_base,
+            sources: if is_refresh { &today } else { &read }.bases.clone(),
+            news,
+        };
+        // The rules see all that the merge will bring, people's edits included.
+        let changes = whole_change(repo, [in_review.fork, base.commit, found.tip], files)?;
+        Stage::Amending(
+            Plan {
+                changes,
+                insertions: Default::default(),
+                ..plan
+            },
+            amendment,
+        )
     } else {
-        amending(repo, &branch, [fork, found.tip], plan, changes)?
+        let command = repo.amending_command(std::slice::from_ref(&request.id));
+        repo.ui()
+            .show(Event::ReviewList(&plan.review, command.as_ref()));
+        Stage::InReview(found)
+    };
+    let how = if is_refresh {
+        format!("up to date with {}", base.branch)
+    } else {
+        "with further answers".to_owned()
     };
     let proposal = Proposal {
-        base: branches.base(repo, &base.branch)?,
+        base,
         branch,
-        subject: format!("Onboard {}, with further answers", request.id),
+        subject: format!("Onboard {}, {how}", request.id),
         invocations: vec![invocation],
         clusters: vec![request.id.clone()],
         stage,
     };
-    let outcome = add::deliver(repo, &branches, vec![proposal]);
+    let outcome = add::deliver(repo, branches, vec![proposal]);
     Ok((
         request,
         Onboarding {
@@ -91,28 +157,17 @@ pub fn run(repo: &mut FleetRepo<'_>, further: Answers) -> Result<(Request, Onboa
     ))
 }
 
-/// `plan` with all that the merge will bring, and the `changes` that are to be committed on `tip`.
-fn amending(
-    repo: &FleetRepo<'_>,
-    branch: &str,
-    [fork, tip]: [Oid; 2],
-    plan: Plan,
-    changes: Vec<Change>,
-) -> Result<Stage> {
-    let local_tip = tip_to_advance(repo, branch, tip)?;
-    let plan = Plan {
-        changes: whole_change(repo, fork, tip, &changes)?,
-        insertions: Default::default(),
-        ..plan
-    };
-    Ok(Stage::Amending(
-        plan,
-        Amendment {
-            tip,
-            local_tip,
-            changes,
-        },
-    ))
+/// Gives `repo` the URL and the layout that the `recorded` run had.
+fn take_recorded_request(repo: &mut FleetRepo<'_>, recorded: RecordedAnswers) -> Result<Request> {
+    if let (None, Some(url)) = (&repo.options.repo_url, &recorded.repo_url) {
+        repo.set_url(RepoUrl::parse(url)?)?;
+    }
+    let answers = naming::complete(repo, recorded.answers)?;
+    naming::make_room(repo, answers.like.as_deref(), &recorded.inputs)?;
+    Ok(Request {
+        inputs: recorded.inputs,
+        ..answers.validate(repo.layout())?
+    })
 }
 
 /// The first run may have got its envs from `--like` and `--replace`, and the branch is named after one.
@@ -194,8 +249,11 @@ fn find(
     base: &Base,
     branch: &str,
     id: &ClusterId,
+    purpose: Purpose,
 ) -> Result<(ReviewBranch, RecordedAnswers)> {
-    let nothing = |message: String| Error::refused("nothing-to-amend", message);
+    let flag = purpose.flag();
+    let nothing =
+        |message: String| Error::refused("nothing-to-amend", format!("{flag}: {message}"));
     let Some(found) = review::find(
         &repo.history(base),
         branch,
@@ -203,8 +261,8 @@ fn find(
         |_| true,
     )?
     else {
-        return Err(nothing(format!("--amend: there is no review branch {branch}"))
-            .hint("leave out --amend to make it; --branch names another, and --fetch brings one from the remote"));
+        return Err(nothing(format!("there is no review branch {branch}"))
+            .hint(format!("leave out {flag} to make it; --branch names another, and --fetch brings one from the remote")));
     };
     let recorded = review::invocations_in(&found.commit)
         .into_iter()
@@ -213,25 +271,40 @@ fn find(
         .and_then(RecordedAnswers::parse);
     match recorded.filter(|recorded| recorded.answers.cluster.as_ref() == Some(&id.name)) {
         Some(recorded) => Ok((found, recorded)),
-        None => Err(nothing(format!(
-            "--amend: {branch} is not the onboarding of {id} alone"
-        ))
-        .hint("edit the files on that branch")),
+        None => Err(
+            nothing(format!("{branch} is not the onboarding of {id} alone"))
+                .hint("edit the files on that branch"),
+        ),
     }
+}
+
+/// `command` is the one that is being run.
+fn require_not_checked_out(repo: &FleetRepo<'_>, branch: &str, command: &str) -> Result<()> {
+    let Some(folder) = git::checked_out_in(&repo.git, branch)?.filter(|_| !repo.options.dry_run)
+    else {
+        return Ok(());
+    };
+    let is_here =
+        repo.context.elsewhere().is_none() && repo.git.work_tree() == Some(folder.as_ref());
+    let there = ["-C", &folder].into_iter().filter(|_| !is_here);
+    let switch = |to| {
+        text::shell(
+            ["git"]
+                .into_iter()
+                .chain(there.clone())
+                .chain(["switch", to]),
+        )
+    };
+    let message = format!("{branch} is checked out in {folder}, and incubate moves nobody's HEAD");
+    Err(Error::refused("branch-checked-out", message).hint(format!(
+        "commit your edits, and run: {} && {command}; {}",
+        switch("--detach"),
+        switch(branch)
+    )))
 }
 
 /// Where the local branch is, if it may be moved on from there to a child of `tip`.
 fn tip_to_advance(repo: &FleetRepo<'_>, branch: &str, tip: Oid) -> Result<Option<Oid>> {
-    if let (Some(folder), false) = (
-        git::checked_out_in(&repo.git, branch)?,
-        repo.options.dry_run,
-    ) {
-        return Err(Error::refused(
-            "branch-checked-out",
-            format!("{branch} is checked out in {folder}, and incubate moves nobody's HEAD"),
-        )
-        .hint("commit your edits there, switch to another branch, and run this again"));
-    }
     let local = git::local_tip(&repo.git, branch)?;
     if local.is_some_and(|local| git::merge_base(&repo.git, local, tip) != Some(local)) {
         return Err(Error::refused(
@@ -246,24 +319,24 @@ fn tip_to_advance(repo: &FleetRepo<'_>, branch: &str, tip: Oid) -> Result<Option
     Ok(local)
 }
 
-/// All that the merge will bring, so that the rules see the edits too.
+/// How the branch will differ from `base`: by the `planned` files, and by what people have edited since `fork`.
 fn whole_change(
     repo: &FleetRepo<'_>,
-    fork: Oid,
-    tip: Oid,
-    changes: &[Change],
+    commits @ [fork, _, tip]: [Oid; 3],
+    mut planned: Vec<Change>,
 ) -> Result<Vec<Change>> {
-    let (on_branch, mut whole) = (Files::of_commit(&repo.git, tip)?, changes.to_vec());
+    let [forked, base, on_branch] = commits.map(|commit| Files::of_commit(&repo.git, commit));
+    let (forked, base, on_branch) = (forked?, base?, on_branch?);
     for file in git::differences(&repo.git, fork, tip)? {
-        if changes
+        if planned
             .iter()
             .all(|change| change.path.as_str() != file.path)
         {
-            whole.push(Change {
-                file: on_branch.blob(&file.path)?,
-                path: RepoPath::new(file.path)?,
-            });
+            planned.push(amendment::edited_file(
+                RepoPath::new(file.path)?,
+                [&forked, &base, &on_branch],
+            )?);
         }
     }
-    Ok(whole)
+    amendment::differing(&planned, &base)
 }

@@ -34,8 +34,9 @@ pub fn add(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &AppRequest) -
     } else if let Some(found) = roll_out.in_review(&[])? {
         Stage::InReview(found)
     } else {
-        let plan = roll_out.plan_addition(&request.inputs)?.complete()?;
+        let mut plan = roll_out.plan_addition(&request.inputs)?.complete()?;
         if request.strict {
+            plan.strict.clone_from(&plan.clusters);
             planners::require_reviewed(&plan)?;
         }
         Stage::Planned(plan)

@@ -62,12 +62,25 @@ impl Delivery<'_> {
             .iter()
             .map(|proposal| Step::to_complete(proposal.plan()?))
             .collect_vec();
+        // A broken template must show before anything is committed.
+        for Proposal {
+            clusters, branch, ..
+        } in &proposals
+        {
+            self.intent.team_steps(
+                &self.repo.settings,
+                &clusters[..clusters.len().min(1)],
+                branch,
+            )?;
+        }
+        let is_amending = proposals.iter().any(Proposal::is_amending);
         self.commit_plans(&mut proposals, &effects)?;
         let (publisher, mut outcome) = (
             Publisher {
                 repo: self.repo,
                 branches: self.branches,
                 intent: self.intent,
+                is_amending,
             },
             Outcome::default(),
         );
@@ -155,10 +168,14 @@ impl Delivery<'_> {
             .try_for_each(|branch| self.require_room(branch))?;
 
         let committer = (!is_dry_run).then(|| git::committer(git)).transpose()?;
+        let notes = planned.iter().flat_map(|proposal| proposal.news());
+        notes
+            .take(MOST_NOTES)
+            .for_each(|note| self.repo.ui().say(note));
         let commits = planned
             .iter()
             .filter(|_| !is_dry_run)
-            .filter_map(|proposal| proposal.next_commit());
+            .filter_map(|proposal| proposal.next_tree());
         let (report, attributes) = self.check_and_ask_git(&with_impact, &commits.collect_vec());
         git.require_nothing_missed()?;
         let report = report?;
@@ -174,7 +191,7 @@ impl Delivery<'_> {
         } else {
             after.fleet
         };
-        preview::show(self.repo, fleet, proposals, &report)?;
+        preview::show(self.repo, fleet, proposals, &report, self.intent)?;
         if let Some(committer) = committer {
             self.show_losses(&losses);
             self.confirm(&new_branches)?;
@@ -203,8 +220,6 @@ impl Delivery<'_> {
 
     fn check(&self, plans: &[Planned<'_, '_>]) -> Result<GateReport> {
         let (ui, build) = (self.repo.ui(), self.repo.options.build());
-        let notes = plans.iter().flat_map(|planned| &planned.plan.notes);
-        notes.take(MOST_NOTES).for_each(|note| ui.say(note));
         if build == Build::Nothing && !self.repo.options.no_render {
             ui.aside(
                 if plans
@@ -287,8 +302,7 @@ impl Delivery<'_> {
             .zip(effects)
             .filter(|(proposal, _)| proposal.plan().is_some());
         for ((proposal, effect), attributes) in planned.zip(attributes) {
-            let Some((plan, (parent, changes))) = proposal.plan().zip(proposal.next_commit())
-            else {
+            let Some((plan, (start, changes))) = proposal.plan().zip(proposal.next_tree()) else {
                 continue;
             };
             let subject = self
@@ -297,6 +311,12 @@ impl Delivery<'_> {
                 .message
                 .as_deref()
                 .unwrap_or(&proposal.subject);
+            let (parents, sources) = match &proposal.stage {
+                Stage::Amending(_, amendment) => (vec![amendment.tip, start], &amendment.sources),
+                _ => (vec![start], &self.branches.bases),
+            };
+            let can_be_amended =
+                matches!(self.intent, Intent::Onboard) && proposal.clusters.len() == 1;
             let message = message::commit(
                 subject,
                 plan,
@@ -304,11 +324,12 @@ impl Delivery<'_> {
                 losses,
                 effect.as_ref().and_then(|effect| effect.proof.get()),
                 &proposal.invocations,
+                if can_be_amended { sources } else { &[] },
             );
             let tip = git::commit(
                 &self.repo.git,
                 committer,
-                Some(parent),
+                &parents.into_iter().dedup().collect_vec(),
                 changes,
                 attributes,
                 &message,

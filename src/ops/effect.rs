@@ -102,6 +102,12 @@ impl<'a> Effect<'a> {
     }
 
     pub fn steps(&self, merge: &Merge<'_>) -> Result<Vec<Step>> {
+        if let Some(own) =
+            self.intent
+                .team_steps(&merge.fleet.settings, &self.impact.subjects, merge.branch)?
+        {
+            return Ok(own.around(merge));
+        }
         match self.intent {
             Intent::SetUp(unborn) => Ok(steps::init::for_proposal(merge, unborn)),
             Intent::Onboard => arriving::of_clusters(merge, &self.impact),

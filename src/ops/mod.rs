@@ -22,6 +22,7 @@ mod fetch;
 mod find_settings;
 mod findable;
 mod gate;
+mod in_review;
 pub mod init;
 pub mod list;
 pub mod naming;

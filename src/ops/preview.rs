@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::gate::GateReport;
-use super::proposal::Proposal;
+use super::proposal::{Intent, Proposal};
 use super::{AppFiles, Event, FleetRepo, Preview};
 use crate::error::Result;
-use crate::files::{File, Patch};
+use crate::files::{File, FileChange, Patch};
 use crate::finding::Finding;
 use crate::fleet::Fleet;
 use crate::secret::{self, SecretFiles};
@@ -16,12 +16,14 @@ pub(super) fn show(
     fleet: &Fleet,
     proposals: &[Proposal<'_>],
     report: &GateReport,
+    intent: Intent<'_>,
 ) -> Result<()> {
     let (ui, options) = (repo.ui(), &repo.options);
     let findings = all_findings(proposals, report);
     let children = match proposals {
-        [only] if only.clusters.len() == 1 => {
-            report.children.get(&only.clusters[0]).map(Vec::as_slice)
+        [only] if only.clusters.len() == 1 && !only.is_amending() => {
+            let children = report.children.get(&only.clusters[0]).map(Vec::as_slice);
+            children.filter(|children| !children.is_empty() || fleet.layout().has_app_list())
         }
         _ => None,
     };
@@ -55,13 +57,8 @@ pub(super) fn show(
         preview
             .patches
             .push(Patch::of(&before.files, changes, shown)?);
-        let apps = apps_by_file(fleet, proposal);
-        for change in before.files.describe(changes) {
-            preview
-                .files
-                .entry(apps.get(&change.path).cloned())
-                .or_default()
-                .push(change);
+        for (app, files) in by_app(fleet, proposal, before.files.describe(changes)) {
+            preview.files.entry(app).or_default().extend(files);
         }
     }
     if is_asked {
@@ -70,7 +67,22 @@ pub(super) fn show(
         children
             .into_iter()
             .for_each(|children| ui.show(Event::Children(children)));
-        ui.show(Event::Findings(&findings));
+        match (intent, proposals) {
+            (Intent::Onboard, [only]) if only.is_amending() => {
+                ui.show(Event::LeftToReview(
+                    &findings,
+                    repo.amending_command(&only.clusters).as_ref(),
+                ));
+            }
+            (Intent::Onboard, [only]) if !options.dry_run => {
+                ui.show(Event::ReviewList(
+                    &findings,
+                    repo.amending_command(&only.clusters).as_ref(),
+                ));
+            }
+            (Intent::Onboard | Intent::AddApp(_), _) => ui.show(Event::ReviewList(&findings, None)),
+            _ => ui.show(Event::Findings(&findings)),
+        }
     }
     Ok(())
 }
@@ -113,6 +125,17 @@ fn without_secrets(secret_files: &SecretFiles, path: &str, file: File) -> File {
         bytes: shown.as_bytes().into(),
         mode: file.mode,
     }
+}
+
+pub(super) fn by_app(fleet: &Fleet, proposal: &Proposal<'_>, files: Vec<FileChange>) -> AppFiles {
+    let (apps, mut sorted) = (apps_by_file(fleet, proposal), AppFiles::new());
+    for file in files {
+        sorted
+            .entry(apps.get(&file.path).cloned())
+            .or_default()
+            .push(file);
+    }
+    sorted
 }
 
 /// The app that each file of the proposal's clusters is for.

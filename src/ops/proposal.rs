@@ -2,12 +2,15 @@
 
 use super::Confirmation;
 use crate::argo::Removal;
+use crate::error::Result;
 use crate::files::Change;
 use crate::git::{Base, Oid};
 use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::request::Invocation;
 use crate::review::ReviewBranch;
+use crate::settings::{Settings, template};
+use crate::steps::TeamSteps;
 
 /// What one run wants of one base.
 pub struct Proposal<'a> {
@@ -38,7 +41,14 @@ pub struct Amendment {
     pub tip: Oid,
     /// It may lag behind the remote's, or be missing.
     pub local_tip: Option<Oid>,
+    /// What changes in the files that the branch brings.
     pub changes: Vec<Change>,
+    /// Whether the commit also merges the base in.
+    pub merges_base: bool,
+    /// The env branches, as the plan has read them.
+    pub sources: Vec<Base>,
+    /// What the further answers have done, in sentences.
+    pub news: Vec<String>,
 }
 
 impl Proposal<'_> {
@@ -50,7 +60,30 @@ impl Proposal<'_> {
         }
     }
 
-    /// The parent and the changes of the commit that is still to be made.
+    /// What the user has not been told yet.
+    pub(super) fn news(&self) -> &[String] {
+        match &self.stage {
+            Stage::Planned(plan) => &plan.notes,
+            Stage::Amending(_, amendment) => &amendment.news,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn is_amending(&self) -> bool {
+        matches!(self.stage, Stage::Amending(..))
+    }
+
+    /// The tree of the commit that is still to be made: that of another commit, with changes.
+    pub(super) fn next_tree(&self) -> Option<(Oid, &[Change])> {
+        match &self.stage {
+            Stage::Amending(plan, amendment) if amendment.merges_base => {
+                Some((self.base.commit, &plan.changes))
+            }
+            _ => self.next_commit(),
+        }
+    }
+
+    /// The parent of the commit that is still to be made, and its changes apart from those of a merge.
     pub(super) fn next_commit(&self) -> Option<(Oid, &[Change])> {
         match &self.stage {
             Stage::Planned(plan) => Some((self.base.commit, &plan.changes)),
@@ -73,6 +106,24 @@ pub enum Intent<'a> {
 }
 
 impl<'a> Intent<'a> {
+    pub(super) fn team_steps(
+        self,
+        settings: &Settings,
+        clusters: &[ClusterId],
+        branch: &str,
+    ) -> Result<Option<TeamSteps>> {
+        match self {
+            Self::Onboard => TeamSteps::of(settings, template::ADD_STEPS, clusters, branch),
+            Self::Offboard(id, _) => TeamSteps::of(
+                settings,
+                template::REMOVE_STEPS,
+                std::slice::from_ref(id),
+                branch,
+            ),
+            Self::SetUp(_) | Self::AddApp(_) | Self::RemoveApp(..) => Ok(None),
+        }
+    }
+
     pub(super) fn removal(self) -> Option<(&'a Plan, Removal, Confirmation<'a>)> {
         match self {
             Self::Offboard(id, plan) => Some((

@@ -4,7 +4,7 @@
 use super::effect::Effect;
 use super::outcome::Status;
 use super::proposal::{Intent, Proposal, Stage};
-use super::{BranchChange, EnvBranches, Event, FleetRepo, Network, diff};
+use super::{BranchChange, EnvBranches, Event, FleetRepo, Network, diff, preview};
 use crate::error::Result;
 use crate::impact::Impact;
 use crate::review::{self, ReviewBranch, message};
@@ -16,6 +16,7 @@ pub(super) struct Publisher<'a> {
     pub repo: &'a FleetRepo<'a>,
     pub branches: &'a EnvBranches,
     pub intent: Intent<'a>,
+    pub is_amending: bool,
 }
 
 impl Publisher<'_> {
@@ -89,7 +90,15 @@ impl Publisher<'_> {
             proposal.branch,
             proposal.base.source
         )));
-        ui.show(Event::Files(&change.files));
+        if self.intent.removal().is_some() || proposal.clusters.len() != 1 {
+            ui.show(Event::Files(&change.files));
+        } else {
+            ui.show(Event::FilesByApp(&preview::by_app(
+                effect.impact.after.fleet,
+                proposal,
+                change.files.clone(),
+            )));
+        }
         self.publish(proposal, made, effect, change)
     }
 
@@ -140,6 +149,12 @@ impl Publisher<'_> {
             branch.commit.parent.unwrap_or(proposal.base.commit),
             branch.commit.id,
         )?;
+        if let Some(merged) = branch.commit.merged {
+            let at = |commit, path: &str| git::entry_at(&self.repo.git, commit, path);
+            change
+                .files
+                .retain(|file| at(merged, &file.path) != at(branch.commit.id, &file.path));
+        }
         change.commit = Some(branch.tip.to_string());
         change.pushed = branch.is_pushed;
         Ok(())
@@ -234,7 +249,18 @@ impl Publisher<'_> {
         );
         // A removal's steps are what its dry run is for.
         if !self.repo.options.dry_run || self.intent.removal().is_some() {
-            self.repo.ui().show(Event::Steps(&steps));
+            let until_merge = steps
+                .iter()
+                .position(|step| step.id == "merge")
+                .filter(|_| self.is_amending);
+            self.repo.ui().show(Event::Steps(
+                until_merge.map_or(&steps, |merge| &steps[..=merge]),
+            ));
+            if until_merge.is_some_and(|merge| merge + 1 < steps.len()) {
+                self.repo
+                    .ui()
+                    .aside("--amend without an answer shows the steps after the merge.");
+            }
         }
         change.steps = steps;
         Ok(())

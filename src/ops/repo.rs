@@ -10,11 +10,13 @@ use crate::files::Files;
 use crate::fleet::{Branch, Fleet, RemoteFacts};
 use crate::git::{self, Base, Remote, Repo};
 use crate::index::Commits;
+use crate::layout::ClusterId;
 use crate::layout::Layout;
 use crate::repo_url::RepoUrl;
 use crate::request::{Inputs, Invocation, Request};
 use crate::review::{Batches, History};
 use crate::settings::Settings;
+use crate::shell::Command;
 use crate::{forge, path};
 
 pub struct FleetRepo<'a> {
@@ -223,6 +225,25 @@ impl<'a> FleetRepo<'a> {
     /// The name that `--branch` gives, or else the `usual` one.
     pub(super) fn review_branch(&self, usual: String) -> String {
         self.options.branch.clone().unwrap_or(usual)
+    }
+
+    /// The command that gives further answers to the onboarding of `clusters`, if that is one cluster.
+    pub(super) fn amending_command(&self, clusters: &[ClusterId]) -> Option<Command> {
+        let [id] = clusters else {
+            return None;
+        };
+        Some(self.adding_command(id).with(["--amend"]))
+    }
+
+    pub(super) fn adding_command(&self, id: &ClusterId) -> Command {
+        let flags = [
+            ("--branch", &self.options.branch),
+            ("--base", &self.options.base),
+        ];
+        let given = flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some([flag, value.as_deref()?]));
+        id.command(&["add"]).with(given.flatten())
     }
 
     /// Fails now where the commit would fail, so that no question is answered in vain.

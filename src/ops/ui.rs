@@ -9,6 +9,7 @@ use crate::files::{FileChange, Patch};
 use crate::finding::Finding;
 use crate::fleet::Child;
 use crate::impact::Losses;
+use crate::shell::Command;
 use crate::steps::Step;
 
 pub trait Ui: Sync {
@@ -59,9 +60,15 @@ pub enum Event<'a> {
     StaleSnapshot(&'a Patch),
     Children(&'a [Child]),
     Findings(&'a [Finding]),
+    /// The findings of an addition, with the command that takes further answers, if one does.
+    ReviewList(&'a [Finding], Option<&'a Command>),
+    /// The same after further answers. Its notes have been shown before.
+    LeftToReview(&'a [Finding], Option<&'a Command>),
     Losses(&'a Losses, Removal),
     /// The files that were committed or written.
     Files(&'a [FileChange]),
+    /// Those of an addition, which may be many.
+    FilesByApp(&'a AppFiles),
     /// The review branch that holds the change.
     Branch(&'a str),
     Steps(&'a [Step]),

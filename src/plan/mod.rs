@@ -38,6 +38,9 @@ pub struct Plan {
     /// What `--set` could answer and has not. If one has no default, the plan is not complete.
     pub questions: Vec<OpenQuestion>,
     pub unique_answers: Vec<UniqueAnswer>,
+    pub answered: Vec<AnsweredFact>,
+    /// The clusters for which `--strict` was given.
+    pub strict: Vec<ClusterId>,
     /// The entries that it repeats or removes, and whose effect only the graph can tell.
     pub doubtful_entries: Vec<EntryId>,
     /// The siblings' claims that a marker or a derived value has replaced, each after its file.
@@ -63,6 +66,39 @@ pub enum Placement {
 }
 
 pub type Placements = BTreeMap<EntryId, Placement>;
+
+/// A fact that the user has answered, by whichever flag. A secret's values are hidden.
+#[derive(Clone, PartialEq)]
+pub struct AnsweredFact {
+    pub name: String,
+    pub old: String,
+    pub new: String,
+    pub is_claim: bool,
+    /// The file of each of its places.
+    pub files: Vec<String>,
+}
+
+impl std::fmt::Display for AnsweredFact {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self {
+            name,
+            old,
+            new,
+            files,
+            ..
+        } = self;
+        let verb = if old == new && old != crate::secret::HIDDEN {
+            "stays"
+        } else {
+            "is now"
+        };
+        write!(
+            f,
+            "{name} {verb} `{new}`, in {}.",
+            crate::text::count(files.len(), "place")
+        )
+    }
+}
 
 /// An answer that no other cluster may have.
 #[derive(Clone)]
@@ -270,6 +306,8 @@ impl Plan {
             all.notes.extend(plan.notes);
             all.questions.extend(plan.questions);
             all.unique_answers.extend(plan.unique_answers);
+            all.answered.extend(plan.answered);
+            all.strict.extend(plan.strict);
             all.doubtful_entries.extend(plan.doubtful_entries);
             all.settled_claims.extend(plan.settled_claims);
             all.claimed_destinations.extend(plan.claimed_destinations);

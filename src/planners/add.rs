@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::borrowing::{self, Loan};
 use super::draft::Draft;
-use super::{questions, trial, with_app_list};
+use super::trial::Planned;
+use super::{facts, questions, trial, with_app_list};
 use crate::compare::peers;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
@@ -61,22 +62,39 @@ pub fn sibling<'a>(cache: &FleetCache<'a>, request: &Request) -> Result<Option<C
 }
 
 pub fn plan(cache: &FleetCache<'_>, request: &Request) -> Result<Plan> {
+    let (mut plan, unused) = with_unused_inputs(cache, request)?;
+    UnusedInput::require_none(unused)?;
+    plan.strict
+        .extend(request.strict.then(|| request.id.clone()));
+    if request.strict && plan.missing_flags().is_empty() {
+        super::require_reviewed(&plan)?;
+    }
+    Ok(plan)
+}
+
+/// The plan, and the pairs that had no effect on it.
+pub fn with_unused_inputs(
+    cache: &FleetCache<'_>,
+    request: &Request,
+) -> Result<(Plan, Vec<UnusedInput>)> {
     let (fleet, id) = (cache.fleet, &request.id);
     let branch = branch_for(fleet, &id.env.branch)?;
     if fleet.twin(branch, id).is_none() {
         names::require_portable("invalid-cluster", &id.name)?;
     }
     let sibling = sibling(cache, request)?;
-    let plan = trial::of_copy(cache, branch, |placements| match sibling {
-        Some(sibling) if sibling.paths.values.is_none() => {
-            as_copy(cache, branch, sibling, request, placements)
-        }
-        _ => with_app_list::plan(cache, branch, sibling, request, placements),
-    })?;
-    if request.strict && plan.missing_flags().is_empty() {
-        super::require_reviewed(&plan)?;
-    }
-    Ok(plan)
+    facts::answered(cache, id, &request.inputs, |inputs| {
+        let request = &Request {
+            inputs: inputs.clone(),
+            ..request.clone()
+        };
+        trial::of_copy(cache, branch, |placements| match sibling {
+            Some(sibling) if sibling.paths.values.is_none() => {
+                as_copy(cache, branch, sibling, request, placements)
+            }
+            _ => with_app_list::plan(cache, branch, sibling, request, placements),
+        })
+    })
 }
 
 /// The copy comes first, and each further app is then borrowed into it.
@@ -86,7 +104,7 @@ fn as_copy<'a>(
     sibling: Cluster<'a>,
     request: &'a Request,
     placements: &Placements,
-) -> Result<Plan> {
+) -> Result<Planned> {
     let (id, apps) = (&request.id, sibling.apps());
     let mut draft = Draft::new(cache, branch, id, &id.name, &request.inputs, placements)?;
     for app in request.without.iter().filter(|app| !apps.contains(app)) {
@@ -130,7 +148,7 @@ fn as_copy<'a>(
             ..more
         })?;
     }
-    UnusedInput::require_each_used_once(&unused).map(|()| plan)
+    Ok((plan, UnusedInput::of_all(unused)))
 }
 
 fn require_destination_used(plan: &Plan, request: &Request, sibling: Cluster<'_>) -> Result<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::borrowing::{self, Loan};
 use super::draft::Draft;
-use super::questions;
+use super::{facts, questions};
 use crate::app_list::Values;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
@@ -71,7 +71,7 @@ pub fn add<'a>(
     like: Option<&str>,
     inputs: &'a Inputs,
 ) -> Result<Plan> {
-    let one = |cluster: &Cluster<'a>| {
+    let one = |cluster: &Cluster<'a>, inputs: &Inputs| {
         let Some(values) = cluster.app_list()? else {
             let loan = Loan {
                 app: typed,
@@ -111,7 +111,9 @@ pub fn add<'a>(
         let unused = questions::unused_inputs(&draft);
         Ok((draft.finish(), unused))
     };
-    let (plans, unused): (Vec<_>, Vec<_>) = parallel::try_map(clusters, one)?;
-    UnusedInput::require_each_used_once(&unused)?;
+    let (plans, unused): (Vec<_>, Vec<_>) = parallel::try_map(clusters, |cluster| {
+        facts::answered(cache, cluster.id(), inputs, |inputs| one(cluster, inputs))
+    })?;
+    UnusedInput::require_none(UnusedInput::of_all(unused))?;
     Plan::joined(plans)
 }

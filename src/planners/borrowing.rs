@@ -1,7 +1,5 @@
 //! Gives a cluster without an app list one more app, as another cluster has it.
 
-use std::cell::RefCell;
-
 use itertools::Itertools;
 
 use super::draft::Draft;
@@ -45,8 +43,7 @@ pub fn borrow<'a>(
         .map(Destination::as_str);
     let registered = || branch.entries.servers_of(id).into_iter().exactly_one().ok();
     let destination = loan.destination.or(usual).or_else(registered);
-    let unused = RefCell::default();
-    let plan = trial::of_copy(cache, branch, |placements| {
+    trial::of_copy(cache, branch, |placements| {
         let mut draft = Draft::new(cache, branch, id, &id.name, loan.inputs, placements)?;
         let lender = lender(draft.app_finder(), loan.app, loan.like)?;
         draft
@@ -56,10 +53,9 @@ pub fn borrow<'a>(
             .copier
             .borrow(&mut draft.plan, lender, loan.app, None)?;
         draft.review_copies()?;
-        unused.replace(questions::unused_inputs(&draft));
-        Ok(draft.finish())
-    })?;
-    Ok((plan, unused.into_inner()))
+        let unused = questions::unused_inputs(&draft);
+        Ok((draft.finish(), unused))
+    })
 }
 
 pub fn lender<'a>(finder: AppFinder<'a, '_>, app: &str, like: Option<&str>) -> Result<Cluster<'a>> {

@@ -3,6 +3,7 @@ pub mod add;
 pub mod app;
 mod borrowing;
 mod draft;
+mod facts;
 #[cfg(test)]
 pub mod fixture;
 pub mod init;
@@ -39,10 +40,7 @@ pub fn require_reviewed(plan: &Plan) -> Result<()> {
             text::count(open.len(), "copied value")
         ),
     )
-    .hint(
-        "change each with --replace OLD=NEW or --value FILE:KEY=NEW, \
-         or keep it with --replace OLD=OLD",
-    )
+    .hint("answer each with --set FACT=VALUE, or keep it by giving its value again")
     .findings(open.into_iter().map(|item| Finding {
         severity: Severity::Error,
         ..item.clone()

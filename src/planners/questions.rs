@@ -146,7 +146,7 @@ fn admit<'a>(draft: &Draft<'a>, app: &App) -> Result<()> {
 
 pub fn unused_inputs<'a>(draft: &Draft<'a>) -> Vec<UnusedInput> {
     let takes = if draft.settable.is_empty() {
-        "it sets a variable of the settings, or answers a catalog app that is being added"
+        "it answers a fact of a copy, a variable of the settings, or a catalog app that is being added"
             .to_owned()
     } else {
         format!("--set takes {}", text::list(&draft.settable))

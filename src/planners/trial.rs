@@ -6,6 +6,10 @@ use crate::error::Result;
 use crate::fleet::{Branch, Fleet};
 use crate::impact::{Direction, Impact, Verdict};
 use crate::plan::{Placement, Placements, Plan};
+use crate::request::UnusedInput;
+
+/// A plan, with the inputs that had no effect on it.
+pub(super) type Planned = (Plan, Vec<UnusedInput>);
 
 /// Each one costs a plan and a walk. A plan with more harmful entries is left to the gate, which refuses it.
 const MOST_TRIED: usize = 20;
@@ -68,11 +72,11 @@ impl Trial<'_> {
 pub(super) fn of_copy(
     cache: &FleetCache<'_>,
     branch: &Branch,
-    plan: impl Fn(&Placements) -> Result<Plan>,
-) -> Result<Plan> {
-    let first = plan(&Placements::new())?;
+    plan: impl Fn(&Placements) -> Result<Planned>,
+) -> Result<Planned> {
+    let (first, unused) = plan(&Placements::new())?;
     if first.doubtful_entries.is_empty() || !first.missing_flags().is_empty() {
-        return Ok(first);
+        return Ok((first, unused));
     }
     let trial = Trial {
         fleet: cache.fleet,
@@ -85,11 +89,11 @@ pub(super) fn of_copy(
         .filter(|file| first.insertions.contains_key(*file))
         .map(str::to_owned);
     let key = (first.doubtful_entries.clone(), marked.collect());
-    let placements = cache
-        .placements
-        .get(key, || trial.placements(&first, &plan))?;
+    let placements = cache.placements.get(key, || {
+        trial.placements(&first, |placements| Ok(plan(placements)?.0))
+    })?;
     if placements.is_empty() {
-        Ok(first)
+        Ok((first, unused))
     } else {
         plan(&placements)
     }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::draft::Draft;
 use super::questions;
+use super::trial::Planned;
 use crate::app_list::{self, Values};
 use crate::copy::{self, FleetCache};
 use crate::error::Result;
@@ -11,7 +12,7 @@ use crate::files::{File, Mode};
 use crate::finding::{Finding, Place};
 use crate::fleet::{AppOfApps, Branch, Cluster, Fleet};
 use crate::layout::{ClusterId, Env, Kind};
-use crate::plan::{Placements, Plan};
+use crate::plan::Placements;
 use crate::request::{self, Request, app_name};
 use crate::rules::copied;
 use crate::settings::template;
@@ -52,7 +53,7 @@ pub(super) fn plan<'a>(
     sibling: Option<Cluster<'a>>,
     request: &'a Request,
     placements: &Placements,
-) -> Result<Plan> {
+) -> Result<Planned> {
     let (fleet, id) = (cache.fleet, &request.id);
     let destination = given_destination(fleet, branch, request);
     let is_own_argocd = fleet.layout().argocd(id, None).is_own();
@@ -94,7 +95,8 @@ pub(super) fn plan<'a>(
             .try_fold(values, |values, addition| draft.add(values, addition))?;
         write_main_files(&mut draft, sibling, &values)?;
     }
-    finish(draft)
+    let unused = questions::unused_inputs(&draft);
+    Ok((draft.finish(), unused))
 }
 
 /// `--destination`. Without that, the apps file of a cluster goes where its infra file goes.
@@ -177,13 +179,6 @@ fn write_main_files(
         .review
         .extend(name_suggests_env(draft.fleet, draft.id, values));
     Ok(())
-}
-
-fn finish(draft: Draft<'_>) -> Result<Plan> {
-    if let Some(unused) = questions::unused_inputs(&draft).into_iter().next() {
-        return Err(unused.error);
-    }
-    Ok(draft.finish())
 }
 
 fn from_template(draft: &Draft<'_>, request: &Request) -> Result<Values> {

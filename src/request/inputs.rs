@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result};
-use crate::finding::Answer;
+use crate::finding::{Answer, Suggestion};
 use crate::secret::{self, Unmasked};
 use crate::{names, text};
 
@@ -15,6 +15,8 @@ pub struct Inputs {
     pub value: BTreeMap<String, Unmasked>,
     /// The claims that a review branch has as the sibling does. They stay on the review list, and get no marker.
     pub unmarked_claims: BTreeSet<String>,
+    /// The values that the settings always keep.
+    pub kept: BTreeSet<String>,
 }
 
 /// The flags that take a pair.
@@ -102,6 +104,15 @@ impl Inputs {
         Ok(())
     }
 
+    /// Takes the pair out that had no effect, and returns its flag and its value.
+    pub fn take(&mut self, unused: &UnusedInput) -> (PairFlag, Option<Unmasked>) {
+        match unused.error.code {
+            "unmatched-replace" => (PairFlag::Replace, self.replace.remove(&unused.key)),
+            "unmatched-value" => (PairFlag::Value, self.value.remove(&unused.key)),
+            _ => (PairFlag::Set, self.set.remove(&unused.key)),
+        }
+    }
+
     /// Each `--replace` that could rename a folder, as OLD and NEW.
     pub fn folder_moves(&self) -> impl Iterator<Item = (&str, &str)> {
         let pairs = self.replace.iter().map(|(old, new)| (&**old, &**new));
@@ -113,7 +124,12 @@ impl Inputs {
     /// Each `--replace` as it applies to `text`: its key, OLD and NEW.
     /// In `YQ===NEW`, OLD takes as many `=` as end that word in the text.
     pub fn replacements(&self, text: &str) -> impl Iterator<Item = (&str, String, &str)> {
-        self.replace.iter().map(move |(key, new)| {
+        let kept = self
+            .kept
+            .iter()
+            .filter(|kept| !self.replace.contains_key(*kept));
+        let kept = kept.map(|kept| (kept.as_str(), kept.clone(), kept.as_str()));
+        kept.chain(self.replace.iter().map(move |(key, new)| {
             let signs = new.len() - new.trim_start_matches('=').len();
             let padded = |count: usize| format!("{key}{}", &new[..count]);
             let ends_a_word = |count: &usize| {
@@ -123,14 +139,19 @@ impl Inputs {
             };
             let taken = (1..=signs).find(ends_a_word).unwrap_or(0);
             (key.as_str(), padded(taken), &new[taken..])
-        })
+        }))
     }
 
     /// With the flags that give `new` as the answer to an item of the review list.
-    pub fn with_answer(&self, answer: &Answer, new: &str) -> Result<Self> {
+    pub fn with_answer(&self, item: &Suggestion, new: &str) -> Result<Self> {
         let mut changed = self.clone();
-        match answer {
-            Answer::Replace(old) => changed.insert(PairFlag::Replace, old, new)?,
+        match &item.answer {
+            Answer::Replace(old) => {
+                for spelling in &item.spellings {
+                    changed.insert(PairFlag::Replace, &spelling.of(old), &spelling.of(new))?;
+                }
+                changed.insert(PairFlag::Replace, old, new)?;
+            }
             Answer::Values(slots) => slots.iter().try_for_each(|slot| {
                 changed.insert(PairFlag::Value, &slot.place, &slot.filled(new))
             })?,
@@ -156,10 +177,12 @@ impl Inputs {
         self
     }
 
-    /// Whether `--replace` keeps `token` as it is.
+    /// Whether `--replace` or the settings keep `token` as it is.
     pub fn keeps(&self, token: &str) -> bool {
-        self.replacements(token)
-            .any(|(_, old, new)| old == token && new == token)
+        self.kept.contains(token)
+            || self
+                .replacements(token)
+                .any(|(_, old, new)| old == token && new == token)
     }
 
     /// Whether the sibling's claim `token` is to stay in the text.
@@ -234,7 +257,7 @@ pub fn flag(name: &str, value: String) -> Vec<String> {
 
 /// A pair that had no effect on one cluster, with the error that it is if it has none on any.
 pub struct UnusedInput {
-    key: String,
+    pub key: String,
     pub error: Error,
 }
 
@@ -246,22 +269,48 @@ impl UnusedInput {
         }
     }
 
+    /// The name, if this is a `--set`.
+    pub fn set_name(&self) -> Option<&str> {
+        (self.error.code == "unknown-variable").then_some(&self.key)
+    }
+
+    /// The same, with an error that names the `facts` that could have been meant.
+    pub fn among_facts(mut self, facts: &[&str]) -> Self {
+        if let (Some(name), [_, ..]) = (self.set_name(), facts) {
+            let (nearest, all) = (
+                text::did_you_mean(name, facts),
+                format!("the facts are {}", text::list(facts)),
+            );
+            self.error
+                .hints
+                .splice(..0, nearest.into_iter().chain([all]));
+        }
+        self
+    }
+
     fn is(&self, other: &Self) -> bool {
         (self.error.code, &self.key) == (other.error.code, &other.key)
     }
 
-    /// `unused` has the inputs that had no effect on each of several clusters.
-    pub fn require_each_used_once(unused: &[Vec<Self>]) -> Result<()> {
-        let is_unused_everywhere = |input: &&Self| {
+    /// Those that had no effect on any of several plans. `unused` has those of each.
+    pub fn of_all(mut unused: Vec<Vec<Self>>) -> Vec<Self> {
+        let mut first = if unused.is_empty() {
+            Vec::new()
+        } else {
+            unused.remove(0)
+        };
+        first.retain(|input| {
             unused
                 .iter()
                 .all(|inputs| inputs.iter().any(|other| other.is(input)))
-        };
+        });
+        first
+    }
+
+    pub fn require_none(unused: Vec<Self>) -> Result<()> {
         unused
-            .iter()
-            .take(1)
-            .flatten()
-            .find(is_unused_everywhere)
-            .map_or(Ok(()), |input| Err(input.error.clone()))
+            .into_iter()
+            .next()
+            .map_or(Ok(()), |input| Err(input.error))
     }
 }

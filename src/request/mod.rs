@@ -43,7 +43,7 @@ pub struct Answers {
     /// Copy this cluster, as NAME, ENV/NAME or its path [default without incubate's chart: the closest one]
     #[arg(long, value_name = "CLUSTER")]
     pub like: Option<String>,
-    /// Set a template's variable, or answer an app's question as APP.KEY=VALUE
+    /// Answer a fact of the copy, a template's variable, or an app's question as APP.KEY=VALUE
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
     /// Change text copied from the sibling, in all its places; OLD=OLD keeps it

@@ -1,6 +1,5 @@
-//! What further answers change on a review branch, around the edits that people have made there.
+//! What further answers, or a base that has moved, change on a review branch, around the edits that people have made there.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -9,55 +8,104 @@ use similar::{Algorithm, DiffTag};
 use crate::error::{Error, Result};
 use crate::files::{Change, File, Files};
 use crate::finding::{Finding, Place};
+use crate::path::RepoPath;
 use crate::plan::Plan;
 use crate::request::HiddenAnswer;
 use crate::rules::copied;
 use crate::source_text::SourceText;
 use crate::{secret, text};
 
-/// The changes that bring `branch` from the `recorded` plan to the `amended` one. Both are plans
-/// for `base`.
-pub fn changes(
-    base: &Files,
-    recorded: &Plan,
-    amended: &Plan,
+/// One side of a merge: a plan, and the files that it is for.
+#[derive(Clone, Copy)]
+pub struct Planned<'p>(pub &'p Files, pub &'p Plan);
+
+impl Planned<'_> {
+    fn file(self, path: &RepoPath) -> Result<Option<File>> {
+        let planned = self.1.changes.iter().find(|change| change.path == *path);
+        planned.map_or_else(
+            || self.0.blob(path.as_str()),
+            |change| Ok(change.file.clone()),
+        )
+    }
+}
+
+/// Each file of either plan, as it is once `branch` has gone from the `recorded` one to the `amended` one.
+pub fn planned_files(
+    recorded: Planned<'_>,
+    amended: Planned<'_>,
     branch: &Files,
 ) -> Result<Vec<Change>> {
-    let [was, is] = [recorded, amended].map(|plan| {
-        plan.changes
-            .iter()
-            .map(|change| (&change.path, &change.file))
-            .collect::<BTreeMap<_, _>>()
-    });
-    let mut changes = Vec::new();
-    for path in was.keys().merge(is.keys()).dedup() {
-        let [old, new] = [&was, &is].map(|planned| {
-            planned
-                .get(path)
-                .map_or_else(|| base.blob(path.as_str()), |file| Ok((*file).clone()))
-        });
-        let (old, new, there) = (old?, new?, branch.blob(path.as_str())?);
-        let file = match (&old, &new, &there) {
-            _ if old == new || new == there => continue,
-            _ if old == there => new,
-            // Someone has deleted it there.
-            (Some(_), _, None) => continue,
-            _ => Some(merged_file([&old, &new, &there]).ok_or_else(|| conflict(path.as_str()))?),
+    let paths = recorded
+        .1
+        .changes
+        .iter()
+        .chain(&amended.1.changes)
+        .map(|change| &change.path);
+    let merge = |path: &RepoPath| {
+        let (old, new, there) = (
+            recorded.file(path)?,
+            amended.file(path)?,
+            branch.blob(path.as_str())?,
+        );
+        // Someone has deleted it there, so it is not wanted in any form.
+        let file = if old.is_some() && there.is_none() {
+            None
+        } else {
+            three_way(path, [old, new, there])?
         };
-        changes.push(Change {
-            path: (*path).clone(),
+        Ok(Change {
+            path: path.clone(),
             file,
-        });
+        })
+    };
+    paths.sorted().dedup().map(merge).collect()
+}
+
+/// The file at `path`, which only people have changed since `fork`, with the changes of `base` too.
+pub fn edited_file(path: RepoPath, [fork, base, branch]: [&Files; 3]) -> Result<Change> {
+    let versions = [
+        fork.blob(path.as_str())?,
+        base.blob(path.as_str())?,
+        branch.blob(path.as_str())?,
+    ];
+    // What has changed and is no file, such as a submodule, is left to git.
+    if versions[0].is_none() && versions[2].is_none() {
+        return Err(conflict(path.as_str()));
     }
-    Ok(changes)
+    Ok(Change {
+        file: three_way(&path, versions)?,
+        path,
+    })
+}
+
+/// Those of `changes` that are news to `files`.
+pub fn differing(changes: &[Change], files: &Files) -> Result<Vec<Change>> {
+    let news = |change: &Change| {
+        Ok((files.blob(change.path.as_str())? != change.file).then(|| change.clone()))
+    };
+    changes
+        .iter()
+        .map(news)
+        .filter_map(Result::transpose)
+        .collect()
+}
+
+fn three_way(path: &RepoPath, [old, new, there]: [Option<File>; 3]) -> Result<Option<File>> {
+    match &there {
+        _ if old == new || new == there => Ok(there),
+        _ if old == there => Ok(new),
+        _ => merged_file([&old, &new, &there])
+            .map(Some)
+            .ok_or_else(|| conflict(path.as_str())),
+    }
 }
 
 fn conflict(path: &str) -> Error {
     Error::refused(
         "branch-edited",
-        format!("these answers would change a part of {path} that was edited on the branch, or that a secret `--replace` has written"),
+        format!("this would change a part of {path} that was edited on the branch, or that a secret `--replace` has written"),
     )
-    .hint("make this change on the branch too, and leave the answer out")
+    .hint("on the branch, undo that edit or make this change yourself; then run this again")
 }
 
 fn merged_file(versions: [&Option<File>; 3]) -> Option<File> {
@@ -152,10 +200,7 @@ pub fn still_open(amended: &Plan, branch: &Files) -> Vec<Finding> {
             let is_made = item.rule == copied::SECRET.name && branch.has_file(&item.place.path);
             return (!is_made).then(|| item.clone());
         };
-        let places = [&item.place]
-            .into_iter()
-            .chain(&item.related)
-            .filter_map(|place| on_branch(place, token));
+        let places = item.places().filter_map(|place| on_branch(place, token));
         let mut places = places.unique_by(Place::to_string);
         Some(Finding {
             place: places.next()?,

@@ -83,7 +83,7 @@ pub fn require_independent(
         ))
     });
     let message = format!(
-        "--amend: {} needs a secret answer, which no commit records",
+        "{} needs a secret answer, which no commit records",
         change.path.as_str()
     );
     Err(Error::usage("missing-flags", message)

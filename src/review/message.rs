@@ -7,6 +7,7 @@ use super::TRAILER;
 use super::markdown::{self, code_span};
 use crate::finding::Severity;
 use crate::fleet::Child;
+use crate::git::Base;
 use crate::impact::{Changes, Losses};
 use crate::layout::ClusterId;
 use crate::plan::Plan;
@@ -29,6 +30,7 @@ pub fn commit(
     losses: &Losses,
     proof: Option<&String>,
     invocations: &[Invocation],
+    sources: &[Base],
 ) -> String {
     let notes = plan.notes.iter().map(|note| secret::printable(note));
     let listed = plan
@@ -56,10 +58,7 @@ pub fn commit(
         .map(secret::hide_in_finding)
         .map(|finding| {
             let places = text::short_list(
-                [&finding.place]
-                    .into_iter()
-                    .chain(&finding.related)
-                    .map(|place| code_span(&place.to_string())),
+                finding.places().map(|place| code_span(&place.to_string())),
                 3,
             );
             let checkbox = if finding.severity == Severity::Note {
@@ -67,7 +66,15 @@ pub fn commit(
             } else {
                 "[ ] "
             };
-            format!("- {checkbox}{} ({places})", inert(&finding.message))
+            let flag = finding
+                .fact
+                .as_ref()
+                .map(|name| format!(", fact {}", code_span(name)));
+            format!(
+                "- {checkbox}{} ({places}{})",
+                inert(&finding.message),
+                flag.unwrap_or_default()
+            )
         });
     let lost = losses
         .items
@@ -90,6 +97,7 @@ pub fn commit(
         invocations
             .iter()
             .map(|request| format!("{TRAILER}: {}", request.shown(&plan.secret_answers)))
+            .chain(super::sources::trailers(plan, sources))
             .collect::<Vec<_>>()
             .join("\n"),
     ];

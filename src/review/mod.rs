@@ -1,9 +1,10 @@
 //! Review branches: their names and messages, and what an earlier run left on them.
 
-mod amendment;
+pub mod amendment;
 mod batches;
 mod branch;
 pub mod branch_names;
+mod carried_answers;
 pub mod changes;
 mod cluster;
 mod divergence;
@@ -14,9 +15,11 @@ pub mod message;
 mod replan;
 mod rerun;
 mod secret_answers;
+pub mod sources;
+pub mod staleness;
 mod trailer;
 
-pub use replan::{Replanned, Replanner};
+pub use replan::{Footing, Replanned, Replanner};
 
 pub use secret_answers::require_same_secrets;
 

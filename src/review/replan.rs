@@ -1,23 +1,32 @@
-//! Plans an onboarding that is in review twice: with the recorded answers, and with further ones. What
-//! differs between the two plans is the new commit.
+//! Plans an onboarding that is in review twice: with the recorded answers, and with further ones, perhaps on a
+//! base that has moved. What differs between the two plans is the new commit.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{amendment, hidden_answers};
+use super::amendment::{self, Planned};
+use super::{carried_answers, hidden_answers};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
 use crate::files::{Change, Files};
-use crate::plan::Plan;
+use crate::plan::{AnsweredFact, Plan};
 use crate::request::{HiddenAnswer, Inputs, Request};
 use crate::{planners, text};
 
-pub struct Replanner<'r, 'a> {
-    /// Of the fleet as it was when the review branch began.
+/// What a plan is made from: a fleet, and the files of the cluster's env branch in it.
+#[derive(Clone, Copy)]
+pub struct Footing<'r, 'a> {
     pub cache: &'r FleetCache<'a>,
-    /// The files where the branch began, in its first commit, and at its tip.
-    pub forked: &'r Files,
+    pub files: &'r Files,
+}
+
+pub struct Replanner<'r, 'a> {
+    /// As the recorded answers found it.
+    pub then: Footing<'r, 'a>,
+    /// As it is today, if the branch is to be brought up to date.
+    pub now: Option<Footing<'r, 'a>>,
+    /// The files of the commit that records the answers, and of the branch's tip.
     pub committed: &'r Files,
     pub on_branch: &'r Files,
     pub recorded: &'r Request,
@@ -32,8 +41,10 @@ pub struct Replanned {
     pub request: Request,
     /// Its review list has only what is still open.
     pub plan: Plan,
-    /// What to commit on the tip.
-    pub changes: Vec<Change>,
+    /// Each file that was or is planned, as the branch is to have it.
+    pub files: Vec<Change>,
+    /// What the further answers have done, in sentences.
+    pub news: Vec<String>,
 }
 
 impl Replanner<'_, '_> {
@@ -51,7 +62,7 @@ impl Replanner<'_, '_> {
     /// An earlier release has made such a commit, and nobody has edited it.
     fn unmarked_claims(&self) -> Result<BTreeSet<String>> {
         let plan = self.plan(&self.recorded_with(&hidden_answers::stand_ins(self.hidden, 0)?))?;
-        let planned = self.forked.with(&plan.changes)?;
+        let planned = self.then.files.with(&plan.changes)?;
         let is_unmarked = |(file, old): &&(String, String)| {
             let count = |files: &Files| {
                 let bytes = files.read(file).ok().flatten().unwrap_or_default();
@@ -80,16 +91,20 @@ impl Replanner<'_, '_> {
         if !missing.is_empty() {
             // Planning again with other stand-ins shows whether any change depends on them.
             let control = self.with_stand_ins(further, &secrets, 1)?;
-            hidden_answers::require_independent(&replanned.changes, &control.changes, &missing)?;
+            hidden_answers::require_independent(&replanned.files, &control.files, &missing)?;
         }
-        let open =
-            amendment::still_open(&replanned.plan, &self.on_branch.with(&replanned.changes)?);
+        let open = amendment::still_open(
+            &replanned.plan,
+            &self
+                .on_branch
+                .with(&amendment::differing(&replanned.files, self.on_branch)?)?,
+        );
         if replanned.request.strict && open.iter().any(|item| item.token.is_some()) {
             return Err(Error::refused(
                 "values-unreviewed",
                 "--strict: copied values are left to review",
             )
-            .hint("change each with --replace OLD=NEW, or keep it with --replace OLD=OLD")
+            .hint("answer each with --set FACT=VALUE, or keep it by giving its value again")
             .findings(open));
         }
         replanned.plan.review = open;
@@ -97,11 +112,7 @@ impl Replanner<'_, '_> {
     }
 
     fn plan(&self, request: &Request) -> Result<Plan> {
-        let lenient = Request {
-            strict: false,
-            ..request.clone()
-        };
-        planners::add::plan(self.cache, &lenient)?.complete()
+        self.then.plan(request)
     }
 
     fn recorded_with(&self, secrets: &Inputs) -> Request {
@@ -129,17 +140,68 @@ impl Replanner<'_, '_> {
     ) -> Result<Replanned> {
         let secrets = hidden_answers::stand_ins(self.hidden, variant)?.followed_by(secrets);
         let earlier = self.recorded_with(&secrets);
-        let request = earlier.followed_by(further);
-        let mut plan = self.plan(&request)?;
+        let was = self.plan(&earlier)?;
+        let (carried, mut news) = match self.now {
+            Some(now) => carried_answers::onto(now.cache, &earlier, &was)?,
+            None => (earlier.clone(), Vec::new()),
+        };
+        let (request, footing) = (
+            followed_by(carried, &was, further.clone()),
+            self.now.unwrap_or(self.then),
+        );
+        let mut plan = footing.plan(&request)?;
         plan.secret_answers
             .extend(secrets.texts().map(str::to_owned));
-        let changes =
-            amendment::changes(self.forked, &self.plan(&earlier)?, &plan, self.on_branch)?;
+        plan.strict
+            .extend(request.strict.then(|| request.id.clone()));
+        let is_new = |fact: &&AnsweredFact| {
+            was.answered
+                .iter()
+                .all(|other| (&other.old, &other.new) != (&fact.old, &fact.new))
+        };
+        news.extend(
+            plan.answered
+                .iter()
+                .filter(is_new)
+                .map(AnsweredFact::to_string),
+        );
+        let files = amendment::planned_files(
+            Planned(self.then.files, &was),
+            Planned(footing.files, &plan),
+            self.on_branch,
+        )?;
         Ok(Replanned {
             earlier,
             request,
             plan,
-            changes,
+            files,
+            news,
         })
     }
+}
+
+impl Footing<'_, '_> {
+    pub fn plan(self, request: &Request) -> Result<Plan> {
+        let lenient = Request {
+            strict: false,
+            ..request.clone()
+        };
+        planners::add::plan(self.cache, &lenient)?.complete()
+    }
+}
+
+/// `earlier`, which gave the plan `was`, and then `further`. A fact has one answer, the later one, whichever
+/// flags gave the two.
+fn followed_by(mut earlier: Request, was: &Plan, mut further: Request) -> Request {
+    for fact in &was.answered {
+        if further.inputs.set.contains_key(&fact.name) {
+            earlier.inputs.replace.remove(&fact.old);
+        } else if let Some(answer) = earlier.inputs.set.get_mut(&fact.name) {
+            let later = [&fact.old, &fact.new]
+                .into_iter()
+                .filter_map(|text| further.inputs.replace.remove(text));
+            *answer = later.last().unwrap_or_else(|| answer.clone());
+        }
+    }
+    earlier.followed_by(&further)
 }

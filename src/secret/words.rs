@@ -67,7 +67,9 @@ fn words_of(key: &str) -> Vec<String> {
 
 /// Whether `value`, under `key`, is itself a secret, and neither the name of one nor a switch.
 pub fn is_secret(key: &str, value: &str) -> bool {
-    if !has_telling_word(key) || !is_literal(value) {
+    // A key such as `admin:token` is a scope.
+    let is_scope = || key.contains(':') && key.chars().all(|c| c.is_ascii_lowercase() || c == ':');
+    if !has_telling_word(key) || !is_literal(value) || is_scope() {
         return false;
     }
     let words = words_of(key);
@@ -197,5 +199,12 @@ fn is_name(value: &str) -> bool {
                 || WORDS.ambiguous.contains_key(last)
         })
     };
-    parts().all(is_word) && (parts().count() > 1 || names_a_field())
+    // Beside three words, a code such as `ams01` or `ppc64le` is one more.
+    let is_code = |part: &str| {
+        let digits = crate::text::runs(part, |c| c.is_ascii_digit()).count();
+        part.len() <= 7 && digits == 1 && !part.contains(char::is_uppercase)
+    };
+    let (words, codes): (Vec<_>, Vec<_>) = parts().partition(|part| is_word(part));
+    (codes.is_empty() || (words.len() >= 3 && codes.into_iter().all(is_code)))
+        && (parts().count() > 1 || names_a_field())
 }

@@ -1,9 +1,10 @@
 //! `config.yaml`: its keys, and how its layers are merged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
+use super::facts::{self, NamedFacts};
 use super::{Questions, question, template};
 use crate::error::Result;
 use crate::forge::Forge;
@@ -50,6 +51,10 @@ struct ConfigFile {
     default_apps: Option<Vec<String>>,
     /// Further template variables.
     variables: Option<Questions>,
+    /// Names for --set, each with the place of its value.
+    facts: Option<NamedFacts>,
+    /// Values that a copy always keeps as the sibling has them.
+    keep: Option<BTreeSet<String>>,
     /// Each rule's name, with its level.
     rules: Option<BTreeMap<String, Level>>,
 }
@@ -71,6 +76,8 @@ pub(super) struct Config {
     pub forge: Option<Forge>,
     pub default_apps: Option<Vec<String>>,
     pub variables: Option<Questions>,
+    pub facts: Option<NamedFacts>,
+    pub keep: Option<BTreeSet<String>>,
     pub rules: Option<BTreeMap<String, Level>>,
 }
 
@@ -79,6 +86,9 @@ impl Config {
         let file = read_file(document)?;
         if let Some(variables) = &file.variables {
             question::check(document, "variables", variables, &template::VARIABLES)?;
+        }
+        if let Some(facts) = &file.facts {
+            facts::check(document, facts)?;
         }
         let repo_url = file
             .repo_url
@@ -111,6 +121,8 @@ impl Config {
             forge: file.forge,
             default_apps: file.default_apps,
             variables: file.variables,
+            facts: file.facts,
+            keep: file.keep,
             rules: file.rules,
         })
     }
@@ -123,6 +135,8 @@ impl Config {
             forge: upper.forge.or(self.forge),
             default_apps: upper.default_apps.or(self.default_apps),
             variables: upper.variables.or(self.variables),
+            facts: upper.facts.or(self.facts),
+            keep: upper.keep.or(self.keep),
             rules: upper.rules.or(self.rules),
         }
     }

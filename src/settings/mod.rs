@@ -2,6 +2,7 @@
 
 pub mod catalog;
 mod config;
+mod facts;
 mod layer;
 mod loops;
 mod moves;
@@ -10,7 +11,7 @@ pub mod template;
 
 pub use layer::CONFIG;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, OnceLock};
 
 use catalog::Catalog;
@@ -43,6 +44,8 @@ pub struct Settings {
     pub forge: Option<Forge>,
     pub default_apps: Vec<String>,
     pub variables: Questions,
+    pub facts: facts::NamedFacts,
+    pub kept: BTreeSet<String>,
     pub rule_levels: BTreeMap<String, Level>,
     pub team: Option<Layer>,
     /// The topmost config.yaml, for pointing at its lines.
@@ -119,11 +122,21 @@ impl Settings {
         Self::merged(self.team.clone(), sources, Flags { repo_url })
     }
 
-    /// Whether a team's settings say which layout it has. Templates and apps are for the convention.
+    /// Whether a team's settings say which layout it has. Apps, and all templates but those of steps, are for the convention.
     pub fn describe_layout(&self) -> bool {
-        const FOR_ANY_LAYOUT: [&str; 4] = ["version", "repoURL", "forge", "rules"];
-        let mut keys = self.document.root().into_iter().flat_map(Node::pairs);
-        self.team.is_some() && keys.any(|(key, ..)| !FOR_ANY_LAYOUT.contains(&key))
+        const FOR_ANY_LAYOUT: [&str; 6] = ["version", "repoURL", "forge", "rules", "facts", "keep"];
+        let is_for_convention =
+            |file: &String| !template::STEPS.contains(&crate::path::file_name(file));
+        match (&self.team, &self.sources.team_file) {
+            (None, _) => false,
+            (Some(team), None) => team
+                .own_files()
+                .map_or(true, |files| files.iter().any(is_for_convention)),
+            (Some(_), Some(file)) => {
+                let mut keys = file.root().into_iter().flat_map(Node::pairs);
+                keys.any(|(key, ..)| !FOR_ANY_LAYOUT.contains(&key))
+            }
+        }
     }
 
     /// The text of the settings, if they were inferred.
@@ -168,6 +181,13 @@ impl Settings {
             forge: merged.forge,
             default_apps: merged.default_apps.unwrap_or_default(),
             variables: merged.variables.unwrap_or_default(),
+            facts: merged.facts.unwrap_or_default(),
+            kept: merged
+                .keep
+                .unwrap_or_default()
+                .into_iter()
+                .filter(|value| !value.is_empty())
+                .collect(),
             rule_levels: merged.rules.unwrap_or_default(),
             team,
             document,

@@ -13,7 +13,7 @@ use super::Layer;
 use super::loops::GuardedTemplates;
 use crate::error::{Error, Result};
 use crate::yaml::{self, Document, scalar, splice};
-use crate::{path, secret, text};
+use crate::{path, secret, shell, text};
 
 pub const SUFFIX: &str = ".tera";
 pub const FOLDER: &str = "templates";
@@ -23,6 +23,11 @@ pub const VALUES: &str = "values.yaml.tera";
 pub const ENTRY: &str = "entry.yaml.tera";
 pub const APP_VALUES: &str = "app-values.yaml.tera";
 pub const PROJECT: &str = "project.yaml.tera";
+
+pub const ADD_STEPS: &str = "add-steps.txt.tera";
+pub const REMOVE_STEPS: &str = "remove-steps.txt.tera";
+/// They override nothing that is built in, and serve any layout.
+pub const STEPS: [&str; 2] = [ADD_STEPS, REMOVE_STEPS];
 
 /// The built-in variables. A template gets those that apply to it.
 pub const VARIABLES: [&str; 19] = [
@@ -136,14 +141,13 @@ impl TemplateSet {
             .iter()
             .any(|suffix| file.ends_with(suffix));
         let values = values.map(|(span, value)| {
-            (
-                span,
-                if in_quotes {
-                    scalar::escape(&value)
-                } else {
-                    value
-                },
-            )
+            let before = &inert[text::line_start(&inert, span.start)..span.start];
+            let is_in_command = STEPS.contains(&name) && before.starts_with(char::is_whitespace);
+            match value {
+                _ if in_quotes => (span, scalar::escape(&value)),
+                _ if is_in_command => (span, shell::word_after(before, &value)),
+                _ => (span, value),
+            }
         });
         Ok(splice::plain(&inert, &values.collect::<Vec<_>>()))
     }
@@ -261,7 +265,11 @@ pub struct Templates {
 impl Templates {
     pub(super) fn load(team: Option<&Layer>) -> Result<Self> {
         let mut sources = read_sources(Layer::built_in(), FOLDER)?;
-        let built_in: Vec<_> = sources.keys().cloned().collect();
+        let built_in: Vec<_> = sources
+            .keys()
+            .cloned()
+            .chain(STEPS.map(str::to_owned))
+            .collect();
         let mut overridden = BTreeSet::new();
         let of_team = team.map(|team| read_sources(team, FOLDER)).transpose()?;
         for (name, (shown, source)) in of_team.unwrap_or_default() {

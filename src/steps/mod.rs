@@ -13,8 +13,10 @@ mod parent;
 mod programs;
 mod registration;
 mod step;
+mod team;
 #[cfg(test)]
 mod tests;
 
 pub use merge::Merge;
 pub use step::Step;
+pub use team::TeamSteps;

@@ -37,7 +37,7 @@ impl Step {
     pub fn to_answer(files: &[&String], amendable: Option<&ClusterId>) -> Option<Self> {
         let amend = amendable.map(|id| {
             format!(
-                "Run `{}` with the flags that its warning gives, or edit",
+                "Run `{} --set FACT=VALUE`, or edit",
                 id.command(&["add", "--amend"])
             )
         });
@@ -51,7 +51,15 @@ impl Step {
 
     /// The step for the files that `plan` has held back, if there are any.
     pub fn to_complete(plan: &Plan) -> Option<Self> {
-        let files = text::short_list(plan.awaited.iter().map(|change| change.path.as_str()), 3);
+        let files = text::list(plan.awaited.iter().map(|change| change.path.as_str()));
+        let files = if plan.awaited.len() > 3 {
+            format!(
+                "the {} that are listed",
+                text::count(plan.awaited.len(), "file")
+            )
+        } else {
+            files
+        };
         let title = format!(
             "Before the merge, add to the branch what was not copied: {files}. What refers to such a file fails without it."
         );

@@ -51,23 +51,12 @@ ordinary:
    private, core, admin, control, worker, node, server, data, home, demo, media, web, api, ops, tools, vault,
    monitoring, logging, security, network, storage, backup, cloud, aws, azure, gcp, kind, openshift, dev, int, live]
 
-# A key that ends in one of these holds the id by which a controller claims what it has made. Two clusters never share one.
-owners: [ownerid]
-
-# Under a key that ends in one of these, a cluster takes an address for itself. Elsewhere, others may well refer to it.
-claims: [loadbalancerip, loadbalancerips]
-
-# Under a key that ends in one of these, the whole value is one cluster's alone: its id in a mesh or among routers, or where its backups go.
-identities: [cluster.id, routerid, destinationpath]
-
-# An owner id under a key that ends in one of these may be any text, so a new cluster gets its own name.
-derived: [txtownerid]
-
 # Domains that serve everybody, and so are no cluster's own.
 public:
   [github.com, githubusercontent.com, github.io, gitlab.com, bitbucket.org, docker.io, quay.io, ghcr.io, gcr.io,
    letsencrypt.org, argoproj.io, openshift.io, bitnami.com, coreos.com, cert-manager.io, accounts.google.com,
-   www.googleapis.com, oauth2.googleapis.com, openidconnect.googleapis.com, login.microsoftonline.com]
+   www.googleapis.com, oauth2.googleapis.com, openidconnect.googleapis.com, login.microsoftonline.com,
+   golang.org, go.dev, mozilla.org, ietf.org, w3.org, apache.org, wikipedia.org, json-schema.org]
 
 # Regular expressions for a cloud's regions, as AWS and Google Cloud write them. A region is renamed whole or not at all.
 regions:

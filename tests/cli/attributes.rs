@@ -54,7 +54,7 @@ fn a_file_that_a_filter_has_encoded_is_not_copied() {
         .write(&format!("overrides/{NORTH}/dns/keys.yaml"), "a: b\n");
     fleet
         .commit()
-        .run(ADD)
+        .run(&format!("{ADD} --verbose"))
         .ok()
         .says("is stored through the git filter shout, so it was not copied");
     assert_eq!(fleet.changed(BRANCH).len(), 6);

@@ -61,7 +61,7 @@ fn on_a_teams_chart_the_entry_is_borrowed_and_renamed() {
         .run(&add)
         .ok()
         .says("Borrowed scaler from")
-        .says("warning[review-id]");
+        .says("--set clientId=…");
     assert_eq!(fleet.merged(&add).read(NORTH_VALUES), values);
 }
 
@@ -161,7 +161,7 @@ fn strict_refuses_a_borrowed_id() {
             "app add scaler --env prd --cluster {NORTH} --strict"
         ))
         .exits(1)
-        .says("error[review-id]");
+        .says("--set clientId=…");
 }
 
 #[test]

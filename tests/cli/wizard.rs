@@ -136,9 +136,8 @@ fn on_a_teams_chart_it_offers_siblings_and_asks_about_what_it_copied() {
     assert!(!screen.contains("Cluster name"), "{screen}");
     let command = assert_command_gives_the_same(&fleet, &screen, "onboard/prd/k8s-north-prd-eu2");
     assert!(
-        command.ends_with(
-            "--like k8s-south-prd-eu1 --without certs --replace 203.0.113.41=203.0.113.99 --yes"
-        ),
+        command
+            .ends_with("--like k8s-south-prd-eu1 --without certs --set gateway=203.0.113.99 --yes"),
         "{command}"
     );
 }
@@ -156,7 +155,7 @@ fn a_copied_value_can_be_edited_in_place() {
     .answer("Commit to", &[ENTER])
     .exits(0);
     assert!(
-        screen.contains("--replace 203.0.113.41=203.0.113.47 --yes"),
+        screen.contains("--set gateway=203.0.113.47 --yes"),
         "{screen}"
     );
 }
@@ -250,7 +249,7 @@ fn an_answer_can_be_taken_back_and_all_other_values_kept_at_once() {
     );
     let command = assert_command_gives_the_same(&fleet, &screen, "onboard/prd/right");
     assert!(
-        command.ends_with("--like k8s-south-prd-eu1 --replace 203.0.113.41=203.0.113.99 --yes"),
+        command.ends_with("--like k8s-south-prd-eu1 --set gateway=203.0.113.99 --yes"),
         "{command}"
     );
 }

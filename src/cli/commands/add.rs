@@ -9,6 +9,7 @@ use crate::cli::wizard::ClusterWizard;
 use crate::cli::{args, preview, prompt};
 use crate::error::{Error, Result};
 use crate::ops::add::Onboarding;
+use crate::ops::amend::Purpose;
 use crate::ops::{self, EnvBranches, FleetRepo, Outcome, naming};
 use crate::request::{Answers, Request, batch};
 use crate::{secret, text};
@@ -19,18 +20,26 @@ pub fn run(
         answers,
         from,
         amend,
+        refresh,
         commit,
     }: args::Add,
 ) -> Result<()> {
     let mut repo = open(terminal, &commit)?;
-    if amend {
+    if amend || refresh {
+        let purpose = if refresh {
+            Purpose::Refresh
+        } else {
+            Purpose::Amend
+        };
+        let whole =
+            |answers: &str, request: &Request| repeating(terminal, answers, request, &commit);
         let (
             request,
             Onboarding {
                 answers, outcome, ..
             },
-        ) = ops::amend::run(&mut repo, answers)?;
-        terminal.report().command = Some(repeating(terminal, &answers, &request, &commit));
+        ) = ops::amend::run(&mut repo, answers, purpose, whole)?;
+        terminal.report().command = Some(whole(&answers, &request));
         return terminal.conclude(outcome);
     }
     let Some(file) = from else {

@@ -108,7 +108,11 @@ impl Review {
             if answer.is_empty() || (answer == item.token && !item.finding.is_claim()) {
                 return Ok(None);
             }
-            let inputs = self.inputs.with_answer(&item.suggestion.answer, answer)?;
+            let mut inputs = self.inputs.clone();
+            match &item.finding.fact {
+                Some(name) => inputs.insert(PairFlag::Set, name, answer)?,
+                None => inputs = inputs.with_answer(item.suggestion, answer)?,
+            }
             Ok(Some((plan(&inputs)?, inputs)))
         };
         let typed = self.typed.borrow().get(&item.id).cloned();
@@ -133,8 +137,8 @@ impl Review {
 /// Says how many items of `plan` will be asked about, and how many cannot be.
 fn announce(plan: &Plan, open: usize) {
     let heading = format!(
-        "{} to review, the riskiest first",
-        text::count(open, "copied value")
+        "{} to review: the claims first, then what settles most",
+        text::count(open, "fact")
     );
     write_stderr(&format!("\n{}\n", paint(BOLD, &heading)));
     let by_hand = plan
@@ -220,8 +224,13 @@ impl<'f> OpenItem<'f> {
             .map(|detail| prompt::fitted(&paint(DIM, &format!("  {detail}"))) + "\n")
             .collect();
         let heading = format!(
-            "{} {}",
+            "{} {}{}",
             paint(DIM, &format!("{number}/{count}")),
+            finding
+                .fact
+                .as_ref()
+                .map(|name| paint(BOLD, &format!("{name}: ")))
+                .unwrap_or_default(),
             secret::printable(&finding.message)
         );
         write_stderr(&format!("{}\n{details}", prompt::wrapped(&heading, 2)));

@@ -70,15 +70,9 @@ fn holders_in<'a>(
             .unique()
         {
             let text = cluster.branch.index.text(&file);
-            // `a.example.com` is not `data.example.com`, nor `b.a.example.com`.
-            let stands_alone = |span: &std::ops::Range<usize>| {
-                text::is_whole(&text, span)
-                    && !text[..span.start].ends_with(['.', '-', '_'])
-                    && !text[span.end..].starts_with(['.', '-', '_'])
-            };
             let found = finder
                 .find_overlapping_iter(&text)
-                .filter(|found| stands_alone(&found.range()));
+                .filter(|found| text::is_alone(&text, &found.range()));
             held.extend(
                 found.map(|found| (&answers[found.pattern().as_usize()].value, cluster.id())),
             );

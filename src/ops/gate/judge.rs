@@ -95,7 +95,13 @@ pub fn judge(all: &[Planned<'_, '_>], done: impl Fn() + Sync) -> Result<GateRepo
         .iter()
         .flat_map(|planned| &planned.plan.unique_answers)
         .collect_vec();
-    let taken = rules::apply_levels(&after.fleet.settings, answers::taken(before.fleet, &unique));
+    let clashes = all
+        .iter()
+        .flat_map(|planned| super::clashes::of(after.fleet, planned.plan));
+    let taken = answers::taken(before.fleet, &unique)
+        .into_iter()
+        .chain(clashes);
+    let taken = rules::apply_levels(&after.fleet.settings, taken.collect());
     let children: Vec<_> = all.iter().map(|planned| children(*planned)).try_collect()?;
     Ok(GateReport {
         findings: [checked.findings, taken].concat(),

@@ -1,6 +1,7 @@
 //! Runs the rules over the fleet with plans laid on it. Only what the plans cause counts.
 
 mod answers;
+mod clashes;
 mod inherited;
 pub mod intent;
 mod judge;

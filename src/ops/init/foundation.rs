@@ -51,12 +51,12 @@ impl Foundation {
     /// Writes the commits and the branches, checks out the first, and returns them.
     pub fn write(&self, repo: &Repo, subject: Option<&str>) -> Result<Vec<NewBranch>> {
         let committer = git::committer(repo)?;
-        let commit = |parent, changes: &[Change], subject: &str| {
+        let commit = |parent: Option<git::Oid>, changes: &[Change], subject: &str| {
             let attributes = git::attributes_of(repo, parent, changes)?;
             git::commit(
                 repo,
                 &committer,
-                parent,
+                parent.as_slice(),
                 changes,
                 attributes,
                 &format!("{subject}\n"),

@@ -32,7 +32,16 @@ pub static TAKEN: Rule = Rule {
     name: "answer-taken",
     severity: Severity::Warning,
     scopes: &[Scope::Plan],
-    explanation: "The answer to a question that is marked `unique` is one that another cluster has.",
+    explanation: "An answer equals or overlaps another cluster's value, where each cluster has its own, or the \
+        question is marked `unique`. `--strict` refuses it for a claim or an address.",
+};
+
+pub static SHAPE: Rule = Rule {
+    name: "answer-shape",
+    severity: Severity::Warning,
+    scopes: &[Scope::CopiedValue],
+    explanation: "What `--replace` or `--value` gives has another shape than the value that it replaces, as `TODO` \
+        has in place of an address.",
 };
 
 pub static ADDRESS: Rule = Rule {

@@ -1,11 +1,12 @@
 //! What a copy by hand leaves of the cluster that it was made from.
 
+use ipnet::IpNet;
 use itertools::Itertools;
 
 use crate::compare::identity::{self, QUORUM};
 use crate::compare::leaves::Leaf;
 use crate::compare::tokens::{self, Token};
-use crate::compare::{ClusterFile, Column, SideBySide};
+use crate::compare::{CLAIM_KEYS, ClusterFile, Column, Normalized, SideBySide, shapes};
 use crate::finding::{Finding, Severity};
 use crate::fleet::Cluster;
 use crate::index::is_distinctive;
@@ -16,8 +17,8 @@ pub static SHARED: Rule = Rule {
     severity: Severity::Warning,
     scopes: &[Scope::SideBySide(shared)],
     explanation: "Two clusters have the same address, id or other value, where each of the \
-        others has its own. An owner id, such as \
-        external-dns's `txtOwnerId`, is never to be shared.",
+        others has its own. A [claim](siblings.md#claims), such as external-dns's `txtOwnerId` or a mesh id, is \
+        never to be shared, however small the fleet.",
 };
 
 fn is_owner_id(leaf: &Leaf) -> bool {
@@ -26,8 +27,34 @@ fn is_owner_id(leaf: &Leaf) -> bool {
         .any(|(kind, _)| *kind == Token::Owner)
 }
 
+/// The value within which that of `leaf` counts, as a prefix does within its bucket.
+fn scope_of<'f>(file: &'f ClusterFile<'_>, leaf: &Leaf) -> Option<&'f str> {
+    let key = CLAIM_KEYS.scope_of(leaf.key())?;
+    file.file
+        .leaves()
+        .values()
+        .flatten()
+        .find(|other| other.key() == key)
+        .map(Leaf::value)
+}
+
+/// Whether the key says that no two clusters share the value. One that three or more all have is a default.
+fn is_claim(column: &Column<'_, '_>) -> bool {
+    let (file, leaf) = column[0];
+    let is_known = CLAIM_KEYS.identities.has(leaf.key())
+        || CLAIM_KEYS.addresses.has(leaf.key())
+        || scope_of(file, leaf).is_some();
+    let is_default = || {
+        column.len() >= QUORUM
+            && column
+                .iter()
+                .map(|(file, leaf)| (leaf.value(), scope_of(file, leaf)))
+                .all_equal()
+    };
+    is_owner_id(leaf) || (is_known && !is_default())
+}
+
 fn is_identity(column: &Column<'_, '_>) -> bool {
-    let (_, first) = column[0];
     let has_shape = |leaf| {
         !tokens::of(leaf).is_empty()
             || (identity::could_identify(leaf) && identity::is_opaque(leaf.value()))
@@ -37,7 +64,7 @@ fn is_identity(column: &Column<'_, '_>) -> bool {
             .iter()
             .map(|(file, leaf)| file.file.normalizer.normalized(leaf.value()))
     };
-    is_owner_id(first)
+    is_claim(column)
         || (column.len() > QUORUM
             && column.iter().all(|(_, leaf)| has_shape(leaf))
             && identity::are_mostly_unlike(values()))
@@ -49,10 +76,16 @@ fn shared(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
         if !is_identity(column) {
             return findings;
         }
-        for (value, cells) in column.iter().into_group_map_by(|(_, leaf)| leaf.value()) {
-            // More than two are a group that means to share it, unless it is an owner id.
+        let is_claim = is_claim(column);
+        for ((value, _), cells) in column
+            .iter()
+            .into_group_map_by(|(file, leaf)| (leaf.value(), scope_of(file, leaf)))
+        {
+            let is_unset = ["", "0", "[]", "{}"].contains(&value) || value.contains(['{', '$']);
+            // More than two are a group that means to share it, unless it is a claim.
             if cells.len() < 2
-                || (cells.len() > 2 && !is_owner_id(cells[0].1))
+                || is_unset
+                || (cells.len() > 2 && !is_claim)
                 || cells
                     .iter()
                     .map(|(file, _)| &file.cluster.id().name)
@@ -98,15 +131,74 @@ fn shared(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
     found.extend(side_by_side.judge(is_identity, |_| true, sharers));
 }
 
+pub static OVERLAP: Rule = Rule {
+    name: "overlapping-range",
+    severity: Severity::Warning,
+    scopes: &[Scope::SideBySide(overlapping)],
+    explanation: "One cluster's range of addresses lies inside another's, where each cluster has a range of its own.",
+};
+
+fn network_of(leaf: &Leaf) -> Option<IpNet> {
+    let is_particular = tokens::of(leaf)
+        .iter()
+        .any(|(kind, _)| *kind == Token::Address);
+    shapes::networks_in(leaf.value())
+        .exactly_one()
+        .ok()
+        .filter(|_| is_particular)
+}
+
+fn overlapping(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
+    let has_own_ranges = |column: &Column<'_, '_>| {
+        let values = column
+            .iter()
+            .map(|(_, leaf)| Normalized::exactly(leaf.value().to_owned()));
+        column.len() >= QUORUM
+            && column.iter().all(|(_, leaf)| network_of(leaf).is_some())
+            && identity::are_mostly_unlike(values)
+    };
+    let nested = |column: &Column<'_, '_>| {
+        let ranges = column
+            .iter()
+            .filter_map(|cell| Some((network_of(cell.1)?.trunc(), cell)));
+        let (mut outer, mut findings) = (None, Vec::new());
+        // In this order, a range comes right before those inside it.
+        for (range, cell @ (file, leaf)) in ranges.sorted_by_key(|(range, _)| *range) {
+            let Some((wider, &(other, its_leaf))) =
+                outer.filter(|(wider, _): &(IpNet, _)| wider.contains(&range))
+            else {
+                outer = Some((range, cell));
+                continue;
+            };
+            // Two that are equal are `shared-identity`.
+            if wider != range {
+                let (own, its) = (&file.cluster.id().name, &other.cluster.id().name);
+                let finding = OVERLAP.at(
+                    file.place(leaf),
+                    format!("{range} of {own} lies inside {wider} of {its}"),
+                );
+                findings.push(
+                    finding
+                        .related([other.place(its_leaf)])
+                        .hint("give one of them a free range"),
+                );
+            }
+        }
+        findings
+    };
+    found.extend(side_by_side.judge(has_own_ranges, |_| true, nested));
+}
+
 pub static COPIED_NAME: Rule = Rule {
     name: "copied-name",
     severity: Severity::Warning,
     scopes: &[Scope::SideBySide(copied_name)],
-    explanation: "A cluster's own file has another cluster's name, where most clusters have their own.",
+    explanation: "A cluster's own file has another cluster's name, where most clusters have their own, or under a key such as \
+        `clusterName`.",
 };
 
 fn has_own_names(column: &Column<'_, '_>) -> bool {
-    let (file, _) = column[0];
+    let (file, leaf) = column[0];
     let with_own = column
         .iter()
         .filter(|(file, leaf)| {
@@ -116,9 +208,9 @@ fn has_own_names(column: &Column<'_, '_>) -> bool {
                 .mentions(leaf.value(), &file.cluster.id().name)
         })
         .count();
+    let are_most = with_own > 1 && 3 * with_own >= 2 * column.len();
     // The convention's rules see the parent and the values file.
-    with_own > 1
-        && 3 * with_own >= 2 * column.len()
+    (are_most || (with_own > 0 && CLAIM_KEYS.names.has(leaf.key())))
         && !file.cluster.branch.owners.is_main_file(&file.path)
 }
 
@@ -130,9 +222,10 @@ fn copied_name(side_by_side: &SideBySide<'_>, found: &mut Vec<Finding>) {
                 &file.cluster.id().name,
                 leaf.value(),
             );
-            let (span, other) = names
-                .find(value)
-                .find(|(_, name)| is_distinctive(name) && !names.mentions(value, own))?;
+            let (span, other) = names.find(value).find(|(_, name)| {
+                (is_distinctive(name) || (*name == value && CLAIM_KEYS.names.has(leaf.key())))
+                    && !names.mentions(value, own)
+            })?;
             let finding = COPIED_NAME.at(
                 file.place(leaf),
                 format!(

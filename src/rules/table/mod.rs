@@ -35,7 +35,7 @@ table! {
     }
     "Leftovers of a copy" "" {
         foreign: [REVISION, WORKING_BRANCH, NAMESPACE, DESTINATION, NAME],
-        identities: [SHARED, COPIED_NAME],
+        identities: [SHARED, OVERLAP, COPIED_NAME],
         unanswered: [RULE],
     }
     "Names" "" {
@@ -64,10 +64,9 @@ table! {
     }
     "Only with a change that incubate makes"
     "Most make up [the review list](siblings.md#the-review-list). \
-    It is in this order, with what would make two clusters collide first. \
      One that the settings make an error refuses the commit." {
         copied: [
-            DESTINATION, OWNER, TAKEN, ADDRESS, NAME, HOST, ID, PASSWORD, ENV, WORD,
+            DESTINATION, OWNER, TAKEN, SHAPE, ADDRESS, NAME, HOST, ID, PASSWORD, ENV, WORD,
             NAME_SUGGESTS_ENV, SECRET, ENTRY, PARENT, SHARED_FILE
         ],
     }

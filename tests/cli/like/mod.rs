@@ -249,7 +249,7 @@ fn the_printed_replace_settles_an_item_and_strict_refuses_what_is_left() {
     fleet
         .run(&strict)
         .exits(1)
-        .says("--replace 203.0.113.40=NEW")
+        .says("--set gateway=…")
         .says("2 copied values left to review");
     fleet
         .run(&format!("{ADD} --replace 203.0.113.4=1"))

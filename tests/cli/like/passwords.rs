@@ -46,7 +46,11 @@ fn each_is_listed_with_the_flag_that_changes_it() {
         "url=postgres://app:NEW@db/x",
     ]
     .map(|pair| format!("change it with --value {FILE}:{pair}"));
-    assert_eq!(each(findings, "hint")[1..], hints);
+    let facts = each(findings, "fact").into_iter().skip(1);
+    let hints = facts
+        .zip(hints)
+        .map(|(fact, hint)| format!("this is the fact {fact}; {hint}"));
+    assert_eq!(each(findings, "hint")[1..], hints.collect::<Vec<_>>());
     let said = everything_said(&fleet, ADD);
     assert!(
         !said.contains("hush") && said.contains(&format!("{FILE}:4")),

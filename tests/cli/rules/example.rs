@@ -9,7 +9,14 @@ const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
 
 /// `fleet` has the fault.
 pub fn of(fleet: &Dir, rule: &str, faulty: &Trial, fixed: Option<&Trial>) -> String {
-    let run = fleet.run(&faulty.command);
+    // Without that flag, `add` gives a finding one line.
+    let verbose = if faulty.command.starts_with("add ") {
+        " --verbose"
+    } else {
+        ""
+    };
+    let command = format!("{}{verbose}", faulty.command);
+    let run = fleet.run(&command);
     let said = format!("{}\n{}", run.stdout, run.stderr).replace(&fleet.url(), crate::support::URL);
     let lines = said
         .lines()
@@ -25,10 +32,7 @@ pub fn of(fleet: &Dir, rule: &str, faulty: &Trial, fixed: Option<&Trial>) -> Str
         Some(fixed) => format!("\nThe fix:\n\n```diff\n{}```\n", diff(fleet, faulty, fixed)),
         None => String::new(),
     };
-    format!(
-        "```console\n$ incubate {}\n{finding}```\n{fix}",
-        faulty.command
-    )
+    format!("```console\n$ incubate {command}\n{finding}```\n{fix}")
 }
 
 /// The first file that differs. One that comes, goes or moves is only named.

@@ -25,6 +25,8 @@ fn with_pagers(fleet: &Dir) {
     );
 }
 
+const GATEWAY: Change = Edit(DNS, "  owner:", "  gateway: 192.0.2.7\n  owner:");
+
 const OWN_SERVER: Change = Edit(
     "clusters/north-1/dns.yaml",
     "name: \"north-1\"",
@@ -34,13 +36,14 @@ const OWN_SERVER: Change = Edit(
 #[rustfmt::skip]
 const COPIED: &[Case] = &[
     answered!("review-owner", "txtOwnerId: platform", "--replace platform=east-2"),
-    answered!("review-address", "gateway: 192.0.2.7", "--replace 192.0.2.7=192.0.2.8"),
-    answered!("review-host", "vault: vault.heron.example.com", "--replace vault.heron.example.com=vault.otter.example.com"),
-    answered!("review-id", "clientId: portal-4471", "--replace portal-4471=portal-4472"),
+    answered!("review-address", "gateway: 192.0.2.7", "--set gateway=192.0.2.8"),
+    answered!("review-host", "vault: vault.heron.example.com", "--set vault=vault.otter.example.com"),
+    answered!("review-id", "clientId: portal-4471", "--set clientId=portal-4472"),
     answered!("review-secret", "password: hush", "--value \"clusters/east-2/dns/settings.yaml:data.password=$PASSWORD\""),
     answered!("review-env", "targetRevision: try/new-dns", "--replace try/new-dns=main"),
     answered!("review-name", "peer: south-1", "--replace south-1=north-1"),
-    mended("review-word", With(with_pagers), All(&[With(with_pagers), Flags("--replace team-41=team-9")])),
+    mended("review-word", With(with_pagers), All(&[With(with_pagers), Flags("--set pager=team-9")])),
+    mended("answer-shape", All(&[GATEWAY, Flags("--replace 192.0.2.7=TODO")]), All(&[GATEWAY, Flags("--replace 192.0.2.7=192.0.2.8")])),
     hinted("secret-not-copied", Write("clusters/north-1/dns/login.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\n"), Write("clusters/north-1/dns/login.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: login}\n")),
     hinted("shared-file", Write("alerts/pagers.csv", "north-1,platform\n"), Write("alerts/pagers.csv", "north-11,platform\n")),
 ];

@@ -175,6 +175,7 @@ const ON_MAIN: &[Case] = &[
     case("foreign-destination", Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-west-prd-eu1"), Edit(VALUES, "name: k8s-north-prd-eu1", "name: gke_p_z_k8s-north-prd-eu1")),
     case("foreign-name", Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu1-client"), Edit(VALUES, "unit: north", "oidc: k8s-west-stg-eu12")),
     case("shared-identity", Edit(GATEWAY, "113.40", "113.41"), Edit(GATEWAY, "113.40", "113.49")),
+    mended("overlapping-range", With(|fleet| with_ranges(fleet, "10.70.0.0/16")), With(|fleet| with_ranges(fleet, "10.64.0.0/14"))),
     case("unanswered", Edit(GATEWAY, "203.0.113.40", "INCUBATE_TODO"), Edit(GATEWAY, "203.0.113.40", "203.0.113.49 # It was INCUBATE_TODO.")),
     case("copied-name", Edit(OVERRIDE, "k8s-north", "k8s-west"), Edit(OVERRIDE, "zones:", "hub: k8s-west-prd-eu1\nzones:")),
     case("invalid-name", Edit(VALUES, "- name: dns", "- name: DNS_1"), Edit(VALUES, "- name: dns", "- name: dns.v2")),
@@ -188,6 +189,20 @@ const ON_MAIN: &[Case] = &[
     }), Edit(VALUES, "name: k8s-north-prd-eu1", "name: in-cluster")),
     case("shared-destination", With(|fleet| with_shared_server(fleet, "cluster")), With(|fleet| with_shared_server(fleet, "clusterIssuer"))),
 ];
+
+fn with_ranges(fleet: &Dir, of_north: &str) {
+    for (site, range) in [
+        ("north", of_north),
+        ("south", "10.68.0.0/14"),
+        ("west", "10.72.0.0/14"),
+    ] {
+        fleet.edit(
+            &GATEWAY.replace("north", site),
+            "gateway:",
+            &format!("pods: {range}\ngateway:"),
+        );
+    }
+}
 
 const STG_VALUES: &str = "values/stg/incubator-infra-k8s-north-stg-eu1-values.yaml";
 
