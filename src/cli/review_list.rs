@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use dialoguer::console::truncate_str;
 use itertools::Itertools;
 
 use super::output::{BOLD, CYAN, DIM, YELLOW, paint};
@@ -19,13 +20,16 @@ const MOST_SINGLE_FILES: usize = 5;
 /// The command shows how to answer so many facts. The others go alike.
 const MOST_FLAGS: usize = 4;
 /// A longer name or value does not widen its column.
-const WIDEST_COLUMN: usize = 32;
+const WIDEST_COLUMN: usize = 24;
 const LONGEST_VALUE: usize = 64;
 
 /// `command` is the one that takes further answers, without those.
 pub fn brief(all: &[Finding], command: Option<&Command>) -> String {
     let all = all.iter().map(secret::hide_in_finding).collect_vec();
     let (facts, rest): (Vec<_>, Vec<_>) = all.iter().partition(|finding| finding.token.is_some());
+    let is_secret_to_edit =
+        |fact: &&Finding| fact.rule == copied::PASSWORD.name && !is_settable(fact);
+    let (passwords, facts): (Vec<_>, Vec<_>) = facts.into_iter().partition(is_secret_to_edit);
     let (claims, to_review): (Vec<_>, Vec<_>) =
         facts.iter().copied().partition(|fact| is_marked(fact));
     let (secrets, rest): (Vec<_>, Vec<_>) = rest
@@ -35,10 +39,7 @@ pub fn brief(all: &[Finding], command: Option<&Command>) -> String {
         rest.into_iter().partition(|finding| finding.is_error());
     let widths = [name_of, value_of].map(|cell| {
         let lengths = facts.iter().map(|fact| cell(fact).chars().count());
-        lengths
-            .filter(|length| *length <= WIDEST_COLUMN)
-            .max()
-            .unwrap_or_default()
+        lengths.max().unwrap_or_default().min(WIDEST_COLUMN)
     });
     let rows = |facts: &[&Finding]| facts.iter().map(|fact| row(fact, widths)).collect_vec();
     let sections = [
@@ -52,7 +53,11 @@ pub fn brief(all: &[Finding], command: Option<&Command>) -> String {
         ),
         (
             "To create with this cluster's own secrets, which were not copied:".to_owned(),
-            to_create(&secrets),
+            grouped(secrets.iter().map(|finding| finding.place.path.clone())),
+        ),
+        (
+            "To edit on the branch, where a password of the sibling's stands:".to_owned(),
+            grouped(passwords.iter().map(|finding| finding.place.to_string())),
         ),
         (
             "To look at (--verbose shows the lines):".to_owned(),
@@ -94,30 +99,33 @@ fn name_of(fact: &Finding) -> String {
 }
 
 fn value_of(fact: &Finding) -> String {
-    let value = secret::printable(fact.token.as_deref().unwrap_or_default());
-    match value.char_indices().nth(LONGEST_VALUE) {
-        Some((end, _)) => format!("{}…", &value[..end]),
-        None => value,
-    }
+    secret::printable(fact.token.as_deref().unwrap_or_default())
 }
 
-fn places_of(finding: &Finding) -> String {
-    secret::printable(&text::short_list(finding.places(), 1))
-}
-
+/// On a terminal it takes one line, for which the value loses its end and the place its start.
 fn row(fact: &Finding, [names, values]: [usize; 2]) -> String {
-    let start = format!("  {:names$}  {:values$}  ", name_of(fact), value_of(fact));
-    let places = prompt::end_on_terminal(&places_of(fact), start.chars().count());
+    let name = format!("  {:names$}  ", name_of(fact));
+    let places = secret::printable(&text::short_list(fact.places(), 1));
+    let half = prompt::columns().map(|columns| columns.saturating_sub(name.len() + 2) / 2);
+    let room = half.unwrap_or(LONGEST_VALUE).clamp(1, LONGEST_VALUE);
+    let value = value_of(fact);
+    let start = format!(
+        "{name}{:1$}  ",
+        truncate_str(&value, room, "…"),
+        values.min(room)
+    );
+    let places = if half.is_some() {
+        prompt::end_of(&places, start.chars().count())
+    } else {
+        places
+    };
     start + &paint(DIM, &places)
 }
 
 /// Every file, with those of one folder together if there are many.
-fn to_create(secrets: &[&Finding]) -> Vec<String> {
-    let files = secrets
-        .iter()
-        .map(|finding| finding.place.path.as_str())
-        .unique()
-        .collect_vec();
+fn grouped(files: impl Iterator<Item = String>) -> Vec<String> {
+    let files = files.unique().collect_vec();
+    let files = files.iter().map(String::as_str).collect_vec();
     let lines = if files.len() <= MOST_SINGLE_FILES {
         files.iter().map(|file| (*file).to_owned()).collect()
     } else {

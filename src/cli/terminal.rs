@@ -203,7 +203,8 @@ impl Ui for Terminal {
             Event::Note(line) => write_stderr(&format!("{}\n", secret::printable(line))),
             Event::Aside(line) => write_stderr(&format!("{}\n", paint(DIM, line))),
             Event::Done(line) => {
-                write_stderr(&format!("{} {}\n", paint(GREEN, "✔"), paint(BOLD, line)))
+                let line = format!("{} {}", paint(GREEN, "✔"), paint(BOLD, line));
+                write_stderr(&(prompt::wrapped(&line, 2) + "\n"));
             }
             Event::Warning(line) => {
                 self.report().warnings.push(line.to_owned());

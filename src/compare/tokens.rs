@@ -48,9 +48,13 @@ pub fn in_text(text: &str, address: &str) -> Vec<Found> {
     };
     let is_chart =
         has("apiVersion", &["v1", "v2"]) && leaves.iter().all(|leaf| leaf.key() != "kind");
+    let has_crd = leaves
+        .iter()
+        .any(|leaf| leaf.value() == "CustomResourceDefinition");
     let open = leaves
         .iter()
         .filter(|leaf| !is_chart && !leaf.key().contains("openAPIV3Schema"))
+        .filter(|leaf| !(has_crd && leaf.key().ends_with("metadata.name")))
         .filter(|leaf| !leaf.is_secret() || is_sealed(leaf.value()));
     open.flat_map(|leaf| {
         of(leaf)

@@ -84,18 +84,27 @@ pub fn run(repo: &FleetRepo<'_>, branches: &EnvBranches, request: &Request) -> R
         Stage::Planned(plan) => (invocation.shown(&plan.secret_answers), true),
         _ => (shown_answers(repo, branches, request), false),
     };
+    let base = branches.base(repo, &id.env.branch)?;
+    let outdated = match &stage {
+        Stage::InReview(found) if review::invocations_in(&found.commit).len() == 1 => {
+            InReview::of(repo, branches, base, found).warning(&branch, request)
+        }
+        _ => None,
+    };
     let proposal = Proposal {
-        base: branches.base(repo, &id.env.branch)?,
+        base,
         branch,
         subject: format!("Onboard {id}"),
         invocations: vec![invocation],
         clusters: vec![id.clone()],
         stage,
     };
+    let outcome = deliver(repo, branches, vec![proposal]);
+    outdated.inspect(|warning| repo.ui().warn(warning));
     Ok(Onboarding {
         answers,
         is_new,
-        outcome: deliver(repo, branches, vec![proposal]),
+        outcome,
     })
 }
 
@@ -142,11 +151,7 @@ pub(super) fn earlier_run(
             let how = format!("{id} is on {} already{idle}.", history.base.source);
             return Ok(Some((own_branch, Stage::Merged(how))));
         }
-        Some(EarlierRun::OnOwnBranch(found)) => {
-            InReview::of(repo, branches, history.base, &found)
-                .warn_if_outdated(&own_branch, request)?;
-            (own_branch, Some(*found))
-        }
+        Some(EarlierRun::OnOwnBranch(found)) => (own_branch, Some(*found)),
         Some(EarlierRun::InBatch(batch)) => {
             (batch.to_owned(), review::find_batch(&history, batch, id)?)
         }

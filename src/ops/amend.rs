@@ -83,9 +83,9 @@ pub fn run(
         files,
         news,
     } = replanner.with(&further)?;
-    if !is_refresh {
-        in_review.warn_if_outdated(&branch, &request)?;
-    }
+    let outdated = (!is_refresh)
+        .then(|| in_review.warning(&branch, &request))
+        .flatten();
 
     let (branches, invocation) = (
         if is_refresh {
@@ -147,6 +147,7 @@ pub fn run(
         stage,
     };
     let outcome = add::deliver(repo, branches, vec![proposal]);
+    outdated.inspect(|warning| repo.ui().warn(warning));
     Ok((
         request,
         Onboarding {

@@ -57,11 +57,11 @@ impl<'r> InReview<'r> {
         env_branches::env_branches_at(self.repo, self.as_read.clone())
     }
 
-    /// Warns if `request` gives other files today than it did for `branch`.
-    pub fn warn_if_outdated(&self, branch: &str, request: &Request) -> Result<()> {
+    /// The warning, if `request` gives other files today than it did for `branch`.
+    pub fn warning(&self, branch: &str, request: &Request) -> Option<String> {
         let (repo, mut pairs) = (self.repo, self.as_read.iter().zip(&self.today.bases));
         if pairs.all(|(read, today)| read.commit == today.commit) {
-            return Ok(());
+            return None;
         }
         let request = Request {
             strict: false,
@@ -73,15 +73,11 @@ impl<'r> InReview<'r> {
                 &request,
             )
         };
-        let was = plan(&self.as_read()?).ok();
-        if let Some(cause) = was.and_then(|was| {
-            staleness::cause(&repo.history(self.base), self.tip, &was, &plan(self.today))
-        }) {
-            let refresh = repo.adding_command(&request.id).with(["--refresh"]);
-            repo.ui().warn(&format!(
-                "{branch} is out of date: {cause}. Before the merge, run: {refresh}"
-            ));
-        }
-        Ok(())
+        let was = plan(&self.as_read().ok()?).ok()?;
+        let cause = staleness::cause(&repo.history(self.base), self.tip, &was, &plan(self.today))?;
+        let refresh = repo.adding_command(&request.id).with(["--refresh"]);
+        Some(format!(
+            "{branch} is out of date: {cause}. Before the merge, run: {refresh}"
+        ))
     }
 }

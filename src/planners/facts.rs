@@ -94,6 +94,11 @@ pub(super) fn answered(
     current
         .secret_answers
         .extend(secrets.filter_map(|fact| Some(given.set.get(&fact.name)?.to_string())));
+    let postponed = facts
+        .iter()
+        .filter_map(|fact| fact.postponed(&given, &current))
+        .collect_vec();
+    current.review.extend(postponed);
     name_items(&mut current, &facts);
     let misfits = facts
         .iter()
@@ -187,6 +192,14 @@ fn name_items(plan: &mut Plan, facts: &[Fact]) {
             item.is_claim() || [copied::DESTINATION.name, copied::OWNER.name].contains(&item.rule);
         (!may_collide, Reverse(places))
     });
+}
+
+fn written_in<'p>(plan: &'p Plan, file: &str) -> Option<&'p str> {
+    let change = plan
+        .changes
+        .iter()
+        .find(|change| change.path.as_str() == file)?;
+    change.file.as_ref().and_then(File::text)
 }
 
 impl Fact {
@@ -297,17 +310,34 @@ impl Fact {
         replaced.map(|new| &**new).or_else(by_place)
     }
 
+    /// Its item, at the markers that the user has given in place of an answer.
+    fn postponed(&self, inputs: &Inputs, plan: &Plan) -> Option<Finding> {
+        inputs
+            .set
+            .get(&self.name)
+            .filter(|new| new.contains(MARKER))?;
+        let marked = |place: &Place| {
+            let written = written_in(plan, &place.path)?;
+            let mut markers = text::find_whole(written, MARKER)
+                .map(|span| Place::within(&place.path, written, span));
+            markers.find(|marker| marker.line == place.line)
+        };
+        let mut places = self.item.places().filter_map(marked);
+        let is_listed = plan.review.iter().any(|item| self.is(item));
+        Some(Finding {
+            place: places.next().filter(|_| !is_listed)?,
+            related: places.collect(),
+            ..self.item.clone()
+        })
+    }
+
     /// The warning on an answer of another shape, which only `--set` refuses.
     fn misfit(&self, inputs: &Inputs, plan: &Plan) -> Option<Finding> {
         let new = self
             .answer_in(inputs)
             .filter(|_| !inputs.set.contains_key(&self.name))?;
         let (shape, file) = (self.lacking_shape(new)?, &self.item.place.path);
-        let change = plan
-            .changes
-            .iter()
-            .find(|change| change.path.as_str() == file)?;
-        let written = change.file.as_ref().and_then(File::text)?;
+        let written = written_in(plan, file)?;
         let place = Place::within(file, written, text::find_whole(written, new).next()?);
         let finding = copied::SHAPE.at(
             place,

@@ -123,7 +123,8 @@ fn an_answer_of_another_shape_is_refused_and_the_marker_leaves_it_for_later() {
     );
     fleet
         .run(&format!("{ADD} --set account=INCUBATE_TODO"))
-        .ok();
+        .ok()
+        .says("(written as INCUBATE_TODO):\n  account ");
     assert_eq!(
         each(&fleet.switch(BRANCH).findings("check"), "rule")[0],
         "unanswered"

@@ -14,7 +14,7 @@ pub use line::{input, input_or_tab};
 
 pub use asker::{Asker, OnEnter};
 
-pub use screen::{end_of, end_on_terminal, fitted, height, lines_taken, wrapped};
+pub use screen::{columns, end_of, fitted, height, lines_taken, wrapped};
 
 use std::io::{self, IsTerminal};
 

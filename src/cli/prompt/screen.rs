@@ -64,15 +64,9 @@ pub fn end_of(place: &str, taken: usize) -> String {
     }
 }
 
-/// Like `end_of`, but a log gets all of it, and so does a line that has little room left anyway.
-pub fn end_on_terminal(place: &str, taken: usize) -> String {
-    const LEAST_ROOM: usize = 24;
-    let has_room = io::stderr().is_terminal() && taken + LEAST_ROOM <= width(&Term::stderr());
-    if has_room {
-        end_of(place, taken)
-    } else {
-        place.to_owned()
-    }
+/// How many columns the screen has. A log has no limit.
+pub fn columns() -> Option<usize> {
+    io::stderr().is_terminal().then(|| width(&Term::stderr()))
 }
 
 pub(super) fn opening(prompt: &str, default: Option<&str>) -> String {
