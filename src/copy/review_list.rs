@@ -355,9 +355,8 @@ fn finding(
     let (file, span) = own[0];
     let names = match &item.name {
         Some(name) => vec![name.clone()],
-        // The key of a host would be a misleading name for its domain.
         None if rule.name == copied::HOST.name && file.text[..span.start].ends_with('.') => {
-            fact_names::of(copies, file.path, None, "domain")
+            fact_names::of_domain(copies, file, span)
         }
         None => fact_names::of(
             copies,

@@ -37,12 +37,13 @@ pub fn wrapped(painted: &str, indent: usize) -> String {
     if !io::stderr().is_terminal() {
         return painted.to_owned();
     }
-    let indent = " ".repeat(indent);
+    let (indent, words) = (" ".repeat(indent), painted.trim_start_matches(' '));
     let options = textwrap::Options::new(width(&Term::stderr()) - 1)
+        .initial_indent(&painted[..painted.len() - words.len()])
         .subsequent_indent(&indent)
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
-    textwrap::fill(painted, options)
+    textwrap::fill(words, options)
 }
 
 /// How many lines of the screen `painted` takes.
