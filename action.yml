@@ -5,6 +5,12 @@ inputs:
   comment:
     description: Whether to post the diff as a comment, which needs `pull-requests` set to `write`
     default: "true"
+  online:
+    description: Whether Helm and git may fetch the charts and repositories that are missing
+    default: "false"
+  sarif:
+    description: A file to write the findings to for code scanning, in place of annotations
+    default: ""
   token:
     description: Downloads the release, and posts the comment
     default: ${{ github.token }}
@@ -12,33 +18,19 @@ inputs:
 runs:
   using: composite
   steps:
-    - name: Install the release that this action is of
+    - name: Install incubate
       shell: bash
       env:
         GH_TOKEN: ${{ inputs.token }}
-        SOURCE: ${{ github.action_repository }}
-        TAG: ${{ github.action_ref }}
-      run: |
-        mkdir -p "$RUNNER_TEMP/incubate" && cd "$RUNNER_TEMP/incubate"
-        archive=incubate-$(uname -m)-unknown-linux-gnu.tar.gz
-        gh release download "$TAG" --repo "$SOURCE" --pattern "$archive*" --clobber
-        sha256sum --check "$archive.sha256"
-        tar -xzf "$archive" --strip-components 1
-        echo "$PWD" >>"$GITHUB_PATH"
+        INCUBATE_SOURCE: ${{ github.action_repository }}
+      run: '"$GITHUB_ACTION_PATH/release/incubate-ci" install'
 
-    - name: Show what changes
-      shell: bash
-      run: incubate diff --since "origin/$GITHUB_BASE_REF" --format markdown | tee "$RUNNER_TEMP/incubate-diff.md" >>"$GITHUB_STEP_SUMMARY"
-
-    # The token of a fork's pull request may not write.
-    - name: Post it
-      if: inputs.comment == 'true' && github.event.pull_request.head.repo.full_name == github.repository
+    - name: Show what changes, and check it
       shell: bash
       env:
         GH_TOKEN: ${{ inputs.token }}
-        NUMBER: ${{ github.event.pull_request.number }}
-      run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/incubate-diff.md" --edit-last --create-if-none
-
-    - name: Check
-      shell: bash
-      run: incubate check --since "origin/$GITHUB_BASE_REF" --render --format github
+        INCUBATE_COMMENT: ${{ inputs.comment }}
+        INCUBATE_ONLINE: ${{ inputs.online }}
+        INCUBATE_REQUEST: ${{ github.event.pull_request.number }}
+        INCUBATE_SARIF: ${{ inputs.sarif }}
+      run: '"$GITHUB_ACTION_PATH/release/incubate-ci" github'

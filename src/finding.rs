@@ -71,6 +71,16 @@ pub struct Suggestion {
     pub slots: Vec<ValueSlot>,
 }
 
+impl Suggestion {
+    /// The same, for an answer that goes by the places, whatever text they have.
+    pub fn by_place(&self) -> Self {
+        Self {
+            answer: Answer::Values(self.slots.clone()),
+            ..self.clone()
+        }
+    }
+}
+
 /// Another way to write a value such as `cedar.example.com`.
 #[derive(Clone, Copy, Debug)]
 pub enum Spelling {

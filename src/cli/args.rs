@@ -233,7 +233,7 @@ pub struct Add {
     /// Add these answers to the cluster's review branch, as a new commit
     #[arg(long, conflicts_with = "from")]
     pub amend: bool,
-    /// Bring the cluster's review branch up to date with its base and the sibling, as a new commit
+    /// Bring the cluster's review branch up to date with its base and the sibling, without a force
     #[arg(long, conflicts_with = "from")]
     pub refresh: bool,
     #[command(flatten)]

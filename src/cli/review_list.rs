@@ -20,7 +20,7 @@ const MOST_SINGLE_FILES: usize = 5;
 /// The command shows how to answer so many facts. The others go alike.
 const MOST_FLAGS: usize = 4;
 /// A longer name or value does not widen its column.
-const WIDEST_COLUMN: usize = 24;
+const WIDEST_COLUMN: usize = 28;
 const LONGEST_VALUE: usize = 64;
 
 /// `command` is the one that takes further answers, without those.
@@ -39,7 +39,10 @@ pub fn brief(all: &[Finding], command: Option<&Command>) -> String {
         rest.into_iter().partition(|finding| finding.is_error());
     let widths = [name_of, value_of].map(|cell| {
         let lengths = facts.iter().map(|fact| cell(fact).chars().count());
-        lengths.max().unwrap_or_default().min(WIDEST_COLUMN)
+        lengths
+            .filter(|length| *length <= WIDEST_COLUMN)
+            .max()
+            .unwrap_or_default()
     });
     let rows = |facts: &[&Finding]| facts.iter().map(|fact| row(fact, widths)).collect_vec();
     let sections = [

@@ -40,6 +40,7 @@ impl<'a> Copier<'a> {
             whereabouts: Arc::default(),
             placements,
             copies: Vec::new(),
+            unset: Vec::new(),
         };
         Self { cache, texts }
     }
@@ -190,7 +191,7 @@ impl<'a> Copier<'a> {
     }
 
     /// Makes the changes of `--value` to the files of `plan` that hold copied text.
-    pub fn set_values(&self, plan: &mut Plan) -> Result<()> {
+    pub fn set_values(&mut self, plan: &mut Plan) -> Result<()> {
         self.texts.set_values(plan)
     }
 

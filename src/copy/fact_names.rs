@@ -50,10 +50,22 @@ pub(super) fn of(
 
 /// The same for the end of a host, which its key would misname. Only what follows the cluster's own name is
 /// plainly `domain`: the end of `db1.x7k2.example.net` may be a provider's, and is `dbHost.domain`.
-pub(super) fn of_domain(copies: &[CopiedText<'_>], file: &WrittenFile<'_>, span: &Range<usize>) -> Vec<String> {
-    let follows_name = |copy: &CopiedText<'_>| file.text[..span.start].ends_with(&format!("{}.", copy.name_map.target.id.name));
-    match file.leaf_at(span).filter(|_| !copies.first().is_some_and(follows_name)) {
-        Some(leaf) => of(copies, file.path, Some(leaf), "host").iter().map(|name| format!("{name}.domain")).collect(),
+pub(super) fn of_domain(
+    copies: &[CopiedText<'_>],
+    file: &WrittenFile<'_>,
+    span: &Range<usize>,
+) -> Vec<String> {
+    let follows_name = |copy: &CopiedText<'_>| {
+        file.text[..span.start].ends_with(&format!("{}.", copy.name_map.target.id.name))
+    };
+    match file
+        .leaf_at(span)
+        .filter(|_| !copies.first().is_some_and(follows_name))
+    {
+        Some(leaf) => of(copies, file.path, Some(leaf), "host")
+            .iter()
+            .map(|name| format!("{name}.domain"))
+            .collect(),
         None => of(copies, file.path, None, "domain"),
     }
 }

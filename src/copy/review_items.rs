@@ -33,6 +33,8 @@ pub struct ReviewItem {
     pub claim: Option<ClaimKind>,
     /// The name that the settings give it.
     pub name: Option<String>,
+    /// The file and the value to which it is confined.
+    pub only_place: Option<(String, std::ops::Range<usize>)>,
 }
 
 impl From<Doubt> for ReviewItem {
@@ -44,6 +46,7 @@ impl From<Doubt> for ReviewItem {
             companions: Vec::new(),
             claim: None,
             name: None,
+            only_place: None,
         }
     }
 }

@@ -137,17 +137,25 @@ fn add_named_facts(
                 .iter()
                 .any(|pattern| pattern.matches(file.path).is_some())
         });
-        let Some(leaf) = file
-            .and_then(|file| file.leaf_with_key(&place.key))
-            .filter(|leaf| !leaf.holds_secret())
-        else {
+        let found = file.and_then(|file| Some((file, file.leaf_with_key(&place.key)?)));
+        let Some((file, leaf)) = found.filter(|(_, leaf)| !leaf.holds_secret()) else {
             continue;
         };
         let why = format!("is the {name} of {}", name_map.sibling.id().name);
-        let item = items
-            .entry(leaf.value().to_owned())
-            .or_insert_with(|| ReviewItem::new(leaf.value(), &copied::WORD, why));
-        item.leaves.push(leaf.clone());
+        let mut own = ReviewItem::new(leaf.value(), &copied::WORD, why);
+        own.leaves.push(leaf.clone());
+        let is_here = |item: &ReviewItem| {
+            item.name.is_none() && item.leaves.iter().any(|other| other.key() == leaf.key())
+        };
+        let item = if is_meant_everywhere(&own) || items.get(leaf.value()).is_some_and(is_here) {
+            items.entry(leaf.value().to_owned()).or_insert(own)
+        } else {
+            // A value such as `true` or `80` stands for something else under any other key.
+            own.only_place = Some((file.path.to_owned(), leaf.span()));
+            items
+                .entry(format!("{name}={}", leaf.value()))
+                .or_insert(own)
+        };
         item.name = Some(name.clone());
     }
 }
@@ -424,6 +432,9 @@ fn finding(
 
 /// Whether the token of `item` means the same at this spot. `values` are its leaves' labels and values.
 fn stands_for(item: &ReviewItem, values: &HashSet<(&str, &str)>, (file, span): &Spot<'_>) -> bool {
+    if let Some((path, value)) = &item.only_place {
+        return file.path == path && value.contains(&span.start);
+    }
     let is_word_edge = |neighbour: Option<char>| !neighbour.is_some_and(|c| "-_./".contains(c));
     match file.leaf_at(span) {
         // An answer renames no file, so it must not change a part of what refers to one.

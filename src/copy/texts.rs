@@ -28,6 +28,8 @@ pub(super) struct Texts<'a> {
     pub whereabouts: Arc<Whereabouts>,
     pub placements: Placements,
     pub copies: Vec<CopiedText<'a>>,
+    /// Each `--value` whose key its file lacks.
+    pub unset: Vec<UnusedInput>,
 }
 
 impl<'a> Texts<'a> {
@@ -144,7 +146,8 @@ impl<'a> Texts<'a> {
     }
 
     /// Makes the changes of `--value` to the files of `plan` that hold copied text.
-    pub fn set_values(&self, plan: &mut Plan) -> Result<()> {
+    pub fn set_values(&mut self, plan: &mut Plan) -> Result<()> {
+        let mut unset = Vec::new();
         for change in plan
             .changes
             .iter_mut()
@@ -163,7 +166,13 @@ impl<'a> Texts<'a> {
                 {
                     plan.secret_answers.insert(new.to_owned());
                 }
-                let edited = value::set(path, text, key, new)?;
+                let edited = match value::set(path, text, key, new) {
+                    Err(error) if error.code == "unmatched-value" => {
+                        unset.push(UnusedInput::new(&format!("{path}:{key}"), error));
+                        continue;
+                    }
+                    edited => edited?,
+                };
                 if plan
                     .insertions
                     .get_mut(path)
@@ -178,6 +187,7 @@ impl<'a> Texts<'a> {
                 file.bytes = edited.into_bytes().into();
             }
         }
+        self.unset = unset;
         Ok(())
     }
 
@@ -206,6 +216,7 @@ impl<'a> Texts<'a> {
         replaced
             .map(|old| UnusedInput::new(old, self.unmatched_replace(old)))
             .chain(values.map(|place| UnusedInput::new(place, self.unmatched_value(place))))
+            .chain(self.unset.iter().cloned())
             .collect()
     }
 

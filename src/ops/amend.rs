@@ -8,13 +8,14 @@ use super::proposal::{Amendment, Proposal, Stage};
 use super::{Event, FleetRepo, find_settings, naming};
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
-use crate::files::{Change, Files};
+use crate::files::Files;
 use crate::git::{self, Base, Oid};
 use crate::layout::ClusterId;
-use crate::path::{self, RepoPath};
+use crate::path;
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
 use crate::request::{self, Answers, RecordedAnswers, Request};
+use crate::review::amendment::BranchFiles;
 use crate::review::{self, Footing, Replanned, Replanner, ReviewBranch, amendment, branch_names};
 use crate::text;
 
@@ -109,19 +110,23 @@ pub fn run(
             purpose.flag()
         );
         require_not_checked_out(repo, &branch, &repeating(&again, &further))?;
+        let commits = [in_review.fork, base.commit, found.tip];
+        let BranchFiles {
+            whole,
+            merge,
+            changes,
+        } = BranchFiles::of(&repo.git, commits, files)?;
         let amendment = Amendment {
             tip: found.tip,
             local_tip: tip_to_advance(repo, &branch, found.tip)?,
             changes,
-            merges_base,
+            merge,
             sources: if is_refresh { &today } else { &read }.bases.clone(),
             news,
         };
-        // The rules see all that the merge will bring, people's edits included.
-        let changes = whole_change(repo, [in_review.fork, base.commit, found.tip], files)?;
         Stage::Amending(
             Plan {
-                changes,
+                changes: whole,
                 insertions: Default::default(),
                 ..plan
             },
@@ -262,6 +267,13 @@ fn find(
         |_| true,
     )?
     else {
+        if let Some(row) = repo.history(base).batch_with(id)? {
+            return Err(nothing(format!(
+                "{id} is on {}, with the rest of a batch",
+                row.branch
+            ))
+            .hint("edit the files on that branch"));
+        }
         return Err(nothing(format!("there is no review branch {branch}"))
             .hint(format!("leave out {flag} to make it; --branch names another, and --fetch brings one from the remote")));
     };
@@ -318,26 +330,4 @@ fn tip_to_advance(repo: &FleetRepo<'_>, branch: &str, tip: Oid) -> Result<Option
         )));
     }
     Ok(local)
-}
-
-/// How the branch will differ from `base`: by the `planned` files, and by what people have edited since `fork`.
-fn whole_change(
-    repo: &FleetRepo<'_>,
-    commits @ [fork, _, tip]: [Oid; 3],
-    mut planned: Vec<Change>,
-) -> Result<Vec<Change>> {
-    let [forked, base, on_branch] = commits.map(|commit| Files::of_commit(&repo.git, commit));
-    let (forked, base, on_branch) = (forked?, base?, on_branch?);
-    for file in git::differences(&repo.git, fork, tip)? {
-        if planned
-            .iter()
-            .all(|change| change.path.as_str() != file.path)
-        {
-            planned.push(amendment::edited_file(
-                RepoPath::new(file.path)?,
-                [&forked, &base, &on_branch],
-            )?);
-        }
-    }
-    amendment::differing(&planned, &base)
 }

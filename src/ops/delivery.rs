@@ -175,7 +175,7 @@ impl Delivery<'_> {
         let commits = planned
             .iter()
             .filter(|_| !is_dry_run)
-            .filter_map(|proposal| proposal.next_tree());
+            .filter_map(|proposal| proposal.next_commit());
         let (report, attributes) = self.check_and_ask_git(&with_impact, &commits.collect_vec());
         git.require_nothing_missed()?;
         let report = report?;
@@ -302,7 +302,8 @@ impl Delivery<'_> {
             .zip(effects)
             .filter(|(proposal, _)| proposal.plan().is_some());
         for ((proposal, effect), attributes) in planned.zip(attributes) {
-            let Some((plan, (start, changes))) = proposal.plan().zip(proposal.next_tree()) else {
+            let Some((plan, (parent, changes))) = proposal.plan().zip(proposal.next_commit())
+            else {
                 continue;
             };
             let subject = self
@@ -311,9 +312,9 @@ impl Delivery<'_> {
                 .message
                 .as_deref()
                 .unwrap_or(&proposal.subject);
-            let (parents, sources) = match &proposal.stage {
-                Stage::Amending(_, amendment) => (vec![amendment.tip, start], &amendment.sources),
-                _ => (vec![start], &self.branches.bases),
+            let (merge, sources) = match &proposal.stage {
+                Stage::Amending(_, amendment) => (amendment.merge.as_deref(), &amendment.sources),
+                _ => (None, &self.branches.bases),
             };
             let can_be_amended =
                 matches!(self.intent, Intent::Onboard) && proposal.clusters.len() == 1;
@@ -326,20 +327,57 @@ impl Delivery<'_> {
                 &proposal.invocations,
                 if can_be_amended { sources } else { &[] },
             );
-            let tip = git::commit(
-                &self.repo.git,
-                committer,
-                &parents.into_iter().dedup().collect_vec(),
-                changes,
-                attributes,
-                &message,
-            )?;
+            let tip = match merge {
+                Some(merge) => self.commit_after_merge(
+                    committer,
+                    proposal,
+                    [merge, changes],
+                    parent,
+                    &message,
+                )?,
+                None => git::commit(
+                    &self.repo.git,
+                    committer,
+                    &[parent],
+                    changes,
+                    attributes,
+                    &message,
+                )?,
+            };
             written.push((proposal, tip));
         }
         for (proposal, tip) in written {
             proposal.stage = self.create_branch(proposal, tip)?;
         }
         Ok(())
+    }
+
+    /// Merges the base into the branch at `tip`, and commits `changes` on that if there are any.
+    fn commit_after_merge(
+        &self,
+        committer: &Committer,
+        proposal: &Proposal<'_>,
+        [merge, changes]: [&[Change]; 2],
+        tip: Oid,
+        message: &str,
+    ) -> Result<Oid> {
+        let commit = |parents: &[Oid], changes, message: &str| {
+            let attributes = git::attributes_of(&self.repo.git, parents.last().copied(), changes)?;
+            git::commit(
+                &self.repo.git,
+                committer,
+                parents,
+                changes,
+                attributes,
+                message,
+            )
+        };
+        let parents = [tip, proposal.base.commit];
+        if changes.is_empty() {
+            return commit(&parents, merge, message);
+        }
+        let subject = format!("Merge {} into {}\n", proposal.base.branch, proposal.branch);
+        commit(&[commit(&parents, merge, &subject)?], changes, message)
     }
 
     fn create_branch(&self, proposal: &Proposal<'_>, tip: Oid) -> Result<Stage> {

@@ -41,10 +41,9 @@ pub struct Amendment {
     pub tip: Oid,
     /// It may lag behind the remote's, or be missing.
     pub local_tip: Option<Oid>,
-    /// What changes in the files that the branch brings.
     pub changes: Vec<Change>,
-    /// Whether the commit also merges the base in.
-    pub merges_base: bool,
+    /// The commit that first merges the base in, by how its files differ from the base's.
+    pub merge: Option<Vec<Change>>,
     /// The env branches, as the plan has read them.
     pub sources: Vec<Base>,
     /// What the further answers have done, in sentences.
@@ -73,17 +72,7 @@ impl Proposal<'_> {
         matches!(self.stage, Stage::Amending(..))
     }
 
-    /// The tree of the commit that is still to be made: that of another commit, with changes.
-    pub(super) fn next_tree(&self) -> Option<(Oid, &[Change])> {
-        match &self.stage {
-            Stage::Amending(plan, amendment) if amendment.merges_base => {
-                Some((self.base.commit, &plan.changes))
-            }
-            _ => self.next_commit(),
-        }
-    }
-
-    /// The parent of the commit that is still to be made, and its changes apart from those of a merge.
+    /// The parent and the changes of the commit that is still to be made, apart from a merge.
     pub(super) fn next_commit(&self) -> Option<(Oid, &[Change])> {
         match &self.stage {
             Stage::Planned(plan) => Some((self.base.commit, &plan.changes)),

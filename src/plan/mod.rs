@@ -68,30 +68,33 @@ pub enum Placement {
 pub type Placements = BTreeMap<EntryId, Placement>;
 
 /// A fact that the user has answered, by whichever flag. A secret's values are hidden.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct AnsweredFact {
     pub name: String,
     pub old: String,
     pub new: String,
-    pub is_claim: bool,
+    /// What writes an answer, without a name.
+    pub suggestion: crate::finding::Suggestion,
     /// The file of each of its places.
     pub files: Vec<String>,
+}
+
+impl AnsweredFact {
+    pub fn is_claim(&self) -> bool {
+        self.suggestion.claim.is_some()
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.old == self.new && self.old != crate::secret::HIDDEN
+    }
 }
 
 impl std::fmt::Display for AnsweredFact {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let Self {
-            name,
-            old,
-            new,
-            files,
-            ..
+            name, new, files, ..
         } = self;
-        let verb = if old == new && old != crate::secret::HIDDEN {
-            "stays"
-        } else {
-            "is now"
-        };
+        let verb = if self.is_kept() { "stays" } else { "is now" };
         write!(
             f,
             "{name} {verb} `{new}`, in {}.",

@@ -17,7 +17,7 @@ use crate::files::File;
 use crate::finding::{Answer, Finding, Place, Suggestion};
 use crate::layout::ClusterId;
 use crate::names::MARKER;
-use crate::plan::{AnsweredFact, Plan};
+use crate::plan::{AnsweredFact, Plan, UniqueAnswer};
 use crate::request::{HiddenAnswer, Inputs, UnusedInput};
 use crate::rules::{self, copied};
 use crate::{secret, text};
@@ -110,6 +110,21 @@ pub(super) fn answered(
     current
         .answered
         .extend(facts.iter().filter_map(|fact| fact.as_answered(&given)));
+    current.unique_answers.extend(
+        facts
+            .iter()
+            .filter_map(|fact| fact.as_claimed(id, &given, &current))
+            .collect_vec(),
+    );
+    let unfound = settings
+        .facts
+        .keys()
+        .filter(|name| facts.iter().all(|fact| fact.name != **name));
+    if cache.fleet.cluster(id).is_none() {
+        current.notes.extend(unfound.map(|name| {
+            format!("The settings name the fact {name}, which is not on this copy's list.")
+        }));
+    }
     let names = facts.iter().map(|fact| &*fact.name).collect_vec();
     Ok((
         current,
@@ -207,7 +222,11 @@ impl Fact {
     fn is(&self, item: &Finding) -> bool {
         let is_same_secret =
             || (&item.place.path, &item.message) == (&self.item.place.path, &self.item.message);
+        // Two facts that the settings name may have one value, such as `true`.
+        let names = [Some(&self.suggestion), item.suggestion.as_deref()]
+            .map(|of| of.map(|of| &of.names).filter(|names| names.len() == 1));
         item.token.as_ref() == Some(&self.token)
+            && names[0] == names[1]
             && (self.token != secret::HIDDEN || is_same_secret())
     }
 
@@ -244,22 +263,19 @@ impl Fact {
             .review
             .iter()
             .find(|item| !self.is_set_whole() && self.is(item));
-        let suggestion = latest
-            .and_then(|item| item.suggestion.as_deref())
-            .unwrap_or(&self.suggestion);
-        match self.range_size().filter(|_| new.contains('/')) {
-            Some(size) => {
-                let answer = Answer::Replace(format!("{}{size}", self.token));
-                inputs.with_answer(
-                    &Suggestion {
-                        answer,
-                        ..suggestion.clone()
-                    },
-                    new,
-                )
-            }
-            None => inputs.with_answer(suggestion, new),
+        match latest.and_then(|item| item.suggestion.as_deref()) {
+            Some(latest) if self.range_size().is_none() => inputs.with_answer(latest, new),
+            _ => inputs.with_answer(&self.written_by(new), new),
         }
+    }
+
+    /// What writes `new` in its place. A range with a size replaces the old size too.
+    fn written_by(&self, new: &str) -> Suggestion {
+        let mut suggestion = self.suggestion.clone();
+        if let Some(size) = self.range_size().filter(|_| new.contains('/')) {
+            suggestion.answer = Answer::Replace(format!("{}{size}", self.token));
+        }
+        suggestion
     }
 
     /// The shape that `new` lacks, if it does. A marker leaves the fact for later.
@@ -282,6 +298,20 @@ impl Fact {
             return Err(
                 refusal("the value is missing, or has a space at one end".to_owned())
                     .hint(format!("to leave it for later, give {MARKER}")),
+            );
+        }
+        let around = self
+            .suggestion
+            .slots
+            .iter()
+            .find(|slot| slot.before.contains("://") && new.contains("://"));
+        if let Some(slot) = around {
+            let whole = secret::printable(&slot.filled(token));
+            return Err(
+                refusal(format!("it is only the `{token}` in `{whole}`")).hint(format!(
+                    "give that part alone, or all of it with --value {}=NEW",
+                    slot.place
+                )),
             );
         }
         match self.lacking_shape(new) {
@@ -336,14 +366,37 @@ impl Fact {
         let new = self
             .answer_in(inputs)
             .filter(|_| !inputs.set.contains_key(&self.name))?;
-        let (shape, file) = (self.lacking_shape(new)?, &self.item.place.path);
-        let written = written_in(plan, file)?;
-        let place = Place::within(file, written, text::find_whole(written, new).next()?);
+        let (shape, place) = (self.lacking_shape(new)?, self.place_of(new, plan)?);
         let finding = copied::SHAPE.at(
             place,
             format!("`{new}` is not {shape}, as `{}` was", self.token),
         );
         Some(finding.hint(format!("to leave it for later, give {MARKER}")))
+    }
+
+    /// The answer, if it takes an address that no other cluster may have under any key.
+    fn as_claimed(&self, id: &ClusterId, inputs: &Inputs, plan: &Plan) -> Option<UniqueAnswer> {
+        let is_address = self.item.is_claim() && Shape::of(&self.token) == Some(Shape::Address);
+        let fact = self
+            .as_answered(inputs)
+            .filter(|fact| is_address && !fact.is_kept() && !fact.new.contains(MARKER))?;
+        Some(UniqueAnswer {
+            cluster: id.clone(),
+            app: None,
+            name: fact.name,
+            place: self.place_of(&fact.new, plan),
+            value: fact.new,
+        })
+    }
+
+    fn place_of(&self, answer: &str, plan: &Plan) -> Option<Place> {
+        let file = &self.item.place.path;
+        let written = written_in(plan, file)?;
+        Some(Place::within(
+            file,
+            written,
+            text::find_whole(written, answer).next()?,
+        ))
     }
 
     fn as_answered(&self, inputs: &Inputs) -> Option<AnsweredFact> {
@@ -357,7 +410,7 @@ impl Fact {
             name: self.name.clone(),
             old: self.token.clone(),
             new: if is_secret { secret::HIDDEN } else { new }.to_owned(),
-            is_claim: self.item.is_claim(),
+            suggestion: self.written_by(new),
             files: self.item.places().map(|place| place.path.clone()).collect(),
         })
     }

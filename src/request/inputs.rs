@@ -256,6 +256,7 @@ pub fn flag(name: &str, value: String) -> Vec<String> {
 }
 
 /// A pair that had no effect on one cluster, with the error that it is if it has none on any.
+#[derive(Clone)]
 pub struct UnusedInput {
     pub key: String,
     pub error: Error,

@@ -1,6 +1,7 @@
 //! What further answers, or a base that has moved, change on a review branch, around the edits that people have made there.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use similar::{Algorithm, DiffTag};
@@ -8,6 +9,7 @@ use similar::{Algorithm, DiffTag};
 use crate::error::{Error, Result};
 use crate::files::{Change, File, Files};
 use crate::finding::{Finding, Place};
+use crate::git::{self, Oid, Repo};
 use crate::path::RepoPath;
 use crate::plan::Plan;
 use crate::request::HiddenAnswer;
@@ -61,8 +63,49 @@ pub fn planned_files(
     paths.sorted().dedup().map(merge).collect()
 }
 
+/// What is to be committed on a review branch.
+pub struct BranchFiles {
+    /// How the branch will differ from the base, people's edits included. The rules see this.
+    pub whole: Vec<Change>,
+    /// The merge of the base, unless the branch has that.
+    pub merge: Option<Vec<Change>>,
+    /// What follows on the merge, or else on the tip.
+    pub changes: Vec<Change>,
+}
+
+impl BranchFiles {
+    pub fn of(
+        repo: &Arc<Repo>,
+        commits @ [fork, base, tip]: [Oid; 3],
+        mut planned: Vec<Change>,
+    ) -> Result<Self> {
+        let [forked, on_base, on_branch] = commits.map(|commit| Files::of_commit(repo, commit));
+        let sides @ [_, on_base, on_branch] = [&forked?, &on_base?, &on_branch?];
+        let changed = git::differences(repo, fork, tip)?.into_iter();
+        let changed: Vec<_> = changed.map(|file| RepoPath::new(file.path)).try_collect()?;
+        for path in &changed {
+            if planned.iter().all(|change| change.path != *path) {
+                planned.push(edited_file(path.clone(), sides)?);
+            }
+        }
+        let whole = differing(&planned, on_base)?;
+        let merge = (fork != base)
+            .then(|| of_merge(changed, sides, &on_base.with(&whole)?))
+            .transpose()?;
+        let changes = match &merge {
+            Some(merge) => differing(&planned, &on_base.with(merge)?)?,
+            None => differing(&planned, on_branch)?,
+        };
+        Ok(Self {
+            whole,
+            merge,
+            changes,
+        })
+    }
+}
+
 /// The file at `path`, which only people have changed since `fork`, with the changes of `base` too.
-pub fn edited_file(path: RepoPath, [fork, base, branch]: [&Files; 3]) -> Result<Change> {
+fn edited_file(path: RepoPath, [fork, base, branch]: [&Files; 3]) -> Result<Change> {
     let versions = [
         fork.blob(path.as_str())?,
         base.blob(path.as_str())?,
@@ -70,7 +113,11 @@ pub fn edited_file(path: RepoPath, [fork, base, branch]: [&Files; 3]) -> Result<
     ];
     // What has changed and is no file, such as a submodule, is left to git.
     if versions[0].is_none() && versions[2].is_none() {
-        return Err(conflict(path.as_str()));
+        return Err(conflict(format!(
+            "{} was changed on the branch, and is no file",
+            path.as_str()
+        ))
+        .hint("merge the base in yourself, and run this again"));
     }
     Ok(Change {
         file: three_way(&path, versions)?,
@@ -91,21 +138,41 @@ pub fn differing(changes: &[Change], files: &Files) -> Result<Vec<Change>> {
 }
 
 fn three_way(path: &RepoPath, [old, new, there]: [Option<File>; 3]) -> Result<Option<File>> {
-    match &there {
+    let path = path.as_str();
+    match (&old, &new, &there) {
         _ if old == new || new == there => Ok(there),
         _ if old == there => Ok(new),
-        _ => merged_file([&old, &new, &there])
-            .map(Some)
-            .ok_or_else(|| conflict(path.as_str())),
+        (_, None, _) => Err(conflict(format!("this would delete {path}, which was edited on the branch"))
+            .hint("on the branch, delete it or give it another name; then run this again")),
+        _ => merged_file([&old, &new, &there]).map(Some).ok_or_else(|| {
+            conflict(format!("this would change a line of {path} that was edited on the branch"))
+                .hint("to keep the branch's value, give it as an answer too, with --set or --value FILE:KEY=VALUE")
+                .hint("or undo that edit on the branch, and run this again")
+        }),
     }
 }
 
-fn conflict(path: &str) -> Error {
-    Error::refused(
-        "branch-edited",
-        format!("this would change a part of {path} that was edited on the branch, or that a secret `--replace` has written"),
+fn conflict(message: String) -> Error {
+    Error::refused("branch-edited", message)
+}
+
+/// The files of the commit that merges `base` into `branch`, as far as they are not the base's. They are the
+/// branch's own, except where both have changed one since `fork`: that is taken from `merged`. All else that
+/// is new goes into a commit of its own, since `git rebase` drops a merge with whatever it holds.
+fn of_merge(
+    changed: Vec<RepoPath>,
+    [fork, base, branch]: [&Files; 3],
+    merged: &Files,
+) -> Result<Vec<Change>> {
+    let file = |path: RepoPath| {
+        let is_changed_on_base = fork.blob(path.as_str())? != base.blob(path.as_str())?;
+        let file = if is_changed_on_base { merged } else { branch }.blob(path.as_str())?;
+        Ok(Change { path, file })
+    };
+    differing(
+        &changed.into_iter().map(file).collect::<Result<Vec<_>>>()?,
+        base,
     )
-    .hint("on the branch, undo that edit or make this change yourself; then run this again")
 }
 
 fn merged_file(versions: [&Option<File>; 3]) -> Option<File> {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::History;
-use super::branch_names::is_review_name;
+use super::branch_names::{ONBOARD, is_review_name};
 use super::trailer::{invocations_in, made_with};
 use crate::error::{Error, Result};
 use crate::files::Action;
@@ -201,8 +201,12 @@ impl Existing<'_> {
     }
 
     fn taken(&self, how: &str, answers: Option<String>) -> Error {
+        let is_onboarding = answers.is_some() && self.branch.starts_with(&format!("{ONBOARD}/"));
         Error::refused("branch-taken", format!("{} exists {how}", self.shown()))
             .hints(answers)
+            .hints(is_onboarding.then(|| {
+                "--amend adds answers to it, and --refresh brings it up to date".to_owned()
+            }))
             .hint("edit the files on that branch, or choose another name with --branch")
             .hint(format!(
                 "or, if it is yours to drop, run this again after: {}",
@@ -239,11 +243,10 @@ fn was_made_by(
         && git::commits(history.repo, tip, None)?.iter().any(is_asked))
 }
 
-/// Whether `commit` changed `file`, and `tip` has it as it was before.
+/// Whether `commit` changed `file`, and `tip` has it as it was before the branch began.
 fn is_undone(history: &History<'_>, commit: &Recorded, tip: Oid, file: &str) -> bool {
-    let before = commit
-        .parent
-        .and_then(|parent| git::entry_at(history.repo, parent, file));
+    let start = git::merge_base(history.repo, commit.id, history.base.commit).or(commit.parent);
+    let before = start.and_then(|start| git::entry_at(history.repo, start, file));
     git::entry_at(history.repo, commit.id, file) != before
         && git::entry_at(history.repo, tip, file) == before
 }

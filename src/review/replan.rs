@@ -108,6 +108,10 @@ impl Replanner<'_, '_> {
             .findings(open));
         }
         replanned.plan.review = open;
+        replanned
+            .plan
+            .awaited
+            .retain(|awaited| !self.on_branch.has_file(awaited.path.as_str()));
         Ok(replanned)
     }
 
@@ -155,9 +159,9 @@ impl Replanner<'_, '_> {
         plan.strict
             .extend(request.strict.then(|| request.id.clone()));
         let is_new = |fact: &&AnsweredFact| {
-            was.answered
-                .iter()
-                .all(|other| (&other.old, &other.new) != (&fact.old, &fact.new))
+            let is_known =
+                |other: &AnsweredFact| (&other.old, &other.new) == (&fact.old, &fact.new);
+            further.inputs.set.contains_key(&fact.name) || !was.answered.iter().any(is_known)
         };
         news.extend(
             plan.answered

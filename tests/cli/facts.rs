@@ -343,3 +343,56 @@ fn what_names_software_or_a_secret_is_no_fact() {
         );
     assert_eq!(open(fleet.commit(), ""), [""; 0]);
 }
+
+#[test]
+fn a_named_fact_with_a_common_value_changes_only_its_own_place() {
+    let fleet = fleet_with(["backup: on\nalerts: on\nmore: {backup: on}", "", ""]);
+    let fact = |key: &str| {
+        format!("  {key}: {{file: 'clusters/{{cluster}}/dns/settings.yaml', key: data.{key}}}\n")
+    };
+    fleet
+        .write(
+            ".incubate/config.yaml",
+            format!("version: 1\nfacts:\n{}{}", fact("backup"), fact("alerts")),
+        )
+        .commit();
+    assert_eq!(open(&fleet, "--set backup=nightly"), ["alerts=on"]);
+    fleet.run(&format!("{ADD} --set backup=nightly")).ok();
+    assert!(
+        fleet
+            .show(BRANCH, EAST)
+            .ends_with("backup: nightly\n  alerts: on\n  more: {backup: on}\n")
+    );
+}
+
+#[test]
+fn a_whole_url_is_refused_for_the_password_in_one() {
+    let fleet = fleet_with(["url: amqp://app:hush@queue", "", ""]);
+    let run = fleet
+        .run(&format!("{ADD} --set url=amqp://app:sesame@queue"))
+        .exits(2);
+    assert!(
+        !run.says("only the `***` in `amqp://app:***@queue`")
+            .stderr
+            .contains("sesame")
+    );
+}
+
+#[test]
+fn a_load_balancers_address_is_held_against_those_under_any_other_key() {
+    let fleet = fleet_with([
+        "loadBalancerIP: 192.0.2.1",
+        "mail: {loadBalancerIP: 192.0.2.2}",
+        "",
+    ]);
+    let rules = |address: &str| {
+        each(
+            &fleet.findings(&format!("{ADD} --dry-run --set loadBalancerIP={address}")),
+            "rule",
+        )
+    };
+    assert_eq!(
+        (rules("192.0.2.2"), rules("192.0.2.3")),
+        (vec!["answer-taken".to_owned()], vec![])
+    );
+}

@@ -11,6 +11,7 @@ mod attributes;
 mod batch;
 mod catalog;
 mod check;
+mod ci_jobs;
 mod claims;
 mod compare;
 mod confinement;

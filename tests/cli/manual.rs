@@ -193,33 +193,3 @@ fn the_readmes_run_is_real() {
         "{said}"
     );
 }
-
-/// A pull request's job, with the variables that each forge sets.
-#[test]
-fn the_commands_of_the_ci_jobs_work() {
-    let origin = crate::support::shapes::Shape::PlainFolders.fleet();
-    let clone = origin.cloned("clone", "");
-    clone.git("switch --quiet --detach");
-    clone
-        .edit(
-            "clusters/north-1/dns.yaml",
-            "manifests/dns",
-            "manifests/dsn",
-        )
-        .commit();
-    let jobs = page("action.yml") + &page("docs/ci.md");
-    let commands =
-        regex::Regex::new(r#"incubate ((?:check|diff) --since "origin/)\$\w+("[a-z -]*)"#).unwrap();
-    let runs = commands.captures_iter(&jobs).map(|found| {
-        // The sandbox has no Helm.
-        clone.run(&format!(
-            "{}main{}",
-            &found[1],
-            found[2].replace("--render", "")
-        ))
-    });
-    let outcomes: Vec<_> = runs
-        .map(|run| (run.code, run.stdout.contains("manifests/dsn")))
-        .collect();
-    assert_eq!(outcomes, [(0, true), (1, true), (0, true), (1, true)]);
-}

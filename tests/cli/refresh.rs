@@ -53,7 +53,7 @@ fn it_merges_the_base_and_the_siblings_changes_around_answers_and_edits() {
     let parents = fleet.commit().git(&format!("rev-parse {BRANCH} main"));
     fleet.run(REFRESH).ok();
     assert_eq!(
-        fleet.git(&format!("rev-parse {BRANCH}^1 {BRANCH}^2")),
+        fleet.git(&format!("rev-parse {BRANCH}^^1 {BRANCH}^^2")),
         parents
     );
     assert_eq!(
@@ -231,4 +231,72 @@ fn while_the_branch_is_checked_out_the_hint_is_a_command_that_goes_on() {
         assert_eq!(fleet.git("branch --show-current").trim(), BRANCH);
         assert!(fleet.read(EAST).ends_with(ending), "{command}");
     }
+}
+
+#[test]
+fn an_answer_stays_when_its_value_is_no_fact_any_more() {
+    let fleet = fleet_with(["ntp: 192.0.2.1", "ntp: 192.0.2.2", ""]);
+    fleet.run(ADD).ok();
+    for name in ["east-3", "east-4"] {
+        fleet.merged(&format!("add --cluster {name} --like north-1"));
+    }
+    fleet
+        .run("add --cluster east-5 --like north-1 --strict --dry-run")
+        .ok();
+    fleet.run(REFRESH).ok();
+    assert!(fleet.show(BRANCH, EAST).ends_with("ntp: 192.0.2.9\n"));
+}
+
+#[test]
+fn an_answer_stays_under_its_key_when_the_names_or_the_values_change_places() {
+    let fleet = fleet_with(["password: hush\na: 192.0.2.1\nb: 192.0.2.2", "", ""]);
+    fleet.run("add --cluster east-2 --like north-1 --set password=sesame --set a=192.0.2.8 --set b=192.0.2.9").ok();
+    fleet
+        .edit(
+            SIBLING,
+            "a: 192.0.2.1\n  b: 192.0.2.2",
+            "a: 192.0.2.2\n  b: 192.0.2.1",
+        )
+        .edit(
+            "clusters/north-1/logs/settings.yaml",
+            "  owner",
+            "  password: other\n  owner",
+        )
+        .commit();
+    fleet.run(REFRESH).ok();
+    assert!(
+        fleet
+            .show(BRANCH, EAST)
+            .ends_with("password: sesame\n  a: 192.0.2.8\n  b: 192.0.2.9\n")
+    );
+}
+
+#[test]
+fn what_it_brings_outlasts_a_rebase() {
+    let fleet = in_review();
+    fleet
+        .edit(SIBLING, "info", "warn")
+        .commit()
+        .run(REFRESH)
+        .ok();
+    fleet
+        .run("add --cluster east-2 --amend --set ntp=192.0.2.8")
+        .ok();
+    fleet.switch(BRANCH).git("rebase main");
+    assert!(
+        fleet
+            .read(EAST)
+            .ends_with("ntp: 192.0.2.8\n  level: warn\n")
+    );
+}
+
+#[test]
+fn an_edit_that_is_in_conflict_stays_once_it_is_given_as_an_answer() {
+    let fleet = in_review();
+    edit_on_branch(&fleet, EAST, "info", "debug");
+    fleet.edit(SIBLING, "info", "warn").commit();
+    fleet
+        .run(&format!("{REFRESH} --value {EAST}:data.level=debug"))
+        .ok();
+    assert!(fleet.show(BRANCH, EAST).ends_with("level: debug\n"));
 }

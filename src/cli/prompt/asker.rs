@@ -1,7 +1,5 @@
 //! Reads the keys of an answer, and asks for a yes or a no.
 
-use std::io;
-
 use dialoguer::console::{self, Key, Term};
 
 use super::pager;
@@ -81,5 +79,5 @@ pub enum OnEnter {
 /// The line breaks of a paste must not confirm what nobody has read.
 fn discard_typed_ahead() {
     #[cfg(unix)]
-    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+    let _ = rustix::termios::tcflush(std::io::stdin(), rustix::termios::QueueSelector::IFlush);
 }

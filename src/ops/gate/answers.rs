@@ -37,7 +37,8 @@ pub fn taken(fleet: &Fleet, answers: &[&UniqueAnswer]) -> Vec<Finding> {
     found
 }
 
-/// For each answer, a cluster that has it in its values, or in those of the app that asks.
+/// For each answer, a cluster that has it in its values, or in those of the app that asks. One of no app may
+/// be in any of its files.
 fn holders_in<'a>(
     fleet: &'a Fleet,
     answers: &[&'a UniqueAnswer],
@@ -53,6 +54,7 @@ fn holders_in<'a>(
         .filter_map(|answer| answer.app.as_deref())
         .unique()
         .collect_vec();
+    let has_no_app = answers.iter().any(|answer| answer.app.is_none());
     let held_by = |cluster: &Cluster<'a>| {
         let values = cluster.in_passing().values();
         let folders = apps
@@ -67,6 +69,12 @@ fn holders_in<'a>(
         for file in files
             .chain(by_pattern)
             .chain(cluster.paths.main_files().cloned())
+            .chain(
+                has_no_app
+                    .then(|| cluster.in_passing().own_paths())
+                    .into_iter()
+                    .flatten(),
+            )
             .unique()
         {
             let text = cluster.branch.index.text(&file);

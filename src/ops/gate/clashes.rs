@@ -20,7 +20,7 @@ pub fn of(fleet: &Fleet, plan: &Plan) -> Vec<Finding> {
             Shape::of(&fact.old),
             None | Some(Shape::Region | Shape::Number)
         );
-        (fact.is_claim || has_shape) && fact.new != fact.old && !fact.new.contains(names::MARKER)
+        (fact.is_claim() || has_shape) && fact.new != fact.old && !fact.new.contains(names::MARKER)
     };
     let facts = plan.answered.iter().filter(is_unique);
     let by_file = facts
@@ -78,7 +78,7 @@ fn in_column(
     let has_own_each = !answered.is_empty() && identity::are_mostly_unlike(values);
     let clash = |(index, (file, leaf)): (usize, &(&compare::ClusterFile<'_>, &Leaf))| {
         let (fact, own) = (
-            answer_in(&file.path, leaf).filter(|fact| fact.is_claim || has_own_each)?,
+            answer_in(&file.path, leaf).filter(|fact| fact.is_claim() || has_own_each)?,
             file.cluster.id(),
         );
         let ranges = shapes::networks_in(leaf.value())
@@ -111,7 +111,7 @@ fn in_column(
             .at(file.place(leaf), message)
             .related([other.place(theirs)])
             .hint(hint);
-        let is_harmful = fact.is_claim || Shape::of(&fact.old) == Some(Shape::Address);
+        let is_harmful = fact.is_claim() || Shape::of(&fact.old) == Some(Shape::Address);
         if is_harmful && plan.strict.iter().any(|id| fleet.as_found(id) == own) {
             finding.severity = Severity::Error;
         }

@@ -98,9 +98,9 @@ pub fn judge(all: &[Planned<'_, '_>], done: impl Fn() + Sync) -> Result<GateRepo
     let clashes = all
         .iter()
         .flat_map(|planned| super::clashes::of(after.fleet, planned.plan));
-    let taken = answers::taken(before.fleet, &unique)
-        .into_iter()
-        .chain(clashes);
+    let taken = clashes
+        .chain(answers::taken(before.fleet, &unique))
+        .unique_by(|finding| finding.place.to_string());
     let taken = rules::apply_levels(&after.fleet.settings, taken.collect());
     let children: Vec<_> = all.iter().map(|planned| children(*planned)).try_collect()?;
     Ok(GateReport {
