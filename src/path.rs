@@ -50,7 +50,7 @@ pub fn is_manifest(file: &str) -> bool {
 }
 
 pub fn folder(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    last_slash(path).map_or("", |slash| &path[..slash])
 }
 
 /// The root, and then each folder on the way down to `path`.
@@ -60,7 +60,12 @@ pub fn folders_above(path: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    last_slash(path).map_or(path, |slash| &path[slash + 1..])
+}
+
+/// On texts as short as paths, this is several times as fast as `rfind`.
+fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
 }
 
 /// `path` without `.yaml` or `.yml`, if it ends in one.
@@ -136,7 +141,9 @@ pub fn join(folder: &str, name: &str) -> String {
     if folder.is_empty() {
         name.to_owned()
     } else {
-        [folder, name].join("/")
+        let mut joined = String::with_capacity(folder.len() + 1 + name.len());
+        joined.extend([folder, "/", name]);
+        joined
     }
 }
 

@@ -179,6 +179,13 @@ impl Deployment {
             || self.inputs.iter().any(|input| input.depends_on(path))
     }
 
+    pub fn depends_on_any(&self, changed: &super::ChangedFiles) -> bool {
+        self.manifest()
+            .and_then(Manifest::file)
+            .is_some_and(|file| changed.has(file))
+            || self.inputs.iter().any(|input| changed.reach(input))
+    }
+
     /// Whether it is written in `path`, or reads that. A folder that it only searches does not count.
     pub fn reads(&self, path: &str) -> bool {
         self.file() == Some(path) || self.has_input(path)

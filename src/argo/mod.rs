@@ -60,7 +60,7 @@ pub use fate::{
 pub use fault::{Fault, Unknown};
 pub use glob::is_glob;
 pub use graph::{Counterparts, Graph};
-pub use inputs::{Chart, Input};
+pub use inputs::{ChangedFiles, Chart, Input};
 pub use manifest::{Manifest, Origin, may_deploy};
 pub use object::{GroupKind, Object, annotation, is_built_in_namespace, wave_of};
 pub use project::Project;

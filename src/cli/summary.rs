@@ -18,7 +18,7 @@ const MOST_FILES: usize = 6;
 /// The line above the summary, the blank ones around it, the two counts, and the question.
 const OTHER_LINES: usize = 6;
 
-/// So many files or children still get a line each after a commit.
+/// So many children still get a line each after a commit, and so many apps are named.
 const MOST_ROWS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub fn committed(by_app: &AppFiles, detail: Detail) -> String {
         .sorted_by_key(|file| &file.path)
         .cloned()
         .collect_vec();
-    if all.len() <= MOST_ROWS || detail == Detail::All {
+    if detail == Detail::All {
         return preview::files(&all);
     }
     let (created, edited): (Vec<_>, Vec<_>) =

@@ -30,7 +30,8 @@ pub enum TreeEntry {
 #[derive(Clone)]
 pub enum Content {
     Git(Arc<Repo>, Oid),
-    Disk(PathBuf),
+    /// With its id, once that is known. Each build that reads the file asks for it.
+    Disk(PathBuf, Arc<OnceLock<Option<Oid>>>),
     Memory(Arc<[u8]>),
 }
 
@@ -70,7 +71,7 @@ impl Content {
     pub fn read_stored(&self) -> Result<Vec<u8>> {
         match self {
             Self::Git(repo, blob) => repo.read_blob(*blob),
-            Self::Disk(path) => std::fs::read(path).map_err(io_error),
+            Self::Disk(path, _) => std::fs::read(path).map_err(io_error),
             Self::Memory(bytes) => Ok(bytes.to_vec()),
         }
     }
@@ -79,7 +80,8 @@ impl Content {
     pub fn id(&self) -> Option<Oid> {
         match self {
             Self::Git(_, blob) => Some(*blob),
-            _ => Some(git::id_of(&self.read_stored().ok()?)),
+            Self::Disk(_, id) => *id.get_or_init(|| Some(git::id_of(&self.read_stored().ok()?))),
+            Self::Memory(bytes) => Some(git::id_of(bytes)),
         }
     }
 
@@ -87,7 +89,7 @@ impl Content {
     pub fn size(&self) -> Option<usize> {
         match self {
             Self::Git(repo, blob) => repo.blob_size(*blob),
-            Self::Disk(path) => std::fs::metadata(path).ok()?.len().try_into().ok(),
+            Self::Disk(path, _) => std::fs::metadata(path).ok()?.len().try_into().ok(),
             Self::Memory(bytes) => Some(bytes.len()),
         }
     }
@@ -113,7 +115,7 @@ impl Folder {
     }
 
     pub fn on_disk(folder: PathBuf) -> Arc<Self> {
-        Self::unlisted(Content::Disk(folder))
+        Self::unlisted(Content::Disk(folder, Arc::default()))
     }
 
     pub fn embedded(folder: &include_dir::Dir<'static>) -> Arc<Self> {
@@ -183,7 +185,7 @@ impl Folder {
             Content::Git(repo, tree) => repo.read_tree(*tree, |name, object, id| {
                 entries.push((name.into(), TreeEntry::in_git(repo, object, id)));
             })?,
-            Content::Disk(folder) => {
+            Content::Disk(folder, _) => {
                 for entry in std::fs::read_dir(folder).map_err(io_error)? {
                     entries.extend(disk_entry(&entry.map_err(io_error)?).map_err(io_error)?);
                 }
@@ -208,7 +210,7 @@ fn disk_entry(entry: &std::fs::DirEntry) -> std::io::Result<Option<(Box<str>, Tr
             Mode::Link,
         )
     } else if kind.is_file() {
-        TreeEntry::File(Content::Disk(entry.path()), Mode::Plain)
+        TreeEntry::File(Content::Disk(entry.path(), Arc::default()), Mode::Plain)
     } else {
         return Ok(None);
     };

@@ -46,7 +46,7 @@ impl<'a> BranchGraph<'a> {
         let seeds = Some(Seeds::find([branch, other], &clusters, &changed));
         let focus = Focus {
             clusters,
-            changed,
+            changed: crate::argo::ChangedFiles::new(&changed),
             seeds,
         };
         Self::with_focus(fleet, branch, Some(Arc::new(focus)))
@@ -64,7 +64,7 @@ impl<'a> BranchGraph<'a> {
     ) -> Self {
         let focus = Focus {
             clusters: clusters.iter().cloned().collect(),
-            changed,
+            changed: crate::argo::ChangedFiles::new(&changed),
             seeds: None,
         };
         Self::with_focus(fleet, branch, Some(Arc::new(focus)))

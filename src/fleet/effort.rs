@@ -29,7 +29,7 @@ impl From<Build> for Effort {
 pub struct Focus {
     pub clusters: HashSet<ClusterId>,
     /// The files that a change adds, edits or deletes. Whatever reads one is built too.
-    pub changed: Vec<String>,
+    pub changed: crate::argo::ChangedFiles,
     /// With `None`, the walk starts from every file.
     pub(super) seeds: Option<Seeds>,
 }

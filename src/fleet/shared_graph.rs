@@ -33,7 +33,7 @@ pub(super) fn walk(
     let is_spared = |deployment: &Deployment, graph: &Graph| {
         focus.is_some_and(|focus| {
             served_by(branch, graph, deployment).is_some_and(|id| !focus.clusters.contains(id))
-                && !focus.changed.iter().any(|file| deployment.depends_on(file))
+                && !deployment.depends_on_any(&focus.changed)
         })
     };
     let survey = match seeds {

@@ -386,7 +386,12 @@ fn unknown(deployment: &Deployment, reason: String) -> UnknownApplication {
 pub(super) fn changed_fields(was: &Deployment, is: &Deployment) -> Vec<FieldChange> {
     match (was.manifest(), is.manifest()) {
         (Some(Manifest { root: old, .. }), Some(Manifest { root: new, .. })) => {
-            fields::between(old, new)
+            // Most Applications are as they were, and lining their fields up is slow.
+            if old.fingerprint() == new.fingerprint() {
+                Vec::new()
+            } else {
+                fields::between(old, new)
+            }
         }
         (None, None) if is.is_applied_by_hand() => Vec::new(),
         (None, None) => fields::between(&as_predicted(was), &as_predicted(is)),

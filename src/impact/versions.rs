@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use crate::argo::{Build, Deployment};
+use crate::argo::{Build, ChangedFiles, Deployment};
 use crate::error::{Error, Result};
 use crate::fleet::{Branch, BranchGraph, Fleet};
 use crate::layout::ClusterId;
@@ -17,6 +17,7 @@ pub struct Impact<'a> {
     pub after: BranchGraph<'a>,
     /// The files that are added, edited or deleted.
     pub changed: Vec<String>,
+    reach: ChangedFiles,
     /// The clusters that a command means to change, as the fleet knows them. There are none where
     /// somebody else has made the change.
     pub subjects: Vec<ClusterId>,
@@ -50,6 +51,7 @@ impl<'a> Impact<'a> {
         Ok(Self {
             before: after.of_version(before.0, old),
             after,
+            reach: ChangedFiles::new(&changed),
             changed,
             subjects: Vec::new(),
             build,
@@ -79,6 +81,7 @@ impl<'a> Impact<'a> {
         Ok(Self {
             after: before.of_version(after, new),
             before,
+            reach: ChangedFiles::new(&changed),
             changed,
             subjects,
             build,
@@ -104,6 +107,7 @@ impl<'a> Impact<'a> {
             before: after.of_version(before, env_branch(before, branch)?),
             after,
             changed: Vec::new(),
+            reach: ChangedFiles::default(),
             subjects,
             build,
         })
@@ -111,7 +115,7 @@ impl<'a> Impact<'a> {
 
     /// Whether `deployment` is written in a changed file, or reads one.
     pub fn touches(&self, deployment: &Deployment) -> bool {
-        self.changed.iter().any(|file| deployment.depends_on(file))
+        deployment.depends_on_any(&self.reach)
     }
 
     pub fn is_subject(&self, id: &ClusterId) -> bool {

@@ -61,11 +61,20 @@ fn may_name_one_of(endings: &HashSet<&str>, text: &str) -> bool {
         let name = path::file_name(written.trim_end_matches('/'));
         !written.is_empty() && (matches!(name, "." | "..") || endings.contains(name))
     };
-    text.split_inclusive(|c| !is_in_path(c)).any(|piece| {
-        let written = piece.trim_end_matches(|c| !is_in_path(c));
-        may_end_there(written)
-            || (piece.ends_with(WILDCARDS) && may_end_there(path::folder(written)))
-    })
+    let mut start = 0;
+    // Only ASCII ends a path, so the bytes will do, and are much faster than the characters.
+    let is_end = |(_, byte): &(usize, u8)| !is_in_path(char::from(*byte));
+    text.bytes()
+        .chain([b'\n'])
+        .enumerate()
+        .filter(is_end)
+        .any(|(end, byte)| {
+            let written = &text[std::mem::replace(&mut start, end + 1)..end];
+            !written.is_empty()
+                && (may_end_there(written)
+                    || (WILDCARDS.contains(&char::from(byte))
+                        && may_end_there(path::folder(written))))
+        })
 }
 
 #[cfg(test)]

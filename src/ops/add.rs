@@ -21,6 +21,17 @@ pub struct Onboarding {
     pub outcome: Outcome,
 }
 
+/// Compiles the word lists and the expressions that a copy needs, while the run waits for git to start.
+pub fn prepare() {
+    std::thread::spawn(|| {
+        let sample = "password: https://a:b@eu-west-1.example.com";
+        (
+            crate::layout::regions_in(sample).count(),
+            crate::copy::passwords::find(sample).len(),
+        )
+    });
+}
+
 /// For a run that asks nothing.
 pub fn from_flags(repo: &FleetRepo<'_>, answers: &Answers) -> Result<(EnvBranches, Request)> {
     answers.require_no_fault(repo.layout())?;

@@ -12,6 +12,9 @@ use crate::shell::Command;
 use crate::steps::{Merge, Step};
 use crate::{git, text};
 
+/// One cluster's files are summed up by app if there are more.
+const MOST_LISTED_FILES: usize = 12;
+
 pub(super) struct Publisher<'a> {
     pub repo: &'a FleetRepo<'a>,
     pub branches: &'a EnvBranches,
@@ -90,7 +93,10 @@ impl Publisher<'_> {
             proposal.branch,
             proposal.base.source
         )));
-        if self.intent.removal().is_some() || proposal.clusters.len() != 1 {
+        if self.intent.removal().is_some()
+            || proposal.clusters.len() != 1
+            || change.files.len() <= MOST_LISTED_FILES
+        {
             ui.show(Event::Files(&change.files));
         } else {
             ui.show(Event::FilesByApp(&preview::by_app(

@@ -287,6 +287,40 @@ impl Node {
         }
     }
 
+    /// Bytes that are the same for two nodes if `to_flow` is, and that cost far less.
+    pub fn fingerprint(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write_fingerprint(&mut bytes);
+        bytes
+    }
+
+    fn write_fingerprint(&self, bytes: &mut Vec<u8>) {
+        let mut start = |kind: u8, length: usize| {
+            bytes.push(kind);
+            bytes.extend(length.to_le_bytes());
+        };
+        match &self.value {
+            Value::Scalar { text, .. } => match self.scalar_type() {
+                Some(Type::Null) => start(b'~', 0),
+                other => {
+                    start(u8::from(other == Some(Type::String)), text.len());
+                    bytes.extend(text.as_bytes());
+                }
+            },
+            Value::List(items) => {
+                start(b'[', items.len());
+                items.iter().for_each(|item| item.write_fingerprint(bytes));
+            }
+            Value::Map(pairs) => {
+                start(b'{', pairs.len());
+                for (key, value) in pairs.values() {
+                    key.write_fingerprint(bytes);
+                    value.write_fingerprint(bytes);
+                }
+            }
+        }
+    }
+
     /// A node that is written nowhere.
     pub fn from_json(json: &Json) -> Self {
         let string = |text: &str| Value::Scalar {

@@ -2,6 +2,7 @@
 
 Needs git, helm, copier and GNU time on PATH. INCUBATE_BASELINE may name an earlier binary, which
 `check` is then compared with, and INCUBATE_FLEET a clone that `list` is timed on too.
+INCUBATE_APPSTUDIO names a clone of redhat-appstudio/infra-deployments, for the benchmark `builds`.
 Give the names of benchmarks to run only those.
 """
 
@@ -154,6 +155,27 @@ def add_inferred(scratch: Path) -> None:
         race_to_add(repo, {"cp, sed and git": rival}, rounds)
 
 
+def builds(scratch: Path) -> None:
+    """`add` and `diff` on a public fleet, beside the Kustomize runs that each makes, one on each core."""
+    if not (clone := os.environ.get("INCUBATE_APPSTUDIO")):
+        print("  skipped, since INCUBATE_APPSTUDIO is not set")
+        return
+    sibling, new = "kflux-prd-rh03", "kflux-prd-rh09"
+    repo, copied = scratch / "fleet", scratch / "copied"
+    sh(scratch, f"cp -r {clone} {repo}; git -C {repo} reset -q --hard")
+    add = f"{INCUBATE} add --cluster {new} --like {sibling} --branch {BRANCH}"
+    sh(repo, f"{add}; git worktree add -q --detach {copied} {BRANCH}")
+    edit = f"sed -i 's/memory: 1Gi/memory: 2Gi/' components/pipeline-service/production/{sibling}/deploy.yaml"
+    sh(repo, edit)
+    for name, command in [("add", add), ("diff", f"{INCUBATE} diff")]:
+        log = sh(repo, f"{RESET}; {command} --verbose 2>&1").splitlines()
+        runs = [line.removeprefix("debug: run ") for line in log if "kustomize build " in line]
+        (scratch / "runs").write_text("".join(f"{run} || :\n" for run in runs))
+        alone = f"cd {copied}; xargs -d '\\n' -n 1 -P {os.cpu_count()} sh -c < ../runs > /dev/null"
+        ours, theirs = race(5, {name: (repo, command), f"its {len(runs)} builds": (repo, alone)}, RESET)
+        print(f"  {name} takes {ours / theirs:.2f} times as long")
+
+
 def commands(repo: Path) -> dict[str, str]:
     env = "--env prd" if (repo / fleet.CHART).exists() else ""
     other = "k8s-north-prd-eu2"
@@ -245,6 +267,7 @@ BENCHMARKS: dict[str, Callable[[Path], None]] = {
     "add-small": add_small,
     "add-large": add_large,
     "add-inferred": add_inferred,
+    "builds": builds,
     "batch": batch,
     "long-line": long_line,
     "growth": growth,

@@ -151,7 +151,8 @@ impl Grower {
 }
 
 fn digest_of(manifest: &Manifest) -> Oid {
-    git::id_of(format!("{:?}", (manifest.file(), manifest.root.to_flow())).as_bytes())
+    let file = manifest.file().unwrap_or_default().as_bytes();
+    git::id_of(&[&manifest.root.fingerprint(), file].concat())
 }
 
 /// Each repository that `deployment` names, with a path in it.

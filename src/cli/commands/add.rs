@@ -24,6 +24,7 @@ pub fn run(
         commit,
     }: args::Add,
 ) -> Result<()> {
+    ops::add::prepare();
     let mut repo = open(terminal, &commit)?;
     if amend || refresh {
         let purpose = if refresh {

@@ -125,6 +125,9 @@ impl Hole {
 }
 
 fn of_folders(tree: &Tree<'_>, folder: &str) -> Vec<Hole> {
+    if tree.listings[folder].folders.is_empty() {
+        return Vec::new();
+    }
     let mut found = behind_affixes(tree, folder);
     let mut whole = Hole::around(tree, folder, ("", ""));
     let taken = found.iter().flat_map(|hole| &hole.members);
@@ -218,6 +221,7 @@ fn of_files(tree: &Tree<'_>, folder: &str) -> Vec<Hole> {
     by_affixes
         .into_iter()
         .filter(|((_, is_usual), names)| *is_usual || names.len() > 1)
+        .filter(|(_, names)| names.iter().any(|name| tree.may_be_cluster(name)))
         .map(|((affixes, _), names)| Hole::new(tree, folder, affixes, names))
         .collect()
 }
