@@ -28,10 +28,10 @@ impl Declared {
     ) -> Self {
         let declares = |file: &&String| {
             !path::is_kustomization(file)
+                && may_count(file)
                 && checkout
                     .inspector
                     .may_have(file, &["AppProject", SECRET_TYPE])
-                && may_count(file)
         };
         let declaring = files.par_iter().filter(declares);
         let manifests: Vec<_> = declaring

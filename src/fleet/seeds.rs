@@ -128,8 +128,10 @@ fn used_by<'f>(branch: &Branch, start: &[&'f str], all: &'f [String]) -> Vec<&'f
 /// walk records these Applications, but does not follow what they deploy.
 fn witnesses<'b>(branch: &Branch, files: &[(&'b str, &ClusterId)]) -> Vec<&'b str> {
     let deploying = files.par_iter().filter_map(|(file, id)| {
-        let text = (path::is_data(file) && !path::is_kustomization(file))
-            .then(|| branch.index.text(file))?;
+        let text = (path::is_data(file)
+            && !path::is_kustomization(file)
+            && !branch.owners.is_main_file(file))
+        .then(|| branch.index.text(file))?;
         let may_be_local =
             text.contains(names::IN_CLUSTER) || text.contains(names::IN_CLUSTER_SERVER);
         argo::may_deploy(text.as_bytes()).then_some((*file, *id, may_be_local))
