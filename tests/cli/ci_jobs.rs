@@ -13,7 +13,8 @@ const JOBS: [(&str, &str, &str); 2] = [
     ("gitlab", GITLAB, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main"),
 ];
 
-/// A job's clone, whose last commit breaks a path. The stand-ins record their calls, and exit with `status`.
+/// A job's clone, whose last commit breaks a path. The stand-ins record what they are asked to write, and
+/// exit with `status`. A search for the job's earlier comments gives `$OWN_COMMENTS`.
 fn checkout(status: u8) -> Dir {
     let clone = Shape::PlainFolders
         .fleet()
@@ -30,7 +31,9 @@ fn checkout(status: u8) -> Dir {
     for program in ["gh", "curl"] {
         clone.root().script(
             &format!("bin/{program}"),
-            &format!("{{ echo \"$*\"; cat; }} >> ../calls; exit {status}"),
+            &format!(
+                "case $* in *--jq*) printf \"$OWN_COMMENTS\"; exit;; esac; {{ echo \"$*\"; cat; }} >> ../calls; exit {status}"
+            ),
         );
     }
     // `--render` needs one of the two programs, and this fleet has nothing for it to build.
@@ -58,6 +61,22 @@ fn the_diff_is_posted_and_the_check_decides_even_if_the_post_fails() {
             calls.contains("manifests/dsn") && !calls.contains("hush"),
             "{calls}"
         );
+    }
+}
+
+#[test]
+fn only_the_jobs_own_comment_is_overwritten() {
+    for (own, call) in [
+        ("", "issues/7/comments --method POST"),
+        ("'11\\n12\\n'", "issues/comments/12 --method PATCH"),
+    ] {
+        let clone = checkout(0);
+        let variables = format!("{GITHUB} GITHUB_BASE_REF=main OWN_COMMENTS={own}");
+        job(&clone, &variables, "github").exits(1);
+        let expected =
+            format!("api repos/o/fleet/{call} --field body=@- --silent\n<!-- incubate -->\n");
+        let calls = clone.root().read("calls");
+        assert!(calls.starts_with(&expected), "{calls}");
     }
 }
 
