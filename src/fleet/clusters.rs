@@ -35,6 +35,8 @@ pub struct Fleet {
 #[derive(Clone, Default)]
 pub struct RemoteFacts {
     pub url: Option<RepoUrl>,
+    /// The `file://` URL of the clone itself. Without a remote, no other is known to mean this repository.
+    pub folder: Option<RepoUrl>,
     pub default_branch: Option<String>,
     pub elsewhere: Arc<Elsewhere>,
 }
@@ -152,7 +154,7 @@ impl Fleet {
                 .then_some(Certainty::Assumed),
         };
         Identity {
-            url: self.url().cloned(),
+            url: self.url().or(self.remote.folder.as_ref()).cloned(),
             is_url_confirmed: self.declared_url().is_some(),
             assumed_url: None,
             branch: branch.to_owned(),

@@ -198,6 +198,7 @@ impl<'a> FleetRepo<'a> {
             branches,
             RemoteFacts {
                 url: of_remote,
+                folder: self.git.work_tree().map(RepoUrl::of_folder),
                 default_branch,
                 elsewhere: self.elsewhere.clone(),
             },

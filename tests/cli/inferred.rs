@@ -349,6 +349,17 @@ fn the_demo_shows_two_other_shapes() {
 }
 
 #[test]
+fn a_repository_without_a_remote_is_known_by_its_own_folder() {
+    let root = Dir::sandbox();
+    root.run("demo --shape overlays fleet").ok();
+    let fleet = root.join("fleet");
+    fleet.edit("clusters/shop-prd-eu1/hello.yaml", "overlays/", "overlay/");
+    let report = fleet.json(1, "check");
+    assert_eq!(each(&report["findings"], "rule"), ["path-missing"]);
+    assert_eq!(report["warnings"], serde_json::json!([]));
+}
+
+#[test]
 fn a_removal_that_would_leave_most_files_is_refused() {
     let fleet = Shape::GitGenerator.fleet();
     fleet.write(
