@@ -87,7 +87,10 @@ fn the_output_has_a_line_for_each_fact_and_an_amendment_only_what_is_new() {
     let amended = fleet
         .run("add --cluster east-2 --amend --set fqdn=aspen.example.org")
         .ok();
-    crate::support::snapshot("facts", format!("{first}\n{amended}"));
+    // This fleet names its own temporary folder, so its commits differ from run to run.
+    let commit = regex::Regex::new("Committed [0-9a-f]{7}").unwrap();
+    let said = format!("{first}\n{amended}");
+    crate::support::snapshot("facts", commit.replace_all(&said, "Committed COMMIT"));
 }
 
 #[test]
