@@ -8,7 +8,7 @@ use crate::layout::Kind;
 use crate::ops::demo::Shape;
 use crate::request::Answers;
 
-/// Put a Kubernetes cluster under Argo CD's app-of-apps pattern, with a branch to review
+/// Add a Kubernetes cluster to an Argo CD repository, on a branch to review
 #[derive(Parser)]
 #[command(
     version,
@@ -63,7 +63,7 @@ pub enum Command {
 Examples:
   incubate add
   incubate add --env prd --cluster edge-1 --app traefik --without external-dns --dry-run
-  incubate add --env prd --cluster edge-2 --like edge-1 --set fqdn=edge-2.example.com --pr
+  incubate add --cluster edge-2 --like edge-1 --set fqdn=edge-2.example.com --pr
   incubate add --cluster edge-2 --amend --set loadBalancerIP=192.0.2.10
   incubate add --cluster edge-2 --refresh
   incubate add --from clusters.csv --format json")]
@@ -71,8 +71,8 @@ Examples:
     /// Offboard a cluster, on a new review branch
     #[command(after_help = "\
 Examples:
-  incubate remove --env stg --cluster edge-1 --dry-run
-  incubate remove --env stg --cluster edge-1 --kind apps --yes --pr")]
+  incubate remove --cluster edge-1 --dry-run
+  incubate remove --env stg --cluster edge-1 --yes --pr")]
     Remove(Remove),
     /// Add an app to clusters that exist, or remove one
     #[command(
@@ -113,13 +113,13 @@ Examples:
   incubate compare edge-1 edge-2
   incubate compare stg/edge-1 prd/edge-1 --app traefik")]
     Compare(Compare),
-    /// Show the clusters of every env branch
+    /// Show the clusters and their apps
     #[command(after_help = "\
 Examples:
   incubate list
   incubate list --env prd --app cert-manager --format json")]
     List(List),
-    /// Print a cluster's children, as Helm renders them
+    /// Print the Applications that are made for a cluster
     #[command(after_help = "\
 Examples:
   incubate render --env prd --cluster edge-1
@@ -201,7 +201,7 @@ pub struct Commit {
     /// The URL that Argo CD reads this repository from
     #[arg(long, value_name = "URL")]
     pub repo_url: Option<String>,
-    /// Do not run the change through Helm
+    /// Do not build the change with Helm or Kustomize
     #[arg(long)]
     pub no_render: bool,
     /// The remote [default: origin, or the only one]
@@ -249,7 +249,7 @@ pub struct Which {
     /// The cluster's name
     #[arg(long, value_name = "NAME")]
     pub cluster: String,
-    /// Platform tools, or app workloads
+    /// Which of its two app lists, if a cluster has one for platform tools and one for workloads
     #[arg(long, ignore_case = true, default_value = "infra")]
     pub kind: Kind,
 }
@@ -292,14 +292,14 @@ fn as_glob(cluster: clap::Arg) -> clap::Arg {
 
 #[derive(Args)]
 pub struct AppAdd {
-    /// An app of the catalog, a chart folder, or an entry of another cluster
+    /// An app of another cluster or of the catalog, or a chart folder
     pub app: String,
     #[command(flatten)]
     pub which: Which,
     /// Copy the app from this cluster, as NAME, ENV/NAME or its path
     #[arg(long, value_name = "CLUSTER")]
     pub like: Option<String>,
-    /// Answer the app's question, as APP.KEY=VALUE
+    /// Answer a fact of the copy, or the app's question as APP.KEY=VALUE
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
     /// Change text copied from another cluster, in all its places
@@ -317,7 +317,7 @@ pub struct AppAdd {
 
 #[derive(Args)]
 pub struct AppRemove {
-    /// The entry's name
+    /// The app's name, as `list` shows it
     pub app: String,
     #[command(flatten)]
     pub which: Which,
@@ -394,7 +394,7 @@ pub struct Compare {
     /// Only this app
     #[arg(long, value_name = "APP")]
     pub app: Option<String>,
-    /// Platform tools, or app workloads
+    /// Which of its two app lists, if a cluster has one for platform tools and one for workloads
     #[arg(long, ignore_case = true, default_value = "infra")]
     pub kind: Kind,
 }

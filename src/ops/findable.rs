@@ -40,8 +40,8 @@ pub fn with_settings(
     {
         more = planners::init::inferred_settings(settings, branch)?;
         more.notes = vec![format!(
-            "Without settings, `list` would not find {names} beside the other clusters as they are now, \
-             so {file} is committed too."
+            "{file} is committed too. Without it, `list` would miss {names}, or change the other clusters \
+             or their envs."
         )];
     } else {
         return Ok(plan);

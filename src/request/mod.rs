@@ -28,10 +28,10 @@ pub struct Answers {
     /// The cluster's name: a DNS name of at most 63 characters
     #[arg(long, value_name = "NAME")]
     pub cluster: Option<String>,
-    /// Platform tools, or app workloads [default: infra]
+    /// Which of its two app lists, if a cluster has one for platform tools and one for workloads [default: infra]
     #[arg(long, ignore_case = true)]
     pub kind: Option<Kind>,
-    /// The name that Argo CD knows the cluster by, where it differs
+    /// The name that Argo CD knows the cluster by, where it differs; or its API server's URL
     #[arg(long, value_name = "NAME")]
     pub destination: Option<String>,
     /// Add an app: from the catalog, a chart folder or another cluster
@@ -40,7 +40,7 @@ pub struct Answers {
     /// Leave out one of the default apps, or of the sibling's
     #[arg(long, value_name = "APP", value_delimiter = ',')]
     pub without: Vec<String>,
-    /// Copy this cluster, as NAME, ENV/NAME or its path [default without incubate's chart: the closest one]
+    /// Copy this cluster, as NAME, ENV/NAME or its path [default: the closest one, except in a fleet that `init` started]
     #[arg(long, value_name = "CLUSTER")]
     pub like: Option<String>,
     /// Answer a fact of the copy, a template's variable, or an app's question as APP.KEY=VALUE

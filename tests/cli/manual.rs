@@ -3,10 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use regex::Regex;
+
 use crate::support::{Dir, snapshot};
 
 fn page(path: &str) -> String {
     std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).unwrap()
+}
+
+fn pages() -> BTreeSet<String> {
+    let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+    docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display()))
+        .filter(|path| path.ends_with(".md"))
+        .chain(["README.md".to_owned(), "CHANGELOG.md".to_owned()])
+        .collect()
 }
 
 /// `command` and each command below it, with its help.
@@ -88,7 +98,7 @@ fn every_error_code_and_step_id_is_in_the_manual() {
         sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")),
         page("docs/scripting.md"),
     );
-    let makers = regex::Regex::new(
+    let makers = Regex::new(
         r#"(?:(?:Error|Self)::(?:refused|usage|system)|Step::(?:new|of))\(\s*"([a-z-]+)""#,
     )
     .unwrap();
@@ -121,17 +131,14 @@ fn completions_know_the_flags() {
 
 #[test]
 fn links_between_pages_lead_somewhere() {
-    let docs = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
-    let pages: BTreeSet<_> = docs
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-        .filter(|name| name.ends_with(".md"))
-        .collect();
-    for (folder, name) in pages
-        .iter()
-        .map(|name| ("docs/", name.as_str()))
-        .chain([("", "README.md"), ("", "CHANGELOG.md")])
-    {
-        for link in page(&format!("{folder}{name}"))
+    for path in pages() {
+        let folder = if path.starts_with("docs/") {
+            "docs/"
+        } else {
+            ""
+        };
+        let name = &path[folder.len()..];
+        for link in page(&path)
             .split("](")
             .skip(1)
             .map(|rest| rest.split(')').next().unwrap())
@@ -162,9 +169,9 @@ fn links_between_pages_lead_somewhere() {
     }
     let readme = page("README.md");
     assert_eq!(
-        pages
+        pages()
             .iter()
-            .find(|name| !readme.contains(&format!("(docs/{name})"))),
+            .find(|path| *path != "README.md" && !readme.contains(&format!("({path})"))),
         None
     );
 }
@@ -180,16 +187,57 @@ fn each_command_has_a_man_page() {
     );
 }
 
-#[test]
-fn the_readmes_run_is_real() {
-    let (readme, sandbox) = (page("README.md"), Dir::sandbox());
-    let (_, rest) = readme.split_once("```console\n$ incubate ").unwrap();
-    let (command, shown) = rest.split("```").next().unwrap().split_once('\n').unwrap();
-    sandbox.run("demo --shape overlays fleet").ok();
-    let said = sandbox.join("fleet").run(command).ok().stderr;
-    assert_eq!(
-        shown.split("…\n").find(|part| !said.contains(part)),
-        None,
-        "{said}"
+/// Holds what a command printed against what a page shows of it. There, `…` on a line of its own stands for any
+/// lines, and each commit is called 3f2a9c1.
+#[track_caller]
+pub fn assert_shown(shown: &str, printed: &str) {
+    let commit = Regex::new(r"Committed [0-9a-f]{7}").unwrap();
+    // Only a script is given the review branch's name on a line of its own.
+    let on_terminal: String = commit
+        .replace_all(printed, "Committed 3f2a9c1")
+        .split_inclusive('\n')
+        .filter(|line| line.contains(' ') || !line.contains('/'))
+        .collect();
+    let lines = shown.lines().map(|line| match line {
+        "…" => "(?:.*\n)*".to_owned(),
+        _ => format!("{}\n", regex::escape(line)),
+    });
+    let expected = Regex::new(&format!("^{}$", lines.collect::<String>())).unwrap();
+    assert!(
+        expected.is_match(&on_terminal),
+        "the manual shows\n{shown}\nin place of\n{on_terminal}"
     );
+}
+
+/// On a page, `<!-- demo SHAPE -->` starts a fresh demo fleet, and the `console` blocks after it are typed there
+/// in turn.
+#[test]
+#[ignore = "needs Helm and Kustomize, as the manual's reader has them"]
+fn each_run_that_the_manual_shows_is_real() {
+    let parts = Regex::new(r"(?s)<!-- demo (\w+) -->|```console\n\$ (.*?)```").unwrap();
+    let mut runs = 0;
+    // These two pages have tests of their own.
+    let apart = ["docs/rules.md", "docs/tutorial.md"];
+    for path in pages()
+        .iter()
+        .filter(|path| !apart.contains(&path.as_str()))
+    {
+        let mut fleet = None;
+        for part in parts.captures_iter(&page(path)) {
+            if let Some(shape) = part.get(1) {
+                let root = Dir::sandbox().with_programs(&["helm", "kustomize", "sed"]);
+                root.run(&format!("demo --shape {} fleet", shape.as_str()))
+                    .ok();
+                fleet = Some(root.join("fleet"));
+                continue;
+            }
+            for run in part[2].split("\n$ ") {
+                let (command, shown) = run.split_once('\n').unwrap_or((run, ""));
+                let typed = fleet.as_ref().expect(path).sh(&format!("{command} 2>&1"));
+                assert_shown(shown, &typed.stdout);
+                runs += 1;
+            }
+        }
+    }
+    assert!(runs > 15, "{runs}");
 }
