@@ -95,8 +95,10 @@ fn is_settable(fact: &Finding) -> bool {
 }
 
 fn name_of(fact: &Finding) -> String {
-    match &fact.fact {
-        Some(name) if is_settable(fact) => name.clone(),
+    match (&fact.fact, fact.suggestion.as_ref().map(|own| &own.answer)) {
+        (Some(name), _) if is_settable(fact) => name.clone(),
+        // It has come up only with an answer, as the second address of a list does.
+        (None, Some(Answer::Replace(_))) => "(--replace)".to_owned(),
         _ => "(edit it)".to_owned(),
     }
 }

@@ -344,6 +344,8 @@ fn finding(
         .companions
         .iter()
         .chain(spellings.iter().map(|(_, spelt)| spelt))
+        .filter(|companion| *companion != token)
+        .unique()
         .filter_map(|companion| spots.get(companion.as_str()))
         .flatten()
         .filter(|(file, span)| file.is_open(span));

@@ -14,7 +14,7 @@ use crate::compare::shapes::Shape;
 use crate::copy::{self, FleetCache};
 use crate::error::{Error, Result};
 use crate::files::File;
-use crate::finding::{Answer, Finding, Place, Suggestion};
+use crate::finding::{Answer, Excerpt, Finding, Place, Suggestion};
 use crate::layout::ClusterId;
 use crate::names::MARKER;
 use crate::plan::{AnsweredFact, Plan, UniqueAnswer};
@@ -376,7 +376,7 @@ impl Fact {
 
     /// The answer, if it takes an address that no other cluster may have under any key.
     fn as_claimed(&self, id: &ClusterId, inputs: &Inputs, plan: &Plan) -> Option<UniqueAnswer> {
-        let is_address = self.item.is_claim() && Shape::of(&self.token) == Some(Shape::Address);
+        let is_address = Shape::of(&self.token) == Some(Shape::Address);
         let fact = self
             .as_answered(inputs)
             .filter(|fact| is_address && !fact.is_kept() && !fact.new.contains(MARKER))?;
@@ -406,12 +406,20 @@ impl Fact {
             .map(|new| &**new)
             .or_else(|| self.answer_in(inputs))?;
         let is_secret = self.token == secret::HIDDEN;
+        // The item of a list of addresses has the places of them all, and an answer changes only the first.
+        let is_changed = |place: &&Place| {
+            let written = place.excerpt.as_ref().map(Excerpt::meant);
+            written.is_none_or(|written| {
+                written == self.token || Shape::of(written) != Some(Shape::Address)
+            })
+        };
+        let places = self.item.places().filter(is_changed);
         Some(AnsweredFact {
             name: self.name.clone(),
             old: self.token.clone(),
             new: if is_secret { secret::HIDDEN } else { new }.to_owned(),
             suggestion: self.written_by(new),
-            files: self.item.places().map(|place| place.path.clone()).collect(),
+            files: places.map(|place| place.path.clone()).collect(),
         })
     }
 }

@@ -399,3 +399,34 @@ fn a_load_balancers_address_is_held_against_those_under_any_other_key() {
         (vec!["answer-taken".to_owned()], vec![])
     );
 }
+
+#[test]
+fn an_address_that_another_cluster_has_under_another_key_is_reported() {
+    let fleet = fleet_with([
+        "broker: 192.0.2.1",
+        "broker: 192.0.2.2\nmedia: 192.0.2.9",
+        "broker: 192.0.2.3",
+    ]);
+    let found = fleet.findings(&format!("{ADD} --dry-run --set broker=192.0.2.9"));
+    assert!(
+        each(&found, "message")[0].starts_with("south-1 has this broker already"),
+        "{found}"
+    );
+}
+
+#[test]
+fn an_answer_to_a_list_of_addresses_changes_its_first_and_leaves_the_next() {
+    let fleet = fleet_with([
+        "join: 192.0.2.1,192.0.2.2,192.0.2.11",
+        "join: 192.0.2.3,192.0.2.4,192.0.2.12",
+        "join: 192.0.2.5,192.0.2.6,192.0.2.13",
+    ]);
+    fleet
+        .run(&format!("{ADD} --set join=192.0.2.7"))
+        .ok()
+        .says("(--replace)  192.0.2.2 ");
+    fleet
+        .run("add --cluster east-2 --amend --set join=192.0.2.8")
+        .ok()
+        .says("join is now `192.0.2.8`, in 1 place.");
+}

@@ -158,7 +158,7 @@ fn a_cluster_that_is_addressed_by_its_server_needs_its_own() {
     }
     fleet.commit().run("check --render").ok();
     fleet
-        .run(&format!("{ADD} --dry-run"))
+        .run(&format!("{ADD} --dry-run --verbose"))
         .ok()
         .prints("+    server: https://INCUBATE_TODO.invalid\n")
         .says("give the new one with --destination");
