@@ -255,7 +255,7 @@ impl Fleet {
             .hints(hints)
             .hint(
                 "`incubate list` shows the clusters; \
-                     one in review is among them once it is merged and fetched",
+                     one in review is among them once it is merged on the remote and fetched, or with --base",
             )
         })
     }

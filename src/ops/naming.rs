@@ -234,7 +234,7 @@ pub fn existing_cluster(
     let env = env.map(|env| envs.get(env)).transpose()?;
     // A plain name needs no look at the fleet if it can only be in one env.
     let is_plain = !name.contains('/') && (env.is_some() || envs.len() == 1);
-    let mut found = if is_plain || !layout.takes_env_from_names() {
+    let mut found = if is_plain || !(layout.takes_env_from_names() || name.contains('/')) {
         Vec::new()
     } else {
         called(repo, name)?
@@ -253,13 +253,16 @@ pub fn existing_cluster(
             let in_name = envs.in_name(name).filter(|_| layout.takes_env_from_names());
             let nearest = || {
                 let fleet = env_branches::env_branches(repo).ok()?.fleet;
-                text::did_you_mean(
-                    name,
-                    fleet
-                        .clusters()
-                        .map(|cluster| &cluster.id().name)
-                        .filter(|other| *other != name),
-                )
+                let ids = || fleet.clusters().map(|cluster| cluster.id());
+                match text::list(
+                    ids()
+                        .filter(|id| id.name == name)
+                        .map(|id| &id.env.name)
+                        .unique(),
+                ) {
+                    envs if envs.is_empty() => text::did_you_mean(name, ids().map(|id| &id.name)),
+                    envs => Some(format!("{name} is in {envs}")),
+                }
             };
             (
                 in_name

@@ -11,7 +11,7 @@ use crate::files::{self, Action, Change, FileChange, Files, Patch};
 use crate::finding::{Finding, Place, Severity};
 use crate::fleet::{Branch, Fleet};
 use crate::impact::Impact;
-use crate::layout::ClusterId;
+use crate::layout::{ClusterId, LayoutSource};
 use crate::path::{self, RepoPath};
 use crate::plan::Plan;
 use crate::repo_url::RepoUrl;
@@ -63,6 +63,12 @@ pub fn test(
     stale_snapshots: StaleSnapshots,
 ) -> Result<Tested> {
     let repo = FleetRepo::open_to_read(context)?;
+    if repo.layout().source == LayoutSource::Inferred || !repo.layout().has_app_list() {
+        let message = "in this layout a new cluster is a copy, so no template makes its files";
+        return Err(
+            Error::refused("no-chart", message).hint("to try a copy, run `incubate add --dry-run`")
+        );
+    }
     let (folder, fleet) = (SettingsFolder::of(&repo)?, sample_fleet(&repo)?);
     let (cache, on_disk) = (
         FleetCache::new(&fleet, Build::Nothing),

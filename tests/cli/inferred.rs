@@ -579,3 +579,14 @@ fn a_copy_that_breaks_what_all_clusters_share_is_refused() {
         .says("add --no-render");
     fleet.run(&format!("{ADD} --no-render")).ok();
 }
+
+#[test]
+fn what_is_only_for_the_convention_says_so() {
+    let fleet = Shape::Overlays.fleet();
+    assert_eq!(fleet.json(1, "templates test")["error"]["code"], "no-chart");
+    fleet.write(".incubate/config.yaml", "version: 1\nprojects: []\n");
+    fleet
+        .run("list")
+        .ok()
+        .says("With these settings nothing is inferred");
+}

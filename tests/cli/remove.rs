@@ -269,6 +269,24 @@ fn an_env_that_cannot_be_told_is_a_missing_flag() {
 }
 
 #[test]
+fn a_name_without_its_env_is_told_its_env_and_may_be_written_with_it() {
+    let root = Dir::sandbox();
+    root.run("demo fleet").ok();
+    let fleet = root.join("fleet");
+    let run = fleet.run("remove --cluster shop-prd-eu1 --yes").exits(2);
+    assert!(
+        !run.says("shop-prd-eu1 is in prd")
+            .stderr
+            .contains("shop-stg-eu1")
+    );
+    let branch = fleet
+        .run("remove --cluster prd/shop-prd-eu1 --yes")
+        .ok()
+        .stdout;
+    assert_eq!(branch.trim(), "offboard/prd/shop-prd-eu1");
+}
+
+#[test]
 #[ignore = "needs Kustomize"]
 fn a_parent_that_a_kustomization_lists_is_deleted_once() {
     let root = Dir::sandbox().with_programs(&["kustomize"]);

@@ -40,6 +40,12 @@ pub fn run(terminal: &Terminal, args: &args::List) -> Result<()> {
         terminal.warn(&doubt);
     }
     if clusters.is_empty() {
+        if settings.describe_layout() && args.app.is_none() {
+            let patterns = text::short_list(layout.patterns(), 4);
+            terminal.aside(&format!(
+                "With these settings nothing is inferred, and a cluster has {patterns}."
+            ));
+        }
         terminal.say(&guess.map_or_else(
             || "No clusters.".to_owned(),
             |guess| format!("No clusters; {guess}"),
