@@ -31,6 +31,9 @@ impl Severity {
 pub struct Finding {
     pub rule: &'static str,
     pub severity: Severity,
+    /// It is an error in `check --since`, where a change is known to have caused it.
+    #[serde(skip)]
+    pub is_error_if_new: bool,
     #[serde(flatten)]
     pub place: Place,
     /// Holds no line number, so that a finding is still the same one after lines have moved.
@@ -155,6 +158,7 @@ impl Finding {
         Self {
             rule,
             severity,
+            is_error_if_new: false,
             place,
             message: message.into(),
             expected: None,
@@ -199,6 +203,7 @@ impl Finding {
     /// For a fault that rests on a guess, or that a fleet can work in spite of.
     pub fn at_most_warning(mut self) -> Self {
         self.severity = self.severity.max(Severity::Warning);
+        self.is_error_if_new = false;
         self
     }
 

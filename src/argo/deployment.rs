@@ -54,6 +54,9 @@ pub struct Deployment {
     pub reads_elsewhere: bool,
     /// Whether it is a set whose policy keeps the controller from deleting what it no longer makes.
     pub keeps_applications: bool,
+    /// Of a set whose cluster generators have no selector: the paths that each Application names which it
+    /// would make for an assumed cluster, and whose files are missing. Those are not in the graph.
+    pub made_in_vain: Vec<Vec<String>>,
     /// Each with how sure it is that the input at fault is read.
     pub faults: Vec<(Fault, Certainty)>,
     pub unknown: Option<Unknown>,

@@ -76,6 +76,12 @@ pub enum Fault {
 }
 
 impl Fault {
+    /// Whether it is a failed build that owes nothing to what the cluster can do. Kustomize never asks that,
+    /// though Argo CD may have another version of it.
+    pub fn fails_on_any_cluster(&self) -> bool {
+        matches!(self, Self::BuildFailed { program, is_certain, .. } if *is_certain || *program == "Kustomize")
+    }
+
     pub fn is_missing_input(&self) -> bool {
         matches!(
             self,

@@ -109,20 +109,22 @@ impl Graph {
         let mut found = vec![None; self.deployments.len()];
         for (identity, ours) in self.by_identity(other) {
             let mut candidates = theirs.remove(&identity).unwrap_or_default();
-            // A set may have made several of one name, for the labels that a cluster may have.
+            // A set may have made several of one name, one for each cluster or for each of its possible labels.
+            // Then only the folders tell them apart, and likewise what lies below them.
             for heeds_sources in [true, false] {
-                let folders = |made: &Deployment| {
-                    let sources = made.application.sources.iter().filter(|_| heeds_sources);
+                let folders = |graph: &Self, id: DeploymentId| {
+                    let lineage = graph.lineage(&graph[id]).filter(|_| heeds_sources);
+                    let sources = lineage.flat_map(|made| &made.application.sources);
                     sources.map(|source| source.path.clone()).collect_vec()
                 };
                 let mut by_key = candidates
                     .into_iter()
                     .rev()
-                    .into_group_map_by(|id| (other.descent(*id), folders(&other[*id])));
+                    .into_group_map_by(|id| (other.descent(*id), folders(other, *id)));
                 for id in &ours {
                     found[id.0] = found[id.0].or_else(|| {
                         by_key
-                            .get_mut(&(self.descent(*id), folders(&self[*id])))?
+                            .get_mut(&(self.descent(*id), folders(self, *id)))?
                             .pop()
                     });
                 }

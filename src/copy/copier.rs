@@ -68,9 +68,12 @@ impl<'a> Copier<'a> {
         let texts = &mut self.texts;
         texts.whereabouts = self.cache.whereabouts(sibling)?;
         let claimed = texts.whereabouts.claim().map(|to| to.as_str().to_owned());
+        // A cluster that is there already may share its destination with the lender. For a new one, the
+        // sibling's is a slip even where --destination gives it.
+        let is_there = sibling.fleet.cluster_on(texts.branch, texts.id).is_some();
         let is_wanted = |to: &String| {
             texts.inputs.keeps_claim(to)
-                || texts.destination.as_ref() == Some(to)
+                || (is_there && texts.destination.as_ref() == Some(to))
                 || *to == texts.id.name
         };
         plan.claimed_destinations

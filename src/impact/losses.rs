@@ -159,10 +159,27 @@ fn doubts(removed: &Removed<'_>) -> Vec<String> {
         });
     of_children
         .into_iter()
+        .chain(doubt_about_assumed(removed))
         .chain(of_pruners)
         .chain(of_makers)
         .chain(of_parent)
         .collect()
+}
+
+fn doubt_about_assumed(removed: &Removed<'_>) -> Option<String> {
+    let labels = removed.assumed().map(|(gone, _)| &gone.label).collect_vec();
+    let destroyed = removed
+        .assumed()
+        .filter(|(_, fate)| *fate == Fate::Destroyed);
+    (!labels.is_empty()).then(|| {
+        format!(
+            "{} is assumed to lose {} too, and the workloads of {} of those: {}",
+            removed.from.id(),
+            text::count(labels.len(), "Application"),
+            destroyed.count(),
+            text::short_list(&labels, 5)
+        )
+    })
 }
 
 fn doubt_about_children(cluster: &AppOfApps<'_>) -> Option<String> {

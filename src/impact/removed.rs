@@ -18,6 +18,8 @@ pub struct Removed<'a> {
     pub from: ClusterGraph<'a>,
     /// Makers come before what they make.
     gone: IndexMap<DeploymentId, Fate>,
+    /// The Applications that go and are only assumed to exist, so that no command may name them.
+    assumed: Vec<(DeploymentId, Fate)>,
     /// What else goes, each with the deployment that had it.
     pub dropped: Vec<(DeploymentId, Resource)>,
     /// Those that go, and that Argo CD cannot run without.
@@ -138,7 +140,15 @@ fn in_shared_graph<'a>(shares: Vec<ClusterGraph<'a>>, later: &Graph) -> Vec<Remo
             .map(|(id, fate)| (*id, *fate))
             .collect();
         let dropped = dropped.remove(from.id()).unwrap_or_default();
-        Removed::new(from, gone, dropped)
+        let with_assumed = from.with_conjectured();
+        let is_assumed = |made: &Deployment| {
+            made.is_conjectured && !made.is_set() && made.maker.is_some() && with_assumed.has(made)
+        };
+        let assumed = fates.iter().filter(|(id, _)| is_assumed(&graph[**id]));
+        Removed {
+            assumed: assumed.map(|(id, fate)| (*id, *fate)).collect(),
+            ..Removed::new(from, gone, dropped)
+        }
     };
     shares.into_iter().map(removed).collect()
 }
@@ -199,6 +209,7 @@ impl<'a> Removed<'a> {
         let mut removed = Self {
             from,
             gone,
+            assumed: Vec::new(),
             dropped,
             installers: Vec::new(),
             spared: Vec::new(),
@@ -246,6 +257,12 @@ impl<'a> Removed<'a> {
     /// The Applications and ApplicationSets that go. Makers come before what they make.
     pub fn gone(&self) -> impl Iterator<Item = (&Deployment, Fate)> + Clone {
         self.gone
+            .iter()
+            .map(|(id, fate)| (&self.from.graph[*id], *fate))
+    }
+
+    pub fn assumed(&self) -> impl Iterator<Item = (&Deployment, Fate)> + Clone {
+        self.assumed
             .iter()
             .map(|(id, fate)| (&self.from.graph[*id], *fate))
     }

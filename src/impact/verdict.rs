@@ -11,7 +11,7 @@ use super::{Affected, Impact};
 use crate::argo::{Build, Certainty, Deployment, Fault, Graph};
 use crate::compare::fields::FieldChange;
 use crate::error::Result;
-use crate::fleet::{Branch, deployer_of, served_by, switched_off};
+use crate::fleet::{Branch, at_destination_of, deployer_of, served_by, switched_off};
 use crate::layout::ClusterId;
 use crate::plan::Plan;
 use crate::{names, parallel, text};
@@ -146,6 +146,7 @@ impl<'j, 'a> Judge<'j, 'a> {
         let (before, after) = (self.impact.before.branch, self.impact.after.branch);
         for was in only_in(before, old, new) {
             self.judge_lone(before, old, was, Direction::Removes);
+            self.judge_left_without_files(old, was, new);
         }
         for is in only_in(after, new, old) {
             self.judge_lone(after, new, is, Direction::Adds);
@@ -160,7 +161,7 @@ impl<'j, 'a> Judge<'j, 'a> {
     }
 
     /// A hub's Application for a spoke is the spoke's. One that a cluster's own files bring is its own too,
-    /// whichever cluster's files it reads.
+    /// whichever cluster's files it reads, unless it deploys to that other cluster and is not named for this one.
     fn whose(&self, branch: &'j Branch, graph: &Graph, made: &Deployment) -> Whose<'j> {
         let is_subject = |id: &ClusterId| {
             self.impact
@@ -175,8 +176,14 @@ impl<'j, 'a> Judge<'j, 'a> {
                     .filter_map(|above| deployer_of(branch, graph, above))
                     .any(is_subject)
         };
+        let is_managed = |id: &ClusterId| {
+            let mut subjects = self.impact.subjects.iter();
+            at_destination_of(branch, &made.application) == Some(id)
+                && !subjects.any(|own| branch.owners.names.mentions(&made.label, &own.name))
+        };
         match self.cluster.or_else(|| served_by(branch, graph, made)) {
             Some(id) if is_subject(id) => Whose::Subject,
+            Some(id) if is_managed(id) => Whose::Other(id),
             _ if is_brought() => Whose::Subject,
             Some(id) => Whose::Other(id),
             None => Whose::Shared,
@@ -226,6 +233,23 @@ impl<'j, 'a> Judge<'j, 'a> {
                 harm,
                 format!("{verb} an Application{}", on(whose)),
             );
+        }
+    }
+
+    /// The graph leaves out an assumed Application whose files are missing. A set that takes every cluster still
+    /// makes it, so deleting its folder only breaks it.
+    fn judge_left_without_files(&mut self, old: &Graph, was: &Deployment, new: &Graph) {
+        let Some(set) = old.maker_of(was) else {
+            return;
+        };
+        let paths = was.application.named_paths().collect_vec();
+        let mut later = new.deployments.iter();
+        if later.any(|is| is.identity() == set.identity() && is.made_in_vain.contains(&paths)) {
+            let harm = format!(
+                "leave {} without its files, since the ApplicationSet {} makes it for every cluster",
+                was.label, set.label
+            );
+            self.deviate(old, was, harm.clone(), harm);
         }
     }
 

@@ -61,6 +61,11 @@ pub fn remove(
     let plan = planners::remove::app(&roll_out.clusters, app, repo.options.build())?;
     let stage = if roll_out.clusters.is_empty() {
         roll_out.refuse_misspelt_app()?;
+        planners::remove::refuse_if_deployed(
+            &planners::app::matching(&branches.fleet, &request.clusters)?,
+            app,
+            repo.options.build(),
+        )?;
         Stage::Merged(format!("No cluster that matches runs {app}."))
     } else {
         let found = roll_out.in_review(&plan.deleted())?;

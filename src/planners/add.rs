@@ -9,6 +9,7 @@ use super::{facts, questions, trial, with_app_list};
 use crate::compare::peers;
 use crate::copy::FleetCache;
 use crate::error::{Error, Result};
+use crate::files::{Change, File};
 use crate::fleet::{Branch, Cluster, Fleet};
 use crate::footprint::OwnFile;
 use crate::plan::{Placements, Plan};
@@ -125,7 +126,7 @@ fn as_copy<'a>(
         .hint("leave out fewer apps, or choose another cluster with --like")
         .findings(plan.review));
     }
-    require_destination_used(&plan, request, sibling)?;
+    require_destination_used(&plan, request, branch, sibling)?;
 
     let mut unused = vec![unused];
     for app in request.apps.iter().filter(|app| !apps.contains(app)) {
@@ -151,7 +152,12 @@ fn as_copy<'a>(
     Ok((plan, UnusedInput::of_all(unused)))
 }
 
-fn require_destination_used(plan: &Plan, request: &Request, sibling: Cluster<'_>) -> Result<()> {
+fn require_destination_used(
+    plan: &Plan,
+    request: &Request,
+    branch: &Branch,
+    sibling: Cluster<'_>,
+) -> Result<()> {
     let Some(given) = request
         .destination
         .as_ref()
@@ -159,12 +165,15 @@ fn require_destination_used(plan: &Plan, request: &Request, sibling: Cluster<'_>
     else {
         return Ok(());
     };
-    if plan
-        .changes
-        .iter()
-        .filter_map(|change| change.file.as_ref()?.text())
-        .any(|written| written.contains(given))
-    {
+    // A shared file may have had that text before.
+    let brings_it = |change: &Change| {
+        let (old, new) = (
+            branch.index.text(change.path.as_str()),
+            change.file.as_ref().and_then(File::text),
+        );
+        new.is_some_and(|new| new.matches(given).count() > old.matches(given).count())
+    };
+    if plan.changes.iter().any(brings_it) {
         return Ok(());
     }
     let open = plan
@@ -180,7 +189,10 @@ fn require_destination_used(plan: &Plan, request: &Request, sibling: Cluster<'_>
     };
     Err(Error::refused(
         "no-destination-key",
-        format!("--destination: nothing of {} gives {what}", sibling.id()),
+        format!(
+            "--destination: no value of {}'s own gives {what}",
+            sibling.id()
+        ),
     )
     .hint(if open.is_empty() {
         "change the value that says where it deploys to with --replace OLD=NEW".to_owned()

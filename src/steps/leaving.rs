@@ -47,7 +47,8 @@ pub fn of_cluster(merge: &Merge<'_>, impact: &Impact<'_>, removed: &[Removed<'_>
              that reads its files: once they are gone it fails, or prunes.",
             text::list(&impact.subjects)
         );
-        steps.extend([Step::new("choose", title, []), merge.merge_step()]);
+        let choose = of_assumed(removed).unwrap_or_else(|| Step::new("choose", title, []));
+        steps.extend([choose, merge.merge_step()]);
         return steps;
     }
     let unregister = removed
@@ -58,6 +59,7 @@ pub fn of_cluster(merge: &Merge<'_>, impact: &Impact<'_>, removed: &[Removed<'_>
     } else {
         ", and then the unmarked ones"
     };
+    steps.extend(of_assumed(removed));
     let choose = format!(
         "BEFORE the merge, choose: KEEP the workloads, or DELETE them. Follow only those steps{rest}."
     );
@@ -86,6 +88,22 @@ pub fn of_cluster(merge: &Merge<'_>, impact: &Impact<'_>, removed: &[Removed<'_>
     };
     steps.extend(Step::of("unregister", &title, unregister));
     steps
+}
+
+/// What to do about the Applications that are only assumed to exist, which no command may name.
+fn of_assumed(removed: &[Removed<'_>]) -> Option<Step> {
+    let makers = removed.iter().flat_map(|part| {
+        let gone = part.assumed();
+        gone.filter_map(|(gone, _)| part.from.graph.maker_of(gone))
+    });
+    let makers = makers.map(|maker| &maker.label).unique().collect_vec();
+    let title = format!(
+        "BEFORE the merge, find in Argo CD the cluster's Applications that come from {}: they are only assumed here, \
+         so no command names them. To KEEP their workloads, take away their finalizers; those of an ApplicationSet \
+         need `preserveResourcesOnDeletion: true`. To DELETE their workloads, have them deleted while the cluster is still registered.",
+        text::short_list(&makers, 5)
+    );
+    (!makers.is_empty()).then(|| Step::new("choose", title, []))
 }
 
 /// `removed` is what the clusters lose with one app.
@@ -331,7 +349,7 @@ fn prune(merge: &Merge<'_>, all: &[&Removed<'_>]) -> Vec<Step> {
         .map(|(removed, _, set)| (&removed.from, *set));
     let makers = tops.iter().filter_map(|(removed, _, applied)| {
         let maker = application_above(&removed.from, applied)?;
-        (!removed.has(maker)).then_some((&removed.from, maker))
+        (!removed.has(maker) && !maker.is_conjectured).then_some((&removed.from, maker))
     });
     let syncs = makers
         .clone()

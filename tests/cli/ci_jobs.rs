@@ -36,7 +36,7 @@ fn checkout(status: u8) -> Dir {
             ),
         );
     }
-    // `--render` needs one of the two programs, and this fleet has nothing for it to build.
+    // `--deep` needs one of the two programs, and this fleet has nothing for it to build.
     clone.root().script("bin/kustomize", "exit 1");
     clone
 }

@@ -441,3 +441,137 @@ fn an_application_that_is_switched_off_is_not_counted() {
         .ok()
         .says("It adds 1 Application,");
 }
+
+#[test]
+fn a_removal_takes_what_runs_on_a_clusters_behalf_and_not_what_it_manages() {
+    for (name, is_managed) in [("monitor", true), ("machines-north-1", false)] {
+        let fleet = Shape::PlainFolders.fleet();
+        let there = shapes::application(&fleet, name, "common", "south-1");
+        fleet
+            .write("clusters/north-1/there.yaml", there)
+            .write("common/a.yaml", config_map("a", "us"))
+            .commit();
+        let line = "remove --cluster north-1 --yes";
+        if is_managed {
+            assert!(refusal(&fleet, line).contains("delete monitor on south-1"));
+        } else {
+            fleet.run(line).ok().says("It removes 4 Applications");
+        }
+    }
+}
+
+#[test]
+fn the_siblings_destination_is_refused_even_if_it_is_asked_for() {
+    let line = format!("{ADD} --destination north-1");
+    assert!(refusal(&Shape::PlainFolders.fleet(), &line).contains("where the sibling runs"));
+    let error = Shape::ListGenerator.fleet().json(1, &line)["error"].take();
+    assert_eq!(error["code"], "no-destination-key");
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn a_marker_excuses_only_the_build_that_reads_it() {
+    let root = Dir::sandbox().with_programs(&["kustomize"]);
+    root.run("demo --shape overlays fleet").ok();
+    let line = "add --cluster qa --value apps/hello/overlays/qa/settings.yaml:metadata.name=other";
+    assert!(refusal(&root.join("fleet"), line).contains("hello-qa unable to build"));
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn a_change_that_breaks_a_build_fails_its_check_and_an_old_failure_is_a_warning() {
+    for file in ["clusters/north-1", "apps/dns/overlays/north-1"] {
+        let fleet = Shape::Overlays.fleet().with_programs(&["kustomize"]);
+        fleet.edit(
+            &format!("{file}/kustomization.yaml"),
+            "resources:",
+            "bogus: 1\nresources:",
+        );
+        let severities = |code, line| each(&fleet.json(code, line)["findings"], "severity");
+        assert_eq!(severities(1, "check --deep --since main"), ["error"]);
+        assert_eq!(severities(0, "check --deep"), ["warning"]);
+    }
+}
+
+/// Each cluster has a folder of `dns` and of `logs`, and sets make Applications for the registered ones.
+fn with_cluster_generators(options: &str) -> Dir {
+    let fleet = Dir::repository();
+    for app in shapes::APPS {
+        let (name, path) = (
+            format!("{app}-{{{{name}}}}"),
+            format!("apps/{app}/clusters/{{{{name}}}}"),
+        );
+        write_set(
+            &fleet,
+            &format!("sets/{app}.yaml"),
+            &format!("clusters: {options}"),
+            [&name, &path, "{{name}}"],
+        );
+        for cluster in CLUSTERS {
+            fleet.write(
+                &format!("apps/{app}/clusters/{cluster}/a.yaml"),
+                config_map(app, cluster),
+            );
+        }
+    }
+    fleet.commit();
+    fleet
+}
+
+#[test]
+fn an_app_keeps_its_folder_if_a_set_makes_it_for_every_cluster() {
+    let line = "app remove dns --cluster north-1 --yes";
+    assert!(
+        refusal(&with_cluster_generators("{}"), line)
+            .contains("leave dns-north-1 without its files")
+    );
+    with_cluster_generators("{selector: {matchLabels: {a: b}}}")
+        .run(line)
+        .ok()
+        .says("north-1 is assumed to lose 1 Application");
+}
+
+#[test]
+fn offboarding_tells_of_the_applications_that_are_only_assumed() {
+    with_cluster_generators("{}")
+        .run("remove --cluster north-1 --yes")
+        .ok()
+        .says("assumed to lose 2 Applications too, and the workloads of 2 of those: dns-north-1, logs-north-1")
+        .says("find in Argo CD the cluster's Applications that come from dns-name, logs-name");
+}
+
+#[test]
+fn an_application_that_is_no_app_is_not_said_to_be_absent() {
+    let fleet = Shape::PlainFolders.fleet();
+    let both = ["ntp", "ldap"]
+        .map(|name| shapes::application(&fleet, &format!("{name}-north-1"), "common", "north-1"));
+    fleet
+        .write("clusters/north-1/extras.yaml", both.join("---\n"))
+        .write("common/a.yaml", config_map("a", "us"))
+        .commit();
+    let error = fleet.json(1, "app remove ntp --cluster north-1 --yes")["error"].take();
+    assert_eq!(error["code"], "cannot-edit", "{error}");
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn namesakes_below_each_clusters_application_are_not_taken_for_one_another() {
+    let fleet = Dir::repository();
+    write_set(
+        &fleet,
+        "set.yaml",
+        "clusters: {}",
+        ["all", "clusters/{{name}}", "{{name}}"],
+    );
+    for cluster in CLUSTERS {
+        let inner = shapes::application(&fleet, "inner", "common", "in-cluster");
+        let own = format!("resources: [inner.yaml]\ncommonAnnotations: {{of: {cluster}}}\n");
+        fleet
+            .write(&format!("clusters/{cluster}/inner.yaml"), inner)
+            .write(&format!("clusters/{cluster}/kustomization.yaml"), own);
+    }
+    let fleet = fleet.with_programs(&["kustomize"]);
+    let branch = fleet.commit().run(ADD).ok().stdout;
+    let report = fleet.json(0, &format!("diff --ref {branch}"));
+    assert_eq!(each(&report["applications"], "change"), ["added", "added"]);
+}

@@ -27,6 +27,21 @@ pub fn cluster_generators(set: &Manifest) -> Vec<&Node> {
     found
 }
 
+/// Whether no generator of `set` selects among what it finds.
+pub fn takes_every_cluster(set: &Manifest) -> bool {
+    let mut selects = false;
+    for generator in set.root.items_at("spec.generators") {
+        generator.walk(&mut |_, options| selects |= selector_of(options).is_some());
+    }
+    !selects
+}
+
+fn selector_of(options: &Node) -> Option<&Node> {
+    options
+        .get("selector")
+        .filter(|selector| selector.pairs().any(|(.., terms)| !terms.is_empty()))
+}
+
 /// The clusters that a merge generator of `set` overrides by name. The set's author knows that they
 /// are registered.
 pub fn merged_with_clusters(set: &Manifest) -> Vec<&str> {
@@ -46,9 +61,7 @@ pub(super) fn generate(
     expander: &mut Expander<'_>,
     options: &Node,
 ) -> Result<Vec<Parameters>, Halt> {
-    let selector = options
-        .get("selector")
-        .filter(|selector| selector.pairs().any(|(.., terms)| !terms.is_empty()));
+    let selector = selector_of(options);
     if let Some((expression, cause)) = selector.and_then(selector::refusal) {
         return Err(Halt::at(expression, cause));
     }

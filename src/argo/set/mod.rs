@@ -11,7 +11,7 @@ mod parameters;
 pub mod selector;
 mod template;
 
-pub use clusters::{cluster_generators, merged_with_clusters};
+pub use clusters::{cluster_generators, merged_with_clusters, takes_every_cluster};
 pub use expander::{Basis, Expansion};
 pub use parameters::NOT_KNOWN;
 pub use template::placeholders;

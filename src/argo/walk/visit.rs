@@ -109,7 +109,13 @@ impl Walk<'_> {
                     .read(graph, &Application::of(manifest.clone()), Reach::Clones)
                     .is_ok_and(is_complete)
         };
-        expansion.applications.retain(is_plausible);
+        let lacking;
+        (expansion.applications, lacking) =
+            expansion.applications.into_iter().partition(is_plausible);
+        if set::takes_every_cluster(set) {
+            let paths = |(manifest, _)| Application::of(manifest).named_paths().collect();
+            visited.deployment.made_in_vain = lacking.into_iter().map(paths).collect();
+        }
         let policy = set.text_at("spec.syncPolicy.applicationsSync");
         let policy = policy.map(|own| self.checkout.configuration().policy(own));
         visited.deployment.keeps_applications =

@@ -9,6 +9,7 @@ use super::CheckRequest;
 use super::pass::Pass;
 use crate::error::Result;
 use crate::files::Files;
+use crate::finding::Severity;
 use crate::fleet::{Branch, Fleet};
 use crate::git::Oid;
 use crate::impact::{Affected, Impact};
@@ -78,6 +79,13 @@ pub(super) fn caused_since(
             .map(|(target, graph)| target.before(graph, build));
         let known = Pass { fleet, ..pass }.over(&known.collect_vec())?;
         checked.findings = rules::caused_by_change(&known.findings, checked.findings);
+        for finding in checked
+            .findings
+            .iter_mut()
+            .filter(|new| new.is_error_if_new)
+        {
+            finding.severity = Severity::Error;
+        }
     }
     for (impact, affected) in changes {
         checked

@@ -5,14 +5,14 @@ use std::collections::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::judge::Planned;
-use crate::argo::{Build, Fault};
+use crate::argo::{Build, Deployment, Fault};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::fleet::BranchGraph;
 use crate::impact::{Deviation, Direction, Verdict};
 use crate::layout::ClusterId;
 use crate::rules::{builds, rendering};
-use crate::text;
+use crate::{names, text};
 
 /// A refusal names so many deviations.
 const MOST_NAMED: usize = 5;
@@ -73,29 +73,34 @@ fn refusal(planned: Planned<'_, '_>, findings: &[Finding], message: String) -> E
     .findings(open.chain(findings).cloned())
 }
 
-/// The Applications of the plan's clusters that fail to build, although they or the sibling's did before. A
-/// build may well fail for a marker, or for a secret that was held back.
+/// The Applications of the plan's clusters that fail to build, although they or the sibling's did before.
+/// One that reads a marker, or a secret that was held back, may well fail for that.
 fn broken_builds(
     Planned { plan, impact }: Planned<'_, '_>,
     findings: &[Finding],
 ) -> Result<Vec<Deviation>> {
     let is_failure =
         |finding: &Finding| [builds::WORKLOAD.name, rendering::FAILED.name].contains(&finding.rule);
-    if !findings.iter().any(is_failure)
-        || !plan.awaited.is_empty()
-        || plan.marked().next().is_some()
-    {
+    if !findings.iter().any(is_failure) {
         return Ok(Vec::new());
     }
+    let awaited = plan.awaited.iter().map(|change| change.path.as_str());
+    let unfinished = awaited.chain(plan.marked()).collect_vec();
+    let is_unfinished = |made: &Deployment| {
+        unfinished.iter().any(|file| made.has_input(file))
+            || made
+                .manifest()
+                .is_some_and(|own| own.root.to_flow().contains(names::MARKER))
+    };
     let models = impact
         .subjects
         .iter()
         .chain(&plan.siblings)
         .cloned()
         .collect_vec();
-    let before = builds_of(&impact.before, &models)?;
+    let before = builds_of(&impact.before, &models, |_| false)?;
     let is_new = |key: &String| before.get(key).is_some_and(Option::is_none);
-    let after = builds_of(&impact.after, &impact.subjects)?
+    let after = builds_of(&impact.after, &impact.subjects, is_unfinished)?
         .into_iter()
         .filter(|(key, _)| is_new(key));
     let harms = after.filter_map(|(_, failure)| failure).sorted();
@@ -109,7 +114,11 @@ fn broken_builds(
 }
 
 /// Each Application of the clusters `ids`, by its name without the cluster's, with how its build fails.
-fn builds_of(side: &BranchGraph<'_>, ids: &[ClusterId]) -> Result<HashMap<String, Option<String>>> {
+fn builds_of(
+    side: &BranchGraph<'_>,
+    ids: &[ClusterId],
+    is_excused: impl Fn(&Deployment) -> bool,
+) -> Result<HashMap<String, Option<String>>> {
     let graph = BranchGraph::around(
         side.fleet,
         side.branch,
@@ -121,7 +130,7 @@ fn builds_of(side: &BranchGraph<'_>, ids: &[ClusterId]) -> Result<HashMap<String
         for part in graph.of_cluster(id, Build::Workloads)? {
             for made in part.with_conjectured().deployments() {
                 let failure = made.faults.iter().find_map(|(fault, _)| match fault {
-                    Fault::BuildFailed { said, .. } => {
+                    Fault::BuildFailed { said, .. } if !is_excused(made) => {
                         Some(format!("leave {} unable to build: {said}", made.label))
                     }
                     _ => None,

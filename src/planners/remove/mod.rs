@@ -14,4 +14,4 @@ mod selection;
 #[cfg(test)]
 mod tests;
 
-pub use plans::{app, cluster};
+pub use plans::{app, cluster, refuse_if_deployed};

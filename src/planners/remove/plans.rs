@@ -68,6 +68,48 @@ pub fn app<'a>(clusters: &[Cluster<'a>], app: &str, build: Build) -> Result<Plan
     Ok(plan)
 }
 
+/// None of `clusters` has `app` among its apps. It is an error if one has an Application of that name all the same,
+/// as where a chart's template lists it.
+pub fn refuse_if_deployed(clusters: &[Cluster<'_>], app: &str, build: Build) -> Result<()> {
+    let without_list = clusters
+        .iter()
+        .filter(|cluster| cluster.paths.values.is_none());
+    let clusters = without_list.copied().collect::<Vec<_>>();
+    if clusters.is_empty() {
+        return Ok(());
+    }
+    for share in graph_around(&clusters)
+        .shares(build.min(Build::Applications))?
+        .iter()
+    {
+        let is_asked = clusters.iter().any(|cluster| cluster.id() == share.id());
+        let (share, name) = (share.with_conjectured(), &share.id().name);
+        let names = [
+            app.to_owned(),
+            format!("{app}-{name}"),
+            format!("{name}-{app}"),
+        ];
+        if let Some(made) = share
+            .applications()
+            .find(|made| is_asked && names.contains(&made.label))
+        {
+            let maker = share.graph.maker_of(made).unwrap_or(made);
+            let message = format!(
+                "{} runs the Application {}, which is none of its own apps",
+                share.id(),
+                made.label
+            );
+            return Err(Error::refused("cannot-edit", message)
+                .hint(format!(
+                    "take it out by hand; it comes from {}",
+                    maker.file().unwrap_or(&maker.label)
+                ))
+                .hint("`incubate list` shows the apps that can be removed"));
+        }
+    }
+    Ok(())
+}
+
 fn graph_around<'a>(clusters: &[Cluster<'a>]) -> BranchGraph<'a> {
     let ids = clusters.iter().map(|cluster| cluster.id().clone());
     BranchGraph::around(clusters[0].fleet, clusters[0].branch, ids.collect())

@@ -12,7 +12,8 @@ pub static WORKLOAD: Rule = Rule {
     severity: Severity::Warning,
     scopes: &[Scope::Fault(workload_failed)],
     explanation: "Helm or Kustomize fails on an Application's workloads. \
-         They are built by `check --deep`, and before a commit.",
+         They are built by `check --deep`, and before a commit. \
+         With `--since`, a failure that the change brings is an error, unless the chart asks what the cluster can do.",
 };
 
 fn workload_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
@@ -29,7 +30,11 @@ fn workload_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
             deployed.deployment.label
         ),
     );
-    Some(finding.hint("Argo CD would show the same error, unless it depends on the cluster"))
+    let hint = "Argo CD would show the same error, unless it depends on the cluster";
+    Some(Finding {
+        is_error_if_new: fault.fails_on_any_cluster(),
+        ..finding.hint(hint)
+    })
 }
 
 pub static SEPARATOR: Rule = Rule {

@@ -15,7 +15,7 @@ pub static FAILED: Rule = Rule {
     explanation: "Helm fails on the cluster's values, \
          or Helm or Kustomize on any other source of Applications. \
          It is a warning where the outcome may depend on the \
-         cluster, or on Argo CD's own settings.",
+         cluster, or on Argo CD's own settings. With `--since`, a failure of Kustomize that the change brings is an error.",
 };
 
 fn failed(cluster: &AppOfApps<'_>, _: &Values, found: &mut Vec<Finding>) {
@@ -69,7 +69,10 @@ fn other_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
     Some(if *is_certain {
         finding
     } else {
-        finding.at_most_warning()
+        Finding {
+            is_error_if_new: fault.fails_on_any_cluster(),
+            ..finding.at_most_warning()
+        }
     })
 }
 
