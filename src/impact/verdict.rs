@@ -52,6 +52,8 @@ pub struct Verdict {
     pub deviations: Vec<Deviation>,
     /// The other clusters whose Applications change on purpose, as with a list of mesh peers.
     pub readers: BTreeSet<String>,
+    /// The new Applications that a cluster's own files bring and that deploy to another, as `dns on edge-2`.
+    pub abroad: Vec<String>,
     /// How many of the Applications that it reaches cannot be worked out.
     pub unknown: usize,
     /// Whether one of those reads a changed file and is not the clusters' own, so that it may hide a deviation.
@@ -86,6 +88,7 @@ impl Verdict {
             all.meant.extend(part.meant);
             all.deviations.extend(part.deviations);
             all.readers.extend(part.readers);
+            all.abroad.extend(part.abroad);
             all.kept += part.kept;
             all.changed += part.changed;
             all.unknown += part.unknown;
@@ -161,7 +164,7 @@ impl<'j, 'a> Judge<'j, 'a> {
     }
 
     /// A hub's Application for a spoke is the spoke's. One that a cluster's own files bring is its own too,
-    /// whichever cluster's files it reads, unless it deploys to that other cluster and is not named for this one.
+    /// whichever cluster's files it reads, unless a removal would take it from that other cluster.
     fn whose(&self, branch: &'j Branch, graph: &Graph, made: &Deployment) -> Whose<'j> {
         let is_subject = |id: &ClusterId| {
             self.impact
@@ -176,18 +179,29 @@ impl<'j, 'a> Judge<'j, 'a> {
                     .filter_map(|above| deployer_of(branch, graph, above))
                     .any(is_subject)
         };
-        let is_managed = |id: &ClusterId| {
-            let mut subjects = self.impact.subjects.iter();
-            at_destination_of(branch, &made.application) == Some(id)
-                && !subjects.any(|own| branch.owners.names.mentions(&made.label, &own.name))
-        };
         match self.cluster.or_else(|| served_by(branch, graph, made)) {
             Some(id) if is_subject(id) => Whose::Subject,
-            Some(id) if is_managed(id) => Whose::Other(id),
+            Some(id)
+                if self.direction == Direction::Removes && self.is_aimed_at(branch, made, id) =>
+            {
+                Whose::Other(id)
+            }
             _ if is_brought() => Whose::Subject,
             Some(id) => Whose::Other(id),
             None => Whose::Shared,
         }
+    }
+
+    /// Whether `made` deploys to `other`, and is not named for a cluster of the plan, as one that runs there
+    /// on its behalf is.
+    fn is_aimed_at(&self, branch: &Branch, made: &Deployment, other: &ClusterId) -> bool {
+        let is_for = |own: &ClusterId| {
+            own.is_same_cluster(other) || branch.owners.names.mentions(&made.label, &own.name)
+        };
+        // Until it is built, a kustomization may patch its destination.
+        made.certainty > Certainty::Tentative
+            && at_destination_of(branch, &made.application) == Some(other)
+            && !self.impact.subjects.iter().any(is_for)
     }
 
     /// `made` is in only one of the two graphs: the later one, if `change` adds it.
@@ -214,6 +228,11 @@ impl<'j, 'a> Judge<'j, 'a> {
                 .extend((is_counted && !is_made_up).then(|| made.label.clone()));
         }
         let is_added = change == Direction::Adds && is_real && is_meant;
+        let there = served_by(branch, graph, made)
+            .filter(|id| is_added && self.is_aimed_at(branch, made, id));
+        self.verdict
+            .abroad
+            .extend(there.map(|id| format!("{} on {}", made.label, id.name)));
         if let Some(to) = is_added
             .then(|| self.claimed_destination(branch, graph, made))
             .flatten()

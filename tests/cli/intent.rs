@@ -575,3 +575,26 @@ fn namesakes_below_each_clusters_application_are_not_taken_for_one_another() {
     let report = fleet.json(0, &format!("diff --ref {branch}"));
     assert_eq!(each(&report["applications"], "change"), ["added", "added"]);
 }
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn a_copy_that_brings_an_application_for_another_cluster_says_so() {
+    let fleet = Shape::Overlays.fleet().with_programs(&["kustomize"]);
+    let there = shapes::application(&fleet, "monitor", "common", "south-1");
+    fleet
+        .write("lib/monitor.yaml", there)
+        .write("lib/kustomization.yaml", kustomization(&["monitor.yaml"]))
+        .write("common/a.yaml", config_map("a", "us"))
+        .write(
+            "clusters/north-1/kustomization.yaml",
+            kustomization(&["dns.yaml", "logs.yaml", "../../lib"])
+                + "commonAnnotations: {of: north-1}\n",
+        )
+        .commit();
+    let said = fleet
+        .run(ADD)
+        .ok()
+        .says("and deploys monitor on south-1.")
+        .stderr;
+    assert!(!said.contains("no other cluster"), "{said}");
+}

@@ -157,16 +157,19 @@ pub fn proof(verdict: &Verdict, direction: Direction, build: Build) -> String {
         (0, changed) => format!("changes {}", text::count(changed, "Application")),
         (meant, _) => format!("{verb} {}", text::count(meant, "Application")),
     };
-    let others = if verdict.readers.is_empty() && verdict.is_partial {
-        "changes no other cluster that is known, but edits what an unknown Application reads"
-            .to_owned()
-    } else if verdict.readers.is_empty() {
-        "changes no other cluster".to_owned()
-    } else {
-        format!(
-            "edits shared files that are read by {}",
-            text::short_list(&verdict.readers, 5)
-        )
+    let of_readers = (!verdict.readers.is_empty()).then(|| {
+        let readers = text::short_list(&verdict.readers, 5);
+        format!("edits shared files that are read by {readers}")
+    });
+    let abroad = (!verdict.abroad.is_empty())
+        .then(|| format!("deploys {}", text::short_list(&verdict.abroad, 3)));
+    let others = match abroad.into_iter().chain(of_readers).join(", and ") {
+        known if !known.is_empty() => known,
+        _ if verdict.is_partial => {
+            "changes no other cluster that is known, but edits what an unknown Application reads"
+                .to_owned()
+        }
+        _ => "changes no other cluster".to_owned(),
     };
     let unknown = (verdict.unknown > 0).then(|| {
         format!(
