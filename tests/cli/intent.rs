@@ -598,3 +598,36 @@ fn a_copy_that_brings_an_application_for_another_cluster_says_so() {
         .stderr;
     assert!(!said.contains("no other cluster"), "{said}");
 }
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn a_hubs_kustomization_is_built_for_a_change_to_what_its_sets_deploy_elsewhere() {
+    let fleet = Dir::repository().with_programs(&["kustomize"]);
+    let settings =
+        "version: 1\npaths: {clusters: ['clusters/{cluster}', 'apps/dns/live/{cluster}']}\n";
+    let patch = "patches: [{target: {kind: ApplicationSet}, patch: '- {op: replace, path: /spec/template/spec/source/path, value: \"apps/dns/live/{{name}}\"}'}]\n";
+    write_set(
+        &fleet,
+        "sets/dns.yaml",
+        "clusters: {}",
+        ["dns-{{name}}", "apps/dns/trial/{{name}}", "{{name}}"],
+    );
+    fleet
+        .write(".incubate/config.yaml", settings)
+        .write("sets/kustomization.yaml", kustomization(&["dns.yaml"]))
+        .write(
+            "clusters/hub/kustomization.yaml",
+            kustomization(&["../../sets"]) + patch,
+        )
+        .write(
+            "root.yaml",
+            shapes::application(&fleet, "root", "clusters/hub", "in-cluster"),
+        )
+        .write("apps/dns/live/north-1/a.yaml", config_map("dns", "north-1"))
+        .commit()
+        .write("apps/dns/live/north-1/a.yaml", config_map("dns", "us"));
+    assert_eq!(
+        each(&fleet.json(0, "diff")["applications"], "name"),
+        ["dns-north-1"]
+    );
+}

@@ -137,7 +137,9 @@ impl Walk<'_> {
             visited.take_faults(&readings);
             return Ok(());
         }
-        let is_spared = self.build > Build::Nothing && (self.is_spared)(&visited.deployment, graph);
+        let is_spared = self.build > Build::Nothing
+            && (self.is_spared)(&visited.deployment, graph)
+            && !self.may_serve_any_cluster(&readings);
         let walk = Walk {
             build: if is_spared {
                 Build::Nothing
@@ -168,6 +170,24 @@ impl Walk<'_> {
         visited.deployment.unknown = unknown.or(visited.deployment.unknown.take());
         visited.deployment.output = Output::Workloads;
         Ok(())
+    }
+
+    /// Whether a set with a cluster generator is among what `readings` give. Whoever's they are, only a
+    /// build tells which files that set reads for the other clusters.
+    fn may_serve_any_cluster(&self, readings: &[Reading]) -> bool {
+        let makers = readings.iter().filter(|reading| reading.may_deploy);
+        let files = makers
+            .flat_map(|reading| &reading.inputs)
+            .flat_map(Input::files);
+        files
+            .filter(|file| {
+                self.checkout
+                    .index
+                    .text_with(file, "ApplicationSet")
+                    .is_some()
+            })
+            .flat_map(|file| self.checkout.manifests(file))
+            .any(|manifest| !set::cluster_generators(&manifest).is_empty())
     }
 
     /// The same for two deployments whose sources give the same manifests. A source that is not at hand
