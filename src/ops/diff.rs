@@ -57,7 +57,9 @@ pub(super) fn of_review_branch(repo: &FleetRepo<'_>, base: &Base, tip: Oid) -> R
 fn between(repo: &FleetRepo<'_>, fork: Oid, new: Arc<Branch>, build: Build) -> Result<Changes> {
     let old = repo.branch_at(new.name.as_deref(), fork)?;
     let [before, after] = [&old, &new].map(|branch| repo.fleet(vec![branch.clone()]));
-    impact::changes_of(&Impact::between((&before, &old), (&after, &new), build)?)
+    let impact = Impact::between((&before, &old), (&after, &new), build)?;
+    // The command ends here, and freeing the graphs of a large fleet would only delay that.
+    impact::changes_of(&std::mem::ManuallyDrop::new(impact))
 }
 
 /// The env branch that the tree stands for or, where its clusters do not tell, that it left last.

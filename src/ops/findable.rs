@@ -61,6 +61,9 @@ fn is_inferred_alike(
         return Ok(true);
     };
     let mut trees = find_settings::trees_from(first, git, &repo.commits, remote)?;
+    // A new cluster makes no env of a branch that was none, and a clone may have hundreds of those.
+    let default = trees[0].name.clone();
+    trees.retain(|tree| tree.name == default || fleet.branch(&tree.name).is_some());
     for tree in trees
         .iter_mut()
         .filter(|tree| Some(&tree.name) == branch.name.as_ref())

@@ -47,7 +47,7 @@ impl BranchTree {
 
     /// The key is `targetRevision`, a git generator's `revision`, or one like them in a chart's values.
     fn is_followed_in(&self, file: &str) -> bool {
-        let (document, mut is_followed) = (self.index.document_with(file, &["evision"]), false);
+        let (document, mut is_followed) = (self.index.document_with(file, &[&self.name]), false);
         for root in document.iter().flat_map(|document| &document.roots) {
             root.walk(&mut |keys, node| {
                 let revision = node
