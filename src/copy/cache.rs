@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::argo::Build;
+use crate::argo::{Build, Destination};
 use crate::compare::{PeerFiles, peers};
 use crate::error::{Error, Result};
 use crate::finding::{Finding, Place};
-use crate::fleet::{Branch, Cluster, Fleet, Whereabouts};
+use crate::fleet::{Branch, BranchGraph, Cluster, Fleet, Whereabouts};
 use crate::footprint::Role;
 use crate::index::is_distinctive;
 use crate::layout::{ClusterId, Kind, is_ordinary_word};
@@ -25,6 +25,7 @@ pub struct FleetCache<'a> {
     pub placements: Memo<(Vec<EntryId>, Vec<String>), Result<Placements>>,
     pub(super) peer_files: PeerFiles,
     whereabouts: Memo<ClusterId, Result<Arc<Whereabouts>>>,
+    destinations: Memo<ClusterId, Option<Destination>>,
     sound: Memo<ClusterId, bool>,
     mentions: Memo<(Option<String>, String), Vec<Place>>,
     named: Memo<ClusterId, Vec<String>>,
@@ -37,6 +38,7 @@ impl<'a> FleetCache<'a> {
             build,
             placements: Memo::default(),
             whereabouts: Memo::default(),
+            destinations: Memo::default(),
             peer_files: PeerFiles::default(),
             sound: Memo::default(),
             mentions: Memo::default(),
@@ -72,6 +74,39 @@ impl<'a> FleetCache<'a> {
         self.whereabouts.get(cluster.id().clone(), || {
             Whereabouts::of(cluster, self.build).map(Arc::new)
         })
+    }
+
+    /// Finds in one walk where each of `clusters`, which are on one branch, deploys to. A walk for each would
+    /// search the whole branch each time.
+    pub fn prepare_destinations(&self, clusters: &[Cluster<'_>]) -> Result<()> {
+        let without_list = clusters
+            .iter()
+            .filter(|cluster| cluster.paths.values.is_none());
+        let ids: Vec<_> = without_list.map(|cluster| cluster.id().clone()).collect();
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let graph = BranchGraph::around(
+            self.fleet,
+            clusters[0].branch,
+            ids.iter().cloned().collect(),
+        );
+        for share in graph.shares_of(&ids, self.build)? {
+            let remote = share
+                .remote_destination()
+                .filter(|to| !to.as_str().contains("{{"));
+            self.destinations
+                .get(share.id().clone(), || remote.cloned());
+        }
+        Ok(())
+    }
+
+    /// Where most of the Applications of `cluster` deploy to, unless that is Argo CD's own cluster.
+    pub fn destination(&self, cluster: Cluster<'_>) -> Result<Option<Destination>> {
+        match self.destinations.known(cluster.id()) {
+            Some(known) => Ok(known),
+            None => Ok(self.whereabouts(cluster)?.remote.clone()),
+        }
     }
 
     /// The files with the name of `cluster` in their paths that are not its own, or are another tool's.

@@ -1,7 +1,7 @@
 //! Holds what a plan does against what it is meant to do: add Applications to its clusters, or take some
 //! from them, and leave every other cluster as it is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt;
 
 use itertools::Itertools;
@@ -65,12 +65,12 @@ impl Verdict {
     pub fn of_shared_graph(impact: &Impact<'_>, plan: &Plan, direction: Direction) -> Result<Self> {
         let build = impact.build_for_applications();
         let (old, new) = (impact.before.shared(build)?, impact.after.shared(build)?);
-        Ok(Judge::new(impact, plan, direction, None).of([&old, &new]))
+        Ok(Judge::new(impact, plan, direction, &subjects_of(impact), None).of([&old, &new]))
     }
 
     /// The verdict on all that `impact` reaches.
     pub fn of(impact: &Impact<'_>, plan: &Plan, direction: Direction) -> Result<Self> {
-        let affected = Affected::by_plan(impact)?;
+        let (affected, subjects) = (Affected::by_plan(impact)?, subjects_of(impact));
         let sides = [&impact.before, &impact.after];
         let clusters = sides.iter().flat_map(|side| side.branch.clusters.iter());
         let with_app_list = clusters.filter(|cluster| cluster.values.is_some());
@@ -80,7 +80,7 @@ impl Verdict {
             let [old, new] = sides.map(|side| side.below_parent(id, *build));
             let [old, new] =
                 [old?, new?].map(|part| part.map(|part| part.graph.clone()).unwrap_or_default());
-            Ok(Judge::new(impact, plan, direction, Some(id)).of([&old, &new]))
+            Ok(Judge::new(impact, plan, direction, &subjects, Some(id)).of([&old, &new]))
         };
         let parts: Vec<_> = parallel::try_map(&ids.unique().collect_vec(), below_parent)?;
         let mut all = Self::of_shared_graph(impact, plan, direction)?;
@@ -119,11 +119,22 @@ enum Whose<'a> {
     Shared,
 }
 
+/// The clusters of a plan by their names, since a roll-out may have a thousand.
+type Subjects<'a> = HashMap<&'a str, Vec<&'a ClusterId>>;
+
+fn subjects_of<'a>(impact: &'a Impact<'_>) -> Subjects<'a> {
+    impact
+        .subjects
+        .iter()
+        .into_group_map_by(|id| id.name.as_str())
+}
+
 /// Judges one part of the graph.
 struct Judge<'j, 'a> {
     impact: &'j Impact<'a>,
     plan: &'j Plan,
     direction: Direction,
+    subjects: &'j Subjects<'j>,
     /// It is set where the part is all one cluster's.
     cluster: Option<&'j ClusterId>,
     verdict: Verdict,
@@ -134,12 +145,14 @@ impl<'j, 'a> Judge<'j, 'a> {
         impact: &'j Impact<'a>,
         plan: &'j Plan,
         direction: Direction,
+        subjects: &'j Subjects<'j>,
         cluster: Option<&'j ClusterId>,
     ) -> Self {
         Self {
             impact,
             plan,
             direction,
+            subjects,
             cluster,
             verdict: Verdict::default(),
         }
@@ -147,9 +160,14 @@ impl<'j, 'a> Judge<'j, 'a> {
 
     fn of(mut self, [old, new]: [&Graph; 2]) -> Verdict {
         let (before, after) = (self.impact.before.branch, self.impact.after.branch);
+        let in_vain = new
+            .deployments
+            .iter()
+            .flat_map(|set| &set.made_in_vain)
+            .collect();
         for was in only_in(before, old, new) {
             self.judge_lone(before, old, was, Direction::Removes);
-            self.judge_left_without_files(old, was, new);
+            self.judge_left_without_files(old, was, &in_vain);
         }
         for is in only_in(after, new, old) {
             self.judge_lone(after, new, is, Direction::Adds);
@@ -163,14 +181,16 @@ impl<'j, 'a> Judge<'j, 'a> {
         self.verdict
     }
 
+    fn subjects_called(&self, name: &str) -> impl Iterator<Item = &'j ClusterId> {
+        self.subjects.get(name).into_iter().flatten().copied()
+    }
+
     /// A hub's Application for a spoke is the spoke's. One that a cluster's own files bring is its own too,
     /// whichever cluster's files it reads, unless a removal would take it from that other cluster.
     fn whose(&self, branch: &'j Branch, graph: &Graph, made: &Deployment) -> Whose<'j> {
         let is_subject = |id: &ClusterId| {
-            self.impact
-                .subjects
-                .iter()
-                .any(|subject| subject.is_same_cluster(id))
+            self.subjects_called(&id.name)
+                .any(|own| own.is_same_cluster(id))
         };
         let is_brought = || {
             self.cluster.is_none()
@@ -195,13 +215,17 @@ impl<'j, 'a> Judge<'j, 'a> {
     /// Whether `made` deploys to `other`, and is not named for a cluster of the plan, as one that runs there
     /// on its behalf is.
     fn is_aimed_at(&self, branch: &Branch, made: &Deployment, other: &ClusterId) -> bool {
-        let is_for = |own: &ClusterId| {
-            own.is_same_cluster(other) || branch.owners.names.mentions(&made.label, &own.name)
+        let is_for_subject = || {
+            let mut named = branch.owners.names.find(&made.label);
+            named.any(|(_, name)| self.subjects_called(name).next().is_some())
+                || self
+                    .subjects_called(&other.name)
+                    .any(|own| own.is_same_cluster(other))
         };
         // Until it is built, a kustomization may patch its destination.
         made.certainty > Certainty::Tentative
             && at_destination_of(branch, &made.application) == Some(other)
-            && !self.impact.subjects.iter().any(is_for)
+            && !is_for_subject()
     }
 
     /// `made` is in only one of the two graphs: the later one, if `change` adds it.
@@ -257,13 +281,16 @@ impl<'j, 'a> Judge<'j, 'a> {
 
     /// The graph leaves out an assumed Application whose files are missing. A set that takes every cluster still
     /// makes it, so deleting its folder only breaks it.
-    fn judge_left_without_files(&mut self, old: &Graph, was: &Deployment, new: &Graph) {
-        let Some(set) = old.maker_of(was) else {
+    fn judge_left_without_files(
+        &mut self,
+        old: &Graph,
+        was: &Deployment,
+        in_vain: &HashSet<&Vec<String>>,
+    ) {
+        let Some(set) = old.maker_of(was).filter(|maker| maker.is_set()) else {
             return;
         };
-        let paths = was.application.named_paths().collect_vec();
-        let mut later = new.deployments.iter();
-        if later.any(|is| is.identity() == set.identity() && is.made_in_vain.contains(&paths)) {
+        if in_vain.contains(&was.application.named_paths().collect_vec()) {
             let harm = format!(
                 "leave {} without its files, since the ApplicationSet {} makes it for every cluster",
                 was.label, set.label

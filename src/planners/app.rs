@@ -71,6 +71,7 @@ pub fn add<'a>(
     like: Option<&str>,
     inputs: &'a Inputs,
 ) -> Result<Plan> {
+    cache.prepare_destinations(clusters)?;
     let one = |cluster: &Cluster<'a>, inputs: &Inputs| {
         let Some(values) = cluster.app_list()? else {
             let loan = Loan {

@@ -36,11 +36,11 @@ pub fn borrow<'a>(
         .fleet
         .cluster_on(branch, id)
         .filter(|_| loan.destination.is_none());
-    let own = own.map(|cluster| cache.whereabouts(cluster)).transpose()?;
-    let usual = own
-        .as_ref()
-        .and_then(|own| own.remote.as_ref())
-        .map(Destination::as_str);
+    let own = own
+        .map(|cluster| cache.destination(cluster))
+        .transpose()?
+        .flatten();
+    let usual = own.as_ref().map(Destination::as_str);
     let registered = || branch.entries.servers_of(id).into_iter().exactly_one().ok();
     let destination = loan.destination.or(usual).or_else(registered);
     trial::of_copy(cache, branch, |placements| {
