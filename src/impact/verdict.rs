@@ -357,13 +357,10 @@ impl<'j, 'a> Judge<'j, 'a> {
         } else {
             Vec::new()
         };
-        let read = self
-            .impact
-            .changed
-            .iter()
-            .filter(|file| is.has_input(file) || was.has_input(file))
-            .collect_vec();
-        let is_touched = !fields.is_empty() || !read.is_empty();
+        let is_touched = !fields.is_empty()
+            || [is, was]
+                .into_iter()
+                .any(|made| self.impact.changes_input_of(made));
         self.verdict.unknown += usize::from((is_touched || is.is_set()) && is.is_unknown());
         if is_own {
             self.verdict.changed += usize::from(is_touched);
@@ -373,7 +370,7 @@ impl<'j, 'a> Judge<'j, 'a> {
         let place = on(whose);
         let runs_workloads =
             !is.is_set() && !is.may_deploy_more && new.made_by(is.id).next().is_none();
-        let has_marker = |file: &&String| {
+        let has_marker = |file: &String| {
             let text = after.index.text(file);
             text.contains(names::MARKER)
                 && !text.contains("argoproj.io")
@@ -391,7 +388,9 @@ impl<'j, 'a> Judge<'j, 'a> {
             let harm = format!("make the ApplicationSet {} fail", is.label);
             self.deviate(new, is, harm.clone(), harm);
         } else if let (Whose::Other(id), true) = (whose, is_touched && runs_workloads) {
-            if read.iter().any(has_marker) {
+            let changed = self.impact.changed.iter();
+            let mut read = changed.filter(|file| is.has_input(file) || was.has_input(file));
+            if read.any(has_marker) {
                 let harm = format!("give {}{place} the marker {}", is.label, names::MARKER);
                 self.deviate(
                     new,

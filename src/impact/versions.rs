@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use crate::argo::{Build, ChangedFiles, Deployment};
+use crate::argo::{Build, ChangedFiles, Deployment, Input};
 use crate::error::{Error, Result};
 use crate::fleet::{Branch, BranchGraph, Fleet};
 use crate::layout::ClusterId;
@@ -116,6 +116,12 @@ impl<'a> Impact<'a> {
     /// Whether `deployment` is written in a changed file, or reads one.
     pub fn touches(&self, deployment: &Deployment) -> bool {
         deployment.depends_on_any(&self.reach)
+    }
+
+    /// Whether `deployment` reads a changed file. A folder that it only searches does not count.
+    pub fn changes_input_of(&self, deployment: &Deployment) -> bool {
+        let mut inputs = deployment.inputs.iter();
+        inputs.any(|input| !matches!(input, Input::Listing(_)) && self.reach.reach(input))
     }
 
     pub fn is_subject(&self, id: &ClusterId) -> bool {
