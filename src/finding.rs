@@ -203,7 +203,6 @@ impl Finding {
     /// For a fault that rests on a guess, or that a fleet can work in spite of.
     pub fn at_most_warning(mut self) -> Self {
         self.severity = self.severity.max(Severity::Warning);
-        self.is_error_if_new = false;
         self
     }
 

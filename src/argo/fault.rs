@@ -1,5 +1,6 @@
 //! What Argo CD would refuse or pass over, and what cannot be told offline.
 
+use super::Certainty;
 use std::fmt;
 
 use super::Refusal;
@@ -76,10 +77,17 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// Whether it is a failed build that owes nothing to what the cluster can do. Kustomize never asks that,
-    /// though Argo CD may have another version of it.
-    pub fn fails_on_any_cluster(&self) -> bool {
-        matches!(self, Self::BuildFailed { program, is_certain, .. } if *is_certain || *program == "Kustomize")
+    /// Whether it is a failed build that owes nothing to the cluster or to what is assumed. A kustomization
+    /// fails whoever reads it, while a chart may ask what the cluster can do, or lack an assumed reader's values.
+    pub fn is_the_files_own(&self, certainty: Certainty) -> bool {
+        match self {
+            Self::BuildFailed {
+                program: "Kustomize",
+                ..
+            } => true,
+            Self::BuildFailed { is_certain, .. } => *is_certain && certainty == Certainty::Known,
+            _ => false,
+        }
     }
 
     pub fn is_missing_input(&self) -> bool {

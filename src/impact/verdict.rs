@@ -261,7 +261,11 @@ impl<'j, 'a> Judge<'j, 'a> {
             .then(|| self.claimed_destination(branch, graph, made))
             .flatten()
         {
-            let harm = format!("deploy {} to {to}, where the sibling runs", made.label);
+            let why = match self.subjects_called(to).next() {
+                Some(_) => "since a patch or a template overrides --destination",
+                None => "where the sibling runs",
+            };
+            let harm = format!("deploy {} to {to}, {why}", made.label);
             self.deviate(graph, made, harm, format!("deploy to {to}"));
         } else if !is_meant && is_real {
             let verb = if change == Direction::Adds {

@@ -127,6 +127,11 @@ fn as_copy<'a>(
         .findings(plan.review));
     }
     require_destination_used(&plan, request, branch, sibling)?;
+    // Renaming alone aims a copy at the cluster's own name, as in a patch that --destination does not reach.
+    let is_another_name = |given: &String| *given != request.id.name && !given.contains("://");
+    if request.destination.as_ref().is_some_and(is_another_name) {
+        plan.claimed_destinations.push(request.id.name.clone());
+    }
 
     let mut unused = vec![unused];
     for app in request.apps.iter().filter(|app| !apps.contains(app)) {
@@ -165,6 +170,15 @@ fn require_destination_used(
     else {
         return Ok(());
     };
+    if plan.claimed_destinations.contains(given) {
+        let message = format!(
+            "this would deploy {} to {given}, where the sibling runs",
+            request.id
+        );
+        return Err(Error::refused("unintended-change", message).hint(format!(
+            "give the cluster's own, or keep that one with --replace {given}={given}"
+        )));
+    }
     // A shared file may have had that text before.
     let brings_it = |change: &Change| {
         let (old, new) = (

@@ -81,7 +81,9 @@ pub(super) fn check_graph(subgraph: Subgraph<'_>, found: &mut Vec<Finding>) {
                             Fault::Unparsable(_) => Certainty::Known,
                             _ => deployment.certainty.min(*certainty),
                         };
-                        Some(weighed(check(&deployed, fault)?, certainty))
+                        let mut finding = weighed(check(&deployed, fault)?, certainty);
+                        finding.is_error_if_new = fault.is_the_files_own(certainty);
+                        Some(finding)
                     }))
                 }
                 _ if deployment.is_conjectured => {}

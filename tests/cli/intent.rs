@@ -463,9 +463,9 @@ fn a_removal_takes_what_runs_on_a_clusters_behalf_and_not_what_it_manages() {
 #[test]
 fn the_siblings_destination_is_refused_even_if_it_is_asked_for() {
     let line = format!("{ADD} --destination north-1");
-    assert!(refusal(&Shape::PlainFolders.fleet(), &line).contains("where the sibling runs"));
-    let error = Shape::ListGenerator.fleet().json(1, &line)["error"].take();
-    assert_eq!(error["code"], "no-destination-key");
+    for shape in [Shape::PlainFolders, Shape::ListGenerator] {
+        assert!(refusal(&shape.fleet(), &line).contains("where the sibling runs"));
+    }
 }
 
 #[test]
@@ -480,8 +480,16 @@ fn a_marker_excuses_only_the_build_that_reads_it() {
 #[test]
 #[ignore = "needs Kustomize"]
 fn a_change_that_breaks_a_build_fails_its_check_and_an_old_failure_is_a_warning() {
-    for file in ["clusters/north-1", "apps/dns/overlays/north-1"] {
+    for (file, is_assumed) in [
+        ("clusters/north-1", false),
+        ("clusters/north-1", true),
+        ("apps/dns/overlays/north-1", false),
+    ] {
         let fleet = Shape::Overlays.fleet().with_programs(&["kustomize"]);
+        if is_assumed {
+            fleet.git("rm --quiet -r parents bootstrap");
+            fleet.commit();
+        }
         fleet.edit(
             &format!("{file}/kustomization.yaml"),
             "resources:",
@@ -629,5 +637,21 @@ fn a_hubs_kustomization_is_built_for_a_change_to_what_its_sets_deploy_elsewhere(
     assert_eq!(
         each(&fleet.json(0, "diff")["applications"], "name"),
         ["dns-north-1"]
+    );
+}
+
+#[test]
+#[ignore = "needs Kustomize"]
+fn a_destination_that_a_patch_overrides_is_refused() {
+    let fleet = Shape::Overlays.fleet().with_programs(&["kustomize"]);
+    let patch = "patches: [{target: {kind: Application}, patch: '- {op: replace, path: /spec/destination/name, value: north-1}'}]\n";
+    let list = kustomization(&["dns.yaml", "logs.yaml"]) + patch;
+    fleet
+        .write("clusters/north-1/kustomization.yaml", list)
+        .commit();
+    let said = refusal(&fleet, &format!("{ADD} --destination other"));
+    assert!(
+        said.contains("overrides --destination") && said.contains("on the branch"),
+        "{said}"
     );
 }

@@ -33,7 +33,10 @@ pub fn require_as_meant(
         .claimed_destinations
         .iter()
         .any(|to| first.harm.contains(to.as_str()));
-    let advice = if is_misaimed {
+    let is_overridden = |id: &ClusterId| planned.plan.claimed_destinations.contains(&id.name);
+    let advice = if is_misaimed && planned.plan.clusters.iter().any(is_overridden) {
+        "leave --destination out, and write it into that file on the branch"
+    } else if is_misaimed {
         "give the cluster's own with --destination or --replace OLD=NEW, or keep it with --replace OLD=OLD"
     } else if verdict.deviations.is_empty() {
         "mend that on the base first or, to commit it and mend it on the branch, add --no-render"

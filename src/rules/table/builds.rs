@@ -30,11 +30,7 @@ fn workload_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
             deployed.deployment.label
         ),
     );
-    let hint = "Argo CD would show the same error, unless it depends on the cluster";
-    Some(Finding {
-        is_error_if_new: fault.fails_on_any_cluster(),
-        ..finding.hint(hint)
-    })
+    Some(finding.hint("Argo CD would show the same error, unless it depends on the cluster"))
 }
 
 pub static SEPARATOR: Rule = Rule {

@@ -69,10 +69,7 @@ fn other_failed(deployed: &Deployed<'_>, fault: &Fault) -> Option<Finding> {
     Some(if *is_certain {
         finding
     } else {
-        Finding {
-            is_error_if_new: fault.fails_on_any_cluster(),
-            ..finding.at_most_warning()
-        }
+        finding.at_most_warning()
     })
 }
 
