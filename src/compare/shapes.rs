@@ -6,8 +6,10 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::tokens;
-use crate::layout::regions_in;
+use crate::layout::is_region;
 use crate::text;
+
+const SERIAL_DIGITS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape<'v> {
@@ -15,8 +17,8 @@ pub enum Shape<'v> {
     Network,
     Mac,
     Uuid,
-    /// Such as an account's id, with how many digits it has.
-    Serial(usize),
+    /// Such as an account's id.
+    Serial,
     Number,
     /// Such as `vpc-…`, with what stands before the hyphen.
     Resource(&'v str),
@@ -28,17 +30,16 @@ pub enum Shape<'v> {
 impl<'v> Shape<'v> {
     /// It is `None` for a word that may be replaced by any other.
     pub fn of(value: &'v str) -> Option<Self> {
-        const SHORTEST_SERIAL: usize = 12;
         let is_number = !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit());
         Some(match value {
             _ if value.split('-').all(|end| end.parse::<IpAddr>().is_ok()) => Self::Address,
             _ if value.parse::<IpNet>().is_ok() => Self::Network,
             _ if tokens::is_mac(value) => Self::Mac,
             _ if tokens::uuid_in(value) == Some(value) => Self::Uuid,
-            _ if is_number && value.len() == SHORTEST_SERIAL => Self::Serial(value.len()),
+            _ if is_number && value.len() == SERIAL_DIGITS => Self::Serial,
             _ if is_number => Self::Number,
             _ if tokens::is_resource_id(value) => Self::Resource(value.split('-').next()?),
-            _ if regions_in(value).any(|region| region == (0..value.len())) => Self::Region,
+            _ if is_region(value) => Self::Region,
             _ if value.contains("://") && !value.contains(char::is_whitespace) => Self::Url,
             _ if has_labels(value) && tokens::is_host(value) => Self::Host,
             _ => return None,
@@ -49,7 +50,7 @@ impl<'v> Shape<'v> {
     pub fn fits(self, answer: &str) -> bool {
         match (self, Shape::of(answer)) {
             (Self::Host, _) => has_labels(answer.trim_start_matches("*.")),
-            (Self::Number, Some(Shape::Serial(_))) | (Self::Address, Some(Shape::Network)) => true,
+            (Self::Number, Some(Shape::Serial)) | (Self::Address, Some(Shape::Network)) => true,
             // Other clouds write their regions in other ways, and older ids of AWS are shorter.
             (Self::Region, _) => answer.contains(char::is_lowercase),
             (Self::Resource(kind), _) => answer
@@ -67,7 +68,7 @@ impl fmt::Display for Shape<'_> {
             Self::Network => f.write_str("a range of addresses"),
             Self::Mac => f.write_str("a MAC address"),
             Self::Uuid => f.write_str("a UUID"),
-            Self::Serial(digits) => write!(f, "a number of {digits} digits"),
+            Self::Serial => write!(f, "a number of {SERIAL_DIGITS} digits"),
             Self::Number => f.write_str("a number"),
             Self::Resource(kind) => write!(f, "an id that starts with {kind}-"),
             Self::Region => f.write_str("a region"),

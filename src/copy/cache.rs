@@ -92,9 +92,7 @@ impl<'a> FleetCache<'a> {
             ids.iter().cloned().collect(),
         );
         for share in graph.shares_of(&ids, self.build)? {
-            let remote = share
-                .remote_destination()
-                .filter(|to| !to.as_str().contains("{{"));
+            let remote = share.filled_destination();
             self.destinations
                 .get(share.id().clone(), || remote.cloned());
         }

@@ -12,7 +12,7 @@ use crate::app_list::{is_repo_key, is_revision_key, key_has};
 use crate::compare::words::{self, KeyedWord};
 use crate::compare::{self, MappedPath, NameMap, NamePart, PathWord, Slot, Votes, Word};
 use crate::index::is_distinctive;
-use crate::layout::{is_ordinary_word, is_word_for_cluster, regions_in};
+use crate::layout::{is_ordinary_word, is_region, is_word_for_cluster, regions_in};
 use crate::rules::copied;
 use crate::text;
 use crate::yaml::splice::{self, Edit};
@@ -128,12 +128,11 @@ impl Occurrence<'_> {
     /// Whether `slot` has a name such as `prod` or `us-east-1`, inside a longer value.
     fn may_mean_something_else(&self, slot: &Slot) -> bool {
         let piece = self.word.written(slot);
-        let is_region = || regions_in(piece).any(|region| region == (0..piece.len()));
         slot.part == NamePart::Name(0)
             && piece != self.word.text
             && !self.keyed.in_comment
             && !self.path.is_entry()
-            && (!is_distinctive(piece) || is_region())
+            && (!is_distinctive(piece) || is_region(piece))
     }
 
     fn rename(&self, votes: Vec<Votes>, renaming: &mut Renaming) {

@@ -255,6 +255,12 @@ impl<'a> ClusterGraph<'a> {
             .map(|(to, _)| to)
     }
 
+    /// Its `remote_destination`, unless that still has a placeholder such as `{{server}}`.
+    pub fn filled_destination(&self) -> Option<&Destination> {
+        self.remote_destination()
+            .filter(|to| !to.as_str().contains("{{"))
+    }
+
     /// Whether an Application of another cluster deploys to its `remote_destination` too.
     pub fn shares_destination(&self) -> bool {
         let remote = self.remote_destination();

@@ -49,9 +49,7 @@ impl Whereabouts {
             !other.id().is_same_cluster(cluster.id()) && other.applications().next().is_some()
         });
         let theirs = others.map(ClusterGraph::remote_destination).collect_vec();
-        let remote = own
-            .remote_destination()
-            .filter(|to| !to.as_str().contains("{{"));
+        let remote = own.filled_destination();
         let setters = match remote {
             Some(Destination::Name(name))
                 if !cluster.fleet.names.mentions(name, &cluster.id().name) =>

@@ -252,8 +252,10 @@ impl<'j, 'a> Judge<'j, 'a> {
                 .extend((is_counted && !is_made_up).then(|| made.label.clone()));
         }
         let is_added = change == Direction::Adds && is_real && is_meant;
-        let there = served_by(branch, graph, made)
-            .filter(|id| is_added && self.is_aimed_at(branch, made, id));
+        let there = is_added
+            .then(|| served_by(branch, graph, made))
+            .flatten()
+            .filter(|id| self.is_aimed_at(branch, made, id));
         self.verdict
             .abroad
             .extend(there.map(|id| format!("{} on {}", made.label, id.name)));

@@ -29,5 +29,5 @@ pub use revision::RevisionKind;
 pub use shape::{Doubt, Layout, LayoutSource, OwnPattern, Trust};
 pub use words::{
     WORDS, is_cluster_key, is_lasting_branch, is_ordinary_word, is_output, is_public_host,
-    is_vendored, is_word_for_cluster, names_argocd, regions_in,
+    is_region, is_vendored, is_word_for_cluster, names_argocd, regions_in,
 };

@@ -34,6 +34,11 @@ pub static WORDS: LazyLock<Words> = LazyLock::new(|| {
         .expect("the built-in list is valid")
 });
 
+/// Whether all of `text` is a cloud's region.
+pub fn is_region(text: &str) -> bool {
+    regions_in(text).any(|region| region == (0..text.len()))
+}
+
 /// Where `text` has a cloud's region. A zone, such as `eu-west-1a`, starts with one.
 pub fn regions_in(text: &str) -> impl Iterator<Item = Range<usize>> {
     static REGION: LazyLock<Regex> =

@@ -63,10 +63,7 @@ impl<'r> InReview<'r> {
         if pairs.all(|(read, today)| read.commit == today.commit) {
             return None;
         }
-        let request = Request {
-            strict: false,
-            ..request.clone()
-        };
+        let request = request.lenient();
         let plan = |branches: &EnvBranches| {
             planners::add::plan(
                 &FleetCache::new(&branches.fleet, repo.options.build()),

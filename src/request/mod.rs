@@ -171,6 +171,14 @@ pub fn word(flag: &str, value: &str) -> Result<()> {
 }
 
 impl Request {
+    /// The same without `--strict`, for a plan that is only looked at.
+    pub fn lenient(&self) -> Self {
+        Self {
+            strict: false,
+            ..self.clone()
+        }
+    }
+
     /// With no answer but the cluster.
     pub fn bare(id: ClusterId) -> Self {
         let (apps, without, inputs) = Default::default();

@@ -59,10 +59,7 @@ pub(super) fn onto(
 
 /// Another cluster may be the closest by now, and the sibling may have lost an app that was left out.
 fn with_same_sibling(cache: &FleetCache<'_>, earlier: &Request, was: &Plan) -> Result<Request> {
-    let mut request = Request {
-        strict: false,
-        ..earlier.clone()
-    };
+    let mut request = earlier.lenient();
     let Some(closest) = planners::add::sibling(cache, &request)? else {
         return Ok(request);
     };

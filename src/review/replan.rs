@@ -186,10 +186,7 @@ impl Replanner<'_, '_> {
 
 impl Footing<'_, '_> {
     pub fn plan(self, request: &Request) -> Result<Plan> {
-        let lenient = Request {
-            strict: false,
-            ..request.clone()
-        };
+        let lenient = request.lenient();
         planners::add::plan(self.cache, &lenient)?.complete()
     }
 }

@@ -78,11 +78,11 @@ pub fn refuse_if_deployed(clusters: &[Cluster<'_>], app: &str, build: Build) -> 
     if clusters.is_empty() {
         return Ok(());
     }
-    for share in graph_around(&clusters)
-        .shares(build.min(Build::Applications))?
+    let ids: Vec<_> = clusters
         .iter()
-    {
-        let is_asked = clusters.iter().any(|cluster| cluster.id() == share.id());
+        .map(|cluster| cluster.id().clone())
+        .collect();
+    for share in graph_around(&clusters).shares_of(&ids, build)? {
         let (share, name) = (share.with_conjectured(), &share.id().name);
         let names = [
             app.to_owned(),
@@ -91,7 +91,7 @@ pub fn refuse_if_deployed(clusters: &[Cluster<'_>], app: &str, build: Build) -> 
         ];
         if let Some(made) = share
             .applications()
-            .find(|made| is_asked && names.contains(&made.label))
+            .find(|made| names.contains(&made.label))
         {
             let maker = share.graph.maker_of(made).unwrap_or(made);
             let message = format!(

@@ -216,11 +216,7 @@ fn remote_destinations(shares: &[Share<'_>], found: &mut Vec<Finding>) {
     let mut holders: HashMap<_, Vec<(_, HashSet<_>)>> = HashMap::new();
     for share in shares {
         // A placeholder that nothing has filled in is `generator-failed`.
-        let Some(destination) = share
-            .graph
-            .remote_destination()
-            .filter(|to| !to.as_str().contains("{{"))
-        else {
+        let Some(destination) = share.graph.filled_destination() else {
             continue;
         };
         let goes_there = |made: &Deployed<'_>| {
